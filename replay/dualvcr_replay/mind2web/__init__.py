@@ -1,0 +1,1 @@
+"""The Mind2Web and Multimodal-Mind2Web file formats."""

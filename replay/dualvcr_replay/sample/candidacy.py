@@ -1,0 +1,106 @@
+"""Mind2Web's rules for which nodes stay, which are candidates, and which count as the target.
+
+docs/data.md lists where these rules are more generous than the published ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dualvcr_replay.sample.tree import SALIENT_ATTRIBUTES, TreeNode
+
+_FORM_TAGS = {"a", "button", "select", "option", "input"}
+_CLICKABLE_TAGS = {"a", "button", "input", "label", "textarea", "li", "td", "img", "svg"}
+_CLICKABLE_ROLES = {
+    *("button", "link", "checkbox", "searchbox", "menuitem", "option"),
+    *("radio", "tab", "combobox", "treeitem", "listbox"),
+}
+_DESCRIBING_ATTRIBUTES = SALIENT_ATTRIBUTES - {"role", "type"}
+_LEVELS_COUNTED = 6
+
+
+def kept_nodes(nodes: Sequence[TreeNode]) -> set[TreeNode]:
+    """The nodes that remain once empty and invisible leaves are dropped, from the bottom up."""
+    in_control: set[TreeNode] = set()
+    for node in nodes:
+        if node.tag in _FORM_TAGS or node.parent in in_control:
+            in_control.add(node)
+    kept = {nodes[0]}
+    for node in reversed(nodes):
+        has_content = bool(node.text.strip()) or not SALIENT_ATTRIBUTES.isdisjoint(node.attributes)
+        if node in kept or _is_control(node) or (has_content and (node in in_control or _is_visible(node))):
+            kept.update((node, node.parent or node))
+    return kept
+
+
+def candidate_nodes(nodes: Sequence[TreeNode]) -> list[TreeNode]:
+    """The candidates among `nodes`, which are the kept nodes in document order."""
+    kept = set(nodes)
+    described = {node for node in nodes if _is_described(node, kept)}
+    described_below = dict.fromkeys(nodes, 0)
+    for node in described:
+        for ancestor, _ in zip(node.lineage(), range(_LEVELS_COUNTED + 1), strict=False):
+            described_below[ancestor] += ancestor is not node
+
+    candidates = []
+    nearest_clickable: dict[TreeNode | None, TreeNode | None] = {None: None}
+    for node in nodes:
+        clickable, owner = _is_clickable(node), nearest_clickable[node.parent]
+        nearest_clickable[node] = node if clickable else owner
+        if node.is_text or not _is_on_page(node) or (not clickable and owner and _covers(owner, node)):
+            continue
+        if node in described or _is_control(node) or described_below[node] >= (1 if clickable else 2):
+            candidates.append(node)
+    return candidates
+
+
+def top_level_target(target: TreeNode) -> TreeNode:
+    """The clickable element that an action on `target` really operates."""
+    return next((node for node in target.lineage() if _is_clickable(node) and _covers(node, target)), target)
+
+
+def acceptable_targets(target: TreeNode) -> set[TreeNode]:
+    """The top-level target, and those of its descendants that lie inside the target's box."""
+    top = top_level_target(target)
+    return {top} | {
+        node for node in top.descendants() if target.box and node.box and target.box.encloses(node.box)
+    }
+
+
+def _is_on_page(node: TreeNode) -> bool:
+    box = node.box
+    return box is not None and box.right > 0 and box.bottom > 0 and max(box.width, box.height) > 1
+
+
+def _is_visible(node: TreeNode) -> bool:
+    return node.box is not None and _is_on_page(node) and min(node.box.width, node.box.height) > 1
+
+
+def _is_control(node: TreeNode) -> bool:
+    """People act on these even when nothing describes them."""
+    return "is_clickable" in node.attributes and _is_visible(node)
+
+
+def _is_clickable(node: TreeNode) -> bool:
+    attributes = node.attributes
+    return (
+        "is_clickable" in attributes
+        or node.tag in _CLICKABLE_TAGS
+        or attributes.get("role") in _CLICKABLE_ROLES
+    )
+
+
+def _covers(outer: TreeNode, inner: TreeNode) -> bool:
+    return outer.box is not None and inner.box is not None and outer.box.holds_centre_of(inner.box)
+
+
+def _is_described(node: TreeNode, kept: set[TreeNode]) -> bool:
+    for name, value in node.attributes.items():
+        describes = (
+            (name in _DESCRIBING_ATTRIBUTES and not (name == "alt" and value in ("placeholder", "default")))
+            or (name == "id" and node.tag == "input")
+            or (name == "class" and "icon" in value.lower())
+        )
+        if describes and value.strip("|-_;, "):
+            return True
+    return any(child.is_text and child in kept for child in node.children)

@@ -1,0 +1,106 @@
+"""From a snapshot to Mind2Web's two forms of HTML. The cleaned form does not depend on the target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from xml.sax.saxutils import escape
+
+from dualvcr_replay.sample import candidacy
+from dualvcr_replay.sample.page import NODE_ID, Candidate, Page
+from dualvcr_replay.sample.screenshot import Screenshot
+from dualvcr_replay.sample.snapshot import Snapshot
+from dualvcr_replay.sample.tree import SALIENT_ATTRIBUTES, TreeNode, build_tree
+
+BOX = "bounding_box_rect"
+TARGET_MARKER = "data_pw_testid_buckeye"
+
+_EMPTY_VALUES = {("role", "presentation"), ("role", "none"), ("role", "link"), ("type", "hidden")}
+_ATTRIBUTE_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+
+
+class CleanedSnapshot:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.nodes = build_tree(snapshot)
+        self._kept = candidacy.kept_nodes(self.nodes)
+        self.candidates = candidacy.candidate_nodes([node for node in self.nodes if node in self._kept])
+
+    def page(self, screenshot: Screenshot | None = None) -> Page:
+        candidates = (
+            Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates
+        )
+        return Page(self.cleaned_html(), candidates, screenshot)
+
+    def raw_html(self, target: int, action_uid: str) -> str:
+        """The page with boxes, and with the target marked by the step's id."""
+        marked = self.nodes[target]
+        kept = self._kept.union(marked.lineage())
+
+        def attributes(node: TreeNode) -> Mapping[str, str]:
+            return raw_attributes(node) | ({TARGET_MARKER: action_uid} if node is marked else {})
+
+        children = {node: [child for child in node.children if child in kept] for node in kept}
+        return "\n".join(_lines(self.nodes[0], children, attributes, lambda text: text))
+
+    def cleaned_html(self) -> str:
+        """The page with salient attributes only, and without wrappers that say nothing."""
+        candidates = set(self.candidates)
+        attributes = {node: _cleaned_attributes(node) for node in self._kept}
+        children: dict[TreeNode, list[TreeNode]] = {}
+
+        def stand_ins(node: TreeNode) -> list[TreeNode]:
+            inner = children[node]
+            says_nothing = len(attributes[node]) == 1 and not any(child.is_text for child in (node, *inner))
+            return inner if says_nothing and len(inner) <= 1 and node not in candidates else [node]
+
+        for node in reversed(self.nodes):
+            if node in self._kept:
+                children[node] = [
+                    each for child in node.children if child in self._kept for each in stand_ins(child)
+                ]
+        return "\n".join(_lines(self.nodes[0], children, attributes.__getitem__, _collapse))
+
+
+def raw_attributes(node: TreeNode) -> dict[str, str]:
+    return {NODE_ID: str(node.id), BOX: str(node.box) if node.box else "-1,-1,-1,-1", **node.attributes}
+
+
+def _cleaned_attributes(node: TreeNode) -> dict[str, str]:
+    cleaned = {NODE_ID: str(node.id)}
+    for name, value in node.attributes.items():
+        if name == "class" and node.tag == "svg":
+            value = " ".join(token for token in value.split() if "icon" in token.lower())
+        elif name not in SALIENT_ATTRIBUTES:
+            continue
+        if (value := _collapse(value)) and (name, value) not in _EMPTY_VALUES:
+            cleaned[name] = value
+    return cleaned
+
+
+def _collapse(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _lines(
+    root: TreeNode,
+    children: Mapping[TreeNode, list[TreeNode]],
+    attributes: Callable[[TreeNode], Mapping[str, str]],
+    tidy: Callable[[str], str],
+) -> Iterator[str]:
+    """Indented XML, one node a line. MindAct's only spaces between nodes come from this indentation."""
+    stack: list[tuple[TreeNode | str, str]] = [(root, "")]
+    while stack:
+        node, indent = stack.pop()
+        if isinstance(node, str):
+            yield f"{indent}</{node}>"
+            continue
+        pairs = "".join(
+            f' {name}="{escape(value, _ATTRIBUTE_ESCAPES)}"' for name, value in attributes(node).items()
+        )
+        if node.is_text:
+            yield f"{indent}<text{pairs}>{escape(tidy(node.text))}</text>"
+        elif children[node]:
+            yield f"{indent}<{node.tag}{pairs}>"
+            stack.append((node.tag, indent))
+            stack.extend((child, indent + "  ") for child in reversed(children[node]))
+        else:
+            yield f"{indent}<{node.tag}{pairs}/>"

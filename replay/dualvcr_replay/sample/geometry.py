@@ -1,0 +1,55 @@
+"""Rectangles in CSS pixels, measured from the top-left corner of the whole page."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @classmethod
+    def parse(cls, text: str) -> Box | None:
+        """Read Mind2Web's `x,y,width,height`. Gives None for `-1,-1,-1,-1` and for anything unreadable."""
+        try:
+            x, y, width, height = map(float, text.split(","))
+        except ValueError:
+            return None
+        usable = width >= 0 and height >= 0 and math.isfinite(math.hypot(x, y, width, height) * 2)
+        return cls(x, y, width, height) if usable else None
+
+    def __str__(self) -> str:
+        return ",".join(repr(float(number)).removesuffix(".0") for number in self)
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def holds_centre_of(self, other: Box) -> bool:
+        x, y = other.centre
+        return self.x <= x <= self.right and self.y <= y <= self.bottom
+
+    def encloses(self, other: Box) -> bool:
+        return (
+            self.x <= other.x
+            and self.y <= other.y
+            and other.right <= self.right
+            and other.bottom <= self.bottom
+        )
+
+    def intersection(self, other: Box) -> Box | None:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        width, height = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
+        return Box(x, y, width, height) if width > 0 and height > 0 else None

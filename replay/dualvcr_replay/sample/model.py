@@ -1,0 +1,59 @@
+"""The contract between data and models: a Sample goes in, a Prediction comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from dualvcr_replay.sample.page import Page
+
+Op = Literal["CLICK", "TYPE", "SELECT"]
+OriginalOp = Literal["CLICK", "TYPE", "SELECT", "HOVER", "ENTER"]
+
+MASK = "[masked]"
+"""What the extension writes in place of a secret."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Everything that a model may know. `history` holds the earlier actions as Mind2Web writes them."""
+
+    task: str
+    history: tuple[str, ...]
+    page: Page
+
+
+@dataclass(frozen=True)
+class Label:
+    """The answer, which travels beside the Sample. `targets` is empty if no candidate is right."""
+
+    targets: frozenset[str]
+    op: Op
+    value: str
+
+
+@dataclass(frozen=True)
+class Action:
+    """An operation on the candidate with the id `element`. `score` lies between 0 and 1."""
+
+    element: str
+    op: Op
+    value: str = ""
+    score: float = 1.0
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`ranking` holds candidate ids, best first, if the model ranks. `action` is None if it abstains."""
+
+    ranking: tuple[str, ...] | None
+    action: Action | None
+    suggestions: tuple[Action, ...] = ()
+    timings_ms: Mapping[str, float] = field(default_factory=dict, compare=False)
+
+
+class Model(Protocol):
+    def predict(self, sample: Sample) -> Prediction:
+        """The same sample gives the same prediction, live or in replay."""
+        ...

@@ -1,0 +1,51 @@
+"""A page as models see it: Mind2Web's `cleaned_html`, its candidates, and perhaps a screenshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from lxml import etree
+
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.screenshot import Screenshot
+
+NODE_ID = "backend_node_id"
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """An element that an action may aim at. Its text is in the page's HTML, under the same id."""
+
+    id: str
+    tag: str
+    box: Box | None
+    attributes: Mapping[str, str]
+
+
+class Page:
+    """`candidates` are in document order, so their order says nothing about which one is the answer.
+
+    A candidate that the HTML does not contain is left out.
+    """
+
+    def __init__(
+        self, cleaned_html: str, candidates: Iterable[Candidate], screenshot: Screenshot | None = None
+    ) -> None:
+        self.cleaned_html = cleaned_html
+        self.screenshot = screenshot
+        self._nodes = _nodes_by_id(cleaned_html)
+        by_id = {candidate.id: candidate for candidate in candidates}
+        self.candidates = tuple(by_id[node_id] for node_id in self._nodes if node_id in by_id)
+
+    def node(self, node_id: str) -> etree._Element:
+        """The parsed element with this `backend_node_id`."""
+        return self._nodes[node_id]
+
+
+def _nodes_by_id(html: str) -> dict[str, etree._Element]:
+    parser = etree.XMLParser(recover=True, huge_tree=True, resolve_entities=False, encoding="utf-8")
+    root = etree.fromstring(html.encode(), parser) if html.strip() else None
+    if root is None:
+        return {}
+    return {node_id: node for node in root.iter(etree.Element) if (node_id := node.get(NODE_ID))}

@@ -1,0 +1,66 @@
+"""A picture of part of a page, and its place in the page's coordinates."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PIL import Image
+
+from dualvcr_replay.sample.geometry import Box
+
+_AREA_COMMENT = b"dualvcr-area="
+_LONGEST_JPEG_SIDE = 65_500
+_UNREADABLE = (OSError, Image.DecompressionBombError)
+
+
+@dataclass(frozen=True)
+class Screenshot:
+    """An image file that is read only when someone looks at it.
+
+    A capture shows its `viewport`, at any pixel density. With no viewport the image is *page-aligned*, as
+    Mind2Web's are: its pixel (x, y) is the page's CSS pixel (x, y).
+    """
+
+    read: Callable[[], bytes]
+    viewport: Box | None = None
+
+    def open(self) -> tuple[Image.Image, Box] | None:
+        """The pixels and the area of the page that they show, or None if the file is not an image."""
+        try:
+            image = Image.open(io.BytesIO(self.read()))
+            pixels = image.convert("RGB")
+        except _UNREADABLE:
+            return None
+        if self.viewport:
+            return pixels, self.viewport
+        whole = Box(0, 0, *image.size)
+        area = whole.intersection(_noted_area(image) or whole) or whole
+        return pixels.crop((area.x, area.y, area.right, area.bottom)), area
+
+    def page_aligned(self) -> bytes | None:
+        """The image as exports hold it, or None if it cannot be placed in a JPEG.
+
+        The page above and left of the viewport is white, and a JPEG comment notes the real area.
+        """
+        if self.viewport is None:
+            return self.read()
+        area = Box(*map(round, self.viewport))
+        size = int(area.right), int(area.bottom)
+        fits = 0 < min(size) <= max(size) <= _LONGEST_JPEG_SIDE
+        if not fits or math.prod(size) > (Image.MAX_IMAGE_PIXELS or math.inf) or not (opened := self.open()):
+            return None
+        page = Image.new("RGB", size, "white")
+        page.paste(opened[0].resize((int(area.width), int(area.height))), (int(area.x), int(area.y)))
+        file = io.BytesIO()
+        page.save(file, "JPEG", quality=90, comment=_AREA_COMMENT + str(area).encode())
+        return file.getvalue()
+
+
+def _noted_area(image: Image.Image) -> Box | None:
+    comment = image.info.get("comment")
+    if isinstance(comment, bytes) and comment.startswith(_AREA_COMMENT):
+        return Box.parse(comment.removeprefix(_AREA_COMMENT).decode("latin-1"))
+    return None

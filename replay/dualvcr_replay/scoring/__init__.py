@@ -1,0 +1,1 @@
+"""Running a model over tasks, and the Mind2Web metrics."""
