@@ -1,0 +1,1 @@
+"""Sessions, steps, snapshots and screenshots in an SQL database."""

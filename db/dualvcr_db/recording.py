@@ -1,0 +1,90 @@
+"""Applying a recording's changes, each exactly once."""
+
+from __future__ import annotations
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dualvcr_db import blobs
+from dualvcr_db.changes import AddEvent, AddStep, Change, Finish, RetractStep, ReviseStep, Start
+from dualvcr_db.tables import EventRow, ReceiptRow, SessionRow, StepRow
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.geometry import Box
+
+
+def apply(db: Session, change: Change) -> None:
+    if db.get(ReceiptRow, change.id):
+        return
+    session = db.scalar(select(SessionRow).where(SessionRow.id == change.session))
+    if isinstance(change, Start):
+        if session:
+            raise UserError(f"the session {change.session} exists already")
+        db.add(_new_session(change))
+    elif session is None or session.source != "recorded":
+        raise UserError(f"the store has no recording {change.session}; finish it and start a new one")
+    else:
+        _amend(db, session, change)
+    db.flush()
+    db.add(ReceiptRow(id=change.id, session_id=change.session))
+
+
+def _amend(db: Session, session: SessionRow, change: Change) -> None:
+    match change:
+        case AddStep():
+            db.add(_new_step(db, change))
+        case ReviseStep() if step := _step(db, change):
+            step.value = change.value
+            if step.feedback == "accepted":
+                step.feedback = "edited"
+        case RetractStep() if step := _step(db, change):
+            db.delete(step)
+            db.flush()
+            blobs.release(db, (step.page, step.screenshot))
+        case AddEvent():
+            db.add(EventRow(session_id=session.id, at=change.at, kind=change.kind, detail=change.detail))
+        case Finish():
+            session.status = "rejected" if change.rejected else "finished"
+            session.finished_at = change.at
+
+
+def _step(db: Session, change: ReviseStep | RetractStep) -> StepRow | None:
+    """None if the step has been undone in the meantime."""
+    return db.scalar(select(StepRow).where(StepRow.session_id == change.session, StepRow.id == change.step))
+
+
+def _new_session(start: Start) -> SessionRow:
+    return SessionRow(
+        id=start.session,
+        task=start.task,
+        details={"website": start.website, "domain": "", "subdomain": ""},
+        source="recorded",
+        status="recording",
+        blind=start.blind,
+        started_at=start.at,
+    )
+
+
+def _new_step(db: Session, step: AddStep) -> StepRow:
+    picture = step.picture
+    return StepRow(
+        session_id=step.session,
+        page=blobs.put_document(db, step.snapshot.model_dump_json(exclude_defaults=True)),
+        screenshot=picture and blobs.put_image(db, picture.image),
+        screenshot_state="missing" if picture is None else "fresh" if picture.fresh else "stale",
+        screenshot_viewport=picture and str(Box(*picture.viewport)),
+        **step.model_dump(
+            include={
+                "id",
+                "at",
+                "target",
+                "role",
+                "name",
+                "op",
+                "value",
+                "model",
+                "suggestions",
+                "feedback",
+                "warnings",
+            }
+        ),
+    )

@@ -1,0 +1,109 @@
+"""The schema. Every change to it needs a migration in migrations/versions."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, Text, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+class Base(DeclarativeBase):
+    # SQLite can only alter constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {str: Text, dict[str, Any]: JSON, list[Any]: JSON}
+
+
+class BlobRow(Base):
+    """Content stored once, under its SHA-256. Documents are compressed with zlib; images are not."""
+
+    __tablename__ = "blobs"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class SessionRow(Base):
+    __tablename__ = "sessions"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    task: Mapped[str]
+    details: Mapped[dict[str, Any]]
+    source: Mapped[str]
+    """`recorded` or `imported`."""
+    status: Mapped[str]
+    """`recording`, `finished` or `rejected`."""
+    blind: Mapped[bool] = mapped_column(default=False)
+    started_at: Mapped[int] = mapped_column(BigInteger)
+    """Milliseconds since 1970, like every time here."""
+    finished_at: Mapped[int | None] = mapped_column(BigInteger)
+
+
+def _session_key() -> Mapped[str]:
+    return mapped_column(ForeignKey(SessionRow.id, ondelete="CASCADE"), index=True)
+
+
+class StepRow(Base):
+    __tablename__ = "steps"
+    __table_args__ = (UniqueConstraint("session_id", "id"), Index(None, "page"), Index(None, "screenshot"))
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = _session_key()
+    id: Mapped[str]
+    at: Mapped[int] = mapped_column(BigInteger)
+    """Steps are ordered by this, then by number."""
+
+    # The capture, which never changes.
+    page: Mapped[str] = mapped_column(ForeignKey(BlobRow.digest))
+    """A snapshot, or for an imported step the whole Mind2Web action."""
+    screenshot: Mapped[str | None] = mapped_column(ForeignKey(BlobRow.digest))
+    screenshot_state: Mapped[str]
+    """`fresh`, `stale` or `missing`."""
+    screenshot_viewport: Mapped[str | None]
+    """The area that a captured picture shows. Imported pictures are page-aligned and have none."""
+    warnings: Mapped[list[Any]] = mapped_column(default=list)
+
+    # The label of a recorded step.
+    target: Mapped[int | None]
+    role: Mapped[str] = mapped_column(default="")
+    name: Mapped[str] = mapped_column(default="")
+    op: Mapped[str]
+    value: Mapped[str]
+
+    # What an imported step's file said in `action_reprs`.
+    descriptions: Mapped[dict[str, Any] | None]
+
+    # What the model offered, and what the user did with it.
+    model: Mapped[str | None]
+    suggestions: Mapped[list[Any]] = mapped_column(default=list)
+    feedback: Mapped[str] = mapped_column(default="not_shown")
+    """`accepted`, `edited`, `ignored` or `not_shown`."""
+
+
+class EventRow(Base):
+    """Something the user did that has no Mind2Web operation, such as scrolling."""
+
+    __tablename__ = "events"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = _session_key()
+    at: Mapped[int] = mapped_column(BigInteger)
+    kind: Mapped[str]
+    detail: Mapped[str]
+
+
+class ReceiptRow(Base):
+    """The id of a change that was applied, so that sending it again does nothing."""
+
+    __tablename__ = "receipts"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = _session_key()
