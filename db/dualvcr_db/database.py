@@ -68,9 +68,7 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         # A transaction that reads first and writes later fails at once under contention, instead of waiting.
-        connection.exec_driver_sql(
-            "BEGIN IMMEDIATE" if connection.get_execution_options().get(WRITES) else "BEGIN"
-        )
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get(WRITES) else "BEGIN")
 
     return engine
 
@@ -96,9 +94,7 @@ def _migrate(engine: Engine, name: str) -> None:
     if revision == scripts.get_current_head():
         return
     if revision and revision not in {script.revision for script in scripts.walk_revisions()}:
-        raise UserError(
-            f"{name}: written by a newer dualvcr or another program; upgrade dualvcr, or check --db"
-        )
+        raise UserError(f"{name}: written by a newer dualvcr or another program; upgrade dualvcr, or check --db")
     run_pragma(engine, "journal_mode = WAL")
     with engine.execution_options(**{WRITES: True}).begin() as connection:
         config.attributes["connection"] = connection

@@ -60,17 +60,13 @@ class Store:
     def context(self, session_id: str) -> tuple[str, tuple[str, ...]]:
         """A session's task and history, as a model needs them for the next step."""
         with self._transaction() as db:
-            return _session(db, session_id).task, tuple(
-                map(tasks.description, tasks.step_rows(db, session_id))
-            )
+            return _session(db, session_id).task, tuple(map(tasks.description, tasks.step_rows(db, session_id)))
 
     def sessions(self) -> list[SessionSummary]:
         steps = select(func.count()).where(StepRow.session_id == SessionRow.id).scalar_subquery()
         with self._transaction() as db:
             return [
-                SessionSummary(
-                    row.id, row.task, row.details.get("website", ""), row.source, row.status, count
-                )
+                SessionSummary(row.id, row.task, row.details.get("website", ""), row.source, row.status, count)
                 for row, count in db.execute(select(SessionRow, steps).order_by(SessionRow.number))
             ]
 
@@ -100,18 +96,14 @@ class Store:
                 elif tasks.is_same(tasks.as_task(lambda: nullcontext(db), stored), task):
                     known += 1
                 else:
-                    raise UserError(
-                        f"a different task with the id {task.id} came first; delete it or change the id"
-                    )
+                    raise UserError(f"a different task with the id {task.id} came first; delete it or change the id")
         return added, known
 
     def delete(self, session_ids: Iterable[str]) -> None:
         """Remove sessions for good. SQLite overwrites the space that they took, and empties its log."""
         with self._transaction(writes=True) as db:
             for session in [_session(db, session_id) for session_id in session_ids]:
-                used = [
-                    digest for row in tasks.step_rows(db, session.id) for digest in (row.page, row.screenshot)
-                ]
+                used = [digest for row in tasks.step_rows(db, session.id) for digest in (row.page, row.screenshot)]
                 db.execute(delete(SessionRow).where(SessionRow.id == session.id))
                 blobs.release(db, used)
         run_pragma(self._engine, "wal_checkpoint(TRUNCATE)")

@@ -33,11 +33,7 @@ def step_rows(db: Session, session_id: str) -> list[StepRow]:
 
 def description(row: StepRow) -> str:
     """The step's entry in `action_reprs`. A recorded step's follows from its label."""
-    return (
-        row.descriptions["own"]
-        if row.descriptions
-        else str(PastAction(row.role, row.name, row.op, row.value))
-    )
+    return row.descriptions["own"] if row.descriptions else str(PastAction(row.role, row.name, row.op, row.value))
 
 
 @dataclass(frozen=True)
@@ -55,16 +51,12 @@ class StoredSteps:
     def _step(self, row: StepRow, page: bytes) -> Step:
         screenshot = None
         if row.screenshot and row.screenshot_state == "fresh":
-            screenshot = Screenshot(
-                partial(self._image, row.screenshot), Box.parse(row.screenshot_viewport or "")
-            )
+            screenshot = Screenshot(partial(self._image, row.screenshot), Box.parse(row.screenshot_viewport or ""))
         if row.target is not None:
             action = action_record(row.id, Snapshot.model_validate_json(page), row.target, row.op, row.value)
             return Step(action, description(row), screenshot)
         absent = row.descriptions or {}
-        return Step(
-            json.loads(page), description(row), screenshot, tuple(absent["before"]), tuple(absent["after"])
-        )
+        return Step(json.loads(page), description(row), screenshot, tuple(absent["before"]), tuple(absent["after"]))
 
     def _image(self, digest: str) -> bytes:
         with self.read() as db:

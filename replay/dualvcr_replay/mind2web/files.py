@@ -30,9 +30,7 @@ def read_tasks(paths: Sequence[Path], open_file: Opener = lambda path: path.open
     """Stream the tasks of these files. `open_file` lets a progress bar follow the reading."""
     for path in paths:
         if not path.exists() or path.is_dir():
-            raise UserError(
-                f"{path}: {'this is a folder; name the files in it' if path.exists() else 'no such file'}"
-            )
+            raise UserError(f"{path}: {'this is a folder; name the files in it' if path.exists() else 'no such file'}")
     for path in (path for path in paths if not _is_parquet(path)):
         try:
             with open_file(path) as file:

@@ -26,9 +26,7 @@ def read(file: BinaryIO, pictures: Path) -> Iterator[Task]:
         except UserError as error:
             raise UserError(f"task {number}: {error}") from error
         if pictures.is_dir():
-            task = replace(
-                task, steps=[_with_picture(step, pictures / _file_name(task, step)) for step in task.steps]
-            )
+            task = replace(task, steps=[_with_picture(step, pictures / _file_name(task, step)) for step in task.steps])
         yield task
 
 
@@ -36,9 +34,7 @@ def write(tasks: Iterable[Task], file: BinaryIO, pictures: Path) -> None:
     """One step a line, so that no task has to fit in memory."""
     file.write(b"[")
     for task_number, task in enumerate(tasks):
-        file.write(
-            (b",\n" if task_number else b"\n") + _encode(task.header()).removesuffix(b"}") + b', "actions": ['
-        )
+        file.write((b",\n" if task_number else b"\n") + _encode(task.header()).removesuffix(b"}") + b', "actions": [')
         descriptions: list[str] = []
         for step in task.steps:
             file.write((b",\n" if descriptions else b"\n") + _encode(step.action))

@@ -64,9 +64,7 @@ def _records(source: _Source) -> Iterator[object]:
             builder.event(event, value)
             depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
             if depth > MAX_JSON_DEPTH:
-                raise UserError(
-                    f"it is nested more than {MAX_JSON_DEPTH} levels deep, so it is not Mind2Web data"
-                )
+                raise UserError(f"it is nested more than {MAX_JSON_DEPTH} levels deep, so it is not Mind2Web data")
             if depth == record_depth:
                 yield builder.value
                 builder = ijson.ObjectBuilder()

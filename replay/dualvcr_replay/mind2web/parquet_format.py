@@ -51,9 +51,7 @@ def read(paths: Sequence[Path]) -> Iterator[Task]:
     row_group = lru_cache(maxsize=2)(_row_group)
     for task_id, places in tasks.items():
         try:
-            yield _task(
-                [row_group(at.path, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(places)]
-            )
+            yield _task([row_group(at.path, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(places)])
         except (UserError, pa.ArrowException, OSError, ValueError, TypeError, RecursionError) as error:
             raise UserError(f"{places[0].path}: task {task_id}: {first_line(error)}") from error
 
@@ -90,13 +88,10 @@ def _task(rows: list[dict[str, Any]]) -> Task:
     if len(set(indices)) < len(indices) or not 0 <= indices[0] <= indices[-1] < len(descriptions):
         raise UserError(f"its steps are numbered {indices}, but it has {len(descriptions)} action_reprs")
     header = {
-        key: rows[0][key]
-        for key in (*_DETAILS, "annotation_id", "confirmed_task")
-        if rows[0].get(key) is not None
+        key: rows[0][key] for key in (*_DETAILS, "annotation_id", "confirmed_task") if rows[0].get(key) is not None
     }
     task = parse_task(
-        header
-        | {"action_reprs": [descriptions[index] for index in indices], "actions": list(map(_action, rows))}
+        header | {"action_reprs": [descriptions[index] for index in indices], "actions": list(map(_action, rows))}
     )
     gaps = zip([-1, *indices], [*indices, len(descriptions)], strict=True)
     absent = [tuple(descriptions[previous + 1 : index]) for previous, index in gaps]

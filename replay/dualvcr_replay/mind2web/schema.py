@@ -94,8 +94,6 @@ def parse_task(value: object) -> Task:
         try:
             _ATTRIBUTES.validate_python([candidate["attributes"] for candidate in candidates])
         except ValidationError as error:
-            raise UserError(
-                f"a candidate of action {index} has attributes that are no JSON object"
-            ) from error
+            raise UserError(f"a candidate of action {index} has attributes that are no JSON object") from error
     steps = [Step(action, description) for action, description in zip(actions, descriptions, strict=True)]
     return Task(details.pop("annotation_id"), details.pop("confirmed_task"), details, steps)

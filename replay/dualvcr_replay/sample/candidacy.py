@@ -62,9 +62,7 @@ def top_level_target(target: TreeNode) -> TreeNode:
 def acceptable_targets(target: TreeNode) -> set[TreeNode]:
     """The top-level target, and those of its descendants that lie inside the target's box."""
     top = top_level_target(target)
-    return {top} | {
-        node for node in top.descendants() if target.box and node.box and target.box.encloses(node.box)
-    }
+    return {top} | {node for node in top.descendants() if target.box and node.box and target.box.encloses(node.box)}
 
 
 def _is_on_page(node: TreeNode) -> bool:
@@ -83,11 +81,7 @@ def _is_control(node: TreeNode) -> bool:
 
 def _is_clickable(node: TreeNode) -> bool:
     attributes = node.attributes
-    return (
-        "is_clickable" in attributes
-        or node.tag in _CLICKABLE_TAGS
-        or attributes.get("role") in _CLICKABLE_ROLES
-    )
+    return "is_clickable" in attributes or node.tag in _CLICKABLE_TAGS or attributes.get("role") in _CLICKABLE_ROLES
 
 
 def _covers(outer: TreeNode, inner: TreeNode) -> bool:

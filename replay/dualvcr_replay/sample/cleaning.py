@@ -25,9 +25,7 @@ class CleanedSnapshot:
         self.candidates = candidacy.candidate_nodes([node for node in self.nodes if node in self._kept])
 
     def page(self, screenshot: Screenshot | None = None) -> Page:
-        candidates = (
-            Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates
-        )
+        candidates = (Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates)
         return Page(self.cleaned_html(), candidates, screenshot)
 
     def raw_html(self, target: int, action_uid: str) -> str:
@@ -54,9 +52,7 @@ class CleanedSnapshot:
 
         for node in reversed(self.nodes):
             if node in self._kept:
-                children[node] = [
-                    each for child in node.children if child in self._kept for each in stand_ins(child)
-                ]
+                children[node] = [each for child in node.children if child in self._kept for each in stand_ins(child)]
         return "\n".join(_lines(self.nodes[0], children, attributes.__getitem__, _collapse))
 
 
@@ -93,9 +89,7 @@ def _lines(
         if isinstance(node, str):
             yield f"{indent}</{node}>"
             continue
-        pairs = "".join(
-            f' {name}="{escape(value, _ATTRIBUTE_ESCAPES)}"' for name, value in attributes(node).items()
-        )
+        pairs = "".join(f' {name}="{escape(value, _ATTRIBUTE_ESCAPES)}"' for name, value in attributes(node).items())
         if node.is_text:
             yield f"{indent}<text{pairs}>{escape(tidy(node.text))}</text>"
         elif children[node]:

@@ -17,9 +17,7 @@ SALIENT_ATTRIBUTES = frozenset(
     }
 )
 _LIVE_STATE = {"input_checked", "input_value", "option_selected", "text_value"}
-_COPIED_ATTRIBUTES = {
-    name.replace("_", "-"): name for name in SALIENT_ATTRIBUTES - _LIVE_STATE | {"class", "id"}
-}
+_COPIED_ATTRIBUTES = {name.replace("_", "-"): name for name in SALIENT_ATTRIBUTES - _LIVE_STATE | {"class", "id"}}
 
 # libxml2 refuses documents more than 256 deep unless asked, and other tools read our exports with it.
 _DEEPEST_PARENT = 240
@@ -63,9 +61,7 @@ def build_tree(snapshot: Snapshot) -> list[TreeNode]:
             parent = parent.parent
         box = Box(*node.box) if node.box else None
         depth = parent.depth + 1 if parent else 0
-        nodes.append(
-            TreeNode(index, _xml_tag(node.tag), _xml_text(node.text), _attributes(node), box, parent, depth)
-        )
+        nodes.append(TreeNode(index, _xml_tag(node.tag), _xml_text(node.text), _attributes(node), box, parent, depth))
         if parent:
             parent.children.append(nodes[-1])
     return nodes

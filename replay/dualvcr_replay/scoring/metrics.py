@@ -60,9 +60,7 @@ def operation_f1(action: Action, label: Label) -> float:
 def score_step(prediction: Prediction, label: Label, top_k: int, latency_ms: float) -> StepScore:
     """A step with no target among the ranker's top K scores zero throughout, whatever was predicted."""
     ranked, action = prediction.ranking is not None, prediction.action
-    rank = next(
-        (rank for rank, element in enumerate(prediction.ranking or ()) if element in label.targets), None
-    )
+    rank = next((rank for rank, element in enumerate(prediction.ranking or ()) if element in label.targets), None)
     reachable = (rank is not None and rank < top_k) if ranked else bool(label.targets)
     if action is None or not reachable:
         return StepScore(ranked, rank, False, 0.0, latency_ms)

@@ -1,0 +1,42 @@
+"""Suggest the next action on a web page, record demonstrations, and replay them as Mind2Web samples.
+
+The names in `__all__` are the public API. They load on first use, which keeps the command line quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dualvcr.models.presets import load_model
+    from dualvcr.server.app import create_app
+    from dualvcr_replay.errors import UserError
+    from dualvcr_replay.mind2web.files import read_tasks
+    from dualvcr_replay.sample.model import Action, Model, Prediction, Sample
+    from dualvcr_replay.scoring.runner import replay
+
+__all__ = [
+    "Action",
+    "Model",
+    "Prediction",
+    "Sample",
+    "UserError",
+    "create_app",
+    "load_model",
+    "read_tasks",
+    "replay",
+]
+
+_HOMES = {
+    **dict.fromkeys(("Action", "Model", "Prediction", "Sample"), "dualvcr_replay.sample.model"),
+    "UserError": "dualvcr_replay.errors",
+    "create_app": "dualvcr.server.app",
+    "load_model": "dualvcr.models.presets",
+    "read_tasks": "dualvcr_replay.mind2web.files",
+    "replay": "dualvcr_replay.scoring.runner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dualvcr' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

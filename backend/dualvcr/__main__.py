@@ -1,0 +1,3 @@
+from dualvcr.cli import main
+
+main()

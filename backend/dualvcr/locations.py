@@ -1,0 +1,27 @@
+"""Where the extension and the user's data are."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+EXTENSION_ID = "mgipldflampbaeemkibcnofgccahdimk"
+"""Follows from the `key` in the extension's manifest."""
+
+EXTENSION_ORIGIN = f"chrome-extension://{EXTENSION_ID}"
+
+
+def extension_folder() -> Path:
+    """Inside the package when installed from a wheel, and at the top of the repository in a checkout."""
+    package = Path(__file__).parent
+    bundled = package / "_extension"
+    return bundled if bundled.is_dir() else package.parents[1] / "extension"
+
+
+def data_folder() -> Path:
+    return user_data_path("dualvcr", appauthor=False)
+
+
+def default_database() -> Path:
+    return data_folder() / "dualvcr.db"

@@ -1,0 +1,1 @@
+"""The Flask backend that the extension talks to."""

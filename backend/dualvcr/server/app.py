@@ -1,0 +1,78 @@
+"""The Flask application."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from threading import Thread
+
+from flask import Flask, Response, request
+from flask_sock import Sock
+from simple_websocket import ConnectionClosed, Server
+
+from dualvcr.locations import default_database
+from dualvcr.models.presets import DEFAULT_MODEL, check_model_name, load_model
+from dualvcr.server.access import Access, lasting_token
+from dualvcr.server.conversation import Conversation
+from dualvcr.server.inference import Inference
+from dualvcr_db.store import Store
+from dualvcr_replay.limits import MAX_BYTES
+
+_SOCKET_OPTIONS = {
+    "receive_bytes": 1 << 20,  # Each read waits its turn for the interpreter while the model is busy.
+    "max_message_size": 2 * MAX_BYTES,  # Up to here an oversized message is answered; beyond, the socket closes.
+    "thread_class": partial(Thread, daemon=True),
+}
+
+
+def create_app(
+    *,
+    db: str | Path | None = None,
+    model: str = DEFAULT_MODEL,
+    device: str | None = None,
+    token: str | None = None,
+    allowed_hosts: Collection[str] = (),
+) -> Flask:
+    """The backend as a WSGI application, for one process with threads. The model loads in the background."""
+    check_model_name(model)
+    store = Store(db or default_database())
+    inference = Inference(model, partial(load_model, model, device=device))
+    return assemble_app(Access(token or lasting_token(), allowed_hosts), store, inference)
+
+
+def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:
+    app = Flask("dualvcr", static_folder=None)
+    app.config["SOCK_SERVER_OPTIONS"] = _SOCKET_OPTIONS
+
+    @app.before_request
+    def guard() -> Response | None:
+        # Without deflate, a message's size on the wire is its size in memory.
+        request.environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)
+        objection = access.objection(request.host, request.headers.get("Origin"))
+        return Response(objection, 403, mimetype="text/plain") if objection else None
+
+    @app.get("/")
+    def index() -> Response:
+        text = "dualvcr is running. To pair, paste this page's whole address into the extension's side panel."
+        return Response(text, mimetype="text/plain")
+
+    def converse(websocket: Server) -> None:
+        try:
+            Conversation(websocket, access, store, inference).run()
+        finally:
+            _close(websocket)
+
+    Sock(app).route("/ws")(converse)
+    return app
+
+
+def _close(websocket: Server) -> None:
+    """Werkzeug writes an HTTP response when the handler returns, which a browser takes for a broken frame."""
+    with suppress(ConnectionClosed, OSError):
+        websocket.close()
+    websocket.thread.join(timeout=1)
+    with suppress(OSError):
+        websocket.sock.shutdown(socket.SHUT_RDWR)

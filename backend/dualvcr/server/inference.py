@@ -1,0 +1,92 @@
+"""The one thread that loads and runs the model, so that sockets never wait for it."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggest, Suggestions
+from dualvcr.server.suggestions import live_page, presented
+from dualvcr_replay.errors import UserError, first_line
+from dualvcr_replay.sample.model import Model, Sample
+
+logger = logging.getLogger(__name__)
+
+Client = Callable[[ServerMessage], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    client: Client
+    request: Suggest
+    task: str
+    history: tuple[str, ...]
+
+
+class Inference:
+    def __init__(self, name: str, load: Callable[[], Model]) -> None:
+        self._status = ModelStatus(name=name, state="loading")
+        self._clients: set[Client] = set()
+        # A newer job takes its tab's place in the line, so a busy tab cannot starve the others.
+        self._waiting: dict[tuple[Client, int], Job] = {}
+        self._changed = threading.Condition()
+        threading.Thread(target=self._run, args=(load,), name="inference", daemon=True).start()
+
+    def join(self, client: Client) -> None:
+        """Tell the client how the model is doing, now and when that changes."""
+        with self._changed:
+            self._clients.add(client)
+            client(self._status)
+
+    def leave(self, client: Client) -> None:
+        with self._changed:
+            self._clients.discard(client)
+            self._waiting = {key: job for key, job in self._waiting.items() if job.client != client}
+
+    def submit(self, job: Job) -> None:
+        with self._changed:
+            self._waiting[job.client, job.request.tab] = job
+            self._changed.notify()
+
+    def _run(self, load: Callable[[], Model]) -> None:
+        model = self._load(load)
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting)
+                key = next(iter(self._waiting))
+                job = self._waiting.pop(key)
+            answer = self._answer(model, job)
+            if key not in self._waiting:
+                job.client(answer)
+
+    def _load(self, load: Callable[[], Model]) -> Model | None:
+        model, name = None, self._status.name
+        try:
+            model = load()
+            status = ModelStatus(name=name, state="ready")
+        except Exception as error:
+            status = ModelStatus(name=name, state="failed", detail=first_line(error))
+            logger.error(
+                "No suggestions, but recording works: %s",
+                status.detail,
+                exc_info=not isinstance(error, UserError),
+            )
+        with self._changed:
+            self._status = status
+            for client in self._clients:
+                client(status)
+        return model
+
+    def _answer(self, model: Model | None, job: Job) -> Suggestions | Refusal:
+        request = job.request
+        if model is None:
+            return Refusal(id=request.id, code="model", message=self._status.detail)
+        try:
+            sample = Sample(job.task, job.history, live_page(request.snapshot, request.picture))
+            suggestions = presented(model.predict(sample), sample)
+        except Exception as error:
+            logger.exception("The model failed on a page")
+            return Refusal(id=request.id, code="model", message=f"The model failed on this page: {first_line(error)}")
+        return Suggestions(id=request.id, model=self._status.name, suggestions=suggestions)

@@ -1,0 +1,93 @@
+"""The websocket's messages. docs/protocol.md explains them, and extension/types.d.ts mirrors them."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from dualvcr_db.changes import Change, Id, Picture
+from dualvcr_replay.limits import MAX_BYTES
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.model import Op
+from dualvcr_replay.sample.snapshot import Snapshot
+
+PROTOCOL_VERSION = 1
+
+
+class Hello(BaseModel):
+    type: Literal["hello"]
+    protocol: int
+    token: str
+
+
+class Ping(BaseModel):
+    type: Literal["ping"]
+
+
+class Suggest(BaseModel):
+    type: Literal["suggest"]
+    id: Id
+    session: Id
+    tab: int
+    snapshot: Snapshot
+    picture: Picture | None = None
+
+
+ClientMessage = Hello | Ping | Suggest | Change
+CLIENT_MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage, Field(discriminator="type")])
+
+
+class Envelope(BaseModel):
+    """As much of a refused message as is needed to answer it."""
+
+    id: Id
+
+
+class ModelStatus(BaseModel):
+    type: Literal["model"] = "model"
+    name: str
+    state: Literal["loading", "ready", "failed"]
+    detail: str = ""
+
+
+class Welcome(BaseModel):
+    type: Literal["welcome"] = "welcome"
+    protocol: int = PROTOCOL_VERSION
+    max_message_bytes: int = MAX_BYTES
+
+
+class Pong(BaseModel):
+    type: Literal["pong"] = "pong"
+
+
+class Ack(BaseModel):
+    type: Literal["ack"] = "ack"
+    id: str
+
+
+class Suggestion(BaseModel):
+    backend_node_id: str
+    tag: str
+    text: str
+    box: Box | None
+    op: Op
+    value: str
+    score: float
+
+
+class Suggestions(BaseModel):
+    type: Literal["suggestions"] = "suggestions"
+    id: str
+    model: str
+    suggestions: list[Suggestion]
+
+
+class Refusal(BaseModel):
+    type: Literal["error"] = "error"
+    id: str | None = None
+    code: Literal["unauthorized", "version", "invalid", "too_large", "storage", "model"]
+    message: str
+
+
+ServerMessage = Welcome | ModelStatus | Pong | Ack | Suggestions | Refusal
