@@ -1,0 +1,1 @@
+"""Models: a shortlist, a ranker and a predictor, and the presets that combine them."""

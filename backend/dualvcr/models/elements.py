@@ -1,0 +1,101 @@
+"""What each candidate says about itself, in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from lxml import etree
+
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.model import Op
+from dualvcr_replay.sample.page import Candidate, Page
+
+_LONGEST_LABEL = 24
+_LONGEST_WORD = 60
+_NAMING_ATTRIBUTES = ("aria_label", "alt", "placeholder", "title", "label", "aria_description")
+_PRESSED_INPUTS = {"button", "submit", "reset", "image", "file", "checkbox", "radio"}
+_ROLES_BY_TAG = {"a": "link", "select": "dropdown", "textarea": "textbox", "img": "image", "svg": "icon"}
+_CONTROL_TAGS = {"a", "button", "input", "select", "textarea", "summary"}
+_CONTROL_ROLES = {
+    *("button", "link", "checkbox", "radio", "switch", "tab", "option", "menuitem"),
+    *("treeitem", "combobox", "searchbox", "textbox", "gridcell"),
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Element:
+    id: str
+    node: etree._Element
+    box: Box | None
+    role: str
+    label: str
+    op: Op
+    is_control: bool
+    """Whether it is made to be acted on, as against text and containers."""
+
+    @property
+    def is_toggle(self) -> bool:
+        return self.role in ("checkbox", "radio", "switch")
+
+    @property
+    def value(self) -> str:
+        """What the field holds now."""
+        return self.node.get("input_value") or self.node.get("text_value") or ""
+
+    @property
+    def options(self) -> list[str]:
+        return [words_in(option) or option.get("label", "") for option in self.node.iter("option")]
+
+    @property
+    def chosen(self) -> str:
+        return next((words_in(option) for option in self.node.iter("option") if option.get("option_selected")), "")
+
+
+def describe(page: Page) -> list[Element]:
+    # Where a source does not say what is clickable, nothing can be ruled out.
+    knows_clickable = any("is_clickable" in candidate.attributes for candidate in page.candidates)
+    return [_element(candidate, page.node(candidate.id), knows_clickable) for candidate in page.candidates]
+
+
+def label(node: etree._Element) -> str:
+    """The first words that name the element or lie inside it. A name meant for scripts is the last resort."""
+    words = list(islice((word[:_LONGEST_WORD] for phrase in _phrases(node) for word in phrase.split()), _LONGEST_LABEL))
+    return " ".join(words) or (node.get("name") or node.get("class") or "")[:_LONGEST_WORD]
+
+
+def words_in(node: etree._Element) -> str:
+    return " ".join(" ".join(map(str, node.itertext())).split())
+
+
+def _phrases(root: etree._Element) -> Iterator[str]:
+    seen: set[str] = set()
+    for node in root.iter(etree.Element):
+        shown_value = node.get("value") if node.tag == "input" and node.get("type") in ("submit", "button") else None
+        for phrase in (*map(node.get, _NAMING_ATTRIBUTES), shown_value, node.text):
+            if phrase and (key := phrase.strip().lower()) not in seen:
+                seen.add(key)
+                yield phrase
+
+
+def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) -> Element:
+    tag, kind, role = candidate.tag, node.get("type", "").lower(), node.get("role", "")
+    op: Op = "CLICK"
+    if tag == "select":
+        op, role = "SELECT", ""
+    elif tag == "input" and kind in _PRESSED_INPUTS:
+        role = role or (kind if kind in ("checkbox", "radio") else "button")
+    elif tag in ("input", "textarea") or role in ("textbox", "searchbox"):
+        op, role = "TYPE", "search box" if "search" in kind + role else "textbox"
+    is_control = tag in _CONTROL_TAGS or role in _CONTROL_ROLES or "is_clickable" in candidate.attributes
+    role = role or _ROLES_BY_TAG.get(tag, tag if tag in _CONTROL_TAGS else "")
+    return Element(
+        candidate.id,
+        node,
+        candidate.box,
+        role,
+        label(node),
+        op,
+        is_control or op != "CLICK" or not knows_clickable,
+    )

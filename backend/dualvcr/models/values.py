@@ -1,0 +1,115 @@
+"""What a field could be given. A typed value is a span of the task, and a chosen one is an option of the list.
+
+Values are picked, never generated, so they survive in any script.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import groupby
+
+from dualvcr.models.elements import Element
+from dualvcr.models.lexical import terms
+from dualvcr.models.scene import Scene
+
+_MOST_CHOICES = 8
+_QUOTED = re.compile(r"""["“«„「](.+?)["”»“」]|(?<!\w)['‘](.+?)['’](?!\w)""")  # noqa: RUF001
+_TOKEN = re.compile(r"[$€£+]?\w(?:[\w@./:+'-]|,(?=\d))*(?<![.:'-])|[^\w\s]")
+_NEVER_IN_A_VALUE = frozenset(
+    terms(
+        "a an the and or of to from in into on at by for with as that which is are be my me i it its then using "
+        "near about between under within find search look show get enter type write fill set add book buy check "
+        "select choose open go browse view list field box named called any all please"
+    )
+)
+
+
+def choices(scene: Scene, element: Element) -> dict[str, float]:
+    """The likeliest values for a field, each with the weight of the clues for it."""
+    weights = _options(scene, element) if element.op == "SELECT" else _spans(scene, element)
+    return dict(sorted(weights.items(), key=lambda choice: -choice[1])[:_MOST_CHOICES])
+
+
+def has_named_value(scene: Scene, field: Element) -> bool:
+    """Whether the task holds a new value for this very field: "from Oslo" for From, or one of a list's options."""
+    task = scene.sample.task
+    if field.op == "SELECT":
+        return any(
+            mentions(task, option) and not _was_given(scene, option)
+            for option in field.options
+            if option != field.chosen
+        )
+    name = set(terms(scene.name(field)))
+    return not field.value and any(
+        name & _lead_in(task, start)
+        and (is_quoted or _kind(task[start:end]))
+        and not _was_given(scene, task[start:end])
+        for start, end, is_quoted in _span_bounds(task)
+    )
+
+
+def mentions(task: str, phrase: str) -> bool:
+    words = terms(phrase)
+    return bool(words) and f" {' '.join(words)} " in f" {' '.join(terms(task))} "
+
+
+def _options(scene: Scene, element: Element) -> dict[str, float]:
+    task = scene.sample.task
+    wanted, name = set(terms(task)), set(terms(scene.caption(element) or element.node.get("aria_label", "")))
+
+    def weight(option: str) -> float:
+        words = set(terms(option))
+        found = re.search(re.escape(option), task, re.IGNORECASE)
+        is_named = found is not None and bool(name & _lead_in(task, found.start()))
+        return 6 * len(words & wanted) / (len(words) or 1) + 3 * mentions(task, option) + 3 * is_named
+
+    return {option: weight(option) - 2 * _was_given(scene, option) for option in element.options if option}
+
+
+def _spans(scene: Scene, element: Element) -> dict[str, float]:
+    task, name = scene.sample.task, set(terms(scene.name(element)))
+    wants_email = "email" in name or element.node.get("type") == "email"
+    weights: dict[str, float] = {}
+    for start, end, is_quoted in _span_bounds(task):
+        span = task[start:end]
+        words = set(terms(span))
+        stands_out = all(word[0].isupper() or any(map(str.isdigit, word)) for word in span.split())
+        weight = 4 * is_quoted + 1.5 * stands_out + 1.5 * bool(name & _lead_in(task, start))
+        weight += 4 * wants_email * ("@" in span) - 4 * len(words & name) / (len(words) or 1)
+        weights[span] = max(weight - 6 * _was_given(scene, span), weights.get(span, -100))
+    return weights
+
+
+@lru_cache(maxsize=16)
+def _span_bounds(task: str) -> list[tuple[int, int, bool]]:
+    """Quotations, runs of words between the little ones, and the names and numbers inside those."""
+    bounds = [(*match.span(match.lastindex or 0), True) for match in _QUOTED.finditer(task)]
+    for is_content, group in groupby(_TOKEN.finditer(task), lambda token: _is_content(token[0])):
+        if not is_content:
+            continue
+        run = list(group)
+        bounds.append((run[0].start(), run[-1].end(), False))
+        for kind, part in groupby(run, lambda token: _kind(token[0])):
+            tokens = list(part)
+            if kind:
+                bounds.append((tokens[0].start(), tokens[-1].end(), False))
+    return bounds
+
+
+def _is_content(token: str) -> bool:
+    return not _NEVER_IN_A_VALUE.issuperset(terms(token))
+
+
+def _kind(token: str) -> str:
+    return "address" if "@" in token else "number" if re.search(r"\d", token) else "name" if token[0].isupper() else ""
+
+
+def _lead_in(task: str, position: int) -> set[str]:
+    """The words just before a value often name its field: "from Oslo", "return at 4:00"."""
+    words = terms(task[:position])[-2:]
+    return set(words if words and words[-1] in ("at", "is", "of", "as", "on") else words[-1:])
+
+
+def _was_given(scene: Scene, value: str) -> bool:
+    return any(action.value.casefold() == value.casefold() for action in scene.past)
