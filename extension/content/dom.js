@@ -1,0 +1,163 @@
+// Questions about the DOM, answered through shadow roots, open or closed.
+// Content scripts are classic scripts that share one scope, because modules load too late for the first click.
+
+const SHADOW_HOSTS = new Set(
+  "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
+);
+const BUTTON_TYPES = new Set(["button", "submit", "reset", "image", "checkbox", "radio", "file"]);
+const PICKER_TYPES = new Set(["date", "datetime-local", "month", "week", "time", "range", "color"]);
+const CONTROL_ROLES =
+  "button link checkbox radio switch tab option menuitem menuitemcheckbox menuitemradio treeitem combobox";
+const CONTROLS = ["a[href],button,input,select,textarea,label,summary"]
+  .concat(CONTROL_ROLES.split(" ").map((role) => `[role=${role}]`))
+  .join();
+
+/**
+ * @param {Element} element
+ * @returns {ShadowRoot | null}
+ */
+function shadowRootOf(element) {
+  const name = element.localName;
+  // Asking for a closed root is slow, and only these elements can have one.
+  if (!SHADOW_HOSTS.has(name) && !name.includes("-")) return null;
+  return element instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(element) : null;
+}
+
+/** @type {WeakMap<Node, HTMLSlotElement>} `assignedSlot` is null for a slot in a closed root. */
+const slotsSeen = new WeakMap();
+
+/**
+ * The children as they are drawn: a host's come from its shadow root, and a slot's from the host.
+ * @param {Element} element
+ * @returns {Node | Node[]} the node that holds them, or their list
+ */
+function drawnChildren(element) {
+  if (!(element instanceof HTMLSlotElement)) return shadowRootOf(element) ?? element;
+  const assigned = element.assignedNodes();
+  for (const node of assigned) slotsSeen.set(node, element);
+  return assigned.length ? assigned : element;
+}
+
+/**
+ * @param {Node} node
+ * @returns {Element | null}
+ */
+function drawnParent(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  if (!shadowRootOf(parent)) return parent;
+  return /** @type {Element} */ (node).assignedSlot ?? slotsSeen.get(node) ?? parent;
+}
+
+/**
+ * The element, then its ancestors.
+ * @param {Element} element
+ */
+function lineage(element) {
+  const line = [];
+  for (let /** @type {Element | null} */ each = element; each; each = drawnParent(each)) line.push(each);
+  return line;
+}
+
+/**
+ * @param {Element} outer
+ * @param {Element} inner
+ */
+function drawnContains(outer, inner) {
+  return lineage(inner).includes(outer);
+}
+
+/**
+ * The innermost element of an event. Seen from the window, an event in a closed root comes from the host.
+ * @param {Event} event
+ * @returns {Element | null}
+ */
+function innermostTarget(event) {
+  const [first] = event.composedPath();
+  if (!(first instanceof Element)) return null;
+  let target = first;
+  for (let root = shadowRootOf(target); root; root = shadowRootOf(target)) {
+    const inner =
+      event instanceof MouseEvent ? root.elementFromPoint(event.clientX, event.clientY) : root.activeElement;
+    if (!inner || inner.getRootNode() !== root) break;
+    target = inner;
+  }
+  return target;
+}
+
+/**
+ * The control that a press on this element operates, or else the element itself.
+ * @param {Element} element
+ */
+function controlOf(element) {
+  return lineage(element).find((each) => each.matches(CONTROLS) || isEditingHost(each)) ?? element;
+}
+
+/** @param {Element} element */
+function isEditingHost(element) {
+  if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
+  return element === document.body || !element.parentElement?.isContentEditable;
+}
+
+/**
+ * The field that holds a typed or chosen value, if the element is one or lies in one.
+ * @param {Element | null} element
+ * @returns {HTMLElement | null}
+ */
+function fieldOf(element) {
+  if (element instanceof HTMLInputElement) return BUTTON_TYPES.has(element.type) ? null : element;
+  if (element instanceof HTMLTextAreaElement) return element;
+  if (!(element instanceof HTMLElement)) return null;
+  if (element.isContentEditable) return /** @type {HTMLElement} */ (lineage(element).find(isEditingHost));
+  return element.closest("select");
+}
+
+/**
+ * Whether pressing the field may change its value, with no key and no `beforeinput`.
+ * @param {Element} field
+ */
+function isPicker(field) {
+  return field instanceof HTMLSelectElement || (field instanceof HTMLInputElement && PICKER_TYPES.has(field.type));
+}
+
+/**
+ * What the user sees in a field. For a list that is the label, not the option's value.
+ * @param {HTMLElement} field
+ */
+function fieldValue(field) {
+  if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map(optionLabel).join(", ");
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+  return field.innerText.replaceAll("\u00a0", " ").replaceAll("\ufeff", "").trim();
+}
+
+/** @param {HTMLOptionElement} option */
+function optionLabel(option) {
+  return collapseSpace(option.label);
+}
+
+/** @param {string} text */
+function collapseSpace(text) {
+  return text.replace(/\s+/g, " ").trim();
+}
+
+/** @param {Element} element */
+function isDrawn(element) {
+  return element.isConnected && element.checkVisibility({ visibilityProperty: true });
+}
+
+/**
+ * @param {Element} element
+ * @param {string} attribute that holds ids, such as `aria-labelledby`
+ */
+function referencedBy(element, attribute) {
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const ids = element.isConnected ? (element.getAttribute(attribute)?.split(/\s+/) ?? []) : [];
+  return ids.flatMap((id) => root.getElementById(id) ?? []);
+}
+
+/** `crypto.randomUUID` is missing on pages that are not served securely. */
+function randomId() {
+  const hex = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0"));
+  return hex.join("").replace(/(.{8})(.{4}).(.{3}).(.{3})/, "$1-$2-4$3-8$4-");
+}

@@ -1,0 +1,170 @@
+// One field, one step. The step is sent at the first change and revised at each later one,
+// so its value is safe even if the field never loses focus.
+
+/**
+ * @typedef {object} Edit
+ * @property {HTMLElement} field
+ * @property {Moment} moment
+ * @property {string} initial the value before the edit
+ * @property {string} current the value that the user last gave it
+ * @property {{ ids: string[], value: string } | null} sent
+ * @property {boolean} accepted whether the extension made it
+ */
+
+class Edits {
+  /** @type {Edit | null} */
+  #open = null;
+  /** @type {{ ids: string[], moment: Moment } | null} The last press, which may only have focused a field. */
+  #press = null;
+
+  get field() {
+    return this.#open?.field ?? null;
+  }
+
+  /**
+   * Whether a step for this field is under way.
+   * @param {Element | null} field
+   */
+  isEditing(field) {
+    return Boolean(this.#open?.sent) && this.field === field;
+  }
+
+  /**
+   * Whether the last step was a press on this text field, so that another one only moves the caret.
+   * @param {HTMLElement} field
+   */
+  wasJustPressed(field) {
+    return this.#press?.moment.target === field && field.matches(":focus:read-write") && !isPicker(field);
+  }
+
+  /**
+   * @param {string[]} ids
+   * @param {Moment} moment
+   */
+  pressed(ids, moment) {
+    this.#press = { ids, moment };
+  }
+
+  /**
+   * The field is about to change, perhaps. Captures the page unless the edit has begun already.
+   * @param {HTMLElement} field
+   * @param {Map<Element, string>} [earlierValues] if it has changed already
+   */
+  prepare(field, earlierValues) {
+    if (this.field === field) return;
+    this.#finishEdit();
+    const initial = earlierValues?.get(field) ?? fieldValue(field);
+    const moment = steps.momentBefore(field, earlierValues);
+    this.#open = { field, moment, initial, current: initial, sent: null, accepted: false };
+  }
+
+  /**
+   * Begins a new step in this field, even if one is under way.
+   * @param {HTMLElement} field
+   */
+  restart(field) {
+    this.#finishEdit();
+    this.prepare(field);
+  }
+
+  /**
+   * The field may have changed.
+   * @param {HTMLElement} field
+   */
+  update(field) {
+    const edit = this.#open;
+    if (edit?.field !== field) return;
+    edit.current = fieldValue(field);
+    if (!edit.sent && edit.current !== edit.initial) this.#begin(edit, null);
+    else this.#revise(edit, true);
+  }
+
+  /**
+   * The extension is giving the prepared field a suggested value.
+   * @param {string} value
+   * @param {Draft["taken"]} taken
+   */
+  accept(value, taken) {
+    if (this.#open) this.#begin(Object.assign(this.#open, { current: value, accepted: true }), taken);
+  }
+
+  /** The field lost focus. If it never changed, its capture would be outdated by the time it does. */
+  abandonIfUnchanged() {
+    if (!this.#open?.sent) this.#open = null;
+  }
+
+  /** Something else is happening, so whatever is typed next belongs to a new step. */
+  close() {
+    this.#finishEdit();
+    this.#press = null;
+  }
+
+  /** @param {number} at when a step was made or undone, perhaps in another frame */
+  closeIfBefore(at) {
+    if (this.#open && this.#open.moment.at < at) this.#finishEdit();
+    if (this.#press && this.#press.moment.at < at) this.#press = null;
+  }
+
+  /**
+   * @param {Edit} edit
+   * @param {Draft["taken"]} taken
+   */
+  #begin(edit, taken) {
+    const press = this.#press;
+    let { moment } = edit;
+    /** @type {string[]} */
+    let earlierHovers = [];
+    if (press && onlyFocuses(press.moment.target, edit.field)) {
+      steps.retract(press.ids.slice(0, 1));
+      earlierHovers = press.ids.slice(1);
+      moment = { ...moment, offer: taken ? moment.offer : (press.moment.offer ?? moment.offer) };
+    }
+    this.#press = null;
+    const value = recordedValue(edit, !taken);
+    const ids = steps.record(moment, edit.field instanceof HTMLSelectElement ? "SELECT" : "TYPE", value, taken);
+    edit.sent = { ids: [...ids, ...earlierHovers], value };
+  }
+
+  /**
+   * @param {Edit} edit
+   * @param {boolean} unfinished
+   */
+  #revise(edit, unfinished) {
+    const value = recordedValue(edit, unfinished);
+    if (!edit.sent || value === edit.sent.value) return;
+    edit.sent.value = value;
+    link.post({ type: "revise", step: edit.sent.ids[0], value });
+    steps.present(null);
+  }
+
+  #finishEdit() {
+    const edit = this.#open;
+    this.#open = null;
+    if (!edit?.sent) return;
+    const cameToNothing = edit.current === "" && edit.initial === "" && !edit.accepted;
+    if (cameToNothing) steps.retract(edit.sent.ids);
+    else this.#revise(edit, false);
+  }
+}
+
+/**
+ * @param {Edit} edit
+ * @param {boolean} unfinished
+ */
+function recordedValue({ field, current }, unfinished) {
+  return secrets.maskValue(field, current, unfinished).toWellFormed();
+}
+
+/**
+ * Whether a press on this element does no more than put the caret in the field.
+ * @param {Element} pressed
+ * @param {HTMLElement} field
+ */
+function onlyFocuses(pressed, field) {
+  if (pressed instanceof HTMLLabelElement && pressed.control === field) return true;
+  if (!drawnContains(pressed, field)) return false;
+  // A frame drawn around the field counts; a whole form or dialog that happens to hold it does not.
+  return pressed.getBoundingClientRect().height <= field.getBoundingClientRect().height + 60;
+}
+
+const edits = new Edits();

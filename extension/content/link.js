@@ -1,0 +1,59 @@
+// This frame's line to the worker, and to the outbox that the worker drains.
+
+class Link {
+  /** @type {Assignment | null | undefined} Null while not recorded; undefined until the worker has said. */
+  assignment = undefined;
+  /** @type {{ id: string, at: number, body: SmallChange | Omit<Draft, "tab"> }[]} */
+  #early = [];
+  #serial = 0;
+
+  /** A page can be used before the worker has answered, so gestures count until it says otherwise. */
+  get listening() {
+    return this.assignment !== null;
+  }
+
+  /** @param {Assignment | null} assignment */
+  assign(assignment) {
+    this.assignment = assignment;
+    const early = this.#early.splice(0);
+    if (early.length && assignment?.selectors.length) {
+      this.problem("An action came before your masking rules had reached the page, so it was not recorded.");
+    } else {
+      for (const { id, at, body } of early) this.post(body, id, at);
+    }
+  }
+
+  /**
+   * Writes to storage in this very task. A message to a sleeping worker is lost when the page navigates.
+   * @param {SmallChange | Omit<Draft, "tab">} body
+   */
+  post(body, id = randomId(), at = Date.now()) {
+    if (this.assignment === undefined) this.#early.push({ id, at, body });
+    if (!this.assignment) return;
+    const { session, tab } = this.assignment;
+    const key = `outbox:${Date.now()}:${`${this.#serial++}`.padStart(9, "0")}:${id}`;
+    const entry = JSON.stringify({ id, session, at, ...body, ...(body.type === "draft" && { tab }) });
+    chrome.storage.local.set({ [key]: entry }).catch((error) => {
+      this.problem(`The browser could not store an action (${error.message}). Is its disk full?`);
+    });
+  }
+
+  /** @param {string} text */
+  problem(text) {
+    this.tell({ type: "problem", text });
+  }
+
+  /**
+   * @param {FromFrame} message
+   * @returns {Promise<any>} the answer, or undefined if the extension has been reloaded or removed
+   */
+  async tell(message) {
+    try {
+      return await chrome.runtime.sendMessage(message);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+const link = new Link();

@@ -1,0 +1,160 @@
+// Connects the page's events and the worker's messages to the other content scripts.
+
+const GESTURE_EVENTS = /** @type {const} */ ({
+  pointerdown: "pointerdown",
+  pointerup: "pointerup",
+  pointercancel: "pointercancel",
+  pointerover: "pointerover",
+  click: "click",
+  contextmenu: "contextmenu",
+  keydown: "keydown",
+  beforeinput: "beforeinput",
+  paste: "beforeinput",
+  cut: "beforeinput",
+  compositionstart: "beforeinput",
+  input: "input",
+  focusout: "focusout",
+  wheel: "wheel",
+  scrollend: "scrollend",
+  drop: "drop",
+});
+// None of these is a mutation, but the page looks different after the first kind, and may after the second.
+const CHANGE_EVENTS = ["input", "scroll", "resize", "popstate", "DOMContentLoaded"];
+const HINT_EVENTS = ["pointerover", "focusin", "transitionend", "animationend", "load", "toggle", "visibilitychange"];
+
+/** @param {Event} event */
+function onGesture(event) {
+  if (!link.listening || !event.isTrusted || isActing) return;
+  if (event instanceof KeyboardEvent && acceptsSuggestion(event)) return;
+  const handler = GESTURE_EVENTS[/** @type {keyof typeof GESTURE_EVENTS} */ (event.type)];
+  try {
+    gestures[handler](/** @type {never} */ (event));
+  } catch (error) {
+    link.problem(`An action could not be captured (${error}).`);
+  }
+}
+
+/**
+ * Alt+Shift+1, 2 or 3. Chrome and keyboard layouts have uses for Alt and a digit alone.
+ * @param {KeyboardEvent} event
+ */
+function acceptsSuggestion(event) {
+  const index = ["Digit1", "Digit2", "Digit3"].indexOf(event.code);
+  const { offer } = steps;
+  if (!event.altKey || !event.shiftKey || event.ctrlKey || !offer?.shown || !offer.suggestions[index]) return false;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  if (!event.repeat) link.tell({ type: "accept", offer: offer.id, index, value: null });
+  return true;
+}
+
+/** @param {Event} event */
+function onPossibleChange(event) {
+  if (link.assignment) changes.report(CHANGE_EVENTS.includes(event.type));
+}
+
+/** @param {MessageEvent} event */
+function onWindowMessage(event) {
+  if (hearIntroduction(event) && link.assignment) changes.report(true);
+}
+
+/** @param {PageTransitionEvent} event */
+function onPageShow(event) {
+  // The recording may have stopped or started while this page lay in the back/forward cache.
+  if (event.persisted) greetWorker();
+}
+
+function onPageHide() {
+  edits.close();
+  steps.present(null);
+  hovers.forget();
+}
+
+/** Listeners on the window, in the capture phase, added before any script of the page, hear everything first. */
+function listen() {
+  for (const type in GESTURE_EVENTS) addEventListener(type, onGesture, { capture: true, passive: type !== "keydown" });
+  for (const type of [...CHANGE_EVENTS, ...HINT_EVENTS]) addEventListener(type, onPossibleChange, true);
+  document.addEventListener("load", onPossibleChange, true); // An image's `load` does not reach the window.
+  addEventListener("message", onWindowMessage, true);
+  addEventListener("pageshow", onPageShow, true);
+  addEventListener("pagehide", onPageHide, true);
+}
+
+/** @param {Assignment | null} assignment */
+function assign(assignment) {
+  if (link.assignment && assignment?.session !== link.assignment.session) onPageHide();
+  if (assignment) secrets.configure(assignment);
+  link.assign(assignment);
+  if (assignment) {
+    changes.watch(document);
+    introduceToParent();
+    changes.reset();
+    changes.report(true);
+  } else {
+    onPageHide();
+    changes.stop();
+    steps.latest = null;
+  }
+}
+
+async function greetWorker() {
+  assign((await link.tell({ type: "hello" }))?.result ?? null);
+}
+
+/**
+ * The first half of a screenshot: take the overlay off the screen, and say what is on it.
+ * @param {boolean} unhurried
+ */
+async function observe(unhurried) {
+  await overlay.suspend();
+  if (!link.assignment || !document.documentElement) return null;
+  introduceToParent();
+  const capture = steps.capture({ unhurried });
+  changes.reset();
+  hovers.observed(capture);
+  return JSON.stringify(capture.data); // A string crosses to the worker in half the time.
+}
+
+/**
+ * The second half: say what is on the screen now, which tells whether the picture can be trusted.
+ * @param {boolean} unhurried
+ */
+function confirmObservation(unhurried) {
+  overlay.resume();
+  if (!link.assignment || !document.documentElement || steps.latest?.data.truncated) return null;
+  const { token, look, viewport, secretBoxes, embeddings, truncated } = steps.capture({ unhurried }).data;
+  return truncated ? null : { token, look, viewport, secretBoxes, embeddings };
+}
+
+/** @param {ToFrame} message */
+async function onWorkerMessage(message) {
+  switch (message.type) {
+    case "reassign":
+      await greetWorker();
+      return true;
+    case "observe":
+      return observe(message.unhurried);
+    case "confirm":
+      return confirmObservation(message.unhurried);
+    case "offer":
+      return steps.present(link.assignment ? message.offer : null);
+    case "boundary":
+      return edits.closeIfBefore(message.at);
+    case "perform":
+      return perform(message.offer, message.index, message.value);
+  }
+}
+
+changes.onChange = (seen) => link.tell({ type: "changed", token: documentToken, at: Date.now(), seen });
+secrets.onLearn = () => link.tell({ type: "secrets", secrets: secrets.values });
+chrome.runtime.onMessage.addListener((message, _sender, respond) => {
+  onWorkerMessage(message).then(respond, (error) => {
+    link.problem(`The page could not be read (${error}).`);
+    respond(null);
+  });
+  return true;
+});
+listen();
+// `document.open()` removes every listener, and rich editors build their frames with it.
+new MutationObserver(listen).observe(document, { childList: true });
+greetWorker();

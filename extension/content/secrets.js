@@ -1,0 +1,196 @@
+// Finds secrets and masks them. Every string passes through here before it leaves its frame.
+
+const MASK = "[masked]";
+
+const SECRET_AUTOCOMPLETE = /\b(cc-(number|csc|exp)|one-time-code|(current|new)-password)/i;
+const SECRET_WORDS = new RegExp(
+  [
+    "pass ?(word|wd|wort|code|phrase)|\\b(pass|pwd?|pin)\\b(?! ?code)|mot de passe|contraseña|senha|пароль|密码|パスワード",
+    "(card|cc|credit) ?(number|num|no)\\b|credit ?card\\b|\\b(cvv|cvc|csc)\\d?\\b|security ?code|card ?exp",
+    "\\b(t?otp|2 ?fa|mfa)\\b|one ?time ?(code|pin|key)|(verification|authenticat\\w+|auth|sms|recovery|backup) ?code",
+    "\\d ?digit code|验证码|\\bssn\\b|social ?security|\\b(secret|token)\\b|(api|access|private) ?key",
+  ].join("|"),
+);
+const SECRET_PARAMETER = new RegExp(
+  "token|secret|passw|credential|signature|sess(ion)? ?id|api ?key|csrf|xsrf|saml|assertion|authoriz|" +
+    "\\b(pass|pwd?|pin|otp|code|key|auth|jwt|sig|sid|session|state|nonce|ticket|hash|cvv|cvc)\\b",
+);
+const URL_PARAMETER = /([?&#;])([^=?&#;\s]{1,60})=([^&#\s]+)/g;
+const URL_CREDENTIALS = /(:\/\/)[^/\s@]{1,200}@/g;
+const WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
+const DIGIT_GROUPS = /(?<![\w.])\d(?:[ \u00a0-]?\d){12,}/g;
+const WORTH_A_LOOK = /[=@]|eyJ|\d(?:[ \u00a0-]?\d){12}/;
+const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])[\w+/=.:-]{16,}$/i;
+
+// Replacing a short secret everywhere would damage unrelated text, and the gaps would give it away.
+const SHORTEST_REPLACED = 6;
+
+class Secrets {
+  /** @type {WeakSet<Element>} A field stays secret when "show password" changes its type. */
+  #fields = new WeakSet();
+  /** @type {string[]} Longest first. */
+  #values = [];
+  #selector = "";
+
+  /** Called when a new value is learned. */
+  onLearn = () => {};
+
+  get values() {
+    return this.#values;
+  }
+
+  /** @param {Assignment} assignment */
+  configure(assignment) {
+    this.#selector = assignment.selectors.join();
+    for (const value of assignment.secrets) this.#remember(value);
+  }
+
+  /**
+   * Whether the user's own selectors hide this element and all inside it.
+   * @param {Element} element
+   */
+  isHiddenByUser = (element) => this.#selector !== "" && element.matches(this.#selector);
+
+  /** @param {Element} element */
+  liesInHidden = (element) => this.#selector !== "" && lineage(element).some(this.isHiddenByUser);
+
+  /** @param {Element} field */
+  markSecret(field) {
+    this.#fields.add(field);
+  }
+
+  /**
+   * Whether the field's value is a secret. If it is, it will also be masked wherever the page repeats it.
+   * @param {HTMLElement} field
+   */
+  inspect(field) {
+    if (field instanceof HTMLInputElement && field.type === "hidden") {
+      if (RANDOM_LOOKING.test(field.value)) this.#remember(field.value);
+      return true;
+    }
+    if (!this.#fields.has(field) && !looksSecret(field) && !this.liesInHidden(field)) return false;
+    this.#fields.add(field);
+    if (!(field instanceof HTMLSelectElement) && this.#remember(fieldValue(field))) this.onLearn();
+    return true;
+  }
+
+  /**
+   * A field's value as it may be recorded.
+   * @param {HTMLElement} field
+   * @param {string} value
+   * @param {boolean} unfinished whether the user may still be typing it
+   */
+  maskValue(field, value, unfinished) {
+    const isSecret = this.inspect(field) || (unfinished && this.#mayBecomeSecret(value));
+    return isSecret && value ? MASK : this.mask(value);
+  }
+
+  /** @param {string} text */
+  mask(text) {
+    let masked = text;
+    if (text.length >= SHORTEST_REPLACED) {
+      for (const value of this.#values) if (masked.includes(value)) masked = masked.replaceAll(value, MASK);
+    }
+    if (WORTH_A_LOOK.test(masked)) {
+      masked = masked
+        .replace(URL_CREDENTIALS, `$1${MASK}@`)
+        .replace(URL_PARAMETER, (whole, mark, name, value) =>
+          this.#isSecretParameter(name, value) ? `${mark}${name}=${MASK}` : whole,
+        )
+        .replace(WEB_TOKEN, MASK)
+        .replace(DIGIT_GROUPS, maskCardNumbers);
+    }
+    return masked;
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} encoded
+   */
+  #isSecretParameter(name, encoded) {
+    if (SECRET_PARAMETER.test(splitWords(name))) return true;
+    // A parameter may hold a known secret, or a whole URL with secrets of its own, behind percent escapes.
+    const decoded = new URLSearchParams(`value=${encoded}`).get("value") ?? "";
+    return decoded.length <= encoded.length && decoded !== encoded && this.mask(decoded) !== decoded;
+  }
+
+  /** @param {string} value */
+  #mayBecomeSecret(value) {
+    const beginsCard = /(?<![\d+])[2-6](?:[ -]?\d){10,17}[ -]?$/.test(value.slice(-40));
+    return beginsCard || (value.length >= 3 && this.#values.some((secret) => secret.startsWith(value)));
+  }
+
+  /**
+   * @param {string} value
+   * @returns {boolean} whether it is new
+   */
+  #remember(value) {
+    if (value.length < SHORTEST_REPLACED || this.#values.includes(value)) return false;
+    // What was typed on the way to a secret is no secret in itself.
+    const others = this.#values.filter((known) => !value.startsWith(known));
+    this.#values = [value, ...others].sort((a, b) => b.length - a.length);
+    return true;
+  }
+}
+
+/** @param {HTMLElement} field */
+function looksSecret(field) {
+  if (SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
+  if (field instanceof HTMLSelectElement) return false;
+  if (field instanceof HTMLInputElement && (field.type === "password" || isCodeBox(field))) return true;
+  if (/disc|circle|square/.test(getComputedStyle(field).getPropertyValue("-webkit-text-security"))) return true;
+  const names = ["name", "id", "placeholder", "aria-label"].map((name) => field.getAttribute(name) ?? "");
+  const labels = [...labelsOf(field), ...referencedBy(field, "aria-labelledby")].map((label) => label.textContent);
+  return [...names, ...labels].some((text) => SECRET_WORDS.test(splitWords((text ?? "").slice(0, 200))));
+}
+
+/**
+ * One of a row of one-character boxes, the usual form of a one-time code.
+ * @param {HTMLInputElement} input
+ */
+function isCodeBox(input) {
+  const row = input.maxLength === 1 ? (input.parentElement?.parentElement ?? input.parentNode) : null;
+  return (row?.querySelectorAll("input[maxlength='1']").length ?? 0) >= 4;
+}
+
+/**
+ * `accessToken` and `access_token` both become `access token`.
+ * @param {string} name
+ */
+function splitWords(name) {
+  return name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[\s_.[\]-]+/g, " ")
+    .toLowerCase();
+}
+
+/**
+ * Masks each stretch of whole digit groups that makes a card number. An expiry date may follow it directly.
+ * @param {string} run digits, in groups with single separators
+ */
+function maskCardNumbers(run) {
+  const parts = run.split(/(\D)/);
+  for (let first = 0; first < parts.length; first += 2) {
+    let digits = "";
+    for (let last = first; last < parts.length && digits.length < 19; last += 2) {
+      digits += parts[last];
+      // Cards are written whole or in groups of four and more, unlike a list of small numbers.
+      if (isCardNumber(digits)) parts.fill("", first, last + 1)[first] = MASK;
+      if (parts[last].length < 4) break;
+    }
+  }
+  return parts.join("");
+}
+
+/**
+ * Whether the digits have an issuer's first digit, a card's length and a valid Luhn checksum.
+ * @param {string} digits
+ */
+function isCardNumber(digits) {
+  if (!/^[2-6]\d{12,18}$/.test(digits)) return false;
+  const doubled = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
+  const sum = [...digits].reverse().reduce((total, digit, i) => total + (i % 2 ? doubled[+digit] : +digit), 0);
+  return sum % 10 === 0;
+}
+
+const secrets = new Secrets();

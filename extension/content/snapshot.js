@@ -1,0 +1,367 @@
+// Captures this frame's document in one synchronous walk. It reads the page and writes nothing into it.
+
+const SKIPPED_TAGS = new Set(["head", "script", "style", "noscript", "template", "link", "meta"]);
+const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
+const FIELD_TAGS = new Set(["input", "textarea", "select"]);
+const CLICKABLE_TAGS = new Set([...FIELD_TAGS, "button", "summary", "canvas", "video"]);
+const CLICKABLE_ATTRIBUTES = new Set(["onclick", "onmousedown", "onpointerdown", "contenteditable"]);
+// Other attributes say little to a model, and `data-*` often holds tokens.
+const KEPT_ATTRIBUTES = new Set(
+  `alt autocomplete class contenteditable disabled for href id label lang name placeholder readonly required role
+   tabindex title type value`.split(/\s+/),
+);
+// These name the kind of element, so they survive even if the password is "password".
+const KIND_ATTRIBUTES = new Set(["type", "role", "autocomplete", "contenteditable"]);
+
+const LONGEST_STRING = 5000;
+const BUDGET = { milliseconds: 110, elements: 45_000, characters: 6_000_000 };
+// The clock starts to count only here, so that a busy computer does not cut an ordinary page short.
+const ALWAYS_AFFORDED = 3000;
+const SURROUNDINGS = 1200;
+
+/** @type {WeakMap<Element, number>} */
+const elementKeys = new WeakMap();
+let lastKey = 0;
+
+/**
+ * @typedef {object} CaptureOptions
+ * @property {Element | null} [anchor] stays in a capture that has to be cut short, with what surrounds it
+ * @property {Element | null} [typing] the field that the user may still be typing in
+ * @property {Map<Element, string>} [earlierValues] stand in for what these fields hold now
+ * @property {boolean} [unhurried] nobody is waiting for the page, so time does not count
+ */
+
+/**
+ * What a node takes from its parent.
+ * @typedef {object} Context
+ * @property {number} index
+ * @property {boolean} laidOut
+ * @property {boolean} visible
+ * @property {boolean} faded
+ * @property {boolean} pointer
+ * @property {boolean} hidden by the user's selectors, or as the content of a secret editor
+ * @property {boolean} secretList
+ */
+
+/** @type {Context} */
+const DOCUMENT_CONTEXT = {
+  index: -1,
+  laidOut: true,
+  visible: true,
+  faded: false,
+  pointer: false,
+  hidden: false,
+  secretList: false,
+};
+
+class Capture {
+  at = Date.now();
+  /** @type {Map<Element, Context>} */
+  elements = new Map();
+  /** @type {ShadowRoot[]} */
+  shadowRoots = [];
+  /** @type {Map<Element, string>} What each text field held. Not masked, so it stays in this frame. */
+  values = new Map();
+  /** @type {FrameCapture} */
+  data = {
+    version: 1,
+    url: "",
+    title: "",
+    viewport: [scrollX, scrollY, Math.max(innerWidth, 1), Math.max(innerHeight, 1)],
+    nodes: [],
+    truncated: false,
+    token: documentToken,
+    isTop: window === window.top,
+    keys: [],
+    embeddings: [],
+    secretBoxes: [],
+    look: 0,
+    content: 0,
+  };
+
+  #options;
+  #range = new Range();
+  #characters = 0;
+  /** @type {Set<number>} */
+  #secretNodes = new Set();
+  /** @type {Set<Node>} */
+  #texts = new Set();
+
+  /** @param {CaptureOptions} options */
+  constructor(options) {
+    this.#options = options;
+    this.data.truncated = !this.#walkWithinBudget();
+    if (this.data.truncated) this.#addSurroundings();
+    this.#maskAndHash();
+  }
+
+  /**
+   * Whether someone looking at the page could see the element.
+   * @param {Element} element
+   */
+  showed(element) {
+    const context = this.elements.get(element);
+    return context ? context.visible && !context.faded : false;
+  }
+
+  /** @returns {boolean} whether it reached the end of the document */
+  #walkWithinBudget() {
+    const deadline = performance.now() + (this.#options.unhurried ? Infinity : BUDGET.milliseconds);
+    /** @type {{ next: Node | null, rest: Node[] | null, parent: Context }[]} */
+    const stack = [{ next: document.documentElement, rest: [], parent: DOCUMENT_CONTEXT }];
+    for (let visits = 1; stack.length; visits++) {
+      const level = stack[stack.length - 1];
+      const node = level.next;
+      if (!node) {
+        stack.pop();
+        continue;
+      }
+      if (this.elements.size >= BUDGET.elements || this.#characters > BUDGET.characters) return false;
+      if (visits % 64 === 0 && this.elements.size > ALWAYS_AFFORDED && performance.now() > deadline) return false;
+      level.next = level.rest ? (level.rest.pop() ?? null) : node.nextSibling;
+      const parent = this.#add(node, level.parent);
+      if (!parent) continue;
+      const children = drawnChildren(/** @type {Element} */ (node));
+      if (children instanceof ShadowRoot) this.shadowRoots.push(children);
+      if (Array.isArray(children)) stack.push({ rest: children.reverse(), next: children.pop() ?? null, parent });
+      else stack.push({ rest: null, next: children.firstChild, parent });
+    }
+    return true;
+  }
+
+  /** The walk stopped early, so whatever this adds comes later in the document and the order holds. */
+  #addSurroundings() {
+    const anchor = this.#options.anchor ?? document.elementFromPoint(innerWidth / 2, innerHeight / 2);
+    if (!anchor) return;
+    const children = surroundingsOf(anchor, SURROUNDINGS);
+    /** @type {[Node, Context][]} */
+    const stack = [[document.documentElement, DOCUMENT_CONTEXT]];
+    for (let item = stack.pop(); item; item = stack.pop()) {
+      const [node, parent] = item;
+      if (this.#texts.has(node)) continue;
+      const context = this.elements.get(/** @type {Element} */ (node)) ?? this.#add(node, parent);
+      if (context) for (const child of children.get(node)?.toReversed() ?? []) stack.push([child, context]);
+    }
+  }
+
+  /**
+   * @param {Node} node
+   * @param {Context} parent
+   * @returns {Context | null} what its children inherit, if they are to be visited
+   */
+  #add(node, parent) {
+    const type = node.nodeType;
+    if (type === Node.TEXT_NODE) this.#addText(/** @type {Text} */ (node), parent);
+    return type === Node.ELEMENT_NODE ? this.#addElement(/** @type {Element} */ (node), parent) : null;
+  }
+
+  /**
+   * @param {Text} text
+   * @param {Context} parent
+   */
+  #addText(text, parent) {
+    const words = text.data;
+    if (!/\S/.test(words)) return;
+    this.#texts.add(text);
+    /** @type {SnapshotNode} */
+    const node = { parent: parent.index, text: parent.hidden ? MASK : words };
+    if (parent.visible) {
+      this.#range.selectNodeContents(text);
+      node.box = this.#onPage(this.#range.getBoundingClientRect());
+    }
+    if (parent.hidden) this.#secretNodes.add(this.data.nodes.length);
+    this.#characters += Math.min(words.length, LONGEST_STRING);
+    this.data.nodes.push(node);
+    this.data.keys.push(0);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Context} parent
+   */
+  #addElement(element, parent) {
+    const tag = element.localName;
+    if (SKIPPED_TAGS.has(tag) || element === overlay.host) return null;
+    const context = { ...parent, index: this.data.nodes.length };
+    /** @type {SnapshotNode} */
+    const node = { parent: parent.index, tag };
+    if (parent.laidOut) this.#readLayout(element, node, context);
+    context.hidden ||= secrets.isHiddenByUser(element);
+    this.#readAttributes(element, node, context);
+    if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
+    if (FIELD_TAGS.has(tag) || tag === "option" || node.attributes?.contenteditable)
+      this.#readState(element, node, context);
+    if (context.hidden) this.#secretNodes.add(context.index);
+
+    if (!elementKeys.has(element)) elementKeys.set(element, ++lastKey);
+    this.data.keys.push(elementKeys.get(element) ?? 0);
+    this.data.nodes.push(node);
+    this.elements.set(element, context);
+    if (FRAME_TAGS.has(tag) && node.box && !context.hidden) {
+      this.data.embeddings.push(embeddingOf(/** @type {HTMLIFrameElement} */ (element), context.index, node.box));
+    }
+    return tag === "textarea" || FRAME_TAGS.has(tag) ? null : context;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {SnapshotNode} node
+   * @param {Context} context
+   */
+  #readLayout(element, node, context) {
+    const style = getComputedStyle(element);
+    const drawn = element.checkVisibility({ visibilityProperty: true });
+    // Without a box of its own an element may still have children that are drawn.
+    const passesThrough = !drawn && (style.display === "contents" || element.checkVisibility());
+    context.laidOut = drawn || passesThrough;
+    context.visible = drawn || (passesThrough && style.visibility === "visible" && context.visible);
+    if (!drawn) return;
+    node.box = this.#onPage(element.getBoundingClientRect());
+    // Listeners cannot be seen from here. The hand cursor is the best sign of one.
+    const pointer = style.cursor === "pointer";
+    if (pointer && !context.pointer) node.clickable = true;
+    context.pointer = pointer;
+    if (this.#isOnScreen(node.box)) context.faded ||= style.opacity === "0";
+  }
+
+  /**
+   * @param {Element} element
+   * @param {SnapshotNode} node
+   * @param {Context} context
+   */
+  #readAttributes(element, node, context) {
+    const onScreen = this.#isOnScreen(node.box);
+    for (const name of element.getAttributeNames()) {
+      const kept = KEPT_ATTRIBUTES.has(name) || name.startsWith("aria-");
+      if (CLICKABLE_ATTRIBUTES.has(name)) node.clickable = true;
+      if (!kept && !onScreen) continue;
+      const value = element.getAttribute(name) ?? "";
+      // Style sheets can key on any attribute.
+      if (onScreen) this.data.look = hashText(this.data.look, name + value.slice(0, 300));
+      if (!kept) continue;
+      node.attributes ??= {};
+      node.attributes[name] = context.hidden && value && !KIND_ATTRIBUTES.has(name) ? MASK : value;
+      this.#characters += Math.min(value.length, LONGEST_STRING);
+    }
+    if (node.attributes?.contenteditable === "") node.attributes.contenteditable = "true";
+    if (node.attributes?.contenteditable === "false") node.clickable = undefined;
+  }
+
+  /**
+   * What the user has entered, which attributes do not show.
+   * @param {Element} element
+   * @param {SnapshotNode} node
+   * @param {Context} context
+   */
+  #readState(element, node, context) {
+    const earlier = this.#options.earlierValues;
+    if (element instanceof HTMLOptionElement) {
+      const chosen = earlier?.get(element.closest("select") ?? element);
+      const selected = chosen === undefined ? element.selected : optionLabel(element) === chosen;
+      if (selected && !context.secretList && !context.hidden) node.checked = true;
+      return;
+    }
+    if (element instanceof HTMLInputElement && element.checked) node.checked = true;
+    const field = fieldOf(element);
+    if (field !== element) return;
+
+    const isSecret = secrets.inspect(field);
+    if (isSecret) this.#secretNodes.add(context.index);
+    if (!FIELD_TAGS.has(field.localName)) {
+      context.hidden ||= isSecret;
+      return;
+    }
+    const value = earlier?.get(field) ?? fieldValue(field);
+    this.values.set(field, value);
+    if (field instanceof HTMLSelectElement) {
+      context.secretList = isSecret;
+      return;
+    }
+    node.value = secrets.maskValue(field, value, field === this.#options.typing);
+    if (node.value !== value) this.#secretNodes.add(context.index);
+    for (const name of ["value", "aria-valuenow", "aria-valuetext"]) {
+      if (this.#secretNodes.has(context.index) && node.attributes?.[name]) node.attributes[name] = MASK;
+    }
+  }
+
+  /** Comes last, because a secret may be repeated earlier in the document than its field. */
+  #maskAndHash() {
+    const data = this.data;
+    data.url = fit(secrets.mask(location.href));
+    data.title = fit(secrets.mask(document.title));
+    data.content = hashText(0, data.url);
+    data.look = hashText(data.look, data.viewport.join());
+    data.nodes.forEach((node, index) => {
+      const shownWords = node.text ?? node.value ?? "";
+      const buttonText = node.tag === "input" ? node.attributes?.value : undefined;
+      if (node.text) node.text = fit(secrets.mask(node.text));
+      if (node.value) node.value = fit(secrets.mask(node.value));
+      for (const name in node.attributes) {
+        const value = node.attributes[name];
+        node.attributes[name] = fit(KIND_ATTRIBUTES.has(name) ? value : secrets.mask(value));
+      }
+      const words = node.text ?? node.value ?? "";
+      if (words.includes(MASK) && words !== shownWords) this.#secretNodes.add(this.#drawnBy(index));
+      if (buttonText && buttonText !== node.attributes?.value) this.#secretNodes.add(index);
+      const gist = node.checked ? `${words}✓` : words;
+      if (node.box || node.checked) data.content = hashText(data.content + data.keys[index], gist);
+      if (node.checked || this.#isOnScreen(node.box))
+        data.look = hashText(data.look + data.keys[index], gist + node.box);
+    });
+    data.secretBoxes = [...this.#secretNodes].flatMap((index) => {
+      const box = data.nodes[index].box;
+      return box && this.#isOnScreen(box) ? [box] : [];
+    });
+  }
+
+  /**
+   * The node whose box holds this node's pixels. An option's text has no box, and is drawn by its list.
+   * @param {number} index
+   */
+  #drawnBy(index) {
+    const { nodes } = this.data;
+    let node = nodes[index].parent;
+    while (node >= 0 && /^opt(ion|group)$/.test(nodes[node].tag ?? "")) node = nodes[node].parent;
+    return nodes[node]?.tag === "select" ? node : index;
+  }
+
+  /**
+   * @param {DOMRect} rect
+   * @returns {Rect}
+   */
+  #onPage(rect) {
+    const [left, top] = this.data.viewport;
+    return [hundredths(rect.x + left), hundredths(rect.y + top), hundredths(rect.width), hundredths(rect.height)];
+  }
+
+  /** @param {Rect | undefined} box */
+  #isOnScreen(box) {
+    const view = this.data.viewport;
+    if (!box || box[1] >= view[1] + view[3] || box[1] + box[3] <= view[1]) return false;
+    return box[0] < view[0] + view[2] && box[0] + box[2] > view[0];
+  }
+}
+
+/**
+ * JSON can carry half a surrogate pair, but UTF-8 cannot.
+ * @param {string} text
+ */
+function fit(text) {
+  return (text.length > LONGEST_STRING ? text.slice(0, LONGEST_STRING) : text).toWellFormed();
+}
+
+/** @param {number} number */
+function hundredths(number) {
+  return Math.round(number * 100) / 100;
+}
+
+/**
+ * FNV-1a.
+ * @param {number} seed
+ * @param {string} text
+ */
+function hashText(seed, text) {
+  let hash = Math.imul(seed ^ 0x811c9dc5, 0x01000193);
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+  return hash;
+}

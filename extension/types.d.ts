@@ -1,0 +1,237 @@
+// Shapes that cross a boundary. Those of the websocket mirror backend/dualvcr/server/protocol.py.
+
+/** x, y, width and height in CSS pixels, from the top-left corner of the page. */
+type Rect = [number, number, number, number];
+type Op = "CLICK" | "TYPE" | "SELECT";
+type OriginalOp = Op | "HOVER" | "ENTER";
+type Feedback = "accepted" | "edited" | "ignored" | "not_shown";
+type EventKind = "scroll" | "back_forward" | "address" | "reload" | "drag" | "file" | "background_click";
+
+// The websocket
+
+interface SnapshotNode {
+  parent: number;
+  /** Absent on text. */
+  tag?: string;
+  text?: string;
+  attributes?: Record<string, string>;
+  box?: Rect;
+  value?: string;
+  checked?: boolean;
+  clickable?: boolean;
+}
+
+interface Snapshot {
+  version: 1;
+  url: string;
+  title: string;
+  viewport: Rect;
+  nodes: SnapshotNode[];
+  truncated: boolean;
+}
+
+interface Picture {
+  /** A JPEG in base64. */
+  image: string;
+  viewport: Rect;
+  fresh: boolean;
+}
+
+interface Proposal {
+  text: string;
+  op: Op;
+  value: string;
+  score: number;
+}
+
+interface StepLabel {
+  role: string;
+  name: string;
+  op: OriginalOp;
+  value: string;
+}
+
+interface StepBody extends StepLabel {
+  type: "step";
+  snapshot: Snapshot;
+  target: number;
+  picture: Picture | null;
+  model: string | null;
+  suggestions: (Proposal & { node: number | null; taken: boolean })[];
+  feedback: Feedback;
+  warnings: string[];
+}
+
+type SmallChange =
+  | { type: "start"; task: string; website: string; blind: boolean }
+  | { type: "revise"; step: string; value: string }
+  | { type: "retract"; step: string }
+  | { type: "event"; kind: EventKind; detail: string }
+  | { type: "finish"; rejected: boolean };
+
+interface Stamp {
+  id: string;
+  session: string;
+  at: number;
+}
+
+type Change = Stamp & (StepBody | SmallChange);
+
+interface ModelStatus {
+  type: "model";
+  name: string;
+  state: "loading" | "ready" | "failed";
+  detail: string;
+}
+
+interface Refusal {
+  type: "error";
+  id: string | null;
+  code: "unauthorized" | "version" | "invalid" | "too_large" | "storage" | "model";
+  message: string;
+}
+
+type Answer =
+  | { type: "ack"; id: string }
+  | { type: "suggestions"; id: string; model: string; suggestions: (Proposal & { backend_node_id: string })[] }
+  | Refusal;
+
+type ServerMessage = Answer | ModelStatus | { type: "welcome"; max_message_bytes: number } | { type: "pong" };
+
+// Between a frame and the worker
+
+/** Where a frame element draws its document: page position = origin + scale × position in that viewport. */
+interface Embedding {
+  node: number;
+  /** The token of the document inside, once it has introduced itself. */
+  token: string | null;
+  origin: [number, number];
+  scale: number;
+}
+
+/** One frame's own document. */
+interface FrameCapture extends Snapshot {
+  token: string;
+  isTop: boolean;
+  /** For each node, a number that its element keeps for as long as it lives. 0 for text. */
+  keys: number[];
+  embeddings: Embedding[];
+  secretBoxes: Rect[];
+  /** A hash of what is on screen, which tells whether a picture still shows it. */
+  look: number;
+  /** A hash of what a model reads, which tells whether a suggestion still stands. */
+  content: number;
+}
+
+/** An element in some frame. */
+interface Address {
+  token: string;
+  key: number;
+}
+
+interface Offer {
+  id: string;
+  model: string;
+  shown: boolean;
+  /** `content` is that of the frame when it was suggested, or null on a page that never stops changing. */
+  suggestions: (Proposal & Address & { content: number | null })[];
+}
+
+/** A step as its frame knows it. The worker adds the other frames and the picture. */
+interface Draft extends StepLabel {
+  type: "draft";
+  tab: number;
+  capture: FrameCapture;
+  target: number;
+  offer: Offer | null;
+  taken: { index: number; edited: boolean } | null;
+}
+
+/** What waits in the outbox. */
+type Entry = Change | (Stamp & Draft);
+
+/** What a frame needs to know while it is being recorded. */
+interface Assignment {
+  session: string;
+  tab: number;
+  selectors: string[];
+  /** Secrets seen on other pages of the same origin, in case this one repeats them. */
+  secrets: string[];
+}
+
+type ToFrame =
+  | { type: "reassign" }
+  | { type: "observe"; unhurried: boolean }
+  | { type: "confirm"; unhurried: boolean }
+  | { type: "offer"; offer: Offer | null }
+  | { type: "boundary"; at: number }
+  | { type: "perform"; offer: string; index: number; value: string | null };
+
+type FromFrame =
+  | { type: "hello" }
+  | { type: "changed"; token: string; at: number; seen: boolean }
+  | { type: "secrets"; secrets: string[] }
+  | { type: "problem"; text: string }
+  | { type: "accept"; offer: string; index: number; value: string | null };
+
+// Between the panel and the worker
+
+interface Settings {
+  pairing: { url: string; token: string } | null;
+  blind: boolean;
+  selectors: string[];
+  blockedSites: string[];
+}
+
+interface ListedStep extends StepLabel {
+  id: string;
+  at: number;
+  feedback: Feedback;
+  picture: "fresh" | "stale" | "missing";
+  warnings: string[];
+}
+
+interface Recording {
+  id: string;
+  task: string;
+  blind: boolean;
+  status: "recording" | "paused" | "finished" | "rejected";
+  /** When it last stopped recording. A frame may hear of that a moment late. */
+  stoppedAt: number;
+  tabs: number[];
+  steps: ListedStep[];
+  problems: { text: string; count: number }[];
+}
+
+interface PanelState {
+  settings: Settings;
+  connection: { state: "unpaired" | "connecting" | "connected" | "refused"; detail: string };
+  model: ModelStatus | null;
+  recording: Recording | null;
+  /** The ids of changes that the server has not yet committed. */
+  unsaved: string[];
+  /** Why the outbox is waiting although the server is there. */
+  holdUp: string;
+  /** The tab in front, and what is known about it. */
+  tab: {
+    id: number;
+    recorded: boolean;
+    obstacle: string;
+    settled: boolean;
+    thinking: boolean;
+    offer: Offer | null;
+  } | null;
+}
+
+type Command =
+  | { type: "pair"; link: string }
+  | { type: "configure"; settings: Partial<Omit<Settings, "pairing">> }
+  | { type: "start"; task: string; tab?: number }
+  | { type: "pause" }
+  | { type: "resume" }
+  | { type: "adopt"; tab: number }
+  | { type: "undo" }
+  | { type: "finish"; rejected: boolean }
+  | { type: "accept"; offer: string; index: number; value: string | null }
+  | { type: "state" }
+  | { type: "capture"; tab?: number };

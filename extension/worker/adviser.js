@@ -1,0 +1,136 @@
+// Keeps one tab's suggestions in step with its page and the recording's history.
+
+import { connection } from "./connection.js";
+import { askFrame, tellFrames } from "./frames.js";
+import { outbox } from "./outbox.js";
+import { announce, isRecorded, reportProblem, state } from "./state.js";
+import { wholePage } from "./views.js";
+
+/** @import { View } from "./views.js" */
+
+// A clock or a ticker would outdate every suggestion before it arrived. After this many changes in quick
+// succession, suggestions stand for as long as their own elements do, and are renewed at a slower pace.
+const RESTLESS = { changes: 4, gapMs: 2500, renewalMs: 3000 };
+const SHOWN = 3;
+
+export class Adviser {
+  /** @type {Offer | null} */
+  offer = null;
+
+  #tab;
+  /** @type {View | null} */
+  #view = null;
+  /** @type {{ id: string, view: View, at: number, pending: boolean } | null} */
+  #asked = null;
+  #historyChangedAt = 0;
+  #churn = { count: 0, at: 0 };
+  #renewal = 0;
+
+  /** @param {number} tab */
+  constructor(tab) {
+    this.#tab = tab;
+  }
+
+  get isThinking() {
+    return connection.model?.state === "ready" && (this.#asked?.pending ?? true);
+  }
+
+  /** @param {View} view */
+  saw(view) {
+    const previous = this.#view;
+    this.#view = view;
+    if (previous && contentOf(previous) !== contentOf(view)) {
+      const samePage = previous.top.token === view.top.token && previous.top.url === view.top.url;
+      const continues = samePage && view.at - this.#churn.at < RESTLESS.gapMs;
+      this.#churn = { count: continues ? this.#churn.count + 1 : 1, at: view.at };
+      if (!this.#isRestless) this.withdraw();
+    }
+    this.advise();
+  }
+
+  /** A step was made, revised or undone, or the page is gone. */
+  outdate() {
+    this.#historyChangedAt = Date.now();
+    this.#churn.count = 0;
+    this.withdraw();
+  }
+
+  withdraw() {
+    if (this.#asked) connection.withdraw(this.#asked.id);
+    this.#asked = null;
+    this.#present(null);
+  }
+
+  /** Asks for suggestions if they are due. The server reads the history from its store, so that goes first. */
+  advise() {
+    const [view, asked] = [this.#view, this.#asked];
+    const isReady = isRecorded(this.#tab) && connection.model?.state === "ready" && !outbox.unsaved.length;
+    if (!isReady || !view || view.startedAt < this.#historyChangedAt || asked?.pending) return;
+    if (asked && contentOf(asked.view) === contentOf(view)) return;
+    clearTimeout(this.#renewal);
+    const wait = asked ? asked.at + RESTLESS.renewalMs - Date.now() : 0;
+    if (wait > 0) this.#renewal = setTimeout(() => this.advise(), wait);
+    else this.#ask(view, /** @type {Recording} */ (state.recording));
+  }
+
+  /**
+   * Has the frame that holds the element carry out a suggestion.
+   * @param {Extract<Command, { type: "accept" }>} command
+   */
+  async accept({ offer, index, value }) {
+    const token = this.offer?.id === offer && this.offer.shown ? this.offer.suggestions[index]?.token : undefined;
+    const frameId = this.#view?.frameIds.get(token ?? "");
+    if (frameId === undefined) return "That suggestion is out of date, so nothing was done.";
+    return (await askFrame(this.#tab, frameId, { type: "perform", offer, index, value })) ?? "";
+  }
+
+  get #isRestless() {
+    return this.#churn.count >= RESTLESS.changes;
+  }
+
+  /**
+   * @param {View} view
+   * @param {Recording} recording
+   */
+  async #ask(view, recording) {
+    const asked = { id: crypto.randomUUID(), view, at: Date.now(), pending: true };
+    this.#asked = asked;
+    announce();
+    const { snapshot, picture, indices } = wholePage(view);
+    const request = { type: "suggest", id: asked.id, session: recording.id, tab: this.#tab, snapshot, picture };
+    const answer = await connection.request(asked.id, JSON.stringify(request));
+    if (this.#asked !== asked) return;
+    asked.pending = false;
+    if (answer?.type === "suggestions") {
+      const suggestions = answer.suggestions.slice(0, SHOWN).flatMap(({ backend_node_id, text, op, value, score }) =>
+        [...view.frames.values()].flatMap(({ token, keys, content }) => {
+          const key = keys[indices.get(token)?.indexOf(Number(backend_node_id)) ?? -1];
+          return key ? [{ text, op, value, score, token, key, content: this.#isRestless ? null : content }] : [];
+        }),
+      );
+      this.#present({ id: asked.id, model: answer.model, shown: !recording.blind, suggestions });
+    } else if (answer?.type === "error") {
+      reportProblem(`No suggestions for this page. ${answer.message}`);
+    } else {
+      this.#asked = null;
+    }
+    if (answer) this.advise();
+  }
+
+  /** @param {Offer | null} offer */
+  #present(offer) {
+    this.offer = offer;
+    tellFrames(this.#tab, { type: "offer", offer });
+    announce();
+  }
+}
+
+/** @param {View} view */
+function contentOf(view) {
+  const embedded = new Set([...view.frames.values()].flatMap((frame) => frame.embeddings.map(({ token }) => token)));
+  const drawn = [...view.frames.values()].filter((frame) => frame.isTop || embedded.has(frame.token));
+  return drawn
+    .map((frame) => `${frame.token}:${frame.content}`)
+    .sort()
+    .join();
+}

@@ -1,0 +1,177 @@
+// What the panel, and the command line through it, can ask of the worker.
+
+import { connection } from "./connection.js";
+import { askFrames, reassign } from "./frames.js";
+import { capturePage } from "./one-off.js";
+import { outbox } from "./outbox.js";
+import { isRecorded, save, state } from "./state.js";
+import { adopt, frontTab, knownSecrets, obstacleAt } from "./tabs.js";
+import { watcherOf, watchers } from "./watcher.js";
+
+/**
+ * @param {Command} command
+ * @returns {Promise<unknown>} rejects with a message for the user
+ */
+export async function run(command) {
+  switch (command.type) {
+    case "pair":
+      state.settings.pairing = pairingFrom(command.link);
+      await save();
+      return connection.open();
+    case "configure":
+      Object.assign(state.settings, command.settings);
+      await save();
+      return refreshTabs();
+    case "start":
+      return start(command.task, command.tab);
+    case "pause":
+      return stop("paused");
+    case "resume":
+      return resume();
+    case "adopt":
+      return adopt(command.tab);
+    case "undo":
+      return undo();
+    case "finish":
+      return finish(command.rejected);
+    case "accept":
+      return accept(command);
+    case "capture":
+      return capturePage(command.tab ?? (await requireFrontTab()).id);
+    case "state":
+      await outbox.takeIn();
+      return panelState();
+  }
+}
+
+/** @returns {Promise<PanelState>} */
+export async function panelState() {
+  const front = await frontTab();
+  const watcher = watchers.get(front?.id ?? -1);
+  const adviser = watcher?.adviser;
+  const offer = adviser?.offer?.shown ? adviser.offer : null;
+  const about = {
+    recorded: isRecorded(front?.id),
+    obstacle: obstacleAt(front?.url),
+    settled: watcher?.isSettled ?? false,
+    thinking: adviser?.isThinking ?? false,
+    offer,
+  };
+  return {
+    ...state,
+    connection: connection.status,
+    model: connection.model,
+    unsaved: outbox.unsaved,
+    holdUp: outbox.holdUp,
+    tab: front?.id === undefined ? null : { id: front.id, ...about },
+  };
+}
+
+/** @param {Extract<Command, { type: "accept" }>} command */
+export async function accept(command) {
+  const adviser = [...watchers.values()]
+    .map((watcher) => watcher.adviser)
+    .find(({ offer }) => offer?.id === command.offer);
+  const objection = adviser ? await adviser.accept(command) : "That suggestion is out of date, so nothing was done.";
+  if (objection) throw new Error(objection);
+}
+
+/** @param {string} link as `dualvcr serve` prints it */
+function pairingFrom(link) {
+  const url = URL.parse(link.trim());
+  const token = new URLSearchParams(url?.hash.slice(1)).get("token");
+  if (!url || !token || !/^https?:$/.test(url.protocol)) {
+    throw new Error("That is not a pairing link. It looks like http://127.0.0.1:8765/#token=…");
+  }
+  return { url: new URL("ws", url).href.replace(/^http/, "ws"), token };
+}
+
+/**
+ * @param {string} task
+ * @param {number | undefined} tabId
+ */
+async function start(task, tabId) {
+  if (!task.trim()) throw new Error("Describe the task first.");
+  if (isUnderWay()) throw new Error("Finish the current task first.");
+  const tab = tabId === undefined ? await requireFrontTab() : { id: tabId, url: (await chrome.tabs.get(tabId)).url };
+  const { blind } = state.settings;
+  const id = crypto.randomUUID();
+  const instruction = task.trim().toWellFormed();
+  const website = obstacleAt(tab.url) ? "" : (URL.parse(tab.url ?? "")?.hostname.replace(/^www\./, "") ?? "");
+  await outbox.post(id, { type: "start", task: instruction, website, blind });
+  state.recording = {
+    id,
+    task: instruction,
+    blind,
+    status: "recording",
+    stoppedAt: 0,
+    tabs: [],
+    steps: [],
+    problems: [],
+  };
+  await adopt(tab.id);
+  return id;
+}
+
+/** @param {Exclude<Recording["status"], "recording">} status */
+async function stop(status) {
+  const recording = requireRecording();
+  await endEdits(recording);
+  if (recording.status === "recording") recording.stoppedAt = Date.now();
+  recording.status = status;
+  await save();
+  await refreshTabs();
+  await outbox.takeIn();
+  for (const watcher of watchers.values()) watcher.adviser.withdraw();
+  watchers.clear();
+}
+
+async function resume() {
+  const recording = requireRecording();
+  recording.status = "recording";
+  if (!recording.tabs.length) recording.tabs.push((await requireFrontTab()).id);
+  await save();
+  await refreshTabs();
+}
+
+async function undo() {
+  const recording = requireRecording();
+  await endEdits(recording);
+  const last = recording.steps.at(-1);
+  if (last) await outbox.post(recording.id, { type: "retract", step: last.id });
+}
+
+/** @param {boolean} rejected */
+async function finish(rejected) {
+  const { id } = requireRecording();
+  await stop(rejected ? "rejected" : "finished");
+  await outbox.post(id, { type: "finish", rejected });
+  knownSecrets.clear();
+}
+
+/** @param {Recording} recording */
+async function endEdits(recording) {
+  await Promise.all(recording.tabs.map((tab) => askFrames(tab, { type: "boundary", at: Number.MAX_SAFE_INTEGER })));
+  await outbox.takeIn();
+}
+
+async function refreshTabs() {
+  // Views from before may lack masks that apply now.
+  for (const tab of state.recording?.tabs ?? []) if (isRecorded(tab)) watcherOf(tab).views = [];
+  await Promise.all((state.recording?.tabs ?? []).map(reassign));
+}
+
+function isUnderWay() {
+  return state.recording?.status === "recording" || state.recording?.status === "paused";
+}
+
+function requireRecording() {
+  if (!state.recording || !isUnderWay()) throw new Error("No task is under way.");
+  return state.recording;
+}
+
+async function requireFrontTab() {
+  const tab = await frontTab();
+  if (tab?.id === undefined) throw new Error("Open a page first.");
+  return { id: tab.id, url: tab.url };
+}

@@ -1,0 +1,70 @@
+// Completes a frame's draft into a step, with the other frames and the picture from before the action.
+
+import { stitch } from "./stitching.js";
+import { pictureFor } from "./views.js";
+
+/** @import { Watcher } from "./watcher.js" */
+
+/**
+ * @param {Stamp & Draft} draft
+ * @param {Watcher | undefined} watcher
+ * @returns {Stamp & StepBody}
+ */
+export function completeDraft(draft, watcher) {
+  const { id, session, at, capture, role, name, op, value, offer, taken } = draft;
+  const earlier = watcher?.views.filter((view) => view.at <= at && view.frames.has(capture.token)) ?? [];
+  const pictured = earlier.filter((view) => view.image);
+  const hasFrames = !capture.isTop || capture.embeddings.length > 0;
+  // Other frames can only come from a view, so with frames the newest view beats the best picture.
+  const matching = hasFrames ? undefined : pictured.find((view) => view.looks.get(capture.token) === capture.look);
+  const view = matching ?? (hasFrames ? earlier : pictured)[0];
+
+  const frames = new Map([...(view?.frames ?? []), [capture.token, capture]]);
+  const whole = stitch(capture.isTop || !view ? capture : view.top, frames);
+  const isPlaced = capture.isTop || (view !== undefined && whole.indices.has(capture.token));
+  const page = isPlaced ? whole : stitch(capture, frames);
+
+  const onScreen = [...frames.values()].filter((frame) => page.onScreen.has(frame.token));
+  const outdated =
+    view && onScreen.some((frame) => frame !== capture && watcher?.changedBetween(frame.token, view, at));
+  const picture = view && isPlaced ? pictureFor(view, onScreen) : null;
+  if (picture && outdated) picture.fresh = false;
+
+  const warnings = [
+    page.snapshot.truncated && "The page was too large to capture whole. The target and its surroundings were kept.",
+    page.skipped > 0 && "A frame in the page could not be captured.",
+    !isPlaced && "Only the frame that was acted in could be captured, so boxes are relative to that frame.",
+    outdated && "Another frame had changed since it was last captured.",
+  ].filter((warning) => typeof warning === "string");
+
+  const suggestions = (offer?.suggestions ?? []).map(({ token, key, text, op, value, score }, index) => {
+    const node = page.indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null;
+    return { node, text, op, value, score, taken: index === taken?.index };
+  });
+  const target = /** @type {number[]} */ (page.indices.get(capture.token))[draft.target];
+  const verdict = { model: offer?.model ?? null, suggestions, feedback: feedbackOf(draft) };
+  return {
+    type: "step",
+    id,
+    session,
+    at,
+    snapshot: page.snapshot,
+    target,
+    role,
+    name,
+    op,
+    value,
+    picture,
+    warnings,
+    ...verdict,
+  };
+}
+
+/**
+ * @param {Draft} draft
+ * @returns {Feedback}
+ */
+function feedbackOf({ offer, taken }) {
+  if (taken) return taken.edited ? "edited" : "accepted";
+  return offer?.shown && offer.suggestions.length ? "ignored" : "not_shown";
+}

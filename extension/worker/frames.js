@@ -1,0 +1,55 @@
+// Talking to the content scripts of a tab.
+
+// A page that is busy, or shows `alert()`, does not answer.
+const PATIENCE_MS = 3000;
+
+/**
+ * @param {number} tab
+ * @param {number} frameId
+ * @param {ToFrame} message
+ * @returns {Promise<any>} the answer, or undefined if none came
+ */
+export function askFrame(tab, frameId, message, patience = PATIENCE_MS) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, patience);
+    chrome.tabs.sendMessage(tab, message, { frameId }).then(resolve, () => resolve(undefined));
+  });
+}
+
+/**
+ * @param {number} tab
+ * @param {ToFrame} message
+ * @returns {Promise<{ frameId: number, answer: any }[]>}
+ */
+export async function askFrames(tab, message, patience = PATIENCE_MS) {
+  const frames = (await chrome.webNavigation.getAllFrames({ tabId: tab }).catch(() => null)) ?? [];
+  return Promise.all(
+    frames
+      .filter((frame) => frame.documentLifecycle === "active")
+      .map(async ({ frameId }) => ({ frameId, answer: await askFrame(tab, frameId, message, patience) })),
+  );
+}
+
+/**
+ * @param {number} tab
+ * @param {ToFrame} message
+ */
+export function tellFrames(tab, message) {
+  chrome.tabs.sendMessage(tab, message).catch(() => {}); // Not every page can have content scripts.
+}
+
+/**
+ * Has every frame ask again whether it is recorded. A page older than the extension gets its scripts now.
+ * @param {number} tab
+ */
+export async function reassign(tab) {
+  const files = chrome.runtime.getManifest().content_scripts?.[0].js ?? [];
+  for (const { frameId, answer } of await askFrames(tab, { type: "reassign" })) {
+    if (answer) continue;
+    const target = { tabId: tab, frameIds: [frameId] };
+    chrome.scripting
+      .executeScript({ target, func: () => "greetWorker" in globalThis })
+      .then(([{ result }]) => (result ? [] : chrome.scripting.executeScript({ target, files })))
+      .catch(() => {}); // The panel says so if Chrome keeps extensions out of this page.
+  }
+}

@@ -1,0 +1,72 @@
+// Every outbox entry passes here once: it is completed, listed for the panel, and outdates the suggestions.
+
+import { completeDraft } from "./drafts.js";
+import { tellFrames } from "./frames.js";
+import { reportProblem, state } from "./state.js";
+import { watcherOf, watchers } from "./watcher.js";
+
+/** @type {Partial<Record<EventKind, string>>} Scrolling is left out, as nobody expects it to be a step. */
+const NOT_A_STEP = {
+  back_forward: "Going back or forward",
+  address: "Entering an address",
+  reload: "Reloading",
+  drag: "Dragging",
+  file: "Choosing a file",
+  background_click: "A click on the background",
+};
+
+/**
+ * @param {Entry} entry
+ * @returns {Promise<Change | null>}
+ */
+export async function takeEntry(entry) {
+  const recording = state.recording?.id === entry.session ? state.recording : null;
+  const isCaptured = entry.type === "draft" || entry.type === "event";
+  if (isCaptured && (!recording || (recording.status !== "recording" && entry.at > recording.stoppedAt))) return null;
+  if (recording && /^(draft|revise|retract)$/.test(entry.type)) historyChanged(recording, entry);
+
+  if (entry.type === "draft") await watchers.get(entry.tab)?.looking;
+  const change = entry.type === "draft" ? completeDraft(entry, watchers.get(entry.tab)) : entry;
+  if (recording) list(recording, change);
+  return change;
+}
+
+/** @param {string} id of a step that is gone */
+export function unlist(id) {
+  if (state.recording) state.recording.steps = state.recording.steps.filter((step) => step.id !== id);
+}
+
+/**
+ * @param {Recording} recording
+ * @param {Entry} entry
+ */
+function historyChanged(recording, entry) {
+  for (const tab of recording.tabs) {
+    if (entry.type === "draft") tellFrames(tab, { type: "boundary", at: entry.at });
+    watcherOf(tab).adviser.outdate();
+    watcherOf(tab).lookSoon();
+  }
+}
+
+/**
+ * @param {Recording} recording
+ * @param {Change} change
+ */
+function list(recording, change) {
+  if (change.type === "step") {
+    const { id, at, role, name, op, value, feedback, warnings } = change;
+    const picture = change.picture ? (change.picture.fresh ? "fresh" : "stale") : "missing";
+    unlist(id);
+    recording.steps.push({ id, at, role, name, op, value, feedback, picture, warnings });
+    recording.steps.sort((a, b) => a.at - b.at);
+    warnings.forEach(reportProblem);
+  } else if (change.type === "revise") {
+    const step = recording.steps.find(({ id }) => id === change.step);
+    if (step)
+      Object.assign(step, { value: change.value, feedback: step.feedback === "accepted" ? "edited" : step.feedback });
+  } else if (change.type === "retract") {
+    unlist(change.step);
+  } else if (change.type === "event" && NOT_A_STEP[change.kind]) {
+    reportProblem(`${NOT_A_STEP[change.kind]} has no Mind2Web operation. It is noted, but is not a step.`);
+  }
+}

@@ -1,0 +1,108 @@
+// The service worker's entry point: it routes messages, and picks up where a stopped worker left off.
+
+import { accept, panelState, run } from "./commands.js";
+import { connection } from "./connection.js";
+import { takeEntry, unlist } from "./intake.js";
+import { hasNewEntry, outbox } from "./outbox.js";
+import { isRecorded, loaded, news, reportProblem, state } from "./state.js";
+import { assignmentFor, learnSecrets } from "./tabs.js";
+import { watcherOf, watchers } from "./watcher.js";
+
+// Chrome stops a worker after 30 idle seconds.
+const HEARTBEAT_MS = 20_000;
+
+/**
+ * @param {FromFrame} message
+ * @param {chrome.runtime.MessageSender} sender
+ */
+async function hearFrame(message, sender) {
+  if (message.type === "hello") return assignmentFor(sender);
+  const tab = sender.tab?.id;
+  if (tab === undefined || !isRecorded(tab)) return null;
+  if (message.type === "changed") watcherOf(tab).heard(message);
+  if (message.type === "secrets") learnSecrets(sender, message.secrets);
+  if (message.type === "problem") reportProblem(message.text);
+  if (message.type === "accept") await accept(message).catch((error) => reportProblem(error.message));
+  return null;
+}
+
+/** @type {Promise<unknown>} */
+let lastCommand = loaded;
+
+/**
+ * Commands run one after another, so that a double click cannot start two tasks.
+ * @param {Command} command
+ */
+function dualvcrCommand(command) {
+  lastCommand = outcomeOf(lastCommand.then(() => run(command)));
+  return lastCommand;
+}
+
+/** @param {Promise<unknown>} work */
+function outcomeOf(work) {
+  return work.then(
+    (result) => ({ result }),
+    (error) => ({ error: error.message }),
+  );
+}
+
+// The command line reaches this through the DevTools protocol.
+Object.assign(globalThis, { dualvcrCommand });
+
+chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  const isOwnPage = sender.origin === location.origin;
+  (isOwnPage ? dualvcrCommand(message) : outcomeOf(loaded.then(() => hearFrame(message, sender)))).then(respond);
+  return true;
+});
+
+chrome.runtime.onConnect.addListener((port) => {
+  if (port.sender?.origin !== location.origin) return;
+  let isQueued = false;
+  const update = async () => {
+    if (isQueued) return;
+    isQueued = true;
+    await new Promise((resolve) => setTimeout(resolve, 30));
+    await loaded;
+    isQueued = false;
+    const latest = await panelState();
+    if (isConnected) port.postMessage(latest);
+  };
+  let isConnected = true;
+  news.addEventListener("change", update);
+  port.onDisconnect.addListener(() => {
+    isConnected = false;
+    news.removeEventListener("change", update);
+  });
+  update();
+});
+
+chrome.storage.local.onChanged.addListener((changes) => {
+  if (hasNewEntry(changes)) outbox.takeIn();
+});
+
+// These wake a stopped worker, which then sends what is waiting.
+chrome.runtime.onStartup.addListener(() => {});
+chrome.alarms.onAlarm.addListener(() => outbox.takeIn());
+chrome.alarms.create("outbox", { periodInMinutes: 0.5 });
+chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });
+
+function adviseAll() {
+  for (const watcher of watchers.values()) watcher.adviser.advise();
+}
+
+outbox.complete = takeEntry;
+outbox.onRefused = unlist;
+outbox.onEmpty = adviseAll;
+connection.onReady = () => outbox.send();
+
+setInterval(() => {
+  if (state.recording?.status !== "recording") return;
+  connection.ping();
+  chrome.runtime.getPlatformInfo(); // Any call counts as activity, also while the server is away.
+}, HEARTBEAT_MS);
+
+loaded.then(() => {
+  connection.open();
+  outbox.takeIn();
+  for (const tab of state.recording?.tabs ?? []) watcherOf(tab).lookSoon();
+});

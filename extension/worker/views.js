@@ -1,0 +1,83 @@
+// A view is a tab at one moment: every frame's capture, and a picture. Views are taken ahead of need,
+// because a picture asked for at the click races the next paint, and nothing tells when it has lost.
+
+import { covered, photograph } from "./camera.js";
+import { askFrames } from "./frames.js";
+import { stitch } from "./stitching.js";
+
+const UNHURRIED_PATIENCE_MS = 30_000;
+
+/**
+ * @typedef {object} View
+ * @property {number} startedAt
+ * @property {number} at when the last of it had been captured
+ * @property {number} cost how long the page was kept busy, in milliseconds
+ * @property {FrameCapture} top
+ * @property {Map<string, FrameCapture>} frames by token
+ * @property {Map<string, number>} frameIds by token
+ * @property {string | null} image
+ * @property {Map<string, number>} looks of the frames that held still while the picture was taken
+ */
+
+/**
+ * @param {number} tab
+ * @returns {Promise<View | null>} null if the top frame cannot be read
+ */
+export async function takeView(tab, unhurried = false) {
+  const startedAt = Date.now();
+  const patience = unhurried ? UNHURRIED_PATIENCE_MS : undefined;
+  const observed = await askFrames(tab, { type: "observe", unhurried }, patience);
+  const cost = Date.now() - startedAt;
+  /** @type {Map<number, FrameCapture>} */
+  const captures = new Map(observed.flatMap(({ frameId, answer }) => (answer ? [[frameId, JSON.parse(answer)]] : [])));
+  const top = captures.get(0);
+  // Nobody knows what secrets lie in the part of a page that was left out.
+  const photo = top && !top.truncated ? await photograph(tab) : null;
+  const at = Date.now();
+  const confirmed = await askFrames(tab, { type: "confirm", unhurried }, patience);
+  if (!top) return null;
+
+  /** @type {Map<string, FrameCapture>} */
+  const steady = new Map();
+  const looks = new Map();
+  for (const { frameId, answer: after } of confirmed) {
+    const before = captures.get(frameId);
+    if (!before || !after || secretPlaces(before) !== secretPlaces(after)) continue;
+    steady.set(before.token, before);
+    if (before.look === after.look) looks.set(before.token, before.look);
+  }
+  const image =
+    photo && steady.has(top.token) ? await covered(photo, top.viewport, stitch(top, steady).secretBoxes) : null;
+  const frames = new Map([...captures.values()].map((capture) => [capture.token, capture]));
+  const frameIds = new Map([...captures].map(([frameId, capture]) => [capture.token, frameId]));
+  return { startedAt, at, cost, top, frames, frameIds, image, looks };
+}
+
+/**
+ * The view's picture, which is fresh if it shows just what these captures describe.
+ * @param {View} view
+ * @param {FrameCapture[]} onScreen
+ * @returns {Picture | null}
+ */
+export function pictureFor(view, onScreen) {
+  const fresh = onScreen.every((frame) => view.looks.get(frame.token) === frame.look);
+  return view.image ? { image: view.image, viewport: view.top.viewport, fresh } : null;
+}
+
+/**
+ * The view as a model gets it.
+ * @param {View} view
+ */
+export function wholePage(view) {
+  const page = stitch(view.top, view.frames);
+  const onScreen = [...view.frames.values()].filter((frame) => page.onScreen.has(frame.token));
+  return { ...page, picture: pictureFor(view, onScreen) };
+}
+
+/**
+ * If any of this moved while the picture was taken, the covers could miss.
+ * @param {Pick<FrameCapture, "token" | "viewport" | "secretBoxes" | "embeddings">} frame
+ */
+function secretPlaces({ token, viewport, secretBoxes, embeddings }) {
+  return JSON.stringify([token, viewport, secretBoxes, embeddings.map(({ origin, scale }) => [origin, scale])]);
+}
