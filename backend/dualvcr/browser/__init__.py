@@ -1,0 +1,1 @@
+"""Chromium with the extension, driven through Playwright."""

@@ -1,0 +1,61 @@
+"""The `dualvcr` command. Commands import what they need when they run, so that `--help` is quick."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from dualvcr.cli import data, live, scoring
+from dualvcr_replay.errors import UserError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": live.demo,
+    "serve": live.serve,
+    "record": live.record,
+    "suggest": scoring.suggest,
+    "export": data.export,
+    "import": data.import_,
+    "sessions": data.sessions,
+    "delete": data.delete,
+    "replay": scoring.replay,
+    "inspect": scoring.inspect,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("dualvcr"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Suggest the next action on a web page, record demonstrations, and replay them as Mind2Web samples."""
+
+
+def main() -> None:
+    try:
+        sys.exit(app(args=sys.argv[1:] or ["--help"], prog_name="dualvcr", standalone_mode=False))
+    except UserError as error:
+        _refuse(str(error))
+    except typer.TyperException as error:
+        _refuse(f"{error.format_message()} See `dualvcr --help`.")
+
+
+def _refuse(reason: str) -> None:
+    from dualvcr.cli.output import printable
+
+    print(f"dualvcr: {printable(reason)}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,133 @@
+"""Commands that run the server, and perhaps a browser."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from dualvcr.cli.options import Db, Device, ModelName, TaskText, open_store
+from dualvcr.models.presets import DEFAULT_MODEL, check_model_name, load_model
+
+if TYPE_CHECKING:
+    from dualvcr.server.inference import Inference
+    from dualvcr_db.store import Store
+
+Headless = Annotated[bool, Option("--headless", help="Show no window.")]
+
+
+def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None, headless: Headless = False) -> None:
+    """Try it on a practice site. With no display, walk one task and score the model on it."""
+    from dualvcr.browser.chromium import has_display
+    from dualvcr.browser.extension import visit
+    from dualvcr.browser.studio import open_studio
+    from dualvcr.cli.output import say
+    from dualvcr.cli.walkthrough import walk_through
+    from dualvcr.practice.app import practice_app
+    from dualvcr.server.hosting import hosted
+
+    check_model_name(model)
+    with ExitStack() as stack:
+        site = stack.enter_context(hosted(practice_app()))
+        if headless or not has_display():
+            # The walk is a script's work, so it stays out of the user's own sessions unless they ask.
+            db = db or str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "demo.db"))
+            say(f"Loading the {model} model to walk one practice task without a window.")
+            walk_through(
+                site,
+                stack.enter_context(open_store(db, create=True)),
+                model,
+                load_model(model, device=device),
+            )
+            return
+        store = stack.enter_context(open_store(db, create=True))
+        earlier = {session.id for session in store.sessions()}
+        with open_studio(store, _inference(model, device), headless=False) as studio:
+            visit(studio.page, site)
+            studio.extension.open_side_panel()
+            say(f"The practice site is open at {site}. Type a task into the side panel.")
+            say("Close the browser or press Ctrl-C when you are done.")
+            studio.wait_for_user()
+        _report_saved(store, earlier)
+
+
+def serve(
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535)] = 8765,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Another name that clients reach it by.")
+    ] = None,
+    db: Db = None,
+    model: ModelName = DEFAULT_MODEL,
+    device: Device = None,
+) -> None:
+    """Run the backend for your own browser."""
+    from dualvcr.cli.output import say
+    from dualvcr.locations import extension_folder
+    from dualvcr.server.access import Access, lasting_token
+    from dualvcr.server.app import assemble_app
+    from dualvcr.server.hosting import hosted, pairing_link
+
+    access = Access(lasting_token(), (host, *(allow_host or ())))
+    inference = _inference(model, device)
+    with (
+        open_store(db, create=True) as store,
+        hosted(assemble_app(access, store, inference), host, port) as address,
+    ):
+        say(f"Serving at {address}, and saving to {store.name}. Press Ctrl-C to stop.")
+        say("1. In chrome://extensions, turn on Developer mode, press Load unpacked, and choose this folder:")
+        say(f"     {extension_folder()}")
+        say("2. Open the side panel from the extension's icon, and paste this pairing link:")
+        say(f"     {pairing_link(address, access.token)}")
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(3600)
+
+
+def record(
+    url: Annotated[str, Argument(metavar="URL")],
+    task: TaskText,
+    db: Db = None,
+    model: ModelName = DEFAULT_MODEL,
+    device: Device = None,
+    blind: Annotated[bool, Option("--blind", help="Store suggestions without showing them.")] = False,
+    headless: Headless = False,
+    cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
+    profile: Annotated[Path | None, Option(metavar="DIR", help="Keep logins and settings in this folder.")] = None,
+) -> None:
+    """Open a page in a paired browser and record one task."""
+    from dualvcr.browser.extension import address_of, visit
+    from dualvcr.browser.studio import open_studio
+    from dualvcr.cli.output import say
+
+    address, inference = address_of(url), _inference(model, device)
+    with open_store(db, create=True) as store:
+        earlier = {session.id for session in store.sessions()}
+        with open_studio(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as studio:
+            visit(studio.page, address)
+            if not headless:
+                studio.extension.open_side_panel()
+            studio.extension.command("configure", settings={"blind": blind})
+            studio.extension.command("start", task=task)
+            say(f"Recording to {store.name}. Press Ctrl-C or close the browser to finish.")
+            studio.wait_for_user()
+        _report_saved(store, earlier)
+
+
+def _inference(model: str, device: str | None) -> Inference:
+    from dualvcr.server.inference import Inference
+
+    check_model_name(model)
+    return Inference(model, partial(load_model, model, device=device))
+
+
+def _report_saved(store: Store, earlier: set[str]) -> None:
+    from dualvcr.cli.output import count, say
+
+    steps = sum(session.steps for session in store.sessions() if session.id not in earlier)
+    say(f"Saved {count(steps, 'step')} to {store.name}. `dualvcr export` and `dualvcr replay` read them from there.")

@@ -1,0 +1,76 @@
+"""What commands print. Results go to standard output, and progress to standard error."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from dualvcr_replay.scoring.metrics import Report
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for place, heading in enumerate(headings):
+        table.add_column(heading, no_wrap=place == 0, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200  # Keeps a row on one line for grep.
+    console.print(table)
+
+
+def action_words(op: str, name: str, value: str) -> str:
+    name = name if len(name) <= 60 else name[:59] + "…"
+    return f"{op} {name}".strip() + ("" if op not in ("TYPE", "SELECT") else f" ← {value}")
+
+
+def print_report(report: Report) -> None:
+    latency = report["latency_ms"]
+    say(f"{count(report['tasks'], 'task')}, {count(report['steps'], 'step')}")
+    micro, macro = report["micro"], report["macro"]
+    rows = [
+        ("Element accuracy", micro["element_accuracy"], macro["element_accuracy"]),
+        ("Operation F1", micro["operation_f1"], macro["operation_f1"]),
+        ("Step success", micro["step_success"], macro["step_success"]),
+        ("Task success", None, report["task_success"]),
+        *((f"Recall@{cutoff}", recall, None) for cutoff, recall in report["recall"].items() if recall is not None),
+    ]
+    cells = ([name, *("" if score is None else f"{score:6.1%}" for score in scores)] for name, *scores in rows)
+    print_table(["", " micro", " macro"], cells)
+    say(f"Latency per step: {latency['p50']:.0f} ms at the median, {latency['p95']:.0f} ms at the 95th percentile")
+
+
+def progress_bar() -> Progress:
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
