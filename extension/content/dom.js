@@ -23,9 +23,6 @@ function shadowRootOf(element) {
   return element instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(element) : null;
 }
 
-/** @type {WeakMap<Node, HTMLSlotElement>} `assignedSlot` is null for a slot in a closed root. */
-const slotsSeen = new WeakMap();
-
 /**
  * The children as they are drawn: a host's come from its shadow root, and a slot's from the host.
  * @param {Element} element
@@ -34,7 +31,6 @@ const slotsSeen = new WeakMap();
 function drawnChildren(element) {
   if (!(element instanceof HTMLSlotElement)) return shadowRootOf(element) ?? element;
   const assigned = element.assignedNodes();
-  for (const node of assigned) slotsSeen.set(node, element);
   return assigned.length ? assigned : element;
 }
 
@@ -46,8 +42,9 @@ function drawnParent(node) {
   const parent = node.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
-  if (!shadowRootOf(parent)) return parent;
-  return /** @type {Element} */ (node).assignedSlot ?? slotsSeen.get(node) ?? parent;
+  // `assignedSlot` is null for a slot in a closed root.
+  const slots = [...(shadowRootOf(parent)?.querySelectorAll("slot") ?? [])];
+  return slots.find((slot) => slot.assignedNodes().includes(node)) ?? parent;
 }
 
 /**
@@ -128,6 +125,7 @@ function isPicker(field) {
 function fieldValue(field) {
   if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map(optionLabel).join(", ");
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+  // biome-ignore lint/performance/useDomNodeTextContent: only innerText has the line breaks
   return field.innerText.replaceAll("\u00a0", " ").replaceAll("\ufeff", "").trim();
 }
 

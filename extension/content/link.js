@@ -1,5 +1,10 @@
 // This frame's line to the worker, and to the outbox that the worker drains.
 
+const ATTEMPTS = 8;
+const HANDOVER_MS = 500;
+
+/** @typedef {{ at: number, origin: string, assignment: Assignment }} Handover */
+
 class Link {
   /** @type {Assignment | null | undefined} Null while not recorded; undefined until the worker has said. */
   assignment = undefined;
@@ -48,11 +53,35 @@ class Link {
    * @returns {Promise<any>} the answer, or undefined if the extension has been reloaded or removed
    */
   async tell(message) {
-    try {
-      return await chrome.runtime.sendMessage(message);
-    } catch {
-      return undefined;
+    // A message is lost if Chrome stops the worker just then. The next one starts it again.
+    for (let attempt = 0; attempt < ATTEMPTS && chrome.runtime?.id; attempt++) {
+      const answer = await chrome.runtime.sendMessage(message).catch(() => undefined);
+      if (answer) return answer;
+      await new Promise((resolve) => setTimeout(resolve, 50 * attempt));
     }
+    return undefined;
+  }
+
+  /** Leaves word for the tab's next page, which cannot tell by itself which tab it is in. */
+  handOver = () => {
+    if (!this.assignment) return;
+    const assignment = { ...this.assignment, secrets: [] };
+    chrome.storage.local.set({ handover: { at: Date.now(), origin: location.origin, assignment } });
+  };
+
+  /**
+   * As much as storage can say while the worker may be asleep.
+   * @returns {Promise<Assignment | null | undefined>}
+   */
+  async presumedAssignment() {
+    /** @type {{ recording?: Recording, settings?: Settings, handover?: Handover }} */
+    const { recording, settings, handover } = await chrome.storage.local.get(["recording", "settings", "handover"]);
+    if (recording?.status !== "recording") return null;
+    if (window !== window.top || handover?.assignment.session !== recording.id) return undefined;
+    // A page's clock starts when the page before it in the same tab has been told to unload.
+    const isSuccessor = Math.abs(performance.timeOrigin - handover.at) < HANDOVER_MS;
+    const mayBeBlocked = settings?.blockedSites.length && handover.origin !== location.origin;
+    return isSuccessor && !mayBeBlocked ? handover.assignment : undefined;
   }
 }
 

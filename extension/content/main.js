@@ -86,15 +86,24 @@ function assign(assignment) {
   if (assignment) secrets.configure(assignment);
   link.assign(assignment);
   if (assignment) {
+    if (window === window.top) addEventListener("beforeunload", link.handOver, true);
     changes.watch(document);
     introduceToParent();
     changes.reset();
     changes.report(true);
   } else {
     onPageHide();
+    removeEventListener("beforeunload", link.handOver, true);
     changes.stop();
     steps.latest = null;
   }
+}
+
+async function begin() {
+  const presumed = await link.presumedAssignment();
+  if (link.assignment !== undefined) return; // The worker got here first.
+  if (presumed !== undefined) assign(presumed);
+  if (presumed !== null) await greetWorker();
 }
 
 async function greetWorker() {
@@ -157,4 +166,4 @@ chrome.runtime.onMessage.addListener((message, _sender, respond) => {
 listen();
 // `document.open()` removes every listener, and rich editors build their frames with it.
 new MutationObserver(listen).observe(document, { childList: true });
-greetWorker();
+begin();

@@ -42,6 +42,8 @@ class Element:
     @property
     def value(self) -> str:
         """What the field holds now."""
+        if _is_editor(self.node):
+            return words_in(self.node)
         return self.node.get("input_value") or self.node.get("text_value") or ""
 
     @property
@@ -59,7 +61,7 @@ def describe(page: Page) -> list[Element]:
     return [_element(candidate, page.node(candidate.id), knows_clickable) for candidate in page.candidates]
 
 
-def label(node: etree._Element) -> str:
+def _label(node: etree._Element) -> str:
     """The first words that name the element or lie inside it. A name meant for scripts is the last resort."""
     words = list(islice((word[:_LONGEST_WORD] for phrase in _phrases(node) for word in phrase.split()), _LONGEST_LABEL))
     return " ".join(words) or (node.get("name") or node.get("class") or "")[:_LONGEST_WORD]
@@ -69,9 +71,14 @@ def words_in(node: etree._Element) -> str:
     return " ".join(" ".join(map(str, node.itertext())).split())
 
 
+def _is_editor(node: etree._Element) -> bool:
+    """What lies inside a rich-text editor is its value, not its name."""
+    return node.get("role") == "textbox" and node.tag not in ("input", "textarea")
+
+
 def _phrases(root: etree._Element) -> Iterator[str]:
     seen: set[str] = set()
-    for node in root.iter(etree.Element):
+    for node in [root] if _is_editor(root) else root.iter(etree.Element):
         shown_value = node.get("value") if node.tag == "input" and node.get("type") in ("submit", "button") else None
         for phrase in (*map(node.get, _NAMING_ATTRIBUTES), shown_value, node.text):
             if phrase and (key := phrase.strip().lower()) not in seen:
@@ -95,7 +102,7 @@ def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) 
         node,
         candidate.box,
         role,
-        label(node),
+        _label(node),
         op,
         is_control or op != "CLICK" or not knows_clickable,
     )
