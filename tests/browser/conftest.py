@@ -1,0 +1,57 @@
+from contextlib import contextmanager
+
+import pytest
+
+from dualvcr.browser.chromium import launch
+from dualvcr.browser.extension import Extension
+from dualvcr.models.presets import load_model
+from dualvcr.server.access import Access
+from dualvcr.server.app import assemble_app
+from dualvcr.server.hosting import hosted, pairing_link
+from dualvcr.server.inference import Inference
+from dualvcr_db.store import Store
+from tests.support.recorder import Recorder
+from tests.support.site import Site
+
+
+@pytest.fixture(scope="session")
+def site():
+    site = Site()
+    with hosted(site.app) as site.address:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def backend(tmp_path_factory):
+    with Store(tmp_path_factory.mktemp("backend") / "store.db") as store:
+        app = assemble_app(Access("token"), store, Inference("lexical", lambda: load_model("lexical")))
+        with hosted(app) as address:
+            yield store, pairing_link(address, "token")
+
+
+@pytest.fixture(scope="session")
+def new_browser(playwright, tmp_path_factory):
+    @contextmanager
+    def new_browser(link, *flags, profile=None):
+        with launch(playwright, profile or tmp_path_factory.mktemp("profile"), headless=True, flags=flags) as context:
+            extension = Extension(context)
+            if link:
+                extension.pair(link)
+            yield extension
+
+    return new_browser
+
+
+@pytest.fixture(scope="session")
+def extension(new_browser, backend):
+    with new_browser(backend[1]) as extension:
+        yield extension
+
+
+@pytest.fixture
+def recorder(extension, backend, site):
+    yield Recorder(extension, backend[0], site)
+    extension.finish()
+    extension.command("configure", settings={"blind": False, "selectors": [], "blockedSites": []})
+    for page in extension.context.pages[1:]:
+        page.close()

@@ -1,0 +1,88 @@
+"""The commands that open a browser, run as processes."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from dualvcr.practice.app import practice_app
+from dualvcr.practice.tasks import TASKS
+from dualvcr.practice.walk import make_move
+from dualvcr.server.hosting import hosted
+from tests.support import command
+
+FORM = """<p><label>City <input></label><p><span>Guests</span> <select><option value=1>One<option value=2>Two</select>
+<p><a href=/next>Søk</a>"""
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "closing the browser"])
+def test_record_export_replay(playwright, site, tmp_path, ending):
+    db, out, port = tmp_path / "store.db", tmp_path / "out.json", command.free_port()
+    arguments = "--task", "Søk Tromsø for two", "--db", db, "--model", "lexical", "--headless", "--cdp-port", port
+    with command.running("record", site.add("form", FORM), *arguments, until="Recording") as process:
+        browser = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
+        (page,) = browser.contexts[0].pages
+        page.wait_for_timeout(1000)
+        page.click("input")
+        page.keyboard.type("Tromsø")
+        page.click("select")
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        page.click("a")
+        if ending == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)  # A terminal signals the whole group.
+        else:
+            browser.new_browser_cdp_session().send("Browser.close")
+        assert process.wait(timeout=90) == 0
+        assert "Saved 3 steps" in process.stdout.read()
+
+    command.output_of("export", out, "--db", db)
+    (task,) = json.loads(out.read_text())
+    assert task["action_reprs"] == [
+        "[textbox]  City -> TYPE: Tromsø",
+        "[combobox]   -> SELECT: Two",
+        "[link]  Søk -> CLICK",
+    ]
+    assert [[each["tag"] for each in action["pos_candidates"]] for action in task["actions"]] == [
+        ["input"],
+        ["select"],
+        ["a"],
+    ]
+    from_store = command.scores_of("--db", db, "--model", "lexical")
+    assert from_store == command.scores_of(out, "--model", "lexical")
+    assert (from_store["steps"], from_store["recall"]["5"]) == (3, 1)
+
+
+def test_suggest_reads_a_file(tmp_path):
+    (tmp_path / "a page.html").write_text(f"<meta charset=utf-8>{FORM}")
+    answer = command.json_of("suggest", tmp_path / "a page.html", "--task", 'Set city "Tromsø"', "--model", "lexical")
+    best = answer["suggestions"][0]
+    assert (best["tag"], best["text"], best["op"], best["value"]) == ("input", "City", "TYPE", "Tromsø")
+    assert set(best) == {"backend_node_id", "tag", "text", "box", "op", "value", "score"}
+    assert set(answer) == {"suggestions", "elements", "timings_ms"}
+
+
+def test_an_address_that_does_not_answer_is_one_line():
+    result = command.run("suggest", f"http://127.0.0.1:{command.free_port()}", "--task", "Go", "--model", "lexical")
+    assert result.returncode == 2
+    assert "ERR_CONNECTION_REFUSED" in result.stderr
+    assert result.stderr.count("\n") == 1
+
+
+def test_the_demo_walks_a_task_with_the_default_model():
+    output = command.output_of("demo", "--headless")
+    assert output.count("recorded") == len(TASKS[0].solution)
+    assert output.count("suggested") == 3 * len(TASKS[0].solution)
+    assert "Element accuracy" in output
+
+
+@pytest.mark.parametrize("task", TASKS, ids=lambda task: task.instruction[:12])
+def test_each_practice_task_can_be_done_and_records_one_step_a_move(recorder, task):
+    with hosted(practice_app()) as address:
+        page = recorder.start(address, task.instruction)
+        for move in task.solution:
+            make_move(page, move)
+        page.wait_for_url(lambda url: "/passenger" in url or "/done" in url)
+        recorder.finish()
+    assert [step.row.op for step in recorder.steps] == [move.op for move in task.solution]

@@ -1,0 +1,98 @@
+from playwright.sync_api import expect
+
+from tests.support.recorder import Recorder
+
+SHOP = "<p><input placeholder=City></p><p><button>Search <b>&lt;img src=x&gt;</b></button></p>"
+
+
+def test_a_whole_task_from_the_panel(recorder, site):
+    page = recorder.page
+    page.goto(site.add("shop", SHOP))
+    panel = recorder.open_panel()
+    expect(panel.locator("#connection")).to_have_text("Connected")
+    panel.get_by_label("What is the task?").fill("Search the city <Oslo>")
+    panel.keyboard.press("Enter")
+    expect(panel.locator("#instruction")).to_have_text("Search the city <Oslo>")
+    recorder.session = recorder.state()["recording"]["id"]
+
+    typing = panel.locator("#suggestions li", has_text="TYPE")
+    expect(typing.get_by_label("Value")).to_have_value("Oslo")
+    typing.get_by_label("Value").fill("Bergen")
+    typing.get_by_role("button", name="Accept").click()
+    expect(page.locator("input")).to_have_value("Bergen")
+    expect(panel.locator("#suggestions li").first).to_contain_text("Search <img src=x>")
+    panel.keyboard.press("1")
+    expect(panel.locator("#steps li")).to_have_count(2)
+
+    panel.get_by_role("button", name="Undo").click()
+    expect(panel.locator("#steps li")).to_have_count(1)
+    panel.get_by_role("button", name="Pause").click()
+    expect(panel.locator("#status")).to_have_text("Paused")
+    expect(page.locator("dualvcr-overlay")).to_have_count(0)
+    page.fill("input", "while paused")
+    panel.get_by_role("button", name="Resume").click()
+    recorder.settle()
+    page.click("button")
+    panel.get_by_role("button", name="Finish").click()
+    expect(panel.locator("#status")).to_have_text("Finished")
+    expect(panel.locator("#saved")).to_have_text("All saved")
+    assert panel.locator("main img").count() == 0
+    assert recorder.finish() == ["[textbox]  City -> TYPE: Bergen", "[button]  Search <img src=x> -> CLICK"]
+
+
+def test_typing_after_an_undo_is_a_new_step(recorder):
+    page = recorder.start(SHOP)
+    page.locator("input").press_sequentially("Os")
+    recorder.extension.command("undo")
+    page.keyboard.type("lo")
+    assert recorder.finish() == ["[textbox]  City -> TYPE: Oslo"]
+    assert recorder.steps[0].target.value == "Os"
+
+
+def test_a_rejected_task_is_not_exported(recorder):
+    recorder.start(SHOP).click("button")
+    panel = recorder.open_panel()
+    panel.get_by_role("button", name="Reject").click()
+    expect(panel.locator("#status")).to_have_text("Rejected")
+    assert len(recorder.finish()) == 1
+    assert recorder.session not in [task.id for task in recorder.store.tasks()]
+
+
+def test_settings_are_checked_before_they_are_saved(recorder):
+    panel = recorder.open_panel()
+    expect(panel.locator("#connection")).to_have_text("Connected")
+    panel.get_by_role("button", name="Settings").click()
+    for wrong in (".balance >", "[data-private"):
+        panel.get_by_label("Also mask").fill(f".fine\n{wrong}")
+        panel.get_by_role("button", name="Save").click()
+        expect(panel.get_by_role("alert")).to_contain_text(f"“{wrong}” is not a CSS selector")
+    panel.get_by_label("Also mask").fill(" .balance \n\n")
+    panel.get_by_label("Never record").fill("https://www.Bank.example/login\n*.mail.example")
+    panel.get_by_role("button", name="Save").click()
+    expect(panel.locator("#privacy")).to_be_hidden()
+    settings = recorder.state()["settings"]
+    assert (settings["selectors"], settings["blockedSites"]) == ([".balance"], ["bank.example", "mail.example"])
+
+
+def test_pairing(new_browser, backend, site):
+    with new_browser(None) as extension:
+        panel = Recorder(extension, backend[0], site).open_panel()
+        expect(panel.locator("#connection")).to_have_text("Not paired")
+        for link, outcome in [
+            ("hello", "not a pairing link"),
+            (backend[1] + "x", "link is wrong"),
+            (backend[1], "Connected"),
+        ]:
+            panel.get_by_label("Pairing link").fill(link)
+            panel.get_by_role("button", name="Pair").click()
+            expect(panel.get_by_text(outcome)).to_be_visible()
+
+
+def test_a_web_page_cannot_connect_even_with_the_token(recorder, backend):
+    page = recorder.start("<p>Curious</p>")
+    outcome = page.evaluate(
+        """url => new Promise((resolve) => Object.assign(new WebSocket(url),
+             { onopen: () => resolve('open'), onerror: () => resolve('refused') }))""",
+        backend[1].replace("http", "ws").partition("#")[0] + "ws",
+    )
+    assert outcome == "refused"

@@ -1,0 +1,174 @@
+"""Canary strings must reach neither the store, the logs, the browser's storage, nor an export."""
+
+import logging
+import sqlite3
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dualvcr_replay.mind2web.files import write_tasks
+from tests.support.recorder import Recorder
+
+CARD = "4539578763621486"
+CANARIES = [
+    *("Canary pa$$ 1", "Canary+pa%24%24+1", "canary-hidden-2", "canarytoken3", "canaryuser4", "canary-private-5"),
+    *("eyJjYW5hcnki.eyJzdWIiOiI2In0", "804917", CARD, "4539 5787 6362 1486", "5555 5555 5555 4444", "55555555555544"),
+]
+LOGIN = """
+<form action=/next>
+  <p id=echo></p><input type=hidden name=csrf value=canary-hidden-2><input type=hidden id=copy>
+  <p><input id=secret name=q type=password aria-label=Key
+       oninput="setAttribute('value', value); copy.value = echo.textContent = document.title = value">
+  <button type=button id=reveal onclick="secret.type = 'text'">Show</button>
+  <p><input id=card autocomplete=cc-number aria-label=Card> <input id=code placeholder="Verification code">
+  <p><input id=note placeholder=Note> <span id=saved>Saved card: 4539 5787 6362 1486</span>
+  <p><a href="/reset?user=ann&access_token=canarytoken3" title="eyJjYW5hcnki.eyJzdWIiOiI2In0.c2ln">Reset</a>
+  <a href="https://ann:canaryuser4@example.com/?next=%2Fa%3Ftoken%3Dcanarytoken3">Home</a>
+  <p class=private><button type=button id=account title=canary-private-5>canary-private-5</button>
+  <p><button id=submit>Sign in</button>
+</form>"""
+
+
+def everything_in(database):
+    """The file and its log as they are, and every blob decompressed."""
+    content = b"".join(path.read_bytes() for path in Path(database).parent.iterdir())
+    with closing(sqlite3.connect(database)) as connection:
+        for (blob,) in connection.execute("SELECT data FROM blobs"):
+            with suppress(zlib.error):
+                content += zlib.decompress(blob)
+    return content
+
+
+def is_painted_over(step, box):
+    return np.asarray(step.pixels(box).convert("L")).std() < 4
+
+
+def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    store, profile = backend[0], tmp_path / "profile"
+    with new_browser(backend[1], profile=profile) as extension:
+        extension.command("configure", settings={"selectors": [".private"]})
+        recorder = Recorder(extension, store, site)
+        page = recorder.start(site.add("login", LOGIN) + "?session=canarytoken3#id_token=canarytoken3")
+        page.locator("#secret").press_sequentially("Canary pa$$ 1")
+        page.click("#reveal")
+        for field, text in [("#card", CARD), ("#code", "804917"), ("#note", "5555555555554444")]:
+            page.locator(field).press_sequentially(text)
+        page.click("#account")
+        recorder.settle()
+        page.click("#submit")
+        page.get_by_text("Arrived").wait_for()
+        recorder.settle()
+        page.click("button")
+        assert recorder.finish() == [
+            "[textbox]  Key -> TYPE: [masked]",
+            "[button]  Show -> CLICK",
+            "[textbox]  Card -> TYPE: [masked]",
+            "[textbox]  Verification code -> TYPE: [masked]",
+            "[textbox]  Note -> TYPE: [masked]",
+            "[button]  [masked] -> CLICK",
+            "[button]  Sign in -> CLICK",
+            "[button]  Next -> CLICK",
+        ]
+
+    write_tasks([store.task(recorder.session)], tmp_path / "out.json")
+    # LevelDB's log holds every write, also those that were deleted since.
+    extension_storage = b"".join(path.read_bytes() for path in profile.glob("*/Local Extension Settings/*/*"))
+    assert b"Verification code" in extension_storage
+    places = {
+        "store": everything_in(store.name),
+        "export": (tmp_path / "out.json").read_bytes(),
+        "logs": "".join(
+            record.getMessage() for record in caplog.records if "GET /" not in record.getMessage()
+        ).encode(),
+        "extension storage": extension_storage,
+    }
+    assert [(place, canary) for place in places for canary in CANARIES if canary.encode() in places[place]] == []
+
+    step = recorder.steps[6]
+    assert step.row.screenshot_state == "fresh"
+    texts = [node for node in step.snapshot.nodes if "[masked]" in node.text]
+    assert len(texts) == 3
+    for node in [*texts, *map(step.node, ("secret", "card", "code", "note"))]:
+        assert is_painted_over(step, node.box)
+    assert not is_painted_over(step, step.node("submit").box)
+
+
+def test_a_short_secret_masks_its_field_and_nothing_else(recorder):
+    numbers = " ".join(map(str, range(1, 41)))
+    page = recorder.start(f"<input autocomplete=cc-exp-year id=y26><p>{numbers}</p><button>Pay 26</button>")
+    page.locator("input").press_sequentially("26")
+    page.click("button")
+    assert recorder.finish() == ["[textbox]   -> TYPE: [masked]", "[button]  Pay 26 -> CLICK"]
+    assert (recorder.steps[1].node("y26").value, recorder.steps[1].words) == ("[masked]", f"{numbers} Pay 26")
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "recorded"),
+    [
+        ("<input name=userPassword>", "hunter2!", "[masked]"),
+        ("<label>CVV <input></label>", "123", "[masked]"),
+        ("<input style=-webkit-text-security:disc>", "hunter2!", "[masked]"),
+        ("<p>" + "<input maxlength=1>" * 6, "7", "[masked]"),
+        ("<input>", "pay 4539-5787-6362-1486 12/31 now", "pay [masked] 12/31 now"),
+        ("<input>", "see x.example/?a=1&apiKey=abc", "see x.example/?a=1&apiKey=[masked]"),
+        ("<input name=passengers>", "2", "2"),
+        ("<input name=zip_code>", "0150", "0150"),
+        ("<input name=phone>", "447700900123", "447700900123"),
+        ("<input name=order>", "4539578763621487", "4539578763621487"),
+    ],
+)
+def test_what_counts_as_a_secret(recorder, field, typed, recorded):
+    recorder.start(field).locator("input").first.press_sequentially(typed)
+    recorder.finish()
+    assert [step.row.value for step in recorder.steps] == [recorded]
+
+
+def test_secrets_in_frames_and_blocked_frames_are_painted_over(recorder, site):
+    recorder.extension.command("configure", settings={"blockedSites": ["localhost"]})
+    ours = site.add("pay", f"<input id=card value={CARD}>")
+    blocked = site.add("bank", "<h1>Balance</h1><button>Transfer</button>", other_site=True)
+    page = recorder.start(f"<p><iframe src={ours}></iframe><iframe id=bank src={blocked}></iframe><button>Pay</button>")
+    page.frame_locator("#bank").locator("button").click()
+    recorder.settle()
+    page.click("button")
+    assert recorder.finish() == ["[button]  Pay -> CLICK"]
+    step = recorder.steps[0]
+    assert (step.words, step.node("card").value) == ("Pay", "[masked]")
+    assert is_painted_over(step, step.node("card").box)
+    assert is_painted_over(step, step.node("bank").box)
+
+
+def test_nothing_is_captured_while_idle_or_paused_or_on_a_blocked_site(recorder, site):
+    worker = recorder.extension._worker()
+    worker.evaluate(
+        """() => {
+             globalThis.traffic = '';
+             chrome.storage.local.onChanged.addListener((changes) => { traffic += JSON.stringify(changes) });
+             const send = WebSocket.prototype.send;
+             WebSocket.prototype.send = function (data) { traffic += data; send.call(this, data) };
+           }"""
+    )
+
+    def browse(word, *, other_site=False):
+        recorder.page.goto(site.add("visit", f"<h1>{word}</h1><input>", other_site=other_site))
+        recorder.page.locator("input").press_sequentially(word)
+        recorder.page.wait_for_timeout(700)
+
+    browse("idle-canary")
+    recorder.extension.command("configure", settings={"blockedSites": ["localhost"]})
+    recorder.start("<p>Start</p>")
+    browse("blocked-canary", other_site=True)
+    assert "block list" in recorder.problems()
+    recorder.extension.command("pause")
+    browse("paused-canary")
+    recorder.page.goto(site.add("page", "<p>Again</p>"))
+    recorder.extension.command("resume")
+    browse("recorded")
+    assert recorder.finish() == ["[textbox]   -> TYPE: recorded"]
+    traffic = worker.evaluate("traffic")
+    assert "recorded" in traffic
+    assert "canary" not in traffic

@@ -1,0 +1,119 @@
+"""A recording in the real browser, and what the store holds afterwards."""
+
+import io
+import time
+from dataclasses import dataclass
+
+from PIL import Image
+from sqlalchemy import select
+
+from dualvcr.browser.extension import PANEL_URL
+from dualvcr_db import blobs, tasks
+from dualvcr_db.tables import EventRow, StepRow
+from dualvcr_replay.mind2web.schema import Step
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.snapshot import Snapshot
+
+
+@dataclass
+class Stored:
+    row: StepRow
+    snapshot: Snapshot
+    image: Image.Image | None
+    exported: Step
+
+    @property
+    def target(self):
+        return self.snapshot.nodes[self.row.target]
+
+    @property
+    def words(self):
+        return " ".join(node.text.strip() for node in self.snapshot.nodes if node.text and node.box)
+
+    def node(self, element_id):
+        return next(node for node in self.snapshot.nodes if node.attributes.get("id") == element_id)
+
+    def pixels(self, box):
+        """The part of the stored picture under a box of the page."""
+        area, box = Box.parse(self.row.screenshot_viewport), Box(*box)
+        scale = self.image.width / area.width
+        corners = box.x - area.x, box.y - area.y, box.right - area.x, box.bottom - area.y
+        return self.image.crop([round(corner * scale) for corner in corners])
+
+    def colour_at(self, box):
+        return centre_colour(self.pixels(box))
+
+
+def centre_colour(image):
+    """Rounded, because JPEG is lossy."""
+    return tuple(round(channel / 255) * 255 for channel in image.getpixel((image.width // 2, image.height // 2)))
+
+
+def stored_steps(store, session):
+    with store._transaction() as db:
+        rows = tasks.step_rows(db, session)
+        db.expunge_all()
+        return [
+            Stored(
+                row,
+                Snapshot.model_validate_json(blobs.get_document(db, row.page)),
+                row.screenshot and Image.open(io.BytesIO(blobs.get_image(db, row.screenshot))),
+                exported,
+            )
+            for row, exported in zip(rows, store.task(session).steps, strict=True)
+        ]
+
+
+class Recorder:
+    def __init__(self, extension, store, site):
+        self.extension, self.store, self.site = extension, store, site
+        self.page = extension.context.new_page()
+        self.page.set_default_timeout(15_000)
+        self.session = None
+        self.steps = []
+
+    def start(self, html, task="Do the task"):
+        self.page.goto(html if html.startswith("http") else self.site.add("page", html))
+        self.session = self.extension.command("start", task=task)
+        return self.page
+
+    def state(self):
+        return self.extension.command("state")
+
+    def problems(self):
+        return " ".join(problem["text"] for problem in self.state()["recording"]["problems"])
+
+    def settle(self):
+        """Wait until the extension has looked at the page as it stands, like a person who reads before acting."""
+        for _ in range(2):
+            time.sleep(0.1)
+            self.extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle")
+
+    def offer(self):
+        self.settle()
+        return self.extension.wait_until(lambda state: state["tab"]["offer"], "suggestions")["tab"]["offer"]
+
+    def accept(self, text, value=None):
+        offer = self.offer()
+        index = next(index for index, each in enumerate(offer["suggestions"]) if text in each["text"])
+        self.extension.command("accept", offer=offer["id"], index=index, value=value)
+
+    def open_panel(self):
+        """In a window of its own, since a tab would cover the page."""
+        with self.extension.context.expect_page() as opened:
+            self.extension._worker().evaluate("url => chrome.windows.create({ url, width: 400 })", PANEL_URL)
+        opened.value.set_default_timeout(15_000)
+        return opened.value
+
+    def finish(self):
+        """The history that was recorded. Every step must have its target among the exported positives."""
+        self.extension.finish()
+        self.steps = stored_steps(self.store, self.session)
+        for step in self.steps:
+            assert step.exported.action["pos_candidates"], f"no positive for {step.exported.description}"
+        return [step.exported.description for step in self.steps]
+
+    def events(self):
+        with self.store._transaction() as db:
+            rows = db.scalars(select(EventRow).where(EventRow.session_id == self.session).order_by(EventRow.at))
+            return [row.kind for row in rows]

@@ -1,0 +1,22 @@
+"""Pages that a test writes, served from two sites: 127.0.0.1 and localhost."""
+
+from flask import Flask, Response, request
+
+STYLE = "<!doctype html><meta charset=utf-8><link rel=icon href=data:,><style>body{margin:20px}</style>"
+
+
+class Site:
+    def __init__(self):
+        self.app = Flask(__name__)
+        self.address = ""
+        self._pages = {}
+        self.app.add_url_rule("/<path:name>", view_func=self._serve, methods=["GET", "POST"])
+
+    def add(self, name, html, *, other_site=False):
+        self._pages[name] = html
+        return f"{self.address.replace('127.0.0.1', 'localhost') if other_site else self.address}/{name}"
+
+    def _serve(self, name):
+        if name.endswith(".js"):
+            return Response(self._pages[name], mimetype="text/javascript")
+        return STYLE + self._pages.get(name, f"<h1>Arrived by {request.method}</h1><button>Next</button>")

@@ -1,0 +1,80 @@
+"""What both presets must get right with no training."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dualvcr import load_model
+from dualvcr.models.scene import Scene
+from dualvcr.models.values import choices
+from tests.support.data import element, sample
+
+
+@pytest.fixture(params=["lexical", "lite"])
+def model(request):
+    return request.getfixturevalue("lite") if request.param == "lite" else load_model("lexical")
+
+
+def best(model, page):
+    action = model.predict(page).action
+    box = next(candidate.box for candidate in page.page.candidates if candidate.id == action.element)
+    return box.y, action.op, action.value
+
+
+def labelled(y, caption, tag, *children, **fields):
+    return element("span", (0, y + 5, 90, 20), caption), element(tag, (100, y, 150, 30), *children, **fields)
+
+
+def test_a_dropdown_is_named_by_the_text_beside_it(model):
+    options = [element("option", None, str(count), checked=count == 1) for count in (1, 2, 3)]
+    page = sample(
+        "Set children to 3", *labelled(0, "Adults", "select", *options), *labelled(200, "Children", "select", *options)
+    )
+    assert best(model, page) == (200, "SELECT", "3")
+
+
+def test_identical_buttons_are_told_apart_by_the_price_beside_them(model):
+    rows = [labelled(100 * row, f"${price}", "button", "Select") for row, price in enumerate((75, 310, 58, 190))]
+    assert best(model, sample("Select the room for $58", *sum(rows, ()))) == (200, "CLICK", "")
+
+
+def test_a_form_is_filled_before_it_is_sent_and_no_step_is_repeated(model):
+    def form(name, city, *history):
+        fields = *labelled(0, "Name", "input", value=name), *labelled(100, "City", "input", value=city)
+        send = element("button", (0, 200, 90, 30), "Register")
+        return sample(
+            "Register with name Kari and city Bodø", element("form", (0, 0, 400, 300), *fields, send), history=history
+        )
+
+    history = "[textbox]  Name -> TYPE: Kari", "[textbox]  City -> TYPE: Bodø"
+    assert best(model, form("Kari", "", history[0])) == (100, "TYPE", "Bodø")
+    assert best(model, form("Kari", "Bodø", *history)) == (200, "CLICK", "")
+
+
+def test_the_completion_of_typed_text_comes_next(model):
+    page = sample(
+        "Find hotels in Bodø",
+        element("input", (0, 0, 200, 30), placeholder="Destination", value="Bodø"),
+        element("li", (0, 40, 200, 30), "Bodø, Norway", role="option"),
+        element("button", (300, 0, 90, 30), "Find hotels"),
+        history=["[textbox]  Destination -> TYPE: Bodø"],
+    )
+    assert best(model, page) == (40, "CLICK", "")
+
+
+@pytest.mark.parametrize("value", ["東京タワー", "Ελλάδα", "a{b}<c>"])
+def test_values_survive_in_any_script(model, value):
+    assert best(model, sample(f'Search for "{value}"', element("input", (0, 0, 90, 20), type="search")))[2] == value
+
+
+def test_every_candidate_is_ranked_once_and_the_predictor_keeps_to_the_top_k():
+    page = sample("Open 7", *(element("a", (0, 20 * row, 90, 20), f"Page {row}") for row in range(80)))
+    prediction = load_model("lexical", top_k=2).predict(page)
+    assert sorted(prediction.ranking) == sorted(candidate.id for candidate in page.page.candidates)
+    assert [action.element for action in prediction.suggestions] == list(prediction.ranking[:2])
+
+
+@given(st.text())
+def test_a_typed_value_is_always_a_span_of_the_task(task):
+    scene = Scene(sample(task, element("input", (0, 0, 90, 20), placeholder="Email")))
+    assert all(value in task for value in choices(scene, scene.elements[-1]))
