@@ -1,7 +1,7 @@
 """What capture costs a page: `python benchmarks/capture.py [FOLDER_OF_SAVED_PAGES]`.
 
 First, how long a click is held up while recording. Then, on each saved page, the extension's snapshot against
-Chrome's own DOMSnapshot. Both go over one DevTools socket, and are timed until their JSON has arrived.
+Chrome's own DOMSnapshot. Both take the same route, and there are two routes.
 """
 
 from __future__ import annotations
@@ -20,12 +20,27 @@ from simple_websocket import Client
 
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
-from dualvcr.locations import EXTENSION_ORIGIN
+from dualvcr.locations import EXTENSION_ORIGIN, extension_folder
 
 REPEATS = 7
 SIZES = (2_000, 10_000, 50_000, 200_000)
 OUR_SNAPSHOT = "JSON.stringify(new Capture({ unhurried: true }).data)"
 CHROME_SNAPSHOT = {"computedStyles": ["display", "visibility", "cursor"], "includePaintOrder": True}
+OURS_IN_WORKER = f"""async () => {{
+  const [tab] = await chrome.tabs.query({{ active: true }});
+  const started = performance.now();
+  const injection = {{ target: {{ tabId: tab.id }}, func: () => {OUR_SNAPSHOT} }};
+  const [{{ result }}] = await chrome.scripting.executeScript(injection);
+  JSON.parse(result).nodes.length;
+  return performance.now() - started;
+}}"""
+CHROMES_IN_WORKER = """async (options) => {
+  const [tab] = await chrome.tabs.query({ active: true });
+  await chrome.debugger.attach({ tabId: tab.id }, "1.3").catch(() => {});
+  const started = performance.now();
+  await chrome.debugger.sendCommand({ tabId: tab.id }, "DOMSnapshot.captureSnapshot", options);
+  return performance.now() - started;
+}"""
 
 CARD = """<div class="card"><h3>Product {0}</h3><p>Described in a <b>few</b> words</p><span>${0}</span>
 <label>Quantity <input name="quantity{0}" value="1"></label><ul><li><a href="#{0}">Details</a></li></ul></div>"""
@@ -89,39 +104,55 @@ def time_clicks(extension: Extension, page: Page, scratch: Path) -> None:
         print(f"{size:8,}  {median(held):25.0f}  {max(held):5.0f}", flush=True)
 
 
-def time_page(devtools: DevTools) -> tuple[float, float]:
+def over_devtools(devtools: DevTools) -> tuple[float, float]:
     context = devtools.content_script_context()
-    pairs = [
-        (
-            milliseconds(lambda: devtools.call("Runtime.evaluate", expression=OUR_SNAPSHOT, contextId=context)),
-            milliseconds(lambda: devtools.call("DOMSnapshot.captureSnapshot", **CHROME_SNAPSHOT)),
-        )
-        for _ in range(REPEATS)
-    ]
-    return median(ours for ours, _ in pairs), median(chrome for _, chrome in pairs)
+    return (
+        milliseconds(lambda: devtools.call("Runtime.evaluate", expression=OUR_SNAPSHOT, contextId=context)),
+        milliseconds(lambda: devtools.call("DOMSnapshot.captureSnapshot", **CHROME_SNAPSHOT)),
+    )
 
 
 def time_pages(page: Page, profile: Path, folder: Path) -> None:
     port = (profile / "DevToolsActivePort").read_text().split()[0]
     target = page.context.new_cdp_session(page).send("Target.getTargetInfo")["targetInfo"]["targetId"]
     devtools = DevTools(f"ws://127.0.0.1:{port}/devtools/page/{target}")
-    times = []
-    print(f"\n{'page':44} ours, ms  DOMSnapshot, ms")
+    workers = {worker.url.startswith(EXTENSION_ORIGIN): worker for worker in page.context.service_workers}
+    routes: dict[str, Callable[[], tuple[float, float]]] = {
+        "as objects in an extension's worker": lambda: (
+            workers[True].evaluate(OURS_IN_WORKER),
+            workers[False].evaluate(CHROMES_IN_WORKER, CHROME_SNAPSHOT),
+        ),
+        "as unparsed JSON on a DevTools socket": lambda: over_devtools(devtools),
+    }
+    times: dict[str, list[tuple[float, ...]]] = {route: [] for route in routes}
     for file in sorted(folder.glob("*html")):
         page.goto(file.resolve().as_uri())
-        times.append(time_page(devtools))
-        print(f"{file.name[:44]:44} {times[-1][0]:8.1f}  {times[-1][1]:15.1f}", flush=True)
+        for route, measure in routes.items():
+            times[route].append(tuple(map(median, zip(*(measure() for _ in range(REPEATS)), strict=True))))
     devtools.close()
-    ratios = [chrome / ours for ours, chrome in times]
-    overall = sum(chrome for _, chrome in times) / sum(ours for ours, _ in times)
-    print(f"{len(times)} pages; ours takes {median(ours for ours, _ in times):.1f} ms at the median")
-    print(f"DOMSnapshot / ours: {overall:.2f} in total, {median(ratios):.2f} at the median, {min(ratios):.2f} at worst")
+    for route, pairs in times.items():
+        ours, chromes = zip(*pairs, strict=True)
+        ratios = [chrome / our for our, chrome in pairs]
+        print(f"\n{len(pairs)} pages, {route}")
+        print(f"  median page: ours {median(ours):.1f} ms, DOMSnapshot {median(chromes):.1f} ms")
+        print(f"  DOMSnapshot / ours: {sum(chromes) / sum(ours):.2f} in total, {min(ratios):.2f} to {max(ratios):.2f}")
+
+
+def debugger_extension(folder: Path) -> Path:
+    """Ours does not ask for the debugger permission, so a second extension takes Chrome's snapshot."""
+    manifest = {"manifest_version": 3, "name": "DOMSnapshot", "version": "1", "permissions": ["debugger"]}
+    folder.mkdir()
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"background": {"service_worker": "worker.js"}}))
+    (folder / "worker.js").touch()
+    return folder
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         profile = Path(scratch, "profile")
-        with launch(playwright, profile, headless=True, flags=("--remote-debugging-port=0",)) as context:
+        both = f"{extension_folder()},{debugger_extension(Path(scratch, 'debugger'))}"
+        flags = "--remote-debugging-port=0", f"--disable-extensions-except={both}", f"--load-extension={both}"
+        with launch(playwright, profile, headless=True, flags=flags) as context:
             extension = Extension(context)
             extension.command("state")
             time_clicks(extension, context.pages[0], Path(scratch))

@@ -12,15 +12,20 @@ const CONTROLS = ["a[href],button,input,select,textarea,label,summary"]
   .concat(CONTROL_ROLES.split(" ").map((role) => `[role=${role}]`))
   .join();
 
+// A property of the window takes many times longer to reach than a constant, and the walk needs these per node.
+const { openOrClosedShadowRoot } = chrome.dom;
+const { ELEMENT_NODE, TEXT_NODE } = Node;
+const HtmlElement = HTMLElement;
+const styleOf = getComputedStyle;
+
 /**
  * @param {Element} element
  * @returns {ShadowRoot | null}
  */
-function shadowRootOf(element) {
-  const name = element.localName;
+function shadowRootOf(element, tag = element.localName) {
   // Asking for a closed root is slow, and only these elements can have one.
-  if (!SHADOW_HOSTS.has(name) && !name.includes("-")) return null;
-  return element instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(element) : null;
+  if (!SHADOW_HOSTS.has(tag) && !tag.includes("-")) return null;
+  return element instanceof HtmlElement ? openOrClosedShadowRoot(element) : null;
 }
 
 /**
@@ -28,8 +33,8 @@ function shadowRootOf(element) {
  * @param {Element} element
  * @returns {Node | Node[]} the node that holds them, or their list
  */
-function drawnChildren(element) {
-  if (!(element instanceof HTMLSlotElement)) return shadowRootOf(element) ?? element;
+function drawnChildren(element, tag = element.localName) {
+  if (tag !== "slot" || !(element instanceof HTMLSlotElement)) return shadowRootOf(element, tag) ?? element;
   const assigned = element.assignedNodes();
   return assigned.length ? assigned : element;
 }

@@ -118,7 +118,7 @@ async function observe(unhurried) {
   await overlay.suspend();
   if (!link.assignment || !document.documentElement) return null;
   introduceToParent();
-  const capture = steps.capture({ unhurried });
+  const capture = steps.capture({ unhurried, notesFading: true });
   changes.reset();
   hovers.observed(capture);
   return JSON.stringify(capture.data); // A string crosses to the worker in half the time.

@@ -28,6 +28,8 @@ const SHORTEST_REPLACED = 6;
 class Secrets {
   /** @type {WeakSet<Element>} A field stays secret when "show password" changes its type. */
   #fields = new WeakSet();
+  /** @type {WeakMap<Element, string>} What a field held when it was last found to be no secret. */
+  #harmless = new WeakMap();
   /** @type {string[]} Longest first. */
   #values = [];
   #selector = "";
@@ -68,7 +70,7 @@ class Secrets {
       if (RANDOM_LOOKING.test(field.value)) this.#remember(field.value);
       return true;
     }
-    if (!this.#fields.has(field) && !looksSecret(field) && !this.liesInHidden(field)) return false;
+    if (!this.#fields.has(field) && !this.#looksSecret(field) && !this.liesInHidden(field)) return false;
     this.#fields.add(field);
     if (!(field instanceof HTMLSelectElement) && this.#remember(fieldValue(field))) this.onLearn();
     return true;
@@ -114,6 +116,16 @@ class Secrets {
     return decoded.length <= encoded.length && decoded !== encoded && this.mask(decoded) !== decoded;
   }
 
+  /** @param {HTMLElement} field */
+  #looksSecret(field) {
+    if (isDeclaredSecret(field)) return true;
+    // Finding a field's labels searches the whole document, so that is done once for each value.
+    const value = fieldValue(field);
+    if (!value || field instanceof HTMLSelectElement || this.#harmless.get(field) === value) return false;
+    this.#harmless.set(field, value);
+    return seemsSecret(field);
+  }
+
   /** @param {string} value */
   #mayBecomeSecret(value) {
     const beginsCard = /(?<![\d+])[2-6](?:[ -]?\d){10,17}[ -]?$/.test(value.slice(-40));
@@ -134,10 +146,14 @@ class Secrets {
 }
 
 /** @param {HTMLElement} field */
-function looksSecret(field) {
+function isDeclaredSecret(field) {
   if (SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
-  if (field instanceof HTMLSelectElement) return false;
-  if (field instanceof HTMLInputElement && (field.type === "password" || isCodeBox(field))) return true;
+  return field.getAttribute("type")?.toLowerCase() === "password";
+}
+
+/** @param {HTMLElement} field */
+function seemsSecret(field) {
+  if (field instanceof HTMLInputElement && isCodeBox(field)) return true;
   if (/disc|circle|square/.test(getComputedStyle(field).getPropertyValue("-webkit-text-security"))) return true;
   const names = ["name", "id", "placeholder", "aria-label"].map((name) => field.getAttribute(name) ?? "");
   const labels = [...labelsOf(field), ...referencedBy(field, "aria-labelledby")].map((label) => label.textContent);

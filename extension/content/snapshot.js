@@ -13,6 +13,9 @@ const KEPT_ATTRIBUTES = new Set(
 // These name the kind of element, so they survive even if the password is "password".
 const KIND_ATTRIBUTES = new Set(["type", "role", "autocomplete", "contenteditable"]);
 
+const { imul, min, round } = Math; // See dom.js on properties of the window.
+const { isArray } = Array;
+
 const LONGEST_STRING = 5000;
 const BUDGET = { milliseconds: 110, elements: 45_000, characters: 6_000_000 };
 // The clock starts to count only here, so that a busy computer does not cut an ordinary page short.
@@ -23,11 +26,20 @@ const SURROUNDINGS = 1200;
 const elementKeys = new WeakMap();
 let lastKey = 0;
 
+/** @param {Element} element */
+function keyOf(element) {
+  const key = elementKeys.get(element);
+  if (key) return key;
+  elementKeys.set(element, ++lastKey);
+  return lastKey;
+}
+
 /**
  * @typedef {object} CaptureOptions
  * @property {Element | null} [anchor] stays in a capture that has to be cut short, with what surrounds it
  * @property {Element | null} [typing] the field that the user may still be typing in
  * @property {Map<Element, string>} [earlierValues] stand in for what these fields hold now
+ * @property {boolean} [notesFading] so that `showed` can tell a menu that is there but transparent
  * @property {boolean} [unhurried] nobody is waiting for the page, so time does not count
  */
 
@@ -121,10 +133,15 @@ class Capture {
       level.next = level.rest ? (level.rest.pop() ?? null) : node.nextSibling;
       const parent = this.#add(node, level.parent);
       if (!parent) continue;
-      const children = drawnChildren(/** @type {Element} */ (node));
-      if (children instanceof ShadowRoot) this.shadowRoots.push(children);
-      if (Array.isArray(children)) stack.push({ rest: children.reverse(), next: children.pop() ?? null, parent });
-      else stack.push({ rest: null, next: children.firstChild, parent });
+      const element = /** @type {Element} */ (node);
+      // What a shadow root hides cannot be acted on while its host is not drawn.
+      const children = parent.laidOut ? drawnChildren(element, this.data.nodes[parent.index].tag) : element;
+      if (isArray(children)) {
+        stack.push({ rest: children.reverse(), next: children.pop() ?? null, parent });
+      } else {
+        if (children !== element) this.shadowRoots.push(/** @type {ShadowRoot} */ (children));
+        stack.push({ rest: null, next: children.firstChild, parent });
+      }
     }
     return true;
   }
@@ -151,8 +168,8 @@ class Capture {
    */
   #add(node, parent) {
     const type = node.nodeType;
-    if (type === Node.TEXT_NODE) this.#addText(/** @type {Text} */ (node), parent);
-    return type === Node.ELEMENT_NODE ? this.#addElement(/** @type {Element} */ (node), parent) : null;
+    if (type === TEXT_NODE) this.#addText(/** @type {Text} */ (node), parent);
+    return type === ELEMENT_NODE ? this.#addElement(/** @type {Element} */ (node), parent) : null;
   }
 
   /**
@@ -170,7 +187,7 @@ class Capture {
       node.box = this.#onPage(this.#range.getBoundingClientRect());
     }
     if (parent.hidden) this.#secretNodes.add(this.data.nodes.length);
-    this.#characters += Math.min(words.length, LONGEST_STRING);
+    this.#characters += min(words.length, LONGEST_STRING);
     this.data.nodes.push(node);
     this.data.keys.push(0);
   }
@@ -182,7 +199,8 @@ class Capture {
   #addElement(element, parent) {
     const tag = element.localName;
     if (SKIPPED_TAGS.has(tag) || element === overlay.host) return null;
-    const context = { ...parent, index: this.data.nodes.length };
+    const { laidOut, visible, faded, pointer, hidden, secretList } = parent; // Spreading is slower.
+    const context = { index: this.data.nodes.length, laidOut, visible, faded, pointer, hidden, secretList };
     /** @type {SnapshotNode} */
     const node = { parent: parent.index, tag };
     if (parent.laidOut) this.#readLayout(element, node, context);
@@ -193,8 +211,7 @@ class Capture {
       this.#readState(element, node, context);
     if (context.hidden) this.#secretNodes.add(context.index);
 
-    if (!elementKeys.has(element)) elementKeys.set(element, ++lastKey);
-    this.data.keys.push(elementKeys.get(element) ?? 0);
+    this.data.keys.push(keyOf(element));
     this.data.nodes.push(node);
     this.elements.set(element, context);
     if (FRAME_TAGS.has(tag) && node.box && !context.hidden) {
@@ -209,19 +226,17 @@ class Capture {
    * @param {Context} context
    */
   #readLayout(element, node, context) {
-    const style = getComputedStyle(element);
-    const drawn = element.checkVisibility({ visibilityProperty: true });
+    const style = styleOf(element);
+    const hasBox = element.checkVisibility();
     // Without a box of its own an element may still have children that are drawn.
-    const passesThrough = !drawn && (style.display === "contents" || element.checkVisibility());
-    context.laidOut = drawn || passesThrough;
-    context.visible = drawn || (passesThrough && style.visibility === "visible" && context.visible);
-    if (!drawn) return;
+    context.laidOut = hasBox || style.display === "contents";
+    context.visible = context.laidOut && style.visibility === "visible";
+    if (!hasBox || !context.visible) return;
     node.box = this.#onPage(element.getBoundingClientRect());
-    // Listeners cannot be seen from here. The hand cursor is the best sign of one.
-    const pointer = style.cursor === "pointer";
-    if (pointer && !context.pointer) node.clickable = true;
-    context.pointer = pointer;
-    if (this.#isOnScreen(node.box)) context.faded ||= style.opacity === "0";
+    if (this.#options.notesFading && !context.faded && this.#isOnScreen(node.box))
+      context.faded = style.opacity === "0";
+    // Listeners cannot be seen from here. The hand cursor is the best sign of one, and children inherit it.
+    if (!context.pointer && style.cursor === "pointer") context.pointer = node.clickable = true;
   }
 
   /**
@@ -237,11 +252,11 @@ class Capture {
       if (!kept && !onScreen) continue;
       const value = element.getAttribute(name) ?? "";
       // Style sheets can key on any attribute.
-      if (onScreen) this.data.look = hashText(this.data.look, name + value.slice(0, 300));
+      if (onScreen) this.data.look = hashText(hashText(this.data.look, name), value.slice(0, 300));
       if (!kept) continue;
       node.attributes ??= {};
       node.attributes[name] = context.hidden && value && !KIND_ATTRIBUTES.has(name) ? MASK : value;
-      this.#characters += Math.min(value.length, LONGEST_STRING);
+      this.#characters += min(value.length, LONGEST_STRING);
     }
     if (node.attributes?.contenteditable === "") node.attributes.contenteditable = "true";
     if (node.attributes?.contenteditable === "false") node.clickable = undefined;
@@ -330,7 +345,7 @@ class Capture {
    * @returns {Rect}
    */
   #onPage(rect) {
-    const [left, top] = this.data.viewport;
+    const { 0: left, 1: top } = this.data.viewport;
     return [hundredths(rect.x + left), hundredths(rect.y + top), hundredths(rect.width), hundredths(rect.height)];
   }
 
@@ -352,7 +367,7 @@ function fit(text) {
 
 /** @param {number} number */
 function hundredths(number) {
-  return Math.round(number * 100) / 100;
+  return round(number * 100) / 100;
 }
 
 /**
@@ -361,7 +376,7 @@ function hundredths(number) {
  * @param {string} text
  */
 function hashText(seed, text) {
-  let hash = Math.imul(seed ^ 0x811c9dc5, 0x01000193);
-  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+  let hash = imul(seed ^ 0x811c9dc5, 0x01000193);
+  for (let i = 0; i < text.length; i++) hash = imul(hash ^ text.charCodeAt(i), 0x01000193);
   return hash;
 }

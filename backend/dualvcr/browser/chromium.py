@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import BrowserContext, Error, Playwright
@@ -38,28 +40,28 @@ def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tupl
     if not headless and not has_display():
         raise UserError("there is no display to show a browser on; add --headless")
     extension = extension_folder()
+    start = partial(
+        playwright.chromium.launch_persistent_context,
+        profile,
+        executable_path=find_chromium(playwright),
+        headless=headless,
+        no_viewport=True,  # An emulated viewport would not match the screenshots.
+        handle_sigint=False,  # Ctrl-C must leave the browser alive long enough to save.
+        handle_sigterm=False,
+        ignore_default_args=["--disable-back-forward-cache", "--hide-scrollbars"],
+        args=[
+            f"--disable-extensions-except={extension}",
+            f"--load-extension={extension}",
+            f"--window-size={'1280,860' if headless else '1440,900'}",
+            "--disable-quic",
+            *flags,
+        ],
+    )
+    # People visit real sites in this browser, so it has its sandbox wherever the system allows one.
+    if not (hasattr(os, "geteuid") and os.geteuid() == 0):
+        with suppress(Error):
+            return start(chromium_sandbox=True)
     try:
-        return playwright.chromium.launch_persistent_context(
-            profile,
-            executable_path=find_chromium(playwright),
-            headless=headless,
-            no_viewport=True,  # An emulated viewport would not match the screenshots.
-            handle_sigint=False,  # Ctrl-C must leave the browser alive long enough to save.
-            handle_sigterm=False,
-            chromium_sandbox=_wants_sandbox(),
-            ignore_default_args=["--disable-back-forward-cache", "--hide-scrollbars"],
-            args=[
-                f"--disable-extensions-except={extension}",
-                f"--load-extension={extension}",
-                f"--window-size={'1280,860' if headless else '1440,900'}",
-                "--disable-quic",
-                *flags,
-            ],
-        )
+        return start(chromium_sandbox=False)
     except Error as error:
         raise UserError(f"Chromium did not start ({first_line(error)[:200]}); {_HOW_TO_INSTALL}") from error
-
-
-def _wants_sandbox() -> bool:
-    """Containers, root and recent Ubuntu all forbid Chromium's sandbox, so on Linux it is by request."""
-    return os.environ.get("DUALVCR_SANDBOX", "0" if sys.platform == "linux" else "1") == "1"
