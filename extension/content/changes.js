@@ -3,6 +3,8 @@
 class Changes {
   /** @type {WeakMap<Node, number>} When a script last added each node, or changed its attributes. */
   touchedAt = new WeakMap();
+  /** When a script last changed anything. */
+  lastAt = 0;
   /** @type {(seen: boolean) => void} `seen` is false for a mere hint, such as a moving pointer. */
   onChange = () => {};
 
@@ -60,7 +62,9 @@ class Changes {
         secrets.markSecret(/** @type {Element} */ (target));
       }
     }
-    if (changed) this.report(true);
+    if (!changed) return;
+    this.lastAt = now;
+    this.report(true);
   }
 }
 

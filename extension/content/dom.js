@@ -8,7 +8,7 @@ const BUTTON_TYPES = new Set(["button", "submit", "reset", "image", "checkbox", 
 const PICKER_TYPES = new Set(["date", "datetime-local", "month", "week", "time", "range", "color"]);
 const CONTROL_ROLES =
   "button link checkbox radio switch tab option menuitem menuitemcheckbox menuitemradio treeitem combobox";
-const CONTROLS = ["a[href],button,input,select,textarea,label,summary"]
+const CONTROLS = ["a[href],area[href],button,input,select,textarea,label,summary"]
   .concat(CONTROL_ROLES.split(" ").map((role) => `[role=${role}]`))
   .join();
 
@@ -22,7 +22,7 @@ const styleOf = getComputedStyle;
  * @param {Element} element
  * @returns {ShadowRoot | null}
  */
-function shadowRootOf(element, tag = element.localName) {
+function shadowRootOf(element, tag = tagOf(element)) {
   // Asking for a closed root is slow, and only these elements can have one.
   if (!SHADOW_HOSTS.has(tag) && !tag.includes("-")) return null;
   return element instanceof HtmlElement ? openOrClosedShadowRoot(element) : null;
@@ -33,7 +33,7 @@ function shadowRootOf(element, tag = element.localName) {
  * @param {Element} element
  * @returns {Node | Node[]} the node that holds them, or their list
  */
-function drawnChildren(element, tag = element.localName) {
+function drawnChildren(element, tag = tagOf(element)) {
   if (tag !== "slot" || !(element instanceof HTMLSlotElement)) return shadowRootOf(element, tag) ?? element;
   const assigned = element.assignedNodes();
   return assigned.length ? assigned : element;
@@ -93,7 +93,36 @@ function innermostTarget(event) {
  * @param {Element} element
  */
 function controlOf(element) {
-  return lineage(element).find((each) => each.matches(CONTROLS) || isEditingHost(each)) ?? element;
+  const line = lineage(element);
+  const control = line.find((each) => matches(each, CONTROLS) || isEditingHost(each));
+  if (control) return control;
+  // An icon is named, and made clickable, by what holds it.
+  const icon = line.findIndex((each) => matches(each, "svg,img,i:empty,span:empty"));
+  const holders = icon < 0 ? [] : line.slice(icon, icon + 3);
+  return holders.findLast((each) => styleOf(each).cursor === "pointer") ?? line[icon] ?? element;
+}
+
+/**
+ * A form's own properties give way to fields of the same name.
+ * @param {Element} element
+ * @param {string} selector
+ */
+function matches(element, selector) {
+  return Element.prototype.matches.call(element, selector);
+}
+
+/** @param {Element} element */
+function tagOf(element) {
+  const tag = element.localName;
+  return typeof tag === "string" ? tag : "form";
+}
+
+/**
+ * What a page that draws a field anew keeps of it.
+ * @param {Element} field
+ */
+function identityOf(field) {
+  return field.getAttribute("name") || field.getAttribute("id") || field.getAttribute("placeholder") || "";
 }
 
 /** @param {Element} element */
@@ -163,4 +192,21 @@ function referencedBy(element, attribute) {
 function randomId() {
   const hex = [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0"));
   return hex.join("").replace(/(.{8})(.{4}).(.{3}).(.{3})/, "$1-$2-4$3-8$4-");
+}
+
+/**
+ * Where an image map's area lies on the screen. It has no box of its own.
+ * @param {HTMLAreaElement} area
+ */
+function areaRect(area) {
+  const image = document.querySelector(`img[usemap="#${CSS.escape(area.closest("map")?.name ?? "")}"]`);
+  if (!image || !isDrawn(image)) return null;
+  const whole = image.getBoundingClientRect();
+  const numbers = area.coords.match(/-?\d+(\.\d+)?/g)?.map(Number) ?? [];
+  if (numbers.length < 3) return whole;
+  const [x, y, radius] = numbers;
+  const points = area.shape.startsWith("circ") ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+  const [xs, ys] = [0, 1].map((axis) => points.filter((_, index) => index % 2 === axis));
+  const [left, top] = [Math.min(...xs), Math.min(...ys)];
+  return new DOMRect(whole.x + left, whole.y + top, Math.max(...xs) - left, Math.max(...ys) - top);
 }

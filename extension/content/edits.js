@@ -34,7 +34,12 @@ class Edits {
    * @param {HTMLElement} field
    */
   wasJustPressed(field) {
-    return this.#press?.moment.target === field && field.matches(":focus:read-write") && !isPicker(field);
+    return (
+      this.#press !== null &&
+      onlyFocuses(this.#press.moment.target, field) &&
+      field.matches(":focus:read-write") &&
+      !isPicker(field)
+    );
   }
 
   /**
@@ -51,7 +56,13 @@ class Edits {
    * @param {Map<Element, string>} [earlierValues] if it has changed already
    */
   prepare(field, earlierValues) {
-    if (this.field === field) return;
+    const edit = this.#open;
+    // Some pages draw the field anew after every key.
+    const isRedrawn = edit?.sent && !edit.field.isConnected && identityOf(edit.field) === identityOf(field);
+    if (isRedrawn && fieldValue(field) === edit.current) edit.field = field;
+    // Tag lists take the value and empty the field, so what follows is another value.
+    const wasTaken = edit?.sent && edit.current !== "" && fieldValue(field) === "";
+    if (this.field === field && !wasTaken) return;
     this.#finishEdit();
     const initial = earlierValues?.get(field) ?? fieldValue(field);
     const moment = steps.momentBefore(field, earlierValues);

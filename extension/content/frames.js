@@ -40,3 +40,23 @@ function embeddingOf(frame, node, box) {
   const token = (inner && tokensByWindow.get(inner)) ?? null;
   return { node, token, origin: [box[0] + scale * inset("left"), box[1] + scale * inset("top")], scale };
 }
+
+/**
+ * Gives secrets to every frame of the same origin at once, as a script of the page could.
+ * @param {string[]} values
+ * @param {Window} frame
+ */
+function shareSecrets(values, frame = window.top ?? window) {
+  try {
+    // Frames of one origin share the extension's world, and so can call each other's content scripts.
+    /** @type {Window & typeof globalThis} */ (frame).adoptSecrets(values);
+  } catch {
+    // Another origin, or a frame with no content script.
+  }
+  for (let index = 0; index < frame.length; index++) shareSecrets(values, frame[index]);
+}
+
+/** @param {string[]} values */
+function adoptSecrets(values) {
+  secrets.adopt(values);
+}

@@ -3,14 +3,14 @@
 const DRAG_PIXELS = 6;
 const SCROLL_FOLLOWS_MS = 2000;
 const PRESSED_BY_ENTER = "a[href],button,summary,input,[role],[tabindex],[onclick]";
-const PRESSED_BY_SPACE = "button,summary,input,[role]:not([role=link],[role=dialog],[role=region],[role=main])";
+const PRESSED_BY_SPACE = `:is(${CONTROLS},[role=listbox],[role=menu]):not(a[href]:not([role]),[role=link])`;
 const SCROLL_KEYS = /^(Arrow\w+|Page\w+|Home|End| )$/;
 
 class Gestures {
-  /** @type {{ ids: string[], target: Element, x: number, y: number } | null} */
+  /** @type {{ ids: string[], at: number, target: Element, x: number, y: number } | null} */
   #press = null;
-  /** @type {string[]} The steps of the current double or triple click. */
-  #run = [];
+  /** @type {{ ids: string[], at: number }} The steps of the current double or triple click. */
+  #run = { ids: [], at: 0 };
   /** @type {Moment | null} Before an arrow key that may move the choice among radio buttons. */
   #beforeArrow = null;
   #scrollIntentAt = 0;
@@ -22,7 +22,9 @@ class Gestures {
   pointerdown(event) {
     const hit = innermostTarget(event);
     this.#press = null;
-    if (!hit || event.button !== 0 || !event.isPrimary) return;
+    if (!hit || !event.isPrimary) return;
+    // The middle button opens a link in a new tab.
+    if (event.button !== 0 && !(event.button === 1 && controlOf(hit).matches("a[href]"))) return;
     if (event.pointerType === "touch" || isOnScrollbar(event, hit)) this.wheel();
     if (isOnScrollbar(event, hit)) return;
 
@@ -41,7 +43,7 @@ class Gestures {
     } else if (!target.matches(":disabled")) {
       const moment = steps.momentBefore(target);
       const ids = steps.record(moment, "CLICK");
-      this.#press = { ids, target, x: event.clientX, y: event.clientY };
+      this.#press = { ids, at: moment.at, target, x: event.clientX, y: event.clientY };
       edits.pressed(ids, moment);
       if (field && isPicker(field)) edits.prepare(field);
     }
@@ -77,8 +79,15 @@ class Gestures {
     const press = this.#press;
     if (!press) return;
     this.#press = null;
-    this.#run = [...(event.detail > 1 ? this.#run : []), ...press.ids];
-    if (event.detail > 1 && isSelectingText(press.target)) steps.retract(this.#run.splice(0));
+    if (event.detail <= 1) this.#run = { ids: [], at: press.at };
+    const run = this.#run;
+    run.ids.push(...press.ids);
+    // A double click selects a word, whether or not the page has a use for it. Its handlers run after this one.
+    if (event.detail <= 1 || !isSelectingText(press.target)) return;
+    setTimeout(() => {
+      changes.catchUp();
+      if (changes.lastAt < run.at) steps.retract(run.ids.splice(0));
+    });
   }
 
   /** On macOS a click with Control held opens the menu. */
@@ -105,6 +114,8 @@ class Gestures {
     } else if (event.key.startsWith("Arrow") && target.matches("input[type=radio]")) {
       edits.close();
       this.#beforeArrow = steps.momentBefore(target);
+    } else if (event.key.startsWith("Arrow") && target.matches("[role=tab],[role=radio]")) {
+      recordIfChoiceMoves(target);
     } else if (SCROLL_KEYS.test(event.key)) {
       this.wheel();
     }
@@ -204,6 +215,21 @@ function recordNow(target, op) {
   steps.record(steps.momentBefore(target), op);
 }
 
+/**
+ * Scripted tabs and radio buttons follow the arrow keys without any click.
+ * @param {Element} current
+ */
+function recordIfChoiceMoves(current) {
+  const moment = steps.momentBefore(current);
+  setTimeout(() => {
+    const next = /** @type {Document} */ (current.getRootNode()).activeElement;
+    const isChosen = next !== current && next?.matches("[aria-selected=true],[aria-checked=true]");
+    if (!next || !isChosen || !moment.capture.elements.has(next)) return;
+    edits.close();
+    steps.record({ ...moment, ...described(next) }, "CLICK");
+  });
+}
+
 /** @param {HTMLElement} field */
 function expectChange(field) {
   edits.prepare(field);
@@ -278,7 +304,8 @@ function isFarFrom(event, press) {
  */
 function isSelectingText(pressed) {
   if (fieldOf(pressed) || pressed.matches(CONTROLS) || getComputedStyle(pressed).cursor === "pointer") return false;
-  return Boolean(getSelection()?.toString().trim());
+  const selection = getSelection();
+  return Boolean(selection?.toString().trim()) && getComputedStyle(pressed).userSelect !== "none";
 }
 
 const gestures = new Gestures();

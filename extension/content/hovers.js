@@ -56,17 +56,19 @@ function revealed({ element, at, before }, target) {
   const [menu, holder] = [line[firstShown - 1], line[firstShown]];
   if (!holder || drawnContains(menu, element)) return false;
 
-  const announces = lineage(element).some((each) => each.matches("[aria-haspopup],[aria-expanded]"));
+  const announces = lineage(element).some((each) => matches(each, "[aria-haspopup],[aria-expanded]"));
   const touches = [menu, holder].map((each) => changes.touchedAt.get(each) ?? 0).filter((time) => time > before.at);
   if (touches.length) {
     // Content that merely finished loading while the pointer passed by does not count.
     const patience = announces ? ANNOUNCED_REACTION_MS : SCRIPT_REACTION_MS;
     return touches.some((time) => time >= at && time - at <= patience) && !element.matches("html,body");
   }
-  // No script had a hand in it, so a style rule did, and those reach only a parent's or a sibling's menu.
-  return (
-    drawnContains(holder, element) && !element.matches("html,body") && !wasTouched(line.slice(firstShown), before.at)
-  );
+  // No script had a hand in it, so a style rule did, and those reach only from close by.
+  const isNearby = line
+    .slice(firstShown, firstShown + 2)
+    .some((each) => !matches(each, "html") && drawnContains(each, element));
+  const isByFocus = matches(holder, ":focus-within") && !matches(holder, "body");
+  return isNearby && !isByFocus && !matches(element, "html,body") && !wasTouched(line.slice(firstShown), before.at);
 }
 
 /**

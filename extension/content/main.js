@@ -155,7 +155,10 @@ async function onWorkerMessage(message) {
 }
 
 changes.onChange = (seen) => link.tell({ type: "changed", token: documentToken, at: Date.now(), seen });
-secrets.onLearn = () => link.tell({ type: "secrets", secrets: secrets.values });
+secrets.onLearn = () => {
+  shareSecrets(secrets.values);
+  link.tell({ type: "secrets", secrets: secrets.values });
+};
 chrome.runtime.onMessage.addListener((message, _sender, respond) => {
   onWorkerMessage(message).then(respond, (error) => {
     link.problem(`The page could not be read (${error}).`);

@@ -11,6 +11,8 @@ const ROLES_BY_TYPE = {
   range: "slider",
 };
 const LONGEST_NAME = 200;
+const LONGEST_CAPTION = 50;
+const ACTS = "a[href],button,input:not([type=hidden]),select,textarea,h1";
 
 /** @param {Element} element */
 function roleOf(element) {
@@ -19,7 +21,7 @@ function roleOf(element) {
   if (element instanceof HTMLInputElement) {
     return ROLES_BY_TYPE[element.type] ?? (BUTTON_TYPES.has(element.type) ? "button" : "textbox");
   }
-  if (element.matches("a[href]")) return "link";
+  if (matches(element, "a[href],area[href]")) return "link";
   if (isEditingHost(element)) return "textbox";
   return Object.hasOwn(ROLES_BY_TAG, element.localName) ? ROLES_BY_TAG[element.localName] : element.localName;
 }
@@ -40,10 +42,29 @@ function nameOf(element, isPrivate) {
     () => (isButtonInput ? element.value : textOf([element])),
     () => element.getAttribute("placeholder"),
     () => element.getAttribute("title"),
+    () => (fieldOf(element) ? textBeside(element, isPrivate) : ""),
   ];
   for (const source of sources) {
     const name = collapseSpace(source() ?? "");
     if (name) return name;
+  }
+  return "";
+}
+
+/**
+ * The few words that stand just before a field, in a cell or row that holds no other field.
+ * @param {Element} field
+ * @param {(element: Element) => boolean} isPrivate
+ */
+function textBeside(field, isPrivate) {
+  for (const holder of lineage(field).slice(0, 4)) {
+    if (holder !== field && holder.querySelectorAll("input:not([type=hidden]),select,textarea").length > 1) break;
+    for (let node = holder.previousSibling; node; node = node.previousSibling) {
+      if (node instanceof Element && (matches(node, ACTS) || node.querySelector(ACTS))) return "";
+      const raw = node instanceof Element ? wordsIn(node, isPrivate) : node instanceof Text ? node.data : "";
+      const words = collapseSpace(raw);
+      if (words) return words.length <= LONGEST_CAPTION ? words : "";
+    }
   }
   return "";
 }
@@ -68,7 +89,7 @@ function wordsIn(root, isPrivate) {
   /** @param {Node} node */
   const visit = (node) => {
     if (node instanceof Text) words += node.data.replace(/\s+/g, " ");
-    if (!(node instanceof Element) || node.matches("script,style") || fieldOf(node)) return;
+    if (!(node instanceof Element) || matches(node, "script,style") || fieldOf(node)) return;
     const display = getComputedStyle(node).display;
     if (node !== root && display === "none") return;
     if (isPrivate(node)) {

@@ -5,22 +5,24 @@ const MASK = "[masked]";
 const SECRET_AUTOCOMPLETE = /\b(cc-(number|csc|exp)|one-time-code|(current|new)-password)/i;
 const SECRET_WORDS = new RegExp(
   [
-    "pass ?(word|wd|wort|code|phrase)|\\b(pass|pwd?|pin)\\b(?! ?code)|mot de passe|contraseña|senha|пароль|密码|パスワード",
+    "pass ?(word|wd|wort|code|phrase)|^(user|new|old|login)? ?pass( ?\\d)?$|\\b(pwd?|pin)\\d?\\b",
+    "kennwort|mot de passe|contraseña|senha|пароль|密码|パスワード",
     "(card|cc|credit) ?(number|num|no)\\b|credit ?card\\b|\\b(cvv|cvc|csc)\\d?\\b|security ?code|card ?exp",
-    "\\b(t?otp|2 ?fa|mfa)\\b|one ?time ?(code|pin|key)|(verification|authenticat\\w+|auth|sms|recovery|backup) ?code",
-    "\\d ?digit code|验证码|\\bssn\\b|social ?security|\\b(secret|token)\\b|(api|access|private) ?key",
+    "\\b(t?otp|2 ?fa\\b|mfa)|one ?time ?(code|pin|key)|(verification|authenticat\\w+|auth|sms|recovery|backup) ?code",
+    "\\d ?digit code|验证码|\\bssn\\b|social ?security|\\b(secret|token)( answer)?\\W*$|(api|access|private|secret) ?key",
   ].join("|"),
 );
 const SECRET_PARAMETER = new RegExp(
-  "token|secret|passw|credential|signature|sess(ion)? ?id|api ?key|csrf|xsrf|saml|assertion|authoriz|" +
+  "token|secret|passw|credential|signature|sess(ion)? ?id|(api|access) ?key|\\botp|csrf|xsrf|saml|assertion|authoriz|" +
     "\\b(pass|pwd?|pin|otp|code|key|auth|jwt|sig|sid|session|state|nonce|ticket|hash|cvv|cvc)\\b",
 );
-const URL_PARAMETER = /([?&#;])([^=?&#;\s]{1,60})=([^&#\s]+)/g;
+// A value may hold another URL, so its end is looked for in two ways.
+const URL_PARAMETERS = [/([?&#;])([^=?&#;\s]{1,60})=([^&#\s]+)/g, /([?&#;])([^=?&#;\s]{1,60})=([^&#;?\s]+)/g];
 const URL_CREDENTIALS = /(:\/\/)[^/\s@]{1,200}@/g;
 const WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
-const DIGIT_GROUPS = /(?<![\w.])\d(?:[ \u00a0-]?\d){12,}/g;
-const WORTH_A_LOOK = /[=@]|eyJ|\d(?:[ \u00a0-]?\d){12}/;
-const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])[\w+/=.:-]{16,}$/i;
+const DIGIT_GROUPS = /(?<![\w.])\d(?:(?:\s+|-)?\d){13,}/g;
+const WORTH_A_LOOK = /[=@]|eyJ|\d(?:(?:\s+|-)?\d){13}/;
+const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})[\w+/=.:-]{16,}$/i;
 
 // Replacing a short secret everywhere would damage unrelated text, and the gaps would give it away.
 const SHORTEST_REPLACED = 6;
@@ -32,6 +34,10 @@ class Secrets {
   #harmless = new WeakMap();
   /** @type {string[]} Longest first. */
   #values = [];
+  /** @type {Set<string>} Those of the values that the page has been seen to repeat. */
+  #repeated = new Set();
+  /** @type {Set<string>} "Show password" may also put a new field in the old one's place. */
+  #identities = new Set();
   #selector = "";
 
   /** Called when a new value is learned. */
@@ -44,14 +50,19 @@ class Secrets {
   /** @param {Assignment} assignment */
   configure(assignment) {
     this.#selector = assignment.selectors.join();
-    for (const value of assignment.secrets) this.#remember(value);
+    this.adopt(assignment.secrets);
+  }
+
+  /** @param {string[]} values learned in another frame or page */
+  adopt(values) {
+    for (const value of values) this.#remember(value);
   }
 
   /**
    * Whether the user's own selectors hide this element and all inside it.
    * @param {Element} element
    */
-  isHiddenByUser = (element) => this.#selector !== "" && element.matches(this.#selector);
+  isHiddenByUser = (element) => this.#selector !== "" && matches(element, this.#selector);
 
   /** @param {Element} element */
   liesInHidden = (element) => this.#selector !== "" && lineage(element).some(this.isHiddenByUser);
@@ -72,6 +83,7 @@ class Secrets {
     }
     if (!this.#fields.has(field) && !this.#looksSecret(field) && !this.liesInHidden(field)) return false;
     this.#fields.add(field);
+    if (identityOf(field)) this.#identities.add(identityOf(field));
     if (!(field instanceof HTMLSelectElement) && this.#remember(fieldValue(field))) this.onLearn();
     return true;
   }
@@ -90,19 +102,21 @@ class Secrets {
   /** @param {string} text */
   mask(text) {
     let masked = text;
-    if (text.length >= SHORTEST_REPLACED) {
-      for (const value of this.#values) if (masked.includes(value)) masked = masked.replaceAll(value, MASK);
+    for (const value of this.#values) {
+      if (!masked.includes(value)) continue;
+      masked = masked.replaceAll(value, MASK);
+      this.#repeated.add(value);
     }
-    if (WORTH_A_LOOK.test(masked)) {
-      masked = masked
-        .replace(URL_CREDENTIALS, `$1${MASK}@`)
-        .replace(URL_PARAMETER, (whole, mark, name, value) =>
-          this.#isSecretParameter(name, value) ? `${mark}${name}=${MASK}` : whole,
-        )
-        .replace(WEB_TOKEN, MASK)
-        .replace(DIGIT_GROUPS, maskCardNumbers);
+    if (!WORTH_A_LOOK.test(masked)) return masked;
+    for (const pattern of URL_PARAMETERS) {
+      masked = masked.replace(pattern, (whole, mark, name, value) =>
+        this.#isSecretParameter(name, value) ? `${mark}${name}=${MASK}` : whole,
+      );
     }
-    return masked;
+    return masked
+      .replace(URL_CREDENTIALS, `$1${MASK}@`)
+      .replace(WEB_TOKEN, MASK)
+      .replace(DIGIT_GROUPS, maskCardNumbers);
   }
 
   /**
@@ -118,7 +132,7 @@ class Secrets {
 
   /** @param {HTMLElement} field */
   #looksSecret(field) {
-    if (isDeclaredSecret(field)) return true;
+    if (isDeclaredSecret(field) || this.#identities.has(identityOf(field))) return true;
     // Finding a field's labels searches the whole document, so that is done once for each value.
     const value = fieldValue(field);
     if (!value || field instanceof HTMLSelectElement || this.#harmless.get(field) === value) return false;
@@ -138,8 +152,8 @@ class Secrets {
    */
   #remember(value) {
     if (value.length < SHORTEST_REPLACED || this.#values.includes(value)) return false;
-    // What was typed on the way to a secret is no secret in itself.
-    const others = this.#values.filter((known) => !value.startsWith(known));
+    // What was typed on the way to a secret is no secret in itself, unless the page shows it.
+    const others = this.#values.filter((known) => !value.startsWith(known) || this.#repeated.has(known));
     this.#values = [value, ...others].sort((a, b) => b.length - a.length);
     return true;
   }
@@ -155,9 +169,20 @@ function isDeclaredSecret(field) {
 function seemsSecret(field) {
   if (field instanceof HTMLInputElement && isCodeBox(field)) return true;
   if (/disc|circle|square/.test(getComputedStyle(field).getPropertyValue("-webkit-text-security"))) return true;
-  const names = ["name", "id", "placeholder", "aria-label"].map((name) => field.getAttribute(name) ?? "");
+  const host = /** @type {ShadowRoot} */ (field.getRootNode()).host;
+  const named = host instanceof Element ? [field, host] : [field];
   const labels = [...labelsOf(field), ...referencedBy(field, "aria-labelledby")].map((label) => label.textContent);
-  return [...names, ...labels].some((text) => SECRET_WORDS.test(splitWords((text ?? "").slice(0, 200))));
+  const clues = [
+    ...named.flatMap((each) =>
+      ["name", "id", "label", "placeholder", "aria-label"].map((name) => each.getAttribute(name)),
+    ),
+    ...(labels.length ? labels : [textBeside(field, () => false)]),
+    field.closest("fieldset")?.querySelector("legend")?.textContent,
+  ].map((text) => splitWords((text ?? "").trim().slice(0, 200)));
+  const takesFewDigits = field.matches("[inputmode=numeric][maxlength],[type=tel][maxlength]");
+  return clues.some(
+    (clue) => SECRET_WORDS.test(clue) || (takesFewDigits && /^(enter |the |your )*code\W*$/.test(clue)),
+  );
 }
 
 /**
@@ -165,8 +190,9 @@ function seemsSecret(field) {
  * @param {HTMLInputElement} input
  */
 function isCodeBox(input) {
-  const row = input.maxLength === 1 ? (input.parentElement?.parentElement ?? input.parentNode) : null;
-  return (row?.querySelectorAll("input[maxlength='1']").length ?? 0) >= 4;
+  if (input.maxLength !== 1) return false;
+  const holders = [input.parentNode, ...lineage(input).slice(2, 5)];
+  return holders.some((each) => (each?.querySelectorAll("input[maxlength='1']").length ?? 0) >= 4);
 }
 
 /**
@@ -182,10 +208,10 @@ function splitWords(name) {
 
 /**
  * Masks each stretch of whole digit groups that makes a card number. An expiry date may follow it directly.
- * @param {string} run digits, in groups with single separators
+ * @param {string} run digits, in groups with spaces or dashes between
  */
 function maskCardNumbers(run) {
-  const parts = run.split(/(\D)/);
+  const parts = run.split(/(\D+)/);
   for (let first = 0; first < parts.length; first += 2) {
     let digits = "";
     for (let last = first; last < parts.length && digits.length < 19; last += 2) {
@@ -203,7 +229,7 @@ function maskCardNumbers(run) {
  * @param {string} digits
  */
 function isCardNumber(digits) {
-  if (!/^[2-6]\d{12,18}$/.test(digits)) return false;
+  if (!/^[2-6]\d{13,18}$/.test(digits)) return false;
   const doubled = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
   const sum = [...digits].reverse().reduce((total, digit, i) => total + (i % 2 ? doubled[+digit] : +digit), 0);
   return sum % 10 === 0;

@@ -4,6 +4,7 @@ const SKIPPED_TAGS = new Set(["head", "script", "style", "noscript", "template",
 const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
 const FIELD_TAGS = new Set(["input", "textarea", "select"]);
 const CLICKABLE_TAGS = new Set([...FIELD_TAGS, "button", "summary", "canvas", "video"]);
+const TOGGLES = "[type=checkbox],[type=radio],[type=file]";
 const CLICKABLE_ATTRIBUTES = new Set(["onclick", "onmousedown", "onpointerdown", "contenteditable"]);
 // Other attributes say little to a model, and `data-*` often holds tokens.
 const KEPT_ATTRIBUTES = new Set(
@@ -39,7 +40,7 @@ function keyOf(element) {
  * @property {Element | null} [anchor] stays in a capture that has to be cut short, with what surrounds it
  * @property {Element | null} [typing] the field that the user may still be typing in
  * @property {Map<Element, string>} [earlierValues] stand in for what these fields hold now
- * @property {boolean} [notesFading] so that `showed` can tell a menu that is there but transparent
+ * @property {boolean} [notesFading] so that `showed` can tell a menu that is there but transparent or folded away
  * @property {boolean} [unhurried] nobody is waiting for the page, so time does not count
  */
 
@@ -197,7 +198,7 @@ class Capture {
    * @param {Context} parent
    */
   #addElement(element, parent) {
-    const tag = element.localName;
+    const tag = tagOf(element);
     if (SKIPPED_TAGS.has(tag) || element === overlay.host) return null;
     const { laidOut, visible, faded, pointer, hidden, secretList } = parent; // Spreading is slower.
     const context = { index: this.data.nodes.length, laidOut, visible, faded, pointer, hidden, secretList };
@@ -207,6 +208,10 @@ class Capture {
     context.hidden ||= secrets.isHiddenByUser(element);
     this.#readAttributes(element, node, context);
     if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
+    if (tag === "label" && /** @type {HTMLLabelElement} */ (element).control?.matches(TOGGLES)) node.clickable = true;
+    if (node.clickable && context.visible && !(node.box?.[2] && node.box[3]))
+      node.box = this.#extentOf(element) ?? node.box;
+    if (tag === "area" && parent.visible) Object.assign(node, this.#area(/** @type {HTMLAreaElement} */ (element)));
     if (FIELD_TAGS.has(tag) || tag === "option" || node.attributes?.contenteditable)
       this.#readState(element, node, context);
     if (context.hidden) this.#secretNodes.add(context.index);
@@ -234,7 +239,7 @@ class Capture {
     if (!hasBox || !context.visible) return;
     node.box = this.#onPage(element.getBoundingClientRect());
     if (this.#options.notesFading && !context.faded && this.#isOnScreen(node.box))
-      context.faded = style.opacity === "0";
+      context.faded = style.opacity === "0" || (node.box[3] < 3 && style.overflowY !== "visible");
     // Listeners cannot be seen from here. The hand cursor is the best sign of one, and children inherit it.
     if (!context.pointer && style.cursor === "pointer") context.pointer = node.clickable = true;
   }
@@ -338,6 +343,22 @@ class Capture {
     let node = nodes[index].parent;
     while (node >= 0 && /^opt(ion|group)$/.test(nodes[node].tag ?? "")) node = nodes[node].parent;
     return nodes[node]?.tag === "select" ? node : index;
+  }
+
+  /**
+   * A link around floated or positioned content has no area of its own, and is pressed on that content.
+   * @param {Element} element
+   */
+  #extentOf(element) {
+    this.#range.selectNodeContents(element);
+    const rect = this.#range.getBoundingClientRect();
+    return rect.width && rect.height ? this.#onPage(rect) : undefined;
+  }
+
+  /** @param {HTMLAreaElement} area */
+  #area(area) {
+    const rect = areaRect(area);
+    return rect && { box: this.#onPage(rect), clickable: true };
   }
 
   /**

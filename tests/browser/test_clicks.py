@@ -132,11 +132,14 @@ def test_keyboard_only_use(recorder):
 
 CSS_MENU = """<style>li ul { display: none } li:hover > ul { display: block }</style>
 <ul><li><a href=#top>Products</a><ul><li><a href=/next>Shoes</a></li></ul></li></ul>"""
+SLIDING_MENU = CSS_MENU.replace("display: none", "max-height: 0; overflow: hidden").replace(
+    "display: block", "max-height: 9em"
+)
 SCRIPT_MENU = """<a href=#top onmouseenter="document.body.insertAdjacentHTML('beforeend', '<p><a href=/next>Shoes</a>')"
 >Products</a>"""
 
 
-@pytest.mark.parametrize("menu", [CSS_MENU, SCRIPT_MENU])
+@pytest.mark.parametrize("menu", [CSS_MENU, SCRIPT_MENU, SLIDING_MENU])
 def test_the_hover_that_opens_a_menu_is_a_step(recorder, menu):
     page = recorder.start(menu)
     page.mouse.move(600, 500)
@@ -146,7 +149,7 @@ def test_the_hover_that_opens_a_menu_is_a_step(recorder, menu):
     page.click("text=Shoes")
     assert recorder.finish() == ["[link]  Products -> HOVER", "[link]  Shoes -> CLICK"]
     hover, click = recorder.steps
-    assert (hover.words, click.words) == ("Products", "Products Shoes")
+    assert (hover.words, click.words) == ("Products Shoes" if menu == SLIDING_MENU else "Products", "Products Shoes")
     assert hover.exported.action["operation"] == {"op": "CLICK", "original_op": "HOVER", "value": ""}
     assert hover.row.screenshot_state == click.row.screenshot_state == "fresh"
 
@@ -188,3 +191,73 @@ def test_the_page_is_not_written_to(recorder):
     buttons = [each for each in action["pos_candidates"] + action["neg_candidates"] if each["tag"] == "button"]
     assert len({each["backend_node_id"] for each in buttons}) == 2
     assert all("dualvcr" not in step.snapshot.model_dump_json() for step in recorder.steps)
+
+
+ICON = '<svg width=20 height=20><path d="M0 0H20V20H0z"/></svg>'
+PIXEL = "data:image/gif;base64,R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
+
+
+@pytest.mark.parametrize(
+    ("html", "step", "positive"),
+    [
+        (f"<div title=Close style='cursor:pointer;width:60px'>{ICON}</div>", "[div]  Close", "div"),
+        ("<a href=#x style=display:contents><span>Go there</span></a>", "[link]  Go there", "a"),
+        (
+            f"<a href=#x title=Logo><img src={PIXEL} width=50 height=50 style=position:absolute></a>",
+            "[link]  Logo",
+            "a",
+        ),
+        (
+            "<label for=c style=display:block;height:30px></label><input type=checkbox id=c hidden>",
+            "[label]  ",
+            "label",
+        ),
+        (
+            f"<img src={PIXEL} width=90 height=90 usemap=#m><map name=m><area href=#x coords=0,0,40,40 alt=West></map>",
+            "[link]  West",
+            "area",
+        ),
+        (
+            "<form><button type=button>Odd</button><input name=localName><input name=matches></form>",
+            "[button]  Odd",
+            "button",
+        ),
+    ],
+)
+def test_awkward_targets_are_positives(recorder, html, step, positive):
+    recorder.start(html).mouse.click(30, 30)
+    assert recorder.finish() == [f"{step} -> CLICK"]
+    assert recorder.steps[0].exported.action["pos_candidates"][0]["tag"] == positive
+
+
+def test_a_right_to_left_page_extends_to_the_left(recorder):
+    page = recorder.start("<html dir=rtl><p style='width:3000px;text-align:left'><button>Far</button></p>")
+    page.click("button")
+    assert recorder.finish() == ["[button]  Far -> CLICK"]
+
+
+def test_dismissing_a_dialog_is_not_confirming_it(recorder):
+    page = recorder.start(
+        "<div style='position:fixed;inset:0' onclick=this.remove()><p>Delete?</p><button>Yes, delete</button></div>"
+    )
+    page.mouse.click(600, 500)
+    recorder.finish()
+    assert [each["tag"] for each in recorder.steps[0].exported.action["pos_candidates"]] == ["div"]
+
+
+def test_a_double_click_that_the_page_answers_is_not_text_selection(recorder):
+    page = recorder.start("<span id=s>Reports</span><script>s.ondblclick = () => s.after('Opened')</script>")
+    page.dblclick("span")
+    page.wait_for_timeout(100)
+    assert recorder.finish() == ["[span]  Reports -> CLICK"] * 2
+
+
+def test_arrow_keys_among_scripted_tabs_and_the_middle_button(recorder):
+    page = recorder.start(
+        """<p onkeydown="b.ariaSelected = true; b.focus()"><b role=tab tabindex=0>One</b> <b role=tab tabindex=-1 id=b>Two</b>
+           <p><a href=/next>Elsewhere</a>"""
+    )
+    page.get_by_text("One").press("ArrowRight")
+    page.wait_for_timeout(100)
+    page.click("a", button="middle")
+    assert recorder.finish() == ["[tab]  Two -> CLICK", "[link]  Elsewhere -> CLICK"]

@@ -159,3 +159,19 @@ def test_typing_survives_closing_the_tab(recorder):
     page.locator("input").press_sequentially("half a thought")
     page.close()
     assert recorder.finish() == ["[textbox]  Name -> TYPE: half a thought"]
+
+
+def test_a_field_that_is_drawn_anew_after_each_key_is_one_step(recorder):
+    page = recorder.start(
+        """<p oninput="const next = event.target.cloneNode(); this.replaceChildren(next); next.focus();
+             next.selectionStart = 99"><input placeholder=City></p>"""
+    )
+    page.click("input")
+    page.keyboard.type("Paris")
+    assert recorder.finish() == ["[textbox]  City -> TYPE: Paris"]
+
+
+def test_each_value_that_a_tag_list_takes_is_a_step(recorder):
+    page = recorder.start("<input placeholder=To oninput=\"if (value.endsWith(',')) { this.before(value); value = '' }\">")
+    page.locator("input").press_sequentially("ann,bob,", delay=20)
+    assert recorder.finish() == ["[textbox]  To -> TYPE: ann,", "[textbox]  To -> TYPE: bob,"]

@@ -115,6 +115,16 @@ def test_a_short_secret_masks_its_field_and_nothing_else(recorder):
         ("<p>" + "<input maxlength=1>" * 6, "7", "[masked]"),
         ("<input>", "pay 4539-5787-6362-1486 12/31 now", "pay [masked] 12/31 now"),
         ("<input>", "see x.example/?a=1&apiKey=abc", "see x.example/?a=1&apiKey=[masked]"),
+        ("<table><tr><td>Security code<td><input></table>", "7391", "[masked]"),
+        ("<fieldset><legend>Card number</legend><input maxlength=4><input maxlength=4>", "4539", "[masked]"),
+        ("<div>" + "<div><div><input maxlength=1></div></div>" * 6, "7", "[masked]"),
+        ("<x-f label=CVV><template shadowrootmode=open><input></template></x-f>", "7391", "[masked]"),
+        ("<label>Code <input inputmode=numeric maxlength=6></label>", "481516", "[masked]"),
+        ("<input name=pwd2>", "hunter2!", "[masked]"),
+        ("<input>", "/r?next=/cb?token=abc", "/r?next=/cb?token=[masked]"),
+        ("<input placeholder='Boarding pass name'>", "Kari", "Kari"),
+        ("<input placeholder='Search Secret Santa gifts'>", "socks", "socks"),
+        ("<a href=#x>Forgot password?</a><input>", "kari", "kari"),
         ("<input name=passengers>", "2", "2"),
         ("<input name=zip_code>", "0150", "0150"),
         ("<input name=phone>", "447700900123", "447700900123"),
@@ -172,3 +182,30 @@ def test_nothing_is_captured_while_idle_or_paused_or_on_a_blocked_site(recorder,
     traffic = worker.evaluate("traffic")
     assert "recorded" in traffic
     assert "canary" not in traffic
+
+
+def test_a_password_stays_secret_when_its_field_is_replaced_or_it_grows(recorder):
+    page = recorder.start(
+        """<p id=holder><input id=a type=password></p><p id=echo></p>
+           <button onclick="echo.textContent = a.value; holder.innerHTML = `<input id=a value=${a.value}>`">Show</button>
+           <button>OK</button>"""
+    )
+    page.locator("input").press_sequentially("Canary77")
+    page.click("text=Show")
+    page.locator("input").press("End")
+    page.keyboard.type("tail")
+    page.click("text=OK")
+    assert [step.partition("-> ")[2] for step in recorder.finish()] == ["TYPE: [masked]", "CLICK"] * 2
+    assert (recorder.steps[3].node("a").value, recorder.steps[3].words) == ("[masked]", "[masked] Show OK")
+
+
+def test_a_password_that_a_frame_passes_to_its_parent(recorder):
+    page = recorder.start(
+        """<iframe srcdoc="<input type=password oninput='parent.echo.textContent = value'>"></iframe>
+           <p id=echo></p><button>OK</button>"""
+    )
+    recorder.settle()
+    page.frame_locator("iframe").locator("input").fill("Canary77")
+    page.click("button")
+    recorder.finish()
+    assert recorder.steps[1].words == "[masked] OK"

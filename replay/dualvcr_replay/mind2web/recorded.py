@@ -17,7 +17,8 @@ _OP_WITH_VALUE: dict[str, Op] = {"TYPE": "TYPE", "SELECT": "SELECT"}
 def action_record(uid: str, snapshot: Snapshot, target: int, original_op: str, value: str) -> ActionRecord:
     cleaned = CleanedSnapshot(snapshot)
     original = cleaned.nodes[target]
-    top_level, acceptable = candidacy.top_level_target(original), candidacy.acceptable_targets(original)
+    top_level = candidacy.top_level_target(original, set(cleaned.candidates))
+    acceptable = candidacy.acceptable_targets(original, top_level)
     return {
         "action_uid": uid,
         "raw_html": cleaned.raw_html(target, uid),

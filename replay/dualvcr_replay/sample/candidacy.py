@@ -5,7 +5,7 @@ docs/data.md lists where these rules are more generous than the published ones.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from dualvcr_replay.sample.tree import SALIENT_ATTRIBUTES, TreeNode
 
@@ -54,20 +54,31 @@ def candidate_nodes(nodes: Sequence[TreeNode]) -> list[TreeNode]:
     return candidates
 
 
-def top_level_target(target: TreeNode) -> TreeNode:
-    """The clickable element that an action on `target` really operates."""
-    return next((node for node in target.lineage() if _is_clickable(node) and _covers(node, target)), target)
+def top_level_target(target: TreeNode, candidates: Collection[TreeNode]) -> TreeNode:
+    """The candidate that an action on `target` really operates."""
+    clickable = [node for node in target.lineage() if node in candidates and _is_clickable(node)]
+    covering = (node for node in clickable if node is target or _covers(node, target))
+    return next(covering, None) or (clickable[0] if clickable and target not in candidates else target)
 
 
-def acceptable_targets(target: TreeNode) -> set[TreeNode]:
-    """The top-level target, and those of its descendants that lie inside the target's box."""
-    top = top_level_target(target)
-    return {top} | {node for node in top.descendants() if target.box and node.box and target.box.encloses(node.box)}
+def acceptable_targets(target: TreeNode, top_level: TreeNode) -> set[TreeNode]:
+    """The top-level target, and those of its descendants that lie inside the target's box and do the same."""
+    acceptable = {top_level}
+    for node in top_level.descendants() if _is_clickable(top_level) else ():
+        if node.parent in acceptable and not _is_another_control(node, top_level):
+            acceptable.add(node)
+    return {top_level} | {node for node in acceptable if target.box and node.box and target.box.encloses(node.box)}
+
+
+def _is_another_control(node: TreeNode, owner: TreeNode) -> bool:
+    """A press on a dialog's backdrop is no press on its buttons. A link that fills its list item is the same."""
+    if "is_clickable" not in node.attributes or owner.tag == "label" or not node.box or not owner.box:
+        return False
+    return node.box.width * node.box.height < owner.box.width * owner.box.height / 2
 
 
 def _is_on_page(node: TreeNode) -> bool:
-    box = node.box
-    return box is not None and box.right > 0 and box.bottom > 0 and max(box.width, box.height) > 1
+    return node.box is not None and node.is_reachable and max(node.box.width, node.box.height) > 1
 
 
 def _is_visible(node: TreeNode) -> bool:

@@ -33,6 +33,8 @@ class TreeNode:
     box: Box | None
     parent: TreeNode | None
     depth: int
+    is_reachable: bool
+    """Sites hide things left of the page or above it. A right-to-left page really extends to the left."""
     children: list[TreeNode] = field(default_factory=list)
 
     @property
@@ -55,13 +57,19 @@ class TreeNode:
 def build_tree(snapshot: Snapshot) -> list[TreeNode]:
     """Every node of the snapshot, at its own index. Parents come before their children."""
     nodes: list[TreeNode] = []
+    left_edge = min(snapshot.viewport[0], 0)
     for index, node in enumerate(snapshot.nodes):
         parent = nodes[node.parent] if index else None
         if parent and parent.depth > _DEEPEST_PARENT + (node.tag == TEXT):
             parent = parent.parent
         box = Box(*node.box) if node.box else None
+        is_reachable = box is not None and box.right > left_edge and box.bottom > 0
         depth = parent.depth + 1 if parent else 0
-        nodes.append(TreeNode(index, _xml_tag(node.tag), _xml_text(node.text), _attributes(node), box, parent, depth))
+        nodes.append(
+            TreeNode(
+                index, _xml_tag(node.tag), _xml_text(node.text), _attributes(node), box, parent, depth, is_reachable
+            )
+        )
         if parent:
             parent.children.append(nodes[-1])
     return nodes
