@@ -48,6 +48,7 @@ def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tupl
         no_viewport=True,  # An emulated viewport would not match the screenshots.
         handle_sigint=False,  # Ctrl-C must leave the browser alive long enough to save.
         handle_sigterm=False,
+        handle_sighup=False,
         ignore_default_args=["--disable-back-forward-cache", "--hide-scrollbars"],
         args=[
             f"--disable-extensions-except={extension}",

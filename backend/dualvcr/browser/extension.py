@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from playwright.sync_api import BrowserContext, Error, Page, Worker
 
@@ -70,7 +69,7 @@ def _is_ours(worker: Worker) -> bool:
 
 def address_of(location: str) -> str:
     """A URL, a file's path, or a bare host name, as a URL."""
-    if urlsplit(location).scheme in ("http", "https", "file", "about"):
+    if location.partition(":")[0].lower() in ("http", "https", "file", "about"):
         return location
     if Path(location).is_file():
         return Path(location).resolve().as_uri()

@@ -7,11 +7,11 @@ import socket
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Error, Page, sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
@@ -35,7 +35,7 @@ class Studio:
         # Playwright would otherwise dismiss the user's alerts and confirmations for them.
         context.on("dialog", lambda _: None)
         while context.pages and not self.interrupted.is_set():
-            with suppress(Error):  # The page may close while it is being waited on.
+            with _unless_gone():
                 context.pages[0].wait_for_timeout(100)
 
 
@@ -55,21 +55,28 @@ def open_studio(
         profile = profile or Path(
             stack.enter_context(tempfile.TemporaryDirectory(prefix="dualvcr-", ignore_cleanup_errors=True))
         )
-        playwright = stack.enter_context(sync_playwright())
-        context = launch(playwright, profile, headless=headless, flags=_debugging_flags(cdp_port))
-        stack.callback(context.close)
-        extension = Extension(context)
-        extension.pair(link)
-        extension.finish()  # A profile that is used again may hold a task that was cut off.
-        yield Studio(extension, context.pages[0], stack.enter_context(_interruption()))
-        with suppress(Error):
-            if context.pages:
-                extension.finish()
-                return
-        # The browser has gone, perhaps with steps still in its outbox. They are in its profile.
-        context.close()
-        with launch(playwright, profile, headless=True) as revived:
-            Extension(revived).finish()
+        is_saved = False
+        with sync_playwright() as playwright:
+            context = launch(playwright, profile, headless=headless, flags=_debugging_flags(cdp_port))
+            try:
+                extension = Extension(context)
+                extension.pair(link)
+                extension.finish()  # A profile that is used again may hold a task that was cut off.
+                yield Studio(extension, context.pages[0], stack.enter_context(_interruption()))
+                with _unless_gone():
+                    is_saved = bool(context.pages and extension.finish())
+            finally:
+                with _unless_gone():
+                    context.close()
+        if not is_saved:
+            # The browser has gone, perhaps with steps still in its outbox. They are in its profile.
+            with sync_playwright() as playwright, launch(playwright, profile, headless=True) as revived:
+                Extension(revived).finish()
+
+
+def _unless_gone() -> AbstractContextManager[None]:
+    """Playwright raises its own Error for a closed browser, and a bare Exception if a signal ended its driver."""
+    return suppress(Exception)
 
 
 def _debugging_flags(port: int | None) -> tuple[str, ...]:
@@ -86,9 +93,8 @@ def _debugging_flags(port: int | None) -> tuple[str, ...]:
 def _interruption() -> Iterator[threading.Event]:
     """Ctrl-C sets the event. An exception raised inside Playwright would leave it unable to save."""
     interrupted = threading.Event()
-    previous = {
-        number: signal.signal(number, lambda *_: interrupted.set()) for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    endings = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    previous = {number: signal.signal(number, lambda *_: interrupted.set()) for number in endings}
     try:
         yield interrupted
     finally:
