@@ -1,4 +1,3 @@
-import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,9 +44,18 @@ def sighted_lite(lite):
     """With random weights in its new parts, so that pictures and ranks make a difference."""
     import torch
 
-    model = copy.copy(lite.ranker)
-    model.network = copy.deepcopy(model.network)
+    from dualvcr.models.checkpoint import find
+    from dualvcr.models.stages import NeuralStages
+
+    ranker = NeuralStages(find("lite"), "cpu", 0, training=True).ranker()
     torch.manual_seed(0)
-    for parameter in (*model.network.projection.parameters(), model.network.rank_embeddings.weight):
+    for parameter in ranker.network.new_parts.parameters():
         torch.nn.init.normal_(parameter, std=0.05)
-    return replace(lite, ranker=model)
+    return replace(lite, ranker=ranker)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    from tests.support.backbones import save_tiny_backbones
+
+    return save_tiny_backbones(tmp_path_factory.mktemp("backbones"))

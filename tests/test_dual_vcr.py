@@ -1,26 +1,25 @@
-import copy
-
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
-from dualvcr import load_model
+from dualvcr import UserError, load_model
+from dualvcr.models.checkpoint import find
+from dualvcr.models.prompted import PROMPT
+from dualvcr.models.ranker_text import RankerText
 from dualvcr.models.scene import Scene
-from dualvcr.models.vision import patch_grid, roi_align
+from dualvcr.models.settings import VARIANTS
+from dualvcr.models.stages import NeuralStages
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
+from tests.support.backbones import tiny_paper
 from tests.support.data import element, jpeg, sample
 
-BUTTONS = [
-    element("button", (10, 40 * row, 80, 30), word)
-    for row, word in enumerate(["one", "two", "three", "four", "five", "six", "seven"])
-]
+WORDS = ["one", "two", "three", "four", "five", "six", "seven"]
+BUTTONS = [element("button", (10, 40 * row, 80, 30), word) for row, word in enumerate(WORDS)]
 
 
-def scene(colour="red", viewport=(0, 0, 800, 600)):
+def scene(colour="red", viewport=(0, 0, 800, 600), task="Press three"):
     screenshot = colour and Screenshot(lambda: jpeg(colour), Box(*viewport))
-    return Scene(sample("Press three", *BUTTONS, screenshot=screenshot))
+    return Scene(sample(task, *BUTTONS, screenshot=screenshot))
 
 
 def scores(model, scene):
@@ -28,22 +27,22 @@ def scores(model, scene):
 
 
 def test_untrained_it_scores_exactly_as_its_cross_encoder(lite):
-    page = scene()
-    texts = [" ".join(page.texts_by_rank(each)) for each in page.elements]
-    pairs = lite.ranker._tokenizer([page.sample.task] * len(texts), texts, padding=True, return_tensors="pt")
-    with torch.no_grad():
-        plain = lite.ranker.network.encoder(**pairs).logits[:, 0].tolist()
-    assert scores(lite, page) == pytest.approx(plain, abs=1e-4)
+    page, network = scene(), lite.ranker.network
+    texts = [" ".join(RankerText(page, lite.ranker.settings).parts(each)) for each in page.elements]
+    pairs = network.tokenizer([page.sample.task] * len(texts), texts, padding=True, return_tensors="pt")
+    assert scores(lite, page) == pytest.approx(network.backbone(**pairs).logits[:, 0].tolist(), abs=1e-4)
 
 
-def test_the_input_is_that_of_equation_three(lite):
-    page = scene()
-    (batch,) = lite.ranker.batches(page, [page.elements[3]], size=8)
-    decode = lite.ranker._tokenizer.decode
-    by_rank = [decode(batch.tokens[batch.ranks == rank]) for rank in range(6)]
-    assert by_rank == ["button three", "| two", "| four", "| one", "| five", "| six"]
-    assert batch.regions.shape == (1, 6, 384)
-    assert batch.regions.any(dim=-1).all()
+def test_the_input_is_that_of_equation_three(sighted_lite):
+    page, ranker = scene(), sighted_lite.ranker
+    features = ranker.look(page)
+    (row,) = ranker.rows(page, features, [page.elements[3]])
+    words = ["image" if token == PROMPT else ranker.network.tokenizer.decode(token) for token in row.tokens]
+    assert " ".join(word + str(rank) * (rank >= 0) for word, rank in zip(words, row.ranks, strict=True)) == (
+        "[CLS] press three [SEP] image0 image1 image2 image3 image4 image5 "
+        "button0 three0 |1 two1 |2 four2 |3 one3 |4 five4 |5 six5 [SEP]"
+    )
+    assert torch.equal(row.prompts, features[[3, 2, 4, 1, 5, 6]])
 
 
 def test_once_trained_it_sees_the_picture_and_nothing_outside_it(sighted_lite):
@@ -59,37 +58,48 @@ def test_a_score_does_not_depend_on_its_batch(sighted_lite):
     assert alone == pytest.approx(scores(sighted_lite, page)[:3], abs=1e-4)
 
 
-def test_the_new_parts_can_learn_from_their_start(lite):
-    network, page = copy.deepcopy(lite.ranker.network).train(), scene()
-    network(lite.ranker.batches(page, page.elements, size=8)[0]).sum().backward()
-    assert network.projection[-1].weight.grad.any()
-    assert network.rank_embeddings.weight.grad.any(dim=1).all()
-
-
 @pytest.mark.parametrize(
     "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 )
 def test_bfloat16_agrees_with_float32(lite, device, monkeypatch):
-    for module in ("hub", "lite"):
-        monkeypatch.setattr(f"dualvcr.models.{module}.precision_on", lambda _: torch.bfloat16)
+    monkeypatch.setattr("dualvcr.models.hub.precision_on", lambda _: torch.bfloat16)
     halved = load_model("lite", device=device)
     assert scores(halved, scene()) == pytest.approx(scores(lite, scene()), abs=0.3)
     field = sample("Fly to Lisbon", element("input", (0, 0, 90, 20), placeholder="To"))
     assert halved.predict(field).action.value == "Lisbon"
 
 
-inner = st.floats(0.125, 0.875, width=32)
+def stages(tiny, changes):
+    return NeuralStages(find("paper").changed(tiny_paper(tiny) | changes), "cpu", 0, training=True)
 
 
-@given(inner, inner, inner, inner)
-def test_roi_align_of_a_ramp_is_the_centre_of_the_box(x1, y1, x2, y2):
-    rows, columns = torch.meshgrid(torch.arange(4.0), torch.arange(8.0), indexing="ij")
-    ramps = torch.stack([(columns + 0.5) / 8, (rows + 0.5) / 4])
-    box = torch.tensor([[min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)]])
-    assert roi_align(ramps, box)[0].tolist() == pytest.approx([(x1 + x2) / 2, (y1 + y2) / 2], abs=1e-5)
+@pytest.mark.parametrize(
+    ("variant", "prompts", "neighbours"),
+    [("mindact-rank", 0, 0), ("vis", 1, 0), ("vnei-txt", 0, 5), ("vnei-txt+vis", 6, 5), ("random-rank", 0, 5),
+     ("whole-image-rank", 1, 0), ("all-visual-tokens", 48, 0)],
+)  # fmt: skip
+def test_each_ranker_variant_gets_its_input(tiny, variant, prompts, neighbours):
+    ranker, page = stages(tiny, VARIANTS[variant]).ranker(), scene(task="long " * 3000)
+    (row,) = ranker.rows(page, ranker.look(page), page.elements[3:4])
+    assert (row.tokens.count(PROMPT), max(row.ranks)) == (prompts, neighbours)
+    assert len(row.tokens) == ranker.settings.max_tokens
+    assert ranker.network([row]).isfinite().all()
 
 
-@given(st.integers(1, 70_000), st.integers(1, 70_000), st.integers(1, 2048))
-def test_the_patch_grid_keeps_its_budget(width, height, budget):
-    rows, columns = patch_grid(width, height, budget)
-    assert 1 <= rows * columns <= budget
+@pytest.mark.parametrize("backbone", ["roberta", "distilbert"])
+def test_other_encoders_serve_as_backbones(tiny, backbone):
+    ranker, page = stages(tiny, {"ranker.backbone": tiny[backbone]}).ranker(), scene(task="long " * 600)
+    assert len(set(ranker.score(page, page.elements))) > 1
+
+
+def test_a_ranker_with_no_trained_head_fails_loudly(tiny):
+    with pytest.raises(UserError, match=r"lacks .* such as classifier"):
+        load_model("mindact", settings={"ranker.backbone": tiny["deberta"]})
+
+
+def test_no_option_or_neighbour_is_cut_off_by_a_long_task(tiny):
+    chooser, page = stages(tiny, {"predictor.neighbours": 2}).chooser(), scene(task="long " * 3000)
+    _, row = chooser.question(page, None, [each.id for each in page.elements[1:6]])
+    ending = "".join(chooser.network.tokenizer.decode(row.tokens[-40:]).split())
+    assert ending.endswith("F.(buttonid=4five)<extra_id_0>(buttonfour)<extra_id_1>(buttonsix)</s>")
+    assert row.tokens.count(chooser.network.tokenizer.convert_tokens_to_ids("<extra_id_1>")) == 5

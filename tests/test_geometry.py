@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -6,11 +7,16 @@ from hypothesis import strategies as st
 
 from dualvcr.models.elements import describe
 from dualvcr.models.neighbours import Neighbourhood
+from dualvcr.models.ranker_text import RankerText
 from dualvcr.models.scene import Scene
+from dualvcr.models.settings import PRESETS
 from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.model import Sample
+from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.data import element, jpeg, sample
 
+BOX = (0, 0, 50, 20)
 positions, lengths = st.floats(-1e6, 1e6), st.floats(0, 1e6)
 boxes = st.builds(Box, positions, positions, lengths, lengths)
 # A coarse grid makes ties and shared centres common.
@@ -52,7 +58,18 @@ def test_wrappers_are_not_neighbours_and_the_text_beside_a_field_is_its_caption(
     row = element("span", (0, 5, 80, 20), "Passengers"), element("select", (90, 0, 60, 30), *options)
     scene = Scene(sample("", element("div", (0, 0, 240, 30), *row), element("p", (0, 200, 90, 20), "Far")))
     dropdown = next(each for each in scene.elements if each.op == "SELECT")
-    assert scene.texts_by_rank(dropdown) == ["dropdown Passengers", "| Passengers", "| Far"]
+    assert RankerText(scene, PRESETS["lite"].ranker).parts(dropdown) == ["dropdown Passengers", "| Passengers", "| Far"]
+
+
+def test_without_boxes_neighbours_come_from_the_tree():
+    groups = [
+        element("div", BOX, *(element("a", BOX, word) for word in words.split())) for words in ("a b", "c d e", "f")
+    ]
+    page = sample("", *groups).page
+    scene = Scene(Sample("", (), Page(page.cleaned_html, (replace(each, box=None) for each in page.candidates))))
+    c = next(each for each in scene.elements if each.label == "c")
+    assert [each.label for each in scene.neighbours(c, 3)] == ["d", "e", "f"]
+    assert sorted(each.label for each in scene.neighbours(c, 9, "random")) == list("abdef")
 
 
 def test_a_picture_keeps_its_area_when_it_is_page_aligned():

@@ -11,12 +11,13 @@ from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
 from dualvcr.server.hosting import hosted
 from tests.support import command
+from tests.support.recorder import Recorder
 
 FORM = """<p><label>City <input></label><p><span>Guests</span> <select><option value=1>One<option value=2>Two</select>
 <p><a href=/next>Søk</a>"""
 
 
-@pytest.mark.parametrize("ending", ["ctrl-c", "closing the browser"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "closing the browser"])
 def test_record_export_replay(playwright, site, tmp_path, ending):
     db, out, port = tmp_path / "store.db", tmp_path / "out.json", command.free_port()
     arguments = "--task", "Søk Tromsø for two", "--db", db, "--model", "lexical", "--headless", "--cdp-port", port
@@ -30,8 +31,8 @@ def test_record_export_replay(playwright, site, tmp_path, ending):
         page.keyboard.press("ArrowDown")
         page.keyboard.press("Enter")
         page.click("a")
-        if ending == "ctrl-c":
-            os.killpg(process.pid, signal.SIGINT)  # A terminal signals the whole group.
+        if ending.startswith("SIG"):
+            os.killpg(process.pid, signal.Signals[ending])  # A terminal signals the whole group.
         else:
             browser.new_browser_cdp_session().send("Browser.close")
         assert process.wait(timeout=90) == 0
@@ -41,7 +42,7 @@ def test_record_export_replay(playwright, site, tmp_path, ending):
     (task,) = json.loads(out.read_text())
     assert task["action_reprs"] == [
         "[textbox]  City -> TYPE: Tromsø",
-        "[combobox]   -> SELECT: Two",
+        "[combobox]  Guests -> SELECT: Two",
         "[link]  Søk -> CLICK",
     ]
     assert [[each["tag"] for each in action["pos_candidates"]] for action in task["actions"]] == [
@@ -86,3 +87,34 @@ def test_each_practice_task_can_be_done_and_records_one_step_a_move(recorder, ta
         page.wait_for_url(lambda url: "/passenger" in url or "/done" in url)
         recorder.finish()
     assert [step.row.op for step in recorder.steps] == [move.op for move in task.solution]
+
+
+def test_record_train_serve(playwright, new_browser, site, tmp_path):
+    url = site.add(
+        "office", "<p><input placeholder=Reference><p><a href=/next>Archive</a> <a href=/next>Monthly report</a>"
+    )
+    db, model, port = tmp_path / "store.db", tmp_path / "model", command.free_port()
+    task = "Prepare the monthly report for ledger 12"
+    arguments = "--task", task, "--db", db, "--model", "lexical", "--headless", "--cdp-port", port
+    with command.running("record", url, *arguments, until="Recording") as process:
+        (page,) = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].pages
+        page.wait_for_timeout(1000)
+        page.fill("input", "ledger 12")
+        page.click("text=Archive")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=90) == 0
+
+    assert command.scores_of("--db", db)["micro"]["step_success"] == 0
+    command.output_of("train", "--db", db, "--preset", "lite", "--out", model)
+    assert command.scores_of("--db", db, "--model", model)["task_success"] == 1
+
+    server, link = command.start("serve", "--db", db, "--model", model, "--port", 0, until="#token=")
+    with server, new_browser(link) as extension:
+        try:
+            recorder = Recorder(extension, None, site)
+            recorder.start(url, task)
+            extension.wait_until(lambda state: state["model"]["state"] != "loading", "the model", seconds=120)
+            best = recorder.offer()["suggestions"][0]
+        finally:
+            server.kill()
+    assert (best["op"], best["text"], best["value"]) == ("TYPE", "Reference", "ledger 12")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dualvcr.cli import data, live, scoring
+from dualvcr.cli import data, live, scoring, training
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
@@ -23,6 +23,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "delete": data.delete,
     "replay": scoring.replay,
     "inspect": scoring.inspect,
+    "train": training.train,
+    "reproduce": training.reproduce,
 }
 for name, command in _COMMANDS.items():
     app.command(name)(command)

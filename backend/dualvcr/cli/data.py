@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
-from dualvcr.cli.options import Db, open_store
+from dualvcr.cli.options import Db, Screenshots, open_store
 from dualvcr_replay.errors import UserError
 
 _EVENT_NOUNS = {
@@ -26,9 +27,11 @@ def export(out: Annotated[Path, Argument(metavar="OUT", help="A .json or .parque
     from dualvcr.cli.output import count, say
     from dualvcr_replay.mind2web.files import write_tasks
 
+    if out.suffix.lower() not in (".json", ".parquet"):
+        raise UserError(f"{out}: the name must end in .json or .parquet")
     with open_store(db, create=False) as store:
-        if out.resolve() == Path(store.name).resolve():
-            raise UserError(f"{out} is the database itself; name another file")
+        if out.exists() and next(store.tasks(), None) is None:
+            raise UserError(f"{store.name} has nothing to export, so {out} was left as it is; check --db")
         written = write_tasks(store.tasks(), out)
         say(f"Wrote {count(written.tasks, 'task')} with {count(written.steps, 'step')} to {out}.")
         if events := store.event_counts():
@@ -42,13 +45,15 @@ def export(out: Annotated[Path, Argument(metavar="OUT", help="A .json or .parque
         say(f"No target among the candidates for {count(written.without_target, 'step')}, which replay will fail.")
 
 
-def import_(files: Annotated[list[Path], Argument(metavar="FILE...")], db: Db = None) -> None:
+def import_(
+    files: Annotated[list[Path], Argument(metavar="FILE...")], db: Db = None, screenshots: Screenshots = None
+) -> None:
     """Store the tasks of Mind2Web JSON or Parquet files: all of them, or none."""
-    from dualvcr.cli.output import count, progress_bar, say
+    from dualvcr.cli.output import count, progress_bar, say, watched
     from dualvcr_replay.mind2web.files import read_tasks
 
     with open_store(db, create=True) as store, progress_bar() as bar:
-        added, known = store.import_tasks(read_tasks(files, lambda path: bar.open(path, "rb", description=path.name)))
+        added, known = store.import_tasks(read_tasks(files, screenshots=screenshots, watch=partial(watched, bar)))
     say(
         f"Imported {count(added, 'task')} into {store.name}." + (f" Skipped {known:,} stored already." if known else "")
     )

@@ -98,7 +98,9 @@ def record(
     blind: Annotated[bool, Option("--blind", help="Store suggestions without showing them.")] = False,
     headless: Headless = False,
     cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
-    profile: Annotated[Path | None, Option(metavar="DIR", help="Keep logins and settings in this folder.")] = None,
+    profile: Annotated[
+        Path | None, Option(metavar="DIR", file_okay=False, help="Keep logins and settings in this folder.")
+    ] = None,
 ) -> None:
     """Open a page in a paired browser and record one task."""
     from dualvcr.browser.extension import address_of, visit

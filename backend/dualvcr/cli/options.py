@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from dualvcr.models.presets import PRESETS
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
@@ -16,8 +16,15 @@ Db = Annotated[
     str | None,
     Option("--db", metavar="PATH|URL", help="An SQLite file or SQLAlchemy URL. [default: in your data folder]"),
 ]
-ModelName = Annotated[str, Option("--model", metavar="NAME", help=f"One of: {', '.join(PRESETS)}.")]
+ModelName = Annotated[
+    str, Option("--model", metavar="NAME", help="lite, lexical, mindact, a checkpoint folder or a Hub id.")
+]
 Device = Annotated[str | None, Option("--device", metavar="NAME", help="cpu, cuda, cuda:1… [default: a GPU if any]")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting, or name a variant. Repeatable.")
+]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all that is drawn at random.")]
+Screenshots = Annotated[Path | None, Option(metavar="DIR", help="Mind2Web's raw dump, to take screenshots from.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -74,3 +74,10 @@ def progress_bar() -> Progress:
         TimeRemainingColumn(),
     )
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+
+
+def watched(bar: Progress, file: BinaryIO, name: str, size: int) -> BinaryIO:
+    """The file, with a bar that follows how much of it has been read."""
+    for finished in [task.id for task in bar.tasks if task.finished]:
+        bar.remove_task(finished)
+    return bar.wrap_file(file, size, description=name)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from dualvcr.cli.options import Db, Device, Json, ModelName, TaskText, open_store
+from dualvcr.cli.options import Changes, Db, Device, Json, ModelName, Screenshots, Seed, TaskText, open_store
 from dualvcr.models.presets import DEFAULT_MODEL, check_model_name, load_model
 from dualvcr_replay.errors import UserError
 
@@ -56,12 +57,15 @@ def replay(
     db: Db = None,
     model: ModelName = DEFAULT_MODEL,
     top_k: Annotated[int, Option(min=1, help="How many of the ranker's best the predictor sees.")] = 50,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    seed: Seed = 0,
+    changes: Changes = None,
+    screenshots: Screenshots = None,
     device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Score a model on Mind2Web files, or on the stored sessions."""
-    from dualvcr.cli.output import print_json, print_report, progress_bar
+    from dualvcr.cli.output import print_json, print_report, progress_bar, watched
+    from dualvcr.models.settings import parse_changes
     from dualvcr_replay.mind2web.files import read_tasks
     from dualvcr_replay.scoring import runner
 
@@ -69,7 +73,7 @@ def replay(
     with ExitStack() as stack:
         bar = stack.enter_context(progress_bar())
         if files:
-            tasks = read_tasks(files, lambda path: bar.open(path, "rb", description=path.name))
+            tasks = read_tasks(files, screenshots=screenshots, watch=partial(watched, bar))
             source, total = ", ".join(map(str, files)), None
         else:
             store = stack.enter_context(open_store(db, create=False))
@@ -79,7 +83,7 @@ def replay(
         first = next((task for task in tasks if any(True for _ in task.steps)), None)
         if first is None:
             raise UserError(f"{source}: there are no steps to score")
-        loaded = load_model(model, device=device, top_k=top_k, seed=seed)
+        loaded = load_model(model, device=device, top_k=top_k, seed=seed, settings=parse_changes(changes))
         steps = bar.add_task("steps", total=total)
         report = runner.replay(loaded, chain([first], tasks), top_k=top_k, on_step=lambda: bar.advance(steps))
     if as_json:
@@ -92,19 +96,24 @@ def inspect(
     file: Annotated[Path, Argument(metavar="FILE")],
     step: Annotated[int, Option(min=0, help="Counted from 0 through the file.")] = 0,
     model: ModelName = DEFAULT_MODEL,
+    changes: Changes = None,
     as_json: Json = False,
 ) -> None:
     """Print the text that the ranker is fed for one step, without loading weights."""
     from dualvcr.cli.output import print_json, print_table, say
-    from dualvcr.models.presets import ranker_input
+    from dualvcr.models.checkpoint import find
+    from dualvcr.models.ranker_text import RankerText
+    from dualvcr.models.scene import Scene
+    from dualvcr.models.settings import parse_changes
     from dualvcr_replay.mind2web.examples import examples
     from dualvcr_replay.mind2web.files import read_tasks
 
-    check_model_name(model)
+    settings = find(model, weights=False).changed(parse_changes(changes)).settings
     example = next(islice(chain.from_iterable(map(examples, read_tasks([file]))), step, None), None)
     if example is None:
         raise UserError(f"{file}: there is no step {step}; steps count from 0")
-    query, candidates = ranker_input(model, example[0])
+    text = RankerText(Scene(example[0]), settings.ranker)
+    query, candidates = text.query(), {element.id: " ".join(text.parts(element)) for element in text.scene.elements}
     if as_json:
         print_json({"query": query, "candidates": candidates})
     else:

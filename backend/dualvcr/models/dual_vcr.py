@@ -1,7 +1,7 @@
-"""The Dual-VCR ranker (Kil et al. 2024, equation 3).
+"""The Dual-VCR ranker (Kil et al. 2024, equation 3). With no neighbours and no vision it is MindAct's.
 
-A cross-encoder reads `[CLS] query [SEP] R [SEP]`. R is the projected image features of the candidate and its
-neighbours, then their text. Each of these carries a learned embedding of its distance rank; 0 is the candidate.
+A cross-encoder reads the query and R. R is the projected image features of the candidate and its neighbours, then
+their text. Each of these carries a learned embedding of its distance rank; rank 0 is the candidate.
 """
 
 from __future__ import annotations
@@ -10,118 +10,103 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from torch import Tensor
 
 from dualvcr.models.elements import Element
-from dualvcr.models.scene import NEIGHBOURS, Scene
-from dualvcr.models.vision import RegionEncoder
+from dualvcr.models.prompted import NO_RANK, PROMPT, Prompted, Row
+from dualvcr.models.ranker_text import RankerText
+from dualvcr.models.scene import Scene
+from dualvcr.models.settings import RankerSettings
+from dualvcr.models.vision import Eye
+from dualvcr_replay.errors import UserError
 
-_QUERY_TOKENS = 96
-_CANDIDATE_TOKENS = 48
-_NEIGHBOUR_TOKENS = 12
-_BATCH_SIZE = {"cpu": 16, "cuda": 256}
-_NO_RANK = -1
+_NEIGHBOUR_TOKENS = {"plain": 12, "mindact": 24}
+_LEAST_TEXT_TOKENS = 16
+_TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32_768}
+
+
+class DualVcrNetwork(Prompted):
+    def forward(self, rows: Sequence[Row]) -> Tensor:
+        """One logit for each row."""
+        inputs = self.inputs(rows)
+        if getattr(self.backbone.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = self.padded([row.segments for row in rows], 0)
+        logits: Tensor = self.backbone(**inputs).logits
+        return logits[:, 0].float()
 
 
 @dataclass(frozen=True)
-class Batch:
-    query: Tensor
-    """Token ids, (query length), the same for every candidate."""
-    regions: Tensor
-    """Image features, (candidates, ranks, width), zero where there is no image."""
-    tokens: Tensor
-    ranks: Tensor
-    mask: Tensor
-    """The text's token ids, distance ranks and attention mask, each (candidates, text length)."""
-
-
-class DualVcrNetwork(nn.Module):
-    """Until the new parts are trained, it scores exactly as its cross-encoder does on the text alone."""
-
-    def __init__(self, encoder: PreTrainedModel, image_width: int) -> None:
-        super().__init__()
-        self.encoder = encoder
-        width = encoder.config.hidden_size
-        last_layer = nn.Linear(width, width)
-        self.projection = nn.Sequential(nn.Linear(image_width, width), nn.GELU(), last_layer)
-        self.rank_embeddings = nn.Embedding(NEIGHBOURS + 1, width)
-        for parameter in (*last_layer.parameters(), self.rank_embeddings.weight):
-            nn.init.zeros_(parameter)
-
-    def forward(self, batch: Batch) -> Tensor:
-        """One logit for each candidate."""
-        embed, count = self.encoder.get_input_embeddings(), len(batch.tokens)
-        query = embed(batch.query).expand(count, -1, -1)
-        projected = self.projection(batch.regions)
-        prompts = projected + self.rank_embeddings.weight
-        text = embed(batch.tokens) + self.rank_embeddings(batch.ranks.clamp(min=0)) * (batch.ranks >= 0)[..., None]
-
-        # Even a zero prompt would draw attention from the text. In training it must, or it would get no gradient.
-        shown = batch.regions.any(dim=-1) & (projected.any(dim=-1) | self.training)
-        mask = torch.cat([shown.new_ones(query.shape[:2]), shown, batch.mask], dim=1)
-        columns = torch.arange(mask.shape[1], device=mask.device).expand_as(mask)
-        is_prompt = (columns >= query.shape[1]) & (columns < query.shape[1] + prompts.shape[1])
-        logits: Tensor = self.encoder(
-            inputs_embeds=torch.cat([query, prompts, text], dim=1),
-            attention_mask=mask.long(),
-            token_type_ids=(columns >= query.shape[1]).long(),
-            position_ids=(~is_prompt).cumsum(dim=1) - 1,  # The text keeps the positions that it was pretrained with.
-        ).logits
-        return logits[:, 0]
-
-
 class DualVcrRanker:
-    def __init__(self, network: DualVcrNetwork, tokenizer: PreTrainedTokenizerBase, regions: RegionEncoder) -> None:
-        self.network, self.regions = network, regions
-        self._tokenizer = tokenizer
+    network: DualVcrNetwork
+    settings: RankerSettings
+    eye: Eye | None
+
+    def score(self, scene: Scene, elements: Sequence[Element]) -> list[float]:
+        return self.logits(self.rows(scene, self.look(scene), elements))
 
     @torch.inference_mode()
-    def score(self, scene: Scene, elements: Sequence[Element]) -> list[float]:
-        size = _BATCH_SIZE.get(self.network.encoder.device.type, 64)
-        return [
-            logit for batch in self.batches(scene, elements, size) for logit in self.network(batch).float().tolist()
-        ]
+    def logits(self, rows: Sequence[Row]) -> list[float]:
+        """Rows of like length share a batch. Equal rows share one score, so that rounding cannot order them."""
+        keys = [(tuple(row.tokens), None if row.prompts is None else row.prompts.numpy().tobytes()) for row in rows]
+        waiting = sorted(dict(zip(keys, rows, strict=True)).items(), key=lambda item: -len(item[1].tokens))
+        budget = _TOKENS_PER_BATCH.get(self.network.backbone.device.type, 8192)
+        scores: dict[object, float] = {}
+        while waiting:
+            size = max(budget // len(waiting[0][1].tokens), 1)
+            batch, waiting = dict(waiting[:size]), waiting[size:]
+            scores.update(zip(batch, self.network(list(batch.values())).tolist(), strict=True))
+        return [scores[key] for key in keys]
 
-    def batches(self, scene: Scene, elements: Sequence[Element], size: int) -> list[Batch]:
-        groups = [[element, *scene.neighbours(element)] for element in elements]
-        boxes = [group[rank].box if rank < len(group) else None for group in groups for rank in range(NEIGHBOURS + 1)]
-        regions = self.regions(scene.sample.page.screenshot, boxes).unflatten(0, (len(groups), NEIGHBOURS + 1))
-        tokenizer = self._tokenizer
-        query = [
-            tokenizer.cls_token_id,
-            *self._ids([scene.sample.task])[0][:_QUERY_TOKENS],
-            tokenizer.sep_token_id,
-        ]
-        rows = [self._row(scene.texts_by_rank(element)) for element in elements]
+    def look(self, scene: Scene) -> Tensor | None:
+        """The frozen image features of a page: a row for each candidate, each patch, or the whole picture."""
+        screenshot = scene.sample.page.screenshot
+        if self.eye is None or screenshot is None:
+            return None
+        if self.settings.vision == "regions":
+            return self.eye.regions(screenshot, [element.box for element in scene.elements])
+        return self.eye.tokens(screenshot) if self.settings.vision == "all_tokens" else self.eye.whole(screenshot)
 
-        def padded(values: list[list[int]], padding: int) -> Tensor:
-            return pad_sequence(list(map(torch.tensor, values)), batch_first=True, padding_value=padding).to(
-                regions.device
-            )
+    def rows(self, scene: Scene, features: Tensor | None, elements: Sequence[Element]) -> list[Row]:
+        text = RankerText(scene, self.settings)
+        query = text.query().strip()
+        return [self._row(query, text.parts(element), *self._prompts(text, features, element)) for element in elements]
 
-        batches = []
-        for start in range(0, len(rows), size):
-            tokens, ranks = map(list, zip(*rows[start : start + size], strict=True))
-            mask = padded([[1] * len(row) for row in tokens], 0).bool()
-            query_ids = torch.tensor(query, device=regions.device)
-            batches.append(
-                Batch(query_ids, regions[start : start + size], padded(tokens, 0), padded(ranks, _NO_RANK), mask)
-            )
-        return batches
+    def _prompts(self, text: RankerText, features: Tensor | None, element: Element) -> tuple[Tensor | None, list[int]]:
+        """The image features for one candidate, and the rank of each. What lies outside the picture has none."""
+        if features is None:
+            return None, []
+        if self.settings.vision != "regions":
+            return features, [0] * len(features)
+        group = features[[text.scene.places[each] for each in (element, *text.neighbours(element))]]
+        ranks = group.any(dim=1).nonzero()[:, 0].tolist()
+        return group[ranks], ranks
 
-    def _row(self, parts: list[str]) -> tuple[list[int], list[int]]:
-        """Token ids and the distance rank of each. Parts are cut one by one, so no neighbour is lost."""
-        tokens: list[int] = []
-        ranks: list[int] = []
-        for rank, ids in enumerate(self._ids(parts)):
-            kept = ids[: _NEIGHBOUR_TOKENS if rank else _CANDIDATE_TOKENS]
-            tokens += kept
-            ranks += [rank] * len(kept)
-        return [*tokens, self._tokenizer.sep_token_id], [*ranks, _NO_RANK]
-
-    def _ids(self, texts: list[str]) -> list[list[int]]:
-        # A page that spells out "[SEP]" must not get the token.
-        ids: list[list[int]] = self._tokenizer(texts, add_special_tokens=False, split_special_tokens=True)["input_ids"]
-        return ids
+    def _row(self, query: str, parts: list[str], prompts: Tensor | None, prompt_ranks: list[int]) -> Row:
+        """The tokenizer lays out query and candidate, in the room that prompts and neighbours leave them."""
+        settings = self.settings
+        neighbours = [ids[: _NEIGHBOUR_TOKENS[settings.text]] for ids in self.network.ids(parts[1:])]
+        neighbour_ranks = [rank for rank, ids in enumerate(neighbours, start=1) for _ in ids]
+        room = settings.max_tokens - len(prompt_ranks) - len(neighbour_ranks)
+        if room < _LEAST_TEXT_TOKENS:
+            raise UserError("image and neighbour tokens leave no room for text; raise ranker.max_tokens")
+        side = int(settings.query_first)
+        pair = (query, parts[0].strip())[:: 1 if side else -1]
+        encoded = self.network.tokenizer(
+            [pair[0]],
+            [pair[1]],
+            truncation=True,
+            max_length=room,
+            return_token_type_ids=True,
+            split_special_tokens=True,
+        )
+        tokens, segments = encoded["input_ids"][0], encoded["token_type_ids"][0]
+        own = [place for place, sequence in enumerate(encoded.sequence_ids(0)) if sequence == side]
+        start, end = (own[0], own[-1] + 1) if own else (len(tokens) - 1,) * 2
+        ranks = prompt_ranks + [0] * (end - start) + neighbour_ranks
+        inner = [PROMPT] * len(prompt_ranks) + tokens[start:end] + [token for ids in neighbours for token in ids]
+        return Row(
+            tokens[:start] + inner + tokens[end:],
+            prompts,
+            [NO_RANK] * start + ranks + [NO_RANK] * (len(tokens) - end),
+            segments[:start] + [segments[start]] * len(inner) + segments[end:],
+        )

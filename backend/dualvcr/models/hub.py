@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 import torch
 import transformers
-from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from dualvcr_replay.errors import UserError, first_line
 
@@ -28,26 +30,36 @@ def precision_on(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
 
 
-def load_weights(kind: Any, name: str, device: torch.device) -> PreTrainedModel:
-    """`kind` is one of transformers' Auto classes."""
-    with _fetching(name):
-        model: PreTrainedModel = kind.from_pretrained(name, dtype=precision_on(device)).to(device).eval()
-        return model
+def load_weights(kind: Any, name: str | Path, *, may_lack: tuple[str, ...] = (), **options: object) -> PreTrainedModel:
+    """`kind` is a class of transformers, which would fill missing weights with noise and only print a note."""
+    with fetching(name):
+        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+    if missing := sorted(key for key in report["missing_keys"] if not any(part in key for part in may_lack)):
+        raise UserError(f"{name} lacks {len(missing)} of the model's weights, such as {missing[0]}; check the name")
+    loaded: PreTrainedModel = model.eval()
+    return loaded
 
 
-def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
-    with _fetching(name):
+def load_config(name: str) -> PreTrainedConfig:
+    with fetching(name):
+        config: PreTrainedConfig = AutoConfig.from_pretrained(name)
+        return config
+
+
+def load_tokenizer(name: str | Path) -> PreTrainedTokenizerBase:
+    with fetching(name):
         return AutoTokenizer.from_pretrained(name)
 
 
 @contextmanager
-def _fetching(name: str) -> Iterator[None]:
+def fetching(name: str | Path) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     huggingface_hub.logging.set_verbosity_error()
     try:
         yield
-    except OSError as error:
-        raise UserError(
-            f"cannot load {name} ({first_line(error)[:160]}); go online once, or use --model lexical"
-        ) from error
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        remedy = (
+            "the folder is damaged" if Path(name).is_dir() else "check the name and the network, or use --model lexical"
+        )
+        raise UserError(f"cannot load {name} ({first_line(error)[:160]}); {remedy}") from error

@@ -1,10 +1,12 @@
-"""An element's nearest neighbours on the screen, by the distance between box centres."""
+"""An element's neighbours: on the screen, in the tree, or at random."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from random import Random
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -23,21 +25,36 @@ class Neighbourhood:
     """
 
     def __init__(self, elements: Sequence[Element]) -> None:
-        self._boxed = [element for element in elements if element.box and element.label and _has_own_words(element)]
+        self._places = {element: place for place, element in enumerate(elements)}
+        self._speakers = [element for element in elements if element.label and _has_own_words(element)]
+        self._boxed = [element for element in self._speakers if element.box]
         self._centres = [element.box.centre for element in self._boxed if element.box]
         self._tree = KDTree(self._centres) if self._centres else None
 
     def nearest(self, element: Element, count: int) -> list[Element]:
-        """Nearest first, with ties in document order. An element with no box has no neighbours."""
+        """By the distance between box centres, with ties in document order."""
         if element.box is None or self._tree is None or count == 0:
             return []
-        ancestors = set(element.node.iterancestors())
-        apart = (
-            other
-            for other in self._by_distance(self._tree, element.box.centre, 4 * count)
-            if other is not element and other.node not in ancestors and element.node not in other.node.iterancestors()
-        )
-        return list(islice(apart, count))
+        return _apart(element, self._by_distance(self._tree, element.box.centre, 4 * count), count)
+
+    def in_tree(self, element: Element, count: int) -> list[Element]:
+        """The fewest edges away, out of those that come shortly before and after it in the document."""
+        speakers, place = self._speakers, self._places[element]
+        start = bisect_left(speakers, place, key=self._places.__getitem__)
+        before = _apart(element, (speakers[index] for index in range(start - 1, -1, -1)), 2 * count)
+        after = _apart(element, (speakers[index] for index in range(start, len(speakers))), 2 * count)
+        levels = {node: level for level, node in enumerate(element.node.iterancestors())}
+
+        def distance(other: Element) -> tuple[int, int]:
+            edges = next(up + levels[node] for up, node in enumerate(other.node.iterancestors()) if node in levels)
+            return edges, abs(self._places[other] - place)
+
+        return sorted(before + after, key=distance)[:count]
+
+    def at_random(self, element: Element, count: int) -> list[Element]:
+        """The same ones each time for the same element of the same page."""
+        chance = Random(f"{element.id} {len(self._places)}")
+        return _apart(element, chance.sample(self._speakers, min(4 * count, len(self._speakers))), count)
 
     def caption(self, field: Element) -> str:
         """The words just left of a field or just above it. For a checkbox or radio button, just right of it."""
@@ -64,6 +81,13 @@ class Neighbourhood:
             ordered = sorted(within, key=lambda index: (math.dist(centre, self._centres[index]), index))
             yield from (self._boxed[index] for index in ordered[given:])
             given, batch = len(ordered), 4 * len(ordered)
+
+
+def _apart(element: Element, others: Iterable[Element], count: int) -> list[Element]:
+    """The first of these that are neither the element, nor around it, nor inside it."""
+    lineage = {element.node, *element.node.iterancestors()}
+    apart = (other for other in others if other.node not in lineage and element.node not in other.node.iterancestors())
+    return list(islice(apart, count))
 
 
 def _has_own_words(element: Element) -> bool:

@@ -1,4 +1,4 @@
-"""A built-in model: a cheap shortlist, then perhaps a ranker, then a predictor."""
+"""A built-in model: perhaps a cheap shortlist, then a ranker, then a predictor."""
 
 from __future__ import annotations
 
@@ -10,52 +10,73 @@ from itertools import islice
 from typing import Protocol
 
 from dualvcr.models.elements import Element
-from dualvcr.models.habits import Habits
-from dualvcr.models.predictor import Predictor
 from dualvcr.models.scene import Scene
-from dualvcr_replay.sample.model import Prediction, Sample
+from dualvcr_replay.sample.model import Action, Prediction, Sample
+
+Scores = Mapping[Element, float]
 
 
 class Ranker(Protocol):
     def score(self, scene: Scene, elements: Sequence[Element]) -> list[float]: ...
 
 
+class Predictor(Protocol):
+    def decide(self, scene: Scene, scores: Scores) -> tuple[Action | None, list[Action]]:
+        """The action, if any, and the suggestions to show. `scores` holds the top K, best first."""
+        ...
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    ranker: Ranker
+    size: int
+    familiar: frozenset[str] = frozenset()
+
+    def pick(self, scene: Scene, ranked: Scores) -> list[Element]:
+        others = islice(ranked, self.size, None) if self.familiar else ()
+        familiar = (element for element in others if scene.text(element) in self.familiar)
+        return [*islice(ranked, self.size), *islice(familiar, self.size)]
+
+
 @dataclass(frozen=True)
 class Pipeline:
-    """The ranker's score is added to the shortlist's. Whatever missed the shortlist ranks after it."""
+    """The ranker's score is added to the shortlist's, and whatever missed the shortlist ranks after it.
 
-    shortlist: Ranker
+    With no ranker, the predictor chooses from the whole page.
+    """
+
+    shortlist: Shortlist | None
+    ranker: Ranker | None
     predictor: Predictor
     top_k: int
-    ranker: Ranker | None = None
-    shortlist_size: int = 0
 
     def predict(self, sample: Sample) -> Prediction:
         if not sample.page.candidates:
-            return Prediction(ranking=(), action=None)
+            return Prediction(ranking=() if self.ranker else None, action=None)
         timings: dict[str, float] = {}
         with _timed(timings, "shortlist"):
             scene = Scene(sample)
-            habits, matches = Habits(scene), self.shortlist.score(scene, scene.elements)
-            scores = {
-                element: match + habits.bonus(element) for element, match in zip(scene.elements, matches, strict=True)
-            }
-            ranked = _best_first(scores)
-        contenders = ranked
+            scores, listed = dict.fromkeys(scene.elements, 0.0), scene.elements
+            if self.shortlist:
+                scores = ranked_by(self.shortlist.ranker, scene)
+                listed = self.shortlist.pick(scene, scores)
+        ranking = None
         if self.ranker:
             with _timed(timings, "ranker"):
-                listed = list(islice(ranked, self.shortlist_size))
-                logits = self.ranker.score(scene, listed)
-                contenders = _best_first(
-                    {each: scores[each] + logit for each, logit in zip(listed, logits, strict=True)}
-                )
+                logits = zip(listed, self.ranker.score(scene, listed), strict=True)
+                best = _best_first({element: scores[element] + logit for element, logit in logits})
+                ranking = tuple(element.id for element in dict.fromkeys([*best, *scores]))
+                scores = dict(islice(best.items(), self.top_k))
         with _timed(timings, "predictor"):
-            actions = self.predictor.suggest(scene, dict(islice(contenders.items(), self.top_k)))
-        ranking = tuple(element.id for element in dict.fromkeys([*contenders, *ranked]))
-        return Prediction(ranking, actions[0], tuple(actions), timings)
+            action, suggestions = self.predictor.decide(scene, scores)
+        return Prediction(ranking, action, tuple(suggestions), timings)
 
 
-def _best_first(scores: Mapping[Element, float]) -> dict[Element, float]:
+def ranked_by(ranker: Ranker, scene: Scene) -> dict[Element, float]:
+    return _best_first(dict(zip(scene.elements, ranker.score(scene, scene.elements), strict=True)))
+
+
+def _best_first(scores: Scores) -> dict[Element, float]:
     """The sort is stable, so ties stay in document order, which knows nothing of the answer."""
     return dict(sorted(scores.items(), key=lambda item: -item[1]))
 

@@ -1,43 +1,64 @@
-"""The models that `--model` can name."""
+"""Loading a model by name."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from dualvcr_replay.errors import UserError
-
 if TYPE_CHECKING:
-    from dualvcr_replay.sample.model import Model, Sample
+    from dualvcr.models.checkpoint import Blueprint
+    from dualvcr.models.pipeline import Pipeline
 
-PRESETS = ("lite", "lexical")
 DEFAULT_MODEL = "lite"
 
 
 def check_model_name(name: str) -> None:
-    if name not in PRESETS:
-        raise UserError(f"there is no model {name!r}; choose {' or '.join(PRESETS)}")
+    from dualvcr.models.checkpoint import check_name
+
+    check_name(name)
 
 
-def load_model(name: str = DEFAULT_MODEL, *, device: str | None = None, top_k: int = 50, seed: int = 0) -> Model:
-    """Load a model, downloading its backbones the first time. Its predictor chooses among the ranker's top K."""
+def load_model(
+    name: str = DEFAULT_MODEL,
+    *,
+    device: str | None = None,
+    top_k: int = 50,
+    seed: int = 0,
+    settings: Mapping[str, object] | None = None,
+) -> Pipeline:
+    """Load a preset, a checkpoint folder or a Hub id. Its predictor chooses among the ranker's top K.
+
+    `settings` changes some of the model's own, by dotted path.
+    """
+    from dualvcr.models.checkpoint import find
+
     check_model_name(name)
-    # Imported here, so that only the models that need torch wait for it.
-    if name == "lite":
-        from dualvcr.models.lite import load_lite
+    return assemble(find(name).changed(settings or {}), device, top_k, seed)
 
-        return load_lite(device, top_k, seed)
+
+def assemble(blueprint: Blueprint, device: str | None, top_k: int, seed: int) -> Pipeline:
+    """Imports wait until here, so that only the models that need torch wait for it."""
+    from pathlib import Path
+
     from dualvcr.models.lexical import LexicalRanker
-    from dualvcr.models.pipeline import Pipeline
-    from dualvcr.models.predictor import Predictor
+    from dualvcr.models.pipeline import Pipeline, Predictor, Ranker, Shortlist
+    from dualvcr.models.predictor import RulePredictor
+    from dualvcr.models.published import PublishedRanker
 
-    return Pipeline(LexicalRanker(), Predictor(), top_k)
+    settings = blueprint.settings
+    ranker: Ranker | None = LexicalRanker() if settings.ranker.kind == "lexical" else None
+    predictor: Predictor = RulePredictor()
+    shortlist = None
+    if settings.ranker.kind == "published":
+        ranker = PublishedRanker(Path(settings.ranker.scores))
+    if settings.ranker.kind == "neural" or settings.predictor.kind != "rules":
+        from dualvcr.models.stages import NeuralStages
 
-
-def ranker_input(name: str, sample: Sample) -> tuple[str, dict[str, str]]:
-    """The query, and each candidate's text, as this model's ranker reads them."""
-    from dualvcr.models.scene import Scene
-
-    scene = Scene(sample)
-    if name == "lexical":
-        return sample.task, {element.id: scene.text(element) for element in scene.elements}
-    return sample.task, {element.id: " ".join(scene.texts_by_rank(element)) for element in scene.elements}
+        stages = NeuralStages(blueprint, device, seed)
+        if settings.ranker.kind == "neural":
+            ranker = stages.ranker()
+            size = settings.ranker.shortlist
+            shortlist = Shortlist(LexicalRanker(), max(size, top_k), blueprint.familiar) if size else None
+        if settings.predictor.kind != "rules":
+            predictor = stages.chooser() if settings.predictor.kind == "choice" else RulePredictor(stages.reader())
+    return Pipeline(shortlist, ranker, predictor, top_k)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from dualvcr.models.elements import Element
-from dualvcr.models.lexical import terms
 from dualvcr.models.scene import Scene
+from dualvcr.models.words import terms
 
 _MOST_CHOICES = 8
 _QUOTED = re.compile(r"""["“«„「](.+?)["”»“」]|(?<!\w)['‘](.+?)['’](?!\w)""")  # noqa: RUF001

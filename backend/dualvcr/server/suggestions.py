@@ -21,7 +21,6 @@ def live_page(snapshot: Snapshot, picture: Picture | None) -> Page:
 
 def presented(prediction: Prediction, sample: Sample) -> list[Suggestion]:
     scene = Scene(sample)
-    elements = {element.id: element for element in scene.elements}
     return [
         Suggestion(
             backend_node_id=action.element,
@@ -33,5 +32,5 @@ def presented(prediction: Prediction, sample: Sample) -> list[Suggestion]:
             score=round(action.score, 4),
         )
         for action in prediction.suggestions or filter(None, [prediction.action])
-        if (element := elements.get(action.element))
+        if (element := scene.by_id.get(action.element))
     ]

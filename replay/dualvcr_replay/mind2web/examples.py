@@ -21,7 +21,7 @@ def examples(task: Task) -> Iterator[tuple[Sample, Label]]:
     for step in task.steps:
         operation = step.action["operation"]
         targets = frozenset(candidate["backend_node_id"] for candidate in step.action["pos_candidates"])
-        sample = Sample(task.instruction, history + step.absent_before, _page(step))
+        sample = Sample(task.instruction, history + step.absent_before, _page(step), task.key_of(step))
         yield sample, Label(targets, operation["op"], operation["value"])
         history += step.descriptions()
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web import json_format
+from dualvcr_replay.mind2web import json_format, raw_dump
 from dualvcr_replay.mind2web.schema import Step, Task
+from dualvcr_replay.mind2web.sources import Shard, locate
 from dualvcr_replay.sample.screenshot import Screenshot
 
-Opener = Callable[[Path], AbstractContextManager[BinaryIO]]
+Watch = Callable[[BinaryIO, str, int], BinaryIO]
+"""Takes a file, its name and its size, and gives the file to read."""
 
 
 @dataclass
@@ -26,23 +27,30 @@ class Written:
     without_picture: int = 0
 
 
-def read_tasks(paths: Sequence[Path], open_file: Opener = lambda path: path.open("rb")) -> Iterator[Task]:
-    """Stream the tasks of these files. `open_file` lets a progress bar follow the reading."""
-    for path in paths:
-        if not path.exists() or path.is_dir():
-            raise UserError(f"{path}: {'this is a folder; name the files in it' if path.exists() else 'no such file'}")
-    for path in (path for path in paths if not _is_parquet(path)):
+def read_tasks(
+    sources: Sequence[str | Path], *, screenshots: Path | None = None, watch: Watch = lambda file, *_: file
+) -> Iterator[Task]:
+    """Stream the tasks of files, folders, globs, zip archives and Hub splits.
+
+    `screenshots` is the folder of Mind2Web's raw dump. `watch` lets a progress bar follow the reading.
+    """
+    tasks = _read(locate(sources), watch)
+    return raw_dump.with_screenshots(tasks, screenshots) if screenshots else tasks
+
+
+def _read(shards: list[Shard], watch: Watch) -> Iterator[Task]:
+    for shard in (shard for shard in shards if not _is_parquet(shard.path)):
         try:
-            with open_file(path) as file:
-                yield from json_format.read(file, json_format.screenshot_folder(path))
+            with shard.open() as (file, size):
+                yield from json_format.read(watch(file, shard.name, size), json_format.screenshot_folder(shard.path))
         except UserError as error:
-            raise UserError(f"{path}: {error}") from error
+            raise UserError(f"{shard}: {error}") from error
         except OSError as error:
-            raise UserError(f"{path}: cannot be read ({error.strerror})") from error
-    if shards := [path for path in paths if _is_parquet(path)]:
+            raise UserError(f"{shard}: cannot be read ({error.strerror})") from error
+    if tables := [shard.path for shard in shards if _is_parquet(shard.path)]:
         from dualvcr_replay.mind2web import parquet_format  # pyarrow is slow to import.
 
-        yield from parquet_format.read(shards)
+        yield from parquet_format.read(tables)
 
 
 def write_tasks(tasks: Iterable[Task], path: Path) -> Written:

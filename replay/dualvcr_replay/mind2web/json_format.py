@@ -60,7 +60,7 @@ def _encode(value: object) -> bytes:
 
 
 def _file_name(task: Task, step: Step) -> str:
-    return quote(f"{task.id}_{step.action['action_uid']}", safe="") + ".jpg"
+    return quote(task.key_of(step), safe="") + ".jpg"
 
 
 def _with_picture(step: Step, path: Path) -> Step:

@@ -71,6 +71,9 @@ class Task:
     steps: Iterable[Step]
     """May be read lazily, but more than once."""
 
+    def key_of(self, step: Step) -> str:
+        return f"{self.id}_{step.action['action_uid']}"
+
     def header(self) -> dict[str, Any]:
         return {**self.details, "annotation_id": self.id, "confirmed_task": self.instruction}
 

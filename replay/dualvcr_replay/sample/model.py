@@ -22,6 +22,8 @@ class Sample:
     task: str
     history: tuple[str, ...]
     page: Page
+    key: str = ""
+    """`{annotation_id}_{action_uid}` in replay, for looking up what was computed elsewhere."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""Commands that train models."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from dualvcr.cli.options import Changes, Db, Device, Screenshots, Seed, open_store
+from dualvcr.models.presets import DEFAULT_MODEL
+from dualvcr_replay.errors import UserError
+
+if TYPE_CHECKING:
+    from dualvcr_replay.mind2web.schema import Task
+
+Out = Annotated[Path, Option(metavar="DIR", help="Where the results go. The same command resumes an unfinished run.")]
+
+
+def train(
+    out: Out,
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")] = None,
+    db: Db = None,
+    preset: Annotated[
+        str, Option(metavar="NAME", help="lite, paper, mindact, or a checkpoint to go on from.")
+    ] = DEFAULT_MODEL,
+    changes: Changes = None,
+    validation: Annotated[
+        float | None, Option(min=0, max=0.9, help="The share of tasks held out. [default: 0.05 of 200 or more, else 0]")
+    ] = None,
+    screenshots: Screenshots = None,
+    seed: Seed = 0,
+    device: Device = None,
+) -> None:
+    """Fit a ranker and a predictor on Mind2Web files, stored sessions, or both."""
+    from dualvcr.cli.output import print_report, progress_bar, say
+    from dualvcr.models.checkpoint import CONFIG_FILE, training_start
+    from dualvcr.models.settings import parse_changes
+    from dualvcr_replay.mind2web.files import read_tasks
+    from dualvcr_replay.mind2web.sources import locate
+
+    start = training_start(preset).changed(parse_changes(changes))
+    locate(files or ())
+    with ExitStack() as stack:
+        store = stack.enter_context(open_store(db, create=False)) if db or not files else None
+
+        from dualvcr.training import run
+
+        def tasks() -> chain[Task]:
+            return chain(read_tasks(files or (), screenshots=screenshots), store.tasks() if store else ())
+
+        report = run.train(
+            run.Plan(start, tasks, out, device, seed, validation), stack.enter_context(progress_bar()), say
+        )
+    if report:
+        say("On the held-out tasks:")
+        print_report(report)
+    if (out / CONFIG_FILE).exists():
+        say(f"Wrote the checkpoint. Use it with --model {out}")
+
+
+def reproduce(
+    files: Annotated[list[Path], Argument(metavar="TRAIN_FILE...")],
+    test: Annotated[
+        list[str], Option(metavar="SPLIT=FILE", help="test_task, test_website or test_domain. Repeatable.")
+    ],
+    out: Out,
+    table: Annotated[list[int] | None, Option(metavar="N", help="Repeatable. [default: 2 and 3]")] = None,
+    changes: Changes = None,
+    screenshots: Screenshots = None,
+    seed: Seed = 0,
+    device: Device = None,
+) -> None:
+    """Train and score the variants of the Dual-VCR paper, and print its tables beside its figures."""
+    from dualvcr.cli.output import print_table, progress_bar, say
+    from dualvcr.models.settings import parse_changes
+    from dualvcr.training.paper_tables import TABLES
+    from dualvcr_replay.mind2web.files import read_tasks
+    from dualvcr_replay.mind2web.sources import locate
+
+    if unknown := set(table or ()) - set(TABLES):
+        raise UserError(f"there is no table {min(unknown)}; choose from {', '.join(map(str, TABLES))}")
+    sources = dict(each.partition("=")[::2] for each in test)
+    if not all(sources.values()) or not set(sources) <= {line.split for line in TABLES[3].lines}:
+        raise UserError("write --test as test_task=FILE, test_website=FILE or test_domain=FILE")
+    locate([*files, *sources.values()])
+    read = partial(read_tasks, screenshots=screenshots)
+    tests = {split: partial(read, [source]) for split, source in sources.items()}
+
+    from dualvcr.training.grid import Grid
+
+    for number in table or (2, 3):
+        title, metrics, lines = TABLES[number]
+        with progress_bar() as bar:
+            grid = Grid(partial(read, files), tests, parse_changes(changes), out, device, seed, bar, say)
+            ours = {line: grid.figures(line, metrics) for line in lines if line.split in tests}
+        say(f"Table {number}: {title}. In percent, with the paper's figure in brackets.")
+        print_table(
+            ["ranker", "predictor", "split", "K", *metrics],
+            (
+                [
+                    line.ranker,
+                    line.predictor or "",
+                    line.split,
+                    str(line.top_k),
+                    *map("{:.1f} ({:.1f})".format, figures, line.figures),
+                ]
+                for line, figures in ours.items()
+            ),
+        )

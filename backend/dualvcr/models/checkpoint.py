@@ -1,0 +1,97 @@
+"""What `--model` names: a preset, or a folder of settings and weights. Reading one needs no torch."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from dualvcr.models.settings import PRESETS, Settings
+from dualvcr_replay.errors import UserError, first_line, first_problem
+
+CONFIG_FILE = "config.json"
+FORMAT_VERSION = 1
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class Config(BaseModel):
+    format_version: int
+    settings: Settings
+    trained: list[str]
+    """The stages that have a folder of weights."""
+    familiar: list[str]
+    """The texts of the training targets. A shortlist always lets such elements through."""
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A stage with no folder of trained weights starts from its backbone."""
+
+    settings: Settings
+    ranker_weights: Path | None = None
+    predictor_weights: Path | None = None
+    familiar: frozenset[str] = frozenset()
+
+    def changed(self, changes: Mapping[str, object]) -> Blueprint:
+        return replace(self, settings=self.settings.changed(changes))
+
+
+def check_name(name: str) -> None:
+    """As much as can be said at once, with no download."""
+    if name == "paper":
+        raise UserError("paper is a recipe with no published weights; run `dualvcr train --preset paper` first")
+    if Path(name).is_dir() or not _HUB_ID.fullmatch(name):
+        find(name)
+
+
+def find(name: str, *, weights: bool = True) -> Blueprint:
+    if name in PRESETS:
+        return Blueprint(PRESETS[name])
+    if Path(name).is_dir():
+        return read(Path(name))
+    if not _HUB_ID.fullmatch(name):
+        raise UserError(f"there is no model {name!r}; give lite, lexical, mindact, a checkpoint folder or a Hub id")
+    from huggingface_hub import snapshot_download
+
+    try:
+        return read(Path(snapshot_download(name, allow_patterns=None if weights else CONFIG_FILE)))
+    except OSError as error:
+        raise UserError(f"{name} is no folder here, and the Hub did not give it ({first_line(error)[:120]})") from error
+
+
+def training_start(name: str) -> Blueprint:
+    """Untrained, `lite` takes the history in its query for something to do again. Training teaches it better."""
+    return find(name).changed({"ranker.history": 3} if name == "lite" else {})
+
+
+def read(folder: Path) -> Blueprint:
+    try:
+        content = json.loads((folder / CONFIG_FILE).read_bytes())
+        if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise UserError(f"{folder}: the checkpoint has format {content['format_version']}; upgrade dualvcr")
+        config = Config.model_validate(content)
+    except ValidationError as error:
+        raise UserError(f"{folder}: not a dualvcr checkpoint ({first_problem(error)})") from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise UserError(f"{folder}: not a finished checkpoint, as it has no readable {CONFIG_FILE}") from error
+    ranker, predictor = (folder / stage if stage in config.trained else None for stage in ("ranker", "predictor"))
+    return Blueprint(config.settings, ranker, predictor, frozenset(config.familiar))
+
+
+def write_config(folder: Path, blueprint: Blueprint) -> None:
+    """This comes last, so that a folder with a config is a whole checkpoint."""
+    stages = {"ranker": blueprint.ranker_weights, "predictor": blueprint.predictor_weights}
+    config = Config(
+        format_version=FORMAT_VERSION,
+        settings=blueprint.settings,
+        trained=[stage for stage, weights in stages.items() if weights],
+        familiar=sorted(blueprint.familiar),
+    )
+    draft = folder / f"{CONFIG_FILE}.part"
+    draft.write_text(config.model_dump_json(indent=2), encoding="utf-8")
+    draft.replace(folder / CONFIG_FILE)

@@ -1,0 +1,95 @@
+"""A language model that also reads image features as soft prompts, and marks tokens with a distance rank."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from dualvcr.models.hub import fetching
+
+PROMPT = -1
+"""In place of a token id, where the next image feature goes."""
+
+NO_RANK = -1
+
+_NEW_PARTS_FILE = "dual_vcr.safetensors"
+
+
+@dataclass(frozen=True)
+class Row:
+    tokens: list[int]
+    prompts: Tensor | None = None
+    ranks: list[int] = field(default_factory=list)
+    segments: list[int] = field(default_factory=list)
+
+
+class Prompted(nn.Module):
+    """The new parts start at zero, and no prompts are given until the projection has been trained."""
+
+    def __init__(
+        self, backbone: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, image_width: int, ranks: int
+    ) -> None:
+        super().__init__()
+        self.backbone, self.tokenizer = backbone, tokenizer
+        width = int(backbone.get_input_embeddings().embedding_dim)  # type: ignore[arg-type]
+        self.new_parts = nn.ModuleDict()
+        if image_width:
+            self.new_parts["projection"] = nn.Sequential(
+                nn.Linear(image_width, width), nn.GELU(), nn.Linear(width, width)
+            )
+        if ranks:
+            self.new_parts["rank_embeddings"] = nn.Embedding(ranks, width)
+        for name, parameter in self.new_parts.named_parameters():
+            if not name.startswith("projection.0"):
+                nn.init.zeros_(parameter)
+
+    @property
+    def has_learned_to_see(self) -> bool:
+        return "projection" in self.new_parts and bool(self.new_parts.get_parameter("projection.2.weight").any())
+
+    def inputs(self, rows: Sequence[Row]) -> dict[str, Tensor]:
+        """The padded `inputs_embeds` and `attention_mask` of a batch."""
+        tokens = self.padded([row.tokens for row in rows], 0)
+        embeddings = self.backbone.get_input_embeddings()(tokens.clamp(min=0))
+        if "projection" in self.new_parts:
+            # The projection runs even on no prompts, because distributed training expects every gradient.
+            none = embeddings.new_zeros(0, self.new_parts.get_parameter("projection.0.weight").shape[1])
+            prompts = torch.cat([none, *(row.prompts.to(none) for row in rows if row.prompts is not None)])
+            projected = self.new_parts["projection"](prompts).to(embeddings.dtype)
+            embeddings = embeddings.masked_scatter((tokens == PROMPT)[..., None], projected)
+        if "rank_embeddings" in self.new_parts:
+            ranks = self.padded([row.ranks for row in rows], NO_RANK)
+            embeddings = embeddings + self.new_parts["rank_embeddings"](ranks.clamp(min=0)) * (ranks >= 0)[..., None]
+        return {"inputs_embeds": embeddings, "attention_mask": self.padded([[1] * len(row.tokens) for row in rows], 0)}
+
+    def padded(self, rows: Sequence[list[int]], padding: int) -> Tensor:
+        tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
+        return pad_sequence(tensors, batch_first=True, padding_value=padding).to(self.backbone.device)
+
+    def ids(self, texts: Sequence[str]) -> list[list[int]]:
+        """A page that spells out a special token must not get the token."""
+        if not texts:
+            return []
+        ids: list[list[int]] = self.tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)[
+            "input_ids"
+        ]
+        return ids
+
+    def save(self, folder: Path) -> None:
+        self.backbone.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+        save_file(self.new_parts.state_dict(), folder / _NEW_PARTS_FILE)
+
+    def restored(self, folder: Path | None) -> Self:
+        if folder:
+            with fetching(folder):
+                self.new_parts.load_state_dict(load_file(folder / _NEW_PARTS_FILE))
+        return self

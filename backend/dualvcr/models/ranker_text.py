@@ -1,0 +1,32 @@
+"""The text that a ranker is fed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from dualvcr.models.elements import Element
+from dualvcr.models.mindact import texts as mindact
+from dualvcr.models.scene import Scene
+from dualvcr.models.settings import RankerSettings
+
+
+@dataclass(frozen=True)
+class RankerText:
+    scene: Scene
+    settings: RankerSettings
+
+    def query(self) -> str:
+        sample = self.scene.sample
+        if self.settings.text == "mindact":
+            return mindact.ranker_query(sample, self.settings.history)
+        return " ; ".join((sample.task, *mindact.latest(sample.history, self.settings.history)))
+
+    def neighbours(self, element: Element) -> list[Element]:
+        return self.scene.neighbours(element, self.settings.neighbours, self.settings.neighbour_kind)
+
+    def parts(self, element: Element) -> list[str]:
+        """The candidate's text, then each neighbour's, nearest first."""
+        scene, neighbours = self.scene, self.neighbours(element)
+        if self.settings.text == "mindact":
+            return [mindact.ranker_text(scene.tree, element.id), *(f"| {scene.brief(each)}" for each in neighbours)]
+        return [scene.text(element), *(f"| {each.label}" for each in neighbours)]

@@ -1,0 +1,34 @@
+"""Words, and BM25 over them."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+_SATURATION = 1.2
+_LENGTH_WEIGHT = 0.75
+# Chinese, Japanese and Thai have no spaces, so each character counts as a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+
+
+def terms(text: str) -> list[str]:
+    """Words without case or a plural s."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return [word.removesuffix("s") if len(word) > 3 else word for word in words]
+
+
+def bm25(query: str, documents: Sequence[str]) -> list[float]:
+    counts = [Counter(terms(document)) for document in documents]
+    mean_length = sum(count.total() for count in counts) / max(len(counts), 1) or 1
+    spread = Counter(term for count in counts for term in count)
+    rarity = {term: math.log(1 + (len(counts) - spread[term] + 0.5) / (spread[term] + 0.5)) for term in terms(query)}
+
+    def score(count: Counter[str]) -> float:
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * count.total() / mean_length)
+        return sum(rarity[term] * n * (_SATURATION + 1) / (n + damping) for term, n in count.items() if term in rarity)
+
+    return list(map(score, counts))

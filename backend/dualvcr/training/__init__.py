@@ -1,0 +1,1 @@
+"""Fitting rankers and predictors."""

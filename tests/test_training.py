@@ -1,0 +1,169 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+from rich.progress import Progress
+from safetensors.torch import load_file
+
+from dualvcr import UserError, load_model, replay
+from dualvcr.models.checkpoint import find
+from dualvcr.models.settings import VARIANTS
+from dualvcr.models.vision import Eye
+from dualvcr.training.run import Plan, train
+from dualvcr.training.split import split_tasks
+from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.mind2web.schema import parse_task
+from tests.support import command, data
+from tests.support.backbones import as_flags, tiny_paper
+from tests.support.twins import twin_tasks
+
+SMALL_RANKER = {
+    "ranker.backbone": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "vision.backbone": "facebook/dinov2-small",
+    "vision.max_patches": 48,
+    "predictor.kind": "rules",
+    "ranker.training.epochs": 3,
+    "ranker.training.batch_size": 12,
+    "ranker.training.learning_rate": 1e-4,
+    "ranker.training.new_parts_factor": 10,
+}
+
+
+def trained(changes, tasks, out, **options):
+    train(Plan(find("paper").changed(changes), lambda: tasks, out, "cpu", **options), Progress(disable=True), print)
+    return load_model(str(out), device="cpu")
+
+
+@pytest.mark.parametrize(("difference", "variant"), [("position", "vnei-txt"), ("pixels", "vis")])
+def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(tmp_path, difference, variant):
+    seen, unseen = twin_tasks(difference, range(40)), twin_tasks(difference, range(100, 140))
+    accuracy = {
+        name: replay(trained(SMALL_RANKER | VARIANTS[name], seen, tmp_path / name), unseen)["recall"]["1"]
+        for name in (variant, "mindact-rank")
+    }
+    assert accuracy[variant] >= 0.85
+    assert accuracy["mindact-rank"] <= 0.45  # Chance is 0.25.
+
+
+def test_the_predictor_learns_to_choose_and_to_write_the_action(tmp_path):
+    record = data.task(steps=1, instruction="Go to Oslo")
+    record["actions"][0]["operation"] = {"op": "TYPE", "original_op": "TYPE", "value": "Oslo"}
+    changes = {"ranker.kind": "lexical", "predictor.backbone": "google/flan-t5-small", "predictor.neighbours": 1}
+    changes |= {"predictor.training.batch_size": 2, "predictor.training.learning_rate": 5e-4}
+    assert replay(trained(changes, [parse_task(record)], tmp_path / "out"), [parse_task(record)])["task_success"] == 1
+
+
+def test_each_picture_is_encoded_once_and_validation_is_by_task(tiny, tmp_path, monkeypatch):
+    calls, feature_map = [], Eye.feature_map
+    monkeypatch.setattr(Eye, "feature_map", lambda *arguments: calls.append(1) or feature_map(*arguments))
+    changes = {
+        "ranker.training.epochs": 3,
+        "ranker.training.hard_negatives": 0.5,
+        "predictor.training.hard_negatives": 0.5,
+    }
+    trained(tiny_paper(tiny) | changes, twin_tasks("pixels", range(8)), tmp_path / "out", validation=0.25)
+    record = json.loads((tmp_path / "out" / "training.json").read_text())
+    assert (record["steps"], len(record["held_out"]), record["validation"]["tasks"]) == (6, 2, 2)
+    assert len(calls) == 6 + 2
+    assert json.loads((tmp_path / "out" / "config.json").read_text())["format_version"] == 1
+    assert {path.suffix for path in (tmp_path / "out").rglob("*.*")} == {".json", ".safetensors"}
+
+
+def test_a_split_is_seeded_and_skips_steps_with_no_target():
+    records = [data.task(f"t{number}") for number in range(20)]
+    for record in records:
+        record["actions"][0]["pos_candidates"] = []
+    tasks = list(map(parse_task, records))
+    first, again, other = (split_tasks(tasks, 0.2, seed) for seed in (0, 0, 1))
+    assert first == again
+    assert first.held_out != other.held_out
+    assert (len(first.held_out), first.steps, first.skipped) == (4, 16, 16)
+    assert not {sample.key.partition("_")[0] for sample, _ in first.lessons(tasks)} & first.held_out
+
+
+@pytest.fixture
+def twins_file(tmp_path):
+    write_tasks(twin_tasks("position", range(6)), tmp_path / "twins.json")
+    return tmp_path / "twins.json"
+
+
+def weights(folder):
+    return {
+        f"{path.parent.name} {name}": each
+        for path in folder.glob("*/*.safetensors")
+        for name, each in load_file(path).items()
+    }
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tiny, twins_file, tmp_path):
+    changes = {"ranker.training.epochs": 6, "ranker.training.batch_size": 4, "ranker.training.save_every": 5}
+    changes |= {
+        "ranker.training.workers": 1,
+        "ranker.training.hard_negatives": 0.5,
+        "ranker.training.mining_interval": 2,
+    }
+    arguments = "train", twins_file, "--preset", "paper", "--device", "cpu", *as_flags(tiny_paper(tiny) | changes)
+    command.output_of(*arguments, "--out", tmp_path / "whole")
+    with command.running(*arguments, "--out", tmp_path / "killed", until="epoch 1 of"):
+        pass
+    with pytest.raises(UserError, match="not a finished checkpoint"):
+        load_model(str(tmp_path / "killed"))
+    with pytest.raises(UserError, match="unfinished run with other data or settings"):
+        trained(tiny_paper(tiny), twin_tasks("pixels", [0]), tmp_path / "killed")
+    assert "resuming after update" in command.output_of(*arguments, "--out", tmp_path / "killed")
+    torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), atol=0, rtol=0)
+
+
+def test_two_processes_learn_what_one_does(tiny, twins_file, tmp_path):
+    # Dropout is drawn anew in each process, so the two runs are alike but not equal.
+    changes = {"ranker.training.epochs": 4, "ranker.training.batch_size": 5, "ranker.training.learning_rate": 0.01}
+    changes = tiny_paper(tiny) | changes | {"predictor.whole_image": True}
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    arguments = [
+        "train",
+        twins_file,
+        "--preset",
+        "paper",
+        "--device",
+        "cpu",
+        "--out",
+        tmp_path / "two",
+        *as_flags(changes),
+    ]
+    result = subprocess.run(
+        [*launcher, f"--master-port={command.free_port()}", "-m", "dualvcr", *arguments],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("ranker: epoch 4 of 4") == 1
+    trained(changes, twin_tasks("position", range(6)), tmp_path / "one")
+    one, two = (json.loads((tmp_path / name / "training.json").read_text())["losses"] for name in ("one", "two"))
+    assert two["ranker"][-1] < two["ranker"][0]
+    assert two["predictor"] == pytest.approx(one["predictor"], rel=0.05)
+    assert load_model(str(tmp_path / "two"), device="cpu").predictor.eye is not None
+
+
+def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text('{"format_version": 2}')
+    with pytest.raises(UserError, match="upgrade dualvcr"):
+        load_model(str(tmp_path))
+
+
+def test_the_grid_prints_the_papers_tables_and_trains_each_variant_once(tiny, tmp_path):
+    write_tasks(twin_tasks("pixels", range(2)), tmp_path / "twins.parquet")
+    arguments = [
+        tmp_path / "twins.parquet",
+        "--test",
+        f"test_task={tmp_path}/twins.parquet",
+        "--out",
+        tmp_path / "grid",
+    ]
+    output = command.output_of("reproduce", *arguments, *as_flags(tiny_paper(tiny)), "--table", 2, "--table", 12)
+    assert output.count("Training ranker_mindact-rank") == 1
+    rows = [line.split() for line in output.splitlines() if line.rstrip().endswith(")")]
+    assert len(rows) == 4 + 9
+    assert rows[3][:3] + rows[3][-2:] == ["vnei-txt+vis", "test_task", "50", "100.0", "(90.1)"]
