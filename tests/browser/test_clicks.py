@@ -254,7 +254,8 @@ def test_a_double_click_that_the_page_answers_is_not_text_selection(recorder):
 
 def test_arrow_keys_among_scripted_tabs_and_the_middle_button(recorder):
     page = recorder.start(
-        """<p onkeydown="b.ariaSelected = true; b.focus()"><b role=tab tabindex=0>One</b> <b role=tab tabindex=-1 id=b>Two</b>
+        """<p onkeydown="b.ariaSelected = true; b.focus()">
+           <b role=tab tabindex=0>One</b> <b role=tab tabindex=-1 id=b>Two</b>
            <p><a href=/next>Elsewhere</a>"""
     )
     page.get_by_text("One").press("ArrowRight")

@@ -172,6 +172,6 @@ def test_a_field_that_is_drawn_anew_after_each_key_is_one_step(recorder):
 
 
 def test_each_value_that_a_tag_list_takes_is_a_step(recorder):
-    page = recorder.start("<input placeholder=To oninput=\"if (value.endsWith(',')) { this.before(value); value = '' }\">")
+    page = recorder.start("<input placeholder=To oninput=\"if (value.endsWith(',')) value = ''\">")
     page.locator("input").press_sequentially("ann,bob,", delay=20)
     assert recorder.finish() == ["[textbox]  To -> TYPE: ann,", "[textbox]  To -> TYPE: bob,"]

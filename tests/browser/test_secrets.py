@@ -187,7 +187,8 @@ def test_nothing_is_captured_while_idle_or_paused_or_on_a_blocked_site(recorder,
 def test_a_password_stays_secret_when_its_field_is_replaced_or_it_grows(recorder):
     page = recorder.start(
         """<p id=holder><input id=a type=password></p><p id=echo></p>
-           <button onclick="echo.textContent = a.value; holder.innerHTML = `<input id=a value=${a.value}>`">Show</button>
+           <button onclick="echo.textContent = a.value;
+             holder.innerHTML = `<input id=a value=${a.value}>`">Show</button>
            <button>OK</button>"""
     )
     page.locator("input").press_sequentially("Canary77")

@@ -66,7 +66,7 @@ def find(name: str, *, weights: bool = True) -> Blueprint:
 
 def training_start(name: str) -> Blueprint:
     """Untrained, `lite` takes the history in its query for something to do again. Training teaches it better."""
-    return find(name).changed({"ranker.history": 3} if name == "lite" else {})
+    return find(name).changed({"ranker.history": 2} if name == "lite" else {})
 
 
 def read(folder: Path) -> Blueprint:

@@ -9,6 +9,8 @@ from dualvcr.models.mindact import texts as mindact
 from dualvcr.models.scene import Scene
 from dualvcr.models.settings import RankerSettings
 
+_PAST_WORDS = 5
+
 
 @dataclass(frozen=True)
 class RankerText:
@@ -19,7 +21,12 @@ class RankerText:
         sample = self.scene.sample
         if self.settings.text == "mindact":
             return mindact.ranker_query(sample, self.settings.history)
-        return " ; ".join((sample.task, *mindact.latest(sample.history, self.settings.history)))
+        past = self.scene.past[-self.settings.history :] if self.settings.history else []
+        done = (
+            " ".join([each.op.lower(), *each.name.split()[:_PAST_WORDS], *each.value.split()[:_PAST_WORDS]])
+            for each in past
+        )
+        return " ; ".join((sample.task, *done))
 
     def neighbours(self, element: Element) -> list[Element]:
         return self.scene.neighbours(element, self.settings.neighbours, self.settings.neighbour_kind)

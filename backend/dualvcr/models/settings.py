@@ -29,6 +29,7 @@ class Schedule(_Section):
     """After how many epochs those are ranked anew. 0 ranks them once."""
     new_parts_factor: float = Field(1.0, gt=0)
     """How much faster than the backbone the projection and rank embeddings learn."""
+    dropout: bool = True
     save_every: int = Field(200, ge=1)
     """Updates between the states that a killed run resumes from."""
     workers: int = Field(0, ge=0)
@@ -125,16 +126,16 @@ PRESETS = {
                 batch_size=2,
                 learning_rate=1e-4,
                 warmup_epochs=0.5,
-                hard_negatives=0.8,
+                hard_negatives=0.9,
                 mining_interval=3,
-                new_parts_factor=5,
+                dropout=False,
             ),
         ),
         predictor=PredictorSettings(
             kind="reader",
             backbone="google/flan-t5-small",
             neighbours=0,
-            training=Schedule(epochs=20, batch_size=4, learning_rate=5e-4),
+            training=Schedule(epochs=12, batch_size=4, learning_rate=5e-4),
         ),
         vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=576, tile_height=1280),
     ),

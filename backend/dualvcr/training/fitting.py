@@ -67,7 +67,7 @@ class Course(Dataset[Example]):
         bar = shop.bar.add_task(self.name, total=per_epoch * schedule.epochs, completed=len(losses))
         for epoch in range(len(losses) // per_epoch, schedule.epochs):
             self._mine(epoch)
-            network.train()
+            network.train(schedule.dropout)
             for examples in self._batches(draws, epoch, skip=len(losses) - epoch * per_epoch):
                 torch.manual_seed(Random(f"{shop.seed} {len(losses)} {shop.accelerator.process_index}").getrandbits(32))
                 for group in optimizer.param_groups:

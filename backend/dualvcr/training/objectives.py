@@ -24,7 +24,6 @@ from dualvcr.training.corpus import Lesson
 from dualvcr_replay.sample.model import MASK
 
 _NEGATIVES = 5
-_LISTED_NEGATIVES = 7
 _CHOICES_PER_STEP = 10
 _SHARE_WITH_TARGET = 0.8
 
@@ -103,7 +102,7 @@ class Listwise:
         return 1
 
     def example(self, draw: Draw) -> Example:
-        scene, elements = draw.lesson.scene, [draw.positive(), *draw.negatives(_LISTED_NEGATIVES)]
+        scene, elements = draw.lesson.scene, [draw.positive(), *draw.negatives(_NEGATIVES)]
         prior = ranked_by(LexicalRanker(), scene)
         return Example(
             self.ranker.rows(scene, draw.lesson.features.get("ranker"), elements),
