@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check soak chromium
+.PHONY: run test check soak lite chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -18,6 +18,11 @@ check: .venv/installed node_modules/.package-lock.json
 
 soak: chromium
 	$(BIN)/pytest -m soak -s
+
+# `make lite DATA=folder`. docs/model-card.md says what the folder holds.
+lite: chromium
+	$(BIN)/pip install --quiet --editable '.[recipe]'
+	$(BIN)/python -m recipe "$(DATA)"
 
 chromium: .venv/installed
 	@$(BIN)/python scripts/ensure_chromium.py

@@ -93,7 +93,13 @@ interface Refusal {
 
 type Answer =
   | { type: "ack"; id: string }
-  | { type: "suggestions"; id: string; model: string; suggestions: (Proposal & { backend_node_id: string })[] }
+  | {
+      type: "suggestions";
+      id: string;
+      model: string;
+      suggestions: (Proposal & { backend_node_id: string })[];
+      sure: boolean;
+    }
   | Refusal;
 
 type ServerMessage = Answer | ModelStatus | { type: "welcome"; max_message_bytes: number } | { type: "pong" };
@@ -132,6 +138,7 @@ interface Address {
 interface Offer {
   id: string;
   model: string;
+  sure: boolean;
   shown: boolean;
   /** `content` is that of the frame when it was suggested, or null on a page that never stops changing. */
   suggestions: (Proposal & Address & { content: number | null })[];

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -37,21 +36,6 @@ def real_steps():
 @pytest.fixture(scope="session")
 def lite():
     return load_model("lite", device="cpu")
-
-
-@pytest.fixture(scope="session")
-def sighted_lite(lite):
-    """With random weights in its new parts, so that pictures and ranks make a difference."""
-    import torch
-
-    from dualvcr.models.checkpoint import find
-    from dualvcr.models.stages import NeuralStages
-
-    ranker = NeuralStages(find("lite"), "cpu", 0, training=True).ranker()
-    torch.manual_seed(0)
-    for parameter in ranker.network.new_parts.parameters():
-        torch.nn.init.normal_(parameter, std=0.05)
-    return replace(lite, ranker=ranker)
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,13 @@
 import pytest
 import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dualvcr import UserError, load_model
-from dualvcr.models.checkpoint import find
+from dualvcr.models.checkpoint import Blueprint, find
 from dualvcr.models.prompted import PROMPT
 from dualvcr.models.ranker_text import RankerText
 from dualvcr.models.scene import Scene
-from dualvcr.models.settings import VARIANTS
+from dualvcr.models.settings import LITE, VARIANTS
 from dualvcr.models.stages import NeuralStages
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -26,15 +27,24 @@ def scores(model, scene):
     return model.ranker.score(scene, scene.elements)
 
 
-def test_untrained_it_scores_exactly_as_its_cross_encoder(lite):
-    page, network = scene(), lite.ranker.network
-    texts = [" ".join(RankerText(page, lite.ranker.settings).parts(each)) for each in page.elements]
-    pairs = network.tokenizer([page.sample.task] * len(texts), texts, padding=True, return_tensors="pt")
-    assert scores(lite, page) == pytest.approx(network.backbone(**pairs).logits[:, 0].tolist(), abs=1e-4)
+def test_untrained_it_scores_exactly_as_its_cross_encoder():
+    page, ranker = scene(), NeuralStages(Blueprint(LITE), "cpu", 0).ranker()
+    texts = [" ".join(RankerText(page, ranker.settings).parts(each)) for each in page.elements]
+    pairs = AutoTokenizer.from_pretrained(LITE.ranker.backbone)(
+        [page.sample.task] * len(texts), texts, padding=True, return_tensors="pt"
+    )
+    plain = AutoModelForSequenceClassification.from_pretrained(LITE.ranker.backbone)(**pairs).logits[:, 0]
+    assert ranker.score(page, page.elements) == pytest.approx(plain.tolist(), abs=1e-4)
 
 
-def test_the_input_is_that_of_equation_three(sighted_lite):
-    page, ranker = scene(), sighted_lite.ranker
+def test_merged_adapters_score_as_they_did_in_training(lite):
+    page, unmerged = scene(), NeuralStages(find("lite"), "cpu", 0, training=True).ranker()
+    assert any(weights.any() for name, weights in unmerged.network.learned().items() if name.endswith("up.weight"))
+    assert scores(lite, page) == pytest.approx(unmerged.score(page, page.elements), abs=1e-3)
+
+
+def test_the_input_is_that_of_equation_three(lite):
+    page, ranker = scene(), lite.ranker
     features = ranker.look(page)
     (row,) = ranker.rows(page, features, [page.elements[3]])
     words = ["image" if token == PROMPT else ranker.network.tokenizer.decode(token) for token in row.tokens]
@@ -45,17 +55,17 @@ def test_the_input_is_that_of_equation_three(sighted_lite):
     assert torch.equal(row.prompts, features[[3, 2, 4, 1, 5, 6]])
 
 
-def test_once_trained_it_sees_the_picture_and_nothing_outside_it(sighted_lite):
-    red, blue, blind = (scores(sighted_lite, scene(colour)) for colour in ("red", "blue", None))
+def test_it_sees_the_picture_and_nothing_outside_it(lite):
+    red, blue, blind = (scores(lite, scene(colour)) for colour in ("red", "blue", None))
     assert red != pytest.approx(blue, abs=1e-3)
     assert red != pytest.approx(blind, abs=1e-3)
-    assert scores(sighted_lite, scene(viewport=(0, 5000, 800, 600))) == blind
+    assert scores(lite, scene(viewport=(0, 5000, 800, 600))) == blind
 
 
-def test_a_score_does_not_depend_on_its_batch(sighted_lite):
+def test_a_score_does_not_depend_on_its_batch(lite):
     page = scene()
-    alone = [sighted_lite.ranker.score(page, [each])[0] for each in page.elements[:3]]
-    assert alone == pytest.approx(scores(sighted_lite, page)[:3], abs=1e-4)
+    alone = [lite.ranker.score(page, [each])[0] for each in page.elements[:3]]
+    assert alone == pytest.approx(scores(lite, page)[:3], abs=1e-4)
 
 
 @pytest.mark.parametrize(

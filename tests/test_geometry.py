@@ -9,7 +9,7 @@ from dualvcr.models.elements import describe
 from dualvcr.models.neighbours import Neighbourhood
 from dualvcr.models.ranker_text import RankerText
 from dualvcr.models.scene import Scene
-from dualvcr.models.settings import PRESETS
+from dualvcr.models.settings import LITE
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.page import Page
@@ -58,7 +58,7 @@ def test_wrappers_are_not_neighbours_and_the_text_beside_a_field_is_its_caption(
     row = element("span", (0, 5, 80, 20), "Passengers"), element("select", (90, 0, 60, 30), *options)
     scene = Scene(sample("", element("div", (0, 0, 240, 30), *row), element("p", (0, 200, 90, 20), "Far")))
     dropdown = next(each for each in scene.elements if each.op == "SELECT")
-    assert RankerText(scene, PRESETS["lite"].ranker).parts(dropdown) == ["dropdown Passengers", "| Passengers", "| Far"]
+    assert RankerText(scene, LITE.ranker).parts(dropdown) == ["dropdown Passengers", "| Passengers", "| Far"]
 
 
 def test_without_boxes_neighbours_come_from_the_tree():

@@ -1,4 +1,4 @@
-"""What both presets must get right with no training."""
+"""What both presets must get right as they come."""
 
 import pytest
 from hypothesis import given

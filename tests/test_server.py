@@ -159,8 +159,8 @@ def test_the_newest_snapshot_of_a_tab_wins_and_steps_do_not_wait(connect):
 
 
 @pytest.mark.parametrize("name", ["lexical", "lite"])
-def test_live_and_replay_give_the_same_prediction(connect, store, name, sighted_lite):
-    model = sighted_lite if name == "lite" else load_model(name)
+def test_live_and_replay_give_the_same_prediction(connect, store, name, lite):
+    model = lite if name == "lite" else load_model(name)
     peer = connect(lambda: model)
     peer.ask(data.start(task="Buy a ticket to Tromsø"))
     live = []

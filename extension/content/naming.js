@@ -17,7 +17,8 @@ const ACTS = "a[href],button,input:not([type=hidden]),select,textarea,h1";
 /** @param {Element} element */
 function roleOf(element) {
   const declared = element.getAttribute("role")?.trim().split(/\s+/)[0];
-  if (declared) return declared;
+  // Browsers ignore these two on anything that can take focus.
+  if (declared && declared !== "presentation" && declared !== "none") return declared;
   if (element instanceof HTMLInputElement) {
     return ROLES_BY_TYPE[element.type] ?? (BUTTON_TYPES.has(element.type) ? "button" : "textbox");
   }

@@ -11,13 +11,10 @@ const KEPT_ATTRIBUTES = new Set(
   `alt autocomplete class contenteditable disabled for href id label lang name placeholder readonly required role
    tabindex title type value`.split(/\s+/),
 );
-// These name the kind of element, so they survive even if the password is "password".
-const KIND_ATTRIBUTES = new Set(["type", "role", "autocomplete", "contenteditable"]);
 
-const { imul, min, round } = Math; // See dom.js on properties of the window.
+const { min, round } = Math; // See dom.js on properties of the window.
 const { isArray } = Array;
 
-const LONGEST_STRING = 5000;
 const BUDGET = { milliseconds: 110, elements: 45_000, characters: 6_000_000 };
 // The clock starts to count only here, so that a busy computer does not cut an ordinary page short.
 const ALWAYS_AFFORDED = 3000;
@@ -105,7 +102,7 @@ class Capture {
     this.#options = options;
     this.data.truncated = !this.#walkWithinBudget();
     if (this.data.truncated) this.#addSurroundings();
-    this.#maskAndHash();
+    seal(this.data, this.#secretNodes);
   }
 
   /**
@@ -238,7 +235,7 @@ class Capture {
     context.visible = context.laidOut && style.visibility === "visible";
     if (!hasBox || !context.visible) return;
     node.box = this.#onPage(element.getBoundingClientRect());
-    if (this.#options.notesFading && !context.faded && this.#isOnScreen(node.box))
+    if (this.#options.notesFading && !context.faded && isOnScreen(node.box, this.data.viewport))
       context.faded = style.opacity === "0" || (node.box[3] < 3 && style.overflowY !== "visible");
     // Listeners cannot be seen from here. The hand cursor is the best sign of one, and children inherit it.
     if (!context.pointer && style.cursor === "pointer") context.pointer = node.clickable = true;
@@ -250,7 +247,7 @@ class Capture {
    * @param {Context} context
    */
   #readAttributes(element, node, context) {
-    const onScreen = this.#isOnScreen(node.box);
+    const onScreen = isOnScreen(node.box, this.data.viewport);
     for (const name of element.getAttributeNames()) {
       const kept = KEPT_ATTRIBUTES.has(name) || name.startsWith("aria-");
       if (CLICKABLE_ATTRIBUTES.has(name)) node.clickable = true;
@@ -304,47 +301,6 @@ class Capture {
     }
   }
 
-  /** Comes last, because a secret may be repeated earlier in the document than its field. */
-  #maskAndHash() {
-    const data = this.data;
-    data.url = fit(secrets.mask(location.href));
-    data.title = fit(secrets.mask(document.title));
-    data.content = hashText(0, data.url);
-    data.look = hashText(data.look, data.viewport.join());
-    data.nodes.forEach((node, index) => {
-      const shownWords = node.text ?? node.value ?? "";
-      const buttonText = node.tag === "input" ? node.attributes?.value : undefined;
-      if (node.text) node.text = fit(secrets.mask(node.text));
-      if (node.value) node.value = fit(secrets.mask(node.value));
-      for (const name in node.attributes) {
-        const value = node.attributes[name];
-        node.attributes[name] = fit(KIND_ATTRIBUTES.has(name) ? value : secrets.mask(value));
-      }
-      const words = node.text ?? node.value ?? "";
-      if (words.includes(MASK) && words !== shownWords) this.#secretNodes.add(this.#drawnBy(index));
-      if (buttonText && buttonText !== node.attributes?.value) this.#secretNodes.add(index);
-      const gist = node.checked ? `${words}✓` : words;
-      if (node.box || node.checked) data.content = hashText(data.content + data.keys[index], gist);
-      if (node.checked || this.#isOnScreen(node.box))
-        data.look = hashText(data.look + data.keys[index], gist + node.box);
-    });
-    data.secretBoxes = [...this.#secretNodes].flatMap((index) => {
-      const box = data.nodes[index].box;
-      return box && this.#isOnScreen(box) ? [box] : [];
-    });
-  }
-
-  /**
-   * The node whose box holds this node's pixels. An option's text has no box, and is drawn by its list.
-   * @param {number} index
-   */
-  #drawnBy(index) {
-    const { nodes } = this.data;
-    let node = nodes[index].parent;
-    while (node >= 0 && /^opt(ion|group)$/.test(nodes[node].tag ?? "")) node = nodes[node].parent;
-    return nodes[node]?.tag === "select" ? node : index;
-  }
-
   /**
    * A link around floated or positioned content has no area of its own, and is pressed on that content.
    * @param {Element} element
@@ -369,35 +325,9 @@ class Capture {
     const { 0: left, 1: top } = this.data.viewport;
     return [hundredths(rect.x + left), hundredths(rect.y + top), hundredths(rect.width), hundredths(rect.height)];
   }
-
-  /** @param {Rect | undefined} box */
-  #isOnScreen(box) {
-    const view = this.data.viewport;
-    if (!box || box[1] >= view[1] + view[3] || box[1] + box[3] <= view[1]) return false;
-    return box[0] < view[0] + view[2] && box[0] + box[2] > view[0];
-  }
-}
-
-/**
- * JSON can carry half a surrogate pair, but UTF-8 cannot.
- * @param {string} text
- */
-function fit(text) {
-  return (text.length > LONGEST_STRING ? text.slice(0, LONGEST_STRING) : text).toWellFormed();
 }
 
 /** @param {number} number */
 function hundredths(number) {
   return round(number * 100) / 100;
-}
-
-/**
- * FNV-1a.
- * @param {number} seed
- * @param {string} text
- */
-function hashText(seed, text) {
-  let hash = imul(seed ^ 0x811c9dc5, 0x01000193);
-  for (let i = 0; i < text.length; i++) hash = imul(hash ^ text.charCodeAt(i), 0x01000193);
-  return hash;
 }

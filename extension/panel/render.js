@@ -75,7 +75,7 @@ function renderAdvice(state) {
   const suggestions = offer?.suggestions ?? [];
   setText("model", state.model?.name ?? "");
   setText("no-suggestions", suggestions.length ? "" : whyNoSuggestions(state));
-  show({ keys: suggestions.length > 0, adopt: state.tab?.recorded === false });
+  show({ keys: suggestions.length > 0, unsure: offer?.sure === false, adopt: state.tab?.recorded === false });
 
   const list = byId("suggestions");
   // Drawing the same offer again would wipe a value that is being edited.

@@ -108,7 +108,7 @@ export class Adviser {
           return key ? [{ text, op, value, score, token, key, content: this.#isRestless ? null : content }] : [];
         }),
       );
-      this.#present({ id: asked.id, model: answer.model, shown: !recording.blind, suggestions });
+      this.#present({ id: asked.id, model: answer.model, sure: answer.sure, shown: !recording.blind, suggestions });
     } else if (answer?.type === "error") {
       reportProblem(`No suggestions for this page. ${answer.message}`);
     } else {

@@ -61,7 +61,7 @@ def test_suggest_reads_a_file(tmp_path):
     best = answer["suggestions"][0]
     assert (best["tag"], best["text"], best["op"], best["value"]) == ("input", "City", "TYPE", "Tromsø")
     assert set(best) == {"backend_node_id", "tag", "text", "box", "op", "value", "score"}
-    assert set(answer) == {"suggestions", "elements", "timings_ms"}
+    assert set(answer) == {"suggestions", "sure", "elements", "timings_ms"}
 
 
 def test_an_address_that_does_not_answer_is_one_line():
@@ -104,7 +104,7 @@ def test_record_train_serve(playwright, new_browser, site, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=90) == 0
 
-    assert command.scores_of("--db", db)["micro"]["step_success"] == 0
+    assert command.scores_of("--db", db)["task_success"] == 0
     command.output_of("train", "--db", db, "--preset", "lite", "--out", model)
     assert command.scores_of("--db", db, "--model", model)["task_success"] == 1
 

@@ -1,5 +1,10 @@
 from playwright.sync_api import expect
 
+from dualvcr import load_model
+from dualvcr.server.access import Access
+from dualvcr.server.app import assemble_app
+from dualvcr.server.hosting import hosted, pairing_link
+from dualvcr.server.inference import Inference
 from tests.support.recorder import Recorder
 
 SHOP = "<p><input placeholder=City></p><p><button>Search <b>&lt;img src=x&gt;</b></button></p>"
@@ -96,3 +101,16 @@ def test_a_web_page_cannot_connect_even_with_the_token(recorder, backend):
         backend[1].replace("http", "ws").partition("#")[0] + "ws",
     )
     assert outcome == "refused"
+
+
+def test_the_panel_says_when_the_model_is_not_sure(new_browser, store, site):
+    model = load_model("lexical", settings={"confidence.sure_from": 0.6})
+    app = assemble_app(Access("token"), store, Inference("lexical", lambda: model))
+    with hosted(app) as address, new_browser(pairing_link(address, "token")) as extension:
+        recorder = Recorder(extension, store, site)
+        page = recorder.start("<button>Red</button> <button>Green</button> <button>Blue</button>", "Choose a colour")
+        panel = recorder.open_panel()
+        expect(panel.get_by_text("Not sure")).to_be_visible()
+        page.evaluate("document.body.innerHTML = '<button>Choose a colour</button>'")
+        expect(panel.locator("#suggestions li").first).to_contain_text("Choose a colour")
+        expect(panel.get_by_text("Not sure")).to_be_hidden()

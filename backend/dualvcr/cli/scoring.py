@@ -41,13 +41,17 @@ def suggest(
     if as_json:
         found = [suggestion.model_dump() for suggestion in suggestions]
         timings = {"capture": capture_ms, **prediction.timings_ms}
-        print_json({"suggestions": found, "elements": len(page.candidates), "timings_ms": timings})
+        print_json(
+            {"suggestions": found, "sure": prediction.is_sure, "elements": len(page.candidates), "timings_ms": timings}
+        )
     elif suggestions:
         rows = [
             (f"{each.score:5.0%}", f"<{each.tag}>", action_words(each.op, each.text, each.value))
             for each in suggestions
         ]
         print_table(["score", "element", "action"], rows)
+        if not prediction.is_sure:
+            say("Not sure: these are guesses.")
     else:
         say("The page has nothing to act on.")
 
@@ -112,7 +116,7 @@ def inspect(
     example = next(islice(chain.from_iterable(map(examples, read_tasks([file]))), step, None), None)
     if example is None:
         raise UserError(f"{file}: there is no step {step}; steps count from 0")
-    text = RankerText(Scene(example[0]), settings.ranker)
+    text = RankerText(Scene(example[0], isolated=settings.isolated), settings.ranker)
     query, candidates = text.query(), {element.id: " ".join(text.parts(element)) for element in text.scene.elements}
     if as_json:
         print_json({"query": query, "candidates": candidates})

@@ -37,12 +37,12 @@ def train(
 ) -> None:
     """Fit a ranker and a predictor on Mind2Web files, stored sessions, or both."""
     from dualvcr.cli.output import print_report, progress_bar, say
-    from dualvcr.models.checkpoint import CONFIG_FILE, training_start
+    from dualvcr.models.checkpoint import find
     from dualvcr.models.settings import parse_changes
     from dualvcr_replay.mind2web.files import read_tasks
     from dualvcr_replay.mind2web.sources import locate
 
-    start = training_start(preset).changed(parse_changes(changes))
+    start = find(preset).changed(parse_changes(changes))
     locate(files or ())
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=False)) if db or not files else None
@@ -58,8 +58,6 @@ def train(
     if report:
         say("On the held-out tasks:")
         print_report(report)
-    if (out / CONFIG_FILE).exists():
-        say(f"Wrote the checkpoint. Use it with --model {out}")
 
 
 def reproduce(

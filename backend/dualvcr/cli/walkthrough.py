@@ -26,8 +26,9 @@ def walk_through(site: str, store: Store, name: str, model: Model) -> None:
             if studio.interrupted.is_set():
                 return
             state = extension.wait_until(_has_offer, "a suggestion", _SECONDS_TO_SUGGEST)
-            say(f"Step {number}")
-            for each in state["tab"]["offer"]["suggestions"]:
+            offer = state["tab"]["offer"]
+            say(f"Step {number}" + ("" if offer["sure"] else " (not sure)"))
+            for each in offer["suggestions"]:
                 say(f"  suggested {each['score']:4.0%}  {action_words(each['op'], each['text'], each['value'])}")
             make_move(studio.page, move)
             step = extension.command("state")["recording"]["steps"][-1]

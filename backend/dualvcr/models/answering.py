@@ -7,7 +7,6 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from dualvcr.models.prompted import Prompted, Row
 
@@ -33,21 +32,6 @@ class Answerer(Prompted):
             )
             answers += self.tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=True)
         return answers
-
-    @torch.inference_mode()
-    def likelihoods(self, rows: Sequence[Row], answers: Sequence[tuple[int, str]]) -> list[float]:
-        """The mean log-probability per token of each (row number, answer). Each row is encoded once."""
-        inputs, numbers = self.inputs(rows), [number for number, _ in answers]
-        encoded = self.backbone.get_encoder()(**inputs).last_hidden_state
-        labels = self._labels([answer for _, answer in answers])
-        logits = self.backbone(
-            encoder_outputs=(encoded[numbers],),
-            attention_mask=inputs["attention_mask"][numbers],
-            labels=labels,
-            use_cache=False,
-        ).logits
-        losses = functional.cross_entropy(logits.float().flatten(0, 1), labels.flatten(), reduction="none")
-        return (-losses.view_as(labels).sum(dim=1) / (labels != _IGNORED).sum(dim=1)).tolist()
 
     def ended(self, ids: list[int], limit: int) -> list[int]:
         """At most `limit` tokens, the last of which ends the sequence."""

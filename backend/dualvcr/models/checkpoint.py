@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,6 +16,9 @@ from dualvcr_replay.errors import UserError, first_line, first_problem
 
 CONFIG_FILE = "config.json"
 FORMAT_VERSION = 1
+LITE_FOLDER = Path(__file__).with_name("lite")
+
+Stage = Literal["shortlist", "ranker", "predictor"]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -22,10 +26,8 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 class Config(BaseModel):
     format_version: int
     settings: Settings
-    trained: list[str]
+    trained: list[Stage]
     """The stages that have a folder of weights."""
-    familiar: list[str]
-    """The texts of the training targets. A shortlist always lets such elements through."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,7 @@ class Blueprint:
     """A stage with no folder of trained weights starts from its backbone."""
 
     settings: Settings
-    ranker_weights: Path | None = None
-    predictor_weights: Path | None = None
-    familiar: frozenset[str] = frozenset()
+    weights: Mapping[Stage, Path] = field(default_factory=dict)
 
     def changed(self, changes: Mapping[str, object]) -> Blueprint:
         return replace(self, settings=self.settings.changed(changes))
@@ -50,6 +50,8 @@ def check_name(name: str) -> None:
 
 
 def find(name: str, *, weights: bool = True) -> Blueprint:
+    if name == "lite":
+        return read(LITE_FOLDER)
     if name in PRESETS:
         return Blueprint(PRESETS[name])
     if Path(name).is_dir():
@@ -64,11 +66,6 @@ def find(name: str, *, weights: bool = True) -> Blueprint:
         raise UserError(f"{name} is no folder here, and the Hub did not give it ({first_line(error)[:120]})") from error
 
 
-def training_start(name: str) -> Blueprint:
-    """Untrained, `lite` takes the history in its query for something to do again. Training teaches it better."""
-    return find(name).changed({"ranker.history": 2} if name == "lite" else {})
-
-
 def read(folder: Path) -> Blueprint:
     try:
         content = json.loads((folder / CONFIG_FILE).read_bytes())
@@ -79,19 +76,12 @@ def read(folder: Path) -> Blueprint:
         raise UserError(f"{folder}: not a dualvcr checkpoint ({first_problem(error)})") from error
     except (OSError, ValueError, RecursionError) as error:
         raise UserError(f"{folder}: not a finished checkpoint, as it has no readable {CONFIG_FILE}") from error
-    ranker, predictor = (folder / stage if stage in config.trained else None for stage in ("ranker", "predictor"))
-    return Blueprint(config.settings, ranker, predictor, frozenset(config.familiar))
+    return Blueprint(config.settings, {stage: folder / stage for stage in config.trained})
 
 
 def write_config(folder: Path, blueprint: Blueprint) -> None:
     """This comes last, so that a folder with a config is a whole checkpoint."""
-    stages = {"ranker": blueprint.ranker_weights, "predictor": blueprint.predictor_weights}
-    config = Config(
-        format_version=FORMAT_VERSION,
-        settings=blueprint.settings,
-        trained=[stage for stage, weights in stages.items() if weights],
-        familiar=sorted(blueprint.familiar),
-    )
+    config = Config(format_version=FORMAT_VERSION, settings=blueprint.settings, trained=sorted(blueprint.weights))
     draft = folder / f"{CONFIG_FILE}.part"
-    draft.write_text(config.model_dump_json(indent=2), encoding="utf-8")
+    draft.write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
     draft.replace(folder / CONFIG_FILE)

@@ -13,7 +13,7 @@ from dualvcr.models.answering import Answerer
 from dualvcr.models.mindact.texts import Choice, choice
 from dualvcr.models.mindact.tournament import tournament
 from dualvcr.models.pipeline import Scores
-from dualvcr.models.predictor import SUGGESTIONS, RulePredictor, shares
+from dualvcr.models.predictor import SUGGESTIONS, RulePredictor
 from dualvcr.models.prompted import PROMPT, Row
 from dualvcr.models.scene import Scene
 from dualvcr.models.settings import PredictorSettings
@@ -48,7 +48,7 @@ class Chooser:
         _, others = RulePredictor().decide(scene, scores)
         if action is None:
             return None, others
-        action = replace(action, score=shares(scores)[scene.by_id[action.element]])
+        action = replace(action, score=scores[scene.by_id[action.element]])
         return action, [action, *(other for other in others if other.element != action.element)][:SUGGESTIONS]
 
     def look(self, scene: Scene) -> Tensor | None:

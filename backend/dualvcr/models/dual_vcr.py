@@ -20,7 +20,7 @@ from dualvcr.models.settings import RankerSettings
 from dualvcr.models.vision import Eye
 from dualvcr_replay.errors import UserError
 
-_NEIGHBOUR_TOKENS = {"plain": 7, "mindact": 24}
+_NEIGHBOUR_TOKENS = {"plain": 5, "mindact": 24}
 _LEAST_TEXT_TOKENS = 16
 _TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32_768}
 

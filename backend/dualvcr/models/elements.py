@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -29,11 +29,23 @@ class Element:
     id: str
     node: etree._Element
     box: Box | None
+    attributes: Mapping[str, str]
     role: str
     label: str
+    is_named: bool
+    """Whether the label is meant for people. If nothing is, a name meant for scripts stands in."""
     op: Op
     is_control: bool
     """Whether it is made to be acted on, as against text and containers."""
+
+    @property
+    def has_own_words(self) -> bool:
+        """As against a container, which only repeats the words of what lies in it."""
+        return bool(self.label) and (self.is_control or self.node.find("text") is not None or len(self.node) == 0)
+
+    @property
+    def is_checked(self) -> bool:
+        return self._field.get("input_checked") == "true"
 
     @property
     def is_toggle(self) -> bool:
@@ -44,7 +56,7 @@ class Element:
         """What the field holds now."""
         if _is_editor(self.node):
             return words_in(self.node)
-        return self.node.get("input_value") or self.node.get("text_value") or ""
+        return self._field.get("input_value") or self._field.get("text_value") or ""
 
     @property
     def options(self) -> list[str]:
@@ -54,6 +66,10 @@ class Element:
     def chosen(self) -> str:
         return next((words_in(option) for option in self.node.iter("option") if option.get("option_selected")), "")
 
+    @property
+    def _field(self) -> etree._Element:
+        return _field_of(self.node)
+
 
 def describe(page: Page) -> list[Element]:
     # Where a source does not say what is clickable, nothing can be ruled out.
@@ -61,10 +77,21 @@ def describe(page: Page) -> list[Element]:
     return [_element(candidate, page.node(candidate.id), knows_clickable) for candidate in page.candidates]
 
 
+def _field_of(node: etree._Element) -> etree._Element:
+    """A label stands for the field inside it, and Mind2Web often names it as the target."""
+    return next(node.iter("input", "select", "textarea"), node) if node.tag == "label" else node
+
+
 def _label(node: etree._Element) -> str:
-    """The first words that name the element or lie inside it. A name meant for scripts is the last resort."""
-    words = list(islice((word[:_LONGEST_WORD] for phrase in _phrases(node) for word in phrase.split()), _LONGEST_LABEL))
-    return " ".join(words) or (node.get("name") or node.get("class") or "")[:_LONGEST_WORD]
+    """The first words that name the element or lie inside it."""
+    words = (word[:_LONGEST_WORD] for phrase in _phrases(node) for word in phrase.split())
+    return " ".join(islice(words, _LONGEST_LABEL))
+
+
+def _scripts_name(node: etree._Element, attributes: Mapping[str, str]) -> str:
+    is_icon = node.tag not in ("input", "textarea", "select")
+    icon_names = (attributes.get("id"), attributes.get("class")) if is_icon else ()
+    return next(filter(None, (node.get("name"), node.get("class"), *icon_names)), "")[:_LONGEST_WORD]
 
 
 def words_in(node: etree._Element) -> str:
@@ -87,7 +114,9 @@ def _phrases(root: etree._Element) -> Iterator[str]:
 
 
 def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) -> Element:
-    tag, kind, role = candidate.tag, node.get("type", "").lower(), node.get("role", "")
+    field = _field_of(node)
+    tag = candidate.tag if field is node else str(field.tag)
+    kind, role = field.get("type", "").lower(), field.get("role", "")
     op: Op = "CLICK"
     if tag == "select":
         op, role = "SELECT", ""
@@ -97,12 +126,15 @@ def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) 
         op, role = "TYPE", "search box" if "search" in kind + role else "textbox"
     is_control = tag in _CONTROL_TAGS or role in _CONTROL_ROLES or "is_clickable" in candidate.attributes
     role = role or _ROLES_BY_TAG.get(tag, tag if tag in _CONTROL_TAGS else "")
+    label = _label(node)
     return Element(
         candidate.id,
         node,
         candidate.box,
+        candidate.attributes,
         role,
-        _label(node),
+        label or _scripts_name(node, candidate.attributes),
+        bool(label),
         op,
         is_control or op != "CLICK" or not knows_clickable,
     )

@@ -26,7 +26,7 @@ class Neighbourhood:
 
     def __init__(self, elements: Sequence[Element]) -> None:
         self._places = {element: place for place, element in enumerate(elements)}
-        self._speakers = [element for element in elements if element.label and _has_own_words(element)]
+        self._speakers = [element for element in elements if element.has_own_words]
         self._boxed = [element for element in self._speakers if element.box]
         self._centres = [element.box.centre for element in self._boxed if element.box]
         self._tree = KDTree(self._centres) if self._centres else None
@@ -58,11 +58,15 @@ class Neighbourhood:
 
     def caption(self, field: Element) -> str:
         """The words just left of a field or just above it. For a checkbox or radio button, just right of it."""
-        if field.box is None or (field.op == "CLICK" and not field.is_toggle):
+        if field.op == "CLICK" and not field.is_toggle:
             return ""
         wrapper = next(field.node.iterancestors("label"), None)
         if wrapper is not None and (own_words := " ".join(map(words_in, wrapper.findall("text")))):
             return own_words
+        if field.node.tag == "label" and field.node.find("text") is not None:
+            return " ".join(map(words_in, field.node.findall("text")))
+        if field.box is None:
+            return self._caption_in_document(field)
         gaps = {
             other: gap
             for other in self.nearest(field, _CAPTION_RIVALS)
@@ -70,6 +74,11 @@ class Neighbourhood:
             if (gap := _caption_gap(field.box, other.box, field.is_toggle)) <= _WIDEST_CAPTION_GAP
         }
         return min(gaps, key=gaps.__getitem__).label if gaps else ""
+
+    def _caption_in_document(self, field: Element) -> str:
+        place = bisect_left(self._speakers, self._places[field] + field.is_toggle, key=self._places.__getitem__)
+        beside = self._speakers[place : place + 1] if field.is_toggle else self._speakers[max(place - 1, 0) : place]
+        return next((other.label for other in _apart(field, beside, 1) if not other.role), "")
 
     def _by_distance(self, tree: KDTree, centre: tuple[float, float], batch: int) -> Iterator[Element]:
         given = 0
@@ -88,11 +97,6 @@ def _apart(element: Element, others: Iterable[Element], count: int) -> list[Elem
     lineage = {element.node, *element.node.iterancestors()}
     apart = (other for other in others if other.node not in lineage and element.node not in other.node.iterancestors())
     return list(islice(apart, count))
-
-
-def _has_own_words(element: Element) -> bool:
-    node = element.node
-    return element.is_control or node.find("text") is not None or len(node) == 0
 
 
 def _caption_gap(field: Box, words: Box, follows: bool) -> float:

@@ -9,8 +9,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
 
+import numpy as np
+from scipy.special import softmax
+
 from dualvcr.models.elements import Element
 from dualvcr.models.scene import Scene
+from dualvcr.models.settings import Settings
 from dualvcr_replay.sample.model import Action, Prediction, Sample
 
 Scores = Mapping[Element, float]
@@ -22,54 +26,50 @@ class Ranker(Protocol):
 
 class Predictor(Protocol):
     def decide(self, scene: Scene, scores: Scores) -> tuple[Action | None, list[Action]]:
-        """The action, if any, and the suggestions to show. `scores` holds the top K, best first."""
+        """The action, if any, and the suggestions to show. `scores` holds the top K with their chances, best first."""
         ...
 
 
 @dataclass(frozen=True)
-class Shortlist:
-    ranker: Ranker
-    size: int
-    familiar: frozenset[str] = frozenset()
-
-    def pick(self, scene: Scene, ranked: Scores) -> list[Element]:
-        others = islice(ranked, self.size, None) if self.familiar else ()
-        familiar = (element for element in others if scene.text(element) in self.familiar)
-        return [*islice(ranked, self.size), *islice(familiar, self.size)]
-
-
-@dataclass(frozen=True)
 class Pipeline:
-    """The ranker's score is added to the shortlist's, and whatever missed the shortlist ranks after it.
+    """The ranker's logit is added to the shortlist's, and whatever missed the shortlist ranks after it.
 
-    With no ranker, the predictor chooses from the whole page.
+    With neither, the predictor chooses from the whole page.
     """
 
-    shortlist: Shortlist | None
+    shortlist: Ranker | None
     ranker: Ranker | None
     predictor: Predictor
+    settings: Settings
     top_k: int
 
     def predict(self, sample: Sample) -> Prediction:
+        ranks, confidence = bool(self.shortlist or self.ranker), self.settings.confidence
         if not sample.page.candidates:
-            return Prediction(ranking=() if self.ranker else None, action=None)
+            return Prediction(ranking=() if ranks else None, action=None)
         timings: dict[str, float] = {}
-        with _timed(timings, "shortlist"):
-            scene = Scene(sample)
-            scores, listed = dict.fromkeys(scene.elements, 0.0), scene.elements
-            if self.shortlist:
-                scores = ranked_by(self.shortlist.ranker, scene)
-                listed = self.shortlist.pick(scene, scores)
-        ranking = None
-        if self.ranker:
-            with _timed(timings, "ranker"):
-                logits = zip(listed, self.ranker.score(scene, listed), strict=True)
-                best = _best_first({element: scores[element] + logit for element, logit in logits})
-                ranking = tuple(element.id for element in dict.fromkeys([*best, *scores]))
-                scores = dict(islice(best.items(), self.top_k))
+        scene, order, logits = self.logits(sample, timings)
+        weights = confidence.shortlist_weight, confidence.ranker_weight
+        best = _best_first({element: float(np.dot(weights, pair)) for element, pair in logits.items()})
+        ranking = tuple(element.id for element in dict.fromkeys([*best, *order])) if ranks else None
         with _timed(timings, "predictor"):
+            chances = confidence.reach * softmax(list(best.values()))
+            scores = dict(islice(zip(best, chances.tolist(), strict=True), self.top_k if ranks else None))
             action, suggestions = self.predictor.decide(scene, scores)
-        return Prediction(ranking, action, tuple(suggestions), timings)
+        is_sure = not suggestions or suggestions[0].score >= confidence.sure_from
+        return Prediction(ranking, action, tuple(suggestions), timings, is_sure)
+
+    def logits(
+        self, sample: Sample, timings: dict[str, float]
+    ) -> tuple[Scene, list[Element], dict[Element, tuple[float, float]]]:
+        """The scene, all its elements in the shortlist's order, and both stages' logits for those that it lists."""
+        with _timed(timings, "shortlist"):
+            scene = Scene(sample, isolated=self.settings.isolated)
+            first = ranked_by(self.shortlist, scene) if self.shortlist else dict.fromkeys(scene.elements, 0.0)
+            listed = list(islice(first, self.settings.shortlist.size if self.shortlist else None))
+        with _timed(timings, "ranker"):
+            second = self.ranker.score(scene, listed) if self.ranker else [0.0] * len(listed)
+        return scene, list(first), {each: (first[each], logit) for each, logit in zip(listed, second, strict=True)}
 
 
 def ranked_by(ranker: Ranker, scene: Scene) -> dict[Element, float]:

@@ -41,24 +41,24 @@ def assemble(blueprint: Blueprint, device: str | None, top_k: int, seed: int) ->
     from pathlib import Path
 
     from dualvcr.models.lexical import LexicalRanker
-    from dualvcr.models.pipeline import Pipeline, Predictor, Ranker, Shortlist
+    from dualvcr.models.pipeline import Pipeline, Predictor, Ranker
     from dualvcr.models.predictor import RulePredictor
     from dualvcr.models.published import PublishedRanker
 
     settings = blueprint.settings
+    shortlist: Ranker | None = LexicalRanker() if settings.shortlist.kind == "lexical" else None
     ranker: Ranker | None = LexicalRanker() if settings.ranker.kind == "lexical" else None
     predictor: Predictor = RulePredictor()
-    shortlist = None
     if settings.ranker.kind == "published":
         ranker = PublishedRanker(Path(settings.ranker.scores))
-    if settings.ranker.kind == "neural" or settings.predictor.kind != "rules":
+    if settings.shortlist.kind == "learned" or settings.ranker.kind == "neural" or settings.predictor.kind != "rules":
         from dualvcr.models.stages import NeuralStages
 
         stages = NeuralStages(blueprint, device, seed)
+        if settings.shortlist.kind == "learned":
+            shortlist = stages.scout()
         if settings.ranker.kind == "neural":
             ranker = stages.ranker()
-            size = settings.ranker.shortlist
-            shortlist = Shortlist(LexicalRanker(), max(size, top_k), blueprint.familiar) if size else None
         if settings.predictor.kind != "rules":
             predictor = stages.chooser() if settings.predictor.kind == "choice" else RulePredictor(stages.reader())
-    return Pipeline(shortlist, ranker, predictor, top_k)
+    return Pipeline(shortlist, ranker, predictor, settings, top_k)

@@ -5,22 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from dualvcr.models.hub import fetching
+from dualvcr.models.weights import Trainable
 
 PROMPT = -1
 """In place of a token id, where the next image feature goes."""
 
 NO_RANK = -1
-
-_NEW_PARTS_FILE = "dual_vcr.safetensors"
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Row:
     segments: list[int] = field(default_factory=list)
 
 
-class Prompted(nn.Module):
+class Prompted(Trainable):
     """The new parts start at zero, and no prompts are given until the projection has been trained."""
 
     def __init__(
@@ -83,13 +79,16 @@ class Prompted(nn.Module):
         ]
         return ids
 
-    def save(self, folder: Path) -> None:
-        self.backbone.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
-        save_file(self.new_parts.state_dict(), folder / _NEW_PARTS_FILE)
+    def learned(self) -> dict[str, Tensor]:
+        return super().learned() if self._is_adapted else self.new_parts.state_dict(prefix="new_parts.")
 
-    def restored(self, folder: Path | None) -> Self:
-        if folder:
-            with fetching(folder):
-                self.new_parts.load_state_dict(load_file(folder / _NEW_PARTS_FILE))
-        return self
+    def save(self, folder: Path) -> None:
+        """A backbone that was trained whole is saved as transformers would save it."""
+        super().save(folder)
+        if not self._is_adapted:
+            self.backbone.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+
+    @property
+    def _is_adapted(self) -> bool:
+        return not self.backbone.get_input_embeddings().get_parameter("weight").requires_grad

@@ -10,6 +10,7 @@ from dualvcr.models.scene import Scene
 from dualvcr.models.settings import RankerSettings
 
 _PAST_WORDS = 5
+_OWN_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -36,4 +37,5 @@ class RankerText:
         scene, neighbours = self.scene, self.neighbours(element)
         if self.settings.text == "mindact":
             return [mindact.ranker_text(scene.tree, element.id), *(f"| {scene.brief(each)}" for each in neighbours)]
-        return [scene.text(element), *(f"| {each.label}" for each in neighbours)]
+        own = " ".join(scene.text(element).split()[:_OWN_WORDS])
+        return [own, *(f"| {each.label}" for each in neighbours)]

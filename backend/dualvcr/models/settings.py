@@ -43,6 +43,13 @@ class VisionSettings(_Section):
     """A taller screenshot is encoded in bands of this many CSS pixels. 0 encodes it whole, as the paper does."""
 
 
+class ShortlistSettings(_Section):
+    kind: Literal["none", "lexical", "learned"] = "none"
+    size: int = Field(16, ge=1)
+    """How many of its best the ranker reads."""
+    training: Schedule = Schedule(learning_rate=2e-3)
+
+
 class RankerSettings(_Section):
     kind: Literal["neural", "lexical", "published", "none"] = "neural"
     backbone: str = "microsoft/deberta-v3-base"
@@ -55,8 +62,8 @@ class RankerSettings(_Section):
     neighbours: int = Field(5, ge=0, le=32)
     neighbour_kind: NeighbourKind = "visual"
     vision: Literal["regions", "whole_image", "all_tokens", "none"] = "regions"
-    shortlist: int = Field(0, ge=0)
-    """How many of the lexical model's best are ranked, with its scores added. 0 ranks all, and adds nothing."""
+    adapter_rank: int = Field(0, ge=0, le=256)
+    """Train low-rank adapters of this rank, and leave the backbone as it is. 0 trains all of it."""
     training: Schedule = Schedule(learning_rate=3e-5, weight_decay=0.01, warmup_epochs=0.5)
 
 
@@ -71,10 +78,27 @@ class PredictorSettings(_Section):
     training: Schedule = Schedule(learning_rate=5e-5)
 
 
+class Confidence(_Section):
+    """How logits become scores. Training fits these on held-out steps."""
+
+    shortlist_weight: float = Field(0.5, ge=0)
+    ranker_weight: float = Field(0.5, ge=0)
+    reach: float = Field(1.0, gt=0, le=1)
+    """How often the target is among the elements that get a score."""
+    sure_from: float = Field(0.0, ge=0, le=1)
+    """Below this score the model says that it is not sure."""
+
+
 class Settings(_Section):
+    shortlist: ShortlistSettings = ShortlistSettings()
     ranker: RankerSettings = RankerSettings()
     predictor: PredictorSettings = PredictorSettings()
     vision: VisionSettings = VisionSettings()
+    confidence: Confidence = Confidence()
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The frozen encoder under the learned shortlist and the reader."""
+    isolated: bool = False
+    """Describe each element by its own words alone, in every stage."""
 
     def changed(self, changes: Mapping[str, object]) -> Self:
         """Keys are dotted paths, such as `ranker.training.epochs`. Values may be given as text."""
@@ -113,32 +137,28 @@ VARIANTS: dict[str, dict[str, object]] = {
     "large": {"predictor.backbone": "google/flan-t5-large"},
 }
 
-PRESETS = {
-    "lite": Settings(
-        ranker=RankerSettings(
-            backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
-            text="plain",
-            history=0,
-            max_tokens=256,
-            shortlist=50,
-            training=Schedule(
-                epochs=12,
-                batch_size=2,
-                learning_rate=1e-4,
-                warmup_epochs=0.5,
-                hard_negatives=0.9,
-                mining_interval=3,
-                dropout=False,
-            ),
-        ),
-        predictor=PredictorSettings(
-            kind="reader",
-            backbone="google/flan-t5-small",
-            neighbours=0,
-            training=Schedule(epochs=12, batch_size=4, learning_rate=5e-4),
-        ),
-        vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=576, tile_height=1280),
+LITE = Settings(
+    shortlist=ShortlistSettings(
+        kind="learned", training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
     ),
+    ranker=RankerSettings(
+        backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
+        text="plain",
+        history=2,
+        max_tokens=192,
+        adapter_rank=8,
+        training=Schedule(
+            epochs=3, batch_size=2, learning_rate=5e-4, warmup_epochs=0.5, hard_negatives=1, dropout=False
+        ),
+    ),
+    predictor=PredictorSettings(
+        kind="reader", neighbours=0, training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
+    ),
+    vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=384, tile_height=1280),
+)
+"""`lite` before any training. Its schedules suit a few dozen recorded steps."""
+
+PRESETS = {
     "lexical": PAPER.changed({"ranker.kind": "lexical", "ranker.text": "plain", "ranker.history": 0}).changed(
         {"ranker.neighbours": 0, "predictor.kind": "rules"}
     ),

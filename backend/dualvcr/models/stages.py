@@ -19,15 +19,20 @@ from transformers.utils.hub import cached_file
 
 from dualvcr.models import hub
 from dualvcr.models.answering import Answerer
-from dualvcr.models.checkpoint import Blueprint
+from dualvcr.models.checkpoint import Blueprint, Stage
 from dualvcr.models.chooser import Chooser
 from dualvcr.models.dual_vcr import DualVcrNetwork, DualVcrRanker
+from dualvcr.models.learned.cues import CueReader
+from dualvcr.models.learned.embedder import Embedder
+from dualvcr.models.learned.reader import Reader, ReaderNetwork
+from dualvcr.models.learned.scout import Scout, ScoutNetwork
 from dualvcr.models.prompted import Prompted
-from dualvcr.models.value_reader import FlanValueReader
 from dualvcr.models.vision import Eye, Normalisation
+from dualvcr.models.weights import Trainable, add_adapters, merge_adapters, stored_weights
 from dualvcr_replay.errors import UserError
 
 Network = TypeVar("Network", bound=Prompted)
+Small = TypeVar("Small", bound=Trainable)
 
 _HEAD = ("classifier.", "pooler.")
 
@@ -39,30 +44,38 @@ class NeuralStages:
         self._blueprint, self._settings = blueprint, blueprint.settings
         self._device, self._seed, self._training = hub.choose_device(device), seed, training
 
+    def scout(self) -> Scout:
+        return Scout(self._small(ScoutNetwork(self._cues.embedder.width), "shortlist"), self._cues)
+
+    def reader(self) -> Reader:
+        return Reader(self._small(ReaderNetwork(self._cues.embedder.width), "predictor"), self._cues)
+
     def ranker(self) -> DualVcrRanker:
-        settings, weights = self._settings.ranker, self._blueprint.ranker_weights
-        source = weights or settings.backbone
-        may_lack = _HEAD if self._training and not weights else ()
+        settings, weights = self._settings.ranker, self._blueprint.weights.get("ranker")
+        source = weights if weights and not settings.adapter_rank else settings.backbone
+        may_lack = _HEAD if source != weights and (self._training or weights) else ()
         encoder = hub.load_weights(AutoModelForSequenceClassification, source, may_lack=may_lack, num_labels=1)
         longest = encoder.config.max_position_embeddings
         if getattr(encoder.config, "position_biased_input", True) and settings.max_tokens > longest:
             raise UserError(f"{source} reads at most {longest} tokens; lower ranker.max_tokens")
+        if settings.adapter_rank:
+            add_adapters(encoder, settings.adapter_rank, _HEAD)
         sees = settings.vision != "none"
         ranks = settings.neighbours + 1 if sees or settings.neighbours else 0
         network = self._network(DualVcrNetwork, encoder, source, weights, sees, ranks)
-        return DualVcrRanker(network, settings, self._eye_for(network))
+        return DualVcrRanker(network, settings, self._eye_for(network) if sees else None)
 
     def chooser(self) -> Chooser:
-        network = self._answerer(sees=self._settings.predictor.whole_image)
-        return Chooser(network, self._settings.predictor, self._eye_for(network), self._seed)
-
-    def reader(self) -> FlanValueReader:
-        return FlanValueReader(self._answerer(sees=False), self._training or bool(self._blueprint.predictor_weights))
-
-    def _answerer(self, *, sees: bool) -> Answerer:
-        settings, weights = self._settings.predictor, self._blueprint.predictor_weights
+        settings, weights = self._settings.predictor, self._blueprint.weights.get("predictor")
         backbone = hub.load_weights(AutoModelForSeq2SeqLM, weights or settings.backbone)
-        return self._network(Answerer, backbone, weights or settings.tokenizer or settings.backbone, weights, sees, 0)
+        tokenizer = weights or settings.tokenizer or settings.backbone
+        network = self._network(Answerer, backbone, tokenizer, weights, settings.whole_image, 0)
+        return Chooser(network, settings, self._eye_for(network) if settings.whole_image else None, self._seed)
+
+    def _small(self, network: Small, stage: Stage) -> Small:
+        if stage not in self._blueprint.weights and not self._training:
+            raise UserError(f"this model has no trained weights for its {stage}; run `dualvcr train` with it first")
+        return network.restored(self._blueprint.weights.get(stage)).to(self._device).eval()
 
     def _network(
         self,
@@ -73,15 +86,25 @@ class NeuralStages:
         sees: bool,
         ranks: int,
     ) -> Network:
-        network = kind(backbone, hub.load_tokenizer(tokenizer), self._image_width if sees else 0, ranks).restored(
-            weights
-        )
+        """Trained parts that the settings leave unused are loaded all the same."""
+        stored = stored_weights(weights) if weights else {}
+        sees = sees or "new_parts.projection.0.weight" in stored
+        ranks = max(ranks, len(stored.get("new_parts.rank_embeddings.weight", ())))
+        network = kind(backbone, hub.load_tokenizer(tokenizer), self._image_width if sees else 0, ranks)
+        network.restored(weights)
+        if not self._training:
+            merge_adapters(backbone)
         return network.to(self._device, torch.float32 if self._training else hub.precision_on(self._device)).eval()
 
     def _eye_for(self, network: Prompted) -> Eye | None:
         """An untrained projection gives zero whatever it sees, so the vision model would run for nothing."""
-        needs_eye = network.has_learned_to_see or (self._training and "projection" in network.new_parts)
-        return self._eye if needs_eye else None
+        return self._eye if network.has_learned_to_see or self._training else None
+
+    @cached_property
+    def _cues(self) -> CueReader:
+        name = self._settings.embedder
+        backbone = hub.load_weights(AutoModel, name, may_lack=("pooler.",)).to(self._device)
+        return CueReader(Embedder(backbone, hub.load_tokenizer(name)))
 
     @cached_property
     def _image_width(self) -> int:

@@ -13,7 +13,7 @@ from dualvcr.models.elements import Element
 from dualvcr.models.scene import Scene
 from dualvcr.models.words import terms
 
-_MOST_CHOICES = 8
+_MOST_CHOICES = 40
 _QUOTED = re.compile(r"""["“«„「](.+?)["”»“」]|(?<!\w)['‘](.+?)['’](?!\w)""")  # noqa: RUF001
 _TOKEN = re.compile(r"[$€£+]?\w(?:[\w@./:+'-]|,(?=\d))*(?<![.:'-])|[^\w\s]")
 _NEVER_IN_A_VALUE = frozenset(
@@ -47,6 +47,15 @@ def has_named_value(scene: Scene, field: Element) -> bool:
         and not _was_given(scene, task[start:end])
         for start, end, is_quoted in _span_bounds(task)
     )
+
+
+def quotations(task: str) -> list[tuple[int, int]]:
+    """Where each starts and ends, without its marks."""
+    return [match.span(match.lastindex or 0) for match in _QUOTED.finditer(task)]
+
+
+def is_content(token: str) -> bool:
+    return not _NEVER_IN_A_VALUE.issuperset(terms(token))
 
 
 def mentions(task: str, phrase: str) -> bool:
@@ -84,9 +93,9 @@ def _spans(scene: Scene, element: Element) -> dict[str, float]:
 @lru_cache(maxsize=16)
 def _span_bounds(task: str) -> list[tuple[int, int, bool]]:
     """Quotations, runs of words between the little ones, and the names and numbers inside those."""
-    bounds = [(*match.span(match.lastindex or 0), True) for match in _QUOTED.finditer(task)]
-    for is_content, group in groupby(_TOKEN.finditer(task), lambda token: _is_content(token[0])):
-        if not is_content:
+    bounds = [(start, end, True) for start, end in quotations(task)]
+    for has_content, group in groupby(_TOKEN.finditer(task), lambda token: is_content(token[0])):
+        if not has_content:
             continue
         run = list(group)
         bounds.append((run[0].start(), run[-1].end(), False))
@@ -95,10 +104,6 @@ def _span_bounds(task: str) -> list[tuple[int, int, bool]]:
             if kind:
                 bounds.append((tokens[0].start(), tokens[-1].end(), False))
     return bounds
-
-
-def _is_content(token: str) -> bool:
-    return not _NEVER_IN_A_VALUE.issuperset(terms(token))
 
 
 def _kind(token: str) -> str:

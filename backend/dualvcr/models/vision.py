@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import math
 from collections import defaultdict
@@ -36,6 +37,7 @@ class Eye:
         config = backbone.config
         self._patch: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
         self.width: int = config.hidden_size
+        self._last: tuple[bytes, Tensor] | None = None
 
     def regions(self, screenshot: Screenshot | None, boxes: Sequence[Box | None]) -> Tensor:
         """One row for each box. It is zero where there is no box, no picture, or the box lies outside it."""
@@ -56,7 +58,7 @@ class Eye:
             )
             unit = (corners / torch.tensor([area.width, height] * 2)).clamp(0, 1).float()
             part = image.crop((0, math.floor(band * pixels), image.width, math.ceil((band + 1) * pixels)))
-            features[list(inside)] = roi_align(self.feature_map(part), unit).cpu()
+            features[list(inside)] = roi_align(self._remembered_map(part), unit).cpu()
         return features
 
     def tokens(self, screenshot: Screenshot | None) -> Tensor:
@@ -68,6 +70,13 @@ class Eye:
         """One row for the whole picture, or none."""
         tokens = self.tokens(screenshot)
         return tokens.mean(dim=0, keepdim=True) if len(tokens) else tokens
+
+    def _remembered_map(self, image: Image.Image) -> Tensor:
+        """Several steps or tasks in a row may have the same picture."""
+        digest = hashlib.sha256(image.tobytes()).digest() + str(image.size).encode()
+        if self._last is None or self._last[0] != digest:
+            self._last = digest, self.feature_map(image)
+        return self._last[1]
 
     @torch.no_grad()
     def feature_map(self, image: Image.Image) -> Tensor:

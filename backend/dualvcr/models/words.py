@@ -6,19 +6,34 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.75
 # Chinese, Japanese and Thai have no spaces, so each character counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_WORD_OR_MARK = re.compile(f"{_WORD.pattern}|\\S")
+_LONGEST_KEPT = 1000
 
 
-def terms(text: str) -> list[str]:
+def tokens(text: str) -> Iterator[re.Match[str]]:
+    """Words and punctuation marks, with their places."""
+    return _WORD_OR_MARK.finditer(text)
+
+
+def terms(text: str) -> tuple[str, ...]:
     """Words without case or a plural s."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return [word.removesuffix("s") if len(word) > 3 else word for word in words]
+    return _terms(text) if len(text) > _LONGEST_KEPT else _kept_terms(text)
+
+
+def _terms(text: str) -> tuple[str, ...]:
+    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("\N{SOFT HYPHEN}", ""))
+    return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words)
+
+
+_kept_terms = lru_cache(8192)(_terms)
 
 
 def bm25(query: str, documents: Sequence[str]) -> list[float]:

@@ -85,8 +85,9 @@ class Inference:
             return Refusal(id=request.id, code="model", message=self._status.detail)
         try:
             sample = Sample(job.task, job.history, live_page(request.snapshot, request.picture))
-            suggestions = presented(model.predict(sample), sample)
+            prediction = model.predict(sample)
+            suggestions = presented(prediction, sample)
         except Exception as error:
             logger.exception("The model failed on a page")
             return Refusal(id=request.id, code="model", message=f"The model failed on this page: {first_line(error)}")
-        return Suggestions(id=request.id, model=self._status.name, suggestions=suggestions)
+        return Suggestions(id=request.id, model=self._status.name, suggestions=suggestions, sure=prediction.is_sure)

@@ -81,6 +81,7 @@ class Suggestions(BaseModel):
     id: str
     model: str
     suggestions: list[Suggestion]
+    sure: bool = True
 
 
 class Refusal(BaseModel):

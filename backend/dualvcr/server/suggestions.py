@@ -14,9 +14,12 @@ from dualvcr_replay.sample.snapshot import Snapshot
 
 
 def live_page(snapshot: Snapshot, picture: Picture | None) -> Page:
+    return CleanedSnapshot(snapshot).page(fresh_screenshot(picture))
+
+
+def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
     """As in replay, a model sees the picture only if it is fresh."""
-    screenshot = Screenshot(lambda: picture.image, Box(*picture.viewport)) if picture and picture.fresh else None
-    return CleanedSnapshot(snapshot).page(screenshot)
+    return Screenshot(lambda: picture.image, Box(*picture.viewport)) if picture and picture.fresh else None
 
 
 def presented(prediction: Prediction, sample: Sample) -> list[Suggestion]:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
@@ -20,16 +19,23 @@ from dualvcr_replay.sample.page import Candidate, Page
 
 _STEPS_IN_MEMORY = 64
 
-Look = Callable[[Scene], Tensor | None]
+Study = Callable[[Scene, Label], Mapping[str, Tensor]]
+"""Computes what a stage needs of a step that training does not change."""
 
 
-@dataclass(frozen=True)
 class Lesson:
-    number: int
-    scene: Scene
-    label: Label
-    features: Mapping[str, Tensor]
-    """By stage."""
+    """Its page is parsed only if a stage asks for it."""
+
+    def __init__(self, number: int, features: Mapping[str, Tensor], read: Callable[[], tuple[Scene, Label]]) -> None:
+        self.number, self.features, self._read = number, features, cache(read)
+
+    @property
+    def scene(self) -> Scene:
+        return self._read()[0]
+
+    @property
+    def label(self) -> Label:
+        return self._read()[1]
 
     @property
     def positives(self) -> list[Element]:
@@ -41,21 +47,21 @@ class Lesson:
 
 
 class Corpus:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, *, isolated: bool) -> None:
+        self._folder, self._isolated = folder, isolated
         self.size = 0
-        self.lesson = lru_cache(_STEPS_IN_MEMORY)(self._read)
+        self.lesson = lru_cache(_STEPS_IN_MEMORY)(self._lesson)
         folder.mkdir(parents=True, exist_ok=True)
 
     def __iter__(self) -> Iterator[Lesson]:
         return map(self.lesson, range(self.size))
 
-    def put(self, number: int, sample: Sample, label: Label, looks: Mapping[str, Look]) -> None:
+    def put(self, number: int, sample: Sample, label: Label, studies: Iterable[Study]) -> None:
         """A step that an interrupted run has stored is left as it is."""
         if self._path(number, "step").exists():
             return
-        scene = Scene(sample)
-        features = {stage: seen.half() for stage, look in looks.items() if (seen := look(scene)) is not None}
+        scene = Scene(sample, isolated=self._isolated)
+        features = {name: each for study in studies for name, each in study(scene, label).items()}
         save_file(features, self._path(number, "safetensors"))
         candidates = [(each.id, each.tag, each.box, dict(each.attributes)) for each in sample.page.candidates]
         step = (
@@ -80,15 +86,18 @@ class Corpus:
         if not self._path(number, name).exists():
             self._write(self._path(number, name), [element.id for element in find(self.lesson(number))])
 
-    def _read(self, number: int) -> Lesson:
+    def _lesson(self, number: int) -> Lesson:
+        return Lesson(number, load_file(self._path(number, "safetensors")), partial(self._read, number))
+
+    def _read(self, number: int) -> tuple[Scene, Label]:
         task, history, html, candidates, targets, op, value = json.loads(
             zlib.decompress(self._path(number, "step").read_bytes())
         )
         page = Page(
             html, (Candidate(id_, tag, box and Box(*box), attributes) for id_, tag, box, attributes in candidates)
         )
-        features = load_file(self._path(number, "safetensors"))
-        return Lesson(number, Scene(Sample(task, tuple(history), page)), Label(frozenset(targets), op, value), features)
+        scene = Scene(Sample(task, tuple(history), page), isolated=self._isolated)
+        return scene, Label(frozenset(targets), op, value)
 
     def _path(self, number: int, kind: str) -> Path:
         return self._folder / f"{number}.{kind}"

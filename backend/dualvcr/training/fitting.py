@@ -6,6 +6,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -15,11 +16,12 @@ from accelerate import Accelerator
 from rich.progress import Progress
 from torch.utils.data import DataLoader, Dataset
 
+from dualvcr.models.checkpoint import Stage
 from dualvcr.models.elements import Element
-from dualvcr.models.prompted import Prompted
 from dualvcr.models.settings import Schedule
+from dualvcr.models.weights import Trainable
 from dualvcr.training.corpus import Corpus, Lesson
-from dualvcr.training.objectives import Draw, Example, Objective
+from dualvcr.training.objectives import Draw, Objective
 
 Place = tuple[int, int, int]
 """An epoch, a lesson's number, and the number of a draw from it."""
@@ -38,16 +40,16 @@ class Workshop:
 
 
 @dataclass(frozen=True)
-class Course(Dataset[Example]):
-    name: str
-    network: Prompted
+class Course(Dataset[object]):
+    name: Stage
+    network: Trainable
     objective: Objective
     schedule: Schedule
     find_rivals: Callable[[Lesson, int], list[Element]]
     """The best wrong elements of a lesson, as things stand at the start of an epoch."""
     shop: Workshop
 
-    def __getitem__(self, place: Place) -> Example:
+    def __getitem__(self, place: Place) -> object:
         epoch, number, draw = place
         corpus, share = self.shop.corpus, self.schedule.hard_negatives
         lesson = corpus.lesson(number)
@@ -86,7 +88,7 @@ class Course(Dataset[Example]):
         shop.accelerator.free_memory()
         return [fmean(losses[start : start + per_epoch]) for start in range(0, len(losses), per_epoch)]
 
-    def _batches(self, draws: list[tuple[int, int]], epoch: int, skip: int) -> Iterator[list[Example]]:
+    def _batches(self, draws: list[tuple[int, int]], epoch: int, skip: int) -> Iterator[list[object]]:
         """This process's share of each batch. Every process must take part in every update."""
         shuffled = Random(f"{self.shop.seed} {epoch}").sample(draws, len(draws))
         size, accelerator = self.schedule.batch_size, self.shop.accelerator
@@ -111,14 +113,15 @@ class Course(Dataset[Example]):
 
     def _optimizer(self) -> torch.optim.AdamW:
         schedule = self.schedule
+        learning = {name: each for name, each in self.network.named_parameters() if each.requires_grad}
         groups = [
-            {"params": parameters, "peak": rate, "weight_decay": schedule.weight_decay * is_matrix}
-            for part, rate in [
-                (self.network.backbone, schedule.learning_rate),
-                (self.network.new_parts, schedule.learning_rate * schedule.new_parts_factor),
-            ]
-            for is_matrix in (True, False)
-            if (parameters := [each for each in part.parameters() if (each.ndim > 1) == is_matrix])
+            {
+                "params": parameters,
+                "peak": schedule.learning_rate * (schedule.new_parts_factor if is_new else 1),
+                "weight_decay": schedule.weight_decay * is_matrix,
+            }
+            for is_new, is_matrix in product((False, True), repeat=2)
+            if (parameters := [each for name, each in learning.items() if _kind(name, each) == (is_new, is_matrix)])
         ]
         return torch.optim.AdamW(groups, fused=True)
 
@@ -129,9 +132,8 @@ class Course(Dataset[Example]):
     def _save(self, optimizer: torch.optim.Optimizer, losses: list[float]) -> None:
         if self.shop.accelerator.is_main_process:
             draft = self._state_file.with_suffix(".part")
-            torch.save(
-                {"network": self.network.state_dict(), "optimizer": optimizer.state_dict(), "losses": losses}, draft
-            )
+            weights = {name: each.data for name, each in self.network.named_parameters() if each.requires_grad}
+            torch.save({"network": weights, "optimizer": optimizer.state_dict(), "losses": losses}, draft)
             draft.replace(self._state_file)
 
     def _resume(self, optimizer: torch.optim.Optimizer) -> list[float]:
@@ -139,10 +141,14 @@ class Course(Dataset[Example]):
         if not self._state_file.exists():
             return []
         state = torch.load(self._state_file, map_location="cpu", weights_only=True)
-        self.network.load_state_dict(state["network"])
+        self.network.load_state_dict(state["network"], strict=False)
         optimizer.load_state_dict(state["optimizer"])
         self.shop.say(f"{self.name}: resuming after update {len(state['losses'])}")
         return list(state["losses"])
+
+
+def _kind(name: str, parameter: torch.Tensor) -> tuple[bool, bool]:
+    return name.startswith("new_parts."), parameter.ndim > 1
 
 
 def _rate(update: int, per_epoch: int, schedule: Schedule) -> float:

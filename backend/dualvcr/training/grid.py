@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,7 @@ class Grid:
         if line.predictor:
             predictor = self._trained("predictor", line.predictor, {"ranker.kind": "lexical"})
             settings = ranker.settings.model_copy(update={"predictor": predictor.settings.predictor})
-            model = replace(ranker, settings=settings, predictor_weights=predictor.predictor_weights)
+            model = Blueprint(settings, {**ranker.weights, **predictor.weights})
         path = (
             self.out
             / "scores"

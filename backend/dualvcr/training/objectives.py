@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -14,16 +14,15 @@ from torch.nn import functional
 from dualvcr.models.chooser import Chooser
 from dualvcr.models.dual_vcr import DualVcrRanker
 from dualvcr.models.elements import Element
-from dualvcr.models.lexical import LexicalRanker
 from dualvcr.models.mindact.tournament import GROUP_SIZE
-from dualvcr.models.pipeline import ranked_by
-from dualvcr.models.predictor import JUST_CLICK
+from dualvcr.models.pipeline import Scores
 from dualvcr.models.prompted import Row
-from dualvcr.models.value_reader import FlanValueReader
+from dualvcr.models.settings import Confidence
 from dualvcr.training.corpus import Lesson
 from dualvcr_replay.sample.model import MASK
 
 _NEGATIVES = 5
+_RIVALS = 4
 _CHOICES_PER_STEP = 10
 _SHARE_WITH_TARGET = 0.8
 
@@ -62,9 +61,9 @@ class Objective(Protocol):
         """How many examples the lesson gives in each epoch."""
         ...
 
-    def example(self, draw: Draw) -> Example: ...
+    def example(self, draw: Draw) -> Any: ...
 
-    def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor: ...
+    def loss(self, network: nn.Module, examples: Sequence[Any]) -> Tensor: ...
 
 
 @dataclass(frozen=True)
@@ -97,33 +96,31 @@ class Listwise:
     """
 
     ranker: DualVcrRanker
+    shortlist: Callable[[Lesson], Scores]
+    confidence: Confidence
 
     def draws(self, lesson: Lesson) -> int:
         return 1
 
     def example(self, draw: Draw) -> Example:
-        scene, elements = draw.lesson.scene, [draw.positive(), *draw.negatives(_NEGATIVES)]
-        prior = ranked_by(LexicalRanker(), scene)
+        scene, prior = draw.lesson.scene, self.shortlist(draw.lesson)
+        # The target that the shortlist likes best is the one that the ranker will be asked about.
+        elements = [max(draw.lesson.positives, key=prior.__getitem__), *draw.negatives(_RIVALS)]
         return Example(
             self.ranker.rows(scene, draw.lesson.features.get("ranker"), elements),
-            numbers=[prior[each] for each in elements],
+            numbers=[self.confidence.shortlist_weight * prior[each] for each in elements],
         )
 
     def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
         logits = network([row for example in examples for row in example.rows])
-        scores = logits + logits.new_tensor([number for example in examples for number in example.numbers])
+        priors = logits.new_tensor([number for example in examples for number in example.numbers])
+        scores = priors + self.confidence.ranker_weight * logits
         groups = scores.split([len(example.rows) for example in examples])
         return -torch.stack([group.log_softmax(dim=0)[0] for group in groups]).mean()
 
 
-class _Answering:
-    def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
-        loss: Tensor = network([example.rows[0] for example in examples], [example.answer for example in examples])
-        return loss
-
-
 @dataclass(frozen=True)
-class MultipleChoice(_Answering):
+class MultipleChoice:
     """MindAct's predictor: five options, of which one is the target four times in five."""
 
     chooser: Chooser
@@ -140,19 +137,6 @@ class MultipleChoice(_Answering):
         value = "" if MASK in lesson.label.value else lesson.label.value
         return Example([row], asked.target(target.id if target else None, lesson.label.op, value))
 
-
-@dataclass(frozen=True)
-class Reading(_Answering):
-    """The value that the target field was given, or that it was only pressed."""
-
-    reader: FlanValueReader
-
-    def draws(self, lesson: Lesson) -> int:
-        return int(MASK not in lesson.label.value and any(element.op != "CLICK" for element in lesson.positives))
-
-    def example(self, draw: Draw) -> Example:
-        lesson = draw.lesson
-        field = next(element for element in lesson.positives if element.op != "CLICK")
-        return Example(
-            [self.reader.row(lesson.scene, field)], JUST_CLICK if lesson.label.op == "CLICK" else lesson.label.value
-        )
+    def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
+        loss: Tensor = network([example.rows[0] for example in examples], [example.answer for example in examples])
+        return loss

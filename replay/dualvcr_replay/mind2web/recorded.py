@@ -30,18 +30,18 @@ def action_record(uid: str, snapshot: Snapshot, target: int, original_op: str, v
         },
         "pos_candidates": [
             {
-                **_candidate(node),
+                **candidate_record(node),
                 "is_original_target": node is original,
                 "is_top_level_target": node is top_level,
             }
             for node in cleaned.candidates
             if node in acceptable
         ],
-        "neg_candidates": [_candidate(node) for node in cleaned.candidates if node not in acceptable],
+        "neg_candidates": [candidate_record(node) for node in cleaned.candidates if node not in acceptable],
     }
 
 
-def _candidate(node: TreeNode) -> CandidateRecord:
+def candidate_record(node: TreeNode) -> CandidateRecord:
     attributes = raw_attributes(node) | {f"{TARGET_MARKER}_candidate": "1"}
     return {
         "tag": node.tag,

@@ -53,6 +53,8 @@ class Prediction:
     action: Action | None
     suggestions: tuple[Action, ...] = ()
     timings_ms: Mapping[str, float] = field(default_factory=dict, compare=False)
+    is_sure: bool = True
+    """False if the model knows that suggestions with such scores are often wrong."""
 
 
 class Model(Protocol):

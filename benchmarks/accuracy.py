@@ -1,0 +1,116 @@
+"""`python -m benchmarks.accuracy DATA`: `lite` against its floor, its start and its ablations, on unseen sites.
+
+The ablations are trained first, unless the work folder has them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualvcr import load_model, read_tasks
+from dualvcr.cli.output import print_table, say
+from dualvcr.models.checkpoint import Blueprint
+from dualvcr.models.pipeline import Pipeline
+from dualvcr.models.predictor import RulePredictor
+from dualvcr.models.presets import assemble
+from dualvcr.models.scene import Scene
+from dualvcr.models.settings import LITE
+from dualvcr_replay.mind2web.examples import examples
+from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.sample.model import Action, Label, Sample
+from dualvcr_replay.scoring.metrics import operation_f1, score_step
+from recipe.rebuild import rebuilt
+from recipe.sources import Sources
+
+TOP_K = 50
+RESAMPLES = 10_000
+UNTRAINED = {"shortlist.kind": "lexical", "predictor.kind": "rules", "ranker.history": 0, "ranker.adapter_rank": 0}
+
+Measure = Callable[[Pipeline, Sample, Label], Mapping[str, float]]
+
+
+@dataclass(frozen=True)
+class Series:
+    """A figure for each step, and the number of the task that it belongs to."""
+
+    values: NDArray[np.float64]
+    tasks: NDArray[np.int64]
+
+    def __sub__(self, other: Series) -> Series:
+        return Series(self.values - other.values, self.tasks)
+
+    def __str__(self) -> str:
+        """The mean in percent, with a 95% interval. Whole tasks are resampled, since their steps go together."""
+        sums, counts = np.bincount(self.tasks, self.values), np.bincount(self.tasks)
+        draws = np.random.default_rng(0).choice(np.flatnonzero(counts), (RESAMPLES, np.count_nonzero(counts)))
+        low, high = 100 * np.percentile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), [2.5, 97.5])
+        return f"{100 * self.values.mean():.1f} ({low:.1f} to {high:.1f})"
+
+
+def choice_of_element(model: Pipeline, sample: Sample, label: Label) -> dict[str, float]:
+    prediction = model.predict(sample)
+    score = score_step(prediction, label, TOP_K, 0)
+    return {
+        "element": score.element_correct,
+        "recall@5": score.target_rank is not None and score.target_rank < 5,
+        "step": score.success,
+        "score": prediction.action.score if prediction.action else 0,
+        "sure": prediction.is_sure,
+        "right if sure" if prediction.is_sure else "right if not": score.element_correct,
+    }
+
+
+def operation_on_target(model: Pipeline, sample: Sample, label: Label) -> dict[str, float]:
+    assert isinstance(model.predictor, RulePredictor)
+    scene = Scene(sample, isolated=model.settings.isolated)
+    if not (target := next((each for each in scene.elements if each.id in label.targets), None)):
+        return {}
+    return {"operation F1": operation_f1(Action(target.id, *model.predictor.operation(scene, target)), label)}
+
+
+def measured(model: Pipeline, tasks: Iterable[Task], measure: Measure) -> dict[str, Series]:
+    rows: dict[str, list[tuple[float, int]]] = {}
+    numbers: dict[str, int] = {}
+    for task in tasks:
+        for sample, label in examples(task):
+            for name, value in measure(model, sample, label).items():
+                rows.setdefault(name, []).append((value, numbers.setdefault(task.instruction, len(numbers))))
+    return {name: Series(np.array(each)[:, 0] * 1.0, np.array(each, int)[:, 1]) for name, each in rows.items()}
+
+
+def single_step(tasks: Iterable[Task], wanted: bool) -> Iterator[Task]:
+    return (task for task in tasks if ([sample.history for sample, _ in examples(task)] == [()]) == wanted)
+
+
+def main(sources: Sources) -> None:
+    models = {
+        "lite": load_model("lite"),
+        "lexical": load_model("lexical"),
+        "untrained": assemble(Blueprint(LITE.changed(UNTRAINED)), None, TOP_K, 0),
+        **{name: load_model(str(rebuilt(name, sources))) for name in ("no-neighbours", "no-vision")},
+    }
+    sets: dict[str, tuple[Iterable[Task], Measure]] = {
+        "AutoWebBench": (read_tasks([sources.data / "autowebbench-dev.json"]), choice_of_element),
+        "Saved pages, one step": (single_step(sources.pages("test"), True), choice_of_element),
+        "Saved pages, longer tasks": (single_step(sources.pages("test"), False), choice_of_element),
+        "Mind2Web, given the element": (sources.mind2web("test"), operation_on_target),
+    }
+    for title, (stream, measure) in sets.items():
+        tasks = [Task(task.id, task.instruction, task.details, list(task.steps)) for task in stream]
+        results = {name: measured(model, tasks, measure) for name, model in models.items()}
+        figures = list(results["lite"])
+        first = figures[0]
+        say(f"{title}: {len(results['lite'][first].values)} steps")
+        rows = (
+            [name, *(str(result.get(figure, "")) for figure in figures), str(result[first] - results["lite"][first])]
+            for name, result in results.items()
+        )
+        print_table(["model", *figures, f"{first} less lite's"], rows)
+
+
+if __name__ == "__main__":
+    main(Sources.from_command_line(__doc__))

@@ -1,0 +1,70 @@
+"""`python -m benchmarks.live`: accept the top suggestion, again and again, on MiniWoB++ in Chromium.
+
+The extension captures each page and performs each action. An episode counts if the task gives its full reward.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from scipy.stats import binomtest
+
+from dualvcr import UserError, load_model
+from dualvcr.browser.studio import Studio, open_studio
+from dualvcr.cli.output import say
+from dualvcr.server.inference import Inference
+from dualvcr_db.store import Store
+from recipe.miniwob.episodes import Episode, episode
+from recipe.miniwob.solutions import SOLUTIONS
+
+MOST_STEPS = 14
+NEVER_TRAINED = (
+    *("click-checkboxes-large", "click-checkboxes-soft", "click-tab-2", "email-inbox-forward", "enter-text-dynamic"),
+    *("login-user-popup", "navigate-tree", "search-engine", "social-media", "unicode-test"),
+)
+
+
+def play(played: Episode) -> bool:
+    extension = played.studio.extension
+    for _ in range(MOST_STEPS):
+        played.settle()
+        offer = extension.wait_until(lambda state: state["tab"]["offer"], "a suggestion", 120)["tab"]["offer"]
+        with suppress(UserError):  # A suggestion that cannot be carried out still costs a step.
+            extension.command("accept", offer=offer["id"], index=0, value=None)
+        if played.is_over:
+            break
+    return played.is_won
+
+
+def report(studio: Studio, title: str, names: Iterable[str], episodes: int) -> None:
+    wins: list[bool] = []
+    for name in names:
+        for number in range(episodes):
+            with episode(studio, name, f"test {name} {number}") as played:
+                wins.append(play(played))
+        say(f"  {name}: {sum(wins[-episodes:])} of {episodes}")
+    low, high = binomtest(sum(wins), len(wins)).proportion_ci(method="wilson")
+    say(f"{title}: {sum(wins)} of {len(wins)}, {sum(wins) / len(wins):.1%} ({low:.1%} to {high:.1%})")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="lite")
+    parser.add_argument("--episodes", type=int, default=10, help="of each task")
+    options = parser.parse_args()
+    model = load_model(options.model)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Store(Path(folder, "episodes.db")) as store,
+        open_studio(store, Inference(options.model, lambda: model), headless=True) as studio,
+    ):
+        report(studio, "Trained tasks", SOLUTIONS, options.episodes)
+        report(studio, "Never trained", NEVER_TRAINED, options.episodes)
+
+
+if __name__ == "__main__":
+    main()

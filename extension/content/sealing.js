@@ -1,0 +1,79 @@
+// The last pass over a capture: it masks secrets wherever they are repeated, and takes the fingerprints.
+
+// These name the kind of element, so they survive even if the password is "password".
+const KIND_ATTRIBUTES = new Set(["type", "role", "autocomplete", "contenteditable"]);
+const LONGEST_STRING = 5000;
+
+const { imul } = Math; // See dom.js on properties of the window.
+
+/**
+ * Comes after the walk, because a secret may be repeated earlier in the document than its field.
+ * @param {FrameCapture} data
+ * @param {Set<number>} secretNodes those that the walk found
+ */
+function seal(data, secretNodes) {
+  data.url = fit(secrets.mask(location.href));
+  data.title = fit(secrets.mask(document.title));
+  data.content = hashText(0, data.url);
+  data.look = hashText(data.look, data.viewport.join());
+  data.nodes.forEach((node, index) => {
+    const shownWords = node.text ?? node.value ?? "";
+    const buttonText = node.tag === "input" ? node.attributes?.value : undefined;
+    if (node.text) node.text = fit(secrets.mask(node.text));
+    if (node.value) node.value = fit(secrets.mask(node.value));
+    for (const name in node.attributes) {
+      const value = node.attributes[name];
+      node.attributes[name] = fit(KIND_ATTRIBUTES.has(name) ? value : secrets.mask(value));
+    }
+    const words = node.text ?? node.value ?? "";
+    if (words.includes(MASK) && words !== shownWords) secretNodes.add(drawnBy(data.nodes, index));
+    if (buttonText && buttonText !== node.attributes?.value) secretNodes.add(index);
+    const gist = node.checked ? `${words}✓` : words;
+    if (node.box || node.checked) data.content = hashText(data.content + data.keys[index], gist);
+    if (node.checked || isOnScreen(node.box, data.viewport))
+      data.look = hashText(data.look + data.keys[index], gist + node.box);
+  });
+  data.secretBoxes = [...secretNodes].flatMap((index) => {
+    const box = data.nodes[index].box;
+    return box && isOnScreen(box, data.viewport) ? [box] : [];
+  });
+}
+
+/**
+ * The node whose box holds this node's pixels. An option's text has no box, and is drawn by its list.
+ * @param {SnapshotNode[]} nodes
+ * @param {number} index
+ */
+function drawnBy(nodes, index) {
+  let node = nodes[index].parent;
+  while (node >= 0 && /^opt(ion|group)$/.test(nodes[node].tag ?? "")) node = nodes[node].parent;
+  return nodes[node]?.tag === "select" ? node : index;
+}
+
+/**
+ * @param {Rect | undefined} box
+ * @param {Rect} view
+ */
+function isOnScreen(box, view) {
+  if (!box || box[1] >= view[1] + view[3] || box[1] + box[3] <= view[1]) return false;
+  return box[0] < view[0] + view[2] && box[0] + box[2] > view[0];
+}
+
+/**
+ * JSON can carry half a surrogate pair, but UTF-8 cannot.
+ * @param {string} text
+ */
+function fit(text) {
+  return (text.length > LONGEST_STRING ? text.slice(0, LONGEST_STRING) : text).toWellFormed();
+}
+
+/**
+ * FNV-1a.
+ * @param {number} seed
+ * @param {string} text
+ */
+function hashText(seed, text) {
+  let hash = imul(seed ^ 0x811c9dc5, 0x01000193);
+  for (let i = 0; i < text.length; i++) hash = imul(hash ^ text.charCodeAt(i), 0x01000193);
+  return hash;
+}

@@ -1,0 +1,1 @@
+"""Rebuilds the trained parts of `lite`. docs/model-card.md describes the data and the method."""

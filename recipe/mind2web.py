@@ -1,0 +1,147 @@
+"""Mind2Web's human-labelled steps, on pages put together from what people used on the same site.
+
+The labels come without their pages. Rivals from other sites would teach only what each site is about.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from dualvcr_replay.mind2web.files import read_tasks
+from dualvcr_replay.mind2web.schema import OperationRecord, Step, Task
+from dualvcr_replay.sample.cleaning import BOX
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.history import PastAction
+from dualvcr_replay.sample.snapshot import Node
+from recipe.layout import Draft
+from recipe.steps import Sheet
+
+_RIVALS = 36
+_DIRECT_SHARE = 0.2
+_LISTS = ("combobox", "select", "listbox")
+_FIELDS = ("textbox", "searchbox", "input")
+_DIRECT = {
+    "CLICK": ("Click {name}", 'Click on "{name}"', "open {name}", "Go to {name}.", "Choose {name}", "press {name}"),
+    "TYPE": (
+        *('Enter "{value}" in the {name} field', "Type {value} into {name}", "set {name} to {value}"),
+        *("Fill in {name} with {value}.", "In the {name} box, write '{value}'", "put {value} as the {name}"),
+    ),
+    "SELECT": ("Choose {value} in {name}", 'Select "{value}" from the {name} list', "Change {name} to {value}"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """An element, and what someone did with it."""
+
+    tag: str
+    attributes: dict[str, str]
+    action: PastAction
+    operation: OperationRecord
+
+    @property
+    def key(self) -> str:
+        return self.action.name.strip().casefold() or f"{self.tag} {self.attributes.get('id')}"
+
+    @property
+    def box(self) -> Box:
+        box = Box.parse(self.attributes.get(BOX, "")) or Box(0, 0, 0, 0)
+        return Box(max(box.x, 0), max(box.y, 0), max(box.width, 2), max(box.height, 2))
+
+
+@dataclass(frozen=True)
+class Labelled:
+    id: str
+    instruction: str
+    history: list[str]
+    uses: list[Use | None]
+
+
+def labels_by_site(folder: Path) -> dict[str, list[Labelled]]:
+    """Only the positives are read, so the full shards serve as well as ones without pages."""
+    sites = defaultdict(list)
+    for task in read_tasks([folder]):
+        steps = list(task.steps)
+        labelled = Labelled(task.id, task.instruction, [step.description for step in steps], list(map(_use, steps)))
+        sites[task.details["website"]].append(labelled)
+    return dict(sites)
+
+
+def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Task]:
+    """For training, lists get options, and some steps come again as direct instructions.
+
+    Options must include the answer, so a test of values is better off with none.
+    """
+    pool = [use for task in labels for use in task.uses if use]
+    for task in labels:
+        for place, use in enumerate(task.uses):
+            if use is None:
+                continue
+            chance = Random(f"{task.id} {place}")
+            step = _step(task, place, use, pool, chance, for_training)
+            yield Task(f"{task.id} {place}", task.instruction, {}, [step])
+            name, value = use.action.name.strip(), use.operation["value"]
+            if for_training and name and chance.random() < _DIRECT_SHARE * (2 if value else 1):
+                words = chance.choice(_DIRECT[use.operation["op"]]).format(name=" ".join(name.split()[:6]), value=value)
+                yield Task(f"{task.id} {place} direct", words, {}, [replace(step, absent_before=())])
+
+
+def _use(step: Step) -> Use | None:
+    action, positives = PastAction.parse(step.description), step.action["pos_candidates"]
+    if not action or not positives:
+        return None
+    attributes = {name: str(value) for name, value in json.loads(positives[0]["attributes"]).items()}
+    return Use(positives[0]["tag"], attributes, action, step.action["operation"])
+
+
+def _step(task: Labelled, place: int, target: Use, pool: list[Use], chance: Random, has_options: bool) -> Step:
+    """Earlier elements often stay on the page. Of later ones, fields and buttons are likelier to be there yet."""
+    earlier = [use for use in task.uses[max(place - 5, 0) : place] if use and chance.random() < 0.6]
+    later = [
+        use
+        for use in task.uses[place + 1 : place + 6]
+        if use and chance.random() < (0.6 if use.tag in ("input", "select", "button") else 0.15)
+    ]
+    own = {use.key for use in task.uses if use}
+    others = [use for use in chance.sample(pool, min(len(pool), 2 * _RIVALS)) if use.key not in own][:_RIVALS]
+    shown = {use.key: use for use in (*others, *later, *earlier, target)}.values()
+
+    draft, nodes = Draft(), {}
+    for use in sorted(shown, key=lambda use: (use.box.y, use.box.x)):
+        options = _options(use, pool) if has_options else []
+        nodes[use] = _add(draft, use, options, is_done=use in earlier)
+    step = Sheet(draft.snapshot()).step(str(place), [nodes[target]], "")
+    return Step({**step.action, "operation": target.operation}, task.history[place], None, tuple(task.history[:place]))
+
+
+def _options(field: Use, pool: Iterable[Use]) -> list[str]:
+    return sorted({use.operation["value"] for use in pool if use.key == field.key} - {""})
+
+
+def _add(draft: Draft, use: Use, options: list[str], *, is_done: bool) -> int:
+    """The history gives the element's accessible name, which becomes its text unless an attribute has it."""
+    attributes = {name.replace("_", "-"): value for name, value in use.attributes.items()}
+    name, value, box = use.action.name.strip(), use.operation["value"] if is_done else "", use.box
+    is_named = any(name.casefold() in attributes.get(key, "").casefold() for key in ("aria-label", "alt", "title"))
+    if use.tag in ("select", "input", "textarea") and not is_named and name != attributes.get("placeholder"):
+        attributes.setdefault("aria-label", name)
+    if use.tag == "select":
+        return draft.add_list(0, box, attributes, options, value)
+    if use.tag in ("input", "textarea"):
+        is_ticked = is_done and attributes.get("type") in ("checkbox", "radio")
+        held = value or use.attributes.get("input_value")
+        return draft.add(
+            Node(0, use.tag, attributes=attributes, box=box, value=held, checked=is_ticked, clickable=True)
+        )
+    index = draft.add(Node(0, use.tag, attributes=attributes, box=box, clickable=True), "" if is_named else name)
+    # The role in the history is that of the field inside the label.
+    if use.tag == "label" and use.action.role in _LISTS:
+        draft.add_list(index, box, {}, options, value)
+    elif use.tag == "label" and use.action.role in _FIELDS:
+        draft.add(Node(index, "input", attributes={"type": "text"}, box=box, value=value, clickable=True))
+    return index

@@ -1,0 +1,58 @@
+"""One episode of a task, from its seed to its reward."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from dualvcr.browser.studio import Studio
+
+# Episodes are judged without the clock, so the countdown is stopped as well.
+_BEGIN = """seed => {
+  Math.seedrandom(seed);
+  core.EPISODE_MAX_TIME = 1e6;
+  core.startEpisodeReal();
+  core.clearTimer();
+  return core.getUtterance();
+}"""
+
+
+@dataclass(frozen=True)
+class Episode:
+    studio: Studio
+    instruction: str
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.studio.page.evaluate("WOB_DONE_GLOBAL"))
+
+    @property
+    def is_won(self) -> bool:
+        return self.is_over and bool(self.studio.page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1)
+
+    def settle(self) -> None:
+        """Wait until the extension has looked at the page as it stands."""
+        for _ in range(2):
+            time.sleep(0.1)
+            self.studio.extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle")
+
+
+@contextmanager
+def episode(studio: Studio, name: str, seed: str) -> Iterator[Episode]:
+    """It is recorded as a session, which is rejected unless it earns the full reward."""
+    studio.page.goto(_page_of(name).as_uri())
+    played = Episode(studio, studio.page.evaluate(_BEGIN, seed))
+    studio.extension.command("start", task=played.instruction)
+    yield played
+    studio.extension.command("finish", rejected=not played.is_won)
+
+
+def _page_of(name: str) -> Path:
+    """The package is not imported, since that would start its own browser driver's imports."""
+    if not (spec := find_spec("miniwob")) or not spec.origin:
+        raise SystemExit("MiniWoB++ is not installed; run `pip install '.[recipe]'`")
+    return Path(spec.origin).with_name("html") / "miniwob" / f"{name}.html"

@@ -1,0 +1,55 @@
+"""Model-labelled tasks on saved real pages."""
+
+from __future__ import annotations
+
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from dualvcr.browser.capturing import Capture, capture
+from dualvcr.browser.chromium import launch
+from dualvcr.browser.extension import Extension
+from dualvcr.server.suggestions import fresh_screenshot
+from dualvcr_replay.mind2web.schema import Step, Task
+from recipe.scripts import FOLDER, Move, blocks
+from recipe.steps import Sheet
+
+SITES = sorted(path.stem for path in (FOLDER / "pages").glob("*.txt"))
+
+
+def capture_pages(archive: Path, folder: Path) -> None:
+    """Captures that are there already are kept."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (missing := [site for site in SITES if not (folder / f"{site}.json").exists()]):
+        return
+    with tempfile.TemporaryDirectory() as scratch, tarfile.open(archive) as pages, sync_playwright() as playwright:
+        pages.extractall(scratch, filter="data")
+        with launch(playwright, Path(scratch, "profile"), headless=True) as context:
+            for site in missing:
+                captured = capture(Extension(context), context.pages[0], Path(scratch, f"{site}.mhtml").as_uri())
+                (folder / f"{site}.json").write_text(captured.model_dump_json(), encoding="utf-8")
+
+
+def page_tasks(folder: Path, site: str) -> Iterator[Task]:
+    captured = Capture.model_validate_json((folder / f"{site}.json").read_bytes())
+    start = Sheet(captured.snapshot, fresh_screenshot(captured.picture))
+    for number, block in enumerate(blocks(FOLDER / "pages" / f"{site}.txt", "task")):
+        sheet, steps = start, list[Step]()
+        elsewhere: tuple[str, ...] = ()
+        for line in block.lines:
+            if line.startswith("["):
+                elsewhere += (line,)
+                continue
+            move = Move.parse(line)
+            targets = list(map(int, move.where.split(",")))
+            if not (element := start.element(targets[0])) or move.words.casefold() not in element.label.casefold():
+                raise SystemExit(f"{site} was captured differently from when it was labelled: {line}")
+            steps.append(replace(sheet.step(str(len(steps)), targets, move.value), absent_before=elsewhere))
+            elsewhere = ()
+            if line is not block.lines[-1]:
+                sheet = sheet.after(targets[0], move.value)
+        yield Task(f"{site} {number}", block.title, {"website": site}, steps)

@@ -1,0 +1,104 @@
+"""Turning a page and an answer into a Mind2Web step, cheaply enough for many tasks on one page."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from random import Random
+
+from dualvcr.models.elements import Element
+from dualvcr.models.scene import Scene
+from dualvcr_replay.mind2web.recorded import candidate_record
+from dualvcr_replay.mind2web.schema import CandidateRecord, Step, Task
+from dualvcr_replay.sample import candidacy
+from dualvcr_replay.sample.cleaning import CleanedSnapshot
+from dualvcr_replay.sample.history import PastAction
+from dualvcr_replay.sample.model import Op, Sample
+from dualvcr_replay.sample.screenshot import Screenshot
+from dualvcr_replay.sample.snapshot import Snapshot
+
+_BARE_SHARE = 0.35
+_LISTED_TEXT_SHARE = 0.1
+_ROLES_IN_HISTORY = {"dropdown": "combobox", "search box": "searchbox", "image": "img", "icon": "svg"}
+
+
+class Sheet:
+    """One state of a page."""
+
+    def __init__(self, snapshot: Snapshot, screenshot: Screenshot | None = None) -> None:
+        self.snapshot, self._screenshot = snapshot, screenshot
+        self._cleaned = CleanedSnapshot(snapshot)
+        self._candidates = {node: candidate_record(node) for node in self._cleaned.candidates}
+
+    @cached_property
+    def scene(self) -> Scene:
+        return Scene(Sample("", (), self._cleaned.page()))
+
+    def element(self, node: int) -> Element | None:
+        top_level = candidacy.top_level_target(self._cleaned.nodes[node], self._candidates)
+        return self.scene.by_id.get(str(node)) or self.scene.by_id.get(str(top_level.id))
+
+    def step(self, uid: str, targets: list[int], value: str) -> Step:
+        """The first target gives the operation and the words for the history."""
+        right = set()
+        for original in (self._cleaned.nodes[target] for target in targets):
+            top_level = candidacy.top_level_target(original, self._candidates)
+            right |= {original, *candidacy.acceptable_targets(original, top_level)}
+        element = self.element(targets[0])
+        op: Op = "CLICK" if not value else "SELECT" if element and element.op == "SELECT" else "TYPE"
+        return Step(
+            {
+                "action_uid": uid,
+                "cleaned_html": self.scene.sample.page.cleaned_html,
+                "operation": {"op": op, "value": value},
+                "pos_candidates": [record for node, record in self._candidates.items() if node in right],
+                "neg_candidates": [record for node, record in self._candidates.items() if node not in right],
+            },
+            str(PastAction(*self._called(element), op, value)),
+            self._screenshot,
+        )
+
+    def after(self, target: int, value: str) -> Sheet:
+        """The page once the field holds the value, or the box is ticked."""
+        nodes, element = list(self.snapshot.nodes), self.element(target)
+        if element and element.op == "SELECT" and value:
+            for option, words in zip(element.node.iter("option"), element.options, strict=True):
+                index = int(option.get("backend_node_id", ""))
+                nodes[index] = replace(nodes[index], checked=words == value)
+        elif value or (element and element.is_toggle):
+            nodes[target] = replace(nodes[target], value=value or None, checked=not value)
+        else:
+            return self
+        return Sheet(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
+
+    def _called(self, element: Element | None) -> tuple[str, str]:
+        if element is None:
+            return "div", ""
+        has_words = any(map(str.strip, map(str, element.node.itertext()))) or len(element.node.attrib) > 1
+        name = self.scene.caption(element) or (element.label if has_words else "")
+        return _ROLES_IN_HISTORY.get(element.role, element.role or str(element.node.tag)), name
+
+
+def partly_bare(tasks: Iterable[Task]) -> Iterator[Task]:
+    """Some data sets list little but controls, with no boxes or attributes. A share of the tasks is made like them."""
+    for task in tasks:
+        chance = Random(task.id)
+        yield (
+            replace(task, steps=[_bare(step, chance) for step in task.steps]) if chance.random() < _BARE_SHARE else task
+        )
+
+
+def _bare(step: Step, chance: Random) -> Step:
+    def stripped(record: CandidateRecord) -> CandidateRecord:
+        return {**record, "attributes": json.dumps({"backend_node_id": record["backend_node_id"]})}
+
+    action = step.action.copy()
+    action["pos_candidates"] = list(map(stripped, action["pos_candidates"]))
+    action["neg_candidates"] = [
+        stripped(each)
+        for each in action["neg_candidates"]
+        if "is_clickable" in json.loads(each["attributes"]) or chance.random() < _LISTED_TEXT_SHARE
+    ]
+    return replace(step, action=action, screenshot=None)

@@ -1,0 +1,46 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
+from dualvcr_replay.mind2web.schema import parse_task
+from tests.support import data
+
+
+def outcomes(weights, missed=0.0, count=3000):
+    """Steps whose target is drawn with the very chances that these weights give."""
+    chance = np.random.default_rng(0)
+    for _ in range(count):
+        logits = chance.normal(0, 4, (8, 2))
+        target = chance.choice(8, p=softmax(logits @ weights)) if chance.random() >= missed else -1
+        yield Outcome(logits, np.arange(8) == target)
+
+
+def test_the_weights_and_the_reach_are_recovered():
+    confidence = fit_confidence(list(outcomes([0.9, 0.3], missed=0.1)))
+    assert (confidence.shortlist_weight, confidence.ranker_weight) == pytest.approx((0.9, 0.3), abs=0.05)
+    assert confidence.reach == pytest.approx(0.9, abs=0.02)
+
+
+def test_sure_suggestions_are_mostly_right_on_other_steps():
+    steps = list(outcomes([0.7, 0.2], count=6000))
+    confidence = fit_confidence(steps[:3000])
+    weights = [confidence.shortlist_weight, confidence.ranker_weight]
+    tops = [(softmax(each.logits @ weights), each.is_target) for each in steps[3000:]]
+    sure = [is_target[chances.argmax()] for chances, is_target in tops if chances.max() >= confidence.sure_from]
+    assert 0.2 < len(sure) / len(tops) < 0.8
+    assert np.mean(sure) == pytest.approx(0.85, abs=0.03)
+
+
+def test_a_few_steps_leave_the_calibration_as_it_was(lite):
+    assert calibrated(lite, [parse_task(data.task())]) is lite
+
+
+def test_the_default_model_knows_when_it_is_guessing(lite):
+    links = [data.element("a", (0, 30 * row, 90, 20), words) for row, words in enumerate(["Shoes", "Hats", "Log in"])]
+    clear, vague = (data.sample(task, *links) for task in ("Click Log in", "Do it"))
+    assert lite.predict(clear).is_sure
+    assert not lite.predict(vague).is_sure
+    assert replace(lite, settings=lite.settings.changed({"confidence.sure_from": 0})).predict(vague).is_sure

@@ -1,0 +1,34 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dualvcr.models.checkpoint import LITE_FOLDER
+from dualvcr_replay.mind2web.examples import examples
+from recipe import saved_pages, sketches
+from recipe.scripts import Move
+from recipe.sources import sites_in
+
+WORDS = st.from_regex(r"[\w$.]+( [\w$.]+)*", fullmatch=True)
+
+
+@given(WORDS, WORDS, st.just("") | WORDS)
+def test_a_move_is_read_as_it_was_written(where, words, value):
+    assert Move.parse(f"{where} > {words}" + f" = {value}" * bool(value)) == Move(where, words, value)
+
+
+def test_every_site_is_in_exactly_one_part():
+    parts = [sites_in(part, saved_pages.SITES) for part in ("training", "calibration", "test")]
+    assert all(parts)
+    assert sorted(site for part in parts for site in part) == saved_pages.SITES
+
+
+@pytest.mark.parametrize("site", sketches.SITES[::18])
+def test_each_step_of_a_sketch_has_its_target_and_its_history(site):
+    for task in sketches.sketch_tasks(site):
+        for number, (sample, label) in enumerate(examples(task)):
+            assert label.targets & {candidate.id for candidate in sample.page.candidates}
+            assert len(sample.history) == number
+
+
+def test_the_shipped_weights_stay_small():
+    assert 0 < sum(path.stat().st_size for path in LITE_FOLDER.rglob("*.*")) < 10_000_000
