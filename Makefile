@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check soak lite chromium
+.PHONY: run test check soak benchmark lite chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -18,6 +18,10 @@ check: .venv/installed node_modules/.package-lock.json
 
 soak: chromium
 	$(BIN)/pytest -m soak -s
+
+# `make benchmark PAGES=folder DEVICE=cuda`. The folder holds saved web pages.
+benchmark: chromium
+	$(BIN)/python -m benchmarks "$(PAGES)" --device "$(or $(DEVICE),cpu)"
 
 # `make lite DATA=folder`. docs/model-card.md says what the folder holds.
 lite: chromium

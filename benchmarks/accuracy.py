@@ -5,50 +5,29 @@ The ablations are trained first, unless the work folder has them.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dualvcr import load_model, read_tasks
+from dualvcr import read_tasks
 from dualvcr.cli.output import print_table, say
-from dualvcr.models.checkpoint import Blueprint
+from dualvcr.models.assembly import assemble
+from dualvcr.models.catalogue import LITE
+from dualvcr.models.checkpoint import Blueprint, find
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.predictor import RulePredictor
-from dualvcr.models.presets import assemble
 from dualvcr.models.scene import Scene
-from dualvcr.models.settings import LITE
 from dualvcr_replay.mind2web.examples import examples
 from dualvcr_replay.mind2web.schema import Task
 from dualvcr_replay.sample.model import Action, Label, Sample
+from dualvcr_replay.scoring.intervals import Series
 from dualvcr_replay.scoring.metrics import operation_f1, score_step
 from recipe.rebuild import rebuilt
 from recipe.sources import Sources
 
 TOP_K = 50
-RESAMPLES = 10_000
 UNTRAINED = {"shortlist.kind": "lexical", "predictor.kind": "rules", "ranker.history": 0, "ranker.adapter_rank": 0}
 
 Measure = Callable[[Pipeline, Sample, Label], Mapping[str, float]]
-
-
-@dataclass(frozen=True)
-class Series:
-    """A figure for each step, and the number of the task that it belongs to."""
-
-    values: NDArray[np.float64]
-    tasks: NDArray[np.int64]
-
-    def __sub__(self, other: Series) -> Series:
-        return Series(self.values - other.values, self.tasks)
-
-    def __str__(self) -> str:
-        """The mean in percent, with a 95% interval. Whole tasks are resampled, since their steps go together."""
-        sums, counts = np.bincount(self.tasks, self.values), np.bincount(self.tasks)
-        draws = np.random.default_rng(0).choice(np.flatnonzero(counts), (RESAMPLES, np.count_nonzero(counts)))
-        low, high = 100 * np.percentile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), [2.5, 97.5])
-        return f"{100 * self.values.mean():.1f} ({low:.1f} to {high:.1f})"
 
 
 def choice_of_element(model: Pipeline, sample: Sample, label: Label) -> dict[str, float]:
@@ -73,13 +52,13 @@ def operation_on_target(model: Pipeline, sample: Sample, label: Label) -> dict[s
 
 
 def measured(model: Pipeline, tasks: Iterable[Task], measure: Measure) -> dict[str, Series]:
-    rows: dict[str, list[tuple[float, int]]] = {}
-    numbers: dict[str, int] = {}
+    """Tasks with the same words are resampled as one."""
+    figures = defaultdict[str, defaultdict[str, list[float]]](lambda: defaultdict(list))
     for task in tasks:
         for sample, label in examples(task):
             for name, value in measure(model, sample, label).items():
-                rows.setdefault(name, []).append((value, numbers.setdefault(task.instruction, len(numbers))))
-    return {name: Series(np.array(each)[:, 0] * 1.0, np.array(each, int)[:, 1]) for name, each in rows.items()}
+                figures[name][task.instruction].append(value)
+    return {name: Series.of(by_task.values()) for name, by_task in figures.items()}
 
 
 def single_step(tasks: Iterable[Task], wanted: bool) -> Iterator[Task]:
@@ -87,12 +66,13 @@ def single_step(tasks: Iterable[Task], wanted: bool) -> Iterator[Task]:
 
 
 def main(sources: Sources) -> None:
-    models = {
-        "lite": load_model("lite"),
-        "lexical": load_model("lexical"),
-        "untrained": assemble(Blueprint(LITE.changed(UNTRAINED)), None, TOP_K, 0),
-        **{name: load_model(str(rebuilt(name, sources))) for name in ("no-neighbours", "no-vision")},
+    blueprints = {
+        "lite": find("lite"),
+        "lexical": find("lexical"),
+        "untrained": Blueprint(LITE.changed(UNTRAINED)),
+        **{name: find(str(rebuilt(name, sources))) for name in ("no-neighbours", "no-vision")},
     }
+    models = {name: assemble(blueprint, None, TOP_K, 0) for name, blueprint in blueprints.items()}
     sets: dict[str, tuple[Iterable[Task], Measure]] = {
         "AutoWebBench": (read_tasks([sources.data / "autowebbench-dev.json"]), choice_of_element),
         "Saved pages, one step": (single_step(sources.pages("test"), True), choice_of_element),
@@ -104,9 +84,13 @@ def main(sources: Sources) -> None:
         results = {name: measured(model, tasks, measure) for name, model in models.items()}
         figures = list(results["lite"])
         first = figures[0]
-        say(f"{title}: {len(results['lite'][first].values)} steps")
+        say(f"{title}: {results['lite'][first].counts.sum():.0f} steps")
         rows = (
-            [name, *(str(result.get(figure, "")) for figure in figures), str(result[first] - results["lite"][first])]
+            [
+                name,
+                *(result[figure].estimate().words() if figure in result else "" for figure in figures),
+                (result[first] - results["lite"][first]).estimate().words("+"),
+            ]
             for name, result in results.items()
         )
         print_table(["model", *figures, f"{first} less lite's"], rows)

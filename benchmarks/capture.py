@@ -1,4 +1,4 @@
-"""What capture costs a page: `python benchmarks/capture.py [FOLDER_OF_SAVED_PAGES]`.
+"""What capture costs a page: `python -m benchmarks.capture [FOLDER_OF_SAVED_PAGES]`.
 
 First, how long a click is held up while recording. Then, on each saved page, the extension's snapshot against
 Chrome's own DOMSnapshot. Both take the same route, and there are two routes.

@@ -63,7 +63,7 @@ interface StepBody extends StepLabel {
 }
 
 type SmallChange =
-  | { type: "start"; task: string; website: string; blind: boolean }
+  | { type: "start"; task: string; website: string; blind: boolean; assignment: number | null }
   | { type: "revise"; step: string; value: string }
   | { type: "retract"; step: string }
   | { type: "event"; kind: EventKind; detail: string }
@@ -82,6 +82,15 @@ interface ModelStatus {
   name: string;
   state: "loading" | "ready" | "failed";
   detail: string;
+  /** The host to which the model sends page text, unless that is the server's own machine. */
+  service: string;
+}
+
+/** A line of the team's task list. */
+interface ListedTask {
+  number: number;
+  task: string;
+  url: string;
 }
 
 interface Refusal {
@@ -93,6 +102,7 @@ interface Refusal {
 
 type Answer =
   | { type: "ack"; id: string }
+  | { type: "assigned"; id: string; assignment: ListedTask | null }
   | {
       type: "suggestions";
       id: string;
@@ -102,7 +112,8 @@ type Answer =
     }
   | Refusal;
 
-type ServerMessage = Answer | ModelStatus | { type: "welcome"; max_message_bytes: number } | { type: "pong" };
+type ServerMessage =
+  Answer | ModelStatus | { type: "welcome"; max_message_bytes: number; member: string } | { type: "pong" };
 
 // Between a frame and the worker
 
@@ -213,8 +224,12 @@ interface Recording {
 interface PanelState {
   settings: Settings;
   connection: { state: "unpaired" | "connecting" | "connected" | "refused"; detail: string };
+  /** Who the server knows us as. */
+  member: string;
   model: ModelStatus | null;
   recording: Recording | null;
+  /** The task that has been handed out and not yet finished. */
+  listedTask: ListedTask | null;
   /** The ids of changes that the server has not yet committed. */
   unsaved: string[];
   /** Why the outbox is waiting although the server is there. */
@@ -234,6 +249,9 @@ type Command =
   | { type: "pair"; link: string }
   | { type: "configure"; settings: Partial<Omit<Settings, "pairing">> }
   | { type: "start"; task: string; tab?: number }
+  | { type: "next" }
+  | { type: "skip"; reason: string }
+  | { type: "leave" }
   | { type: "pause" }
   | { type: "resume" }
   | { type: "adopt"; tab: number }

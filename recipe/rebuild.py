@@ -10,9 +10,9 @@ from random import Random
 
 from dualvcr.cli.output import progress_bar, say
 from dualvcr.models import checkpoint
+from dualvcr.models.assembly import assemble
+from dualvcr.models.catalogue import LITE
 from dualvcr.models.checkpoint import Blueprint
-from dualvcr.models.presets import assemble
-from dualvcr.models.settings import LITE
 from dualvcr.training.calibration import calibrated
 from dualvcr.training.run import Plan, train
 from dualvcr_replay.mind2web.schema import Task
@@ -68,7 +68,7 @@ def rebuilt(variant: str, sources: Sources) -> Path:
     model = calibrated(model, _calibration_tasks(sources))
     for stage, folder in whole.weights.items():
         shutil.copytree(folder, out / stage, dirs_exist_ok=True)
-    checkpoint.write_config(out, Blueprint(model.settings, whole.weights))
+    checkpoint.write_config(out, model.blueprint)
     return out
 
 

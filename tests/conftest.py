@@ -1,10 +1,14 @@
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HOME
 from hypothesis import settings
 
 from dualvcr import load_model
+from dualvcr.server.hosting import hosted
 from dualvcr_db.store import Store
+from tests.support.chat_service import ChatService
+from tests.support.postgresql import postgresql_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -14,7 +18,8 @@ settings.load_profile("seeded")
 def _private_data_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
-        patch.delenv("DUALVCR_TOKEN", raising=False)
+        for name in ("DUALVCR_TOKEN", "DUALVCR_DB", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL"):
+            patch.delenv(name, raising=False)
         yield
 
 
@@ -22,6 +27,31 @@ def _private_data_folder(tmp_path_factory):
 def store(tmp_path):
     with Store(tmp_path / "store.db") as store:
         yield store
+
+
+@pytest.fixture(scope="session")
+def new_postgresql_database():
+    with postgresql_server() as new_database:
+        yield new_database
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_store(request, tmp_path):
+    is_file = request.param == "sqlite"
+    with Store(tmp_path / "store.db" if is_file else request.getfixturevalue("new_postgresql_database")()) as store:
+        yield store
+
+
+@pytest.fixture
+def service(monkeypatch, tmp_path):
+    """The chat model that the environment names. Its replies are cached apart from the user's own."""
+    service = ChatService()
+    with hosted(service.app) as address:
+        for name, value in (("BASE_URL", f"{address}/v1"), ("API_KEY", "sk-private-key"), ("MODEL", "mock")):
+            monkeypatch.setenv(f"OPENAI_{name}", value)
+        monkeypatch.setenv("HF_HOME", HF_HOME)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        yield service
 
 
 @pytest.fixture

@@ -3,11 +3,11 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dualvcr import UserError, load_model
+from dualvcr.models.catalogue import LITE, VARIANTS
 from dualvcr.models.checkpoint import Blueprint, find
 from dualvcr.models.prompted import PROMPT
 from dualvcr.models.ranker_text import RankerText
 from dualvcr.models.scene import Scene
-from dualvcr.models.settings import LITE, VARIANTS
 from dualvcr.models.stages import NeuralStages
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot

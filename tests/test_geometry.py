@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dualvcr.models.catalogue import LITE
 from dualvcr.models.elements import describe
 from dualvcr.models.neighbours import Neighbourhood
 from dualvcr.models.ranker_text import RankerText
 from dualvcr.models.scene import Scene
-from dualvcr.models.settings import LITE
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.page import Page

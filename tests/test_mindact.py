@@ -16,7 +16,7 @@ from lxml import etree
 from dualvcr import Action, UserError, load_model, read_tasks, replay
 from dualvcr.models.mindact import texts
 from dualvcr.models.mindact.pruning import Tree
-from dualvcr.models.mindact.tournament import tournament
+from dualvcr.models.mindact.tournament import Tournament
 from dualvcr.models.scene import Scene
 from dualvcr_replay.mind2web.examples import examples
 from dualvcr_replay.mind2web.schema import parse_task
@@ -122,6 +122,13 @@ def test_descriptions_and_the_parenthesis_form():
 )
 def test_parsing(output, parsed):
     assert texts.Choice("", "", {"x": "B. (a)", "y": "C. (b)"}).parse(output) == parsed
+
+
+def tournament(candidates, judge, chance):
+    rounds = Tournament(candidates, chance)
+    while groups := rounds.next_round():
+        rounds.record(judge(groups))
+    return rounds.winner
 
 
 @given(st.integers(2, 60), st.integers(0, 1000), st.floats(0, 1))

@@ -133,6 +133,7 @@ def test_recording_works_while_the_model_loads_and_after_it_fails(connect):
         "name": "test",
         "state": "failed",
         "detail": "no weights",
+        "service": "",
     }
     assert peer.ask(suggest("q"))["code"] == "model"
     assert peer.ask(data.click())["type"] == "ack"

@@ -15,10 +15,17 @@ from dualvcr_replay.errors import UserError
 from dualvcr_replay.mind2web.files import read_tasks, write_tasks
 from tests.support import data
 
+on_sqlite = pytest.mark.parametrize("any_store", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def store(any_store):
+    return any_store
+
 
 def query(store, sql):
-    with closing(sqlite3.connect(store.name, isolation_level=None)) as connection:
-        return connection.execute(sql).fetchall()
+    with store._database.engine.connect() as connection:
+        return list(map(tuple, connection.exec_driver_sql(sql)))
 
 
 def apply(store, *changes):
@@ -26,10 +33,30 @@ def apply(store, *changes):
         store.apply(change)
 
 
-def test_migrations_build_the_tables_in_wal_mode(store):
-    with store._engine.connect() as connection:
+def test_migrations_build_the_tables(store):
+    with store._database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+    assert "private-password" not in store.name
+
+
+@on_sqlite
+def test_sqlite_is_in_wal_mode(store):
     assert query(store, "PRAGMA journal_mode") == [("wal",)]
+
+
+def test_a_store_of_the_first_schema_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
+        connection.executescript((Path(__file__).parent / "fixtures" / "store-0001.sql").read_text(encoding="utf-8"))
+    with Store(tmp_path / "old.db", create=False) as store:
+        write_tasks(store.tasks(), tmp_path / "out.json")
+        assert [(each.id, each.annotator, each.status, each.flagged_steps) for each in store.sessions()] == [
+            ("s", "owner", "finished", 1),
+            ("t1", "owner", "finished", 0),
+        ]
+        assert store.event_counts() == {"scroll": 1}
+    expected = json.loads((Path(__file__).parent / "fixtures" / "store-0001.json").read_bytes())
+    assert json.loads((tmp_path / "out.json").read_bytes()) == expected
+    assert len(list((tmp_path / "out.screenshots").iterdir())) == 1
 
 
 def test_every_change_can_be_sent_again(store):
@@ -72,6 +99,7 @@ def test_content_is_stored_once_and_freed_with_its_last_step(store):
     assert counts + query(store, "SELECT count(*) FROM blobs") == [(2,), (2,), (0,)]
 
 
+@on_sqlite
 def test_deleting_a_session_leaves_nothing_of_it_in_the_file(store):
     secret = data.click("private-id", "private-name", picture=data.picture("blue"), op="TYPE", value="private-draft")
     apply(store, data.start("private-id", "private-task"), data.start("kept"), data.click("kept"), secret)

@@ -8,8 +8,8 @@ from rich.progress import Progress
 from safetensors.torch import load_file
 
 from dualvcr import UserError, load_model, replay
+from dualvcr.models.catalogue import VARIANTS
 from dualvcr.models.checkpoint import find
-from dualvcr.models.settings import VARIANTS
 from dualvcr.models.vision import Eye
 from dualvcr.training.run import Plan, train
 from dualvcr.training.split import split_tasks

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 EXTENSION_ID = "mgipldflampbaeemkibcnofgccahdimk"
 """Follows from the `key` in the extension's manifest."""
@@ -25,3 +25,7 @@ def data_folder() -> Path:
 
 def default_database() -> Path:
     return data_folder() / "dualvcr.db"
+
+
+def cache_folder() -> Path:
+    return user_cache_path("dualvcr", appauthor=False)

@@ -11,6 +11,7 @@ from dualvcr_replay.sample.snapshot import Snapshot, Viewport
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
 Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))]  # PostgreSQL cannot store NUL.
+Number = Annotated[int, Field(ge=0, lt=2**31)]
 Feedback = Literal["accepted", "edited", "ignored", "not_shown"]
 EventKind = Literal["scroll", "back_forward", "address", "reload", "drag", "file", "background_click"]
 
@@ -44,6 +45,7 @@ class Start(_Change):
     task: Text
     website: Text = ""
     blind: bool = False
+    assignment: Number | None = None
 
 
 class AddStep(_Change):

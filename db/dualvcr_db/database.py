@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from alembic import command
@@ -11,10 +13,11 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.orm import Session
 
 from dualvcr_replay.errors import UserError, first_line
 
-WRITES = "dualvcr_writes"
+_WRITES = "dualvcr_writes"
 """The execution option that marks a transaction as one that will write."""
 
 _SQLITE_PRAGMAS = (
@@ -24,30 +27,71 @@ _SQLITE_PRAGMAS = (
 )
 
 
-def open_database(location: str | Path, *, create: bool) -> Engine:
+class StorageError(UserError):
+    """The database is full, locked or out of reach. Nothing was written, and trying again may work."""
+
+
+class Database:
+    """Transactions that write take turns, so what one has read still holds when it commits."""
+
+    def __init__(self, location: str | Path, *, create: bool) -> None:
+        self.engine = _open(location, create=create)
+        self.name = _display_name(self.engine.url)
+
+    @contextmanager
+    def transaction(self, *, writes: bool = False) -> Iterator[Session]:
+        try:
+            with Session(self.engine.execution_options(**{_WRITES: writes}), expire_on_commit=False) as db, db.begin():
+                yield db
+        except DBAPIError as error:
+            raise StorageError(f"{self.name}: {first_line(error.orig or error)}") from error
+
+    def forget_the_past(self) -> None:
+        """SQLite overwrites what is deleted, but its log keeps copies until it is emptied."""
+        _run_pragma(self.engine, "wal_checkpoint(TRUNCATE)")
+
+
+def _open(location: str | Path, *, create: bool) -> Engine:
     """Connect to a file or an SQLAlchemy URL. A missing SQLite file is made only if `create` is set."""
     url = _url(str(location))
-    name = display_name(url)
+    name = _display_name(url)
     try:
-        engine = _sqlite_engine(url, create) if url.get_backend_name() == "sqlite" else create_engine(url)
+        engine = _sqlite_engine(url, create) if url.get_backend_name() == "sqlite" else _server_engine(url)
         _migrate(engine, name)
-    except (DBAPIError, sqlite3.Error, ArgumentError, ImportError, OSError) as error:
+    except ImportError as error:
+        remedy = "install it, as `pip install 'dualvcr[postgresql]'` does for PostgreSQL"
+        raise UserError(f"{name}: the driver {error.name} is missing; {remedy}") from error
+    except (DBAPIError, sqlite3.Error, ArgumentError, OSError) as error:
         cause = first_line(getattr(error, "orig", error))
         raise UserError(f"{name}: cannot open the database ({cause}); check --db") from error
     return engine
 
 
-def display_name(url: URL) -> str:
-    return url.database or ":memory:" if url.get_backend_name() == "sqlite" else url.render_as_string()
+def _display_name(url: URL) -> str:
+    """It holds no password."""
+    is_file = url.get_backend_name() == "sqlite"
+    return url.database or ":memory:" if is_file else url.set(query={}).render_as_string()
 
 
 def _url(location: str) -> URL:
     if "://" not in location:
         return URL.create("sqlite", database=str(Path(location).expanduser()))
     try:
-        return make_url(location)
+        url = make_url(location)
     except (ArgumentError, ValueError) as error:
         raise UserError("--db is neither a path nor an SQLAlchemy URL") from error
+    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
+
+
+def _server_engine(url: URL) -> Engine:
+    engine = create_engine(url, pool_pre_ping=True, hide_parameters=True)
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get(_WRITES) and engine.dialect.name == "postgresql":
+            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('dualvcr'))")
+
+    return engine
 
 
 def _sqlite_engine(url: URL, create: bool) -> Engine:
@@ -64,16 +108,18 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         for pragma in _SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
+        # SQLite's own knows only ASCII.
+        connection.create_function("lower", 1, lambda text: text and str(text).lower(), deterministic=True)
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         # A transaction that reads first and writes later fails at once under contention, instead of waiting.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get(WRITES) else "BEGIN")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get(_WRITES) else "BEGIN")
 
     return engine
 
 
-def run_pragma(engine: Engine, pragma: str) -> None:
+def _run_pragma(engine: Engine, pragma: str) -> None:
     """Run a pragma that SQLite allows only outside a transaction. Other databases need none."""
     if engine.dialect.name == "sqlite":
         connection = engine.raw_connection()
@@ -95,7 +141,7 @@ def _migrate(engine: Engine, name: str) -> None:
         return
     if revision and revision not in {script.revision for script in scripts.walk_revisions()}:
         raise UserError(f"{name}: written by a newer dualvcr or another program; upgrade dualvcr, or check --db")
-    run_pragma(engine, "journal_mode = WAL")
-    with engine.execution_options(**{WRITES: True}).begin() as connection:
+    _run_pragma(engine, "journal_mode = WAL")
+    with engine.execution_options(**{_WRITES: True}).begin() as connection:
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

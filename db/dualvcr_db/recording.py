@@ -5,25 +5,30 @@ from __future__ import annotations
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs
+from dualvcr_db import blobs, flags
 from dualvcr_db.changes import AddEvent, AddStep, Change, Finish, RetractStep, ReviseStep, Start
-from dualvcr_db.tables import EventRow, ReceiptRow, SessionRow, StepRow
+from dualvcr_db.members import Member
+from dualvcr_db.tables import AssignmentRow, ClaimRow, EventRow, ReceiptRow, SessionRow, StepRow
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.geometry import Box
 
 
-def apply(db: Session, change: Change) -> None:
+def apply(db: Session, change: Change, author: Member) -> None:
     if db.get(ReceiptRow, change.id):
         return
     session = db.scalar(select(SessionRow).where(SessionRow.id == change.session))
     if isinstance(change, Start):
         if session:
             raise UserError(f"the session {change.session} exists already")
-        db.add(_new_session(change))
-    elif session is None or session.source != "recorded":
+        db.add(_new_session(db, change, author))
+    elif session is None or session.source != "recorded" or not author.may_open(session.annotator):
         raise UserError(f"the store has no recording {change.session}; finish it and start a new one")
     else:
         _amend(db, session, change)
+        if not isinstance(change, AddEvent | Finish):
+            session.version += 1
+            if session.verdict == "approved":  # The reviewer has not seen this.
+                session.verdict = ""
     db.flush()
     db.add(ReceiptRow(id=change.id, session_id=change.session))
 
@@ -31,12 +36,17 @@ def apply(db: Session, change: Change) -> None:
 def _amend(db: Session, session: SessionRow, change: Change) -> None:
     match change:
         case AddStep():
-            db.add(_new_step(db, change))
+            db.add(added := _new_step(db, change))
+            flags.examine(added, change.snapshot)
+            flags.mark_duplicates_around(db, added)
         case ReviseStep() if step := _step(db, change):
             step.value = change.value
             if step.feedback == "accepted":
                 step.feedback = "edited"
+            flags.mark_duplicates_around(db, step)
         case RetractStep() if step := _step(db, change):
+            step.deleted = True
+            flags.mark_duplicates_around(db, step)
             db.delete(step)
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
@@ -52,11 +62,16 @@ def _step(db: Session, change: ReviseStep | RetractStep) -> StepRow | None:
     return db.scalar(select(StepRow).where(StepRow.session_id == change.session, StepRow.id == change.step))
 
 
-def _new_session(start: Start) -> SessionRow:
+def _new_session(db: Session, start: Start, author: Member) -> SessionRow:
+    is_theirs = start.assignment and db.get(ClaimRow, (start.assignment, author.name))
+    assignment = db.get(AssignmentRow, start.assignment) if is_theirs else None
+    listed = {key: value for key, value in assignment.details.items() if value} if assignment else {}
     return SessionRow(
         id=start.session,
         task=start.task,
-        details={"website": start.website, "domain": "", "subdomain": ""},
+        details={"website": start.website, "domain": "", "subdomain": "", **listed},
+        annotator=author.name,
+        assignment=assignment and assignment.number,
         source="recorded",
         status="recording",
         blind=start.blind,

@@ -4,85 +4,81 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import delete, func, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, recording, tasks
+from dualvcr_db import blobs, flags, listing, progress, recording, steps, tasks
+from dualvcr_db.assignments import Assignments
 from dualvcr_db.changes import Change
-from dualvcr_db.database import WRITES, display_name, open_database, run_pragma
-from dualvcr_db.tables import EventRow, SessionRow, StepRow
-from dualvcr_replay.errors import UserError, first_line
+from dualvcr_db.database import Database
+from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
+from dualvcr_db.members import OWNER, Member, Members
+from dualvcr_db.review import Review
+from dualvcr_db.tables import EditRow, EventRow, SessionRow, StepRow
+from dualvcr_replay.errors import UserError
 from dualvcr_replay.mind2web.schema import Task
-
-
-class StorageError(UserError):
-    """The database is full, locked or out of reach. Nothing was written, and trying again may work."""
-
-
-@dataclass(frozen=True)
-class SessionSummary:
-    id: str
-    task: str
-    website: str
-    source: str
-    status: str
-    steps: int
-
-    @property
-    def is_exported(self) -> bool:
-        return self.status != "rejected" and (self.steps > 0 or self.source == "imported")
 
 
 class Store:
     """Safe to share between threads. Each method is one transaction."""
 
     def __init__(self, location: str | Path, *, create: bool = True) -> None:
-        self._engine = open_database(location, create=create)
-        self.name = display_name(self._engine.url)
+        self._database = database = Database(location, create=create)
+        self._transaction = database.transaction
+        self.name, self.url = database.name, database.engine.url
+        self.members, self.assignments, self.review = Members(database), Assignments(database), Review(database)
+        self._examine_migrated_steps()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._engine.dispose()
+        self._database.engine.dispose()
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: Change, author: Member = OWNER) -> None:
         """Commit a recording's change. Applying it again does nothing."""
         with self._transaction(writes=True) as db:
-            recording.apply(db, change)
+            recording.apply(db, change, author)
 
-    def context(self, session_id: str) -> tuple[str, tuple[str, ...]]:
+    def context(self, session_id: str, reader: Member = OWNER) -> tuple[str, tuple[str, ...]]:
         """A session's task and history, as a model needs them for the next step."""
         with self._transaction() as db:
-            return _session(db, session_id).task, tuple(map(tasks.description, tasks.step_rows(db, session_id)))
+            task = _session(db, session_id, reader).task
+            return task, tuple(map(steps.description, steps.step_rows(db, session_id)))
 
-    def sessions(self) -> list[SessionSummary]:
-        steps = select(func.count()).where(StepRow.session_id == SessionRow.id).scalar_subquery()
+    def sessions(self, selection: Selection = EVERY_SESSION, newest: range | None = None) -> list[SessionSummary]:
         with self._transaction() as db:
-            return [
-                SessionSummary(row.id, row.task, row.details.get("website", ""), row.source, row.status, count)
-                for row, count in db.execute(select(SessionRow, steps).order_by(SessionRow.number))
-            ]
+            return listing.summaries(db, selection, newest)
+
+    def count(self, selection: Selection) -> int:
+        with self._transaction() as db:
+            return listing.count(db, selection)
+
+    def count_steps(self, selection: Selection) -> int:
+        """Those that `tasks` gives."""
+        return sum(session.steps for session in self.sessions(selection) if session.is_exported)
 
     def task(self, session_id: str) -> Task:
         with self._transaction() as db:
             return tasks.as_task(self._transaction, _session(db, session_id))
 
-    def tasks(self) -> Iterator[Task]:
-        """Every session that is not rejected, oldest first, except recordings with no step."""
-        return (self.task(session.id) for session in self.sessions() if session.is_exported)
+    def tasks(self, selection: Selection = EVERY_SESSION) -> Iterator[Task]:
+        """The sessions that are not rejected, oldest first, except recordings with no step."""
+        return (self.task(session.id) for session in self.sessions(selection) if session.is_exported)
 
-    def event_counts(self) -> Counter[str]:
+    def event_counts(self, selection: Selection = EVERY_SESSION) -> Counter[str]:
         """How often sessions that are not rejected did something that has no Mind2Web operation."""
-        query = select(EventRow.kind, func.count()).join(SessionRow).where(SessionRow.status != "rejected")
+        query = select(EventRow.kind, func.count()).join(SessionRow).group_by(EventRow.kind)
         with self._transaction() as db:
-            return Counter(dict(db.execute(query.group_by(EventRow.kind)).all()))
+            return Counter(dict(db.execute(query.where(listing.STATE != "rejected", *selection.conditions())).all()))
+
+    def progress(self) -> progress.Progress:
+        with self._transaction() as db:
+            return progress.progress(db)
 
     def import_tasks(self, incoming: Iterable[Task]) -> tuple[int, int]:
         """Store all of the tasks or none. Gives how many were new, and how many were there already."""
@@ -93,31 +89,40 @@ class Store:
                 if stored is None:
                     tasks.add(db, task)
                     added += 1
-                elif tasks.is_same(tasks.as_task(lambda: nullcontext(db), stored), task):
+                elif _was_reviewed(db, stored) or tasks.is_same(tasks.as_task(lambda: nullcontext(db), stored), task):
                     known += 1
                 else:
                     raise UserError(f"a different task with the id {task.id} came first; delete it or change the id")
         return added, known
 
     def delete(self, session_ids: Iterable[str]) -> None:
-        """Remove sessions for good. SQLite overwrites the space that they took, and empties its log."""
+        """Remove sessions for good."""
         with self._transaction(writes=True) as db:
             for session in [_session(db, session_id) for session_id in session_ids]:
-                used = [digest for row in tasks.step_rows(db, session.id) for digest in (row.page, row.screenshot)]
+                rows = steps.step_rows(db, session.id, deleted_too=True)
+                used = [digest for row in rows for digest in (row.page, row.screenshot)]
                 db.execute(delete(SessionRow).where(SessionRow.id == session.id))
                 blobs.release(db, used)
-        run_pragma(self._engine, "wal_checkpoint(TRUNCATE)")
+        self._database.forget_the_past()
 
-    @contextmanager
-    def _transaction(self, *, writes: bool = False) -> Iterator[Session]:
-        try:
-            with Session(self._engine.execution_options(**{WRITES: writes})) as db, db.begin():
-                yield db
-        except DBAPIError as error:
-            raise StorageError(f"{self.name}: {first_line(error.orig or error)}") from error
+    def _examine_migrated_steps(self) -> None:
+        unexamined = select(StepRow).where(StepRow.flags.is_(None)).limit(100)
+        with self._transaction() as db:
+            remain = db.scalar(unexamined) is not None
+        while remain:
+            with self._transaction(writes=True) as db:
+                rows = db.scalars(unexamined).all()
+                for row in rows:
+                    flags.examine_stored(db, row)
+            remain = bool(rows)
 
 
-def _session(db: Session, session_id: str) -> SessionRow:
-    if session := db.scalar(select(SessionRow).where(SessionRow.id == session_id)):
+def _session(db: Session, session_id: str, reader: Member = OWNER) -> SessionRow:
+    session = db.scalar(select(SessionRow).where(SessionRow.id == session_id))
+    if session and reader.may_open(session.annotator):
         return session
     raise UserError(f"there is no session {session_id}; `dualvcr sessions` lists them")
+
+
+def _was_reviewed(db: Session, session: SessionRow) -> bool:
+    return bool(db.scalar(select(exists().where(EditRow.session_id == session.id))))

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, Text, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, Text, UniqueConstraint, false
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+def now() -> int:
+    """Milliseconds since 1970, like every time here."""
+    return time.time_ns() // 1_000_000
 
 
 class Base(DeclarativeBase):
@@ -43,8 +49,13 @@ class SessionRow(Base):
     """`recording`, `finished` or `rejected`."""
     blind: Mapped[bool] = mapped_column(default=False)
     started_at: Mapped[int] = mapped_column(BigInteger)
-    """Milliseconds since 1970, like every time here."""
     finished_at: Mapped[int | None] = mapped_column(BigInteger)
+    annotator: Mapped[str] = mapped_column(server_default="owner")
+    assignment: Mapped[int | None] = mapped_column(index=True)
+    verdict: Mapped[str] = mapped_column(server_default="")
+    """A reviewer's: `approved`, `rejected` or none. It overrules the status."""
+    version: Mapped[int] = mapped_column(server_default="0")
+    """Counts changes. An edit names the version that its author saw."""
 
 
 def _session_key() -> Mapped[str]:
@@ -61,7 +72,7 @@ class StepRow(Base):
     at: Mapped[int] = mapped_column(BigInteger)
     """Steps are ordered by this, then by number."""
 
-    # The capture, which never changes.
+    # The capture, which only masking changes.
     page: Mapped[str] = mapped_column(ForeignKey(BlobRow.digest))
     """A snapshot, or for an imported step the whole Mind2Web action."""
     screenshot: Mapped[str | None] = mapped_column(ForeignKey(BlobRow.digest))
@@ -71,12 +82,22 @@ class StepRow(Base):
     """The area that a captured picture shows. Imported pictures are page-aligned and have none."""
     warnings: Mapped[list[Any]] = mapped_column(default=list)
 
-    # The label of a recorded step.
     target: Mapped[int | None]
+    """The node that a recorded step acted on."""
+
+    # The label, which review can change.
+    deleted: Mapped[bool] = mapped_column(server_default=false())
+    pointed: Mapped[str | None]
+    """The candidate that takes the place of the captured target."""
+    also: Mapped[list[Any]] = mapped_column(server_default="[]")
+    """Further acceptable candidates."""
     role: Mapped[str] = mapped_column(default="")
     name: Mapped[str] = mapped_column(default="")
     op: Mapped[str]
     value: Mapped[str]
+
+    flags: Mapped[str | None]
+    """Why it is suspect, with commas between. None until it has been examined."""
 
     # What an imported step's file said in `action_reprs`.
     descriptions: Mapped[dict[str, Any] | None]
@@ -107,3 +128,55 @@ class ReceiptRow(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     session_id: Mapped[str] = _session_key()
+
+
+class EditRow(Base):
+    """A change made in review. `before` and `after` hold the columns that it set, and are empty for a mask."""
+
+    __tablename__ = "edits"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = _session_key()
+    step: Mapped[str | None]
+    author: Mapped[str]
+    at: Mapped[int] = mapped_column(BigInteger, default=now)
+    kind: Mapped[str]
+    before: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    after: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    undone: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def can_be_undone(self) -> bool:
+        return bool(self.after) and not self.undone and self.kind != "undo"
+
+
+class MemberRow(Base):
+    __tablename__ = "members"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    role: Mapped[str]
+    """`annotator` or `reviewer`."""
+    token_digest: Mapped[str | None] = mapped_column(unique=True)
+    """None once it is revoked."""
+
+
+class AssignmentRow(Base):
+    """A line of the team's task list."""
+
+    __tablename__ = "assignments"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    task: Mapped[str]
+    url: Mapped[str]
+    details: Mapped[dict[str, Any]]
+    people: Mapped[int]
+
+
+class ClaimRow(Base):
+    """An assignment that was handed to someone."""
+
+    __tablename__ = "claims"
+
+    assignment: Mapped[int] = mapped_column(ForeignKey(AssignmentRow.number, ondelete="CASCADE"), primary_key=True)
+    annotator: Mapped[str] = mapped_column(primary_key=True)
+    skipped_because: Mapped[str | None]

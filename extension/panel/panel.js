@@ -10,6 +10,7 @@ function connect() {
   const port = chrome.runtime.connect();
   port.onMessage.addListener((/** @type {PanelState} */ latest) => {
     if (latest.settings.blind !== state?.settings.blind) byId("blind").checked = latest.settings.blind;
+    if (latest.listedTask?.number !== state?.listedTask?.number) byId("task").value = latest.listedTask?.task ?? "";
     state = latest;
     render(state, showsSettings);
   });
@@ -90,7 +91,13 @@ onSubmit("privacy", async () => {
 
 onSubmit("new-task", async () => {
   await send({ type: "configure", settings: { blind: byId("blind").checked } });
-  if (await send({ type: "start", task: byId("task").value })) byId("task").value = "";
+  const listed = state?.listedTask?.task;
+  if (await send({ type: "start", task: listed ?? byId("task").value })) byId("task").value = listed ?? "";
+});
+
+onSubmit("skipping", async (form) => {
+  await send({ type: "skip", reason: byId("reason").value });
+  form.reset();
 });
 
 onSubmit("suggestions", (form) => {
@@ -101,6 +108,8 @@ onSubmit("suggestions", (form) => {
 });
 
 byId("toggle-settings").onclick = () => showSettings(!showsSettings);
+byId("next-task").onclick = () => send({ type: "next" });
+byId("leave").onclick = () => send({ type: "leave" });
 byId("pause").onclick = () => send({ type: "pause" });
 byId("resume").onclick = () => send({ type: "resume" });
 byId("undo").onclick = () => send({ type: "undo" });

@@ -20,17 +20,26 @@ export function byId(id) {
  * @param {boolean} showsSettings
  */
 export function render(state, showsSettings) {
-  const { connection, recording } = state;
+  const { connection, recording, listedTask } = state;
   const isUnderWay = recording?.status === "recording" || recording?.status === "paused";
   const needsPairing = connection.state === "unpaired" || connection.state === "refused";
 
   setState("connection", connection.state, CONNECTION_WORDS[connection.state]);
   setText("notice", noticeFor(state));
+  setText("leaves", whatLeaves(state));
+  setText("task-label", listedTask ? "Your task" : "What is the task?");
+  byId("task").readOnly = listedTask !== null;
+  byId("connection").title = state.member && `As ${state.member}`;
+  byId("review").setAttribute("href", reviewLink(state.settings));
   byId("toggle-settings").ariaExpanded = `${showsSettings}`;
   show({
     pairing: needsPairing || showsSettings,
     privacy: showsSettings,
     "new-task": !isUnderWay && !needsPairing && !showsSettings,
+    review: connection.state === "connected",
+    "next-task": !listedTask,
+    leave: listedTask !== null,
+    skipping: listedTask !== null && !needsPairing && !showsSettings,
     current: recording !== null,
     controls: isUnderWay,
     pause: recording?.status === "recording",
@@ -67,6 +76,22 @@ function noticeFor({ connection, model, holdUp, recording }) {
     return `The server is not answering. ${recording ? "Your steps are kept here until it is back." : "Is it running?"}`;
   }
   return model?.state === "failed" ? `The model did not load: ${model.detail} Recording still works.` : "";
+}
+
+/** @param {PanelState} state */
+function whatLeaves({ settings, model }) {
+  const server = URL.parse(settings.pairing?.url ?? "")?.hostname ?? "localhost";
+  const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(server);
+  const recipients = [!isLocal && `the server ${server}`, model?.service && `the model at ${model.service}`];
+  const words = recipients.filter(Boolean).join(" and to ");
+  return words && `Page text leaves this machine. While you record, it goes to ${words}.`;
+}
+
+/** @param {Settings} settings */
+function reviewLink({ pairing }) {
+  return pairing
+    ? new URL(`./#token=${encodeURIComponent(pairing.token)}`, pairing.url.replace(/^ws/, "http")).href
+    : "";
 }
 
 /** @param {PanelState} state */

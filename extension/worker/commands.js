@@ -6,6 +6,7 @@ import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
 import { isRecorded, save, state } from "./state.js";
 import { adopt, frontTab, knownSecrets, obstacleAt } from "./tabs.js";
+import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 /**
@@ -16,7 +17,7 @@ export async function run(command) {
   switch (command.type) {
     case "pair":
       state.settings.pairing = pairingFrom(command.link);
-      await save();
+      await hold(null);
       return connection.open();
     case "configure":
       Object.assign(state.settings, command.settings);
@@ -24,6 +25,12 @@ export async function run(command) {
       return refreshTabs();
     case "start":
       return start(command.task, command.tab);
+    case "next":
+      return next();
+    case "skip":
+      return skip(command.reason);
+    case "leave":
+      return hold(null);
     case "pause":
       return stop("paused");
     case "resume":
@@ -60,6 +67,7 @@ export async function panelState() {
   return {
     ...state,
     connection: connection.status,
+    member: connection.member,
     model: connection.model,
     unsaved: outbox.unsaved,
     holdUp: outbox.holdUp,
@@ -98,7 +106,8 @@ async function start(task, tabId) {
   const id = crypto.randomUUID();
   const instruction = task.trim().toWellFormed();
   const website = obstacleAt(tab.url) ? "" : (URL.parse(tab.url ?? "")?.hostname.replace(/^www\./, "") ?? "");
-  await outbox.post(id, { type: "start", task: instruction, website, blind });
+  const assignment = state.listedTask?.task === task ? state.listedTask.number : null;
+  await outbox.post(id, { type: "start", task: instruction, website, blind, assignment });
   state.recording = {
     id,
     task: instruction,
@@ -111,6 +120,21 @@ async function start(task, tabId) {
   };
   await adopt(tab.id);
   return id;
+}
+
+async function next() {
+  if (isUnderWay()) throw new Error("Finish the current task first.");
+  await takeNextTask();
+  state.recording = null;
+  await save();
+}
+
+/** @param {string} reason */
+async function skip(reason) {
+  if (!state.listedTask) throw new Error("There is no task to skip.");
+  await giveBack(reason);
+  if (isUnderWay()) await finish(true);
+  await next();
 }
 
 /** @param {Exclude<Recording["status"], "recording">} status */
@@ -147,6 +171,7 @@ async function finish(rejected) {
   await stop(rejected ? "rejected" : "finished");
   await outbox.post(id, { type: "finish", rejected });
   knownSecrets.clear();
+  if (!rejected) await hold(null);
 }
 
 /** @param {Recording} recording */

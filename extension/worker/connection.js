@@ -10,6 +10,7 @@ class Connection {
   status = { state: "unpaired", detail: "" };
   /** @type {ModelStatus | null} */
   model = null;
+  member = "";
   /** Called when the server, or its model, has become ready. */
   onReady = () => {};
 
@@ -72,13 +73,14 @@ class Connection {
   #receive(message) {
     if (message.type === "welcome") {
       this.#maxBytes = message.max_message_bytes;
+      this.member = message.member;
       this.#setStatus("connected");
       this.onReady();
     } else if (message.type === "model") {
       this.model = message;
       announce();
       this.onReady();
-    } else if (message.type === "error" && !this.isOpen) {
+    } else if (message.type === "error" && (!this.isOpen || message.code === "unauthorized")) {
       this.#setStatus("refused", message.message);
     } else if ("id" in message && message.id) {
       this.#settle(message.id, message);

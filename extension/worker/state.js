@@ -1,4 +1,4 @@
-// What outlives the worker, which Chrome may stop at any moment: the settings and the recording.
+// What outlives the worker, which Chrome may stop at any moment: the settings, the task and its recording.
 
 const MOST_PROBLEMS = 50;
 
@@ -7,6 +7,8 @@ export const state = {
   settings: { pairing: null, blind: false, selectors: [], blockedSites: [] },
   /** @type {Recording | null} */
   recording: null,
+  /** @type {ListedTask | null} */
+  listedTask: null,
 };
 
 /** Fires `change` whenever the panel has something new to show. */
@@ -18,7 +20,7 @@ export function announce() {
 
 /** Resolves once `state` holds what was stored. */
 export const loaded = (async () => {
-  Object.assign(state, await chrome.storage.local.get(["settings", "recording"]));
+  Object.assign(state, await chrome.storage.local.get(Object.keys(state)));
   const { browserIsRunning } = await chrome.storage.session.get("browserIsRunning");
   if (!browserIsRunning && state.recording) {
     // The browser has restarted, and the old tab ids may now belong to other tabs.

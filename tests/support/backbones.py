@@ -18,6 +18,7 @@ def save_tiny_backbones(folder):
         pooler_hidden_size=32,
         relative_attention=True,
         position_buckets=256,
+        share_att_key=True,
         position_biased_input=False,
         pos_att_type=["p2c", "c2p"],
         type_vocab_size=0,

@@ -63,8 +63,8 @@ def stamp(session="s"):
     return {"id": f"change-{tick}", "session": session, "at": tick}
 
 
-def start(session="s", task="Buy it"):
-    return Start(**stamp(session), task=task, website="shop.example")
+def start(session="s", task="Buy it", **fields):
+    return Start(**stamp(session), task=task, **{"website": "shop.example", **fields})
 
 
 def click(session="s", words="Buy", **fields):

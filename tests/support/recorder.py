@@ -8,7 +8,7 @@ from PIL import Image
 from sqlalchemy import select
 
 from dualvcr.browser.extension import PANEL_URL
-from dualvcr_db import blobs, tasks
+from dualvcr_db import blobs, steps
 from dualvcr_db.tables import EventRow, StepRow
 from dualvcr_replay.mind2web.schema import Step
 from dualvcr_replay.sample.geometry import Box
@@ -51,7 +51,7 @@ def centre_colour(image):
 
 def stored_steps(store, session):
     with store._transaction() as db:
-        rows = tasks.step_rows(db, session)
+        rows = steps.step_rows(db, session)
         db.expunge_all()
         return [
             Stored(

@@ -15,10 +15,11 @@ from playwright.sync_api import Page, sync_playwright
 
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
-from dualvcr.server.access import Access, new_token
+from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr.server.inference import Inference
+from dualvcr_db.members import new_token
 from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError
 

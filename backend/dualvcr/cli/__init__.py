@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dualvcr.cli import data, live, scoring, training
+from dualvcr.cli import data, evidence, live, pages, team, training
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
@@ -16,18 +16,22 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": live.demo,
     "serve": live.serve,
     "record": live.record,
-    "suggest": scoring.suggest,
+    "suggest": pages.suggest,
     "export": data.export,
     "import": data.import_,
     "sessions": data.sessions,
     "delete": data.delete,
-    "replay": scoring.replay,
-    "inspect": scoring.inspect,
+    "dataset": data.dataset,
+    "replay": evidence.replay,
+    "compare": evidence.compare,
+    "replay-chunks": evidence.replay_chunks,
+    "inspect": pages.inspect,
     "train": training.train,
     "reproduce": training.reproduce,
 }
 for name, command in _COMMANDS.items():
     app.command(name)(command)
+app.add_typer(team.app, name="team")
 
 
 def _print_version(asked: bool) -> None:
@@ -57,7 +61,7 @@ def main() -> None:
 
 
 def _refuse(reason: str) -> None:
-    from dualvcr.cli.output import printable
+    from dualvcr.cli.output import warn
 
-    print(f"dualvcr: {printable(reason)}", file=sys.stderr)
+    warn(f"dualvcr: {reason}")
     sys.exit(2)

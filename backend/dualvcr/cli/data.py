@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
-from dualvcr.cli.options import Db, Screenshots, open_store
+from dualvcr.cli import options
+from dualvcr.cli.options import Db, Screenshots, open_store, selection_of
 from dualvcr_replay.errors import UserError
 
 _EVENT_NOUNS = {
@@ -22,27 +23,66 @@ _EVENT_NOUNS = {
 }
 
 
-def export(out: Annotated[Path, Argument(metavar="OUT", help="A .json or .parquet file.")], db: Db = None) -> None:
+def export(
+    out: Annotated[Path, Argument(metavar="OUT", help="A .json or .parquet file.")],
+    db: Db = None,
+    approved: options.Approved = False,
+    blind: options.BlindOnly = False,
+    websites: options.Websites = None,
+    annotators: options.Annotators = None,
+) -> None:
     """Write every session that is not rejected as Mind2Web data."""
     from dualvcr.cli.output import count, say
     from dualvcr_replay.mind2web.files import write_tasks
 
     if out.suffix.lower() not in (".json", ".parquet"):
         raise UserError(f"{out}: the name must end in .json or .parquet")
+    selection = selection_of(approved, blind, websites, annotators)
     with open_store(db, create=False) as store:
-        if out.exists() and next(store.tasks(), None) is None:
-            raise UserError(f"{store.name} has nothing to export, so {out} was left as it is; check --db")
-        written = write_tasks(store.tasks(), out)
+        if out.exists() and next(store.tasks(selection), None) is None:
+            raise UserError(
+                f"{store.name} has nothing to export, so {out} was left as it is; check --db and the filters"
+            )
+        written = write_tasks(store.tasks(selection), out)
         say(f"Wrote {count(written.tasks, 'task')} with {count(written.steps, 'step')} to {out}.")
-        if events := store.event_counts():
+        if events := store.event_counts(selection):
             left_out = ", ".join(count(number, _EVENT_NOUNS[kind]) for kind, number in events.most_common())
             say(f"Left out, as Mind2Web has no operation for them: {left_out}.")
-        if skipped := sum(not session.is_exported for session in store.sessions()):
+        if skipped := sum(not session.is_exported for session in store.sessions(selection)):
             say(f"Left out {count(skipped, 'rejected or empty session')}.")
     if written.without_picture:
         say(f"No fresh screenshot for {count(written.without_picture, 'step')}.")
     if written.without_target:
         say(f"No target among the candidates for {count(written.without_target, 'step')}, which replay will fail.")
+
+
+def dataset(
+    out: Annotated[Path, Argument(metavar="DIR", help="A new folder.")],
+    files: options.Files = None,
+    db: Db = None,
+    test_share: Annotated[float, Option(min=0, max=0.3, help="Of the tasks, for each of the three test splits.")] = 0.1,
+    seed: options.Seed = 0,
+    format_: Annotated[Literal["json", "parquet"], Option("--format")] = "json",
+    approved: options.Approved = False,
+    blind: options.BlindOnly = False,
+    websites: options.Websites = None,
+    annotators: options.Annotators = None,
+    screenshots: Screenshots = None,
+) -> None:
+    """Write a train split and cross-task, cross-website and cross-domain test splits, with a card."""
+    from dualvcr.cli.output import print_table, say
+    from dualvcr.cli.source import opened_source
+    from dualvcr_replay.datasets.card import Recipe
+    from dualvcr_replay.datasets.folder import write_dataset
+
+    with opened_source(files, screenshots, db, selection_of(approved, blind, websites, annotators)) as source:
+        origin = ", ".join(file.name for file in files) if files else str(source)
+        card = write_dataset(source.tasks, Recipe(origin, f".{format_}", test_share, seed), out)
+    rows = ([name, *map(str, (each.tasks, each.steps, len(each.websites)))] for name, each in card.splits.items())
+    print_table(["split", "tasks", "steps", "websites"], rows)
+    for remark in card.remarks():
+        say(remark)
+    say(f"Wrote {out}, and found no leak. Content hash: {card.content_hash}")
 
 
 def import_(
@@ -64,8 +104,11 @@ def sessions(db: Db = None) -> None:
     from dualvcr.cli.output import print_table
 
     with open_store(db, create=False) as store:
-        rows = [(each.id, each.status, str(each.steps), each.website, each.task) for each in store.sessions()]
-    print_table(["id", "status", "steps", "website", "task"], rows)
+        rows = [
+            (each.id, each.status, str(each.steps), each.annotator, each.website, each.task)
+            for each in store.sessions()
+        ]
+    print_table(["id", "status", "steps", "annotator", "website", "task"], rows)
 
 
 def delete(ids: Annotated[list[str], Argument(metavar="ID...")], db: Db = None) -> None:

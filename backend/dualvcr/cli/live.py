@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from dualvcr.cli.options import Db, Device, ModelName, TaskText, open_store
-from dualvcr.models.presets import DEFAULT_MODEL, check_model_name, load_model
+from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Db, Device, ModelName, TaskText, open_store
+from dualvcr.models.presets import DEFAULT_MODEL, check_model, load_model
 
 if TYPE_CHECKING:
     from dualvcr.server.inference import Inference
@@ -31,7 +31,7 @@ def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None,
     from dualvcr.practice.app import practice_app
     from dualvcr.server.hosting import hosted
 
-    check_model_name(model)
+    check_model(model)
     with ExitStack() as stack:
         site = stack.enter_context(hosted(practice_app()))
         if headless or not has_display():
@@ -47,7 +47,7 @@ def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None,
             return
         store = stack.enter_context(open_store(db, create=True))
         earlier = {session.id for session in store.sessions()}
-        with open_studio(store, _inference(model, device), headless=False) as studio:
+        with open_studio(store, _inference(model, None, device), headless=False) as studio:
             visit(studio.page, site)
             studio.extension.open_side_panel()
             say(f"The practice site is open at {site}. Type a task into the side panel.")
@@ -64,9 +64,13 @@ def serve(
     ] = None,
     db: Db = None,
     model: ModelName = DEFAULT_MODEL,
+    changes: Changes = None,
     device: Device = None,
+    base_url: BaseUrl = None,
+    api_key: ApiKey = None,
+    chat_model: ChatModel = None,
 ) -> None:
-    """Run the backend for your own browser."""
+    """Run the backend for your own browser, and the web app."""
     from dualvcr.cli.output import say
     from dualvcr.locations import extension_folder
     from dualvcr.server.access import Access, lasting_token
@@ -74,7 +78,7 @@ def serve(
     from dualvcr.server.hosting import hosted, pairing_link
 
     access = Access(lasting_token(), (host, *(allow_host or ())))
-    inference = _inference(model, device)
+    inference = _inference(model, changes, device)
     with (
         open_store(db, create=True) as store,
         hosted(assemble_app(access, store, inference), host, port) as address,
@@ -84,6 +88,7 @@ def serve(
         say(f"     {extension_folder()}")
         say("2. Open the side panel from the extension's icon, and paste this pairing link:")
         say(f"     {pairing_link(address, access.token)}")
+        say("3. To review sessions, open the same link in a tab.")
         with suppress(KeyboardInterrupt):
             while True:
                 time.sleep(3600)
@@ -94,7 +99,11 @@ def record(
     task: TaskText,
     db: Db = None,
     model: ModelName = DEFAULT_MODEL,
+    changes: Changes = None,
     device: Device = None,
+    base_url: BaseUrl = None,
+    api_key: ApiKey = None,
+    chat_model: ChatModel = None,
     blind: Annotated[bool, Option("--blind", help="Store suggestions without showing them.")] = False,
     headless: Headless = False,
     cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
@@ -107,7 +116,7 @@ def record(
     from dualvcr.browser.studio import open_studio
     from dualvcr.cli.output import say
 
-    address, inference = address_of(url), _inference(model, device)
+    address, inference = address_of(url), _inference(model, changes, device)
     with open_store(db, create=True) as store:
         earlier = {session.id for session in store.sessions()}
         with open_studio(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as studio:
@@ -121,11 +130,12 @@ def record(
         _report_saved(store, earlier)
 
 
-def _inference(model: str, device: str | None) -> Inference:
+def _inference(model: str, changes: list[str] | None, device: str | None) -> Inference:
+    from dualvcr.models.catalogue import parse_changes
     from dualvcr.server.inference import Inference
 
-    check_model_name(model)
-    return Inference(model, partial(load_model, model, device=device))
+    check_model(model, settings := parse_changes(changes))
+    return Inference(model, partial(load_model, model, device=device, settings=settings))
 
 
 def _report_saved(store: Store, earlier: set[str]) -> None:

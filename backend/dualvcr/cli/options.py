@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
+    from dualvcr_db.listing import Selection
     from dualvcr_db.store import Store
 
 Db = Annotated[
     str | None,
-    Option("--db", metavar="PATH|URL", help="An SQLite file or SQLAlchemy URL. [default: in your data folder]"),
+    Option(
+        "--db",
+        metavar="PATH|URL",
+        envvar="DUALVCR_DB",
+        help="An SQLite file or SQLAlchemy URL. [default: in your data folder]",
+    ),
 ]
 ModelName = Annotated[
-    str, Option("--model", metavar="NAME", help="lite, lexical, mindact, a checkpoint folder or a Hub id.")
+    str, Option("--model", metavar="NAME", help="lite, lexical, mindact, alltogether, a checkpoint, or file.py:Name.")
 ]
 Device = Annotated[str | None, Option("--device", metavar="NAME", help="cpu, cuda, cuda:1… [default: a GPU if any]")]
 Changes = Annotated[
@@ -26,6 +34,28 @@ Changes = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all that is drawn at random.")]
 Screenshots = Annotated[Path | None, Option(metavar="DIR", help="Mind2Web's raw dump, to take screenshots from.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
+Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")]
+
+Approved = Annotated[bool, Option("--approved", help="Only sessions that a reviewer approved.")]
+BlindOnly = Annotated[bool, Option("--blind", help="Only sessions recorded without seeing suggestions.")]
+Websites = Annotated[list[str] | None, Option("--website", metavar="NAME", help="Only this website's. Repeatable.")]
+Annotators = Annotated[list[str] | None, Option("--annotator", metavar="NAME", help="Only theirs. Repeatable.")]
+
+
+def _sets(variable: str) -> Callable[[str | None], None]:
+    """The flag stands for a variable of the environment, where neither settings nor reports can pick it up."""
+    return lambda value: os.environ.update({variable: value} if value else {})
+
+
+BaseUrl = Annotated[
+    str | None, Option("--base-url", metavar="URL", callback=_sets("OPENAI_BASE_URL"), help="Sets OPENAI_BASE_URL.")
+]
+ApiKey = Annotated[
+    str | None, Option("--api-key", metavar="KEY", callback=_sets("OPENAI_API_KEY"), help="Sets OPENAI_API_KEY.")
+]
+ChatModel = Annotated[
+    str | None, Option("--chat-model", metavar="NAME", callback=_sets("OPENAI_MODEL"), help="Sets OPENAI_MODEL.")
+]
 
 
 def _described(task: str) -> str:
@@ -42,3 +72,9 @@ def open_store(db: str | None, *, create: bool) -> Store:
     from dualvcr_db.store import Store
 
     return Store(db or default_database(), create=create)
+
+
+def selection_of(approved: bool, blind: bool, websites: list[str] | None, annotators: list[str] | None) -> Selection:
+    from dualvcr_db.listing import Selection
+
+    return Selection("approved" if approved else "", blind, websites=websites or (), annotators=annotators or ())

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
+    from dualvcr.models.chat.chunk_scores import ChunkReport
     from dualvcr_replay.scoring.metrics import Report
 
 
@@ -22,6 +24,10 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     print(printable(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def count(number: int, noun: str) -> str:
@@ -63,9 +69,30 @@ def print_report(report: Report) -> None:
     cells = ([name, *("" if score is None else f"{score:6.1%}" for score in scores)] for name, *scores in rows)
     print_table(["", " micro", " macro"], cells)
     say(f"Latency per step: {latency['p50']:.0f} ms at the median, {latency['p95']:.0f} ms at the 95th percentile")
+    _print_counts("Usage", report.get("usage", {}))
 
 
-def progress_bar() -> Progress:
+def print_chunk_report(report: ChunkReport) -> None:
+    if report["oracle_window"] is not None:
+        say("ORACLE: each window is centred on the true target, which no live model can know.")
+    say(f"{count(report['chunks'], 'chunk')}, and {report['failed_chunks']:,} failed. These are not Mind2Web metrics.")
+    scores = {
+        "Accuracy": report["accuracy"],
+        "Pos. Recall": report["positive_recall"],
+        "Non. Recall": report["non_matching_recall"],
+        "Accuracy of always NONE": report["always_none"],
+    }
+    print_table(["", " score"], ([name, f"{score:6.1%}"] for name, score in scores.items() if score is not None))
+    _print_counts("Output types", report["output_types"])
+    _print_counts("Usage", report["usage"])
+
+
+def _print_counts(title: str, counts: Mapping[str, int]) -> None:
+    if counts:
+        say(f"{title}: " + ", ".join(f"{name.replace('_', ' ')} {number:,}" for name, number in counts.items()))
+
+
+def progress_bar(*, quiet: bool = False) -> Progress:
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -73,7 +100,7 @@ def progress_bar() -> Progress:
         TaskProgressColumn(),
         TimeRemainingColumn(),
     )
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    return Progress(*columns, console=console, transient=True, disable=quiet or not console.is_terminal)
 
 
 def watched(bar: Progress, file: BinaryIO, name: str, size: int) -> BinaryIO:

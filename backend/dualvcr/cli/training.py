@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from dualvcr.cli.options import Changes, Db, Device, Screenshots, Seed, open_store
+from dualvcr.cli import options
+from dualvcr.cli.options import Changes, Db, Device, Screenshots, Seed, open_store, selection_of
 from dualvcr.models.presets import DEFAULT_MODEL
 from dualvcr_replay.errors import UserError
 
@@ -22,35 +23,42 @@ Out = Annotated[Path, Option(metavar="DIR", help="Where the results go. The same
 
 def train(
     out: Out,
-    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")] = None,
+    files: options.Files = None,
     db: Db = None,
     preset: Annotated[
-        str, Option(metavar="NAME", help="lite, paper, mindact, or a checkpoint to go on from.")
+        str, Option(metavar="NAME", help="lite, paper, mindact, alltogether, or a checkpoint to go on from.")
     ] = DEFAULT_MODEL,
     changes: Changes = None,
     validation: Annotated[
         float | None, Option(min=0, max=0.9, help="The share of tasks held out. [default: 0.05 of 200 or more, else 0]")
     ] = None,
+    approved: options.Approved = False,
+    blind: options.BlindOnly = False,
+    websites: options.Websites = None,
+    annotators: options.Annotators = None,
     screenshots: Screenshots = None,
     seed: Seed = 0,
     device: Device = None,
 ) -> None:
     """Fit a ranker and a predictor on Mind2Web files, stored sessions, or both."""
     from dualvcr.cli.output import print_report, progress_bar, say
+    from dualvcr.models.catalogue import parse_changes
     from dualvcr.models.checkpoint import find
-    from dualvcr.models.settings import parse_changes
     from dualvcr_replay.mind2web.files import read_tasks
     from dualvcr_replay.mind2web.sources import locate
 
     start = find(preset).changed(parse_changes(changes))
     locate(files or ())
+    selection = selection_of(approved, blind, websites, annotators)
+    if files and not db and (approved or blind or websites or annotators):
+        raise UserError("the filters choose among stored sessions; add --db, or drop the filters")
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=False)) if db or not files else None
 
         from dualvcr.training import run
 
         def tasks() -> chain[Task]:
-            return chain(read_tasks(files or (), screenshots=screenshots), store.tasks() if store else ())
+            return chain(read_tasks(files or (), screenshots=screenshots), store.tasks(selection) if store else ())
 
         report = run.train(
             run.Plan(start, tasks, out, device, seed, validation), stack.enter_context(progress_bar()), say
@@ -74,7 +82,7 @@ def reproduce(
 ) -> None:
     """Train and score the variants of the Dual-VCR paper, and print its tables beside its figures."""
     from dualvcr.cli.output import print_table, progress_bar, say
-    from dualvcr.models.settings import parse_changes
+    from dualvcr.models.catalogue import parse_changes
     from dualvcr.training.paper_tables import TABLES
     from dualvcr_replay.mind2web.files import read_tasks
     from dualvcr_replay.mind2web.sources import locate

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import torch
@@ -12,7 +12,7 @@ from dualvcr.models.prompted import Prompted, Row
 
 _ANSWER_TOKENS = 50
 _IGNORED = -100
-_BATCH_SIZE = 16
+_BATCH_SIZES = {"cpu": 4, "cuda": 80}
 
 
 class Answerer(Prompted):
@@ -25,13 +25,21 @@ class Answerer(Prompted):
     def answer(self, rows: Sequence[Row]) -> list[str]:
         """Greedy decoding, with the tidying of spaces that transformers did when MindAct was published."""
         answers = []
-        for start in range(0, len(rows), _BATCH_SIZE):
-            inputs = self.inputs(rows[start : start + _BATCH_SIZE])
+        for inputs in self._batches(rows):
             output = cast("Any", self.backbone).generate(
                 **inputs, max_new_tokens=_ANSWER_TOKENS, do_sample=False, num_beams=1
             )
             answers += self.tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=True)
         return answers
+
+    @torch.inference_mode()
+    def opening_logits(self, rows: Sequence[Row], openings: Sequence[str]) -> Tensor:
+        """(rows, openings): how likely each answer is to start with the first token of each opening."""
+        tokens, logits = [ids[0] for ids in self.ids(openings)], []
+        for inputs in self._batches(rows):
+            start = self.padded([[self.backbone.config.decoder_start_token_id]] * len(inputs["attention_mask"]), 0)
+            logits.append(self.backbone(**inputs, decoder_input_ids=start, use_cache=False).logits[:, 0, tokens])
+        return torch.cat(logits).cpu()
 
     def ended(self, ids: list[int], limit: int) -> list[int]:
         """At most `limit` tokens, the last of which ends the sequence."""
@@ -39,3 +47,7 @@ class Answerer(Prompted):
 
     def _labels(self, answers: Sequence[str]) -> Tensor:
         return self.padded([self.ended(ids, _ANSWER_TOKENS) for ids in self.ids(answers)], _IGNORED)
+
+    def _batches(self, rows: Sequence[Row]) -> Iterator[dict[str, Tensor]]:
+        size = _BATCH_SIZES.get(self.backbone.device.type, 16)
+        return (self.inputs(rows[start : start + size]) for start in range(0, len(rows), size))

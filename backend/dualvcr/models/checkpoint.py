@@ -11,7 +11,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from dualvcr.models.settings import PRESETS, Settings
+from dualvcr.models.catalogue import ALLTOGETHER, PRESETS
+from dualvcr.models.settings import Settings
 from dualvcr_replay.errors import UserError, first_line, first_problem
 
 CONFIG_FILE = "config.json"
@@ -41,23 +42,25 @@ class Blueprint:
         return replace(self, settings=self.settings.changed(changes))
 
 
-def check_name(name: str) -> None:
-    """As much as can be said at once, with no download."""
-    if name == "paper":
-        raise UserError("paper is a recipe with no published weights; run `dualvcr train --preset paper` first")
-    if Path(name).is_dir() or not _HUB_ID.fullmatch(name):
-        find(name)
-
-
-def find(name: str, *, weights: bool = True) -> Blueprint:
+def find_nearby(name: str) -> Blueprint | None:
+    """None for what can only be a Hub id."""
     if name == "lite":
         return read(LITE_FOLDER)
+    if name == "alltogether":
+        lite = read(LITE_FOLDER).changed(ALLTOGETHER)
+        return replace(lite, weights={stage: folder for stage, folder in lite.weights.items() if stage != "predictor"})
     if name in PRESETS:
         return Blueprint(PRESETS[name])
     if Path(name).is_dir():
         return read(Path(name))
     if not _HUB_ID.fullmatch(name):
-        raise UserError(f"there is no model {name!r}; give lite, lexical, mindact, a checkpoint folder or a Hub id")
+        raise UserError(f"there is no model {name!r}; give lite, lexical, mindact, alltogether, a folder or a Hub id")
+    return None
+
+
+def find(name: str, *, weights: bool = True) -> Blueprint:
+    if blueprint := find_nearby(name):
+        return blueprint
     from huggingface_hub import snapshot_download
 
     try:

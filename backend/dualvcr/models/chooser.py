@@ -2,28 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from random import Random
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import cast
 
 from torch import Tensor
 
 from dualvcr.models.answering import Answerer
-from dualvcr.models.mindact.texts import Choice, choice
-from dualvcr.models.mindact.tournament import tournament
-from dualvcr.models.pipeline import Scores
-from dualvcr.models.predictor import SUGGESTIONS, RulePredictor
+from dualvcr.models.mindact.texts import Choice
+from dualvcr.models.mindact.tournament import Tournament, shuffler
+from dualvcr.models.pipeline import Decision, Question
+from dualvcr.models.predictor import RulePredictor, chosen_action, led_by, multiple_choice
 from dualvcr.models.prompted import PROMPT, Row
 from dualvcr.models.scene import Scene
 from dualvcr.models.settings import PredictorSettings
 from dualvcr.models.vision import Eye
-from dualvcr_replay.sample.model import Action, Op
+from dualvcr_replay.sample.model import Action
 
 _PART_TOKENS = 512
 _LEAD_TOKENS = 320
 _OPTION_TOKENS = 64
 _NEIGHBOUR_TOKENS = 16
+_LETTERS = "ABCDEF"
+
+
+class _Heat:
+    """One step's tournament."""
+
+    def __init__(self, question: Question, picture: Tensor | None, seed: int) -> None:
+        self.question, self.picture = question, picture
+        self.tournament = Tournament((each.id for each in question.scores), shuffler(seed, question.scene.sample))
+        self.last_win: tuple[Choice, Row] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,29 +42,43 @@ class Chooser:
     eye: Eye | None
     seed: int
 
-    def decide(self, scene: Scene, scores: Scores) -> tuple[Action | None, list[Action]]:
-        """The tournament has one winner, so the other suggestions are the ranker's next best."""
-        picture = self.look(scene)
+    def decide(self, questions: Sequence[Question]) -> list[Decision]:
+        """The tournaments of all the steps run side by side, so that each round is one batch."""
+        heats = [_Heat(each, self.look(each.scene), self.seed) for each in questions]
+        while round_ := [(heat, group) for heat in heats for group in heat.tournament.next_round()]:
+            asked = [self.question(heat.question.scene, heat.picture, group) for heat, group in round_]
+            choices, rows = zip(*asked, strict=True)
+            outputs = self.network.answer(rows) if self.settings.exact else self._letters(choices, rows)
+            for (heat, _), choice, row, output in zip(round_, choices, rows, outputs, strict=True):
+                if pick := chosen_action(heat.question.scene, choice.parse(output)):
+                    heat.tournament.record([pick])
+                    heat.last_win = choice, row
+        winners = [heat.tournament.winner for heat in heats]
+        actions = winners if self.settings.exact else self._written_out(heats)
+        return [
+            led_by(action, each) if action else Decision(None, RulePredictor().suggestions(each.scene, each.scores))
+            for action, each in zip(actions, questions, strict=True)
+        ]
 
-        def judge(groups: list[list[str]]) -> list[Action | None]:
-            choices, rows = zip(*(self.question(scene, picture, group) for group in groups), strict=True)
-            return [
-                _action(scene, asked, output) for asked, output in zip(choices, self.network.answer(rows), strict=True)
-            ]
+    def _letters(self, choices: Sequence[Choice], rows: Sequence[Row]) -> list[str]:
+        """Only the letter decides a group, and it is the first token of the answer."""
+        logits = self.network.opening_logits(rows, _LETTERS)
+        return [_LETTERS[int(row[: len(each.options) + 1].argmax())] for each, row in zip(choices, logits, strict=True)]
 
-        chance = Random(f"{self.seed} {scene.sample.task} {len(scene.sample.history)}")
-        action = tournament([element.id for element in scores], judge, chance)
-        _, others = RulePredictor().decide(scene, scores)
-        if action is None:
-            return None, others
-        action = replace(action, score=scores[scene.by_id[action.element]])
-        return action, [action, *(other for other in others if other.element != action.element)][:SUGGESTIONS]
+    def _written_out(self, heats: Sequence[_Heat]) -> list[Action | None]:
+        """The winners with their operations and values, for which only their last groups are decoded."""
+        won = {heat: heat.last_win for heat in heats if heat.tournament.winner and heat.last_win}
+        actions = {heat: heat.tournament.winner for heat in heats}
+        outputs = self.network.answer([row for _, row in won.values()])
+        for (heat, (choice, _)), output in zip(won.items(), outputs, strict=True):
+            actions[heat] = chosen_action(heat.question.scene, choice.parse(output)) or actions[heat]
+        return list(actions.values())
 
     def look(self, scene: Scene) -> Tensor | None:
         return self.eye.whole(scene.sample.page.screenshot) if self.eye else None
 
     def question(self, scene: Scene, picture: Tensor | None, group: Iterable[str]) -> tuple[Choice, Row]:
-        asked = choice(scene.tree, scene.sample, group)
+        asked = multiple_choice(scene, group, self.settings)
         snippet, question = self.network.ids([asked.snippet, asked.question])
         # MindAct cuts the question at its end, which is where neighbours would be.
         question = self._with_neighbours(scene, asked) if self.settings.neighbours else question[: _PART_TOKENS - 1]
@@ -74,10 +97,3 @@ class Chooser:
                 separator = cast("int", network.tokenizer.convert_tokens_to_ids(f"<extra_id_{rank}>"))
                 tokens += [separator, *ids[:_NEIGHBOUR_TOKENS]]
         return tokens
-
-
-def _action(scene: Scene, asked: Choice, output: str) -> Action | None:
-    if not (parsed := asked.parse(output)):
-        return None
-    element, op, value = parsed
-    return Action(element, cast("Op", op) or scene.by_id[element].op, value)

@@ -8,8 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import torch
+from tokenizers import Encoding
 from torch import Tensor
 
 from dualvcr.models.elements import Element
@@ -23,6 +26,13 @@ from dualvcr_replay.errors import UserError
 _NEIGHBOUR_TOKENS = {"plain": 5, "mindact": 24}
 _LEAST_TEXT_TOKENS = 16
 _TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32_768}
+
+
+class _Draft(NamedTuple):
+    own: str
+    neighbours: list[list[int]]
+    prompts: Tensor | None
+    prompt_ranks: list[int]
 
 
 class DualVcrNetwork(Prompted):
@@ -50,11 +60,12 @@ class DualVcrRanker:
         keys = [(tuple(row.tokens), None if row.prompts is None else row.prompts.numpy().tobytes()) for row in rows]
         waiting = sorted(dict(zip(keys, rows, strict=True)).items(), key=lambda item: -len(item[1].tokens))
         budget = _TOKENS_PER_BATCH.get(self.network.backbone.device.type, 8192)
-        scores: dict[object, float] = {}
+        order, batches = [key for key, _ in waiting], []
         while waiting:
             size = max(budget // len(waiting[0][1].tokens), 1)
-            batch, waiting = dict(waiting[:size]), waiting[size:]
-            scores.update(zip(batch, self.network(list(batch.values())).tolist(), strict=True))
+            batches.append(self.network([row for _, row in waiting[:size]]))
+            waiting = waiting[size:]
+        scores = dict(zip(order, (logit for batch in batches for logit in batch.tolist()), strict=True))
         return [scores[key] for key in keys]
 
     def look(self, scene: Scene) -> Tensor | None:
@@ -67,9 +78,22 @@ class DualVcrRanker:
         return self.eye.tokens(screenshot) if self.settings.vision == "all_tokens" else self.eye.whole(screenshot)
 
     def rows(self, scene: Scene, features: Tensor | None, elements: Sequence[Element]) -> list[Row]:
-        text = RankerText(scene, self.settings)
+        """Texts are tokenized together, and a neighbour's only once."""
+        text, settings = RankerText(scene, self.settings), self.settings
+        parts = [text.parts(element) for element in elements]
+        briefs = list(dict.fromkeys(brief for _, *neighbours in parts for brief in neighbours))
+        tokens = dict(zip(briefs, self.network.ids(briefs), strict=True))
+        drafts = [
+            _Draft(
+                own.strip(),
+                [tokens[brief][: _NEIGHBOUR_TOKENS[settings.text]] for brief in neighbours],
+                *self._prompts(text, features, element),
+            )
+            for element, (own, *neighbours) in zip(elements, parts, strict=True)
+        ]
         query = text.query().strip()
-        return [self._row(query, text.parts(element), *self._prompts(text, features, element)) for element in elements]
+        pairs = self._encoded(query, [draft.own for draft in drafts], settings.max_tokens) if drafts else []
+        return [self._row(query, draft, pair) for draft, pair in zip(drafts, pairs, strict=True)]
 
     def _prompts(self, text: RankerText, features: Tensor | None, element: Element) -> tuple[Tensor | None, list[int]]:
         """The image features for one candidate, and the rank of each. What lies outside the picture has none."""
@@ -81,32 +105,27 @@ class DualVcrRanker:
         ranks = group.any(dim=1).nonzero()[:, 0].tolist()
         return group[ranks], ranks
 
-    def _row(self, query: str, parts: list[str], prompts: Tensor | None, prompt_ranks: list[int]) -> Row:
-        """The tokenizer lays out query and candidate, in the room that prompts and neighbours leave them."""
-        settings = self.settings
-        neighbours = [ids[: _NEIGHBOUR_TOKENS[settings.text]] for ids in self.network.ids(parts[1:])]
-        neighbour_ranks = [rank for rank, ids in enumerate(neighbours, start=1) for _ in ids]
-        room = settings.max_tokens - len(prompt_ranks) - len(neighbour_ranks)
+    def _encoded(self, query: str, texts: list[str], room: int) -> list[Encoding]:
+        """The tokenizer lays out query and candidate."""
+        pairs = ([query] * len(texts), texts)[:: 1 if self.settings.query_first else -1]
+        encoded = self.network.tokenizer(*pairs, truncation=True, max_length=room, split_special_tokens=True)
+        return list(encoded.encodings or ())
+
+    def _row(self, query: str, draft: _Draft, pair: Encoding) -> Row:
+        neighbour_ranks = [rank for rank, ids in enumerate(draft.neighbours, start=1) for _ in ids]
+        room = self.settings.max_tokens - len(draft.prompt_ranks) - len(neighbour_ranks)
         if room < _LEAST_TEXT_TOKENS:
             raise UserError("image and neighbour tokens leave no room for text; raise ranker.max_tokens")
-        side = int(settings.query_first)
-        pair = (query, parts[0].strip())[:: 1 if side else -1]
-        encoded = self.network.tokenizer(
-            [pair[0]],
-            [pair[1]],
-            truncation=True,
-            max_length=room,
-            return_token_type_ids=True,
-            split_special_tokens=True,
-        )
-        tokens, segments = encoded["input_ids"][0], encoded["token_type_ids"][0]
-        own = [place for place, sequence in enumerate(encoded.sequence_ids(0)) if sequence == side]
+        if len(pair) > room:
+            (pair,) = self._encoded(query, [draft.own], room)
+        tokens, segments, side = pair.ids, pair.type_ids, int(self.settings.query_first)
+        own = [place for place, sequence in enumerate(pair.sequence_ids) if sequence == side]
         start, end = (own[0], own[-1] + 1) if own else (len(tokens) - 1,) * 2
-        ranks = prompt_ranks + [0] * (end - start) + neighbour_ranks
-        inner = [PROMPT] * len(prompt_ranks) + tokens[start:end] + [token for ids in neighbours for token in ids]
+        ranks = draft.prompt_ranks + [0] * (end - start) + neighbour_ranks
+        inner = [*[PROMPT] * len(draft.prompt_ranks), *tokens[start:end], *chain.from_iterable(draft.neighbours)]
         return Row(
             tokens[:start] + inner + tokens[end:],
-            prompts,
+            draft.prompts,
             [NO_RANK] * start + ranks + [NO_RANK] * (len(tokens) - end),
             segments[:start] + [segments[start]] * len(inner) + segments[end:],
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,14 @@ import huggingface_hub
 import torch
 import transformers
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoConfig,
+    AutoTokenizer,
+    BitsAndBytesConfig,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 
 from dualvcr_replay.errors import UserError, first_line
 
@@ -30,10 +38,20 @@ def precision_on(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
 
 
+def four_bit_options(device: torch.device) -> dict[str, Any]:
+    """For `load_weights`: QLoRA's NF4 on a CUDA GPU, if bitsandbytes is installed."""
+    if device.type != "cuda" or not find_spec("bitsandbytes"):
+        return {}
+    config = BitsAndBytesConfig(
+        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=precision_on(device)
+    )
+    return {"quantization_config": config, "device_map": device}
+
+
 def load_weights(kind: Any, name: str | Path, *, may_lack: tuple[str, ...] = (), **options: object) -> PreTrainedModel:
     """`kind` is a class of transformers, which would fill missing weights with noise and only print a note."""
     with fetching(name):
-        model, report = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
+        model, report = kind.from_pretrained(name, output_loading_info=True, **{"dtype": torch.float32} | options)
     if missing := sorted(key for key in report["missing_keys"] if not any(part in key for part in may_lack)):
         raise UserError(f"{name} lacks {len(missing)} of the model's weights, such as {missing[0]}; check the name")
     loaded: PreTrainedModel = model.eval()

@@ -5,13 +5,13 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-import numpy as np
 from scipy.special import softmax
 
+from dualvcr.models.checkpoint import Blueprint
 from dualvcr.models.elements import Element
 from dualvcr.models.scene import Scene
 from dualvcr.models.settings import Settings
@@ -20,14 +20,35 @@ from dualvcr_replay.sample.model import Action, Prediction, Sample
 Scores = Mapping[Element, float]
 
 
+class Question(NamedTuple):
+    scene: Scene
+    scores: Scores
+    """The top K with their chances, best first."""
+    order: Sequence[Element]
+    """Every element, best first."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: Action | None
+    suggestions: Sequence[Action] = ()
+    failure: str = ""
+    usage: Mapping[str, int] = field(default_factory=dict)
+
+
+class Service(NamedTuple):
+    """A chat model that is called over the network."""
+
+    host: str
+    model: str
+
+
 class Ranker(Protocol):
     def score(self, scene: Scene, elements: Sequence[Element]) -> list[float]: ...
 
 
 class Predictor(Protocol):
-    def decide(self, scene: Scene, scores: Scores) -> tuple[Action | None, list[Action]]:
-        """The action, if any, and the suggestions to show. `scores` holds the top K with their chances, best first."""
-        ...
+    def decide(self, questions: Sequence[Question]) -> list[Decision]: ...
 
 
 @dataclass(frozen=True)
@@ -40,24 +61,31 @@ class Pipeline:
     shortlist: Ranker | None
     ranker: Ranker | None
     predictor: Predictor
-    settings: Settings
+    blueprint: Blueprint
     top_k: int
+    service: Service | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.blueprint.settings
+
+    @property
+    def steps_at_once(self) -> int:
+        return self.settings.predictor.steps_at_once
 
     def predict(self, sample: Sample) -> Prediction:
-        ranks, confidence = bool(self.shortlist or self.ranker), self.settings.confidence
-        if not sample.page.candidates:
-            return Prediction(ranking=() if ranks else None, action=None)
+        return self.predict_many([sample])[0]
+
+    def predict_many(self, samples: Sequence[Sample]) -> list[Prediction]:
+        """Each page fills the ranker's batches by itself. The predictor gets all the steps together."""
         timings: dict[str, float] = {}
-        scene, order, logits = self.logits(sample, timings)
-        weights = confidence.shortlist_weight, confidence.ranker_weight
-        best = _best_first({element: float(np.dot(weights, pair)) for element, pair in logits.items()})
-        ranking = tuple(element.id for element in dict.fromkeys([*best, *order])) if ranks else None
+        questions = [self._question(each, timings) if each.page.candidates else None for each in samples]
         with _timed(timings, "predictor"):
-            chances = confidence.reach * softmax(list(best.values()))
-            scores = dict(islice(zip(best, chances.tolist(), strict=True), self.top_k if ranks else None))
-            action, suggestions = self.predictor.decide(scene, scores)
-        is_sure = not suggestions or suggestions[0].score >= confidence.sure_from
-        return Prediction(ranking, action, tuple(suggestions), timings, is_sure)
+            decisions = iter(self.predictor.decide([each for each in questions if each]))
+        return [
+            self._prediction(each.order, next(decisions), timings) if each else self._prediction((), Decision(None), {})
+            for each in questions
+        ]
 
     def logits(
         self, sample: Sample, timings: dict[str, float]
@@ -70,6 +98,26 @@ class Pipeline:
         with _timed(timings, "ranker"):
             second = self.ranker.score(scene, listed) if self.ranker else [0.0] * len(listed)
         return scene, list(first), {each: (first[each], logit) for each, logit in zip(listed, second, strict=True)}
+
+    def _question(self, sample: Sample, timings: dict[str, float]) -> Question:
+        scene, order, logits = self.logits(sample, timings)
+        weights = self.settings.confidence
+        sums = {each: weights.shortlist_weight * a + weights.ranker_weight * b for each, (a, b) in logits.items()}
+        best = _best_first(sums)
+        chances = weights.reach * softmax(list(best.values()))
+        scores = islice(zip(best, chances.tolist(), strict=True), self.top_k if self._ranks else None)
+        return Question(scene, dict(scores), list(dict.fromkeys([*best, *order])))
+
+    def _prediction(self, order: Sequence[Element], decision: Decision, timings: dict[str, float]) -> Prediction:
+        # Scoring holds a model to the top K of its ranking, which a predictor that reads the whole page goes beyond.
+        is_bound = self._ranks and self.settings.predictor.kind != "chunks"
+        ranking, shown = tuple(each.id for each in order) if is_bound else None, tuple(decision.suggestions)
+        is_sure = not shown or shown[0].score >= self.settings.confidence.sure_from
+        return Prediction(ranking, decision.action, shown, timings, is_sure, decision.failure, decision.usage)
+
+    @property
+    def _ranks(self) -> bool:
+        return bool(self.shortlist or self.ranker)
 
 
 def ranked_by(ranker: Ranker, scene: Scene) -> dict[Element, float]:
@@ -85,4 +133,4 @@ def _best_first(scores: Scores) -> dict[Element, float]:
 def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
     started = time.perf_counter()
     yield
-    timings[stage] = round((time.perf_counter() - started) * 1000, 1)
+    timings[stage] = round(timings.get(stage, 0) + (time.perf_counter() - started) * 1000, 1)

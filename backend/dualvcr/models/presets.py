@@ -1,21 +1,30 @@
-"""Loading a model by name."""
+"""Loading a model by name. Imports wait until they are needed, so that only models that use torch wait for it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from dualvcr.models.plugged import is_plugged, load_plugged
+from dualvcr_replay.errors import UserError
+
 if TYPE_CHECKING:
-    from dualvcr.models.checkpoint import Blueprint
-    from dualvcr.models.pipeline import Pipeline
+    from dualvcr_replay.sample.model import Model
 
 DEFAULT_MODEL = "lite"
 
 
-def check_model_name(name: str) -> None:
-    from dualvcr.models.checkpoint import check_name
+def check_model(name: str, settings: Mapping[str, object] | None = None) -> None:
+    """As much as can be said at once, with no download."""
+    from dualvcr.models.checkpoint import find_nearby
 
-    check_name(name)
+    if name == "paper":
+        raise UserError("paper is a recipe with no published weights; run `dualvcr train --preset paper` first")
+    if is_plugged(name):
+        if settings:
+            raise UserError(f"{name} is your own model, so it has no settings to change; leave out --set")
+    elif blueprint := find_nearby(name):
+        blueprint.changed(settings or {})
 
 
 def load_model(
@@ -25,40 +34,13 @@ def load_model(
     top_k: int = 50,
     seed: int = 0,
     settings: Mapping[str, object] | None = None,
-) -> Pipeline:
-    """Load a preset, a checkpoint folder or a Hub id. Its predictor chooses among the ranker's top K.
+) -> Model:
+    """Load a preset, a checkpoint folder, a Hub id, or `file.py:Name`. A predictor chooses among the ranker's top K.
 
     `settings` changes some of the model's own, by dotted path.
     """
+    from dualvcr.models.assembly import assemble
     from dualvcr.models.checkpoint import find
 
-    check_model_name(name)
-    return assemble(find(name).changed(settings or {}), device, top_k, seed)
-
-
-def assemble(blueprint: Blueprint, device: str | None, top_k: int, seed: int) -> Pipeline:
-    """Imports wait until here, so that only the models that need torch wait for it."""
-    from pathlib import Path
-
-    from dualvcr.models.lexical import LexicalRanker
-    from dualvcr.models.pipeline import Pipeline, Predictor, Ranker
-    from dualvcr.models.predictor import RulePredictor
-    from dualvcr.models.published import PublishedRanker
-
-    settings = blueprint.settings
-    shortlist: Ranker | None = LexicalRanker() if settings.shortlist.kind == "lexical" else None
-    ranker: Ranker | None = LexicalRanker() if settings.ranker.kind == "lexical" else None
-    predictor: Predictor = RulePredictor()
-    if settings.ranker.kind == "published":
-        ranker = PublishedRanker(Path(settings.ranker.scores))
-    if settings.shortlist.kind == "learned" or settings.ranker.kind == "neural" or settings.predictor.kind != "rules":
-        from dualvcr.models.stages import NeuralStages
-
-        stages = NeuralStages(blueprint, device, seed)
-        if settings.shortlist.kind == "learned":
-            shortlist = stages.scout()
-        if settings.ranker.kind == "neural":
-            ranker = stages.ranker()
-        if settings.predictor.kind != "rules":
-            predictor = stages.chooser() if settings.predictor.kind == "choice" else RulePredictor(stages.reader())
-    return Pipeline(shortlist, ranker, predictor, settings, top_k)
+    check_model(name, settings)
+    return load_plugged(name) if is_plugged(name) else assemble(find(name).changed(settings or {}), device, top_k, seed)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from dualvcr.models.weights import Trainable
@@ -57,9 +57,9 @@ class Prompted(Trainable):
         embeddings = self.backbone.get_input_embeddings()(tokens.clamp(min=0))
         if "projection" in self.new_parts:
             # The projection runs even on no prompts, because distributed training expects every gradient.
-            none = embeddings.new_zeros(0, self.new_parts.get_parameter("projection.0.weight").shape[1])
-            prompts = torch.cat([none, *(row.prompts.to(none) for row in rows if row.prompts is not None)])
-            projected = self.new_parts["projection"](prompts).to(embeddings.dtype)
+            none = torch.zeros(0, self.new_parts.get_parameter("projection.0.weight").shape[1])
+            prompts = torch.cat([none, *(row.prompts for row in rows if row.prompts is not None)])
+            projected = self.new_parts["projection"](prompts.to(embeddings)).to(embeddings.dtype)
             embeddings = embeddings.masked_scatter((tokens == PROMPT)[..., None], projected)
         if "rank_embeddings" in self.new_parts:
             ranks = self.padded([row.ranks for row in rows], NO_RANK)
@@ -67,8 +67,10 @@ class Prompted(Trainable):
         return {"inputs_embeds": embeddings, "attention_mask": self.padded([[1] * len(row.tokens) for row in rows], 0)}
 
     def padded(self, rows: Sequence[list[int]], padding: int) -> Tensor:
-        tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-        return pad_sequence(tensors, batch_first=True, padding_value=padding).to(self.backbone.device)
+        grid = np.full((len(rows), max(map(len, rows))), padding, np.int64)
+        for line, row in zip(grid, rows, strict=True):
+            line[: len(row)] = row
+        return torch.from_numpy(grid).to(self.backbone.device)
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
         """A page that spells out a special token must not get the token."""

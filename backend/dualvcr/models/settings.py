@@ -1,11 +1,11 @@
-"""Everything that tells one model from another. Presets and the paper's variants are values of these."""
+"""Everything that tells one model from another."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from dualvcr_replay.errors import UserError, first_problem
 
@@ -20,6 +20,8 @@ class Schedule(_Section):
     epochs: int = Field(5, ge=0)
     batch_size: int = Field(32, ge=1)
     """Over all processes together."""
+    micro_batch: int = Field(0, ge=0)
+    """Examples in memory at once in each process. 0 is its whole share of the batch."""
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(0.0, ge=0)
     warmup_epochs: float = Field(0.0, ge=0)
@@ -68,14 +70,51 @@ class RankerSettings(_Section):
 
 
 class PredictorSettings(_Section):
-    kind: Literal["choice", "reader", "rules"] = "choice"
+    kind: Literal["choice", "reader", "rules", "chunks", "top_k", "chat_choice"] = "choice"
     backbone: str = "google/flan-t5-base"
     tokenizer: str = ""
     """If the backbone has none of its own."""
     neighbours: int = Field(5, ge=0, le=32)
     neighbour_kind: NeighbourKind = "visual"
     whole_image: bool = False
+    history: NonNegativeInt | Literal["all"] = 5
+    siblings: int = Field(3, ge=0)
+    """On each side of an option, in the snippet of a multiple choice."""
+    exact: bool = False
+    """Write out every answer of the tournament, as published, instead of only the winner's."""
+    instructor: bool = False
+    """Add a chat model's plan to the task."""
+    steps_at_once: int = Field(1, ge=1, le=256)
+    """In replay."""
     training: Schedule = Schedule(learning_rate=5e-5)
+
+    @property
+    def chats(self) -> bool:
+        return self.kind in ("chunks", "top_k", "chat_choice")
+
+    def history_length(self, history: Sized) -> int:
+        return len(history) if self.history == "all" else self.history
+
+
+class ChatSettings(_Section):
+    """An endpoint's address and key come from the environment, so that no checkpoint or report can hold them."""
+
+    local: str = ""
+    """A transformers chat model to run here, in place of an endpoint."""
+    chunk_tokens: int = Field(2000, ge=100)
+    window: int = Field(0, ge=0)
+    """A chunk has at most this many lines on each side of its middle one. 0 sets no limit."""
+    budget_tokens: int = Field(100_000, ge=1)
+    """A step reads no further chunk once it has read this many tokens."""
+    temperature: float = Field(0.1, ge=0, le=2)
+    timeout: float = Field(60, gt=0)
+    retries: int = Field(3, ge=0)
+    concurrency: int = Field(4, ge=1, le=256)
+    cache: bool = True
+    positive_share: float = Field(0.3, gt=0, le=1)
+    """Of the chunks that training and `replay-chunks` draw, those that hold the target."""
+    adapter_rank: int = Field(64, ge=1, le=256)
+    adapter_alpha: float = Field(16, gt=0)
 
 
 class Confidence(_Section):
@@ -94,6 +133,7 @@ class Settings(_Section):
     ranker: RankerSettings = RankerSettings()
     predictor: PredictorSettings = PredictorSettings()
     vision: VisionSettings = VisionSettings()
+    chat: ChatSettings = ChatSettings()
     confidence: Confidence = Confidence()
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The frozen encoder under the learned shortlist and the reader."""
@@ -115,70 +155,3 @@ class Settings(_Section):
             return self.model_validate(tree)
         except ValidationError as error:
             raise UserError(f"bad setting {first_problem(error)}") from error
-
-
-PAPER = Settings()
-
-VARIANTS: dict[str, dict[str, object]] = {
-    "mindact-rank": {"ranker.neighbours": 0, "ranker.vision": "none"},
-    "vis": {"ranker.neighbours": 0, "ranker.vision": "regions"},
-    "vnei-txt": {"ranker.neighbours": 5, "ranker.vision": "none"},
-    "vnei-txt+vis": {"ranker.neighbours": 5, "ranker.vision": "regions"},
-    "random-rank": {"ranker.neighbours": 5, "ranker.vision": "none", "ranker.neighbour_kind": "random"},
-    "whole-image-rank": {"ranker.neighbours": 0, "ranker.vision": "whole_image"},
-    "all-visual-tokens": {"ranker.neighbours": 0, "ranker.vision": "all_tokens", "ranker.max_tokens": 2560},
-    "natural-images": {"vision.backbone": "hustvl/yolos-base"},
-    "whole-html": {"ranker.kind": "none"},
-    "mindact-pred": {"predictor.neighbours": 0},
-    "pred": {"predictor.neighbours": 5},
-    "tree-pred": {"predictor.neighbours": 5, "predictor.neighbour_kind": "tree"},
-    "random-pred": {"predictor.neighbours": 5, "predictor.neighbour_kind": "random"},
-    "whole-image-pred": {"predictor.neighbours": 0, "predictor.whole_image": True},
-    "large": {"predictor.backbone": "google/flan-t5-large"},
-}
-
-LITE = Settings(
-    shortlist=ShortlistSettings(
-        kind="learned", training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
-    ),
-    ranker=RankerSettings(
-        backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
-        text="plain",
-        history=2,
-        max_tokens=192,
-        adapter_rank=8,
-        training=Schedule(
-            epochs=3, batch_size=2, learning_rate=5e-4, warmup_epochs=0.5, hard_negatives=1, dropout=False
-        ),
-    ),
-    predictor=PredictorSettings(
-        kind="reader", neighbours=0, training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
-    ),
-    vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=384, tile_height=1280),
-)
-"""`lite` before any training. Its schedules suit a few dozen recorded steps."""
-
-PRESETS = {
-    "lexical": PAPER.changed({"ranker.kind": "lexical", "ranker.text": "plain", "ranker.history": 0}).changed(
-        {"ranker.neighbours": 0, "predictor.kind": "rules"}
-    ),
-    "mindact": PAPER.changed(VARIANTS["mindact-rank"] | VARIANTS["mindact-pred"]).changed(
-        {
-            "ranker.backbone": "osunlp/MindAct_CandidateGeneration_deberta-v3-base",
-            "predictor.backbone": "osunlp/MindAct_ActionPrediction_flan-t5-base",
-            "predictor.tokenizer": "google/flan-t5-base",
-        }
-    ),
-    "paper": PAPER,
-}
-
-
-def parse_changes(words: list[str] | None) -> dict[str, object]:
-    """Each word is `path=value` or the name of a variant. Later words win."""
-    changes: dict[str, object] = {}
-    for word in words or ():
-        path, equals, value = word.partition("=")
-        if not equals and word not in VARIANTS:
-            raise UserError(f"--set {word}: give NAME=VALUE, or one of {', '.join(VARIANTS)}")
-        changes |= {path: value} if equals else VARIANTS[word]
-    return changes

@@ -10,6 +10,7 @@ from typing import TypeVar
 import torch
 from transformers import (
     AutoModel,
+    AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
     AutoModelForSequenceClassification,
     Pix2StructForConditionalGeneration,
@@ -19,8 +20,10 @@ from transformers.utils.hub import cached_file
 
 from dualvcr.models import hub
 from dualvcr.models.answering import Answerer
+from dualvcr.models.chat.local import LocalChat
 from dualvcr.models.checkpoint import Blueprint, Stage
 from dualvcr.models.chooser import Chooser
+from dualvcr.models.deberta import fuse_attention
 from dualvcr.models.dual_vcr import DualVcrNetwork, DualVcrRanker
 from dualvcr.models.learned.cues import CueReader
 from dualvcr.models.learned.embedder import Embedder
@@ -35,6 +38,7 @@ Network = TypeVar("Network", bound=Prompted)
 Small = TypeVar("Small", bound=Trainable)
 
 _HEAD = ("classifier.", "pooler.")
+_CHAT_DROPOUT = 0.1
 
 
 class NeuralStages:
@@ -72,6 +76,22 @@ class NeuralStages:
         network = self._network(Answerer, backbone, tokenizer, weights, settings.whole_image, 0)
         return Chooser(network, settings, self._eye_for(network) if settings.whole_image else None, self._seed)
 
+    def local_chat(self) -> LocalChat:
+        settings, device = self._settings.chat, self._device
+        weights = self._blueprint.weights.get("predictor") if self._settings.predictor.chats else None
+        options = hub.four_bit_options(device) if self._training else {}
+        backbone = hub.load_weights(AutoModelForCausalLM, settings.local, dtype=hub.precision_on(device), **options)
+        backbone.requires_grad_(False)
+        if weights or self._training:
+            scale = settings.adapter_alpha / settings.adapter_rank
+            add_adapters(backbone.base_model, settings.adapter_rank, scale=scale, dropout=_CHAT_DROPOUT)
+        chat = LocalChat(backbone, hub.load_tokenizer(settings.local)).restored(weights)
+        if not self._training:
+            merge_adapters(backbone)
+        elif device.type == "cuda":
+            backbone.gradient_checkpointing_enable({"use_reentrant": False})
+        return (chat if options else chat.to(device)).eval()
+
     def _small(self, network: Small, stage: Stage) -> Small:
         if stage not in self._blueprint.weights and not self._training:
             raise UserError(f"this model has no trained weights for its {stage}; run `dualvcr train` with it first")
@@ -94,6 +114,7 @@ class NeuralStages:
         network.restored(weights)
         if not self._training:
             merge_adapters(backbone)
+            fuse_attention(backbone)
         return network.to(self._device, torch.float32 if self._training else hub.precision_on(self._device)).eval()
 
     def _eye_for(self, network: Prompted) -> Eye | None:

@@ -41,24 +41,27 @@ def stored_weights(folder: Path) -> dict[str, Tensor]:
 class _Adapted(nn.Module):
     """LoRA (Hu et al. 2021): a frozen layer plus a low-rank change, which starts at zero."""
 
-    def __init__(self, base: nn.Linear, rank: int) -> None:
+    def __init__(self, base: nn.Linear, rank: int, scale: float, dropout: float) -> None:
         super().__init__()
-        self.base = base
-        self.down, self.up = nn.Linear(base.in_features, rank, False), nn.Linear(rank, base.out_features, False)
+        self.base, self.scale, self.dropout = base, scale, nn.Dropout(dropout)
+        self.down = nn.Linear(base.in_features, rank, False, base.weight.device)
+        self.up = nn.Linear(rank, base.out_features, False, base.weight.device)
         nn.init.zeros_(self.up.weight)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = self.base(inputs) + self.up(self.down(inputs))
+        outputs: Tensor = self.base(inputs) + self.scale * self.up(self.down(self.dropout(inputs)))
         return outputs
 
 
-def add_adapters(encoder: nn.Module, rank: int, head: tuple[str, ...]) -> None:
+def add_adapters(
+    encoder: nn.Module, rank: int, head: tuple[str, ...] = (), scale: float = 1, dropout: float = 0
+) -> None:
     """Freeze all of the encoder but the layers named in `head`, and adapt its other linear layers."""
     for name, parameter in encoder.named_parameters():
         parameter.requires_grad_(name.startswith(head))
     for name, layer in list(encoder.named_modules()):
         if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
-            encoder.set_submodule(name, _Adapted(layer, rank))
+            encoder.set_submodule(name, _Adapted(layer, rank, scale, dropout))
 
 
 @torch.no_grad()
@@ -66,5 +69,5 @@ def merge_adapters(encoder: nn.Module) -> None:
     """Merged, they cost no time. They can then be neither trained nor saved."""
     for name, layer in list(encoder.named_modules()):
         if isinstance(layer, _Adapted):
-            layer.base.weight += layer.up.weight @ layer.down.weight
+            layer.base.weight += layer.scale * layer.up.weight @ layer.down.weight
             encoder.set_submodule(name, layer.base)

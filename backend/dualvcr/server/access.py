@@ -1,16 +1,16 @@
-"""Who may talk to the server: the paired extension, and no web page."""
+"""Who may talk to the server: the paired extension, its own pages, and no other."""
 
 from __future__ import annotations
 
 import hmac
 import ipaddress
 import os
-import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from dualvcr.locations import EXTENSION_ORIGIN, data_folder
+from dualvcr_db.members import OWNER, Member, Members, new_token
 
 
 @dataclass(frozen=True)
@@ -19,20 +19,21 @@ class Access:
     hosts: Collection[str] = ()
     """Names and addresses, besides loopback, by which clients reach the server."""
 
-    def objection(self, host: str, origin: str | None) -> str | None:
+    def objection(self, host: str, origin: str | None, *, for_own_pages: bool) -> str | None:
         """Why a request with these headers is refused, if it is.
 
         Browsers name the page in `Origin`. A page that rebinds its own name to this computer shows in `Host`.
         """
-        if origin not in (None, EXTENSION_ORIGIN):
-            return "Only the dualvcr extension may connect."
+        allowed = (f"http://{host}", f"https://{host}") if for_own_pages else (EXTENSION_ORIGIN,)
+        if origin is not None and origin not in allowed:
+            return "Other sites may not connect. Behind a proxy, pass the Host header on."
         name = urlsplit(f"//{host}").hostname or ""
         if not is_loopback(name) and name not in map(str.lower, self.hosts):
             return "This server does not answer to that host name. Start it with --allow-host."
         return None
 
-    def accepts(self, token: str) -> bool:
-        return hmac.compare_digest(token.encode(), self.token.encode())
+    def identify(self, token: str, members: Members) -> Member | None:
+        return OWNER if hmac.compare_digest(token.encode(), self.token.encode()) else members.identify(token)
 
 
 def is_loopback(host: str) -> bool:
@@ -40,10 +41,6 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
 
 
 def lasting_token() -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import socket
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,11 @@ from flask_sock import Sock
 from simple_websocket import ConnectionClosed, Server
 
 from dualvcr.locations import default_database
-from dualvcr.models.presets import DEFAULT_MODEL, check_model_name, load_model
+from dualvcr.models.presets import DEFAULT_MODEL, check_model, load_model
 from dualvcr.server.access import Access, lasting_token
 from dualvcr.server.conversation import Conversation
 from dualvcr.server.inference import Inference
+from dualvcr.server.web import PREFIX, Backend, add_web_app
 from dualvcr_db.store import Store
 from dualvcr_replay.limits import MAX_BYTES
 
@@ -32,14 +33,15 @@ def create_app(
     *,
     db: str | Path | None = None,
     model: str = DEFAULT_MODEL,
+    settings: Mapping[str, object] | None = None,
     device: str | None = None,
     token: str | None = None,
     allowed_hosts: Collection[str] = (),
 ) -> Flask:
     """The backend as a WSGI application, for one process with threads. The model loads in the background."""
-    check_model_name(model)
+    check_model(model, settings)
     store = Store(db or default_database())
-    inference = Inference(model, partial(load_model, model, device=device))
+    inference = Inference(model, partial(load_model, model, device=device, settings=settings))
     return assemble_app(Access(token or lasting_token(), allowed_hosts), store, inference)
 
 
@@ -51,13 +53,9 @@ def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:
     def guard() -> Response | None:
         # Without deflate, a message's size on the wire is its size in memory.
         request.environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)
-        objection = access.objection(request.host, request.headers.get("Origin"))
+        origin, is_page = request.headers.get("Origin"), request.path.startswith(f"{PREFIX}/")
+        objection = access.objection(request.host, origin, for_own_pages=is_page)
         return Response(objection, 403, mimetype="text/plain") if objection else None
-
-    @app.get("/")
-    def index() -> Response:
-        text = "dualvcr is running. To pair, paste this page's whole address into the extension's side panel."
-        return Response(text, mimetype="text/plain")
 
     def converse(websocket: Server) -> None:
         try:
@@ -66,6 +64,7 @@ def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:
             _close(websocket)
 
     Sock(app).route("/ws")(converse)
+    add_web_app(app, Backend(access, store, inference))
     return app
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from pydantic import ValidationError
 from simple_websocket import ConnectionClosed, Server
@@ -15,21 +17,30 @@ from dualvcr.server.protocol import (
     CLIENT_MESSAGE,
     PROTOCOL_VERSION,
     Ack,
+    Assigned,
+    Assignment,
     ClientMessage,
     Envelope,
     Hello,
+    NextTask,
     Ping,
     Pong,
     Refusal,
     ServerMessage,
+    Skip,
     Suggest,
     Welcome,
 )
-from dualvcr_db.store import StorageError, Store
+from dualvcr.server.suggestions import live_sample
+from dualvcr_db.changes import Change
+from dualvcr_db.database import StorageError
+from dualvcr_db.members import Member
+from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.limits import MAX_BYTES, MAX_MEGABYTES
 
 _SECONDS_TO_GREET = 10
+_WRONG_TOKEN = Refusal(code="unauthorized", message="The pairing link is wrong, or has been revoked. Get a new one.")
 
 
 class Conversation:
@@ -38,16 +49,24 @@ class Conversation:
         self._sending = threading.Lock()
 
     def run(self) -> None:
-        if refusal := self._objection_to(self._socket.receive(timeout=_SECONDS_TO_GREET)):
-            self.send(refusal)
+        hello = _greeting(self._socket.receive(timeout=_SECONDS_TO_GREET))
+        if isinstance(hello, Refusal):
+            self.send(hello)
             return
-        self.send(Welcome())
-        self._inference.join(self.send)
+        with suppress(StorageError):  # The extension connects again, and sends what was not acknowledged.
+            self._converse(partial(self._access.identify, hello.token, self._store.members))
+
+    def _converse(self, identify: Callable[[], Member | None]) -> None:
+        """The token is checked at each message, so that revoking it takes effect at once."""
         try:
-            while True:
+            if member := identify():
+                self.send(Welcome(member=member.name))
+                self._inference.join(self.send)
+            while member:
                 message = _parse(self._socket.receive())
-                if reply := message if isinstance(message, Refusal) else self._handle(message):
+                if (member := identify()) and (reply := self._reply(message, member)):
                     self.send(reply)
+            self.send(_WRONG_TOKEN)
         finally:
             self._inference.leave(self.send)
 
@@ -56,35 +75,49 @@ class Conversation:
         with self._sending, suppress(ConnectionClosed, LocalProtocolError, OSError):
             self._socket.send(message.model_dump_json())
 
-    def _objection_to(self, greeting: str | bytes | None) -> Refusal | None:
-        try:
-            hello = Hello.model_validate_json(greeting or "")
-        except ValidationError:
-            return Refusal(code="unauthorized", message="The first message must be a hello with the pairing token.")
-        if not self._access.accepts(hello.token):
-            return Refusal(code="unauthorized", message="The pairing link is wrong. Copy it from `dualvcr serve`.")
-        if hello.protocol != PROTOCOL_VERSION:
-            return Refusal(
-                code="version",
-                message=f"This server speaks protocol {PROTOCOL_VERSION}, not {hello.protocol}. "
-                "Load the extension that `dualvcr serve` names.",
-            )
-        return None
-
-    def _handle(self, message: ClientMessage) -> ServerMessage | None:
+    def _reply(self, message: ClientMessage | Refusal, member: Member) -> ServerMessage | None:
+        if isinstance(message, Refusal):
+            return message
         if isinstance(message, Hello):
-            return Welcome()
+            return Welcome(member=member.name)
         if isinstance(message, Ping):
             return Pong()
         try:
-            if isinstance(message, Suggest):
-                self._inference.submit(Job(self.send, message, *self._store.context(message.session)))
-                return None
-            self._store.apply(message)
+            return self._handle(message, member)
         except UserError as error:
             code = "storage" if isinstance(error, StorageError) else "invalid"
             return Refusal.model_validate({"id": message.id, "code": code, "message": str(error)})
+
+    def _handle(self, message: Suggest | NextTask | Skip | Change, member: Member) -> ServerMessage | None:
+        store = self._store
+        match message:
+            case Suggest():
+                sample = partial(
+                    live_sample, *store.context(message.session, member), message.snapshot, message.picture
+                )
+                self._inference.submit(Job(self.send, message.tab, message.id, sample))
+                return None
+            case NextTask():
+                row = store.assignments.next_for(member.name)
+                assignment = Assignment.model_validate(row, from_attributes=True) if row else None
+                return Assigned(id=message.id, assignment=assignment)
+            case Skip():
+                store.assignments.skip(member.name, message.assignment, message.reason)
+            case _:
+                store.apply(message, member)
         return Ack(id=message.id)
+
+
+def _greeting(data: str | bytes | None) -> Hello | Refusal:
+    try:
+        hello = Hello.model_validate_json(data or "")
+    except ValidationError:
+        return Refusal(code="unauthorized", message="The first message must be a hello with the pairing token.")
+    if hello.protocol != PROTOCOL_VERSION:
+        remedy = "Load the extension that `dualvcr serve` names."
+        message = f"This server speaks protocol {PROTOCOL_VERSION}, not {hello.protocol}. {remedy}"
+        return Refusal(code="version", message=message)
+    return hello
 
 
 def _parse(data: str | bytes) -> ClientMessage | Refusal:

@@ -6,9 +6,12 @@ import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from queue import SimpleQueue
 
-from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggest, Suggestions
-from dualvcr.server.suggestions import live_page, presented
+from dualvcr.models.pipeline import Pipeline
+from dualvcr.server.access import is_loopback
+from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggestions
+from dualvcr.server.suggestions import presented
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.sample.model import Model, Sample
 
@@ -20,14 +23,15 @@ Client = Callable[[ServerMessage], None]
 @dataclass(frozen=True)
 class Job:
     client: Client
-    request: Suggest
-    task: str
-    history: tuple[str, ...]
+    tab: int
+    id: str
+    sample: Callable[[], Sample]
+    """A job that is overtaken is never cleaned."""
 
 
 class Inference:
     def __init__(self, name: str, load: Callable[[], Model]) -> None:
-        self._status = ModelStatus(name=name, state="loading")
+        self.status = ModelStatus(name=name, state="loading")
         self._clients: set[Client] = set()
         # A newer job takes its tab's place in the line, so a busy tab cannot starve the others.
         self._waiting: dict[tuple[Client, int], Job] = {}
@@ -38,7 +42,7 @@ class Inference:
         """Tell the client how the model is doing, now and when that changes."""
         with self._changed:
             self._clients.add(client)
-            client(self._status)
+            client(self.status)
 
     def leave(self, client: Client) -> None:
         with self._changed:
@@ -47,8 +51,14 @@ class Inference:
 
     def submit(self, job: Job) -> None:
         with self._changed:
-            self._waiting[job.client, job.request.tab] = job
+            self._waiting[job.client, job.tab] = job
             self._changed.notify()
+
+    def ask(self, sample: Sample) -> ServerMessage:
+        """Wait in line like any tab."""
+        answers = SimpleQueue[ServerMessage]()
+        self.submit(Job(answers.put, 0, "", lambda: sample))
+        return answers.get()
 
     def _run(self, load: Callable[[], Model]) -> None:
         model = self._load(load)
@@ -62,10 +72,10 @@ class Inference:
                 job.client(answer)
 
     def _load(self, load: Callable[[], Model]) -> Model | None:
-        model, name = None, self._status.name
+        model, name = None, self.status.name
         try:
             model = load()
-            status = ModelStatus(name=name, state="ready")
+            status = ModelStatus(name=name, state="ready", service=_outside_host(model))
         except Exception as error:
             status = ModelStatus(name=name, state="failed", detail=first_line(error))
             logger.error(
@@ -74,20 +84,26 @@ class Inference:
                 exc_info=not isinstance(error, UserError),
             )
         with self._changed:
-            self._status = status
+            self.status = status
             for client in self._clients:
                 client(status)
         return model
 
     def _answer(self, model: Model | None, job: Job) -> Suggestions | Refusal:
-        request = job.request
         if model is None:
-            return Refusal(id=request.id, code="model", message=self._status.detail)
+            return Refusal(id=job.id, code="model", message=self.status.detail)
         try:
-            sample = Sample(job.task, job.history, live_page(request.snapshot, request.picture))
+            sample = job.sample()
             prediction = model.predict(sample)
             suggestions = presented(prediction, sample)
         except Exception as error:
-            logger.exception("The model failed on a page")
-            return Refusal(id=request.id, code="model", message=f"The model failed on this page: {first_line(error)}")
-        return Suggestions(id=request.id, model=self._status.name, suggestions=suggestions, sure=prediction.is_sure)
+            logger.error("The model failed on a page: %s", first_line(error), exc_info=not isinstance(error, UserError))
+            return Refusal(id=job.id, code="model", message=f"The model failed on this page: {first_line(error)}")
+        if prediction.failure:
+            return Refusal(id=job.id, code="model", message=f"The call failed: {prediction.failure}.")
+        return Suggestions(id=job.id, model=self.status.name, suggestions=suggestions, sure=prediction.is_sure)
+
+
+def _outside_host(model: Model) -> str:
+    service = model.service if isinstance(model, Pipeline) else None
+    return service.host if service and not is_loopback(service.host.strip("[]")) else ""

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from dualvcr_db.changes import Change, Id, Picture
+from dualvcr_db.changes import Change, Id, Number, Picture, Text
 from dualvcr_replay.limits import MAX_BYTES
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Op
@@ -34,7 +34,19 @@ class Suggest(BaseModel):
     picture: Picture | None = None
 
 
-ClientMessage = Hello | Ping | Suggest | Change
+class NextTask(BaseModel):
+    type: Literal["next_task"]
+    id: Id
+
+
+class Skip(BaseModel):
+    type: Literal["skip"]
+    id: Id
+    assignment: Number
+    reason: Text = Field(max_length=2000)
+
+
+ClientMessage = Hello | Ping | Suggest | NextTask | Skip | Change
 CLIENT_MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage, Field(discriminator="type")])
 
 
@@ -49,12 +61,27 @@ class ModelStatus(BaseModel):
     name: str
     state: Literal["loading", "ready", "failed"]
     detail: str = ""
+    service: str = ""
+    """The host to which the model sends page text, unless that is the server's own machine."""
 
 
 class Welcome(BaseModel):
     type: Literal["welcome"] = "welcome"
     protocol: int = PROTOCOL_VERSION
     max_message_bytes: int = MAX_BYTES
+    member: str
+
+
+class Assignment(BaseModel):
+    number: int
+    task: str
+    url: str
+
+
+class Assigned(BaseModel):
+    type: Literal["assigned"] = "assigned"
+    id: str
+    assignment: Assignment | None
 
 
 class Pong(BaseModel):
@@ -91,4 +118,4 @@ class Refusal(BaseModel):
     message: str
 
 
-ServerMessage = Welcome | ModelStatus | Pong | Ack | Suggestions | Refusal
+ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Suggestions | Refusal

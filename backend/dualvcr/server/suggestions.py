@@ -8,13 +8,12 @@ from dualvcr_db.changes import Picture
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Prediction, Sample
-from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
 
 
-def live_page(snapshot: Snapshot, picture: Picture | None) -> Page:
-    return CleanedSnapshot(snapshot).page(fresh_screenshot(picture))
+def live_sample(task: str, history: tuple[str, ...], snapshot: Snapshot, picture: Picture | None) -> Sample:
+    return Sample(task, history, CleanedSnapshot(snapshot).page(fresh_screenshot(picture)))
 
 
 def fresh_screenshot(picture: Picture | None) -> Screenshot | None:

@@ -12,7 +12,7 @@ from scipy.special import logsumexp, softmax
 
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import Confidence
-from dualvcr_replay.mind2web.examples import examples
+from dualvcr_replay.mind2web.examples import cases
 from dualvcr_replay.mind2web.schema import Task
 
 _ENOUGH_STEPS = 100
@@ -32,14 +32,15 @@ def calibrated(model: Pipeline, tasks: Iterable[Task]) -> Pipeline:
     if not model.shortlist:
         return model
     outcomes = []
-    for sample, label in (example for task in tasks for example in examples(task)):
-        if any(candidate.id in label.targets for candidate in sample.page.candidates):
-            _, _, logits = model.logits(sample, {})
-            is_target = [element.id in label.targets for element in logits]
+    for case in (each for task in tasks for each in cases(task)):
+        if case.has_target:
+            _, _, logits = model.logits(case.sample, {})
+            is_target = [element.id in case.label.targets for element in logits]
             outcomes.append(Outcome(np.array(list(logits.values())), np.array(is_target)))
     if sum(outcome.is_target.any() for outcome in outcomes) < _ENOUGH_STEPS:
         return model
-    return replace(model, settings=model.settings.model_copy(update={"confidence": fit_confidence(outcomes)}))
+    settings = model.settings.model_copy(update={"confidence": fit_confidence(outcomes)})
+    return replace(model, blueprint=replace(model.blueprint, settings=settings))
 
 
 def fit_confidence(outcomes: Sequence[Outcome]) -> Confidence:

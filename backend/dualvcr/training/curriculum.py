@@ -21,7 +21,8 @@ from dualvcr.models.stages import NeuralStages
 from dualvcr.training.corpus import Lesson, Study
 from dualvcr.training.cue_objectives import CueStudy, Reading, Scouting, cues_of
 from dualvcr.training.fitting import Course, Workshop
-from dualvcr.training.objectives import Listwise, MultipleChoice, Pointwise
+from dualvcr.training.objectives import Instructions, Listwise, MultipleChoice, Pointwise
+from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.model import Label, Sample
 
 _RIVALS = 50
@@ -35,8 +36,10 @@ class Curriculum:
         self._studies: dict[str, Study] = {}
         self._scout: Scout | None = None
         self._ranker: DualVcrRanker | None = None
-        self._add_shortlist()
-        self._add_ranker()
+        stages = self._settings.shortlist, self._settings.ranker
+        if not self._settings.predictor.chats or any(stage.training.epochs for stage in stages):
+            self._add_shortlist()
+            self._add_ranker()
         self._add_predictor()
 
     def prepare(self, lessons: Iterable[tuple[Sample, Label]], count: int) -> None:
@@ -89,6 +92,11 @@ class Curriculum:
             reader = self._stages.reader()
             self._studies["cues"] = CueStudy(reader.cues)
             self.courses.append(Course("predictor", reader.network, Reading(), settings.training, self._rivals, shop))
+        elif settings.chats and settings.training.epochs:
+            if settings.kind != "chunks" or not self._settings.chat.local:
+                raise UserError("fine-tuning needs predictor.kind=chunks and a local model: add --set chat.local=NAME")
+            chat, lessons = self._stages.local_chat(), Instructions(self._settings)
+            self.courses.append(Course("predictor", chat, lessons, settings.training, self._rivals, shop))
 
     @torch.no_grad()
     def _shortlisted(self, lesson: Lesson) -> Scores:

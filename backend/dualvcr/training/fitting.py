@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -74,12 +75,11 @@ class Course(Dataset[object]):
                 torch.manual_seed(Random(f"{shop.seed} {len(losses)} {shop.accelerator.process_index}").getrandbits(32))
                 for group in optimizer.param_groups:
                     group["lr"] = group["peak"] * _rate(len(losses), per_epoch, schedule)
-                loss = self.objective.loss(network, examples)
-                shop.accelerator.backward(loss)
+                loss = self._backward(network, examples)
                 shop.accelerator.clip_grad_norm_(network.parameters(), 1.0)
                 prepared.step()
                 prepared.zero_grad()
-                losses.append(shop.accelerator.reduce(loss.detach(), "mean").item())
+                losses.append(shop.accelerator.reduce(loss, "mean").item())
                 shop.bar.advance(bar)
                 if len(losses) % schedule.save_every == 0 or len(losses) == per_epoch * schedule.epochs:
                     self._save(optimizer, losses)
@@ -87,6 +87,17 @@ class Course(Dataset[object]):
         shop.accelerator.unwrap_model(network, keep_fp32_wrapper=False).eval()
         shop.accelerator.free_memory()
         return [fmean(losses[start : start + per_epoch]) for start in range(0, len(losses), per_epoch)]
+
+    def _backward(self, network: torch.nn.Module, examples: list[object]) -> torch.Tensor:
+        """Gives the loss. Processes exchange gradients only after their last micro-batch."""
+        accelerator, size, losses = self.shop.accelerator, self.schedule.micro_batch or len(examples), []
+        for start in range(0, len(examples), size):
+            part = examples[start : start + size]
+            with accelerator.no_sync(network) if start + size < len(examples) else nullcontext():
+                loss = self.objective.loss(network, part) * (len(part) / len(examples))
+                accelerator.backward(loss)
+            losses.append(loss.detach())
+        return torch.stack(losses).sum()
 
     def _batches(self, draws: list[tuple[int, int]], epoch: int, skip: int) -> Iterator[list[object]]:
         """This process's share of each batch. Every process must take part in every update."""

@@ -11,9 +11,9 @@ from typing import Any
 from rich.progress import Progress
 
 from dualvcr.models import checkpoint
+from dualvcr.models.assembly import assemble
+from dualvcr.models.catalogue import PAPER, parse_changes
 from dualvcr.models.checkpoint import Blueprint
-from dualvcr.models.presets import assemble
-from dualvcr.models.settings import PAPER, parse_changes
 from dualvcr.training.paper_tables import Line
 from dualvcr.training.run import Plan, train
 from dualvcr_replay.errors import UserError
@@ -48,7 +48,7 @@ class Grid:
         if line.predictor:
             predictor = self._trained("predictor", line.predictor, {"ranker.kind": "lexical"})
             settings = ranker.settings.model_copy(update={"predictor": predictor.settings.predictor})
-            model = Blueprint(settings, {**ranker.weights, **predictor.weights})
+            model = Blueprint(settings, {**ranker.weights, **predictor.weights}).changed({"predictor.exact": True})
         path = (
             self.out
             / "scores"

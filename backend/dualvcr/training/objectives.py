@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any, Protocol
 
@@ -11,13 +11,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from dualvcr.models.chat.answers import written
+from dualvcr.models.chat.mix import labelled_chunks
+from dualvcr.models.chat.prompts import all_together
+from dualvcr.models.chat.snippets import snippet
 from dualvcr.models.chooser import Chooser
 from dualvcr.models.dual_vcr import DualVcrRanker
 from dualvcr.models.elements import Element
 from dualvcr.models.mindact.tournament import GROUP_SIZE
 from dualvcr.models.pipeline import Scores
 from dualvcr.models.prompted import Row
-from dualvcr.models.settings import Confidence
+from dualvcr.models.settings import Confidence, Settings
 from dualvcr.training.corpus import Lesson
 from dualvcr_replay.sample.model import MASK
 
@@ -139,4 +143,24 @@ class MultipleChoice:
 
     def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
         loss: Tensor = network([example.rows[0] for example in examples], [example.answer for example in examples])
+        return loss
+
+
+@dataclass(frozen=True)
+class Instructions:
+    """AllTogether's fine-tuning: the action for the chunk that holds the target, and NONE for others."""
+
+    settings: Settings
+
+    def draws(self, lesson: Lesson) -> int:
+        return len(labelled_chunks(lesson.scene, lesson.label, self.settings.chat, lesson.number))
+
+    def example(self, draw: Draw) -> tuple[str, str]:
+        scene, label = draw.lesson.scene, draw.lesson.label
+        label = replace(label, value="") if MASK in label.value else label
+        chunk, action = labelled_chunks(scene, label, self.settings.chat, draw.lesson.number)[draw.number]
+        return all_together(scene.sample, snippet(chunk), self.settings.predictor), written(action)
+
+    def loss(self, network: nn.Module, examples: Sequence[tuple[str, str]]) -> Tensor:
+        loss: Tensor = network(examples)
         return loss

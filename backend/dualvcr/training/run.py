@@ -13,8 +13,8 @@ from accelerate import Accelerator
 from rich.progress import Progress
 
 from dualvcr.models import checkpoint, hub
+from dualvcr.models.assembly import assemble
 from dualvcr.models.checkpoint import Blueprint
-from dualvcr.models.presets import assemble
 from dualvcr.training.calibration import calibrated
 from dualvcr.training.corpus import Corpus
 from dualvcr.training.curriculum import Curriculum
@@ -77,7 +77,7 @@ def train(plan: Plan, bar: Progress, say: Callable[[str], None]) -> Report | Non
     if split.held_out:
         model = assemble(finished, str(accelerator.device), _TOP_K, plan.seed)
         model = calibrated(model, (task for task in plan.tasks() if task.id in split.held_out))
-        finished = Blueprint(model.settings, finished.weights)
+        finished = model.blueprint
         report = replay(model, (task for task in plan.tasks() if task.id in split.held_out))
     checkpoint.write_config(plan.out, finished)
     shutil.rmtree(work)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr_replay.mind2web.examples import examples
+from dualvcr_replay.mind2web.examples import cases
 from dualvcr_replay.mind2web.schema import Task
 from dualvcr_replay.sample.model import Label, Sample
 
@@ -26,7 +25,8 @@ class Split:
     fingerprint: str
 
     def lessons(self, tasks: Iterable[Task]) -> Iterator[tuple[Sample, Label]]:
-        return (each for task in tasks if task.id not in self.held_out for each in examples(task) if _has_target(*each))
+        kept = (each for task in tasks if task.id not in self.held_out for each in cases(task))
+        return ((each.sample, each.label) for each in kept if each.has_target)
 
 
 def split_tasks(tasks: Iterable[Task], share: float | None, seed: int) -> Split:
@@ -34,11 +34,9 @@ def split_tasks(tasks: Iterable[Task], share: float | None, seed: int) -> Split:
     digest, counts = hashlib.sha256(), []
     for task in tasks:
         usable = []
-        for sample, label in examples(task):
-            page = sample.page
-            step = sample.key, sample.task, sample.history, page.cleaned_html, bool(page.screenshot)
-            digest.update(json.dumps([step, sorted(label.targets), label.op, label.value]).encode())
-            usable.append(_has_target(sample, label))
+        for case in cases(task):
+            digest.update(case.digest().encode())
+            usable.append(case.has_target)
         counts.append((task.id, sum(usable), len(usable)))
     ids = sorted({task_id for task_id, _, steps in counts if steps})
     if share is None:
@@ -46,7 +44,3 @@ def split_tasks(tasks: Iterable[Task], share: float | None, seed: int) -> Split:
     held_out = frozenset(Random(seed).sample(ids, min(max(round(share * len(ids)), share > 0), len(ids))))
     kept = [(usable, steps - usable) for task_id, usable, steps in counts if task_id not in held_out]
     return Split(held_out, sum(usable for usable, _ in kept), sum(skipped for _, skipped in kept), digest.hexdigest())
-
-
-def _has_target(sample: Sample, label: Label) -> bool:
-    return any(candidate.id in label.targets for candidate in sample.page.candidates)

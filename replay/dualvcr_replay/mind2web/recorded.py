@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from dualvcr_replay.mind2web.schema import ActionRecord, CandidateRecord
+from dualvcr_replay.mind2web.schema import ActionRecord, CandidateRecord, OperationRecord
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.cleaning import TARGET_MARKER, CleanedSnapshot, raw_attributes
 from dualvcr_replay.sample.model import Op
@@ -23,11 +23,7 @@ def action_record(uid: str, snapshot: Snapshot, target: int, original_op: str, v
         "action_uid": uid,
         "raw_html": cleaned.raw_html(target, uid),
         "cleaned_html": cleaned.cleaned_html(),
-        "operation": {
-            "op": _OP_WITH_VALUE.get(original_op, "CLICK"),
-            "original_op": original_op,
-            "value": value,
-        },
+        "operation": operation_record(original_op, value),
         "pos_candidates": [
             {
                 **candidate_record(node),
@@ -39,6 +35,18 @@ def action_record(uid: str, snapshot: Snapshot, target: int, original_op: str, v
         ],
         "neg_candidates": [candidate_record(node) for node in cleaned.candidates if node not in acceptable],
     }
+
+
+def keeps_target(snapshot: Snapshot, target: int) -> bool:
+    """Whether `action_record` would have a positive candidate. A visible control is one, which spares cleaning."""
+    node = snapshot.nodes[target]
+    if node.clickable and node.box and min(node.box[:2]) >= 0 and min(node.box[2:]) > 1:
+        return True
+    return bool(action_record("", snapshot, target, "CLICK", "")["pos_candidates"])
+
+
+def operation_record(original_op: str, value: str) -> OperationRecord:
+    return {"op": _OP_WITH_VALUE.get(original_op, "CLICK"), "original_op": original_op, "value": value}
 
 
 def candidate_record(node: TreeNode) -> CandidateRecord:

@@ -57,6 +57,8 @@ class Step:
     absent_before: tuple[str, ...] = ()
     absent_after: tuple[str, ...] = ()
     """The `action_reprs` of adjacent steps that have no row, as when a Parquet shard ends inside a task."""
+    assisted: bool | None = None
+    """Whether its author saw suggestions. Only the store knows: the files have no place for it."""
 
     def descriptions(self) -> tuple[str, ...]:
         return (*self.absent_before, self.description, *self.absent_after)
@@ -70,6 +72,14 @@ class Task:
     """`website`, `domain`, `subdomain`, and whatever else the source said about the task."""
     steps: Iterable[Step]
     """May be read lazily, but more than once."""
+
+    @property
+    def website(self) -> str:
+        return str(self.details.get("website", ""))
+
+    @property
+    def domain(self) -> str:
+        return str(self.details.get("domain", ""))
 
     def key_of(self, step: Step) -> str:
         return f"{self.id}_{step.action['action_uid']}"

@@ -14,6 +14,9 @@ from typing import BinaryIO, cast
 
 from dualvcr_replay.errors import UserError, first_line
 
+CARD_FILE = "card.json"
+"""It lies beside the tasks of a data set, and holds none."""
+
 _SUFFIXES = {".json", ".jsonl", ".parquet", ".zip"}
 _HUB_SPLIT = re.compile(r"hub:([\w.-]+/[\w.-]+):(\w+)")
 _ZIP_PASSWORD = b"mind2web"  # Its authors publish it. It only keeps crawlers out of the test data.
@@ -112,7 +115,8 @@ def _hub_shards(source: str) -> Iterator[Shard]:
 def _holds_data(name: str) -> bool:
     """macOS adds hidden twins to archives and shared folders."""
     path = PurePosixPath(name)
-    return path.suffix in _SUFFIXES and not any(part.startswith((".", "__MACOSX")) for part in path.parts)
+    is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
+    return path.suffix in _SUFFIXES and path.name != CARD_FILE and not is_hidden
 
 
 def _numerically(names: Iterable[str]) -> list[str]:

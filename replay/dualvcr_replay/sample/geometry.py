@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 
@@ -48,3 +49,15 @@ class Box(NamedTuple):
         x, y = max(self.x, other.x), max(self.y, other.y)
         width, height = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
         return Box(x, y, width, height) if width > 0 and height > 0 else None
+
+    def in_pixels(self, area: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom in an image of this size that shows `area`, rounded outwards."""
+        across, down = size[0] / area.width, size[1] / area.height
+        left, top = math.floor((self.x - area.x) * across), math.floor((self.y - area.y) * down)
+        return left, top, math.ceil((self.right - area.x) * across), math.ceil((self.bottom - area.y) * down)
+
+
+def hull(boxes: Collection[Box]) -> Box:
+    """The smallest box around one or more."""
+    x, y = min(box.x for box in boxes), min(box.y for box in boxes)
+    return Box(x, y, max(box.right for box in boxes) - x, max(box.bottom for box in boxes) - y)

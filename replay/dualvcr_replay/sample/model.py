@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from dualvcr_replay.sample.page import Page
 
@@ -55,9 +55,23 @@ class Prediction:
     timings_ms: Mapping[str, float] = field(default_factory=dict, compare=False)
     is_sure: bool = True
     """False if the model knows that suggestions with such scores are often wrong."""
+    failure: str = ""
+    """Why a service that the model calls gave no answer. That is no wrong answer, and no abstention."""
+    usage: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """Counts of calls and tokens, which a replay adds up."""
 
 
 class Model(Protocol):
     def predict(self, sample: Sample) -> Prediction:
         """The same sample gives the same prediction, live or in replay."""
         ...
+
+
+@runtime_checkable
+class BatchModel(Model, Protocol):
+    """A model that gains from being given several steps together."""
+
+    @property
+    def steps_at_once(self) -> int: ...
+
+    def predict_many(self, samples: Sequence[Sample]) -> list[Prediction]: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from lxml import etree
 
@@ -11,6 +12,9 @@ from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 
 NODE_ID = "backend_node_id"
+
+_NAMES = ("aria_label", "placeholder", "alt", "title", "value", "name")
+_WORDS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,13 @@ class Page:
     def node(self, node_id: str) -> etree._Element:
         """The parsed element with this `backend_node_id`."""
         return self._nodes[node_id]
+
+    def words(self, node_id: str) -> str:
+        """The first words inside an element, or else those that name it."""
+        node = self._nodes[node_id]
+        inside = (word for text in node.itertext() for word in str(text).split())
+        names = (each.get(name) for each in node.iter(etree.Element) for name in _NAMES)
+        return " ".join(islice(inside, _WORDS)) or " ".join(next(filter(None, names), "").split()[:_WORDS])
 
 
 def _nodes_by_id(html: str) -> dict[str, etree._Element]:

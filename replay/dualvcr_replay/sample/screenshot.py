@@ -40,6 +40,13 @@ class Screenshot:
         area = whole.intersection(_noted_area(image) or whole) or whole
         return pixels.crop((area.x, area.y, area.right, area.bottom)), area
 
+    def extent(self) -> Box | None:
+        """Where the whole file lies on the page, without decoding it. None if it is not an image."""
+        try:
+            return self.viewport or Box(0, 0, *Image.open(io.BytesIO(self.read())).size)
+        except _UNREADABLE:
+            return None
+
     def page_aligned(self) -> bytes | None:
         """The image as exports hold it, or None if it cannot be placed in a JPEG.
 

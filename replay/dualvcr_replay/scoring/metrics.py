@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TypedDict
+from typing import NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from dualvcr_replay.sample.model import MASK, Action, Label, Prediction
 
@@ -27,6 +28,9 @@ class StepScore:
     def success(self) -> bool:
         return self.element_correct and self.operation_f1 == 1
 
+    def is_within(self, cutoff: int) -> bool:
+        return self.target_rank is not None and self.target_rank < cutoff
+
 
 class Averages(TypedDict):
     element_accuracy: float
@@ -42,6 +46,8 @@ class Report(TypedDict):
     macro: Averages
     task_success: float
     latency_ms: dict[str, float]
+    usage: NotRequired[dict[str, int]]
+    """Only for a model that calls a service: calls, tokens and `failed_steps`."""
 
 
 def token_f1(predicted: str, gold: str) -> float:
@@ -102,4 +108,4 @@ def _averages(steps: Sequence[StepScore]) -> Averages:
 def _recall(steps: Sequence[StepScore], cutoff: int) -> float | None:
     if not any(step.ranked for step in steps):
         return None
-    return fmean(step.target_rank is not None and step.target_rank < cutoff for step in steps)
+    return fmean(step.is_within(cutoff) for step in steps)

@@ -3,29 +3,51 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 
-from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.examples import examples
+from dualvcr_replay.mind2web.examples import Case, cases
 from dualvcr_replay.mind2web.schema import Task
-from dualvcr_replay.sample.model import Model
-from dualvcr_replay.scoring.metrics import Report, StepScore, score_step, summarise
+from dualvcr_replay.sample.model import BatchModel, Model
+from dualvcr_replay.scoring.metrics import Report
+from dualvcr_replay.scoring.records import Place, StepRecord, record_of, report_of
 
 
-def replay(
-    model: Model, tasks: Iterable[Task], *, top_k: int = 50, on_step: Callable[[], object] = lambda: None
-) -> Report:
+def replay(model: Model, tasks: Iterable[Task], *, top_k: int = 50) -> Report:
     """Score the model on every step, giving it the true earlier actions each time."""
-    scored: list[list[StepScore]] = []
-    for task in tasks:
-        steps = []
-        for sample, label in examples(task):
-            started = time.perf_counter()
-            prediction = model.predict(sample)
-            steps.append(score_step(prediction, label, top_k, (time.perf_counter() - started) * 1000))
-            on_step()
-        if steps:
-            scored.append(steps)
-    if not scored:
-        raise UserError("there are no steps to score")
-    return summarise(scored)
+    return report_of(list(score_steps(model, placed(tasks), top_k, {})))
+
+
+def placed(tasks: Iterable[Task], shard: int = 0, shards: int = 1) -> Iterator[tuple[Place, Case]]:
+    """The steps of one shard. Tasks are dealt to the shards in turn."""
+    for task_number, task in islice(enumerate(tasks), shard, None, shards):
+        for step_number, case in enumerate(cases(task)):
+            yield (task_number, step_number), case
+
+
+def score_steps(
+    model: Model, steps: Iterable[tuple[Place, Case]], top_k: int, done: Mapping[str, StepRecord]
+) -> Iterator[StepRecord]:
+    """`done` holds the records of an earlier try by their digests. Those steps are not predicted again."""
+    size = model.steps_at_once if isinstance(model, BatchModel) else 1
+    batch: list[tuple[Place, Case]] = []
+    for place, case in steps:
+        if done and (record := done.get(case.digest())):
+            yield replace(record, place=place)
+            continue
+        batch.append((place, case))
+        if len(batch) == size:
+            yield from _scored(model, batch, top_k)
+            batch = []
+    if batch:
+        yield from _scored(model, batch, top_k)
+
+
+def _scored(model: Model, batch: Sequence[tuple[Place, Case]], top_k: int) -> Iterator[StepRecord]:
+    """Every step of a batch has waited for all of it."""
+    samples, started = [case.sample for _, case in batch], time.perf_counter()
+    predictions = model.predict_many(samples) if isinstance(model, BatchModel) else list(map(model.predict, samples))
+    latency_ms = (time.perf_counter() - started) * 1000
+    for (place, case), prediction in zip(batch, predictions, strict=True):
+        yield record_of(case, place, prediction, top_k, latency_ms)

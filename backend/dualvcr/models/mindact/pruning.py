@@ -12,7 +12,9 @@ from lxml import etree
 
 from dualvcr_replay.sample.page import NODE_ID
 
-_DESCENDANTS, _LEVELS, _SIBLINGS = 50, 6, 3
+SIBLINGS = 3
+
+_DESCENDANTS, _LEVELS = 50, 6
 _DESCRIBING = (
     *("role", "aria_role", "type", "alt", "aria_description", "aria_label", "label", "title", "name"),
     *("text_value", "value", "placeholder", "input_checked", "input_value", "option_selected", "class"),
@@ -62,11 +64,11 @@ class Tree:
         self._root = nodes[root]
         self._by_id = {node.id: node for node in reversed(nodes.values())}
 
-    def prune(self, ids: Iterable[str], *, detach: bool = False) -> Pruned:
+    def prune(self, ids: Iterable[str], *, detach: bool = False, siblings: int = SIBLINGS) -> Pruned:
         """With `detach`, the candidates are cut out of `xml` after pruning."""
         candidates = sorted({self._by_id[each] for each in ids}, key=_in_order)
         numbers = {node: number for number, node in enumerate(candidates)}
-        kept = _kept_children(self._root, candidates)
+        kept = _kept_children(self._root, candidates, siblings)
         subtrees: dict[Node, str] = {}
         # What each node leaves in its parent: its XML, an only child's if it is unwrapped, or nothing.
         remains: dict[Node, str | None] = {}
@@ -93,13 +95,13 @@ def _in_order(node: Node) -> int:
     return node.order
 
 
-def _kept_children(root: Node, candidates: Sequence[Node]) -> dict[Node, list[Node]]:
+def _kept_children(root: Node, candidates: Sequence[Node], siblings: int) -> dict[Node, list[Node]]:
     """Each element that stays, parents first, with its children that stay."""
     marked: set[Node] = set()
     for candidate in candidates:
         marked.update(islice(_descendants(candidate, _LEVELS), _DESCENDANTS))
         if parent := candidate.parent:
-            marked.update(parent.elements[max(candidate.place - _SIBLINGS, 0) : candidate.place + _SIBLINGS + 1])
+            marked.update(parent.elements[max(candidate.place - siblings, 0) : candidate.place + siblings + 1])
         ancestor: Node | None = candidate
         while ancestor:
             marked.add(ancestor)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from dualvcr.models.mindact.pruning import Tree, first_words
+from dualvcr.models.mindact.pruning import SIBLINGS, Tree, first_words
 from dualvcr_replay.sample.model import Sample
 
 _ENTITIES = {
@@ -91,9 +91,9 @@ class Choice:
         return (element, op[1] if op else "", value[1].strip() if value else "") if element else None
 
 
-def choice(tree: Tree, sample: Sample, group: Iterable[str]) -> Choice:
-    pruned = tree.prune(group)
-    history = "\n".join(latest(sample.history, 5)) if sample.history else "None"
+def choice(tree: Tree, sample: Sample, group: Iterable[str], steps: int = 5, siblings: int = SIBLINGS) -> Choice:
+    pruned = tree.prune(group, siblings=siblings)
+    history = "\n".join(latest(sample.history, steps) or ["None"])
     lead = f"Based on the HTML webpage above, try to complete the following task:\nTask: {sample.task}\n"
     options = {
         element: f"{letter}. {first_words(render(xml), 10)}"

@@ -2,32 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
-from dualvcr_replay.sample.model import Action
+from dualvcr_replay.sample.model import Action, Sample
 
 GROUP_SIZE = 5
 
-Judge = Callable[[list[list[str]]], list[Action | None]]
-"""Picks an action in each group, or none."""
 
-
-def tournament(candidates: Sequence[str], judge: Judge, chance: Random) -> Action | None:
-    """Groups that do not wait for one another are judged in one call, which does not change the outcome.
+class Tournament:
+    """A round holds all the groups that do not wait for one another, which does not change the outcome.
 
     MindAct never asks about a lone candidate and so scores zero at K = 1. Here the first round always runs.
     """
-    queue = list(candidates)
-    chance.shuffle(queue)
-    last = None
-    while len(queue) > 1 or (queue and last is None and len(candidates) == 1):
+
+    def __init__(self, candidates: Iterable[str], chance: Random) -> None:
+        self._queue = list(candidates)
+        chance.shuffle(self._queue)
+        self._has_begun = False
+        self._last: Action | None = None
+
+    def next_round(self) -> list[list[str]]:
+        """No groups once it is over."""
+        queue = self._queue
+        if len(queue) <= self._has_begun:
+            return []
         taken = len(queue) // GROUP_SIZE * GROUP_SIZE or len(queue)
-        groups, queue = (
-            [queue[start : min(start + GROUP_SIZE, taken)] for start in range(0, taken, GROUP_SIZE)],
-            queue[taken:],
-        )
-        for last_pick in filter(None, judge(groups)):
-            last = last_pick
-            queue.append(last.element)
-    return last if queue else None
+        self._queue, self._has_begun = queue[taken:], True
+        return [queue[start : min(start + GROUP_SIZE, taken)] for start in range(0, taken, GROUP_SIZE)]
+
+    def record(self, picks: Sequence[Action | None]) -> None:
+        for pick in filter(None, picks):
+            self._queue.append(pick.element)
+            self._last = pick
+
+    @property
+    def winner(self) -> Action | None:
+        return self._last if self._queue else None
+
+
+def shuffler(seed: int, sample: Sample) -> Random:
+    return Random(f"{seed} {sample.task} {len(sample.history)}")

@@ -1,18 +1,16 @@
-"""Commands that run a model on pages and data."""
+"""Commands that show what a model makes of one page."""
 
 from __future__ import annotations
 
 import time
-from contextlib import ExitStack
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from dualvcr.cli.options import Changes, Db, Device, Json, ModelName, Screenshots, Seed, TaskText, open_store
-from dualvcr.models.presets import DEFAULT_MODEL, check_model_name, load_model
+from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Device, Json, ModelName, TaskText
+from dualvcr.models.presets import DEFAULT_MODEL, check_model, load_model
 from dualvcr_replay.errors import UserError
 
 
@@ -20,29 +18,39 @@ def suggest(
     location: Annotated[str, Argument(metavar="URL_OR_FILE")],
     task: TaskText,
     model: ModelName = DEFAULT_MODEL,
+    changes: Changes = None,
     device: Device = None,
+    base_url: BaseUrl = None,
+    api_key: ApiKey = None,
+    chat_model: ChatModel = None,
     as_json: Json = False,
 ) -> None:
     """Capture a page without a window, and print the best next actions."""
     from dualvcr.browser.capturing import capture_url
     from dualvcr.browser.extension import address_of
     from dualvcr.cli.output import action_words, print_json, print_table, say
-    from dualvcr.server.suggestions import live_page, presented
-    from dualvcr_replay.sample.model import Sample
+    from dualvcr.models.catalogue import parse_changes
+    from dualvcr.server.suggestions import live_sample, presented
 
-    check_model_name(model)
+    check_model(model, settings := parse_changes(changes))
     started = time.perf_counter()
     capture = capture_url(address_of(location))
-    page = live_page(capture.snapshot, capture.picture)
+    sample = live_sample(task, (), capture.snapshot, capture.picture)
     capture_ms = round((time.perf_counter() - started) * 1000, 1)
-    sample = Sample(task, (), page)
-    prediction = load_model(model, device=device).predict(sample)
+    prediction = load_model(model, device=device, settings=settings).predict(sample)
+    if prediction.failure:
+        raise UserError(f"the call failed: {prediction.failure}")
     suggestions = presented(prediction, sample)
     if as_json:
         found = [suggestion.model_dump() for suggestion in suggestions]
         timings = {"capture": capture_ms, **prediction.timings_ms}
         print_json(
-            {"suggestions": found, "sure": prediction.is_sure, "elements": len(page.candidates), "timings_ms": timings}
+            {
+                "suggestions": found,
+                "sure": prediction.is_sure,
+                "elements": len(sample.page.candidates),
+                "timings_ms": timings,
+            }
         )
     elif suggestions:
         rows = [
@@ -53,47 +61,7 @@ def suggest(
         if not prediction.is_sure:
             say("Not sure: these are guesses.")
     else:
-        say("The page has nothing to act on.")
-
-
-def replay(
-    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")] = None,
-    db: Db = None,
-    model: ModelName = DEFAULT_MODEL,
-    top_k: Annotated[int, Option(min=1, help="How many of the ranker's best the predictor sees.")] = 50,
-    seed: Seed = 0,
-    changes: Changes = None,
-    screenshots: Screenshots = None,
-    device: Device = None,
-    as_json: Json = False,
-) -> None:
-    """Score a model on Mind2Web files, or on the stored sessions."""
-    from dualvcr.cli.output import print_json, print_report, progress_bar, watched
-    from dualvcr.models.settings import parse_changes
-    from dualvcr_replay.mind2web.files import read_tasks
-    from dualvcr_replay.scoring import runner
-
-    check_model_name(model)
-    with ExitStack() as stack:
-        bar = stack.enter_context(progress_bar())
-        if files:
-            tasks = read_tasks(files, screenshots=screenshots, watch=partial(watched, bar))
-            source, total = ", ".join(map(str, files)), None
-        else:
-            store = stack.enter_context(open_store(db, create=False))
-            tasks, source = store.tasks(), store.name
-            total = sum(session.steps for session in store.sessions() if session.is_exported)
-        # Bad input should be refused before the wait for the model.
-        first = next((task for task in tasks if any(True for _ in task.steps)), None)
-        if first is None:
-            raise UserError(f"{source}: there are no steps to score")
-        loaded = load_model(model, device=device, top_k=top_k, seed=seed, settings=parse_changes(changes))
-        steps = bar.add_task("steps", total=total)
-        report = runner.replay(loaded, chain([first], tasks), top_k=top_k, on_step=lambda: bar.advance(steps))
-    if as_json:
-        print_json(report)
-    else:
-        print_report(report)
+        say("The model suggests nothing." if sample.page.candidates else "The page has nothing to act on.")
 
 
 def inspect(
@@ -105,10 +73,10 @@ def inspect(
 ) -> None:
     """Print the text that the ranker is fed for one step, without loading weights."""
     from dualvcr.cli.output import print_json, print_table, say
+    from dualvcr.models.catalogue import parse_changes
     from dualvcr.models.checkpoint import find
     from dualvcr.models.ranker_text import RankerText
     from dualvcr.models.scene import Scene
-    from dualvcr.models.settings import parse_changes
     from dualvcr_replay.mind2web.examples import examples
     from dualvcr_replay.mind2web.files import read_tasks
 

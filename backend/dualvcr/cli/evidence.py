@@ -1,0 +1,128 @@
+"""Commands that score models."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dualvcr.cli import options
+from dualvcr.models.presets import DEFAULT_MODEL, check_model
+from dualvcr_replay.errors import UserError
+
+_MOST_LISTED_STEPS = 20
+
+
+def replay(
+    files: options.Files = None,
+    db: options.Db = None,
+    model: options.ModelName = DEFAULT_MODEL,
+    predictions: Annotated[Path | None, Option(metavar="FILE", help="Score these instead of a model.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write predictions and a report. The same command resumes.")
+    ] = None,
+    top_k: Annotated[int, Option(min=1, help="How many of the ranker's best the predictor sees.")] = 50,
+    seed: options.Seed = 0,
+    changes: options.Changes = None,
+    approved: options.Approved = False,
+    blind: options.BlindOnly = False,
+    websites: options.Websites = None,
+    annotators: options.Annotators = None,
+    screenshots: options.Screenshots = None,
+    device: options.Device = None,
+    base_url: options.BaseUrl = None,
+    api_key: options.ApiKey = None,
+    chat_model: options.ChatModel = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a model on Mind2Web files, or on the stored sessions."""
+    from dualvcr.cli.output import print_json, print_report, say
+    from dualvcr.cli.replaying import Contender, run_replay
+    from dualvcr.cli.source import opened_source
+    from dualvcr.models.catalogue import parse_changes
+
+    if predictions and (changes or model != DEFAULT_MODEL):
+        raise UserError("--predictions takes the place of a model; leave out --model and --set")
+    contender = Contender(model, parse_changes(changes), predictions, top_k, seed)
+    check_model(model, contender.settings)
+    with opened_source(files, screenshots, db, options.selection_of(approved, blind, websites, annotators)) as source:
+        report = run_replay(contender, source, out, device)
+    if report and as_json:
+        print_json(report)
+    elif report:
+        print_report(report)
+        if out:
+            say(f"The report, with intervals and failures: {out / 'report.html'}")
+
+
+def compare(
+    run_a: Annotated[Path, Argument(metavar="RUN_A")],
+    run_b: Annotated[Path, Argument(metavar="RUN_B")],
+    as_json: options.Json = False,
+) -> None:
+    """Compare two folders of `replay --out`, step by step."""
+    from dualvcr.cli.output import count, print_json, print_table, say, warn
+    from dualvcr_replay.scoring import comparison
+    from dualvcr_replay.scoring.intervals import metric_title
+    from dualvcr_replay.scoring.run_folder import RunFolder
+    from dualvcr_replay.scoring.summary import ASSISTED_WARNING
+
+    result = comparison.compare(RunFolder(run_a), RunFolder(run_b))
+    if result.assisted_steps:
+        warn(f"Assisted: {count(result.assisted_steps, 'step')}. {ASSISTED_WARNING}")
+    for run, failed in result.failed_steps.items():
+        if failed:
+            warn(f"In run {run.upper()}, calls failed on {count(failed, 'step')}, which score zero.")
+    if as_json:
+        print_json(result.model_dump())
+        return
+    say(f"{count(result.tasks, 'task')}, {count(result.steps, 'step')}. A is {run_a}, and B is {run_b}. In percent:")
+    rows = (
+        [metric_title(name), f"{100 * each.a:5.1f}", f"{100 * each.b:5.1f}", each.difference.words("+")]
+        for name, each in result.metrics.items()
+    )
+    print_table(["", "    A", "    B", "B less A (95% interval)"], rows)
+    for title, steps in (("fixed", result.fixed), ("broken", result.broken)):
+        say(f"B has {title} {count(len(steps), 'step')}{':' if steps else '.'}")
+        for step in steps[:_MOST_LISTED_STEPS]:
+            say(f"  {step.annotation_id} {step.action_uid} ({step.error})")
+        if len(steps) > _MOST_LISTED_STEPS:
+            say("  --json lists the rest.")
+
+
+def replay_chunks(
+    files: options.Files = None,
+    db: options.Db = None,
+    model: options.ModelName = "alltogether",
+    oracle_window: Annotated[
+        int | None, Option(min=0, metavar="N", help="An oracle: show N lines on each side of the true target.")
+    ] = None,
+    seed: options.Seed = 0,
+    changes: options.Changes = None,
+    device: options.Device = None,
+    base_url: options.BaseUrl = None,
+    api_key: options.ApiKey = None,
+    chat_model: options.ChatModel = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a chat model as the AllTogether paper does: on chunks, of which some hold the target."""
+    from dualvcr.cli.output import print_chunk_report, print_json, progress_bar
+    from dualvcr.cli.source import opened_source
+    from dualvcr.models.assembly import chat_for
+    from dualvcr.models.catalogue import parse_changes
+    from dualvcr.models.chat.chunk_scores import ChunkScoring
+    from dualvcr.models.checkpoint import find
+    from dualvcr_db.listing import EVERY_SESSION
+
+    blueprint = find(model).changed(parse_changes(changes))
+    if not blueprint.settings.predictor.chats:
+        raise UserError(f"{model} is no chat model; use alltogether, or a checkpoint trained from it")
+    with opened_source(files, None, db, EVERY_SESSION) as source, progress_bar() as bar:
+        scoring = ChunkScoring(chat_for(blueprint, device, seed), blueprint.settings, oracle_window)
+        steps = bar.add_task("steps", total=source.count_steps())
+        report = scoring.report(source.tasks(bar), lambda: bar.advance(steps))
+    if as_json:
+        print_json(report)
+    else:
+        print_chunk_report(report)

@@ -1,0 +1,80 @@
+"""One `dualvcr replay`: alone or as one of a launcher's processes, and perhaps into a folder."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+from dualvcr.cli.output import count, progress_bar, warn
+from dualvcr.cli.source import Source
+from dualvcr.models.presets import load_model
+from dualvcr.models.provenance import model_details, versions
+from dualvcr.training.launcher import joined
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.report.page import report_page
+from dualvcr_replay.sample.model import Model
+from dualvcr_replay.scoring.metrics import Report
+from dualvcr_replay.scoring.prediction_file import PredictionFile
+from dualvcr_replay.scoring.records import StepRecord, report_of
+from dualvcr_replay.scoring.run_folder import RunFolder
+from dualvcr_replay.scoring.runner import placed, score_steps
+from dualvcr_replay.scoring.summary import ASSISTED_WARNING, Plan, summary_of
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    settings: Mapping[str, object]
+    predictions: Path | None
+    top_k: int
+    seed: int
+
+    def loaded(self, device: str | None) -> tuple[Model, Plan]:
+        if self.predictions:
+            file = PredictionFile(self.predictions)
+            return file, Plan(model=self.predictions.name, model_details=file.details, top_k=self.top_k, seed=self.seed)
+        model = load_model(self.name, device=device, top_k=self.top_k, seed=self.seed, settings=self.settings)
+        details = model_details(self.name, model)
+        return model, Plan(model=self.name, model_details=details, top_k=self.top_k, seed=self.seed)
+
+
+def run_replay(contender: Contender, source: Source, out: Path | None, device: str | None) -> Report | None:
+    """Of several processes, only the first gets the report."""
+    folder = RunFolder(out) if out else None
+    if folder:
+        folder.claim()
+    # A user's model may print, and standard output is for the result.
+    with redirect_stdout(sys.stderr), joined(device) as crew, progress_bar(quiet=crew.rank > 0) as bar:
+        model, plan = contender.loaded(crew.device)
+        steps = placed(source.tasks(bar), crew.rank, crew.size)
+        scored = score_steps(model, steps, contender.top_k, folder.done(plan) if folder else {})
+        scored = folder.journalled(plan, scored) if folder else scored
+        total = source.count_steps()
+        records = crew.gathered(list(bar.track(scored, total and total / crew.size, description="steps")))
+    if records is None:
+        return None
+    records.sort(key=lambda record: record.place)
+    _check(model, records)
+    if folder:
+        summary = summary_of(records, plan, str(source), versions())
+        folder.finish(summary, records, report_page(summary, records, source.tasks()))
+    return report_of(records)
+
+
+def _check(model: Model, records: Sequence[StepRecord]) -> None:
+    """Say what would make the figures mislead."""
+    if isinstance(model, PredictionFile):
+        missing = sum(f"{each.annotation_id}_{each.action_uid}" not in model for each in records)
+        if missing == len(records):
+            raise UserError("the predictions name none of these steps; check their annotation_id and action_uid")
+        if missing:
+            warn(f"No prediction for {count(missing, 'step')}, which score zero.")
+    failures = Counter(each.failure for each in records if each.failure)
+    for reason, number in failures.most_common(3):
+        warn(f"Calls failed on {count(number, 'step')}, which score zero: {reason}.")
+    if assisted := sum(bool(each.assisted) for each in records):
+        warn(f"Assisted: {count(assisted, 'step')} of {len(records):,}. {ASSISTED_WARNING}")

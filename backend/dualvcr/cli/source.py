@@ -1,0 +1,63 @@
+"""The tasks that a command is given: files, or else stored sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from rich.progress import Progress
+
+from dualvcr.cli.options import open_store
+from dualvcr.cli.output import watched
+from dualvcr_db.listing import EVERY_SESSION, Selection
+from dualvcr_db.store import Store
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.mind2web.files import read_tasks
+from dualvcr_replay.mind2web.schema import Task
+
+
+@dataclass(frozen=True)
+class Source:
+    files: Sequence[Path]
+    screenshots: Path | None
+    store: Store | None
+    selection: Selection
+
+    def __str__(self) -> str:
+        return self.selection.words() if self.store else ", ".join(map(str, self.files))
+
+    def tasks(self, bar: Progress | None = None) -> Iterator[Task]:
+        if self.store:
+            return self.store.tasks(self.selection)
+        read = partial(read_tasks, self.files, screenshots=self.screenshots)
+        return read(watch=partial(watched, bar)) if bar else read()
+
+    def count_steps(self) -> int | None:
+        """Files would have to be read for it."""
+        return self.store.count_steps(self.selection) if self.store else None
+
+
+@contextmanager
+def opened_source(
+    files: Sequence[Path] | None, screenshots: Path | None, db: str | None, selection: Selection
+) -> Iterator[Source]:
+    """Input with no step is refused here, before any wait for a model."""
+    if files and selection != EVERY_SESSION:
+        raise UserError(
+            "the filters choose among stored sessions; `dualvcr import` the files first, or drop the filters"
+        )
+    if files:
+        yield _with_steps(Source(files, screenshots, None, selection))
+        return
+    with open_store(db, create=False) as store:
+        yield _with_steps(Source((), None, store, selection))
+
+
+def _with_steps(source: Source) -> Source:
+    if not any(True for task in source.tasks() for _ in task.steps):
+        where = f"{source.store.name} ({source})" if source.store else source
+        raise UserError(f"{where}: there are no steps; record or import some, or check the filters")
+    return source

@@ -1,0 +1,1 @@
+"""Chat models as predictors: AllTogether, and MindAct's multiple choice."""

@@ -1,0 +1,35 @@
+"""What a run records of the model and the software, so that it can be repeated."""
+
+from __future__ import annotations
+
+import hashlib
+import platform
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+
+from dualvcr.models.pipeline import Pipeline
+from dualvcr.models.plugged import module_of
+from dualvcr_replay.sample.model import Model
+
+_PACKAGES = ("dualvcr", "torch", "transformers", "lxml", "numpy")
+
+
+def model_details(name: str, model: Model) -> dict[str, object]:
+    if not isinstance(model, Pipeline):
+        return {"sha256": _hash(map(Path, filter(None, [module_of(name).__file__])))}
+    weights = {stage: _hash(folder.glob("*.safetensors")) for stage, folder in model.blueprint.weights.items()}
+    service = {"service": model.service._asdict()} if model.service else {}
+    return {"weights_sha256": weights, **service, "settings": model.settings.model_dump()}
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+
+
+def _hash(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(paths):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

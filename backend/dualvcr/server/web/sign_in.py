@@ -1,0 +1,59 @@
+"""Signing in with the pairing token. The cookie holds the token itself, so revoking one ends the other."""
+
+from __future__ import annotations
+
+import hashlib
+from urllib.parse import unquote
+
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dualvcr.server.web.context import PREFIX, backend
+from dualvcr_db.members import Member
+
+pages = Blueprint("sign_in", __name__)
+
+_OPEN_TO_ALL = ("web.static", "web.sign_in.sign_in")
+
+
+def require_member() -> ResponseReturnValue | None:
+    # A browser names the origin of every POST, and the app has refused all but its own.
+    if request.method == "POST" and "Origin" not in request.headers:
+        abort(403, "A change must come from one of these pages.")
+    if request.endpoint in _OPEN_TO_ALL:
+        return None
+    g.member = _identify(request.cookies.get(_cookie_name(), ""))
+    return None if g.member else (render_template("sign_in.html"), 401)
+
+
+def landing() -> str:
+    """The pairing link leads here. Its token is in the fragment, which only the page's script can see."""
+    return render_template("sign_in.html")
+
+
+@pages.post("/sign-in")
+def sign_in() -> ResponseReturnValue:
+    _, is_link, token = request.form["token"].strip().rpartition("#token=")
+    token = unquote(token) if is_link else token
+    if not _identify(token):
+        return render_template("sign_in.html", error="That link is wrong, or has been revoked."), 401
+    response = redirect(url_for("web.sessions.listed"), 303)
+    is_encrypted = request.headers["Origin"].startswith("https:")
+    response.set_cookie(_cookie_name(), token, path=PREFIX, httponly=True, samesite="Strict", secure=is_encrypted)
+    return response
+
+
+@pages.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    response = redirect(url_for("web.sessions.listed"), 303)
+    response.delete_cookie(_cookie_name(), path=PREFIX)
+    return response
+
+
+def _identify(token: str) -> Member | None:
+    return backend().access.identify(token, backend().store.members)
+
+
+def _cookie_name() -> str:
+    """Cookies ignore ports, and two servers may share a machine."""
+    return f"dualvcr-{hashlib.sha256(request.host.encode()).hexdigest()[:8]}"

@@ -1,0 +1,112 @@
+"""One step of a session: looking at it, and editing it."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from flask import Blueprint, Response, abort, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import Field, TypeAdapter, ValidationError
+
+from dualvcr.models.scene import Scene
+from dualvcr.server.web.context import backend, member
+from dualvcr.server.web.drawing import drawing_of
+from dualvcr_db import flags
+from dualvcr_db.edits import Aim, Edit
+from dualvcr_db.review import ConflictError, NotFoundError, Visit
+from dualvcr_db.steps import description
+from dualvcr_db.tables import StepRow
+from dualvcr_replay.errors import UserError, first_problem
+from dualvcr_replay.sample.history import PastAction
+
+pages = Blueprint("steps", __name__, url_prefix="/sessions/<int(max=2147483647):number>/<int:position>")
+
+_EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="kind")])
+_NEIGHBOURS = 5
+
+
+@pages.get("")
+def shown(number: int, position: int, error: str = "") -> str:
+    review, visit = backend().store.review, _visit(number, position)
+    case = drawing = None
+    if visit.step:
+        case, screenshot = review.case(visit.session, visit.step), review.screenshot(visit.step)
+        drawing = drawing_of(case, screenshot.extent() if screenshot else None)
+    return render_template(
+        "step.html",
+        visit=visit,
+        targets=case.label.targets if case else (),
+        drawing=drawing,
+        model=backend().inference.status,
+        action_of=_action_of,
+        flags_of=flags.of,
+        flag_meanings=flags.MEANINGS,
+        error=error,
+    )
+
+
+@pages.post("")
+def edited(number: int, position: int) -> ResponseReturnValue:
+    """After a refusal the page comes back with what was typed."""
+    visit = _visit(number, position)
+    try:
+        backend().store.review.edit(member(), number, request.form.get("version", -1, int), _submitted(visit))
+    except UserError as error:
+        return shown(number, position, str(error)), 409 if isinstance(error, ConflictError) else 400
+    return redirect(url_for(".shown", number=number, position=position), 303)
+
+
+@pages.get("/picture")
+def picture(number: int, position: int) -> Response:
+    screenshot = backend().store.review.screenshot(_step(_visit(number, position))) or abort(404)
+    return Response(screenshot.read(), mimetype="image/jpeg")
+
+
+@pages.get("/neighbours")
+def neighbours(number: int, position: int) -> Response:
+    scene = _scene(_visit(number, position))
+    element = scene.by_id.get(request.args["element"]) or abort(404)
+    return jsonify([each.id for each in scene.neighbours(element, _NEIGHBOURS)])
+
+
+@pages.post("/candidates")
+def candidates(number: int, position: int) -> Response:
+    """What the server's model suggests now."""
+    visit = _visit(number, position)
+    case = backend().store.review.case(visit.session, _step(visit), with_history=True)
+    return jsonify(backend().inference.ask(case.sample).model_dump())
+
+
+def _submitted(visit: Visit) -> Edit:
+    """A form sends each line break as CR LF."""
+    fields: dict[str, object] = {name: value.replace("\r\n", "\n") for name, value in request.form.items()}
+    try:
+        edit = _EDIT.validate_python(fields | {"region": request.form.get("region", "").split(",")})
+    except ValidationError as error:
+        raise UserError(
+            f"Nothing was saved. {first_problem(error).partition('.')[2] or 'The form is incomplete'}."
+        ) from error
+    if not isinstance(edit, Aim):
+        return edit
+    scene = _scene(visit)
+    if edit.step != _step(visit).id or not (element := scene.by_id.get(edit.element)):
+        raise UserError("Choose an element of this step's page first.")
+    return edit.model_copy(update={"role": element.role or element.node.tag, "name": scene.name(element)})
+
+
+def _visit(number: int, position: int) -> Visit:
+    return backend().store.review.visit(member(), number, position)
+
+
+def _step(visit: Visit) -> StepRow:
+    if visit.step is None:
+        raise NotFoundError("This session has no steps.")
+    return visit.step
+
+
+def _scene(visit: Visit) -> Scene:
+    return Scene(backend().store.review.case(visit.session, _step(visit)).sample)
+
+
+def _action_of(row: StepRow) -> PastAction:
+    return PastAction.parse(description(row)) or PastAction("", description(row), row.op)

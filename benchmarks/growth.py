@@ -1,0 +1,93 @@
+"""What ten times the input costs: a larger page, a longer file, a longer session. And how soon `--help` answers."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+import tracemalloc
+from dataclasses import replace
+from statistics import median
+
+from benchmarks.bench import COMMAND, TASK, Bench, candidates, record, scratch, timed
+from dualvcr import Model, load_model
+from dualvcr.browser.capturing import Capture
+from dualvcr.cli.output import say
+from dualvcr.server.suggestions import live_sample
+from dualvcr_db.store import Store
+from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.sample.snapshot import TEXT, Snapshot
+
+REPEATS = 5
+PAGE_GAP = 20_000
+
+
+def tenfold(bench: Bench) -> None:
+    typical = sorted(bench.captures, key=candidates)[len(bench.captures) // 2]
+    for name in ("lexical", "lite"):
+        model = load_model(name, device=bench.device)
+        for sizes in ((1, 10), (3, 30)):
+            (ms, memory), (more_ms, more_memory) = (
+                _page_cost(model, _repeated(typical.snapshot, each)) for each in sizes
+            )
+            elements = sizes[0] * sum(node.tag != TEXT for node in typical.snapshot.nodes)
+            growth = f"{more_ms / ms:.1f} times the time, {more_memory / memory:.1f} times the memory"
+            say(f"{name}, {elements:,} elements, then ten times as many: {growth}.")
+    for steps in (40, 400):
+        say(f"{steps} steps: {_replay_memory(typical, steps)}")
+    seconds = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        subprocess.run([*COMMAND, "--help"], stdout=subprocess.DEVNULL, check=True)
+        seconds.append(time.perf_counter() - started)
+    say(f"dualvcr --help: {median(seconds):.2f} s")
+
+
+def _repeated(snapshot: Snapshot, times: int) -> Snapshot:
+    """The page below itself, each time with other words."""
+    nodes = snapshot.nodes[:1]
+    for copy in range(times):
+        offset = len(nodes) - 1
+        nodes += [
+            replace(
+                node,
+                parent=node.parent and node.parent + offset,
+                text=node.text.strip() and f"{node.text} {copy}",
+                box=node.box and (node.box[0], node.box[1] + copy * PAGE_GAP, *node.box[2:]),
+            )
+            for node in snapshot.nodes[1:]
+        ]
+    return snapshot.model_copy(update={"nodes": nodes})
+
+
+def _page_cost(model: Model, snapshot: Snapshot) -> tuple[float, int]:
+    """The median time, and the peak of Python's own memory."""
+    timings: dict[str, float] = {}
+    for repeat in range(REPEATS):
+        with timed(timings, str(repeat)):
+            model.predict(live_sample(TASK, (), snapshot, None))
+    tracemalloc.start()
+    model.predict(live_sample(TASK, (), snapshot, None))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return median(timings.values()), peak
+
+
+def _replay_memory(captured: Capture, steps: int) -> str:
+    with scratch() as folder, Store(folder / "one.db") as one, Store(folder / "many.db") as many:
+        record(one, "long", [captured] * steps)
+        for number in range(steps // 8):
+            record(many, str(number), [captured] * 8)
+        write_tasks(many.tasks(), folder / "many.json")
+        session = _peak_megabytes("replay", "--model=lexical", f"--db={one.name}")
+        file = _peak_megabytes("replay", "--model=lexical", str(folder / "many.json"))
+    return f"replay peaks at {session} MB on one session, and {file} MB on a file of 8-step tasks."
+
+
+def _peak_megabytes(*arguments: str) -> int:
+    """A child starts with its parent's peak, so a small process stands in between."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return round(int(subprocess.check_output([sys.executable, "-c", script, *COMMAND, *arguments])) * 1024 / 1e6)

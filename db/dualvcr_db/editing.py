@@ -1,0 +1,99 @@
+"""Carrying out an edit, and logging it with what it replaced."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dualvcr_db import flags, masking
+from dualvcr_db.edits import Aim, Delete, Edit, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
+from dualvcr_db.members import Member
+from dualvcr_db.steps import description
+from dualvcr_db.tables import EditRow, SessionRow, StepRow
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.history import PastAction
+
+
+@dataclass(frozen=True)
+class Editor:
+    db: Session
+    session: SessionRow
+    author: Member
+
+    def apply(self, edit: Edit) -> None:
+        match edit:
+            case Delete() | SetOperation() | Aim():
+                step = self._step(edit.step)
+                self._set(edit.kind, step, _step_columns(step, edit))
+            case Rewrite():
+                old, given = self.session.details, edit.model_dump(include={"website", "domain"})
+                details = old | {key: value for key, value in given.items() if value or key in old}
+                self._set(edit.kind, self.session, {"task": edit.task, "details": details})
+            case Judge():
+                self._set(edit.kind, self.session, {"verdict": "approved" if edit.kind == "approve" else "rejected"})
+            case Undo():
+                self._undo(edit.edit)
+            case MaskValue():
+                masking.mask_value(self.db, self.session, edit.secret)
+                self._log(edit.kind, None, {}, {})
+            case MaskRegion():
+                only = None if edit.in_every_step else self._step(edit.step)
+                masking.mask_region(self.db, self.session, only, Box(*edit.region))
+                self._log(edit.kind, only, {}, {})
+
+    def _undo(self, number: int) -> None:
+        edit = self.db.get(EditRow, number)
+        if not edit or edit.session_id != self.session.id or not edit.can_be_undone:
+            raise UserError("That edit cannot be undone.")
+        row = self.session if edit.step is None else self._step(edit.step)
+        if any(getattr(row, column) != value for column, value in edit.after.items()):
+            raise UserError("A later edit has changed the same thing. Undo that one first.")
+        self._set("undo", row, edit.before)
+        edit.undone = True
+
+    def _set(self, kind: str, row: SessionRow | StepRow, columns: dict[str, Any]) -> None:
+        if not (after := {column: value for column, value in columns.items() if getattr(row, column) != value}):
+            return
+        if "verdict" in after and not self.author.is_reviewer:
+            raise UserError("Only a reviewer can approve or reject.")
+        step = row if isinstance(row, StepRow) else None
+        self._log(kind, step, {column: getattr(row, column) for column in after}, after)
+        for column, value in after.items():
+            setattr(row, column, value)
+        if step:
+            flags.examine_stored(self.db, step)
+
+    def _log(self, kind: str, step: StepRow | None, before: dict[str, Any], after: dict[str, Any]) -> None:
+        self.session.version += 1
+        about = {"session_id": self.session.id, "step": step and step.id, "author": self.author.name}
+        self.db.add(EditRow(**about, kind=kind, before=before, after=after))
+
+    def _step(self, step_id: str) -> StepRow:
+        if step := self.db.scalar(select(StepRow).where(StepRow.session_id == self.session.id, StepRow.id == step_id)):
+            return step
+        raise UserError("That step is no longer there.")
+
+
+def _step_columns(step: StepRow, edit: Delete | SetOperation | Aim) -> dict[str, Any]:
+    match edit:
+        case Delete():
+            return {"deleted": edit.kind == "delete"}
+        case SetOperation():
+            return _worded(step, op=edit.op, value=edit.value if edit.op in ("TYPE", "SELECT") else "")
+        case Aim(kind="point"):
+            also = [each for each in step.also if each != edit.element]
+            return {"pointed": edit.element, "also": also, **_worded(step, role=edit.role, name=edit.name)}
+        case Aim():
+            return {"also": sorted(set(step.also) ^ {edit.element})}
+
+
+def _worded(step: StepRow, **parts: str) -> dict[str, Any]:
+    """An imported step keeps its file's own words, which must follow the change."""
+    if not step.descriptions:
+        return parts
+    past = PastAction.parse(description(step)) or PastAction("", "", step.op, step.value)
+    return {**parts, "descriptions": step.descriptions | {"own": str(replace(past, **parts))}}

@@ -1,0 +1,73 @@
+"""What can be done to a session in review. Steps are named by their ids."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel
+
+from dualvcr_db.changes import Number, Text
+from dualvcr_replay.sample.model import OriginalOp
+from dualvcr_replay.sample.snapshot import Rect
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text.strip()
+
+
+Words = Annotated[Text, AfterValidator(_not_blank)]
+
+
+class Delete(BaseModel):
+    kind: Literal["delete", "restore"]
+    step: Text
+
+
+class SetOperation(BaseModel):
+    kind: Literal["operation"] = "operation"
+    step: Text
+    op: OriginalOp
+    value: Text = ""
+
+
+class Aim(BaseModel):
+    """`point` makes a candidate the target. `accept` adds it to the further targets, or takes it out again."""
+
+    kind: Literal["point", "accept"]
+    step: Text
+    element: Text
+    role: Text = ""
+    name: Text = ""
+
+
+class Rewrite(BaseModel):
+    kind: Literal["rewrite"] = "rewrite"
+    task: Words
+    website: Text = ""
+    domain: Text = ""
+
+
+class Judge(BaseModel):
+    kind: Literal["approve", "reject"]
+
+
+class Undo(BaseModel):
+    kind: Literal["undo"] = "undo"
+    edit: Number
+
+
+class MaskValue(BaseModel):
+    kind: Literal["mask value"] = "mask value"
+    secret: Words
+
+
+class MaskRegion(BaseModel):
+    kind: Literal["mask region"] = "mask region"
+    step: Text
+    region: Rect
+    in_every_step: bool = False
+
+
+Edit = Delete | SetOperation | Aim | Rewrite | Judge | Undo | MaskValue | MaskRegion

@@ -1,0 +1,97 @@
+"""Choosing sessions, and what a list says of each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, ScalarSelect, case, func, or_, select
+from sqlalchemy.orm import Session
+
+from dualvcr_db.tables import SessionRow, StepRow
+
+STATE = case((SessionRow.verdict != "", SessionRow.verdict), else_=SessionRow.status)
+"""`recording`, `finished`, `approved` or `rejected`."""
+
+WEBSITE = SessionRow.details["website"].as_string()
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A session must meet every condition that is set."""
+
+    state: str = ""
+    blind: bool = False
+    flagged: bool = False
+    websites: Sequence[str] = ()
+    annotators: Sequence[str] = ()
+    search: str = ""
+
+    def words(self) -> str:
+        """For the provenance of a data set or a run."""
+        return "stored sessions" + "".join(
+            f", {name}" + ("" if value is True else f": {value if isinstance(value, str) else ' or '.join(value)}")
+            for name, value in vars(self).items()
+            if value
+        )
+
+    def conditions(self) -> Iterator[ColumnElement[bool]]:
+        if self.state:
+            yield STATE.in_([self.state])
+        if self.blind:
+            yield SessionRow.blind.is_(True)
+        if self.flagged:
+            yield _count_steps(StepRow.flags != "") > 0
+        if self.websites:
+            yield func.lower(WEBSITE).in_([website.lower() for website in self.websites])
+        if self.annotators:
+            yield SessionRow.annotator.in_(self.annotators)
+        for word in self.search.split():
+            columns = SessionRow.task, WEBSITE, SessionRow.annotator, SessionRow.id
+            yield or_(*(column.icontains(word, autoescape=True) for column in columns))
+
+
+EVERY_SESSION = Selection()
+
+
+@dataclass(frozen=True)
+class SessionSummary:
+    number: int
+    id: str
+    task: str
+    website: str
+    annotator: str
+    source: str
+    status: str
+    blind: bool
+    started_at: int
+    steps: int
+    flagged_steps: int
+
+    @property
+    def is_exported(self) -> bool:
+        return self.status != "rejected" and (self.steps > 0 or self.source == "imported")
+
+
+def summaries(db: Session, selection: Selection, newest: range | None = None) -> list[SessionSummary]:
+    """All of them, oldest first, or else some of the newest, newest first."""
+    row = SessionRow
+    query = select(
+        *(row.number, row.id, row.task, func.coalesce(WEBSITE, ""), row.annotator, row.source, STATE, row.blind),
+        *(row.started_at, _count_steps(), _count_steps(StepRow.flags != "")),
+    ).where(*selection.conditions())
+    if newest is None:
+        query = query.order_by(row.number)
+    else:
+        query = query.order_by(row.number.desc()).slice(newest.start, newest.stop)
+    return [SessionSummary(*values) for values in db.execute(query)]
+
+
+def count(db: Session, selection: Selection) -> int:
+    return db.execute(select(func.count(SessionRow.number)).where(*selection.conditions())).scalar_one()
+
+
+def _count_steps(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:
+    return (
+        select(func.count()).where(StepRow.session_id == SessionRow.id, ~StepRow.deleted, *conditions).scalar_subquery()
+    )

@@ -1,0 +1,110 @@
+"""Masking a stored session. It cannot be undone, because nothing may keep the secret: not even the log."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dualvcr_db import blobs, steps
+from dualvcr_db.tables import EditRow, EventRow, SessionRow, StepRow
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.mind2web.masked import masked_action
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.history import PastAction
+from dualvcr_replay.sample.masks import Mask, RegionMask, ValueMask, covered, masked_snapshot
+from dualvcr_replay.sample.snapshot import Snapshot
+
+Rewording = Callable[[str], str]
+
+_COLUMNS_OF_WORDS = ("task", "name", "value", "descriptions")
+
+
+def mask_value(db: Session, session: SessionRow, value: str) -> None:
+    """Wherever it stands in the session."""
+    mask, rows = ValueMask(value), steps.step_rows(db, session.id, deleted_too=True)
+    found = [mask.applied(session.task) != session.task]
+    session.task = mask.applied(session.task)
+    found += [_mask_step(db, row, mask) for row in rows]
+    for event in db.scalars(select(EventRow).where(EventRow.session_id == session.id)):
+        found.append(mask.applied(event.detail) != event.detail)
+        event.detail = mask.applied(event.detail)
+    found += [_mask_edit(edit, mask.applied) for edit in _edits(db, session)]
+    if not any(found):
+        raise UserError("That text stands nowhere in this session. If it is part of an image, mask the region.")
+
+
+def mask_region(db: Session, session: SessionRow, only: StepRow | None, region: Box) -> None:
+    """In one step, or at the same place in every step."""
+    if min(region.width, region.height) < 1:
+        raise UserError("Drag over the picture to choose a region.")
+    for row in [only] if only else steps.step_rows(db, session.id, deleted_too=True):
+        mask = RegionMask(region)
+        _mask_step(db, row, mask)
+        for edit in _edits(db, session):
+            if edit.step == row.id:
+                _mask_edit(edit, mask.in_label)
+
+
+def _mask_step(db: Session, row: StepRow, mask: Mask) -> bool:
+    """Whether anything changed."""
+    old, page = (row.page, row.screenshot), blobs.get_document(db, row.page)
+    if row.target is None:
+        action, boxes = masked_action(json.loads(page), mask)
+        is_relabelled = _mask_label(row, mask.in_label)
+        action["operation"] = {**action["operation"], "value": mask.in_label(action["operation"]["value"])}
+        row.page = blobs.put_document(db, json.dumps(action, ensure_ascii=False))
+    else:
+        snapshot, boxes = masked_snapshot(Snapshot.model_validate_json(page), mask)
+        is_relabelled = _mask_label(row, mask.in_label)
+        row.page = blobs.put_document(db, snapshot.model_dump_json(exclude_defaults=True))
+    boxes = [mask.region] if isinstance(mask, RegionMask) else boxes
+    if boxes and (screenshot := steps.screenshot_of(lambda: nullcontext(db), row)):
+        # In a stale picture the words may stand anywhere.
+        picture = (
+            None if row.screenshot_state == "stale" and isinstance(mask, ValueMask) else covered(screenshot, boxes)
+        )
+        row.screenshot = blobs.put_image(db, picture) if picture else None
+        row.screenshot_state = row.screenshot_state if picture else "missing"
+    if is_changed := old != (row.page, row.screenshot):
+        # A suggestion's text may quote any part of the page.
+        row.suggestions = [{**each, "text": ""} for each in row.suggestions]
+        db.flush()
+        blobs.release(db, old)
+    return is_changed or is_relabelled
+
+
+def _mask_label(row: StepRow, reworded: Rewording) -> bool:
+    before = row.name, row.value, row.descriptions, row.suggestions
+    row.name, row.value, row.descriptions = reworded(row.name), reworded(row.value), _within(row.descriptions, reworded)
+    row.suggestions = [each | {key: reworded(each[key]) for key in ("text", "value")} for each in row.suggestions]
+    return before != (row.name, row.value, row.descriptions, row.suggestions)
+
+
+def _mask_edit(edit: EditRow, reworded: Rewording) -> bool:
+    old = edit.before, edit.after
+    edit.before, edit.after = (
+        {column: _within(value, reworded) if column in _COLUMNS_OF_WORDS else value for column, value in side.items()}
+        for side in old
+    )
+    return old != (edit.before, edit.after)
+
+
+def _within(value: Any, reworded: Rewording) -> Any:
+    """All the words in a column. An entry of `action_reprs` keeps its form."""
+    if isinstance(value, dict):
+        return {key: _within(each, reworded) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_within(each, reworded) for each in value]
+    if isinstance(value, str) and (past := PastAction.parse(value)):
+        masked = PastAction(past.role, reworded(past.name), past.op, reworded(past.value))
+        return value if masked == past else str(masked)
+    return value and reworded(value)
+
+
+def _edits(db: Session, session: SessionRow) -> list[EditRow]:
+    return list(db.scalars(select(EditRow).where(EditRow.session_id == session.id)))

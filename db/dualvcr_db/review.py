@@ -1,0 +1,99 @@
+"""A session as its reviewer sees it, one step at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from dualvcr_db import blobs, steps, tasks
+from dualvcr_db.database import Database
+from dualvcr_db.editing import Editor
+from dualvcr_db.edits import Edit, MaskRegion, MaskValue
+from dualvcr_db.members import Member
+from dualvcr_db.tables import EditRow, SessionRow, StepRow
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.mind2web.examples import Case, case
+from dualvcr_replay.sample.screenshot import Screenshot
+
+_NEARBY_STEPS = 25
+_LATEST_EDITS = 200
+
+
+class NotFoundError(UserError):
+    """Also for another annotator's session, whose existence is not told."""
+
+
+class ConflictError(UserError):
+    """The session has changed since the edit's author saw it."""
+
+
+@dataclass(frozen=True)
+class Visit:
+    """Positions count from 1, and include deleted steps."""
+
+    session: SessionRow
+    positions: dict[str, int]
+    """Of every step, by id."""
+    position: int
+    nearby: dict[int, StepRow]
+    edits: Sequence[EditRow]
+    """Newest first."""
+
+    @property
+    def step(self) -> StepRow | None:
+        """None if the session has no steps."""
+        return self.nearby.get(self.position)
+
+
+@dataclass(frozen=True)
+class Review:
+    database: Database
+
+    def visit(self, reader: Member, number: int, position: int) -> Visit:
+        with self.database.transaction() as db:
+            session = _session(db, reader, number)
+            own = StepRow.session_id == session.id
+            ids = db.scalars(select(StepRow.id).where(own).order_by(*steps.IN_ORDER))
+            positions = {id_: place for place, id_ in enumerate(ids, start=1)}
+            if not 1 <= position <= max(len(positions), 1):
+                raise NotFoundError(f"This session has no step {position}.")
+            near = list(positions)[max(position - _NEARBY_STEPS - 1, 0) : position + _NEARBY_STEPS]
+            rows = db.scalars(select(StepRow).where(own, StepRow.id.in_(near)).order_by(*steps.IN_ORDER))
+            nearby = {positions[row.id]: row for row in rows}
+            log = select(EditRow).where(EditRow.session_id == session.id).order_by(EditRow.number.desc())
+            return Visit(session, positions, position, nearby, db.scalars(log.limit(_LATEST_EDITS)).all())
+
+    def case(self, session: SessionRow, row: StepRow, *, with_history: bool = False) -> Case:
+        read = self.database.transaction
+        with read() as db:
+            step = steps.as_step(read, row, blobs.get_document(db, row.page))
+            rows = steps.step_rows(db, session.id) if with_history else []
+        history = tuple(steps.description(each) for each in rows if (each.at, each.number) < (row.at, row.number))
+        return case(tasks.as_task(read, session), step, history)
+
+    def screenshot(self, row: StepRow) -> Screenshot | None:
+        return steps.screenshot_of(self.database.transaction, row)
+
+    def edit(self, author: Member, number: int, version: int, edit: Edit) -> None:
+        """`version` is the session's as the author saw it."""
+        with self.database.transaction(writes=True) as db:
+            session = _session(db, author, number)
+            if session.version != version:
+                raise ConflictError(
+                    "Someone changed this session while you had it open, so your edit was not saved. "
+                    "Here it is as it stands now."
+                )
+            if session.verdict == "approved" and not author.is_reviewer:
+                raise UserError("This session is approved, so only a reviewer can change it.")
+            Editor(db, session, author).apply(edit)
+        if isinstance(edit, MaskValue | MaskRegion):
+            self.database.forget_the_past()
+
+
+def _session(db: Session, reader: Member, number: int) -> SessionRow:
+    if (session := db.get(SessionRow, number)) and reader.may_open(session.annotator):
+        return session
+    raise NotFoundError("There is no such session.")

@@ -1,0 +1,101 @@
+"""Some of a run's failures, each with a picture of where the target and the model's choice lie."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from dualvcr_replay.mind2web.examples import Case, cases
+from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.sample.geometry import Box, hull
+from dualvcr_replay.sample.page import Page
+from dualvcr_replay.scoring.records import StepRecord
+
+_MOST_FAILURES = 24
+_LEAST_WIDTH = 720
+_ASPECT = 1.6
+_MARGIN = 60
+_PICTURE_PIXELS = 900
+_MOST_OUTLINES = 300
+
+
+@dataclass(frozen=True)
+class Spot:
+    words: str
+    box: Box | None
+
+
+@dataclass(frozen=True)
+class Failure:
+    record: StepRecord
+    task: str
+    last_action: str
+    target: Spot | None
+    chosen: Spot | None
+    area: Box | None
+    """The part of the page that is drawn, if there are boxes."""
+    picture: tuple[str, Box] | None
+    """A JPEG in base64, and its place."""
+    outlines: list[Spot]
+    """The elements that stand in where there is no picture."""
+
+
+def failures(records: Sequence[StepRecord], tasks: Iterable[Task]) -> list[Failure]:
+    """`tasks` are those that were replayed, read again. A step that has changed since is left out."""
+    wanted = {record.digest: record for record in _picked(records)}
+    task_ids, found = {record.annotation_id for record in wanted.values()}, []
+    for case in (each for task in tasks if task.id in task_ids for each in cases(task)) if wanted else ():
+        if record := wanted.pop(case.digest(), None):
+            found.append(_failure(record, case))
+        if not wanted:
+            break
+    return found
+
+
+def _picked(records: Sequence[StepRecord]) -> list[StepRecord]:
+    """At random, from each class of error in turn."""
+    wrong, seen, turns = [record for record in records if record.error], Counter[object](), {}
+    Random(0).shuffle(wrong)
+    for record in wrong:
+        turns[record.place] = seen[record.error] = seen[record.error] + 1
+    return sorted(wrong, key=lambda record: turns[record.place])[:_MOST_FAILURES]
+
+
+def _failure(record: StepRecord, case: Case) -> Failure:
+    page, history = case.sample.page, case.sample.history
+    spots = {each.id: Spot(page.words(each.id) or f"<{each.tag}>", each.box) for each in page.candidates}
+    target, chosen = (
+        next((spots[each] for each in spots if each in record.targets), None),
+        spots.get(record.element or ""),
+    )
+    area = _framing([spot.box for spot in (target, chosen) if spot and spot.box])
+    picture = _picture(page, area) if area else None
+    leaves = (spot for id_, spot in spots.items() if len(page.node(id_)) <= 1)
+    outlines = [spot for spot in leaves if area and spot.box and area.intersection(spot.box)]
+    if picture:
+        outlines = [spot for spot in outlines if spot.box and not picture[1].intersection(spot.box)]
+    last_action = history[-1] if history else ""
+    return Failure(record, case.sample.task, last_action, target, chosen, area, picture, outlines[:_MOST_OUTLINES])
+
+
+def _framing(boxes: Sequence[Box]) -> Box | None:
+    if not boxes:
+        return None
+    both = hull(boxes)
+    width = max(_LEAST_WIDTH, both.width + 2 * _MARGIN, (both.height + 2 * _MARGIN) * _ASPECT)
+    height, (x, y) = width / _ASPECT, both.centre
+    return Box(max(x - width / 2, min(both.x, 0)), max(y - height / 2, min(both.y, 0)), width, height)
+
+
+def _picture(page: Page, area: Box) -> tuple[str, Box] | None:
+    if not (opened := page.screenshot and page.screenshot.open()) or not (part := opened[1].intersection(area)):
+        return None
+    image, shown = opened
+    cropped, file = image.crop(part.in_pixels(shown, image.size)), io.BytesIO()
+    cropped.thumbnail((_PICTURE_PIXELS, _PICTURE_PIXELS))
+    cropped.save(file, "JPEG", quality=75)
+    return base64.b64encode(file.getvalue()).decode(), part

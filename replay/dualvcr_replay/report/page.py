@@ -1,0 +1,37 @@
+"""Filling the report's template."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.report.gallery import failures
+from dualvcr_replay.scoring.intervals import metric_title
+from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS
+from dualvcr_replay.scoring.records import Error, StepRecord
+from dualvcr_replay.scoring.summary import ASSISTED_WARNING, Summary
+
+_MEANINGS: dict[Error, str] = {
+    "capture": "No target is among the page's candidates.",
+    "ranker": "No target is among the ranker's top K.",
+    "element choice": "The model could have had a target, and chose another element or none.",
+    "operation": "The right element, with the wrong operation.",
+    "value": "The right element and operation, with the wrong value.",
+    "failed call": "The model's service gave no answer. This is not a wrong answer.",
+}
+
+
+def report_page(summary: Summary, records: Sequence[StepRecord], tasks: Iterable[Task]) -> str:
+    templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
+    cutoffs = range(1, max(RECALL_CUTOFFS) + 1) if any(record.ranked for record in records) else ()
+    return templates.get_template("report.html").render(
+        run=summary,
+        recall={cutoff: fmean(record.is_within(cutoff) for record in records) for cutoff in cutoffs},
+        failures=failures(records, tasks),
+        meanings=_MEANINGS,
+        metric_title=metric_title,
+        assisted_warning=ASSISTED_WARNING,
+    )

@@ -1,0 +1,68 @@
+"""Two runs on the same steps, pair by pair."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.scoring.intervals import Estimate, metric_series
+from dualvcr_replay.scoring.records import StepRecord, by_task
+from dualvcr_replay.scoring.run_folder import RunFolder
+
+
+class Difference(BaseModel):
+    a: float
+    b: float
+    difference: Estimate
+    """B less A."""
+
+
+class ChangedStep(BaseModel):
+    annotation_id: str
+    action_uid: str
+    error: str | None
+    """Of the run that got it wrong."""
+
+
+class Comparison(BaseModel):
+    tasks: int
+    steps: int
+    assisted_steps: int
+    failed_steps: dict[str, int]
+    metrics: dict[str, Difference]
+    fixed: list[ChangedStep]
+    broken: list[ChangedStep]
+
+
+def compare(run_a: RunFolder, run_b: RunFolder) -> Comparison:
+    a, b = (sorted(run.records(), key=lambda record: record.digest) for run in (run_a, run_b))
+    digests = [[record.digest for record in records] for records in (a, b)]
+    if digests[0] != digests[1]:
+        raise UserError(
+            f"the runs are on different data: {run_a.path} has {len(a):,} steps, {run_b.path} has {len(b):,}, "
+            f"and {len(set(digests[0]) & set(digests[1])):,} are the same; replay both on the same files"
+        )
+    # The runs may have read the same tasks in different orders.
+    b = [replace(theirs, place=ours.place) for ours, theirs in zip(a, b, strict=True)]
+    pairs = sorted(zip(a, b, strict=True), key=lambda pair: pair[0].place)
+    first, second = metric_series(by_task(a)), metric_series(by_task(b))
+    return Comparison(
+        tasks=len(by_task(a)),
+        steps=len(a),
+        assisted_steps=sum(bool(old.assisted or new.assisted) for old, new in pairs),
+        failed_steps={name: sum(bool(each.failure) for each in run) for name, run in (("a", a), ("b", b))},
+        metrics={
+            name: Difference(a=series.mean, b=second[name].mean, difference=(second[name] - series).estimate())
+            for name, series in first.items()
+            if name in second
+        },
+        fixed=_changed(old for old, new in pairs if new.success > old.success),
+        broken=_changed(new for old, new in pairs if new.success < old.success),
+    )
+
+
+def _changed(wrong: Iterable[StepRecord]) -> list[ChangedStep]:
+    return [ChangedStep.model_validate(record, from_attributes=True) for record in wrong]

@@ -1,0 +1,101 @@
+"""All that is kept of one replayed step. It is a line of a run's `predictions.jsonl`."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Literal
+
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.mind2web.examples import Case
+from dualvcr_replay.sample.model import Op, Prediction
+from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS, Report, StepScore, score_step, summarise
+
+Error = Literal["capture", "failed call", "ranker", "element choice", "operation", "value"]
+"""The first thing that went wrong."""
+
+Place = tuple[int, int]
+"""A task's number in the data, and a step's in the task."""
+
+
+@dataclass(frozen=True, slots=True)
+class StepRecord(StepScore):
+    place: Place
+    annotation_id: str
+    action_uid: str
+    digest: str
+    website: str
+    assisted: bool | None
+    targets: tuple[str, ...]
+    true_op: Op
+    true_value: str
+    element: str | None
+    op: Op | None
+    value: str
+    ranking: tuple[str, ...] | None
+    error: Error | None
+    failure: str
+    usage: dict[str, int]
+
+
+def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, latency_ms: float) -> StepRecord:
+    score, action = score_step(prediction, case.label, top_k, round(latency_ms, 2)), prediction.action
+    ranking = prediction.ranking and prediction.ranking[: max(top_k, *RECALL_CUTOFFS)]
+    return StepRecord(
+        **asdict(score),
+        place=place,
+        annotation_id=case.task.id,
+        action_uid=case.step.action["action_uid"],
+        digest=case.digest(),
+        website=case.task.website,
+        assisted=case.step.assisted,
+        targets=tuple(sorted(case.label.targets)),
+        true_op=case.label.op,
+        true_value=case.label.value,
+        element=action.element if action else None,
+        op=action.op if action else None,
+        value=action.value if action else "",
+        ranking=None if ranking is None else tuple(map(sys.intern, ranking)),
+        error=_error(case, prediction, score, top_k),
+        failure=prediction.failure,
+        usage=dict(prediction.usage),
+    )
+
+
+def by_task(records: Iterable[StepRecord]) -> list[list[StepRecord]]:
+    ordered = sorted(records, key=lambda record: record.place)
+    return [list(steps) for _, steps in groupby(ordered, lambda record: record.place[0])]
+
+
+def report_of(records: Sequence[StepRecord]) -> Report:
+    if not records:
+        raise UserError("there are no steps to score")
+    report, usage = summarise(by_task(records)), Counter[str]()
+    for record in records:
+        usage.update(record.usage)
+    if (failed := sum(bool(record.failure) for record in records)) or usage:
+        report["usage"] = {**usage, "failed_steps": failed}
+    return report
+
+
+def data_hash(digests: Iterable[str]) -> str:
+    """It depends neither on the order of the steps nor on the format that held them."""
+    return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
+
+
+def _error(case: Case, prediction: Prediction, score: StepScore, top_k: int) -> Error | None:
+    if score.success:
+        return None
+    if not case.has_target:
+        return "capture"
+    if prediction.failure:
+        return "failed call"
+    if score.ranked and (score.target_rank is None or score.target_rank >= top_k):
+        return "ranker"
+    if not prediction.action or not score.element_correct:
+        return "element choice"
+    return "operation" if prediction.action.op != case.label.op else "value"

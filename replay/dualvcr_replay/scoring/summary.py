@@ -1,0 +1,93 @@
+"""What a run found, and how it came about. It is a run's `run.json`."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from dualvcr_replay.scoring.intervals import Estimate, metric_series
+from dualvcr_replay.scoring.metrics import Report
+from dualvcr_replay.scoring.records import StepRecord, by_task, data_hash, report_of
+
+FORMAT_VERSION = 1
+
+ASSISTED_WARNING = (
+    "Their authors saw suggestions, so they flatter the model that made those. Score blind steps for a fair figure."
+)
+
+_GROUPINGS: dict[str, Callable[[StepRecord], str]] = {
+    "website": lambda record: record.website or "unknown",
+    "operation": lambda record: record.true_op,
+    "assistance": lambda record: {True: "assisted", False: "blind", None: "unknown"}[record.assisted],
+}
+
+
+class Plan(BaseModel):
+    """What decides a step's prediction. An unfinished run is resumed only with the same."""
+
+    model: str
+    model_details: dict[str, Any]
+    """Its settings, and a hash of its weights or code."""
+    top_k: int
+    seed: int
+
+
+class Provenance(Plan):
+    data: str
+    data_hash: str
+    versions: dict[str, str]
+    finished_at: datetime
+
+
+class Group(BaseModel):
+    steps: int
+    element_accuracy: Estimate
+    operation_f1: Estimate
+    step_success: Estimate
+
+
+class Summary(BaseModel):
+    format_version: int
+    metrics: Report
+    estimates: dict[str, Estimate]
+    errors: dict[str, int]
+    breakdowns: dict[str, dict[str, Group]]
+    provenance: Provenance
+
+    @property
+    def assisted_steps(self) -> int:
+        group = self.breakdowns["assistance"].get("assisted")
+        return group.steps if group else 0
+
+
+def summary_of(records: Sequence[StepRecord], plan: Plan, data: str, versions: Mapping[str, str]) -> Summary:
+    return Summary(
+        format_version=FORMAT_VERSION,
+        metrics=report_of(records),
+        estimates={name: series.estimate() for name, series in metric_series(by_task(records)).items()},
+        errors=dict(Counter(record.error for record in records if record.error).most_common()),
+        breakdowns={name: _breakdown(records, key) for name, key in _GROUPINGS.items()},
+        provenance=Provenance(
+            **dict(plan),
+            data=data,
+            data_hash=data_hash(record.digest for record in records),
+            versions=dict(versions),
+            finished_at=datetime.now(UTC).replace(microsecond=0),
+        ),
+    )
+
+
+def _breakdown(records: Sequence[StepRecord], key: Callable[[StepRecord], str]) -> dict[str, Group]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return {name: _group(groups[name]) for name in sorted(groups, key=lambda name: (-len(groups[name]), name))}
+
+
+def _group(records: Sequence[StepRecord]) -> Group:
+    micro = {name: each for name, each in metric_series(by_task(records)).items() if name.startswith("micro.")}
+    return Group(steps=len(records), **{name.removeprefix("micro."): each.estimate() for name, each in micro.items()})

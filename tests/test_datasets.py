@@ -1,0 +1,83 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dualvcr import UserError, read_tasks
+from dualvcr_db.edits import Judge
+from dualvcr_db.members import OWNER, Member
+from dualvcr_replay.datasets.card import Recipe
+from dualvcr_replay.datasets.folder import write_dataset
+from dualvcr_replay.datasets.splits import Traits, leaks, split
+from dualvcr_replay.mind2web.schema import parse_task
+from tests.support import command, data
+
+RECORDS = [
+    data.task(f"t{number}", 1, f"Task {number}") | {"website": f"site{number % 20}", "domain": f"domain{number % 10}"}
+    for number in range(100)
+]
+
+
+def written(out, records=RECORDS, seed=0, suffix=".json"):
+    return write_dataset(lambda: map(parse_task, records), Recipe("tests", suffix, 0.1, seed), out)
+
+
+@given(st.lists(st.tuples(*(st.sampled_from(["", *each]) for each in ("abcdefgh", "stuvw", "xyz")))), st.integers(0, 9))
+def test_no_split_leaks_and_training_is_never_empty(rows, seed):
+    tasks = [Traits(str(number), *row) for number, row in enumerate(rows)]
+    splits = split(tasks, 0.2, seed)
+    train = splits["train"]
+    assert bool(train) == bool(tasks)
+    for name, traits in (("test_task", [0, 1]), ("test_website", [0, 1, 2]), ("test_domain", [0, 1, 2, 3])):
+        assert not any(task[at] and task[at] == other[at] for task in splits[name] for other in train for at in traits)
+    assert {task.website for task in splits["test_task"]} <= {task.website for task in train}
+
+
+def test_the_leak_check_sees_through_case_and_punctuation():
+    seen, twin = (Traits.of(parse_task(data.task(*each))) for each in (("a", 1, "Buy a hat."), ("b", 1, "buy a  HAT")))
+    found = [each[:2] for each in leaks({"train": [seen], "test_website": [twin]})]
+    assert found == [("test_website", "wording"), ("test_website", "website")]
+
+
+def test_the_hash_follows_content_and_seed_but_not_order_or_format(tmp_path):
+    card = written(tmp_path / "first")
+    assert {name: each.tasks for name, each in card.splits.items()} == {
+        "train": 70, "test_task": 10, "test_website": 10, "test_domain": 10
+    }  # fmt: skip
+    assert card.content_hash in (tmp_path / "first" / "README.md").read_text()
+    assert len(list(read_tasks([tmp_path / "first"]))) == 100
+    assert written(tmp_path / "same", RECORDS[::-1], suffix=".parquet").content_hash == card.content_hash
+    assert written(tmp_path / "seed", seed=1).content_hash != card.content_hash
+    changed = [RECORDS[0] | {"actions": [data.action("t0-0", target=0)]}, *RECORDS[1:]]
+    assert written(tmp_path / "label", changed).content_hash != card.content_hash
+    with pytest.raises(UserError, match="not empty"):
+        written(tmp_path / "first")
+
+
+def test_the_card_says_why_a_split_is_missing_and_keeps_names_as_text(tmp_path):
+    written(tmp_path / "out", [data.task(name, 1, name) | {"website": "<b>|x"} for name in "ab"])
+    card = (tmp_path / "out" / "README.md").read_text()
+    assert "There is no test_domain" in card
+    assert r"\<b\>\|x" in card
+
+
+def test_filters_choose_what_is_exported(store, tmp_path):
+    for session, name, fields in (("a", "one", {}), ("b", "one", {"blind": True}), ("c", "two", {"website": "other"})):
+        for change in (data.start(session, session, **fields), data.click(session, picture=data.picture())):
+            store.apply(change, Member(name, is_reviewer=False))
+    store.review.edit(OWNER, 1, 1, Judge(kind="approve"))
+
+    def exported(*filters):
+        command.output_of("export", tmp_path / "out.json", "--db", store.name, *filters)
+        return "".join(task.id for task in read_tasks([tmp_path / "out.json"]))
+
+    assert [exported(each) for each in ("--approved", "--blind", "--website=Other", "--annotator=one")] == [
+        "a",
+        "b",
+        "c",
+        "ab",
+    ]
+    command.output_of("dataset", tmp_path / "set", "--db", store.name, "--annotator=one")
+    splits = json.loads((tmp_path / "set" / "card.json").read_text())["splits"]
+    assert {name: each["screenshots"] for name, each in splits.items()} == {"train": 1, "test_task": 1}

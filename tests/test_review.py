@@ -1,0 +1,239 @@
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from dualvcr import UserError, read_tasks
+from dualvcr_db import flags
+from dualvcr_db.changes import Finish, RetractStep
+from dualvcr_db.edits import Aim, Delete, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
+from dualvcr_db.listing import Selection
+from dualvcr_db.members import OWNER, Member
+from dualvcr_db.review import ConflictError
+from dualvcr_replay.mind2web.examples import examples
+from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.mind2web.masked import masked_action
+from dualvcr_replay.mind2web.recorded import action_record, keeps_target
+from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr_replay.sample.masks import ValueMask
+from tests.support import data
+from tests.support.data import element
+
+SECRET = "R&D <4711> Ünï"
+ACCOUNT = data.snapshot(
+    element("button", (10, 10, 80, 30), "Buy"),
+    element("input", (10, 60, 200, 30), placeholder="City", value=SECRET),
+    element("a", (10, 200, 300, 30), f"Hello {SECRET.upper()}", title=SECRET),
+    element("a", (10, 400, 80, 30), "Help"),
+)
+
+
+class Desk:
+    """The store's first session, under review."""
+
+    def __init__(self, store):
+        self.store = store
+
+    def visit(self, position=1):
+        return self.store.review.visit(OWNER, self.store.sessions()[0].number, position)
+
+    def edit(self, edit, author=OWNER):
+        session = self.visit().session
+        self.store.review.edit(author, session.number, session.version, edit)
+
+    @property
+    def task(self):
+        return self.store.task(self.visit().session.id)
+
+    @property
+    def steps(self):
+        return list(self.visit().positions)
+
+    def export(self):
+        return self.task.header(), [(step.description, step.action) for step in self.task.steps]
+
+    def flags(self):
+        return [flags.of(row) for row in self.visit().nearby.values() if not row.deleted]
+
+    def brightness(self, step, point):
+        return min(Image.open(io.BytesIO(list(self.task.steps)[step].screenshot.read())).getpixel(point))
+
+
+@pytest.fixture(params=["recorded", "imported"])
+def desk(request, any_store, tmp_path):
+    shared = {"snapshot": ACCOUNT, "picture": data.picture("white")}
+    typed = data.click(**shared, target=3, role="textbox", name="City", op="TYPE", value=SECRET)
+    for change in (data.start(task=f"Order for {SECRET}"), typed, data.click(**shared), Finish(**data.stamp())):
+        any_store.apply(change)
+    if request.param == "imported":
+        write_tasks(any_store.tasks(), tmp_path / "in.parquet")
+        any_store.delete(["s"])
+        any_store.import_tasks(read_tasks([tmp_path / "in.parquet"]))
+    return Desk(any_store)
+
+
+def test_edits_reach_the_export_and_undoing_them_restores_it(desk):
+    original, (first, second) = desk.export(), desk.steps
+    for edit in (
+        SetOperation(step=first, op="SELECT", value="Oslo"),
+        Aim(kind="point", step=first, element="6", role="link", name="Help"),
+        Aim(kind="accept", step=first, element="1"),
+        Rewrite(task="Get help", website="help.example", domain="Service"),
+    ):
+        desk.edit(edit)
+    (sample, label), (later, _) = examples(desk.task)
+    assert (label.targets, label.op, label.value, sample.task) == ({"6", "1"}, "SELECT", "Oslo", "Get help")
+    assert later.history == ("[link]  Help -> SELECT: Oslo",)
+    action = desk.export()[1][0][1]
+    assert action["cleaned_html"] == original[1][0][1]["cleaned_html"]
+    (marked,) = (line for line in action["raw_html"].splitlines() if "data_pw_testid_buckeye=" in line)
+    assert 'backend_node_id="6"' in marked
+
+    desk.edit(Delete(kind="delete", step=first))
+    assert [(sample.history, sample.key) for sample, _ in examples(desk.task)] == [((), f"s_{second}")]
+    log = desk.visit().edits
+    assert [(each.kind, each.author) for each in log][::4] == [("delete", "owner"), ("operation", "owner")]
+    for entry in log:
+        desk.edit(Undo(edit=entry.number))
+    assert desk.export() == original
+
+
+def test_an_edit_that_a_later_one_has_overwritten_is_not_undone(desk):
+    desk.edit(Rewrite(task="First"))
+    desk.edit(Rewrite(task="Second"))
+    with pytest.raises(UserError, match="later edit"):
+        desk.edit(Undo(edit=desk.visit().edits[-1].number))
+
+
+def test_of_simultaneous_edits_one_wins_and_the_others_are_told(desk):
+    session = desk.visit().session
+
+    def rewrite(words):
+        try:
+            desk.store.review.edit(OWNER, session.number, session.version, Rewrite(task=words))
+        except ConflictError:
+            return None
+        return words
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(filter(None, pool.map(rewrite, "abcdef"))) == [desk.task.instruction]
+
+
+def test_a_masked_value_is_gone_from_text_pixels_log_and_file(desk):
+    desk.edit(SetOperation(step=desk.steps[0], op="TYPE", value=f"{SECRET}!"))
+    desk.edit(MaskValue(secret=SECRET))
+    desk.edit(Undo(edit=desk.visit().edits[-1].number))
+    assert "4711" not in json.dumps(desk.export())
+    (sample, label), _ = examples(desk.task)
+    assert (sample.task, label.value, label.targets) == ("Order for [masked]", "[masked]", {"3"})
+    assert [sample.page.words(each.id) for each in sample.page.candidates[-2:]] == ["Hello [masked]", "Help"]
+    assert [desk.brightness(1, point) > 128 for point in ((50, 75), (50, 215), (50, 415))] == [False, False, True]
+    if (path := Path(desk.store.name)).is_file():
+        assert b"<4711>" not in b"".join(each.read_bytes() for each in path.parent.glob("store.db*"))
+    with pytest.raises(UserError, match="cannot be undone"):
+        desk.edit(Undo(edit=desk.visit().edits[1].number))
+    with pytest.raises(UserError, match="nowhere"):
+        desk.edit(MaskValue(secret=SECRET))
+
+
+def test_a_masked_region_hides_its_words_and_pixels_in_that_step_alone(desk):
+    desk.edit(MaskRegion(step=desk.steps[0], region=(0, 50, 400, 200)))
+    first, second = desk.export()[1]
+    assert ("4711" in json.dumps(first), "4711" in json.dumps(second), "Help" in json.dumps(first)) == (
+        False,
+        True,
+        True,
+    )
+    assert [desk.brightness(step, (350, 120)) > 128 for step in (0, 1)] == [False, True]
+    assert first[1]["pos_candidates"]
+    desk.edit(MaskRegion(step=desk.steps[0], region=(0, 50, 400, 200), in_every_step=True))
+    assert "4711" not in json.dumps(desk.export()[1])
+
+
+@given(st.text("ab1 &<>\"'é", min_size=1, max_size=8).filter(str.strip), st.text('xy <&"', max_size=5))
+def test_masking_an_action_changes_words_and_no_structure(secret, other):
+    def page(words):
+        return data.snapshot(element("button", (1, 1, 80, 30), f"x {words} y {other}", title=f"x {words} y"))
+
+    def read(action):
+        ((sample, label),) = examples(parse_task({**data.task(steps=1), "actions": [action]}))
+        return (
+            label.targets,
+            [(each.id, each.box) for each in sample.page.candidates],
+            sample.page.node("1").get("title"),
+        )
+
+    masked, boxes = masked_action(action_record("u", page(secret), 1, "CLICK", ""), ValueMask(secret.strip()))
+    assert read(masked) == read(action_record("u", page("[masked]"), 1, "CLICK", ""))
+    assert set(boxes) == {(1, 1, 80, 30)}
+
+
+@given(
+    st.tuples(*[st.integers(-3, 3)] * 2, *[st.integers(0, 3)] * 2) | st.none(),
+    st.booleans(),
+    st.sampled_from(["a", "div"]),
+)
+def test_the_quick_check_for_a_lost_target_agrees_with_cleaning(box, clickable, tag):
+    page = data.snapshot(element("li", (-5, -5, 20, 20), element(tag, box, clickable=clickable)))
+    assert keeps_target(page, 2) == bool(action_record("u", page, 2, "CLICK", "")["pos_candidates"])
+
+
+def test_suspect_steps_are_flagged_until_they_are_mended(any_store):
+    empty = data.snapshot(element("button", (10, 10, 80, 30), "Buy"), element("div", (0, 100, 50, 50)))
+    steps = [
+        data.click(),
+        data.click(),
+        data.click(words="Old", picture=data.picture(fresh=False)),
+        data.click(name="Cut", snapshot=data.shop().model_copy(update={"truncated": True})),
+        data.click(name="", snapshot=empty, target=3),
+    ]
+    for change in (data.start(), *reversed(steps), data.start("clean"), data.click("clean")):
+        any_store.apply(change)
+    desk = Desk(any_store)
+    assert desk.flags() == [[], ["duplicate"], ["stale picture"], ["truncated page"], ["target lost in cleaning"]]
+    assert [(each.id, each.flagged_steps) for each in any_store.sessions(Selection(flagged=True))] == [("s", 4)]
+    desk.edit(Delete(kind="delete", step=steps[0].id))
+    desk.edit(Aim(kind="point", step=steps[4].id, element="1"))
+    assert desk.flags() == [[], ["stale picture"], ["truncated page"], []]
+    desk.edit(Delete(kind="restore", step=steps[0].id))
+    assert desk.flags()[:2] == [[], ["duplicate"]]
+    any_store.apply(RetractStep(**data.stamp(), step=steps[0].id))
+    assert desk.flags()[0] == []
+
+
+def test_an_imported_step_may_have_no_target_or_a_lost_one(any_store):
+    task = data.task(steps=3)
+    task["actions"][0]["pos_candidates"], task["actions"][1]["pos_candidates"] = [], [data.candidate(77)]
+    any_store.import_tasks([parse_task(task)])
+    assert Desk(any_store).flags() == [["no target"], ["target lost in cleaning"], []]
+
+
+def test_verdicts_are_for_reviewers_and_decide_what_is_exported(any_store):
+    author, desk = Member("one", is_reviewer=False), Desk(any_store)
+    for change in (data.start(), data.click()):
+        any_store.apply(change, author)
+    with pytest.raises(UserError, match="Only a reviewer"):
+        desk.edit(Judge(kind="approve"), author)
+    desk.edit(Judge(kind="reject"))
+    assert list(any_store.tasks()) == []
+    desk.edit(Judge(kind="approve"))
+    assert [task.id for task in any_store.tasks(Selection("approved"))] == ["s"]
+    with pytest.raises(UserError, match="only a reviewer"):
+        desk.edit(Rewrite(task="Other"), author)
+    any_store.apply(data.click(), author)
+    assert list(any_store.tasks(Selection("approved"))) == []
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [("ÉCOLE", "a"), ("100%", "b"), ("%", "b"), ("_", ""), ("shop find", "ba"), ("' OR 1=1 --", "")],
+)
+def test_a_search_is_for_words_in_any_case(any_store, search, found):
+    for session, task in (("a", "Find an école"), ("b", "Find 100% wool")):
+        any_store.apply(data.start(session, task))
+    assert "".join(each.id for each in any_store.sessions(Selection(search=search), range(10))) == found
