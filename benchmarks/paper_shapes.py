@@ -37,7 +37,7 @@ def paper_shapes(folder: Path) -> Blueprint:
 
 
 def _backbones() -> dict[str, tuple[hf.PreTrainedModel, str]]:
-    deberta = hf.AutoConfig.for_model(
+    deberta: Any = hf.AutoConfig.for_model(
         "deberta-v2",
         **BASE,
         vocab_size=128_100,

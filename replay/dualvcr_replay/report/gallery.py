@@ -12,7 +12,7 @@ from random import Random
 from dualvcr_replay.mind2web.examples import Case, cases
 from dualvcr_replay.mind2web.schema import Task
 from dualvcr_replay.sample.geometry import Box, hull
-from dualvcr_replay.sample.page import Page
+from dualvcr_replay.sample.page import Page, innermost
 from dualvcr_replay.scoring.records import StepRecord
 
 _MOST_FAILURES = 24
@@ -74,7 +74,7 @@ def _failure(record: StepRecord, case: Case) -> Failure:
     )
     area = _framing([spot.box for spot in (target, chosen) if spot and spot.box])
     picture = _picture(page, area) if area else None
-    leaves = (spot for id_, spot in spots.items() if len(page.node(id_)) <= 1)
+    leaves = (spots[id_] for id_ in sorted(innermost(page)))
     outlines = [spot for spot in leaves if area and spot.box and area.intersection(spot.box)]
     if picture:
         outlines = [spot for spot in outlines if spot.box and not picture[1].intersection(spot.box)]

@@ -54,6 +54,12 @@ class Page:
         return " ".join(islice(inside, _WORDS)) or " ".join(next(filter(None, names), "").split()[:_WORDS])
 
 
+def innermost(page: Page) -> set[str]:
+    """The candidates that hold no other. A sketch of the page writes out only their words."""
+    outer = {node.get(NODE_ID) for each in page.candidates for node in page.node(each.id).iterancestors()}
+    return {each.id for each in page.candidates if each.id not in outer}
+
+
 def _nodes_by_id(html: str) -> dict[str, etree._Element]:
     parser = etree.XMLParser(recover=True, huge_tree=True, resolve_entities=False, encoding="utf-8")
     root = etree.fromstring(html.encode(), parser) if html.strip() else None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dualvcr_replay.mind2web.examples import Case
 from dualvcr_replay.sample.geometry import Box, hull
+from dualvcr_replay.sample.page import innermost
 
 _LEAST_AREA = Box(0, 0, 1024, 480)
 _WIDEST = 1920
@@ -40,13 +41,14 @@ class Drawing:
 
 def drawing_of(case: Case, picture: Box | None) -> Drawing:
     page = case.sample.page
+    leaves = innermost(page)
     shapes = [
         Shape(
             each.id,
             each.tag,
             page.words(each.id),
             each.box,
-            len(page.node(each.id)) <= 1 and not (picture and each.box and picture.intersection(each.box)),
+            each.id in leaves and not (picture and each.box and picture.intersection(each.box)),
         )
         for each in page.candidates
     ]

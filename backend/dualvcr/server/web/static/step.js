@@ -110,6 +110,7 @@ onGesture(select, (region) => {
   const form = /** @type {HTMLFormElement} */ (document.querySelector("#masking"));
   form.region.value = region?.join() ?? "";
   form.hidden = !region;
+  if (region) form.querySelector("button")?.focus();
 });
 
 /** @type {(Choice & { node: number | null })[]} */
