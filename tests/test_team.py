@@ -41,6 +41,7 @@ def demonstrate(store, member, *steps, rejected=False):
     [
         'task,url\n"Buy a café table, small",https://a.example/\nSell it,\n',
         '\ufeffTask ,Start URL\r\n"Buy a café table, small", a.example\r\nSell it\r\n,\r\n\r\n',
+        "task;url\nBuy a\N{NO-BREAK SPACE}café table, small;a.example\nSell it;-\n---;---\n",
         "sep=;\ntask;url;notes\nBuy a café table, small;https://a.example/;x\nSell it;;\n",
         "Tasks for May\t\n\nURL\tINSTRUCTION\rhttps://a.example/\tBuy a café table, small\r\t Sell it \r",
         '\ufeff[{"confirmed_task": "Buy a café table, small", "website": "https://a.example"}, "Sell it"]',
@@ -56,7 +57,7 @@ def test_a_list_reads_the_same_however_it_was_saved(content):
 
 
 @given(
-    st.lists(st.text("ab ,;|\t\"'\né東=", min_size=1).map(str.strip).filter(bool), min_size=1), st.sampled_from(",;\t")
+    st.lists(st.text("ab ,;|\t\"'\né東=", min_size=1).map(str.strip).filter(lambda task: any(map(str.isalpha, task))), min_size=1), st.sampled_from(",;\t")
 )
 def test_any_task_survives_a_spreadsheet(tasks, delimiter):
     file = io.StringIO()

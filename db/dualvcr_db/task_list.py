@@ -120,8 +120,8 @@ def _field(heading: str) -> str | None:
 
 
 def _task(place: str, cells: Mapping[str, object]) -> ListedTask | None:
-    """None for an empty row."""
-    filled = {heading: value for heading, value in cells.items() if value is not None and str(value).strip()}
+    """None for an empty row. People mark an empty cell with a dash or the like."""
+    filled = {heading: value for heading, value in cells.items() if value is not None and re.search(r"\w", str(value))}
     fields = {field: _tidied(value) for heading, value in filled.items() if (field := _field(heading))}
     if str(fields.get("website", "")).startswith(("http://", "https://")):
         fields.setdefault("url", fields.pop("website"))
@@ -132,4 +132,6 @@ def _task(place: str, cells: Mapping[str, object]) -> ListedTask | None:
 
 
 def _tidied(value: object) -> object:
-    return re.sub(r"\r\n?", "\n", value).replace("\0", "").strip() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"\r\n?", "\n", value).replace("\0", "").replace("\N{NO-BREAK SPACE}", " ").strip()
