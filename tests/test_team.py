@@ -57,7 +57,11 @@ def test_a_list_reads_the_same_however_it_was_saved(content):
 
 
 @given(
-    st.lists(st.text("ab ,;|\t\"'\né東=", min_size=1).map(str.strip).filter(lambda task: any(map(str.isalpha, task))), min_size=1), st.sampled_from(",;\t")
+    st.lists(
+        st.text("ab ,;|\t\"'\né東=", min_size=1).map(str.strip).filter(lambda task: any(map(str.isalpha, task))),
+        min_size=1,
+    ),
+    st.sampled_from(",;\t"),
 )
 def test_any_task_survives_a_spreadsheet(tasks, delimiter):
     file = io.StringIO()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import Confidence
@@ -47,9 +47,14 @@ def fit_confidence(outcomes: Sequence[Outcome]) -> Confidence:
     """The likeliest weights, and the lowest score from which suggestions are right as often as `_SURE_ACCURACY`."""
     reached = [outcome for outcome in outcomes if outcome.is_target.any()]
 
+    logits = np.concatenate([each.logits for each in reached])
+    is_target = np.concatenate([each.is_target for each in reached])
+    starts = np.cumsum([0, *(len(each.logits) for each in reached[:-1])])
+
     def surprise(weights: NDArray[np.float64]) -> float:
-        pairs = ((each.logits @ weights, each.is_target) for each in reached)
-        return float(np.mean([logsumexp(scores) - logsumexp(scores[is_target]) for scores, is_target in pairs]))
+        scores = logits @ weights
+        of_all, of_targets = np.logaddexp.reduceat([scores, np.where(is_target, scores, -np.inf)], starts, axis=1)
+        return float(np.mean(of_all - of_targets))
 
     weights = minimize(surprise, np.array([0.5, 0.5]), bounds=[(_LEAST_WEIGHT, None)] * 2).x.round(3)
     reach = round(len(reached) / len(outcomes), 3)
