@@ -7,7 +7,7 @@ run: chromium
 	$(BIN)/dualvcr demo
 
 test: check chromium
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 check: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ import torch
 from rich.progress import Progress
 from safetensors.torch import load_file
 
-from dualvcr import UserError, load_model, replay
+from dualvcr import UserError, load_model, read_tasks, replay
 from dualvcr.models.catalogue import VARIANTS
 from dualvcr.models.checkpoint import find
 from dualvcr.models.vision import Eye
@@ -24,7 +24,7 @@ SMALL_RANKER = {
     "vision.backbone": "facebook/dinov2-small",
     "vision.max_patches": 48,
     "predictor.kind": "rules",
-    "ranker.training.epochs": 3,
+    "ranker.training.epochs": 2,
     "ranker.training.batch_size": 12,
     "ranker.training.learning_rate": 1e-4,
     "ranker.training.new_parts_factor": 10,
@@ -36,15 +36,23 @@ def trained(changes, tasks, out, **options):
     return load_model(str(out), device="cpu")
 
 
-@pytest.mark.parametrize(("difference", "variant"), [("position", "vnei-txt"), ("pixels", "vis")])
-def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(tmp_path, difference, variant):
+@pytest.mark.parametrize(
+    ("difference", "shared", "second_view"),
+    [
+        ("position", {}, {"ranker.neighbours": 1}),
+        ("pixels", {"ranker.text": "plain", "ranker.training.epochs": 3}, VARIANTS["vis"]),
+    ],
+    ids=["position", "pixels"],
+)
+def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(tmp_path, difference, shared, second_view):
     seen, unseen = twin_tasks(difference, range(40)), twin_tasks(difference, range(100, 140))
+    text_alone = SMALL_RANKER | VARIANTS["mindact-rank"] | shared
     accuracy = {
-        name: replay(trained(SMALL_RANKER | VARIANTS[name], seen, tmp_path / name), unseen)["recall"]["1"]
-        for name in (variant, "mindact-rank")
+        name: replay(trained(changes, seen, tmp_path / name), unseen)["recall"]["1"]
+        for name, changes in (("dual", text_alone | second_view), ("text", text_alone))
     }
-    assert accuracy[variant] >= 0.85
-    assert accuracy["mindact-rank"] <= 0.45  # Chance is 0.25.
+    assert accuracy["dual"] >= 0.85
+    assert accuracy["text"] <= 0.45  # Chance is 0.25.
 
 
 def test_the_predictor_learns_to_choose_and_to_write_the_action(tmp_path):
@@ -105,7 +113,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny, twins_file, tmp_path):
         "ranker.training.mining_interval": 2,
     }
     arguments = "train", twins_file, "--preset", "paper", "--device", "cpu", *as_flags(tiny_paper(tiny) | changes)
-    command.output_of(*arguments, "--out", tmp_path / "whole")
+    trained(tiny_paper(tiny) | changes, list(read_tasks([twins_file])), tmp_path / "whole")
     with command.running(*arguments, "--out", tmp_path / "killed", until="epoch 1 of"):
         pass
     with pytest.raises(UserError, match="not a finished checkpoint"):

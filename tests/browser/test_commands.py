@@ -6,10 +6,12 @@ import signal
 
 import pytest
 
+from dualvcr import load_model, replay
 from dualvcr.practice.app import practice_app
 from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
 from dualvcr.server.hosting import hosted
+from dualvcr_db.store import Store
 from tests.support import command
 from tests.support.recorder import Recorder
 
@@ -89,7 +91,7 @@ def test_each_practice_task_can_be_done_and_records_one_step_a_move(recorder, ta
     assert [step.row.op for step in recorder.steps] == [move.op for move in task.solution]
 
 
-def test_record_train_serve(playwright, new_browser, site, tmp_path):
+def test_record_train_serve(lite, playwright, new_browser, site, tmp_path):
     url = site.add(
         "office", "<p><input placeholder=Reference><p><a href=/next>Archive</a> <a href=/next>Monthly report</a>"
     )
@@ -104,9 +106,11 @@ def test_record_train_serve(playwright, new_browser, site, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=90) == 0
 
-    assert command.scores_of("--db", db)["task_success"] == 0
+    with Store(db) as store:
+        assert replay(lite, store.tasks())["task_success"] == 0
     command.output_of("train", "--db", db, "--preset", "lite", "--out", model)
-    assert command.scores_of("--db", db, "--model", model)["task_success"] == 1
+    with Store(db) as store:
+        assert replay(load_model(str(model), device="cpu"), store.tasks())["task_success"] == 1
 
     server, link = command.start("serve", "--db", db, "--model", model, "--port", 0, until="#token=")
     with server, new_browser(link) as extension:

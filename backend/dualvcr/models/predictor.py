@@ -35,14 +35,15 @@ class RulePredictor:
 
     def suggestions(self, scene: Scene, scores: Scores) -> list[Action]:
         """Elements that do the same thing make one suggestion, with the sum of their chances."""
-        picked: dict[Element, float] = {}
-        for element, chance in islice(scores.items(), _MOST_MERGED):
-            first = next((other for other in picked if _is_same_thing(scene, element, other)), element)
-            if first in picked or len(picked) < SUGGESTIONS:
-                picked[first] = picked.get(first, 0) + chance
+        groups: dict[Element, list[Element]] = {}
+        for element in islice(scores, _MOST_MERGED):
+            first = next((other for other in groups if _is_same_thing(scene, element, other)), element)
+            if first in groups or len(groups) < SUGGESTIONS:
+                groups.setdefault(first, []).append(element)
         # Merging must not put a later suggestion's score above an earlier one's.
-        chances = zip(picked, accumulate(picked.values(), min), strict=True)
-        return [Action(each.id, *self.operation(scene, each), min(chance, 1)) for each, chance in chances]
+        chances = accumulate((sum(scores[each] for each in group) for group in groups.values()), min)
+        picked = zip((max(group, key=_is_field) for group in groups.values()), chances, strict=True)
+        return [Action(each.id, *self.operation(scene, each), min(chance, 1)) for each, chance in picked]
 
     def operation(self, scene: Scene, element: Element) -> tuple[Op, str]:
         if element.op == "CLICK":
@@ -70,6 +71,11 @@ def led_by(action: Action, question: Question) -> Decision:
     action = replace(action, score=scores.get(scene.by_id[action.element], 0))
     others = (each for each in RulePredictor().suggestions(scene, scores) if each.element != action.element)
     return Decision(action, [action, *others][:SUGGESTIONS])
+
+
+def _is_field(element: Element) -> bool:
+    """As against its label or caption."""
+    return element.op != "CLICK" and element.node.tag != "label"
 
 
 def _is_same_thing(scene: Scene, one: Element, other: Element) -> bool:

@@ -49,6 +49,16 @@ def has_named_value(scene: Scene, field: Element) -> bool:
     )
 
 
+def tidied(scene: Scene, field: Element, start: int, end: int) -> str:
+    """A span of the task. A quotation keeps the marks at its ends, and "city Oslo" gives the City field "Oslo"."""
+    task = scene.sample.task
+    for left, right in quotations(task):
+        if left <= start and end <= right and not terms(task[left:start] + task[end:right]):
+            return task[left:right]
+    rest = task[start:end].removeprefix(" ".join(terms(scene.name(field))) + " ")
+    return task[start:end] if rest[:1].islower() else rest
+
+
 def quotations(task: str) -> list[tuple[int, int]]:
     """Where each starts and ends, without its marks."""
     return [match.span(match.lastindex or 0) for match in _QUOTED.finditer(task)]

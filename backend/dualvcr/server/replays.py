@@ -80,8 +80,9 @@ class Replays:
 
     def _replay(self, path: Path, running: str | None) -> Replay:
         order, folder = Order.model_validate_json(path.read_bytes()), RunFolder(path.with_suffix(""))
-        if folder.is_finished or path.stem == running:
-            return Replay(path.stem, order, folder, "finished" if folder.is_finished else "running", "")
+        # It counts as running until its process has gone, as no other can start before that.
+        if path.stem == running or folder.is_finished:
+            return Replay(path.stem, order, folder, "running" if path.stem == running else "finished", "")
         said = path.with_suffix(".log").read_text(encoding="utf-8", errors="replace").strip()
         return Replay(path.stem, order, folder, "stopped", said.rpartition("\n")[2].removeprefix("dualvcr: "))
 

@@ -12,7 +12,7 @@ from dualvcr.models.elements import Element
 from dualvcr.models.learned.cues import ELEMENT_CUES, MATCH_CUES, CueReader, Cues
 from dualvcr.models.learned.progress import WORD_CUES
 from dualvcr.models.scene import Scene
-from dualvcr.models.values import choices
+from dualvcr.models.values import choices, tidied
 from dualvcr.models.weights import Trainable
 from dualvcr_replay.sample.model import Op
 
@@ -63,7 +63,7 @@ class Reader:
             return "CLICK", ""
         first, last = divmod(int(spans.argmax()), len(spans))
         bounds = reading.progress.spans
-        span = scene.sample.task[bounds[first][0] : bounds[last][1]]
+        span = tidied(scene, field, bounds[first][0], bounds[last][1])
         return field.op, self._option(scene, field, span) if field.op == "SELECT" else span
 
     def _option(self, scene: Scene, field: Element, span: str) -> str:
