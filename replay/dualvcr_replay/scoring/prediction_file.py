@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.mind2web.json_stream import read_records
@@ -22,6 +22,11 @@ class _Line(BaseModel):
     value: str | None = None
     ranking: tuple[str, ...] | None = None
     failure: str = ""
+
+    @field_validator("op", mode="before")
+    @classmethod
+    def _in_any_case(cls, op: object) -> object:
+        return op.strip().upper() or None if isinstance(op, str) else op
 
     def prediction(self) -> Prediction:
         action = None if self.element is None else Action(self.element, self.op or "CLICK", self.value or "")
