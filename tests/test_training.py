@@ -44,7 +44,9 @@ def trained(changes, tasks, out, **options):
     ],
     ids=["position", "pixels"],
 )
-def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(tmp_path, difference, shared, second_view):
+def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(
+    tmp_path, difference, shared, second_view
+):
     seen, unseen = twin_tasks(difference, range(40)), twin_tasks(difference, range(100, 140))
     text_alone = SMALL_RANKER | VARIANTS["mindact-rank"] | shared
     accuracy = {

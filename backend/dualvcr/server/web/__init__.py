@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
-from flask import Blueprint, Flask, Response, render_template
+from flask import Blueprint, Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from dualvcr.server.web import data, runs, sessions, sign_in, steps, team
@@ -47,6 +47,8 @@ def _explain(error: UserError | HTTPException) -> tuple[str, int]:
 
 
 def _guarded(response: Response) -> Response:
+    if request.endpoint == "web.static":
+        response.headers["Cache-Control"] = "max-age=300"  # Short, so that an upgrade soon shows.
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
