@@ -41,7 +41,7 @@ def test_a_few_steps_leave_the_calibration_as_it_was(lite):
 def test_the_default_model_knows_when_it_is_guessing(lite):
     names = "Shoes", "Hats", "Coats", "Socks", "Belts", "Bags", "Shirts", "Gloves"
     links = [data.element("a", (0, 30 * row, 90, 20), words) for row, words in enumerate(names)]
-    clear, vague = (data.sample(task, *links) for task in ("Click Belts", "Do it"))
+    clear, vague = (data.sample(task, *links) for task in ("Click Belts", "Find the opening hours"))
     assert lite.predict(clear).is_sure
     assert not lite.predict(vague).is_sure
     assert replace(lite, settings=lite.settings.changed({"confidence.sure_from": 0})).predict(vague).is_sure
