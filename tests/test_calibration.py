@@ -44,4 +44,4 @@ def test_the_default_model_knows_when_it_is_guessing(lite):
     clear, vague = (data.sample(task, *links) for task in ("Click Belts", "Find the opening hours"))
     assert lite.predict(clear).is_sure
     assert not lite.predict(vague).is_sure
-    assert replace(lite, settings=lite.settings.changed({"confidence.sure_from": 0})).predict(vague).is_sure
+    assert replace(lite, blueprint=lite.blueprint.changed({"confidence.sure_from": 0})).predict(vague).is_sure
