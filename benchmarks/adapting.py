@@ -1,4 +1,4 @@
-"""`python -m benchmarks.adapting DATA`: `dualvcr train` with no flags, on 50 steps of sites that `lite` has not seen."""
+"""`python -m benchmarks.adapting DATA`: `dualvcr train` with no flags, on 50 steps of unseen sites."""
 
 from __future__ import annotations
 

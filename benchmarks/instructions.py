@@ -18,7 +18,7 @@ from dualvcr.training.run import Plan, train
 from dualvcr_replay.mind2web.schema import Task
 from recipe.sources import Part, Sources
 
-# Short chunks, small batches and few tasks are what two cores can afford. The adapters and the learning rate are the paper's.
+# Two cores can afford only short chunks, small batches and few tasks. Adapters and learning rate are the paper's.
 CHANGES = VARIANTS["lexical-rank"] | {
     "chat.local": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "chat.chunk_tokens": 150,
