@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dualvcr import load_model
 from dualvcr.models.scene import Scene
-from dualvcr.models.values import choices
+from dualvcr.models.values import choices, tidied
 from tests.support.data import element, sample
 
 
@@ -65,6 +65,15 @@ def test_the_completion_of_typed_text_comes_next(model):
 @pytest.mark.parametrize("value", ["東京タワー", "Ελλάδα", "a{b}<c>"])
 def test_values_survive_in_any_script(model, value):
     assert best(model, sample(f'Search for "{value}"', element("input", (0, 0, 90, 20), type="search")))[2] == value
+
+
+@pytest.mark.parametrize(
+    ("part", "whole"), [("example.org", "kari.berg@example.org"), ("10", "10,000.50"), ("Kari", "Kari")]
+)
+def test_a_value_is_never_part_of_an_address_or_a_number(part, whole):
+    task = "Pay $10,000.50 to Kari, at kari.berg@example.org."
+    scene, start = Scene(sample(task, element("input", (0, 0, 90, 20)))), task.index(part)
+    assert tidied(scene, scene.elements[-1], start, start + len(part)) == whole
 
 
 def test_every_candidate_is_ranked_once_and_the_predictor_keeps_to_the_top_k():

@@ -16,6 +16,7 @@ from dualvcr.models.words import terms
 _MOST_CHOICES = 40
 _QUOTED = re.compile(r"""["“«„「](.+?)["”»“」]|(?<!\w)['‘](.+?)['’](?!\w)""")  # noqa: RUF001
 _TOKEN = re.compile(r"[$€£+]?\w(?:[\w@./:+'-]|,(?=\d))*(?<![.:'-])|[^\w\s]")
+_INDIVISIBLE = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w.-]*\w|(?<!\d)\d+(?:[.,]\d+)+")
 _NEVER_IN_A_VALUE = frozenset(
     terms(
         "a an the and or of to from in into on at by for with as that which is are be my me i it its then using "
@@ -50,8 +51,14 @@ def has_named_value(scene: Scene, field: Element) -> bool:
 
 
 def tidied(scene: Scene, field: Element, start: int, end: int) -> str:
-    """A span of the task. A quotation keeps the marks at its ends, and "city Oslo" gives the City field "Oslo"."""
+    """A span of the task, which cuts no address or number in two.
+
+    A quotation keeps the marks at its ends, and "city Oslo" gives the City field "Oslo".
+    """
     task = scene.sample.task
+    for left, right in (match.span() for match in _INDIVISIBLE.finditer(task)):
+        if left < end and start < right:
+            start, end = min(start, left), max(end, right)
     for left, right in quotations(task):
         if left <= start and end <= right and not terms(task[left:start] + task[end:right]):
             return task[left:right]
