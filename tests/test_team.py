@@ -58,7 +58,7 @@ def test_a_list_reads_the_same_however_it_was_saved(content):
 
 @given(
     st.lists(
-        st.text("ab ,;|\t\"'\né東=", min_size=1).map(str.strip).filter(lambda task: any(map(str.isalpha, task))),
+        st.text("ab ,;|\t\"'\né東🛒=", min_size=1).map(str.strip).filter(lambda task: set(task) & set("abé東🛒")),
         min_size=1,
     ),
     st.sampled_from(",;\t"),

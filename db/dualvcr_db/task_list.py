@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 from urllib.parse import urlsplit
@@ -120,8 +121,8 @@ def _field(heading: str) -> str | None:
 
 
 def _task(place: str, cells: Mapping[str, object]) -> ListedTask | None:
-    """None for an empty row. People mark an empty cell with a dash or the like."""
-    filled = {heading: value for heading, value in cells.items() if value is not None and re.search(r"\w", str(value))}
+    """None for an empty row."""
+    filled = {heading: value for heading, value in cells.items() if not _is_blank(value)}
     fields = {field: _tidied(value) for heading, value in filled.items() if (field := _field(heading))}
     if str(fields.get("website", "")).startswith(("http://", "https://")):
         fields.setdefault("url", fields.pop("website"))
@@ -129,6 +130,11 @@ def _task(place: str, cells: Mapping[str, object]) -> ListedTask | None:
         return ListedTask.model_validate(fields) if fields else None
     except ValidationError as error:
         raise UserError(f"{place}: {first_problem(error)}") from error
+
+
+def _is_blank(value: object) -> bool:
+    """People mark an empty cell with a dash or the like. An emoji says something."""
+    return value is None or not any(each.isalnum() or unicodedata.category(each) == "So" for each in str(value))
 
 
 def _tidied(value: object) -> object:
