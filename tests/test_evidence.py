@@ -63,7 +63,7 @@ def test_every_error_gets_its_class_and_the_report_keeps_text_as_text(tmp_path):
         {"element": "0", "ranking": ["0"]},
         {"element": 0, "ranking": [0, 1]},
         {"element": "1", "op": "TYPE", "value": "x"},
-        {"element": "1", "op": "TYPE", "value": "<b>Bergen"},
+        {"element": "1", "op": "type", "value": "<b>Bergen"},
         {"element": "1"},
     )
     report = command.json_of(

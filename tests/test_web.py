@@ -38,6 +38,13 @@ def statuses(app, client, method):
     return {path: client.open(path, method=method, headers=OWN).status_code for path in paths}
 
 
+def test_browsers_keep_static_files_but_no_page(app):
+    client = signed_in(app, "token")
+    page = client.get("/review/")
+    with client.get(re.search(r'href="([^"]+\.css)"', page.text)[1]) as style:
+        assert (page.cache_control.no_store, style.cache_control.max_age) == (True, 300)
+
+
 @pytest.mark.parametrize("method", ["GET", "POST"])
 def test_every_route_needs_a_token_and_an_annotator_reaches_only_their_own(app, store, method):
     assert set(statuses(app, app.test_client(), method).values()) == {401}

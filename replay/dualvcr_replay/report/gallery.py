@@ -74,7 +74,8 @@ def _failure(record: StepRecord, case: Case) -> Failure:
     )
     area = _framing([spot.box for spot in (target, chosen) if spot and spot.box])
     picture = _picture(page, area) if area else None
-    leaves = (spots[id_] for id_ in sorted(innermost(page)))
+    inner = innermost(page)
+    leaves = (spot for id_, spot in spots.items() if id_ in inner)
     outlines = [spot for spot in leaves if area and spot.box and area.intersection(spot.box)]
     if picture:
         outlines = [spot for spot in outlines if spot.box and not picture[1].intersection(spot.box)]
