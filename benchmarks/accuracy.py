@@ -25,7 +25,13 @@ from recipe.rebuild import rebuilt
 from recipe.sources import Sources
 
 TOP_K = 50
-UNTRAINED = {"shortlist.kind": "lexical", "predictor.kind": "rules", "ranker.history": 0, "ranker.adapter_rank": 0}
+UNTRAINED = {
+    "shortlist.kind": "lexical",
+    "shortlist.margin": 0,
+    "predictor.kind": "rules",
+    "ranker.history": 0,
+    "ranker.adapter_rank": 0,
+}
 
 Measure = Callable[[Pipeline, Sample, Label], Mapping[str, float]]
 

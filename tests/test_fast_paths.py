@@ -1,12 +1,20 @@
 """Each fast path against the plain one."""
 
+from dataclasses import replace
+from itertools import chain
+
 import pytest
 import torch
 import transformers as hf
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dualvcr import load_model
+from dualvcr.models.batching import by_length
 from dualvcr.models.deberta import fuse_attention
+from dualvcr.models.first_token import finish_only_first_token
 from dualvcr.models.scene import Scene
+from dualvcr.models.stages import NeuralStages
 from tests.support.backbones import SMALL
 from tests.support.data import element, sample
 
@@ -52,6 +60,44 @@ def test_rows_made_together_are_those_made_alone(lite):
     assert lite.ranker.rows(scene, None, scene.elements) == [
         lite.ranker.rows(scene, None, [each])[0] for each in scene.elements
     ]
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "deberta-v2"])
+def test_finishing_only_the_first_token_agrees_within_1e_4(family):
+    torch.manual_seed(0)
+    config = hf.AutoConfig.for_model(
+        family, **SMALL | {"num_hidden_layers": 2, "initializer_range": 0.3}, vocab_size=50
+    )
+    model, tokens = hf.AutoModelForSequenceClassification.from_config(config).eval(), torch.randint(2, 50, (3, 9))
+    with torch.no_grad():
+        plain = model(tokens).logits
+        finish_only_first_token(model)
+        torch.testing.assert_close(model(tokens).logits, plain, atol=1e-4, rtol=0)
+        assert model.base_model(tokens).last_hidden_state.shape[:2] == (3, 1)
+
+
+def test_phrases_in_sorted_batches_agree_with_one_at_a_time_within_1e_4(lite):
+    phrases = [" ".join(CITIES[: size % 12 + 1]) + f" {size}" for size in range(30)]
+    together, alone = (NeuralStages(lite.blueprint, "cpu", 0).scout().cues.embedder for _ in range(2))
+    expected = torch.cat([alone.phrases([each]) for each in phrases])
+    torch.testing.assert_close(together.phrases(phrases), expected, atol=1e-4, rtol=0)
+
+
+@given(st.lists(st.integers(1, 2000)))
+def test_every_row_is_in_one_batch_that_is_hardly_padded(lengths):
+    batches = list(by_length(lengths, torch.device("cpu")))
+    assert sorted(chain(*batches)) == list(range(len(lengths)))
+    for batch in ([lengths[place] for place in each] for each in batches):
+        assert max(batch) * len(batch) <= min(sum(batch) + 48, max(1024, batch[0]))
+
+
+def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
+    whole = replace(lite, blueprint=replace(lite.blueprint, settings=lite.settings.changed({"shortlist.margin": 0})))
+    quick, plain = (model.logits(SAMPLES[0], {})[2] for model in (lite, whole))
+    assert len({logit for _, logit in quick.values()}) < len({logit for _, logit in plain.values()})
+    for each in SAMPLES:
+        quick, plain = (model.predict(each).action for model in (lite, whole))
+        assert (quick.element, quick.score) == (plain.element, pytest.approx(plain.score, abs=0.02))
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):

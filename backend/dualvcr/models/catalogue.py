@@ -37,7 +37,7 @@ VARIANTS: dict[str, dict[str, object]] = {
 
 LITE = Settings(
     shortlist=ShortlistSettings(
-        kind="learned", training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
+        kind="learned", margin=5, training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
     ),
     ranker=RankerSettings(
         backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
@@ -52,7 +52,7 @@ LITE = Settings(
     predictor=PredictorSettings(
         kind="reader", neighbours=0, training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
     ),
-    vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=384, tile_height=1280),
+    vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=192, tile_height=1280),
 )
 """`lite` before any training. Its schedules suit a few dozen recorded steps."""
 

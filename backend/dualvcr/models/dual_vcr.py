@@ -15,6 +15,7 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor
 
+from dualvcr.models.batching import by_length
 from dualvcr.models.elements import Element
 from dualvcr.models.prompted import NO_RANK, PROMPT, Prompted, Row
 from dualvcr.models.ranker_text import RankerText
@@ -25,7 +26,6 @@ from dualvcr_replay.errors import UserError
 
 _NEIGHBOUR_TOKENS = {"plain": 5, "mindact": 24}
 _LEAST_TEXT_TOKENS = 16
-_TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32_768}
 
 
 class _Draft(NamedTuple):
@@ -58,14 +58,13 @@ class DualVcrRanker:
     def logits(self, rows: Sequence[Row]) -> list[float]:
         """Rows of like length share a batch. Equal rows share one score, so that rounding cannot order them."""
         keys = [(tuple(row.tokens), None if row.prompts is None else row.prompts.numpy().tobytes()) for row in rows]
-        waiting = sorted(dict(zip(keys, rows, strict=True)).items(), key=lambda item: -len(item[1].tokens))
-        budget = _TOKENS_PER_BATCH.get(self.network.backbone.device.type, 8192)
-        order, batches = [key for key, _ in waiting], []
-        while waiting:
-            size = max(budget // len(waiting[0][1].tokens), 1)
-            batches.append(self.network([row for _, row in waiting[:size]]))
-            waiting = waiting[size:]
-        scores = dict(zip(order, (logit for batch in batches for logit in batch.tolist()), strict=True))
+        distinct = list(dict(zip(keys, rows, strict=True)).items())
+        lengths = [len(row.tokens) for _, row in distinct]
+        batches = [[distinct[place] for place in each] for each in by_length(lengths, self.network.backbone.device)]
+        # A GPU is given every batch before the first answer is awaited.
+        logits = [self.network([row for _, row in batch]) for batch in batches]
+        answers = chain.from_iterable(each.tolist() for each in logits)
+        scores = dict(zip((key for batch in batches for key, _ in batch), answers, strict=True))
         return [scores[key] for key in keys]
 
     def look(self, scene: Scene) -> Tensor | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 from lxml import etree
@@ -37,11 +38,8 @@ class Element:
     op: Op
     is_control: bool
     """Whether it is made to be acted on, as against text and containers."""
-
-    @property
-    def has_own_words(self) -> bool:
-        """As against a container, which only repeats the words of what lies in it."""
-        return bool(self.label) and (self.is_control or self.node.find("text") is not None or len(self.node) == 0)
+    has_own_words: bool
+    """As against a container, which only repeats the words of what lies in it."""
 
     @property
     def is_checked(self) -> bool:
@@ -71,7 +69,9 @@ class Element:
         return _field_of(self.node)
 
 
-def describe(page: Page) -> list[Element]:
+@lru_cache(1)
+def describe(page: Page) -> Sequence[Element]:
+    """The last page is kept, since the server asks again to name the elements that a model has picked."""
     # Where a source does not say what is clickable, nothing can be ruled out.
     knows_clickable = any("is_clickable" in candidate.attributes for candidate in page.candidates)
     return [_element(candidate, page.node(candidate.id), knows_clickable) for candidate in page.candidates]
@@ -106,11 +106,17 @@ def _is_editor(node: etree._Element) -> bool:
 def _phrases(root: etree._Element) -> Iterator[str]:
     seen: set[str] = set()
     for node in [root] if _is_editor(root) else root.iter(etree.Element):
-        shown_value = node.get("value") if node.tag == "input" and node.get("type") in ("submit", "button") else None
-        for phrase in (*map(node.get, _NAMING_ATTRIBUTES), shown_value, node.text):
+        for phrase in (*_names(node), node.text):
             if phrase and (key := phrase.strip().lower()) not in seen:
                 seen.add(key)
                 yield phrase
+
+
+def _names(node: etree._Element) -> Sequence[str | None]:
+    if len(node.attrib) < 2:  # Most nodes have only their id.
+        return ()
+    shown_value = node.get("value") if node.tag == "input" and node.get("type") in ("submit", "button") else None
+    return (*map(node.get, _NAMING_ATTRIBUTES), shown_value)
 
 
 def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) -> Element:
@@ -126,15 +132,18 @@ def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) 
         op, role = "TYPE", "search box" if "search" in kind + role else "textbox"
     is_control = tag in _CONTROL_TAGS or role in _CONTROL_ROLES or "is_clickable" in candidate.attributes
     role = role or _ROLES_BY_TAG.get(tag, tag if tag in _CONTROL_TAGS else "")
-    label = _label(node)
+    is_control = is_control or op != "CLICK" or not knows_clickable
+    name = _label(node)
+    label = name or _scripts_name(node, candidate.attributes)
     return Element(
         candidate.id,
         node,
         candidate.box,
         candidate.attributes,
         role,
-        label or _scripts_name(node, candidate.attributes),
-        bool(label),
+        label,
+        bool(name),
         op,
-        is_control or op != "CLICK" or not knows_clickable,
+        is_control,
+        has_own_words=bool(label) and (is_control or len(node) == 0 or node.find("text") is not None),
     )

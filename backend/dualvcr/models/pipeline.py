@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from dualvcr.models.elements import Element
 from dualvcr.models.scene import Scene
 from dualvcr.models.settings import Settings
 from dualvcr_replay.sample.model import Action, Prediction, Sample
+
+_ALWAYS_READ = 5
 
 Scores = Mapping[Element, float]
 
@@ -96,8 +99,17 @@ class Pipeline:
             first = ranked_by(self.shortlist, scene) if self.shortlist else dict.fromkeys(scene.elements, 0.0)
             listed = list(islice(first, self.settings.shortlist.size if self.shortlist else None))
         with _timed(timings, "ranker"):
-            second = self.ranker.score(scene, listed) if self.ranker else [0.0] * len(listed)
+            second = self._second_opinion(scene, {each: first[each] for each in listed})
         return scene, list(first), {each: (first[each], logit) for each, logit in zip(listed, second, strict=True)}
+
+    def _second_opinion(self, scene: Scene, listed: Scores) -> list[float]:
+        """Elements too far behind to win are not read. They get the lowest logit of those that are."""
+        if not self.ranker or not listed:
+            return [0.0] * len(listed)
+        floor = max(listed.values()) - (self.settings.shortlist.margin or math.inf)
+        contenders = max(sum(logit >= floor for logit in listed.values()), _ALWAYS_READ)
+        logits = self.ranker.score(scene, list(listed)[:contenders])
+        return logits + [min(logits)] * (len(listed) - len(logits))
 
     def _question(self, sample: Sample, timings: dict[str, float]) -> Question:
         scene, order, logits = self.logits(sample, timings)

@@ -70,7 +70,9 @@ class Scene:
     def name(self, element: Element) -> str:
         """What a person would call the element."""
         caption, label = self.caption(element), element.label
-        if caption and (element.op == "SELECT" or not element.is_named):
+        if not caption:
+            return label
+        if element.op == "SELECT" or not element.is_named:
             return caption
         return caption if label.casefold() in caption.casefold() else f"{caption} {label}".strip()
 

@@ -49,6 +49,8 @@ class ShortlistSettings(_Section):
     kind: Literal["none", "lexical", "learned"] = "none"
     size: int = Field(16, ge=1)
     """How many of its best the ranker reads."""
+    margin: float = Field(0.0, ge=0)
+    """The ranker skips those whose logit is further than this below the best. 0 skips none."""
     training: Schedule = Schedule(learning_rate=2e-3)
 
 

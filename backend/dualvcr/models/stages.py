@@ -25,6 +25,7 @@ from dualvcr.models.checkpoint import Blueprint, Stage
 from dualvcr.models.chooser import Chooser
 from dualvcr.models.deberta import fuse_attention
 from dualvcr.models.dual_vcr import DualVcrNetwork, DualVcrRanker
+from dualvcr.models.first_token import finish_only_first_token
 from dualvcr.models.learned.cues import CueReader
 from dualvcr.models.learned.embedder import Embedder
 from dualvcr.models.learned.reader import Reader, ReaderNetwork
@@ -67,6 +68,8 @@ class NeuralStages:
         sees = settings.vision != "none"
         ranks = settings.neighbours + 1 if sees or settings.neighbours else 0
         network = self._network(DualVcrNetwork, encoder, source, weights, sees, ranks)
+        if not self._training:
+            finish_only_first_token(encoder)
         return DualVcrRanker(network, settings, self._eye_for(network) if sees else None)
 
     def chooser(self) -> Chooser:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import math
 from collections import defaultdict
@@ -37,7 +36,7 @@ class Eye:
         config = backbone.config
         self._patch: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
         self.width: int = config.hidden_size
-        self._last: tuple[bytes, Tensor] | None = None
+        self._last: tuple[Image.Image, Tensor] | None = None
 
     def regions(self, screenshot: Screenshot | None, boxes: Sequence[Box | None]) -> Tensor:
         """One row for each box. It is zero where there is no box, no picture, or the box lies outside it."""
@@ -73,9 +72,8 @@ class Eye:
 
     def _remembered_map(self, image: Image.Image) -> Tensor:
         """Several steps or tasks in a row may have the same picture."""
-        digest = hashlib.sha256(image.tobytes()).digest() + str(image.size).encode()
-        if self._last is None or self._last[0] != digest:
-            self._last = digest, self.feature_map(image)
+        if self._last is None or self._last[0] != image:
+            self._last = image, self.feature_map(image)
         return self._last[1]
 
     @torch.no_grad()

@@ -7,14 +7,16 @@ from functools import lru_cache
 from itertools import islice
 
 import torch
+from tokenizers import Encoding
 from torch import Tensor
 from torch.nn import functional
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from dualvcr.models.batching import by_length
+
 _KEPT_VECTORS = 30_000
 _PHRASE_TOKENS = 20
 _TASK_TOKENS = 384
-_BATCH_SIZE = 48
 
 Span = tuple[int, int]
 
@@ -30,12 +32,11 @@ class Embedder:
 
     def phrases(self, texts: Sequence[str]) -> Tensor:
         vectors = {text: self._vectors.pop(text, None) for text in dict.fromkeys(texts) if text}
-        new = sorted((text for text, vector in vectors.items() if vector is None), key=len)
-        for start in range(0, len(new), _BATCH_SIZE):
-            batch = new[start : start + _BATCH_SIZE]
-            states, mask, _ = self._encode(batch, _PHRASE_TOKENS)
-            pooled = functional.normalize((states * mask[..., None]).sum(dim=1), dim=-1)
-            vectors.update(zip(batch, (row.clone() for row in pooled), strict=True))
+        new = [text for text, vector in vectors.items() if vector is None]
+        encodings = self._tokenized(new, _PHRASE_TOKENS)
+        for batch in by_length(list(map(len, encodings)), self._backbone.device):
+            pooled = functional.normalize(self._states([encodings[place] for place in batch]).sum(dim=1), dim=-1)
+            vectors.update((new[place], row.clone()) for place, row in zip(batch, pooled, strict=True))
         self._vectors.update((text, vector) for text, vector in vectors.items() if vector is not None)
         rows = [self._vectors[text] if text else torch.zeros(self.width) for text in texts]
         for text in list(islice(self._vectors, max(len(self._vectors) - _KEPT_VECTORS, 0))):
@@ -44,21 +45,23 @@ class Embedder:
 
     def _words(self, text: str, spans: tuple[Span, ...]) -> Tensor:
         """A vector for each span of the text, in its context, and a last one for the whole."""
-        (states,), _, (offsets,) = self._encode([text], _TASK_TOKENS)
+        (encoding,) = self._tokenized([text], _TASK_TOKENS)
+        (states,), offsets = self._states([encoding]), torch.tensor(encoding.offsets)
         bounds = torch.tensor([*spans, (0, len(text))])
         overlaps = (offsets[:, 0] < bounds[:, 1:]) & (offsets[:, 1] > bounds[:, :1])
         return functional.normalize(overlaps.float() @ states, dim=-1)
 
-    @torch.no_grad()
-    def _encode(self, texts: list[str], limit: int) -> tuple[Tensor, Tensor, Tensor]:
-        inputs = self._tokenizer(
-            texts,
-            padding=True,
-            truncation=True,
-            max_length=limit,
-            split_special_tokens=True,
-            return_offsets_mapping=True,
-            return_tensors="pt",
+    def _tokenized(self, texts: list[str], limit: int) -> list[Encoding]:
+        if not texts:
+            return []
+        return list(
+            self._tokenizer(texts, truncation=True, max_length=limit, split_special_tokens=True).encodings or ()
         )
-        offsets, mask = inputs.pop("offset_mapping"), inputs["attention_mask"]
-        return self._backbone(**inputs.to(self._backbone.device)).last_hidden_state.float().cpu(), mask, offsets
+
+    @torch.no_grad()
+    def _states(self, encodings: Sequence[Encoding]) -> Tensor:
+        """(texts, tokens, width), and zero where a text has ended."""
+        longest, device = max(map(len, encodings)), self._backbone.device
+        tokens = torch.tensor([each.ids + [-1] * (longest - len(each)) for each in encodings], device=device)
+        states: Tensor = self._backbone(tokens.clamp(min=0), attention_mask=tokens >= 0).last_hidden_state
+        return (states * (tokens >= 0)[..., None]).float().cpu()
