@@ -6,13 +6,12 @@ their text. Each of these carries a learned embedding of its distance rank; rank
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 import torch
-from tokenizers import Encoding
 from torch import Tensor
 
 from dualvcr.models.batching import by_length
@@ -28,11 +27,17 @@ _NEIGHBOUR_TOKENS = {"plain": 5, "mindact": 24}
 _LEAST_TEXT_TOKENS = 16
 
 
-class _Draft(NamedTuple):
-    own: str
-    neighbours: list[list[int]]
-    prompts: Tensor | None
-    prompt_ranks: list[int]
+class _Pair(NamedTuple):
+    """Query and candidate as the tokenizer lays them out."""
+
+    before: list[int]
+    candidate: list[int]
+    after: list[int]
+    segments: tuple[list[int], int, list[int]]
+
+    @property
+    def length(self) -> int:
+        return len(self.before) + len(self.candidate) + len(self.after)
 
 
 class DualVcrNetwork(Prompted):
@@ -77,54 +82,56 @@ class DualVcrRanker:
         return self.eye.tokens(screenshot) if self.settings.vision == "all_tokens" else self.eye.whole(screenshot)
 
     def rows(self, scene: Scene, features: Tensor | None, elements: Sequence[Element]) -> list[Row]:
-        """Texts are tokenized together, and a neighbour's only once."""
+        """Each distinct text is tokenized once, and so is the query, unless a pair has to be cut."""
         text, settings = RankerText(scene, self.settings), self.settings
-        parts = [text.parts(element) for element in elements]
-        briefs = list(dict.fromkeys(brief for _, *neighbours in parts for brief in neighbours))
-        tokens = dict(zip(briefs, self.network.ids(briefs), strict=True))
-        drafts = [
-            _Draft(
-                own.strip(),
-                [tokens[brief][: _NEIGHBOUR_TOKENS[settings.text]] for brief in neighbours],
-                *self._prompts(text, features, element),
-            )
-            for element, (own, *neighbours) in zip(elements, parts, strict=True)
-        ]
-        query = text.query().strip()
-        pairs = self._encoded(query, [draft.own for draft in drafts], settings.max_tokens) if drafts else []
-        return [self._row(query, draft, pair) for draft, pair in zip(drafts, pairs, strict=True)]
+        query, parts = text.query().strip(), [[each.strip() for each in text.parts(element)] for element in elements]
+        distinct = list(dict.fromkeys(chain.from_iterable(parts)))
+        tokens = dict(zip(distinct, self.network.ids(distinct), strict=True))
+        frame, rows = self._pair(query, "a", None), []
+        for (own, *briefs), (prompts, prompt_ranks) in zip(parts, self._prompts(text, features, elements), strict=True):
+            neighbours = [tokens[brief][: _NEIGHBOUR_TOKENS[settings.text]] for brief in briefs]
+            room = settings.max_tokens - len(prompt_ranks) - sum(map(len, neighbours))
+            if room < _LEAST_TEXT_TOKENS:
+                raise UserError("image and neighbour tokens leave no room for text; raise ranker.max_tokens")
+            whole = frame._replace(candidate=tokens[own])
+            pair = whole if whole.length <= room else self._pair(query, own, room)
+            rows.append(_row(pair, neighbours, prompts, prompt_ranks))
+        return rows
 
-    def _prompts(self, text: RankerText, features: Tensor | None, element: Element) -> tuple[Tensor | None, list[int]]:
-        """The image features for one candidate, and the rank of each. What lies outside the picture has none."""
-        if features is None:
-            return None, []
-        if self.settings.vision != "regions":
-            return features, [0] * len(features)
-        group = features[[text.scene.places[each] for each in (element, *text.neighbours(element))]]
-        ranks = group.any(dim=1).nonzero()[:, 0].tolist()
-        return group[ranks], ranks
+    def _prompts(
+        self, text: RankerText, features: Tensor | None, elements: Sequence[Element]
+    ) -> Iterable[tuple[Tensor | None, list[int]]]:
+        """The image features for each candidate, and their ranks. What lies outside the picture has none."""
+        if features is None or self.settings.vision != "regions":
+            return [(features, [] if features is None else [0] * len(features))] * len(elements)
+        is_seen = features.any(dim=1).tolist()
+        groups = ([text.scene.places[each] for each in (element, *text.neighbours(element))] for element in elements)
+        seen = [{rank: place for rank, place in enumerate(group) if is_seen[place]} for group in groups]
+        gathered = features[[place for group in seen for place in group.values()]]
+        return zip(gathered.split(list(map(len, seen))), map(list, seen), strict=True)
 
-    def _encoded(self, query: str, texts: list[str], room: int) -> list[Encoding]:
-        """The tokenizer lays out query and candidate."""
-        pairs = ([query] * len(texts), texts)[:: 1 if self.settings.query_first else -1]
-        encoded = self.network.tokenizer(*pairs, truncation=True, max_length=room, split_special_tokens=True)
-        return list(encoded.encodings or ())
-
-    def _row(self, query: str, draft: _Draft, pair: Encoding) -> Row:
-        neighbour_ranks = [rank for rank, ids in enumerate(draft.neighbours, start=1) for _ in ids]
-        room = self.settings.max_tokens - len(draft.prompt_ranks) - len(neighbour_ranks)
-        if room < _LEAST_TEXT_TOKENS:
-            raise UserError("image and neighbour tokens leave no room for text; raise ranker.max_tokens")
-        if len(pair) > room:
-            (pair,) = self._encoded(query, [draft.own], room)
-        tokens, segments, side = pair.ids, pair.type_ids, int(self.settings.query_first)
+    def _pair(self, query: str, candidate: str, room: int | None) -> _Pair:
+        side = int(self.settings.query_first)
+        texts = ([query], [candidate]) if side else ([candidate], [query])
+        encoded = self.network.tokenizer(*texts, truncation=bool(room), max_length=room, split_special_tokens=True)
+        pair = encoded[0]
+        tokens, segments = pair.ids, pair.type_ids
         own = [place for place, sequence in enumerate(pair.sequence_ids) if sequence == side]
         start, end = (own[0], own[-1] + 1) if own else (len(tokens) - 1,) * 2
-        ranks = draft.prompt_ranks + [0] * (end - start) + neighbour_ranks
-        inner = [*[PROMPT] * len(draft.prompt_ranks), *tokens[start:end], *chain.from_iterable(draft.neighbours)]
-        return Row(
-            tokens[:start] + inner + tokens[end:],
-            draft.prompts,
-            [NO_RANK] * start + ranks + [NO_RANK] * (len(tokens) - end),
-            segments[:start] + [segments[start]] * len(inner) + segments[end:],
+        return _Pair(
+            tokens[:start], tokens[start:end], tokens[end:], (segments[:start], segments[start], segments[end:])
         )
+
+
+def _row(pair: _Pair, neighbours: list[list[int]], prompts: Tensor | None, prompt_ranks: list[int]) -> Row:
+    inner, ranks = [PROMPT] * len(prompt_ranks), prompt_ranks.copy()
+    for rank, tokens in enumerate([pair.candidate, *neighbours]):
+        inner += tokens
+        ranks += [rank] * len(tokens)
+    before, segment, after = pair.segments
+    return Row(
+        pair.before + inner + pair.after,
+        prompts,
+        [NO_RANK] * len(before) + ranks + [NO_RANK] * len(after),
+        before + [segment] * len(inner) + after,
+    )

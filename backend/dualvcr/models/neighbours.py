@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from dualvcr.models.elements import Element, words_in
 from dualvcr_replay.sample.geometry import Box
 
+_FIRST_SEARCH = 20
 _CAPTION_RIVALS = 12
 _WIDEST_CAPTION_GAP = 60
 
@@ -29,13 +32,13 @@ class Neighbourhood:
         self._speakers = [element for element in elements if element.has_own_words]
         self._boxed = [element for element in self._speakers if element.box]
         self._centres = [element.box.centre for element in self._boxed if element.box]
-        self._tree = KDTree(self._centres) if self._centres else None
+        self._tree = KDTree(np.reshape(self._centres, (-1, 2)))
 
     def nearest(self, element: Element, count: int) -> list[Element]:
         """By the distance between box centres, with ties in document order."""
-        if element.box is None or self._tree is None or count == 0:
+        if element.box is None or not self._boxed or count == 0:
             return []
-        return _apart(element, self._by_distance(self._tree, element.box.centre, 4 * count), count)
+        return _apart(element, self._by_distance(element, element.box.centre), count)
 
     def in_tree(self, element: Element, count: int) -> list[Element]:
         """The fewest edges away, out of those that come shortly before and after it in the document."""
@@ -80,16 +83,27 @@ class Neighbourhood:
         beside = self._speakers[place : place + 1] if field.is_toggle else self._speakers[max(place - 1, 0) : place]
         return next((other.label for other in _apart(field, beside, 1) if not other.role), "")
 
-    def _by_distance(self, tree: KDTree, centre: tuple[float, float], batch: int) -> Iterator[Element]:
-        given = 0
-        while given < len(self._boxed):
-            batch = min(batch, len(self._boxed))
-            radius = float(np.max(tree.query(centre, k=batch)[0]))
-            # The tree breaks ties as it likes, so everything at the last distance is fetched.
-            within = tree.query_ball_point(centre, radius * (1 + 1e-9) + 1e-9)
-            ordered = sorted(within, key=lambda index: (math.dist(centre, self._centres[index]), index))
-            yield from (self._boxed[index] for index in ordered[given:])
-            given, batch = len(ordered), 4 * len(ordered)
+    def _by_distance(self, element: Element, centre: tuple[float, float]) -> Iterator[Element]:
+        given, found = 0, self._first_found[element].tolist()
+        while True:
+            ordered = sorted((math.dist(centre, self._centres[index]), index) for index in found)
+            # The tree breaks ties as it likes, so those at the last distance wait for a wider search.
+            is_all = len(found) == len(self._boxed)
+            certain = len(found) if is_all else bisect_left(ordered, (ordered[-1][0] * (1 - 1e-9) - 1e-9,))
+            yield from (self._boxed[index] for _, index in ordered[given:certain])
+            if is_all:
+                return
+            given, found = certain, _query(self._tree, [centre], 4 * len(found))[0].tolist()
+
+    @cached_property
+    def _first_found(self) -> dict[Element, NDArray[np.intp]]:
+        """One search for the whole page costs as much as a dozen single ones."""
+        centres = {element: element.box.centre for element in self._places if element.box}
+        return dict(zip(centres, _query(self._tree, list(centres.values()), _FIRST_SEARCH), strict=True))
+
+
+def _query(tree: KDTree, centres: Sequence[tuple[float, float]], count: int) -> NDArray[np.intp]:
+    return np.asarray(tree.query(np.array(centres), k=list(range(1, min(count, tree.n) + 1)))[1])
 
 
 def _apart(element: Element, others: Iterable[Element], count: int) -> list[Element]:

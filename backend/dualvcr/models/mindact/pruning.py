@@ -139,12 +139,18 @@ def _node(order: int, element: etree._Element, parent: Node | None) -> Node:
         meta=f' meta="{escape(description, {chr(34): "&quot;"})}"' if description else "",
         text=escape(first_words(text, 20) if tag == "text" else text),
         tail=escape(element.tail or ""),
-        is_bare=all(name == NODE_ID for name in element.attrib),
+        is_bare=_is_bare(element),
         parent=parent,
     )
 
 
+def _is_bare(element: etree._Element) -> bool:
+    return element.keys() in ([], [NODE_ID])
+
+
 def _description(element: etree._Element) -> str:
+    if _is_bare(element):
+        return ""
     values = (value.lower() for name in _DESCRIBING if (value := element.get(name)) is not None)
     phrases = (
         " ".join([word for word in value.split() if len(word) < 15][:5])
