@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import subprocess
 import sys
 import time
@@ -26,6 +27,7 @@ def tenfold(bench: Bench) -> None:
     typical = sorted(bench.captures, key=candidates)[len(bench.captures) // 2]
     for name in ("lexical", "lite"):
         model = load_model(name, device=bench.device)
+        gc.freeze()  # As the server does.
         for sizes in ((1, 10), (3, 30)):
             (ms, memory), (more_ms, more_memory) = (
                 _page_cost(model, _repeated(typical.snapshot, each)) for each in sizes

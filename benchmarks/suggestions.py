@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,6 +43,7 @@ def _compare(blueprint: Blueprint, bench: Bench, captures: Sequence[Capture]) ->
     baseline, product = Baseline(blueprint, bench.device), assemble(blueprint, bench.device, TOP_K, 0)
     for model in (baseline, product):
         _answer(model, min(bench.captures, key=candidates), ())
+    gc.freeze()  # As the server does.
     rows: dict[str, list[Timings]] = {"baseline": [], "new page": [], "next step": []}
     for captured in captures:
         rows["baseline"].append(_answer(baseline, captured, ()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import threading
 from collections.abc import Callable
@@ -62,6 +63,7 @@ class Inference:
 
     def _run(self, load: Callable[[], Model]) -> None:
         model = self._load(load)
+        gc.freeze()  # Each full collection would stop every thread to go through all that torch has imported.
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting)
