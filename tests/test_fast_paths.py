@@ -15,8 +15,10 @@ from dualvcr.models.deberta import fuse_attention
 from dualvcr.models.first_token import finish_only_first_token
 from dualvcr.models.scene import Scene
 from dualvcr.models.stages import NeuralStages
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.backbones import SMALL
-from tests.support.data import element, sample
+from tests.support.data import element, jpeg, sample
 
 CITIES = ["Oslo", "Lisbon", "Paris", "Rome", "Berlin", "Madrid", "Vienna", "Prague", "Athens", "Dublin", "Riga", "Bern"]
 SAMPLES = [
@@ -98,6 +100,24 @@ def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
     for each in SAMPLES:
         quick, plain = (model.predict(each).action for model in (lite, whole))
         assert (quick.element, quick.score) == (plain.element, pytest.approx(plain.score, abs=0.02))
+
+
+def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite):
+    lines = "Hotel Bristol in Oslo", "Double room with breakfast", "Book now"
+    card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), each) for n, each in enumerate(lines)))
+    scene, reader = Scene(sample("Book a room", card)), lite.shortlist.cues
+    reading, container = reader.read(scene), next(each for each in scene.elements if each.node.tag == "div")
+    (own,) = reader.embedder.phrases([container.label])
+    assert 0.8 < reading.cues.element_vectors[reading.rows[container]] @ own < 0.999
+
+
+def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(lite):
+    links = (element("a", (0, 300 * row, 80, 20), city) for row, city in enumerate(CITIES))
+    scene, ranker = Scene(sample("Rome", *links, screenshot=Screenshot(jpeg, Box(0, 0, 800, 3600)))), lite.ranker
+    first = [each for each in scene.elements if each.label == "Oslo"]
+    assert not ranker.look(scene, first)[-1].any()
+    plain = ranker.logits(ranker.rows(scene, ranker.look(scene), first))
+    assert ranker.score(scene, first) == pytest.approx(plain, abs=1e-4)
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):

@@ -6,7 +6,7 @@ their text. Each of these carries a learned embedding of its distance rank; rank
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -57,7 +57,9 @@ class DualVcrRanker:
     eye: Eye | None
 
     def score(self, scene: Scene, elements: Sequence[Element]) -> list[float]:
-        return self.logits(self.rows(scene, self.look(scene), elements))
+        text = RankerText(scene, self.settings)
+        shown = {each for element in elements for each in (element, *text.neighbours(element))}
+        return self.logits(self.rows(scene, self.look(scene, shown), elements))
 
     @torch.inference_mode()
     def logits(self, rows: Sequence[Row]) -> list[float]:
@@ -72,13 +74,17 @@ class DualVcrRanker:
         scores = dict(zip((key for batch in batches for key, _ in batch), answers, strict=True))
         return [scores[key] for key in keys]
 
-    def look(self, scene: Scene) -> Tensor | None:
-        """The frozen image features of a page: a row for each candidate, each patch, or the whole picture."""
+    def look(self, scene: Scene, only: Container[Element] | None = None) -> Tensor | None:
+        """The frozen image features of a page: a row for each candidate, each patch, or the whole picture.
+
+        A band of the picture is not encoded if it shows none of the elements in `only`.
+        """
         screenshot = scene.sample.page.screenshot
         if self.eye is None or screenshot is None:
             return None
         if self.settings.vision == "regions":
-            return self.eye.regions(screenshot, [element.box for element in scene.elements])
+            boxes = [each.box if only is None or each in only else None for each in scene.elements]
+            return self.eye.regions(screenshot, boxes)
         return self.eye.tokens(screenshot) if self.settings.vision == "all_tokens" else self.eye.whole(screenshot)
 
     def rows(self, scene: Scene, features: Tensor | None, elements: Sequence[Element]) -> list[Row]:

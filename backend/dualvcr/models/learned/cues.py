@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from dualvcr.models.elements import Element
 from dualvcr.models.habits import Habits
@@ -21,6 +23,7 @@ from dualvcr.models.scene import Scene
 from dualvcr.models.words import bm25
 
 _MOST_ELEMENTS = 400
+_CONTAINER_WORDS = 14
 
 MATCH_CUES = LITERAL_MATCHES + 3
 ELEMENT_CUES = TRAITS + 9
@@ -71,7 +74,7 @@ class CueReader:
         elements = [scene.elements[place] for place in places]
 
         literal = torch.from_numpy(np.stack(literal_matches(scene, elements, progress), axis=-1))
-        names = self.embedder.phrases([scene.name(element) or element.role for element in elements])
+        names = self._name_vectors(scene, elements)
         contexts = self.embedder.phrases([scene.distinction(element) for element in elements])
         name_likeness, context_likeness = (2 * each @ progress.vectors.T for each in (names, contexts))
         is_likest = (2 * (name_likeness - name_likeness.amax(dim=0))).exp()
@@ -94,3 +97,26 @@ class CueReader:
         words = progress.cues(rarity.numpy())
         cues = Cues(words, progress.vectors, goals[[0, 2]], torch.cat(columns, dim=1), names, matches)
         return Reading(cues, {element: row for row, element in enumerate(elements)}, lexical, progress)
+
+    def _name_vectors(self, scene: Scene, elements: Sequence[Element]) -> Tensor:
+        """A container only repeats what lies in it, so its vector is put together from theirs, at no cost."""
+        parts = _parts_of_containers(elements)
+        vectors = self.embedder.phrases(["" if each in parts else scene.name(each) or each.role for each in elements])
+        shares = np.zeros((len(elements), len(elements)), np.float32)
+        for row, element in enumerate(elements):
+            for part, words in parts.get(element, {row: 1}).items():
+                shares[row, part] = words
+        return functional.normalize(torch.from_numpy(shares) @ vectors, dim=1)
+
+
+def _parts_of_containers(elements: Sequence[Element]) -> dict[Element, dict[int, int]]:
+    """The rows of the elements that give each container its first words, and how many each gives."""
+    containers = {each.node: each for each in elements if each.is_named and not each.has_own_words}
+    parts: dict[Element, dict[int, int]] = {}
+    for row, element in enumerate(elements):
+        if element.is_named and element.has_own_words:
+            for container in filter(None, map(containers.get, element.node.iterancestors())):
+                given = parts.setdefault(container, {})
+                if (room := _CONTAINER_WORDS - sum(given.values())) > 0:
+                    given[row] = min(len(element.label.split()), room)
+    return parts
