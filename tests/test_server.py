@@ -3,6 +3,7 @@ import hashlib
 import json
 import threading
 from contextlib import ExitStack
+from queue import SimpleQueue
 
 import pytest
 from simple_websocket import Client, ConnectionClosed
@@ -12,7 +13,7 @@ from dualvcr.locations import EXTENSION_ID, EXTENSION_ORIGIN, extension_folder
 from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted
-from dualvcr.server.inference import Inference
+from dualvcr.server.inference import Inference, Job
 from dualvcr.server.suggestions import presented
 from dualvcr_replay.mind2web.examples import examples
 from tests.support import data
@@ -157,6 +158,25 @@ def test_the_newest_snapshot_of_a_tab_wins_and_steps_do_not_wait(connect):
     may_answer.set()
     assert [peer.receive()["id"] for _ in range(2)] == ["newest", "other-tab"]
     assert peer.ask({"type": "ping"}) == {"type": "pong"}
+
+
+def test_a_tab_that_keeps_changing_gets_two_tries_and_then_waits_for_the_others():
+    def submit(tab):
+        def sample():
+            tried.append(tab)
+            if tab == 1 and len(tried) < 4:
+                submit(1)
+            return data.sample("Buy", data.element("button", (0, 0, 90, 20), "Buy"))
+
+        inference.submit(Job(answers.put, tab, str(tab), sample))
+
+    tried, answers, may_load = [], SimpleQueue(), threading.Event()
+    inference = Inference("test", lambda: may_load.wait() and load_model("lexical"))
+    submit(1)
+    submit(2)
+    may_load.set()
+    assert [answers.get(timeout=120).id for _ in range(2)] == ["2", "1"]
+    assert tried == [1, 1, 2, 1]
 
 
 @pytest.mark.parametrize("name", ["lexical", "lite"])

@@ -18,6 +18,8 @@ from dualvcr_replay.sample.model import Model, Sample
 
 logger = logging.getLogger(__name__)
 
+_TRIES_IN_A_TURN = 2
+
 Client = Callable[[ServerMessage], None]
 
 
@@ -68,10 +70,18 @@ class Inference:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting)
                 key = next(iter(self._waiting))
-                job = self._waiting.pop(key)
+            self._take_turn(model, key)
+
+    def _take_turn(self, model: Model | None, key: tuple[Client, int]) -> None:
+        """A tab that has moved on meanwhile gets a second try, or in a long line it might never be answered."""
+        for _ in range(_TRIES_IN_A_TURN):
+            with self._changed:
+                if not (job := self._waiting.pop(key, None)):
+                    return
             answer = self._answer(model, job)
             if key not in self._waiting:
                 job.client(answer)
+                return
 
     def _load(self, load: Callable[[], Model]) -> Model | None:
         model, name = None, self.status.name
