@@ -69,7 +69,7 @@ class Review:
     def case(self, session: SessionRow, row: StepRow, *, with_history: bool = False) -> Case:
         read = self.database.transaction
         with read() as db:
-            step = steps.as_step(read, row, blobs.get_document(db, row.page), with_raw_html=False)
+            step = steps.as_step(read, row, blobs.get_document(db, row.page))
             rows = steps.step_rows(db, session.id) if with_history else []
         history = tuple(steps.description(each) for each in rows if (each.at, each.number) < (row.at, row.number))
         return case(tasks.as_task(read, session), step, history)

@@ -43,12 +43,12 @@ def screenshot_of(read: Reader, row: StepRow) -> Screenshot | None:
     return Screenshot(partial(_image, read, row.screenshot), Box.parse(row.screenshot_viewport or ""))
 
 
-def as_step(read: Reader, row: StepRow, page: bytes, *, with_raw_html: bool = True) -> Step:
+def as_step(read: Reader, row: StepRow, page: bytes) -> Step:
     screenshot = screenshot_of(read, row) if row.screenshot_state == "fresh" else None
     if row.target is not None:
         target = int(row.pointed or row.target)
         snapshot = Snapshot.model_validate_json(page)
-        action = action_record(row.id, snapshot, target, row.op, row.value, with_raw_html=with_raw_html)
+        action = action_record(row.id, snapshot, target, row.op, row.value)
         action = relabelling.also_accepting(action, row.also)
         return Step(action, description(row), screenshot, assisted=row.feedback != "not_shown")
     action, absent = relabelling.with_operation(json.loads(page), row.op, row.value), row.descriptions or {}

@@ -14,16 +14,14 @@ from dualvcr_replay.sample.tree import TreeNode
 _OP_WITH_VALUE: dict[str, Op] = {"TYPE": "TYPE", "SELECT": "SELECT"}
 
 
-def action_record(
-    uid: str, snapshot: Snapshot, target: int, original_op: str, value: str, *, with_raw_html: bool = True
-) -> ActionRecord:
+def action_record(uid: str, snapshot: Snapshot, target: int, original_op: str, value: str) -> ActionRecord:
     cleaned = CleanedSnapshot(snapshot)
     original = cleaned.nodes[target]
     top_level = candidacy.top_level_target(original, set(cleaned.candidates))
     acceptable = candidacy.acceptable_targets(original, top_level)
     return {
         "action_uid": uid,
-        "raw_html": cleaned.raw_html(target, uid) if with_raw_html else "",
+        "raw_html": cleaned.raw_html(target, uid),
         "cleaned_html": cleaned.cleaned_html(),
         "operation": operation_record(original_op, value),
         "pos_candidates": [
@@ -44,7 +42,9 @@ def keeps_target(snapshot: Snapshot, target: int) -> bool:
     node = snapshot.nodes[target]
     if node.clickable and node.box and min(node.box[:2]) >= 0 and min(node.box[2:]) > 1:
         return True
-    return bool(action_record("", snapshot, target, "CLICK", "", with_raw_html=False)["pos_candidates"])
+    cleaned = CleanedSnapshot(snapshot)
+    original, candidates = cleaned.nodes[target], set(cleaned.candidates)
+    return bool(candidates & candidacy.acceptable_targets(original, candidacy.top_level_target(original, candidates)))
 
 
 def operation_record(original_op: str, value: str) -> OperationRecord:

@@ -62,12 +62,13 @@ class Snapshot(BaseModel):
 
     @model_validator(mode="after")
     def _is_a_tree(self) -> Self:
-        elements = sum(node.tag != TEXT for node in self.nodes)
+        is_element = [node.tag != TEXT for node in self.nodes]
+        elements = sum(is_element)
         if elements > MAX_ELEMENTS:
             raise ValueError(f"the page has {elements:,} elements, and the limit is {MAX_ELEMENTS:,}")
         if self.nodes[0].parent != -1 or not self.has_element(0):
             raise ValueError("node 0 must be the root element, with parent -1")
         for index, node in enumerate(self.nodes[1:], start=1):
-            if node.parent >= index or not self.has_element(node.parent):
+            if not (0 <= node.parent < index and is_element[node.parent]):
                 raise ValueError(f"the parent of node {index} is not an earlier element")
         return self
