@@ -41,7 +41,7 @@ _RANKER: dict[str, object] = {
     "predictor.training.epochs": 0,
     # The shortlist has seen these steps, so at its usual weight it would leave the ranker little to learn.
     "confidence.shortlist_weight": 0.2,
-    "vision.max_patches": 384,
+    "vision.max_patches": 384,  # Twice what it serves with, as training encodes each picture only once.
     "ranker.training.epochs": 1,
     "ranker.training.batch_size": 8,
     "ranker.training.warmup_epochs": 0.1,

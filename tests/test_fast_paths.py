@@ -11,14 +11,17 @@ from hypothesis import strategies as st
 
 from dualvcr import load_model
 from dualvcr.models.batching import by_length
+from dualvcr.models.checkpoint import find
 from dualvcr.models.deberta import fuse_attention
 from dualvcr.models.first_token import finish_only_first_token
 from dualvcr.models.scene import Scene
 from dualvcr.models.stages import NeuralStages
+from dualvcr_replay.mind2web.examples import examples
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.backbones import SMALL
 from tests.support.data import element, jpeg, sample
+from tests.support.twins import twin_task
 
 CITIES = ["Oslo", "Lisbon", "Paris", "Rome", "Berlin", "Madrid", "Vienna", "Prague", "Athens", "Dublin", "Riga", "Bern"]
 SAMPLES = [
@@ -94,7 +97,7 @@ def test_every_row_is_in_one_batch_that_is_hardly_padded(lengths):
 
 
 def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
-    whole = replace(lite, blueprint=replace(lite.blueprint, settings=lite.settings.changed({"shortlist.margin": 0})))
+    whole = replace(lite, blueprint=lite.blueprint.changed({"shortlist.margin": 0}))
     quick, plain = (model.logits(SAMPLES[0], {})[2] for model in (lite, whole))
     assert len({logit for _, logit in quick.values()}) < len({logit for _, logit in plain.values()})
     for each in SAMPLES:
@@ -118,6 +121,13 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(lite):
     assert not ranker.look(scene, first)[-1].any()
     plain = ranker.logits(ranker.rows(scene, ranker.look(scene), first))
     assert ranker.score(scene, first) == pytest.approx(plain, abs=1e-4)
+
+
+def test_half_the_patches_move_no_logit_by_more_than_0_1(lite):
+    ((page, _),) = examples(twin_task("pixels", 0))
+    sharp = NeuralStages(find("lite").changed({"vision.max_patches": 384}), "cpu", 0).ranker()
+    scene = Scene(page)
+    assert lite.ranker.score(scene, scene.elements) == pytest.approx(sharp.score(scene, scene.elements), abs=0.1)
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):
