@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check soak benchmark lite chromium
+.PHONY: run test pytest check soak benchmark lite chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
 
-test: check chromium
+test: check pytest
+
+pytest: chromium
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 check: .venv/installed node_modules/.package-lock.json

@@ -6,6 +6,7 @@ import pytest
 import torch
 from rich.progress import Progress
 from safetensors.torch import load_file
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dualvcr import UserError, load_model, read_tasks, replay
 from dualvcr.models.catalogue import VARIANTS
@@ -20,7 +21,6 @@ from tests.support.backbones import as_flags, tiny_paper
 from tests.support.twins import twin_tasks
 
 SMALL_RANKER = {
-    "ranker.backbone": "cross-encoder/ms-marco-MiniLM-L6-v2",
     "vision.backbone": "facebook/dinov2-small",
     "vision.max_patches": 48,
     "predictor.kind": "rules",
@@ -31,24 +31,32 @@ SMALL_RANKER = {
 }
 
 
+def first_layers(count, folder):
+    """Of a pretrained encoder, as each layer makes the test slower."""
+    name = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    AutoModelForSequenceClassification.from_pretrained(name, num_hidden_layers=count).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+    return {"ranker.backbone": str(folder)}
+
+
 def trained(changes, tasks, out, **options):
     train(Plan(find("paper").changed(changes), lambda: tasks, out, "cpu", **options), Progress(disable=True), print)
     return load_model(str(out), device="cpu")
 
 
 @pytest.mark.parametrize(
-    ("difference", "shared", "second_view"),
+    ("difference", "layers", "shared", "second_view"),
     [
-        ("position", {}, {"ranker.neighbours": 1}),
-        ("pixels", {"ranker.text": "plain", "ranker.training.epochs": 3}, VARIANTS["vis"]),
+        ("position", 6, {}, {"ranker.neighbours": 1}),
+        ("pixels", 2, {"ranker.text": "plain", "ranker.training.epochs": 3}, VARIANTS["vis"]),
     ],
     ids=["position", "pixels"],
 )
 def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(
-    tmp_path, difference, shared, second_view
+    tmp_path, difference, layers, shared, second_view
 ):
     seen, unseen = twin_tasks(difference, range(40)), twin_tasks(difference, range(100, 140))
-    text_alone = SMALL_RANKER | VARIANTS["mindact-rank"] | shared
+    text_alone = SMALL_RANKER | first_layers(layers, tmp_path / "start") | VARIANTS["mindact-rank"] | shared
     accuracy = {
         name: replay(trained(changes, seen, tmp_path / name), unseen)["recall"]["1"]
         for name, changes in (("dual", text_alone | second_view), ("text", text_alone))
