@@ -62,6 +62,13 @@ def test_the_completion_of_typed_text_comes_next(model):
     assert best(model, page) == (40, "CLICK", "")
 
 
+def test_text_that_repeats_the_task_comes_after_the_controls(model):
+    task = "Rent a car in Bergen from May 3 to May 9"
+    links = (element("a", (0, 40 * row, 90, 20), words) for row, words in enumerate(("Cars", "Hotels"), start=1))
+    page = sample(task, element("p", (0, 0, 400, 20), task), *links)
+    assert [page.page.words(each) for each in model.predict(page).ranking[:2]] == ["Cars", "Hotels"]
+
+
 @pytest.mark.parametrize("value", ["東京タワー", "Ελλάδα", "a{b}<c>"])
 def test_values_survive_in_any_script(model, value):
     assert best(model, sample(f'Search for "{value}"', element("input", (0, 0, 90, 20), type="search")))[2] == value

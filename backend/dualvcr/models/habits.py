@@ -78,6 +78,9 @@ class Habits:
     def quotes_task(self, element: Element) -> bool:
         return mentions(element.label, self._task_opening)
 
+    def echoes_task(self, element: Element) -> bool:
+        return not element.is_control and self.quotes_task(element)
+
     def is_asked_for(self, element: Element) -> bool:
         return element in self._asked_for
 

@@ -58,6 +58,7 @@ class Reading:
     lexical: list[float]
     """For every element of the scene."""
     progress: Progress
+    habits: Habits
 
 
 class CueReader:
@@ -96,7 +97,7 @@ class CueReader:
         rarity = 1 / (1 + literal[..., 0].sum(dim=0).log1p())
         words = progress.cues(rarity.numpy())
         cues = Cues(words, progress.vectors, goals[[0, 2]], torch.cat(columns, dim=1), names, matches)
-        return Reading(cues, {element: row for row, element in enumerate(elements)}, lexical, progress)
+        return Reading(cues, {element: row for row, element in enumerate(elements)}, lexical, progress, habits)
 
     def _name_vectors(self, scene: Scene, elements: Sequence[Element]) -> Tensor:
         """A container only repeats what lies in it, so its vector is put together from theirs, at no cost."""

@@ -19,6 +19,8 @@ _MATCH_WIDTH = 32
 _MEANING_WIDTH = 32
 _WIDTH = 128
 _UNREAD = -1000.0
+# Training has too few pages that repeat the task to learn this from.
+_ECHO = -10.0
 
 
 class ScoutNetwork(Trainable):
@@ -72,7 +74,8 @@ class Scout:
     def score(self, scene: Scene, elements: Sequence[Element]) -> list[float]:
         """Elements that were not read come last, in the lexical model's order."""
         reading = self.cues.read(scene)
-        logits = self.network([reading.cues])[0].tolist()
+        echoes = torch.tensor([reading.habits.echoes_task(each) for each in reading.rows])
+        logits = (self.network([reading.cues])[0].cpu() + _ECHO * echoes).tolist()
         return [
             logits[reading.rows[each]] if each in reading.rows else _UNREAD + reading.lexical[scene.places[each]]
             for each in elements
