@@ -10,7 +10,7 @@ import tracemalloc
 from dataclasses import replace
 from statistics import median
 
-from benchmarks.bench import COMMAND, TASK, Bench, candidates, record, scratch, timed
+from benchmarks.bench import COMMAND, TASK, Bench, candidates, record, scratch
 from dualvcr import Model, load_model
 from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import say
@@ -19,7 +19,7 @@ from dualvcr_db.store import Store
 from dualvcr_replay.mind2web.files import write_tasks
 from dualvcr_replay.sample.snapshot import TEXT, Snapshot
 
-REPEATS = 5
+REPEATS = 7
 PAGE_GAP = 20_000
 
 
@@ -29,11 +29,11 @@ def tenfold(bench: Bench) -> None:
         model = load_model(name, device=bench.device)
         gc.freeze()  # As the server does.
         for sizes in ((1, 10), (3, 30)):
-            (ms, memory), (more_ms, more_memory) = (
-                _page_cost(model, _repeated(typical.snapshot, each)) for each in sizes
-            )
+            small, large = (_repeated(typical.snapshot, each) for each in sizes)
+            # A shared machine's speed drifts, so the two are timed in turn.
+            slower = median(_seconds(model, large) / _seconds(model, small) for _ in range(REPEATS))
             elements = sizes[0] * sum(node.tag != TEXT for node in typical.snapshot.nodes)
-            growth = f"{more_ms / ms:.1f} times the time, {more_memory / memory:.1f} times the memory"
+            growth = f"{slower:.1f} times the time, {_peak(model, large) / _peak(model, small):.1f} times the memory"
             say(f"{name}, {elements:,} elements, then ten times as many: {growth}.")
     for steps in (40, 400):
         say(f"{steps} steps: {_replay_memory(typical, steps)}")
@@ -62,17 +62,20 @@ def _repeated(snapshot: Snapshot, times: int) -> Snapshot:
     return snapshot.model_copy(update={"nodes": nodes})
 
 
-def _page_cost(model: Model, snapshot: Snapshot) -> tuple[float, int]:
-    """The median time, and the peak of Python's own memory."""
-    timings: dict[str, float] = {}
-    for repeat in range(REPEATS):
-        with timed(timings, str(repeat)):
-            model.predict(live_sample(TASK, (), snapshot, None))
+def _seconds(model: Model, snapshot: Snapshot) -> float:
+    gc.collect()
+    started = time.perf_counter()
+    model.predict(live_sample(TASK, (), snapshot, None))
+    return time.perf_counter() - started
+
+
+def _peak(model: Model, snapshot: Snapshot) -> int:
+    """Of Python's own memory."""
     tracemalloc.start()
     model.predict(live_sample(TASK, (), snapshot, None))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return median(timings.values()), peak
+    return peak
 
 
 def _replay_memory(captured: Capture, steps: int) -> str:

@@ -97,7 +97,7 @@ def test_every_row_is_in_one_batch_that_is_hardly_padded(lengths):
 
 
 def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
-    whole = replace(lite, blueprint=lite.blueprint.changed({"shortlist.margin": 0}))
+    whole = replace(lite, blueprint=lite.blueprint.changed({"shortlist.contenders": 0, "shortlist.margin": 0}))
     quick, plain = (model.logits(SAMPLES[0], {})[2] for model in (lite, whole))
     assert len({logit for _, logit in quick.values()}) < len({logit for _, logit in plain.values()})
     for each in SAMPLES:

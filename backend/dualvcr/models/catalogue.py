@@ -37,7 +37,10 @@ VARIANTS: dict[str, dict[str, object]] = {
 
 LITE = Settings(
     shortlist=ShortlistSettings(
-        kind="learned", margin=5, training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
+        kind="learned",
+        contenders=8,
+        margin=5,
+        training=Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1),
     ),
     ranker=RankerSettings(
         backbone="cross-encoder/ms-marco-MiniLM-L6-v2",

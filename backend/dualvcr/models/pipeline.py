@@ -106,9 +106,10 @@ class Pipeline:
         """Elements too far behind to win are not read. They get the lowest logit of those that are."""
         if not self.ranker or not listed:
             return [0.0] * len(listed)
-        floor = max(listed.values()) - (self.settings.shortlist.margin or math.inf)
-        contenders = max(sum(logit >= floor for logit in listed.values()), _ALWAYS_READ)
-        logits = self.ranker.score(scene, list(listed)[:contenders])
+        shortlist = self.settings.shortlist
+        floor = max(listed.values()) - (shortlist.margin or math.inf)
+        close = max(sum(logit >= floor for logit in listed.values()), _ALWAYS_READ)
+        logits = self.ranker.score(scene, list(listed)[: min(close, shortlist.contenders or close)])
         return logits + [min(logits)] * (len(listed) - len(logits))
 
     def _question(self, sample: Sample, timings: dict[str, float]) -> Question:

@@ -48,7 +48,9 @@ class VisionSettings(_Section):
 class ShortlistSettings(_Section):
     kind: Literal["none", "lexical", "learned"] = "none"
     size: int = Field(16, ge=1)
-    """How many of its best the ranker reads."""
+    """How many of its best get a score."""
+    contenders: int = Field(0, ge=0)
+    """How many of those the ranker reads at most. 0 sets no limit."""
     margin: float = Field(0.0, ge=0)
     """The ranker skips those whose logit is further than this below the best. 0 skips none."""
     training: Schedule = Schedule(learning_rate=2e-3)
