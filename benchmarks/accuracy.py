@@ -27,6 +27,7 @@ from recipe.sources import Sources
 TOP_K = 50
 UNTRAINED = {
     "shortlist.kind": "lexical",
+    "shortlist.contenders": 0,
     "shortlist.margin": 0,
     "predictor.kind": "rules",
     "ranker.history": 0,
