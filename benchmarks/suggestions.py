@@ -42,7 +42,7 @@ def paper(bench: Bench) -> None:
 def _compare(blueprint: Blueprint, bench: Bench, captures: Sequence[Capture]) -> None:
     baseline, product = Baseline(blueprint, bench.device), assemble(blueprint, bench.device, TOP_K, 0)
     for model in (baseline, product):
-        _answer(model, min(bench.captures, key=candidates), ())
+        _answer(model, _after_typing(min(bench.captures, key=candidates)), ())
     gc.freeze()  # As the server does.
     rows: dict[str, list[Timings]] = {"baseline": [], "new page": [], "next step": []}
     for captured in captures:
