@@ -105,6 +105,12 @@ def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
         assert (quick.element, quick.score) == (plain.element, pytest.approx(plain.score, abs=0.02))
 
 
+def test_with_no_shortlist_no_element_is_skipped():
+    page = sample("Open Bern", *(element("a", (0, 30 * row, 80, 20), city) for row, city in enumerate(CITIES)))
+    model = load_model("lite", device="cpu", settings={"shortlist.kind": "none"})
+    assert page.page.words(model.predict(page).action.element) == "Bern"
+
+
 def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite):
     lines = "Hotel Bristol in Oslo", "Double room with breakfast", "Book now"
     card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), each) for n, each in enumerate(lines)))

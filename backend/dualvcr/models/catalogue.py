@@ -65,6 +65,8 @@ ALLTOGETHER: dict[str, object] = {
     "predictor.neighbours": 5,
     "predictor.steps_at_once": 4,
     "confidence.sure_from": 0,
+    "shortlist.contenders": 0,
+    "shortlist.margin": 0,
     "shortlist.training.epochs": 0,
     "ranker.training.epochs": 0,
     "predictor.training.epochs": 1,
@@ -73,7 +75,7 @@ ALLTOGETHER: dict[str, object] = {
     "predictor.training.learning_rate": 2e-4,
     "predictor.training.warmup_epochs": 0.03,
 }
-"""How `alltogether` differs from `lite`, whose ranker it keeps."""
+"""How `alltogether` differs from `lite`, whose ranker it keeps. Beside a call, skipping elements saves little."""
 
 PRESETS = {
     "lexical": PAPER.changed({"ranker.kind": "lexical", "ranker.text": "plain", "ranker.history": 0}).changed(

@@ -106,6 +106,8 @@ class Pipeline:
         """Elements too far behind to win are not read. They get the lowest logit of those that are."""
         if not self.ranker or not listed:
             return [0.0] * len(listed)
+        if not self.shortlist:
+            return self.ranker.score(scene, list(listed))
         shortlist = self.settings.shortlist
         floor = max(listed.values()) - (shortlist.margin or math.inf)
         close = max(sum(logit >= floor for logit in listed.values()), _ALWAYS_READ)
