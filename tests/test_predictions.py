@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr import load_model
+from dualvcr.models.elements import describe
 from dualvcr.models.scene import Scene
 from dualvcr.models.values import choices, tidied
+from dualvcr_replay.sample.page import Candidate, Page
 from tests.support.data import element, sample
 
 
@@ -81,6 +83,11 @@ def test_a_value_is_never_part_of_an_address_or_a_number(part, whole):
     task = "Pay $10,000.50 to Kari, at kari.berg@example.org."
     scene, start = Scene(sample(task, element("input", (0, 0, 90, 20)))), task.index(part)
     assert tidied(scene, scene.elements[-1], start, start + len(part)) == whole
+
+
+def test_a_node_with_no_id_still_names_its_control():
+    page = Page('<a backend_node_id="1"><img alt="Home"/></a>', [Candidate("1", "a", None, {})])
+    assert [each.label for each in describe(page)] == ["Home"]
 
 
 def test_every_candidate_is_ranked_once_and_the_predictor_keeps_to_the_top_k():

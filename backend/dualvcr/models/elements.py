@@ -11,7 +11,7 @@ from lxml import etree
 
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Op
-from dualvcr_replay.sample.page import Candidate, Page
+from dualvcr_replay.sample.page import Candidate, Page, is_bare
 
 _LONGEST_LABEL = 24
 _LONGEST_WORD = 60
@@ -113,7 +113,7 @@ def _phrases(root: etree._Element) -> Iterator[str]:
 
 
 def _names(node: etree._Element) -> Sequence[str | None]:
-    if len(node.attrib) < 2:  # Most nodes have only their id.
+    if is_bare(node):
         return ()
     shown_value = node.get("value") if node.tag == "input" and node.get("type") in ("submit", "button") else None
     return (*map(node.get, _NAMING_ATTRIBUTES), shown_value)

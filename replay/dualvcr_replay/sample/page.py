@@ -54,6 +54,11 @@ class Page:
         return " ".join(islice(inside, _WORDS)) or " ".join(next(filter(None, names), "").split()[:_WORDS])
 
 
+def is_bare(node: etree._Element) -> bool:
+    """Whether it has no attribute besides its id, like most nodes."""
+    return node.keys() in ([], [NODE_ID])
+
+
 def innermost(page: Page) -> set[str]:
     """The candidates that hold no other. A sketch of the page writes out only their words."""
     outer = {node.get(NODE_ID) for each in page.candidates for node in page.node(each.id).iterancestors()}

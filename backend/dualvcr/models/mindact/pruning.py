@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 
 from lxml import etree
 
-from dualvcr_replay.sample.page import NODE_ID
+from dualvcr_replay.sample.page import NODE_ID, is_bare
 
 SIBLINGS = 3
 
@@ -131,7 +131,8 @@ def _descendants(node: Node, levels: int) -> Iterator[Node]:
 
 def _node(order: int, element: etree._Element, parent: Node | None) -> Node:
     tag, text = str(element.tag), element.text or ""
-    description = _description(element)
+    bare = is_bare(element)
+    description = "" if bare else _description(element)
     return Node(
         order,
         tag,
@@ -139,18 +140,12 @@ def _node(order: int, element: etree._Element, parent: Node | None) -> Node:
         meta=f' meta="{escape(description, {chr(34): "&quot;"})}"' if description else "",
         text=escape(first_words(text, 20) if tag == "text" else text),
         tail=escape(element.tail or ""),
-        is_bare=_is_bare(element),
+        is_bare=bare,
         parent=parent,
     )
 
 
-def _is_bare(element: etree._Element) -> bool:
-    return element.keys() in ([], [NODE_ID])
-
-
 def _description(element: etree._Element) -> str:
-    if _is_bare(element):
-        return ""
     values = (value.lower() for name in _DESCRIBING if (value := element.get(name)) is not None)
     phrases = (
         " ".join([word for word in value.split() if len(word) < 15][:5])
