@@ -22,7 +22,7 @@ class Baseline:
     """It has the product's weights and inputs. The published code would build those inputs far more slowly."""
 
     def __init__(self, blueprint: Blueprint, device: str) -> None:
-        stages = NeuralStages(blueprint, device, 0, training=True)
+        stages = NeuralStages(blueprint.changed({"precision": "float32"}), device, 0, training=True)
         self._ranker = stages.ranker()
         merge_adapters(self._ranker.network)
         self._chooser = stages.chooser() if blueprint.settings.predictor.kind == "choice" else None

@@ -65,7 +65,8 @@ def real_steps():
 
 @pytest.fixture(scope="session")
 def lite():
-    return load_model("lite", device="cpu")
+    """In the same precision on every machine. Tests that start a command get the machine's own."""
+    return load_model("lite", device="cpu", settings={"precision": "float32"})
 
 
 @pytest.fixture(scope="session")

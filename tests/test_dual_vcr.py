@@ -28,7 +28,7 @@ def scores(model, scene):
 
 
 def test_untrained_it_scores_exactly_as_its_cross_encoder():
-    page, ranker = scene(), NeuralStages(Blueprint(LITE), "cpu", 0).ranker()
+    page, ranker = scene(), NeuralStages(Blueprint(LITE.changed({"precision": "float32"})), "cpu", 0).ranker()
     texts = [" ".join(RankerText(page, ranker.settings).parts(each)) for each in page.elements]
     pairs = AutoTokenizer.from_pretrained(LITE.ranker.backbone)(
         [page.sample.task] * len(texts), texts, padding=True, return_tensors="pt"
@@ -38,7 +38,7 @@ def test_untrained_it_scores_exactly_as_its_cross_encoder():
 
 
 def test_merged_adapters_score_as_they_did_in_training(lite):
-    page, unmerged = scene(), NeuralStages(find("lite"), "cpu", 0, training=True).ranker()
+    page, unmerged = scene(), NeuralStages(lite.blueprint, "cpu", 0, training=True).ranker()
     assert any(weights.any() for name, weights in unmerged.network.learned().items() if name.endswith("up.weight"))
     assert scores(lite, page) == pytest.approx(unmerged.score(page, page.elements), abs=1e-3)
 
@@ -71,12 +71,14 @@ def test_a_score_does_not_depend_on_its_batch(lite):
 @pytest.mark.parametrize(
     "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
 )
-def test_bfloat16_agrees_with_float32(lite, device, monkeypatch):
-    monkeypatch.setattr("dualvcr.models.hub.precision_on", lambda _: torch.bfloat16)
-    halved = load_model("lite", device=device)
+def test_bfloat16_agrees_with_float32(lite, device):
+    halved = load_model("lite", device=device, settings={"precision": "bfloat16"})
+    assert halved.ranker.network.backbone.dtype == torch.bfloat16
     assert scores(halved, scene()) == pytest.approx(scores(lite, scene()), abs=0.3)
     field = sample("Fly to Lisbon", element("input", (0, 0, 90, 20), placeholder="To"))
     assert halved.predict(field).action.value == "Lisbon"
+    quick, plain = (model.predict(scene().sample).action for model in (halved, lite))
+    assert (quick.element, quick.score) == (plain.element, pytest.approx(plain.score, abs=0.02))
 
 
 def stages(tiny, changes):

@@ -9,7 +9,8 @@ import transformers as hf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dualvcr import load_model
+from dualvcr import UserError, load_model
+from dualvcr.models.assembly import assemble
 from dualvcr.models.batching import by_length
 from dualvcr.models.checkpoint import find
 from dualvcr.models.deberta import fuse_attention
@@ -81,11 +82,28 @@ def test_finishing_only_the_first_token_agrees_within_1e_4(family):
         assert model.base_model(tokens).last_hidden_state.shape[:2] == (3, 1)
 
 
-def test_phrases_in_sorted_batches_agree_with_one_at_a_time_within_1e_4(lite):
-    phrases = [" ".join(CITIES[: size % 12 + 1]) + f" {size}" for size in range(30)]
-    together, alone = (NeuralStages(lite.blueprint, "cpu", 0).scout().cues.embedder for _ in range(2))
-    expected = torch.cat([alone.phrases([each]) for each in phrases])
-    torch.testing.assert_close(together.phrases(phrases), expected, atol=1e-4, rtol=0)
+PHRASES = [" ".join(CITIES[: size % 12 + 1]) + f" {size}" for size in range(100)]
+
+
+def test_packed_phrases_agree_with_a_padded_batch_within_1e_4(lite):
+    name = lite.settings.embedder
+    batch = hf.AutoTokenizer.from_pretrained(name)(PHRASES, padding=True, return_tensors="pt")
+    with torch.no_grad():
+        states = hf.AutoModel.from_pretrained(name)(**batch).last_hidden_state * batch.attention_mask[..., None]
+    plain = torch.nn.functional.normalize(states.sum(dim=1))
+    torch.testing.assert_close(lite.shortlist.cues.embedder.phrases(PHRASES), plain, atol=1e-4, rtol=0)
+
+
+def test_in_the_machines_own_precision_a_phrase_does_not_depend_on_its_company():
+    """Or else a replay's result would depend on how its steps were dealt to processes."""
+    together, alone = (NeuralStages(find("lite"), "cpu", 0).scout().cues.embedder for _ in range(2))
+    expected = torch.cat([alone.phrases([each]) for each in PHRASES])
+    torch.testing.assert_close(together.phrases(PHRASES), expected, atol=1e-5, rtol=0)
+
+
+def test_an_embedder_that_cannot_be_packed_is_refused(tiny):
+    with pytest.raises(UserError, match="must be a BERT"):
+        load_model("lite", settings={"embedder": tiny["distilbert"]})
 
 
 @given(st.lists(st.integers(1, 2000)))
@@ -131,7 +149,7 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(lite):
 
 def test_half_the_patches_move_no_logit_by_more_than_0_1(lite):
     ((page, _),) = examples(twin_task("pixels", 0))
-    sharp = NeuralStages(find("lite").changed({"vision.max_patches": 384}), "cpu", 0).ranker()
+    sharp = NeuralStages(lite.blueprint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
     scene = Scene(page)
     assert lite.ranker.score(scene, scene.elements) == pytest.approx(sharp.score(scene, scene.elements), abs=0.1)
 
@@ -139,7 +157,7 @@ def test_half_the_patches_move_no_logit_by_more_than_0_1(lite):
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):
     for each in SAMPLES:
         warm = lite.predict(each)
-    cold = load_model("lite", device="cpu").predict(SAMPLES[-1])
+    cold = assemble(lite.blueprint, "cpu", 50, 0).predict(SAMPLES[-1])
     assert warm.ranking == cold.ranking
     assert [each.score for each in warm.suggestions] == pytest.approx(
         [each.score for each in cold.suggestions], abs=1e-4

@@ -64,6 +64,7 @@ def tiny_paper(tiny):
         "predictor.backbone": tiny["t5"],
         "vision.backbone": tiny["pix2struct"],
         "vision.max_patches": 48,
+        "precision": "float32",
         "ranker.training.epochs": 1,
         "predictor.training.epochs": 1,
     }

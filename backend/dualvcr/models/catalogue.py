@@ -87,6 +87,7 @@ PRESETS = {
             "predictor.backbone": "osunlp/MindAct_ActionPrediction_flan-t5-base",
             "predictor.tokenizer": "google/flan-t5-base",
             "predictor.exact": True,
+            "precision": "float32",
         }
     ),
     "paper": PAPER,

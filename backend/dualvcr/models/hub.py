@@ -21,6 +21,7 @@ from transformers import (
     PreTrainedTokenizerBase,
 )
 
+from dualvcr.models.settings import Precision
 from dualvcr_replay.errors import UserError, first_line
 
 
@@ -34,17 +35,19 @@ def choose_device(name: str | None) -> torch.device:
         raise UserError(f"cannot use the device {name} ({first_line(error)[:120]}); try --device cpu") from error
 
 
-def precision_on(device: torch.device) -> torch.dtype:
-    return torch.bfloat16 if device.type == "cuda" and torch.cuda.is_bf16_supported() else torch.float32
+def precision_on(device: torch.device, wanted: Precision) -> torch.dtype:
+    """`auto` is bfloat16 where the hardware has instructions for it. Emulated, it would be slower than float32."""
+    if wanted == "auto":
+        on_cpu = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        wanted = "bfloat16" if on_cpu or (device.type == "cuda" and torch.cuda.is_bf16_supported()) else "float32"
+    return torch.bfloat16 if wanted == "bfloat16" else torch.float32
 
 
-def four_bit_options(device: torch.device) -> dict[str, Any]:
+def four_bit_options(device: torch.device, precision: torch.dtype) -> dict[str, Any]:
     """For `load_weights`: QLoRA's NF4 on a CUDA GPU, if bitsandbytes is installed."""
     if device.type != "cuda" or not find_spec("bitsandbytes"):
         return {}
-    config = BitsAndBytesConfig(
-        load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=precision_on(device)
-    )
+    config = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=precision)
     return {"quantization_config": config, "device_map": device}
 
 

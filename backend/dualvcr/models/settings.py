@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationErr
 from dualvcr_replay.errors import UserError, first_problem
 
 NeighbourKind = Literal["visual", "tree", "random"]
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 class _Section(BaseModel):
@@ -141,6 +142,7 @@ class Settings(_Section):
     confidence: Confidence = Confidence()
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The frozen encoder under the learned shortlist and the reader."""
+    precision: Precision = "auto"
     isolated: bool = False
     """Describe each element by its own words alone, in every stage."""
 

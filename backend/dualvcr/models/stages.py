@@ -48,6 +48,7 @@ class NeuralStages:
     def __init__(self, blueprint: Blueprint, device: str | None, seed: int, *, training: bool = False) -> None:
         self._blueprint, self._settings = blueprint, blueprint.settings
         self._device, self._seed, self._training = hub.choose_device(device), seed, training
+        self._precision = hub.precision_on(self._device, self._settings.precision)
 
     def scout(self) -> Scout:
         return Scout(self._small(ScoutNetwork(self._cues.embedder.width), "shortlist"), self._cues)
@@ -82,8 +83,8 @@ class NeuralStages:
     def local_chat(self) -> LocalChat:
         settings, device = self._settings.chat, self._device
         weights = self._blueprint.weights.get("predictor") if self._settings.predictor.chats else None
-        options = hub.four_bit_options(device) if self._training else {}
-        backbone = hub.load_weights(AutoModelForCausalLM, settings.local, dtype=hub.precision_on(device), **options)
+        options = hub.four_bit_options(device, self._precision) if self._training else {}
+        backbone = hub.load_weights(AutoModelForCausalLM, settings.local, dtype=self._precision, **options)
         backbone.requires_grad_(False)
         if weights or self._training:
             scale = settings.adapter_alpha / settings.adapter_rank
@@ -118,7 +119,7 @@ class NeuralStages:
         if not self._training:
             merge_adapters(backbone)
             fuse_attention(backbone)
-        return network.to(self._device, torch.float32 if self._training else hub.precision_on(self._device)).eval()
+        return network.to(self._device, torch.float32 if self._training else self._precision).eval()
 
     def _eye_for(self, network: Prompted) -> Eye | None:
         """An untrained projection gives zero whatever it sees, so the vision model would run for nothing."""
@@ -127,7 +128,9 @@ class NeuralStages:
     @cached_property
     def _cues(self) -> CueReader:
         name = self._settings.embedder
-        backbone = hub.load_weights(AutoModel, name, may_lack=("pooler.",)).to(self._device)
+        # On a GPU, bfloat16 would round differently from batch to batch.
+        precision = self._precision if self._device.type == "cpu" else torch.float32
+        backbone = hub.load_weights(AutoModel, name, may_lack=("pooler.",), dtype=precision).to(self._device)
         return CueReader(Embedder(backbone, hub.load_tokenizer(name)))
 
     @cached_property
@@ -142,8 +145,8 @@ class NeuralStages:
         if hub.load_config(name).model_type == "pix2struct":
             # Loaded by itself, the vision model would find none of its weights in this checkpoint.
             whole = hub.load_weights(Pix2StructForConditionalGeneration, name, may_lack=("decoder.",))
-            return Eye(whole.get_encoder().to(self._device), settings, None)
+            return Eye(whole.get_encoder().to(self._device), settings, None, self._precision)
         with hub.fetching(name):
             processor = json.loads(Path(str(cached_file(name, "preprocessor_config.json"))).read_bytes())
-        backbone = hub.load_weights(AutoModel, name, may_lack=("pooler.",)).to(self._device)
-        return Eye(backbone, settings, Normalisation(processor["image_mean"], processor["image_std"]))
+        backbone = hub.load_weights(AutoModel, name, may_lack=("pooler.",), dtype=self._precision).to(self._device)
+        return Eye(backbone, settings, Normalisation(processor["image_mean"], processor["image_std"]), self._precision)

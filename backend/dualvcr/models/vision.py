@@ -29,10 +29,14 @@ class Eye:
     """Pix2Struct's encoder, or a plain vision transformer with its `normalisation`."""
 
     def __init__(
-        self, backbone: PreTrainedModel, settings: VisionSettings, normalisation: Normalisation | None
+        self,
+        backbone: PreTrainedModel,
+        settings: VisionSettings,
+        normalisation: Normalisation | None,
+        precision: torch.dtype,
     ) -> None:
         self._backbone = backbone.requires_grad_(False).eval()
-        self._settings, self._normalisation = settings, normalisation
+        self._settings, self._normalisation, self._precision = settings, normalisation, precision
         config = backbone.config
         self._patch: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
         self.width: int = config.hidden_size
@@ -81,8 +85,8 @@ class Eye:
         """(width, rows, columns)"""
         rows, columns = patch_grid(*image.size, self._settings.max_patches)
         backbone, device = self._backbone, self._backbone.device
-        # The weights stay in float32, because bfloat16 would corrupt Pix2Struct's row and column ids past 256.
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        # Pix2Struct's input stays in float32, because bfloat16 would corrupt its row and column ids past 256.
+        with torch.autocast(device.type, torch.bfloat16, enabled=backbone.dtype != self._precision):
             if self._normalisation:
                 pixels = _pixels(image, rows * self._patch, columns * self._patch, self._normalisation)
                 takes_flag = "interpolate_pos_encoding" in inspect.signature(backbone.forward).parameters
