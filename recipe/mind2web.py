@@ -20,19 +20,12 @@ from dualvcr_replay.sample.history import PastAction
 from dualvcr_replay.sample.snapshot import Node
 from recipe.layout import Draft
 from recipe.steps import Sheet
+from recipe.wording import DIRECT
 
 _RIVALS = 36
 _DIRECT_SHARE = 0.2
 _LISTS = ("combobox", "select", "listbox")
 _FIELDS = ("textbox", "searchbox", "input")
-_DIRECT = {
-    "CLICK": ("Click {name}", 'Click on "{name}"', "open {name}", "Go to {name}.", "Choose {name}", "press {name}"),
-    "TYPE": (
-        *('Enter "{value}" in the {name} field', "Type {value} into {name}", "set {name} to {value}"),
-        *("Fill in {name} with {value}.", "In the {name} box, write '{value}'", "put {value} as the {name}"),
-    ),
-    "SELECT": ("Choose {value} in {name}", 'Select "{value}" from the {name} list', "Change {name} to {value}"),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +80,7 @@ def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Ta
             yield Task(f"{task.id} {place}", task.instruction, {}, [step])
             name, value = use.action.name.strip(), use.operation["value"]
             if for_training and name and chance.random() < _DIRECT_SHARE * (2 if value else 1):
-                words = chance.choice(_DIRECT[use.operation["op"]]).format(name=" ".join(name.split()[:6]), value=value)
+                words = chance.choice(DIRECT[use.operation["op"]]).format(name=" ".join(name.split()[:6]), value=value)
                 yield Task(f"{task.id} {place} direct", words, {}, [replace(step, absent_before=())])
 
 

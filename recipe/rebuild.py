@@ -26,7 +26,7 @@ VARIANTS: dict[str, dict[str, object]] = {
 }
 
 _SMALL_NETWORKS: dict[str, object] = {
-    "shortlist.training.epochs": 4,
+    "shortlist.training.epochs": 3,
     "shortlist.training.batch_size": 16,
     "shortlist.training.warmup_epochs": 0.3,
     "shortlist.training.weight_decay": 0.05,
@@ -84,6 +84,7 @@ def _ranker_tasks(sources: Sources) -> Iterator[Task]:
     """A step costs the ranker a hundred times what it costs the shortlist, so it gets a share of each source."""
     others = (
         sources.pages("training"),
+        _some(sources.derived("training"), 0.25),
         _some(sources.sketches("training"), 0.5),
         _some(sources.mind2web("training"), 0.15),
     )

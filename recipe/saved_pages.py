@@ -34,9 +34,12 @@ def capture_pages(archive: Path, folder: Path) -> None:
                 (folder / f"{site}.json").write_text(captured.model_dump_json(), encoding="utf-8")
 
 
-def page_tasks(folder: Path, site: str) -> Iterator[Task]:
+def captured_sheet(folder: Path, site: str) -> Sheet:
     captured = Capture.model_validate_json((folder / f"{site}.json").read_bytes())
-    start = Sheet(captured.snapshot, fresh_screenshot(captured.picture))
+    return Sheet(captured.snapshot, fresh_screenshot(captured.picture))
+
+
+def page_tasks(start: Sheet, site: str) -> Iterator[Task]:
     for number, block in enumerate(blocks(FOLDER / "pages" / f"{site}.txt", "task")):
         sheet, steps = start, list[Step]()
         elsewhere: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""The four sources of steps. Each site is wholly in one part: training, calibration or test."""
+"""The sources of steps. Each site is wholly in one part: training, calibration or test."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Literal
 
 from dualvcr_replay.mind2web.schema import Task
 from recipe import saved_pages, sketches
+from recipe.derived import derived_tasks
 from recipe.mind2web import Labelled, labels_by_site, site_tasks
 from recipe.miniwob.demonstrations import demonstrations
-from recipe.steps import partly_bare
+from recipe.steps import Sheet, partly_bare
 
 Part = Literal["training", "calibration", "test"]
 
@@ -45,9 +46,10 @@ class Sources:
         return cls(arguments.data, arguments.work)
 
     def pages(self, part: Part) -> Iterator[Task]:
-        saved_pages.capture_pages(self.data / "pages.tar.xz", self.work / "captures")
-        for site in sites_in(part, saved_pages.SITES):
-            yield from saved_pages.page_tasks(self.work / "captures", site)
+        return chain.from_iterable(starmap(saved_pages.page_tasks, self._sheets(part)))
+
+    def derived(self, part: Part) -> Iterator[Task]:
+        return chain.from_iterable(starmap(derived_tasks, self._sheets(part)))
 
     def sketches(self, part: Part) -> Iterator[Task]:
         return chain.from_iterable(map(sketches.sketch_tasks, sites_in(part, sketches.SITES)))
@@ -62,7 +64,12 @@ class Sources:
 
     def mixed(self, part: Part) -> Iterator[Task]:
         """All but MiniWoB++."""
-        return partly_bare(chain(self.pages(part), self.sketches(part), self.mind2web(part)))
+        return partly_bare(chain(self.pages(part), self.derived(part), self.sketches(part), self.mind2web(part)))
+
+    def _sheets(self, part: Part) -> Iterator[tuple[Sheet, str]]:
+        saved_pages.capture_pages(self.data / "pages.tar.xz", self.work / "captures")
+        for site in sites_in(part, saved_pages.SITES):
+            yield saved_pages.captured_sheet(self.work / "captures", site), site
 
     @cached_property
     def _labels(self) -> dict[str, list[Labelled]]:

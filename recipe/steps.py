@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from random import Random
@@ -73,6 +73,17 @@ class Sheet:
             return self
         return Sheet(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
 
+    def opened(self, menus: Mapping[int, Sequence[int]]) -> Sheet:
+        """The page with these hidden links drawn in a column under each head. The picture stays as it was."""
+        nodes = list(self.snapshot.nodes)
+        for head, links in menus.items():
+            x, y, _, height = nodes[head].box or (0, 0, 0, 0)
+            for row, link in enumerate(self._cleaned.nodes[each] for each in links):
+                for part in (link, *link.descendants()):
+                    box = (x, y + height + 30 * row, 220, 28)
+                    nodes[part.id] = replace(nodes[part.id], box=box, clickable=part is link)
+        return Sheet(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
+
     def _called(self, element: Element | None) -> tuple[str, str]:
         if element is None:
             return "div", ""
@@ -86,11 +97,11 @@ def partly_bare(tasks: Iterable[Task]) -> Iterator[Task]:
     for task in tasks:
         chance = Random(task.id)
         yield (
-            replace(task, steps=[_bare(step, chance) for step in task.steps]) if chance.random() < _BARE_SHARE else task
+            replace(task, steps=[bare(step, chance) for step in task.steps]) if chance.random() < _BARE_SHARE else task
         )
 
 
-def _bare(step: Step, chance: Random) -> Step:
+def bare(step: Step, chance: Random) -> Step:
     def stripped(record: CandidateRecord) -> CandidateRecord:
         return {**record, "attributes": json.dumps({"backend_node_id": record["backend_node_id"]})}
 
@@ -99,6 +110,8 @@ def _bare(step: Step, chance: Random) -> Step:
     action["neg_candidates"] = [
         stripped(each)
         for each in action["neg_candidates"]
-        if "is_clickable" in json.loads(each["attributes"]) or chance.random() < _LISTED_TEXT_SHARE
+        if each == stripped(each)
+        or "is_clickable" in json.loads(each["attributes"])
+        or chance.random() < _LISTED_TEXT_SHARE
     ]
     return replace(step, action=action, screenshot=None)

@@ -5,8 +5,12 @@ from hypothesis import strategies as st
 from dualvcr.models.checkpoint import LITE_FOLDER
 from dualvcr_replay.mind2web.examples import examples
 from recipe import saved_pages, sketches
+from recipe.derived import derived_tasks
 from recipe.scripts import Move
 from recipe.sources import sites_in
+from recipe.steps import Sheet
+from tests.support.data import snapshot
+from tests.support.menus import MUSEUM, navigation
 
 WORDS = st.from_regex(r"[\w$.]+( [\w$.]+)*", fullmatch=True)
 
@@ -28,6 +32,16 @@ def test_each_step_of_a_sketch_has_its_target_and_its_history(site):
         for number, (sample, label) in enumerate(examples(task)):
             assert label.targets & {candidate.id for candidate in sample.page.candidates}
             assert len(sample.history) == number
+
+
+def test_a_task_derived_from_a_menu_opens_it_and_then_chooses_one_of_its_entries():
+    tasks = derived_tasks(Sheet(snapshot(navigation())), "museum")
+    routes = [
+        [sample.page.words(max(label.targets, key=int)) for sample, label in examples(task)]
+        for task in tasks
+        if "menus" in task.id
+    ]
+    assert sorted(routes) == sorted([head, entry] for head, entries in MUSEUM.items() for entry in entries)
 
 
 def test_the_shipped_weights_stay_small():

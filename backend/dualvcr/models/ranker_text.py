@@ -38,4 +38,5 @@ class RankerText:
         if self.settings.text == "mindact":
             return [mindact.ranker_text(scene.tree, element.id), *(f"| {scene.brief(each)}" for each in neighbours)]
         own = " ".join(scene.text(element).split()[:_OWN_WORDS])
-        return [own, *(f"| {each.label}" for each in neighbours)]
+        entry = scene.wanted_entry(element)
+        return [f"{own} > {entry}" if entry else own, *(f"| {each.label}" for each in neighbours)]

@@ -9,10 +9,12 @@ from itertools import islice
 from lxml import etree
 
 from dualvcr.models.elements import Element, describe
+from dualvcr.models.menus import Menus
 from dualvcr.models.mindact.pruning import Tree
 from dualvcr.models.mindact.texts import neighbour_text
 from dualvcr.models.neighbours import Neighbourhood
 from dualvcr.models.settings import NeighbourKind
+from dualvcr.models.words import is_content, terms
 from dualvcr_replay.sample.history import PastAction
 from dualvcr_replay.sample.model import Sample
 
@@ -117,6 +119,19 @@ class Scene:
             elif element.is_named and element.has_own_words and controls.isdisjoint(self._containers(element)):
                 heading, counts = element, Counter()
         return found
+
+    @cached_property
+    def menus(self) -> Menus:
+        return Menus(() if self.isolated else self.elements)
+
+    def wanted_entry(self, head: Element) -> str:
+        """The link in this element's menu that best fits what is left of the task, if any does."""
+        return menu.likeliest(self._open_terms) if (menu := self.menus.by_head.get(head)) else ""
+
+    @cached_property
+    def _open_terms(self) -> set[str]:
+        used = terms(" ".join(f"{each.name} {each.value}" for each in self.past))
+        return set(filter(is_content, terms(self.sample.task))).difference(used)
 
     def _own_card(self, element: Element) -> list[str]:
         """The other words of the largest container that holds none of its twins."""

@@ -11,19 +11,12 @@ from itertools import groupby
 
 from dualvcr.models.elements import Element
 from dualvcr.models.scene import Scene
-from dualvcr.models.words import terms
+from dualvcr.models.words import is_content, terms
 
 _MOST_CHOICES = 40
 _QUOTED = re.compile(r"""["“«„「](.+?)["”»“」]|(?<!\w)['‘](.+?)['’](?!\w)""")  # noqa: RUF001
 _TOKEN = re.compile(r"[$€£+]?\w(?:[\w@./:+'-]|,(?=\d))*(?<![.:'-])|[^\w\s]")
 _INDIVISIBLE = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w.-]*\w|(?<!\d)\d+(?:[.,]\d+)+")
-_NEVER_IN_A_VALUE = frozenset(
-    terms(
-        "a an the and or of to from in into on at by for with as that which is are be my me i it its then using "
-        "near about between under within find search look show get enter type write fill set add book buy check "
-        "select choose open go browse view list field box named called any all please"
-    )
-)
 
 
 def choices(scene: Scene, element: Element) -> dict[str, float]:
@@ -69,10 +62,6 @@ def tidied(scene: Scene, field: Element, start: int, end: int) -> str:
 def quotations(task: str) -> list[tuple[int, int]]:
     """Where each starts and ends, without its marks."""
     return [match.span(match.lastindex or 0) for match in _QUOTED.finditer(task)]
-
-
-def is_content(token: str) -> bool:
-    return not _NEVER_IN_A_VALUE.issuperset(terms(token))
 
 
 def mentions(task: str, phrase: str) -> bool:

@@ -35,6 +35,19 @@ def _terms(text: str) -> tuple[str, ...]:
 
 _kept_terms = lru_cache(8192)(_terms)
 
+_LITTLE_WORDS = frozenset(
+    terms(
+        "a an the and or of to from in into on at by for with as that which is are be my me i it its then using "
+        "near about between under within find search look show get enter type write fill set add book buy check "
+        "select choose open go browse view list field box named called any all please"
+    )
+)
+
+
+def is_content(token: str) -> bool:
+    """As against punctuation, and the words that any task is made of."""
+    return not _LITTLE_WORDS.issuperset(terms(token))
+
 
 def bm25(query: str, documents: Sequence[str]) -> list[float]:
     counts = [Counter(terms(document)) for document in documents]

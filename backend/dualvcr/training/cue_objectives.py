@@ -45,7 +45,7 @@ def cues_of(lesson: Lesson) -> Cues:
 
 
 class Scouting:
-    """The targets against all the rest of the page."""
+    """The targets against all the rest of the page, for each member by itself."""
 
     def draws(self, lesson: Lesson) -> int:
         return int(len(lesson.features["targets"]) > 0)
@@ -56,7 +56,7 @@ class Scouting:
     def loss(self, network: nn.Module, examples: Sequence[tuple[Cues, Tensor]]) -> Tensor:
         steps, targets = zip(*examples, strict=True)
         pairs = zip(network(steps), targets, strict=True)
-        return -torch.stack([logits.log_softmax(dim=0)[rows].logsumexp(dim=0) for logits, rows in pairs]).mean()
+        return -torch.stack([logits.log_softmax(dim=1)[:, rows].logsumexp(dim=1) for logits, rows in pairs]).mean()
 
 
 class Reading:

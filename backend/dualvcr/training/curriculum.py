@@ -103,7 +103,7 @@ class Curriculum:
         """By the learned shortlist as it stands, or else by the lexical ranker."""
         if self._scout is None:
             return ranked_by(LexicalRanker(), lesson.scene)
-        elements, (logits,) = lesson.scene.elements, self._scout.network([cues_of(lesson)])
+        elements, logits = lesson.scene.elements, self._scout.network.logits(cues_of(lesson))
         read = zip(lesson.features["places"].tolist(), logits.tolist(), strict=True)
         return dict.fromkeys(elements, float(logits.min())) | {elements[place]: logit for place, logit in read}
 

@@ -44,7 +44,8 @@ class Plan:
 def train(plan: Plan, bar: Progress, say: Callable[[str], None]) -> Report | None:
     """Gives the scores on the held-out tasks, if there are any. Running the same plan again resumes it."""
     device = hub.choose_device(plan.device)
-    in_bf16 = hub.precision_on(device, plan.start.settings.precision) == torch.bfloat16
+    # On a CPU, mixed precision makes training slower.
+    in_bf16 = device.type == "cuda" and hub.precision_on(device, plan.start.settings.precision) == torch.bfloat16
     if device.index is not None and device.type == "cuda":
         torch.cuda.set_device(device)
     accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision="bf16" if in_bf16 else "no")

@@ -23,7 +23,7 @@ _TECHNICAL_ATTRIBUTES = ("type", "name", "class", "id")
 Grid = NDArray[np.float32]
 """(elements, words)"""
 
-LITERAL_MATCHES = 12
+LITERAL_MATCHES = 13
 
 
 def literal_matches(scene: Scene, elements: Sequence[Element], progress: Progress) -> list[Grid]:
@@ -52,6 +52,7 @@ def literal_matches(scene: Scene, elements: Sequence[Element], progress: Progres
         where(lambda each: terms(scene.headings[each][0].label) if each in scene.headings else ()),
         where(lambda each: terms(_technical_words(each))),
         where(lambda each: terms(" ".join(each.options[:_MOST_OPTIONS] if each.op == "SELECT" else [each.value]))),
+        where(lambda each: terms(scene.wanted_entry(each))),
         _along_document(spoken, 1),
         _along_document(spoken, -1),
         _on_screen(spoken, elements),

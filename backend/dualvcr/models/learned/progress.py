@@ -12,8 +12,8 @@ from torch import Tensor
 
 from dualvcr.models.learned.embedder import Embedder
 from dualvcr.models.scene import Scene
-from dualvcr.models.values import is_content, quotations
-from dualvcr.models.words import terms, tokens
+from dualvcr.models.values import quotations
+from dualvcr.models.words import is_content, terms, tokens
 
 _MOST_WORDS = 128
 _RECENT_ACTIONS = 24

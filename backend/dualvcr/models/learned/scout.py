@@ -18,12 +18,29 @@ _WORD_WIDTH = 24
 _MATCH_WIDTH = 32
 _MEANING_WIDTH = 32
 _WIDTH = 128
+_MEMBERS = 3
 _UNREAD = -1000.0
 # Training has too few pages that repeat the task to learn this from.
 _ECHO = -10.0
 
 
 class ScoutNetwork(Trainable):
+    """Members that start from different weights and learn apart. On a new site, their mean errs less than any one."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(_Member(width) for _ in range(_MEMBERS))
+
+    def forward(self, steps: Sequence[Cues]) -> list[Tensor]:
+        """For each step, logits by (member, element)."""
+        placed = (cues.like(next(self.parameters())) for cues in steps)
+        return [torch.stack([member(cues) for member in self.members]) for cues in placed]
+
+    def logits(self, cues: Cues) -> Tensor:
+        return self.forward([cues])[0].mean(dim=0)
+
+
+class _Member(nn.Module):
     """It weighs each match by what its word is, and how far the task has come.
 
     Most of what it reads says how an element relates to the task and not what either is about, so it carries over to
@@ -49,11 +66,7 @@ class ScoutNetwork(Trainable):
         self.own = nn.Linear(_WIDTH, _WIDTH // 2)
         self.verdict = nn.Sequential(nn.ReLU(), nn.Linear(_WIDTH // 2, 1, bias=False))
 
-    def forward(self, steps: Sequence[Cues]) -> list[Tensor]:
-        """For each step, a logit for each element."""
-        return [self._logits(cues.like(self.own.weight)) for cues in steps]
-
-    def _logits(self, cues: Cues) -> Tensor:
+    def forward(self, cues: Cues) -> Tensor:
         words = torch.cat([cues.words, self.word_meaning(4 * cues.word_vectors)], dim=1)
         matches = self.match(cues.matches) * self.word_gates(words.T).T
         meaning = self.element_meaning(4 * cues.element_vectors)
@@ -75,7 +88,7 @@ class Scout:
         """Elements that were not read come last, in the lexical model's order."""
         reading = self.cues.read(scene)
         echoes = torch.tensor([reading.habits.echoes_task(each) for each in reading.rows])
-        logits = (self.network([reading.cues])[0].cpu() + _ECHO * echoes).tolist()
+        logits = (self.network.logits(reading.cues).cpu() + _ECHO * echoes).tolist()
         return [
             logits[reading.rows[each]] if each in reading.rows else _UNREAD + reading.lexical[scene.places[each]]
             for each in elements

@@ -29,7 +29,7 @@ _REGIONS = (
 )
 _SCREEN = 1000
 
-TRAITS = 83
+TRAITS = 96
 
 
 class Traits:
@@ -47,6 +47,7 @@ class Traits:
         )
         self._among_twins = _places_among({each: (each.role, each.label) for each in elements})
         self._among_kind = _places_among({each: each.role for each in elements})
+        self._turns = self._turns_in_task(elements)
         self._situation = self._of_situation()
 
     def of(self, element: Element) -> list[float]:
@@ -55,6 +56,7 @@ class Traits:
             *self._wording(element),
             *self._state(element),
             *self._place(element),
+            *self._menu(element),
             *self._since_last(element),
             *self._situation,
         ]
@@ -89,6 +91,8 @@ class Traits:
             any(mentions(label, quoted) for quoted in self._quoted),
             mentions(task, self._scene.caption(element)),
             self._habits.quotes_task(element),
+            self._turns.get(element) == 0,
+            1 / (1 + self._turns[element]) if element in self._turns else 0,
         ]
 
     def _state(self, element: Element) -> list[float]:
@@ -121,6 +125,38 @@ class Traits:
             self._scene.has_twin(element) and not ordinals.isdisjoint(self._among_twins[element]),
             not ordinals.isdisjoint(self._among_kind[element]),
         ]
+
+    def _menu(self, element: Element) -> list[float]:
+        """Of the menu that it opens, then of the one that it lies in."""
+        scene, task = self._scene, self._progress.task
+        menu, heads = scene.menus.by_head.get(element), scene.menus.heads_over(element)
+        entry = terms(scene.wanted_entry(element))
+        is_shut = any(each.role for each in heads) and not any(map(self._habits.was_named, heads))
+        return [
+            menu is not None,
+            menu is not None and menu.is_closed,
+            math.log1p(len(menu.entries)) / 3 if menu else 0,
+            sum(term in self._asked for term in entry) / (len(entry) or 1),
+            math.log1p(len(self._open.intersection(entry))),
+            mentions(task, scene.wanted_entry(element)),
+            bool(heads),
+            is_shut,
+            is_shut and element.box is None,
+            self._last in heads,
+            any(mentions(task, each.label) for each in heads),
+        ]
+
+    def _turns_in_task(self, elements: Sequence[Element]) -> dict[Element, int]:
+        """For the controls that the task names and the history does not, the order in which it names them."""
+        task = f" {' '.join(terms(self._progress.task))} "
+        starts = {
+            each: start
+            for each in elements
+            if each.is_control and not self._open.isdisjoint(own := terms(each.label))
+            if (start := task.find(f" {' '.join(own)} ")) >= 0
+        }
+        order = sorted(set(starts.values()))
+        return {element: order.index(start) for element, start in starts.items()}
 
     def _since_last(self, element: Element) -> list[float]:
         if (last := self._last) is None:

@@ -1,0 +1,52 @@
+"""Templates for tasks whose answer is known, and the liberties that people take with a name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from random import Random
+
+from dualvcr_replay.sample.model import Op
+
+DIRECT: dict[Op, tuple[str, ...]] = {
+    "CLICK": ("Click {name}", 'Click on "{name}"', "open {name}", "Go to {name}.", "Choose {name}", "press {name}"),
+    "TYPE": (
+        *('Enter "{value}" in the {name} field', "Type {value} into {name}", "set {name} to {value}"),
+        *("Fill in {name} with {value}.", "In the {name} box, write '{value}'", "put {value} as the {name}"),
+    ),
+    "SELECT": ("Choose {value} in {name}", 'Select "{value}" from the {name} list', "Change {name} to {value}"),
+}
+GOALS = (
+    *("Find {name}", "Learn more about {name}.", "Show me the {name} page", "Where is {name}?", "View the {name}"),
+    *("I want to see {name}, please help me find it.", "Look for information on {name} on this website."),
+    *('Navigate to the "{name}" section of the site.', "Read about {name} and note what is offered there"),
+    *("Take me to {name}", "Check what the website says about {name}", "Explore {name} to get more details."),
+)
+ROUTES = (
+    *("Go to {first} and open {name}", 'In the "{first}" section, find {name}.', "Find {name} under {first}"),
+    *("Open {first}, then choose {name}", 'Visit the "{first}" page and look for information about {name}.'),
+)
+BY_CARD = ('Click "{name}" for {other}', "{name}: the one for {other}", "press {name} next to {other}")
+BY_HEADING = ('Click the {place} {role} under "{other}"', "open the {place} {role} in the {other} section")
+BY_SIDE = ('Click the {role} {side} "{other}"', "open the {role} just {side} {other}")
+ORDINALS = ("first", "second", "third", "fourth")
+
+_LISTS = ("Open {}", "View {} in that order.", "Visit the pages {}", "I want to look at {}.", "click {}")
+_LONG_NAME = 6
+
+
+def loosely(name: str, chance: Random) -> str:
+    """A long name is cut short. Any may lose its capitals or a letter."""
+    words = name.split()
+    if len(words) > _LONG_NAME:
+        length = chance.randint(4, _LONG_NAME)
+        words = words[chance.randint(0, min(len(words) - length, 4)) :][:length]
+    longest = max(words, key=len)
+    if len(longest) > 6 and chance.random() < 0.1:
+        slip = chance.randrange(3, len(longest) - 1)
+        words[words.index(longest)] = longest[:slip] + longest[slip + 1 :]
+    return chance.choice((str, str.lower))(" ".join(words))
+
+
+def listed(names: Sequence[str], chance: Random) -> str:
+    commas = f"{', '.join(names[:-1])} and {names[-1]}"
+    return chance.choice(_LISTS).format(chance.choice((commas, ", then ".join(names))))
