@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -23,6 +24,11 @@ from transformers import (
 
 from dualvcr.models.settings import Precision
 from dualvcr_replay.errors import UserError, first_line
+
+# On a CPU, torch keeps a kernel for each of 1,024 shapes, in two caches. Pages seldom repeat a shape, so that would
+# only cost memory: about half a gigabyte. The limits are read at the first computation.
+for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_limit, "64")
 
 
 def choose_device(name: str | None) -> torch.device:

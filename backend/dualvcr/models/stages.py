@@ -83,8 +83,9 @@ class NeuralStages:
     def local_chat(self) -> LocalChat:
         settings, device = self._settings.chat, self._device
         weights = self._blueprint.weights.get("predictor") if self._settings.predictor.chats else None
-        options = hub.four_bit_options(device, self._precision) if self._training else {}
-        backbone = hub.load_weights(AutoModelForCausalLM, settings.local, dtype=self._precision, **options)
+        precision = torch.float32 if self._training and device.type == "cpu" else self._precision
+        options = hub.four_bit_options(device, precision) if self._training else {}
+        backbone = hub.load_weights(AutoModelForCausalLM, settings.local, dtype=precision, **options)
         backbone.requires_grad_(False)
         if weights or self._training:
             scale = settings.adapter_alpha / settings.adapter_rank

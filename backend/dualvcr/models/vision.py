@@ -91,7 +91,8 @@ class Eye:
                 pixels = _pixels(image, rows * self._patch, columns * self._patch, self._normalisation)
                 takes_flag = "interpolate_pos_encoding" in inspect.signature(backbone.forward).parameters
                 flags = {"interpolate_pos_encoding": True} if takes_flag else {}
-                tokens = backbone(pixel_values=pixels.permute(2, 0, 1)[None].to(device), **flags).last_hidden_state[0]
+                batch = pixels.permute(2, 0, 1)[None].to(device, backbone.dtype)
+                tokens = backbone(pixel_values=batch, **flags).last_hidden_state[0]
                 tokens = tokens[: len(tokens) - getattr(backbone.config, "num_detection_tokens", 0)]
             else:
                 patches = pix2struct_patches(image, rows, columns, self._patch)[None].to(device)
