@@ -44,7 +44,7 @@ class Plan:
 def train(plan: Plan, bar: Progress, say: Callable[[str], None]) -> Report | None:
     """Gives the scores on the held-out tasks, if there are any. Running the same plan again resumes it."""
     device = hub.choose_device(plan.device)
-    # On a CPU, mixed precision slows the small networks, and gains the ranker little.
+    # On a CPU, mixed precision would speed up the ranker but slow the small networks.
     in_bf16 = device.type == "cuda" and hub.precision_on(device, plan.start.settings.precision) == torch.bfloat16
     if device.index is not None and device.type == "cuda":
         torch.cuda.set_device(device)
