@@ -130,7 +130,8 @@ class Traits:
         """Of the menu that it opens, then of the one that it lies in."""
         scene, task = self._scene, self._progress.task
         menu, heads = scene.menus.by_head.get(element), scene.menus.heads_over(element)
-        entry = terms(scene.wanted_entry(element))
+        wanted = scene.wanted_entry(element)
+        entry = terms(wanted)
         is_shut = any(each.role for each in heads) and not any(map(self._habits.was_named, heads))
         return [
             menu is not None,
@@ -138,7 +139,7 @@ class Traits:
             math.log1p(len(menu.entries)) / 3 if menu else 0,
             sum(term in self._asked for term in entry) / (len(entry) or 1),
             math.log1p(len(self._open.intersection(entry))),
-            mentions(task, scene.wanted_entry(element)),
+            mentions(task, wanted),
             bool(heads),
             is_shut,
             is_shut and element.box is None,
