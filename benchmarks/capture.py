@@ -56,11 +56,11 @@ class DevTools:
 
     def call(self, method: str, **params: object) -> str:
         self._socket.send(json.dumps({"id": 1, "method": method, "params": params}))
-        while not (message := self._socket.receive()).startswith('{"id"'):
+        while not (message := str(self._socket.receive())).startswith('{"id"'):
             self.events.append(message)
         if message.startswith('{"id":1,"error"') or '"exceptionDetails"' in message[:2000]:
             raise RuntimeError(message[:500])
-        return str(message)
+        return message
 
     def content_script_context(self) -> Any:
         self.call("Runtime.disable")

@@ -49,7 +49,7 @@ class Conversation:
         self._sending = threading.Lock()
 
     def run(self) -> None:
-        hello = _greeting(self._socket.receive(timeout=_SECONDS_TO_GREET))
+        hello = _greeting(self._socket.receive(timeout=_SECONDS_TO_GREET) or "")
         if isinstance(hello, Refusal):
             self.send(hello)
             return
@@ -63,7 +63,7 @@ class Conversation:
                 self.send(Welcome(member=member.name))
                 self._inference.join(self.send)
             while member:
-                message = _parse(self._socket.receive())
+                message = _parse(self._socket.receive() or "")
                 if (member := identify()) and (reply := self._reply(message, member)):
                     self.send(reply)
             self.send(_WRONG_TOKEN)
@@ -108,9 +108,9 @@ class Conversation:
         return Ack(id=message.id)
 
 
-def _greeting(data: str | bytes | None) -> Hello | Refusal:
+def _greeting(data: str | bytes) -> Hello | Refusal:
     try:
-        hello = Hello.model_validate_json(data or "")
+        hello = Hello.model_validate_json(data)
     except ValidationError:
         return Refusal(code="unauthorized", message="The first message must be a hello with the pairing token.")
     if hello.protocol != PROTOCOL_VERSION:
