@@ -110,14 +110,14 @@ def serving(db: Path, model: str, device: str) -> Iterator[tuple[subprocess.Pope
             server.kill()
 
 
-def connected(address: str) -> Any:
+def connected(address: str) -> Client:
     socket = Client.connect(address.replace("http", "ws", 1) + "/ws")
     socket.send(json.dumps({"type": "hello", "protocol": 1, "token": "token"}))
     return socket
 
 
-def receive(socket: Any) -> dict[str, Any]:
-    return dict(json.loads(socket.receive(timeout=600)))
+def receive(socket: Client) -> dict[str, Any]:
+    return dict(json.loads(socket.receive(timeout=600) or ""))
 
 
 @contextmanager
