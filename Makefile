@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# As a variable, the lock also reaches the environment in which pip builds the project.
+INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 
-.PHONY: run test pytest check soak benchmark lite chromium
+.PHONY: run test pytest check soak benchmark lite lock chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -27,18 +29,22 @@ benchmark: chromium
 
 # `make lite DATA=folder`. docs/model-card.md says what the folder holds.
 lite: chromium
-	$(BIN)/pip install --quiet --editable '.[recipe]'
+	$(INSTALL) '.[recipe]'
 	$(BIN)/python -m recipe "$(DATA)"
+
+# Keeps the pins that still fit pyproject.toml. `make lock FLAGS=--upgrade` takes the newest releases.
+lock:
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group build --universal --python-version 3.11 \
+		--quiet --no-annotate --custom-compile-command "make lock" --output-file constraints.txt $(FLAGS)
 
 chromium: .venv/installed
 	@$(BIN)/python scripts/ensure_chromium.py
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dualvcr needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	@echo "Installing into .venv. The first time takes a few minutes."
-	$(BIN)/python scripts/prefer_cpu_torch.py
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) '.[dev]'
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json
