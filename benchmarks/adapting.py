@@ -10,7 +10,7 @@ from benchmarks.accuracy import single_step
 from benchmarks.bench import COMMAND, scratch
 from dualvcr import load_model, read_tasks, replay
 from dualvcr.cli.output import say
-from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.formats.files import write_episodes
 from recipe.sources import Sources
 
 STEPS = 50
@@ -21,7 +21,7 @@ def main(sources: Sources) -> None:
     totals = list(takewhile(lambda total: total <= STEPS, accumulate(len(list(task.steps)) for task in tasks)))
     with scratch() as folder:
         file, out = folder / "steps.parquet", folder / "model"
-        write_tasks(tasks[: len(totals)], file)
+        write_episodes(tasks[: len(totals)], file)
         started = time.monotonic()
         subprocess.run([*COMMAND, "train", file, "--out", out], check=True, stdout=subprocess.DEVNULL)
         say(f"Training on {totals[-1]} steps took {(time.monotonic() - started) / 60:.1f} minutes.")

@@ -23,6 +23,7 @@ from simple_websocket import Client
 from dualvcr.browser.capturing import Capture, capture
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
+from dualvcr.training.fingerprints import capture_key
 from dualvcr_db.changes import AddStep, Start
 from dualvcr_db.store import Store
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
@@ -38,10 +39,15 @@ class Bench:
     device: str
 
     @cached_property
+    def kept(self) -> Path:
+        """The folder for what is made from these very pages."""
+        return self.work / f"captures-{capture_key(self.pages.glob('*html'))}"
+
+    @cached_property
     def captures(self) -> list[Capture]:
         """Of the pages that have something to click."""
-        self.work.mkdir(parents=True, exist_ok=True)
-        saved = {page: self.work / f"{page.stem}.json" for page in sorted(self.pages.glob("*html"))}
+        self.kept.mkdir(parents=True, exist_ok=True)
+        saved = {page: self.kept / f"{page.stem}.json" for page in sorted(self.pages.glob("*html"))}
         if missing := [page for page, file in saved.items() if not file.exists()]:
             with (
                 scratch() as profile,

@@ -16,7 +16,7 @@ from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import say
 from dualvcr.server.suggestions import live_sample
 from dualvcr_db.store import Store
-from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.formats.files import write_episodes
 from dualvcr_replay.sample.snapshot import TEXT, Snapshot
 
 REPEATS = 7
@@ -83,7 +83,7 @@ def _replay_memory(captured: Capture, steps: int) -> str:
         record(one, "long", [captured] * steps)
         for number in range(steps // 8):
             record(many, str(number), [captured] * 8)
-        write_tasks(many.tasks(), folder / "many.json")
+        write_episodes(many.episodes(), folder / "many.json")
         session = _peak_megabytes("replay", "--model=lexical", f"--db={one.name}")
         file = _peak_megabytes("replay", "--model=lexical", str(folder / "many.json"))
     return f"replay peaks at {session} MB on one session, and {file} MB on a file of 8-step tasks."

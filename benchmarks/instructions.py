@@ -10,12 +10,13 @@ from random import Random
 
 from benchmarks.accuracy import single_step
 from dualvcr.cli.output import print_chunk_report, progress_bar, say
-from dualvcr.models import checkpoint
-from dualvcr.models.assembly import chat_for
-from dualvcr.models.catalogue import VARIANTS
-from dualvcr.models.chat.chunk_scores import ChunkScoring
-from dualvcr.training.run import Plan, train
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr.models.alltogether.chunk_scores import ChunkScoring
+from dualvcr.models.assembly import StageBuilder
+from dualvcr.models.loading import find_checkpoint
+from dualvcr.models.presets import VARIANTS
+from dualvcr.models.settings import ChatPredictorSettings
+from dualvcr.training.run import TrainingPlan, trained_once
+from dualvcr_replay.episode.episode import Episode
 from recipe.sources import Part, Sources
 
 # Two cores can afford only short chunks, small batches and few tasks. Adapters and learning rate are the paper's.
@@ -29,21 +30,24 @@ TRAINING_TASKS = 120
 TEST_TASKS = 40
 
 
-def drawn(sources: Sources, part: Part, count: int) -> list[Task]:
+def drawn(sources: Sources, part: Part, count: int) -> list[Episode]:
     return Random(0).sample(list(single_step(sources.pages(part), True)), count)
 
 
 def main(sources: Sources) -> None:
-    start, out = checkpoint.find("alltogether").changed(CHANGES), sources.work / "instructions"
-    if not (out / checkpoint.CONFIG_FILE).exists():
-        tasks, started = drawn(sources, "training", TRAINING_TASKS), time.monotonic()
-        with progress_bar() as bar:
-            train(Plan(start, lambda: tasks, out, validation=0), bar, say)
-        say(f"Training took {(time.monotonic() - started) / 60:.0f} minutes.")
+    start = find_checkpoint("alltogether").changed(CHANGES)
+    tasks, started = drawn(sources, "training", TRAINING_TASKS), time.monotonic()
+    with progress_bar() as bar:
+        trained = trained_once(
+            TrainingPlan(start, lambda: tasks, sources.work / "instructions", validation=0), bar, say
+        )
+    say(f"Training, or finding it done, took {(time.monotonic() - started) / 60:.0f} minutes.")
     unseen = drawn(sources, "test", TEST_TASKS)
-    for title, blueprint in (("After", checkpoint.read(out)), ("Before", start)):
+    for title, checkpoint in (("After", trained), ("Before", start)):
         say(title)
-        scoring = ChunkScoring(chat_for(blueprint, None, 0), blueprint.settings, None)
+        settings = checkpoint.settings
+        assert isinstance(settings.predictor, ChatPredictorSettings)
+        scoring = ChunkScoring(StageBuilder(checkpoint, None, 0).chat, settings.chat, settings.predictor, None)
         print_chunk_report(scoring.report(unseen, lambda: None))
 
 

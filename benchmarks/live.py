@@ -14,22 +14,23 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from dualvcr import UserError, load_model
-from dualvcr.browser.studio import Studio, open_studio
+from dualvcr.browser.paired import PairedBrowser, open_paired_browser
 from dualvcr.cli.output import say
 from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
-from recipe.miniwob.episodes import Episode, episode
+from recipe.miniwob.episodes import LiveTask, episode
 from recipe.miniwob.solutions import SOLUTIONS
 
 MOST_STEPS = 14
-NEVER_TRAINED = (
-    *("click-checkboxes-large", "click-checkboxes-soft", "click-tab-2", "email-inbox-forward", "enter-text-dynamic"),
-    *("login-user-popup", "navigate-tree", "search-engine", "social-media", "unicode-test"),
+VARIANTS_OF_TRAINED = (
+    *("click-checkboxes-large", "click-checkboxes-soft", "click-tab-2"),
+    *("email-inbox-forward", "enter-text-dynamic", "login-user-popup"),
 )
+NEVER_TRAINED = ("navigate-tree", "search-engine", "social-media", "unicode-test")
 
 
-def play(played: Episode) -> bool:
-    extension = played.studio.extension
+def play(played: LiveTask) -> bool:
+    extension = played.browser.extension
     for _ in range(MOST_STEPS):
         played.settle()
         offer = extension.wait_until(lambda state: state["tab"]["offer"], "a suggestion", 120)["tab"]["offer"]
@@ -40,11 +41,11 @@ def play(played: Episode) -> bool:
     return played.is_won
 
 
-def report(studio: Studio, title: str, names: Iterable[str], episodes: int) -> None:
+def report(browser: PairedBrowser, title: str, names: Iterable[str], episodes: int) -> None:
     wins: list[bool] = []
     for name in names:
         for number in range(episodes):
-            with episode(studio, name, f"test {name} {number}") as played:
+            with episode(browser, name, f"test {name} {number}") as played:
                 wins.append(play(played))
         say(f"  {name}: {sum(wins[-episodes:])} of {episodes}")
     low, high = binomtest(sum(wins), len(wins)).proportion_ci(method="wilson")
@@ -60,10 +61,11 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         Store(Path(folder, "episodes.db")) as store,
-        open_studio(store, Inference(options.model, lambda: model), headless=True) as studio,
+        open_paired_browser(store, Inference(options.model, lambda: model), headless=True) as browser,
     ):
-        report(studio, "Trained tasks", SOLUTIONS, options.episodes)
-        report(studio, "Never trained", NEVER_TRAINED, options.episodes)
+        report(browser, "Trained tasks", SOLUTIONS, options.episodes)
+        report(browser, "Variants of trained tasks", VARIANTS_OF_TRAINED, options.episodes)
+        report(browser, "Never trained", NEVER_TRAINED, options.episodes)
 
 
 if __name__ == "__main__":

@@ -8,32 +8,37 @@ from typing import Any
 import torch
 import transformers as hf
 
-from dualvcr.models import checkpoint, hub
-from dualvcr.models.catalogue import PAPER
-from dualvcr.models.checkpoint import Blueprint
-from dualvcr.models.stages import NeuralStages
+from dualvcr.models.assembly import StageBuilder
+from dualvcr.models.backbones.hub import Pretrained
+from dualvcr.models.checkpoint import CONFIG_FILE, Checkpoint, write_checkpoint
+from dualvcr.models.dual_vcr.ranker import DualVcrRanker
+from dualvcr.models.presets import PAPER
+from dualvcr.training.fingerprints import key_of
 
 BASE: dict[str, Any] = {"hidden_size": 768, "num_hidden_layers": 12, "num_attention_heads": 12}
 ANSWER_TOKENS = 8
 
 
-def paper_shapes(folder: Path) -> Blueprint:
-    if (folder / checkpoint.CONFIG_FILE).exists():
-        return checkpoint.read(folder)
+def paper_shapes(work: Path) -> Path:
+    """The checkpoint's folder. It is built once for each state of this file and of the preset."""
+    folder = work / f"paper-{key_of(Path(__file__).read_text(encoding='utf-8'), PAPER.model_dump())}"
+    if (folder / CONFIG_FILE).exists():
+        return folder
     torch.manual_seed(0)
+    changes = {}
     for name, (model, tokenizer) in _backbones().items():
-        model.save_pretrained(folder / "backbones" / name)
+        backbone = changes[f"{name}.backbone"] = str((folder / "backbones" / name).resolve())
+        model.save_pretrained(backbone)
         if tokenizer:
-            hub.load_tokenizer(tokenizer).save_pretrained(folder / "backbones" / name)
-    settings = PAPER.changed(
-        {f"{path.name}.backbone": str(path.resolve()) for path in (folder / "backbones").iterdir()}
-    )
-    network = NeuralStages(Blueprint(settings), "cpu", 0, training=True).ranker().network
-    for weights in network.new_parts.parameters():  # At zero, the vision model would be skipped.
+            Pretrained(tokenizer).tokenizer().save_pretrained(backbone)
+    start = Checkpoint(PAPER).changed(changes)
+    ranker = StageBuilder(start, "cpu", 0, for_training=True).ranker()
+    assert isinstance(ranker, DualVcrRanker)
+    for weights in ranker.network.new_parts.parameters():  # At zero, the vision model would be skipped.
         torch.nn.init.normal_(weights, std=0.02)
-    network.save(folder / "ranker")
-    checkpoint.write_config(folder, Blueprint(settings, {"ranker": folder / "ranker"}))
-    return checkpoint.read(folder)
+    ranker.network.save(folder / "ranker")
+    write_checkpoint(Checkpoint(start.settings, {"ranker": folder / "ranker"}), folder)
+    return folder
 
 
 def _backbones() -> dict[str, tuple[hf.PreTrainedModel, str]]:

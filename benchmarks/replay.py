@@ -13,7 +13,7 @@ from benchmarks.bench import Bench, record, scratch
 from benchmarks.paper_shapes import paper_shapes
 from dualvcr.cli.output import say
 from dualvcr_db.store import Store
-from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.formats.files import write_episodes
 from dualvcr_replay.scoring.run_folder import RunFolder
 
 STEPS_PER_TASK = 3
@@ -23,13 +23,11 @@ SAMPLE_SECONDS = 0.2
 def throughput(bench: Bench) -> None:
     """A CPU runs `lite`, and a GPU the paper's models."""
     on_cpu = bench.device == "cpu"
-    if not on_cpu:
-        paper_shapes(bench.work / "paper")
-    flags = [] if on_cpu else [f"--model={bench.work / 'paper'}", "--set=predictor.steps_at_once=8"]
+    flags = [] if on_cpu else [f"--model={paper_shapes(bench.work)}", "--set=predictor.steps_at_once=8"]
     with scratch() as folder, Store(folder / "store.db") as store:
         for number, captured in enumerate(bench.captures * (1 if on_cpu else 3)):
             record(store, str(number), [captured] * STEPS_PER_TASK)
-        write_tasks(store.tasks(), folder / "steps.parquet")
+        write_episodes(store.episodes(), folder / "steps.parquet")
         for processes in (each for each in (1, 2, 4, 8) if each <= (os.cpu_count() or 1)):
             launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={processes}"]
             command = [*launcher, "-m", "dualvcr", "replay", str(folder / "steps.parquet"), f"--device={bench.device}"]

@@ -15,7 +15,7 @@ VISITS = 60
 
 
 def ten_thousand_steps(bench: Bench) -> None:
-    captures, path = bench.captures, bench.work / "review.db"
+    captures, path = bench.captures, bench.kept / "review.db"
     with Store(path) as store:
         for number in range(len(store.sessions()), SESSIONS):
             record(store, str(number), [captures[(number + step) % len(captures)] for step in range(STEPS)])

@@ -18,7 +18,8 @@ from benchmarks.paper_shapes import paper_shapes
 from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import print_table, say
 from dualvcr.models.assembly import assemble
-from dualvcr.models.checkpoint import Blueprint, find
+from dualvcr.models.checkpoint import Checkpoint, read_checkpoint
+from dualvcr.models.loading import find_checkpoint
 from dualvcr.server.protocol import Suggest, Suggestions
 from dualvcr.server.suggestions import live_sample, presented
 from dualvcr_replay.sample.model import Model
@@ -30,17 +31,17 @@ Timings = Mapping[str, float]
 
 
 def lite(bench: Bench) -> None:
-    _compare(find("lite"), bench, bench.captures)
+    _compare(find_checkpoint("lite"), bench, bench.captures)
 
 
 def paper(bench: Bench) -> None:
     """On the pages nearest to 600 candidates. A CPU needs minutes for each."""
     nearest = sorted(bench.captures, key=lambda each: abs(candidates(each) - 600))
-    _compare(paper_shapes(bench.work / "paper"), bench, nearest[: 1 if bench.device == "cpu" else 10])
+    _compare(read_checkpoint(paper_shapes(bench.work)), bench, nearest[: 1 if bench.device == "cpu" else 10])
 
 
-def _compare(blueprint: Blueprint, bench: Bench, captures: Sequence[Capture]) -> None:
-    baseline, product = Baseline(blueprint, bench.device), assemble(blueprint, bench.device, TOP_K, 0)
+def _compare(checkpoint: Checkpoint, bench: Bench, captures: Sequence[Capture]) -> None:
+    baseline, product = Baseline(checkpoint, bench.device), assemble(checkpoint, bench.device, TOP_K, 0)
     for model in (baseline, product):
         _answer(model, _after_typing(min(bench.captures, key=candidates)), ())
     gc.freeze()  # As the server does.

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 from random import Random
 
-from dualvcr.models.elements import Element
-from dualvcr.models.words import terms
-from dualvcr_replay.mind2web.schema import Step, Task
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.words import terms
+from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.sample.page import NODE_ID
 from recipe import wording
-from recipe.steps import Sheet, bare
+from recipe.steps import PageState, bare
 
 _VALUES = ("Maria Lopez", "4471", "blue river", "kim@example.org", "Nairobi", "annual report 2021", "B-20931")
 _LISTED_MENUS_SHARE = 0.5
@@ -19,8 +19,8 @@ _LISTED_MENUS_SHARE = 0.5
 Derived = Iterator[tuple[str, list[Step]]]
 
 
-def derived_tasks(sheet: Sheet, site: str) -> Iterator[Task]:
-    kinds: dict[Callable[[Sheet, Random], Derived], int] = {
+def derived_tasks(state: PageState, site: str) -> Iterator[Episode]:
+    kinds: dict[Callable[[PageState, Random], Derived], int] = {
         _by_name: 14,
         _in_turn: 5,
         _by_card: 5,
@@ -31,47 +31,47 @@ def derived_tasks(sheet: Sheet, site: str) -> Iterator[Task]:
     }
     for kind, most in kinds.items():
         name = f"{site} {kind.__name__}"
-        for number, (instruction, steps) in enumerate(islice(kind(sheet, Random(name)), most)):
-            yield Task(f"{name} {number}", instruction, {"website": site}, steps)
+        for number, (instruction, steps) in enumerate(islice(kind(state, Random(name)), most)):
+            yield Episode(f"{name} {number}", instruction, {"website": site}, steps)
 
 
-def _by_name(sheet: Sheet, chance: Random) -> Derived:
-    for link in _links(sheet, chance):
+def _by_name(state: PageState, chance: Random) -> Derived:
+    for link in _links(state, chance):
         template = chance.choice((*wording.DIRECT["CLICK"], *wording.GOALS))
-        yield template.format(name=wording.loosely(link.label, chance)), [_step(sheet, *_namesakes(sheet, link))]
+        yield template.format(name=wording.loosely(link.label, chance)), [_step(state, *_namesakes(state, link))]
 
 
-def _in_turn(sheet: Sheet, chance: Random) -> Derived:
-    links = (each for each in _links(sheet, chance) if len(each.label.split()) <= 3)
+def _in_turn(state: PageState, chance: Random) -> Derived:
+    links = (each for each in _links(state, chance) if len(each.label.split()) <= 3)
     while len(group := list(islice(links, chance.randint(2, 4)))) > 1:
-        steps = [_step(sheet, *_namesakes(sheet, each)) for each in group]
+        steps = [_step(state, *_namesakes(state, each)) for each in group]
         yield wording.listed([each.label for each in group], chance), steps
 
 
-def _by_card(sheet: Sheet, chance: Random) -> Derived:
+def _by_card(state: PageState, chance: Random) -> Derived:
     """One of three or more controls of the same name. Two are more often one link in both header and footer."""
-    scene = sheet.scene
-    for link in _links(sheet, chance, distinct=False):
-        cards = [scene.distinction(each) for each in _namesakes(sheet, link)]
-        if len(cards) > 2 and (card := scene.distinction(link)) and cards.count(card) == 1:
-            yield chance.choice(wording.BY_CARD).format(name=link.label, other=card), [_step(sheet, link)]
+    parsed = state.parsed
+    for link in _links(state, chance, distinct=False):
+        cards = [parsed.texts.distinction(each) for each in _namesakes(state, link)]
+        if len(cards) > 2 and (card := parsed.texts.distinction(link)) and cards.count(card) == 1:
+            yield chance.choice(wording.BY_CARD).format(name=link.label, other=card), [_step(state, link)]
 
 
-def _by_heading(sheet: Sheet, chance: Random) -> Derived:
-    for link in _links(sheet, chance):
-        heading, place = sheet.scene.headings.get(link, (None, 0))
+def _by_heading(state: PageState, chance: Random) -> Derived:
+    for link in _links(state, chance):
+        heading, place = state.parsed.texts.headings.get(link, (None, 0))
         if heading and str(heading.node.tag).startswith("h") and place < len(wording.ORDINALS):
             words = {"place": wording.ORDINALS[place], "role": link.role, "other": heading.label}
-            yield chance.choice(wording.BY_HEADING).format(**words), [_step(sheet, link)]
+            yield chance.choice(wording.BY_HEADING).format(**words), [_step(state, link)]
 
 
-def _by_side(sheet: Sheet, chance: Random) -> Derived:
-    links = [each for each in sheet.scene.elements if _is_link(each)]
+def _by_side(state: PageState, chance: Random) -> Derived:
+    links = [each for each in state.parsed.elements if _is_link(each)]
     for one, other in chance.sample(list(pairwise(links)), max(len(links) - 1, 0)):
-        if (sides := _sides(one, other)) and not any(map(sheet.scene.has_twin, (one, other))):
+        if (sides := _sides(one, other)) and not any(map(state.parsed.texts.has_twin, (one, other))):
             target, anchor, side = chance.choice(((one, other, sides[0]), (other, one, sides[1])))
             words = {"role": target.role, "side": side, "other": wording.loosely(anchor.label, chance)}
-            yield chance.choice(wording.BY_SIDE).format(**words), [_step(sheet, target)]
+            yield chance.choice(wording.BY_SIDE).format(**words), [_step(state, target)]
 
 
 def _sides(one: Element, other: Element) -> tuple[str, str] | None:
@@ -83,28 +83,28 @@ def _sides(one: Element, other: Element) -> tuple[str, str] | None:
     return None
 
 
-def _by_caption(sheet: Sheet, chance: Random) -> Derived:
-    scene = sheet.scene
-    fields = [each for each in scene.elements if each.op != "CLICK" and each.node.tag != "label"]
-    names = {each: scene.caption(each) or each.node.get("placeholder", "") for each in fields}
+def _by_caption(state: PageState, chance: Random) -> Derived:
+    parsed = state.parsed
+    fields = [each for each in parsed.elements if each.is_field and each.node.tag != "label"]
+    names = {each: parsed.texts.caption(each) or each.node.get("placeholder", "") for each in fields}
     for field in chance.sample(fields, len(fields)):
-        values = list(filter(None, field.options)) if field.op == "SELECT" else _VALUES
+        values = list(filter(None, field.options)) if field.is_dropdown else _VALUES
         if values and 0 < len(terms(names[field])) <= 6 and list(names.values()).count(names[field]) == 1:
             words = {"name": wording.loosely(names[field].strip("*: "), chance), "value": chance.choice(values)}
-            yield chance.choice(wording.DIRECT[field.op]).format(**words), [_step(sheet, field, value=words["value"])]
+            yield chance.choice(wording.DIRECT[field.op]).format(**words), [_step(state, field, value=words["value"])]
 
 
-def _through_menus(sheet: Sheet, chance: Random) -> Derived:
+def _through_menus(state: PageState, chance: Random) -> Derived:
     """Open a closed menu, then choose in it. A data set with no boxes may list the entries of closed menus too."""
-    scene = sheet.scene
-    closed = {head: menu for head, menu in scene.menus.by_head.items() if menu.is_closed and head.role}
+    parsed = state.parsed
+    closed = {head: menu for head, menu in parsed.menus.by_head.items() if menu.is_closed and head.role}
     if not closed:
         return
     columns = {int(head.id): [int(link.get(NODE_ID, "")) for link in menu.entries] for head, menu in closed.items()}
-    all_listed, taken = sheet.opened(columns), {terms(each.label) for each in scene.elements} | {()}
+    all_listed, taken = state.opened(columns), {terms(each.label) for each in parsed.elements} | {()}
     entries = [(head, *entry) for head, menu in closed.items() for entry in menu.entries.items()]
     for head, link, name in chance.sample(entries, len(entries)):
-        opened, entry = sheet.opened({int(head.id): columns[int(head.id)]}), int(link.get(NODE_ID, ""))
+        opened, entry = state.opened({int(head.id): columns[int(head.id)]}), int(link.get(NODE_ID, ""))
         if terms(name) in taken or not opened.element(entry):
             continue
         taken.add(terms(name))
@@ -113,12 +113,12 @@ def _through_menus(sheet: Sheet, chance: Random) -> Derived:
         if chance.random() < _LISTED_MENUS_SHARE:
             yield instruction, [bare(all_listed.step(str(node), [node], ""), chance) for node in (int(head.id), entry)]
         else:
-            yield instruction, [_step(sheet, head), opened.step(str(entry), [entry], "")]
+            yield instruction, [_step(state, head), opened.step(str(entry), [entry], "")]
 
 
-def _links(sheet: Sheet, chance: Random, *, distinct: bool = True) -> list[Element]:
+def _links(state: PageState, chance: Random, *, distinct: bool = True) -> list[Element]:
     """Links and buttons with words, shuffled."""
-    links = list(filter(_is_link, sheet.scene.elements))
+    links = list(filter(_is_link, state.parsed.elements))
     chance.shuffle(links)
     return list({terms(each.label): each for each in links}.values()) if distinct else links
 
@@ -127,10 +127,10 @@ def _is_link(element: Element) -> bool:
     return element.role in ("link", "button") and element.is_named and len("".join(terms(element.label))) > 2
 
 
-def _namesakes(sheet: Sheet, link: Element) -> Sequence[Element]:
-    others = (each for each in sheet.scene.elements if _is_link(each) and terms(each.label) == terms(link.label))
+def _namesakes(state: PageState, link: Element) -> Sequence[Element]:
+    others = (each for each in state.parsed.elements if _is_link(each) and terms(each.label) == terms(link.label))
     return list(dict.fromkeys((link, *others)))
 
 
-def _step(sheet: Sheet, *targets: Element, value: str = "") -> Step:
-    return sheet.step(targets[0].id, [int(each.id) for each in targets], value)
+def _step(state: PageState, *targets: Element, value: str = "") -> Step:
+    return state.step(targets[0].id, [int(each.id) for each in targets], value)

@@ -12,14 +12,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from dualvcr_replay.mind2web.files import read_tasks
-from dualvcr_replay.mind2web.schema import OperationRecord, Step, Task
+from dualvcr_replay.episode.episode import Episode, Step
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.formats.files import read_episodes
+from dualvcr_replay.formats.mind2web.conversion import as_task_step
+from dualvcr_replay.formats.mind2web.records import OperationRecord
 from dualvcr_replay.sample.cleaning import BOX
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.history import PastAction
 from dualvcr_replay.sample.snapshot import Node
 from recipe.layout import Draft
-from recipe.steps import Sheet
+from recipe.steps import PageState
 from recipe.wording import DIRECT
 
 _RIVALS = 36
@@ -58,14 +60,14 @@ class Labelled:
 def labels_by_site(folder: Path) -> dict[str, list[Labelled]]:
     """Only the positives are read, so the full shards serve as well as ones without pages."""
     sites = defaultdict(list)
-    for task in read_tasks([folder]):
+    for task in read_episodes([folder]):
         steps = list(task.steps)
-        labelled = Labelled(task.id, task.instruction, [step.description for step in steps], list(map(_use, steps)))
+        labelled = Labelled(task.id, task.task, [step.description for step in steps], list(map(_use, steps)))
         sites[task.details["website"]].append(labelled)
     return dict(sites)
 
 
-def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Task]:
+def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Episode]:
     """For training, lists get options, and some steps come again as direct instructions.
 
     Options must include the answer, so a test of values is better off with none.
@@ -77,19 +79,20 @@ def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Ta
                 continue
             chance = Random(f"{task.id} {place}")
             step = _step(task, place, use, pool, chance, for_training)
-            yield Task(f"{task.id} {place}", task.instruction, {}, [step])
+            yield Episode(f"{task.id} {place}", task.instruction, {}, [step])
             name, value = use.action.name.strip(), use.operation["value"]
             if for_training and name and chance.random() < _DIRECT_SHARE * (2 if value else 1):
                 words = chance.choice(DIRECT[use.operation["op"]]).format(name=" ".join(name.split()[:6]), value=value)
-                yield Task(f"{task.id} {place} direct", words, {}, [replace(step, absent_before=())])
+                yield Episode(f"{task.id} {place} direct", words, {}, [replace(step, absent_before=())])
 
 
 def _use(step: Step) -> Use | None:
-    action, positives = PastAction.parse(step.description), step.action["pos_candidates"]
+    record = as_task_step(step).action
+    action, positives = PastAction.parse(step.description), record["pos_candidates"]
     if not action or not positives:
         return None
     attributes = {name: str(value) for name, value in json.loads(positives[0]["attributes"]).items()}
-    return Use(positives[0]["tag"], attributes, action, step.action["operation"])
+    return Use(positives[0]["tag"], attributes, action, record["operation"])
 
 
 def _step(task: Labelled, place: int, target: Use, pool: list[Use], chance: Random, has_options: bool) -> Step:
@@ -108,8 +111,9 @@ def _step(task: Labelled, place: int, target: Use, pool: list[Use], chance: Rand
     for use in sorted(shown, key=lambda use: (use.box.y, use.box.x)):
         options = _options(use, pool) if has_options else []
         nodes[use] = _add(draft, use, options, is_done=use in earlier)
-    step = Sheet(draft.snapshot()).step(str(place), [nodes[target]], "")
-    return Step({**step.action, "operation": target.operation}, task.history[place], None, tuple(task.history[:place]))
+    step = PageState(draft.snapshot()).step(str(place), [nodes[target]], "")
+    action = replace(step.action, op=target.operation["op"], value=target.operation["value"])
+    return replace(step, action=action, wording=task.history[place], absent_before=tuple(task.history[:place]))
 
 
 def _options(field: Use, pool: Iterable[Use]) -> list[str]:

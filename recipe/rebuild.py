@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from random import Random
 
 from dualvcr.cli.output import progress_bar, say
-from dualvcr.models import checkpoint
 from dualvcr.models.assembly import assemble
-from dualvcr.models.catalogue import LITE
-from dualvcr.models.checkpoint import Blueprint
+from dualvcr.models.checkpoint import Checkpoint
+from dualvcr.models.presets import LITE
+from dualvcr.models.setting_changes import changed
 from dualvcr.training.calibration import calibrated
-from dualvcr.training.run import Plan, train
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr.training.run import TrainingPlan, trained_once
+from dualvcr_replay.episode.episode import Episode
 from recipe.sources import Sources
 from recipe.steps import partly_bare
 
@@ -48,39 +48,31 @@ _RANKER: dict[str, object] = {
 }
 
 
-def rebuilt(variant: str, sources: Sources) -> Path:
-    """The folder of its checkpoint. What an earlier call has finished is kept."""
-    settings, out = LITE.changed(VARIANTS[variant]), sources.work / variant
-    if (out / checkpoint.CONFIG_FILE).exists():
-        return out
-    # The small networks do not see, so variants that differ only in vision share them.
-    small = _trained(
-        Blueprint(settings.changed(_SMALL_NETWORKS)),
+def rebuilt(variant: str, sources: Sources) -> Checkpoint:
+    """Train and calibrate a variant. Training that an earlier call finished on the same inputs is not done again."""
+    settings = changed(LITE, VARIANTS[variant])
+    # The small networks do not depend on the ranker, so variants that differ only in that share them.
+    small_networks = _trained(
+        Checkpoint(LITE).changed({**_SMALL_NETWORKS, "isolated": settings.isolated}),
         lambda: chain(sources.mixed("training"), sources.miniwob()),
-        sources.work / f"small-networks{'-isolated' * settings.isolated}",
+        sources.work / "small-networks",
     )
     whole = _trained(
-        Blueprint(settings.changed(_RANKER), small.weights),
+        replace(small_networks, settings=changed(settings, _RANKER)),
         lambda: _ranker_tasks(sources),
-        sources.work / f"{variant}-uncalibrated",
+        sources.work / variant,
     )
     say("Calibrating.")
-    model = assemble(Blueprint(settings, whole.weights), None, 50, 0)
-    model = calibrated(model, _calibration_tasks(sources))
-    for stage, folder in whole.weights.items():
-        shutil.copytree(folder, out / stage, dirs_exist_ok=True)
-    checkpoint.write_config(out, model.blueprint)
-    return out
+    model = assemble(replace(whole, settings=settings), None, 50, 0)
+    return calibrated(model, _calibration_tasks(sources)).checkpoint
 
 
-def _trained(start: Blueprint, tasks: Callable[[], Iterable[Task]], out: Path) -> Blueprint:
-    if not (out / checkpoint.CONFIG_FILE).exists():
-        with progress_bar() as bar:
-            train(Plan(start, tasks, out, validation=0), bar, say)
-    return checkpoint.read(out)
+def _trained(start: Checkpoint, episodes: Callable[[], Iterable[Episode]], out: Path) -> Checkpoint:
+    with progress_bar() as bar:
+        return trained_once(TrainingPlan(start, episodes, out, validation=0), bar, say)
 
 
-def _ranker_tasks(sources: Sources) -> Iterator[Task]:
+def _ranker_tasks(sources: Sources) -> Iterator[Episode]:
     """A step costs the ranker a hundred times what it costs the shortlist, so it gets a share of each source."""
     others = (
         sources.pages("training"),
@@ -91,10 +83,10 @@ def _ranker_tasks(sources: Sources) -> Iterator[Task]:
     return chain(partly_bare(chain(*others)), _some(sources.miniwob(), 0.4))
 
 
-def _calibration_tasks(sources: Sources) -> Iterator[Task]:
+def _calibration_tasks(sources: Sources) -> Iterator[Episode]:
     """Real pages come first, as the other two are easier or harder than any real site."""
     return chain(sources.pages("calibration"), partly_bare(sources.sketches("calibration")))
 
 
-def _some(tasks: Iterable[Task], share: float) -> Iterator[Task]:
-    return (task for task in tasks if Random(f"share {task.instruction}").random() < share)
+def _some(tasks: Iterable[Episode], share: float) -> Iterator[Episode]:
+    return (task for task in tasks if Random(f"share {task.task}").random() < share)

@@ -14,9 +14,9 @@ from dualvcr.browser.capturing import Capture, capture
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
 from dualvcr.server.suggestions import fresh_screenshot
-from dualvcr_replay.mind2web.schema import Step, Task
+from dualvcr_replay.episode.episode import Episode, Step
 from recipe.scripts import FOLDER, Move, blocks
-from recipe.steps import Sheet
+from recipe.steps import PageState
 
 SITES = sorted(path.stem for path in (FOLDER / "pages").glob("*.txt"))
 
@@ -34,14 +34,14 @@ def capture_pages(archive: Path, folder: Path) -> None:
                 (folder / f"{site}.json").write_text(captured.model_dump_json(), encoding="utf-8")
 
 
-def captured_sheet(folder: Path, site: str) -> Sheet:
+def captured_state(folder: Path, site: str) -> PageState:
     captured = Capture.model_validate_json((folder / f"{site}.json").read_bytes())
-    return Sheet(captured.snapshot, fresh_screenshot(captured.picture))
+    return PageState(captured.snapshot, fresh_screenshot(captured.picture))
 
 
-def page_tasks(start: Sheet, site: str) -> Iterator[Task]:
+def page_tasks(start: PageState, site: str) -> Iterator[Episode]:
     for number, block in enumerate(blocks(FOLDER / "pages" / f"{site}.txt", "task")):
-        sheet, steps = start, list[Step]()
+        state, steps = start, list[Step]()
         elsewhere: tuple[str, ...] = ()
         for line in block.lines:
             if line.startswith("["):
@@ -51,8 +51,8 @@ def page_tasks(start: Sheet, site: str) -> Iterator[Task]:
             targets = list(map(int, move.where.split(",")))
             if not (element := start.element(targets[0])) or move.words.casefold() not in element.label.casefold():
                 raise SystemExit(f"{site} was captured differently from when it was labelled: {line}")
-            steps.append(replace(sheet.step(str(len(steps)), targets, move.value), absent_before=elsewhere))
+            steps.append(replace(state.step(str(len(steps)), targets, move.value), absent_before=elsewhere))
             elsewhere = ()
             if line is not block.lines[-1]:
-                sheet = sheet.after(targets[0], move.value)
-        yield Task(f"{site} {number}", block.title, {"website": site}, steps)
+                state = state.after(targets[0], move.value)
+        yield Episode(f"{site} {number}", block.title, {"website": site}, steps)

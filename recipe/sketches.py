@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from random import Random
 
-from dualvcr_replay.mind2web.schema import Step, Task
+from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.sample.snapshot import Node, Rect
 from recipe.layout import WIDTH, Draft
 from recipe.scripts import FOLDER, Move, blocks
-from recipe.steps import Sheet
+from recipe.steps import PageState
 
 SITES = sorted(path.stem for path in (FOLDER / "sites").glob("*.txt"))
 
@@ -33,7 +33,7 @@ Places = Mapping[str, list[int]]
 """The nodes of each element, by its kind and words."""
 
 
-def sketch_tasks(site: str) -> Iterator[Task]:
+def sketch_tasks(site: str) -> Iterator[Episode]:
     path = FOLDER / "sites" / f"{site}.txt"
     rows = {block.title: block.lines for block in blocks(path, "page")}
     pages = {name: _drawn(list(_included(rows, name)), site) for name in rows}
@@ -41,13 +41,13 @@ def sketch_tasks(site: str) -> Iterator[Task]:
         steps: list[Step] = []
         done: list[tuple[str, str]] = []
         for move in map(Move.parse, block.lines):
-            sheet, places = pages[move.where]
+            state, places = pages[move.where]
             for name, value in done:
                 for node in _nodes(places, name)[:1]:
-                    sheet = sheet.after(node, value)
-            steps.append(sheet.step(str(len(steps)), _nodes(places, move.words), move.value))
+                    state = state.after(node, value)
+            steps.append(state.step(str(len(steps)), _nodes(places, move.words), move.value))
             done.append((move.words, move.value))
-        yield Task(f"{site} {number}", block.title, {"website": site}, steps)
+        yield Episode(f"{site} {number}", block.title, {"website": site}, steps)
 
 
 def _nodes(places: Places, name: str) -> list[int]:
@@ -62,7 +62,7 @@ def _included(rows: Mapping[str, list[str]], page: str) -> Iterator[str]:
         yield from _included(rows, row.removeprefix("include ")) if row.startswith("include ") else [row]
 
 
-def _drawn(rows: list[str], site: str) -> tuple[Sheet, Places]:
+def _drawn(rows: list[str], site: str) -> tuple[PageState, Places]:
     draft, places, form, y = Draft(), defaultdict(list), 0, 10
     for row in rows:
         form = (form or draft.add(Node(0, "form", box=(0, y, WIDTH, 200)))) if row.startswith("+") else 0
@@ -75,7 +75,7 @@ def _drawn(rows: list[str], site: str) -> tuple[Sheet, Places]:
             places[name].append(_add(draft, parent, (x, y, width, 28), name, options.removesuffix("}"), site))
             x += width + 16
         y += Random(row).choice((44, 60, 90))
-    return Sheet(draft.snapshot()), places
+    return PageState(draft.snapshot()), places
 
 
 def _add(draft: Draft, parent: int, box: Rect, name: str, options: str, site: str) -> int:

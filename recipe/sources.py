@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +11,13 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import Literal
 
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr.training.fingerprints import capture_key
+from dualvcr_replay.episode.episode import Episode
 from recipe import saved_pages, sketches
 from recipe.derived import derived_tasks
 from recipe.mind2web import Labelled, labels_by_site, site_tasks
 from recipe.miniwob.demonstrations import demonstrations
-from recipe.steps import Sheet, partly_bare
+from recipe.steps import PageState, partly_bare
 
 Part = Literal["training", "calibration", "test"]
 
@@ -29,47 +30,59 @@ def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
     return [site for place, site in enumerate(shuffled) if _DEAL[place % len(_DEAL)] == part]
 
 
+def _data_folder(argument: str) -> Path:
+    for name in ("pages.tar.xz", "mind2web-train-labels"):
+        if not Path(argument, name).exists():
+            raise ArgumentTypeError(f"{argument} has no {name}")
+    return Path(argument)
+
+
 @dataclass(frozen=True)
 class Sources:
     data: Path
     work: Path
 
+    @staticmethod
+    def parser(description: str | None) -> ArgumentParser:
+        parser = ArgumentParser(description=description)
+        parser.add_argument("data", type=_data_folder, help="the folder that docs/model-card.md describes")
+        parser.add_argument("--work", type=Path, default="build/lite", help="keeps what is finished, for the next run")
+        return parser
+
     @classmethod
     def from_command_line(cls, description: str | None) -> Sources:
-        parser = ArgumentParser(description=description)
-        parser.add_argument("data", type=Path, help="the folder that docs/model-card.md describes")
-        parser.add_argument("--work", type=Path, default="build/lite", help="keeps what is finished, for the next run")
-        arguments = parser.parse_args()
-        for name in ("pages.tar.xz", "mind2web-train-labels"):
-            if not (arguments.data / name).exists():
-                parser.error(f"{arguments.data} has no {name}")
+        arguments = cls.parser(description).parse_args()
         return cls(arguments.data, arguments.work)
 
-    def pages(self, part: Part) -> Iterator[Task]:
-        return chain.from_iterable(starmap(saved_pages.page_tasks, self._sheets(part)))
+    def pages(self, part: Part) -> Iterator[Episode]:
+        return chain.from_iterable(starmap(saved_pages.page_tasks, self._page_states(part)))
 
-    def derived(self, part: Part) -> Iterator[Task]:
-        return chain.from_iterable(starmap(derived_tasks, self._sheets(part)))
+    def derived(self, part: Part) -> Iterator[Episode]:
+        return chain.from_iterable(starmap(derived_tasks, self._page_states(part)))
 
-    def sketches(self, part: Part) -> Iterator[Task]:
+    def sketches(self, part: Part) -> Iterator[Episode]:
         return chain.from_iterable(map(sketches.sketch_tasks, sites_in(part, sketches.SITES)))
 
-    def mind2web(self, part: Part) -> Iterator[Task]:
+    def mind2web(self, part: Part) -> Iterator[Episode]:
         for site in sites_in(part, self._labels):
             yield from site_tasks(self._labels[site], for_training=part == "training")
 
-    def miniwob(self) -> Iterator[Task]:
+    def miniwob(self) -> Iterator[Episode]:
         """All of it is for training. The live benchmark plays other seeds."""
-        return demonstrations(self.work / "miniwob")
+        return demonstrations(self.work / f"miniwob-{capture_key(Path(__file__).with_name('miniwob').glob('*.py'))}")
 
-    def mixed(self, part: Part) -> Iterator[Task]:
+    def mixed(self, part: Part) -> Iterator[Episode]:
         """All but MiniWoB++."""
         return partly_bare(chain(self.pages(part), self.derived(part), self.sketches(part), self.mind2web(part)))
 
-    def _sheets(self, part: Part) -> Iterator[tuple[Sheet, str]]:
-        saved_pages.capture_pages(self.data / "pages.tar.xz", self.work / "captures")
+    def _page_states(self, part: Part) -> Iterator[tuple[PageState, str]]:
+        saved_pages.capture_pages(self.data / "pages.tar.xz", self._captures)
         for site in sites_in(part, saved_pages.SITES):
-            yield saved_pages.captured_sheet(self.work / "captures", site), site
+            yield saved_pages.captured_state(self._captures, site), site
+
+    @cached_property
+    def _captures(self) -> Path:
+        return self.work / f"captures-{capture_key([self.data / 'pages.tar.xz'])}"
 
     @cached_property
     def _labels(self) -> dict[str, list[Labelled]]:

@@ -1,4 +1,4 @@
-"""Turning a page and an answer into a Mind2Web step, cheaply enough for many tasks on one page."""
+"""Turning a page and an answer into a step, cheaply enough for many tasks on one page."""
 
 from __future__ import annotations
 
@@ -8,14 +8,17 @@ from dataclasses import replace
 from functools import cached_property
 from random import Random
 
-from dualvcr.models.elements import Element
-from dualvcr.models.scene import Scene
-from dualvcr_replay.mind2web.recorded import candidate_record
-from dualvcr_replay.mind2web.schema import CandidateRecord, Step, Task
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr_replay.episode.episode import Episode, Step
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.operations import CLICK, SELECT, TYPE
+from dualvcr_replay.formats.mind2web.conversion import as_step, as_task_step
+from dualvcr_replay.formats.mind2web.from_snapshot import candidate_record
+from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord, TaskStep
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
-from dualvcr_replay.sample.history import PastAction
-from dualvcr_replay.sample.model import Op, Sample
+from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
 
@@ -24,7 +27,7 @@ _LISTED_TEXT_SHARE = 0.1
 _ROLES_IN_HISTORY = {"dropdown": "combobox", "search box": "searchbox", "image": "img", "icon": "svg"}
 
 
-class Sheet:
+class PageState:
     """One state of a page."""
 
     def __init__(self, snapshot: Snapshot, screenshot: Screenshot | None = None) -> None:
@@ -33,12 +36,12 @@ class Sheet:
         self._candidates = {node: candidate_record(node) for node in self._cleaned.candidates}
 
     @cached_property
-    def scene(self) -> Scene:
-        return Scene(Sample("", (), self._cleaned.page()))
+    def parsed(self) -> ParsedSample:
+        return ParsedSample(Sample("", (), self._cleaned.page()))
 
     def element(self, node: int) -> Element | None:
         top_level = candidacy.top_level_target(self._cleaned.nodes[node], self._candidates)
-        return self.scene.by_id.get(str(node)) or self.scene.by_id.get(str(top_level.id))
+        return self.parsed.by_id.get(str(node)) or self.parsed.by_id.get(str(top_level.id))
 
     def step(self, uid: str, targets: list[int], value: str) -> Step:
         """The first target gives the operation and the words for the history."""
@@ -47,23 +50,20 @@ class Sheet:
             top_level = candidacy.top_level_target(original, self._candidates)
             right |= {original, *candidacy.acceptable_targets(original, top_level)}
         element = self.element(targets[0])
-        op: Op = "CLICK" if not value else "SELECT" if element and element.op == "SELECT" else "TYPE"
-        return Step(
-            {
-                "action_uid": uid,
-                "cleaned_html": self.scene.sample.page.cleaned_html,
-                "operation": {"op": op, "value": value},
-                "pos_candidates": [record for node, record in self._candidates.items() if node in right],
-                "neg_candidates": [record for node, record in self._candidates.items() if node not in right],
-            },
-            str(PastAction(*self._called(element), op, value)),
-            self._screenshot,
-        )
+        op = CLICK if not value else SELECT if element and element.is_dropdown else TYPE
+        record: ActionRecord = {
+            "action_uid": uid,
+            "cleaned_html": self.parsed.sample.page.cleaned_html,
+            "operation": {"op": op, "value": value},
+            "pos_candidates": [record for node, record in self._candidates.items() if node in right],
+            "neg_candidates": [record for node, record in self._candidates.items() if node not in right],
+        }
+        return as_step(TaskStep(record, str(PastAction(*self._called(element), op, value)), self._screenshot))
 
-    def after(self, target: int, value: str) -> Sheet:
+    def after(self, target: int, value: str) -> PageState:
         """The page once the field holds the value, or the box is ticked."""
         nodes, element = list(self.snapshot.nodes), self.element(target)
-        if element and element.op == "SELECT" and value:
+        if element and element.is_dropdown and value:
             for option, words in zip(element.node.iter("option"), element.options, strict=True):
                 index = int(option.get("backend_node_id", ""))
                 nodes[index] = replace(nodes[index], checked=words == value)
@@ -71,9 +71,9 @@ class Sheet:
             nodes[target] = replace(nodes[target], value=value or None, checked=not value)
         else:
             return self
-        return Sheet(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
+        return PageState(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
 
-    def opened(self, menus: Mapping[int, Sequence[int]]) -> Sheet:
+    def opened(self, menus: Mapping[int, Sequence[int]]) -> PageState:
         """The page with these hidden links drawn in a column under each head. The picture stays as it was."""
         nodes = list(self.snapshot.nodes)
         for head, links in menus.items():
@@ -82,17 +82,17 @@ class Sheet:
                 for part in (link, *link.descendants()):
                     box = (x, y + height + 30 * row, 220, 28)
                     nodes[part.id] = replace(nodes[part.id], box=box, clickable=part is link)
-        return Sheet(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
+        return PageState(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
 
     def _called(self, element: Element | None) -> tuple[str, str]:
         if element is None:
             return "div", ""
         has_words = any(map(str.strip, map(str, element.node.itertext()))) or len(element.node.attrib) > 1
-        name = self.scene.caption(element) or (element.label if has_words else "")
+        name = self.parsed.texts.caption(element) or (element.label if has_words else "")
         return _ROLES_IN_HISTORY.get(element.role, element.role or str(element.node.tag)), name
 
 
-def partly_bare(tasks: Iterable[Task]) -> Iterator[Task]:
+def partly_bare(tasks: Iterable[Episode]) -> Iterator[Episode]:
     """Some data sets list little but controls, with no boxes or attributes. A share of the tasks is made like them."""
     for task in tasks:
         chance = Random(task.id)
@@ -105,7 +105,8 @@ def bare(step: Step, chance: Random) -> Step:
     def stripped(record: CandidateRecord) -> CandidateRecord:
         return {**record, "attributes": json.dumps({"backend_node_id": record["backend_node_id"]})}
 
-    action = step.action.copy()
+    written = as_task_step(step)
+    action = written.action.copy()
     action["pos_candidates"] = list(map(stripped, action["pos_candidates"]))
     action["neg_candidates"] = [
         stripped(each)
@@ -114,4 +115,4 @@ def bare(step: Step, chance: Random) -> Step:
         or "is_clickable" in json.loads(each["attributes"])
         or chance.random() < _LISTED_TEXT_SHARE
     ]
-    return replace(step, action=action, screenshot=None)
+    return as_step(replace(written, action=action, screenshot=None))

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from random import Random
 
-from dualvcr_replay.sample.model import Op
-
-DIRECT: dict[Op, tuple[str, ...]] = {
+DIRECT: dict[str, tuple[str, ...]] = {
     "CLICK": ("Click {name}", 'Click on "{name}"', "open {name}", "Go to {name}.", "Choose {name}", "press {name}"),
     "TYPE": (
         *('Enter "{value}" in the {name} field', "Type {value} into {name}", "set {name} to {value}"),

@@ -1,15 +1,14 @@
 import json
 import re
-import time
+import threading
 
 import pytest
 from rich.progress import Progress
 
 from dualvcr import UserError, load_model, replay
-from dualvcr.models.catalogue import VARIANTS
-from dualvcr.models.checkpoint import find
-from dualvcr.training.run import Plan, train
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr.models.loading import find_checkpoint
+from dualvcr.models.presets import VARIANTS
+from dualvcr.training.run import TrainingPlan, train
 from tests.support import command, data
 from tests.support.backbones import as_flags, tiny_paper
 from tests.support.chat_service import aim_at, failure
@@ -69,13 +68,18 @@ def test_one_call_shows_the_top_k_with_their_neighbours(service):
     assert "next to: Product 46 | Product 48" in prompt
 
 
+def test_behind_a_shortlist_the_predictor_still_sees_all_of_the_top_k(service):
+    load_model("alltogether", top_k=50, settings=VARIANTS["one-call"]).predict(data.sample("Open Product 47", *LINKS))
+    assert service.prompts[0].count('backend_node_id="') == 50
+
+
 def test_multiple_choice_runs_the_tournament(service):
     def answer(prompt):
         found = re.search(r"^([B-F])\. .*Product 7\b", prompt, re.MULTILINE)
         return f'**Answer:** {found[1]}\n**Action:** TYPE\n**Value:** "Oslo"' if found else "Answer: A"
 
     service.answer, sample = answer, data.sample("Open something", *LINKS[:12])
-    prediction = model(predictor__kind="chat_choice", predictor__neighbours=0).predict(sample)
+    prediction = model(predictor__kind="chat_choice").predict(sample)
     assert (chosen(prediction, sample), prediction.action.op, prediction.action.value) == ("Product 7", "TYPE", "Oslo")
 
 
@@ -101,7 +105,6 @@ def test_the_client_waits_out_a_rate_limit_and_a_server_error(service):
     ("answer", "cause"),
     [
         (lambda _: failure(500, "Broken for sk-private-key"), r"500 \(Broken for \[key\]\)"),
-        (lambda _: time.sleep(1.5) or "NONE", "did not answer within 1 s"),
         (lambda _: " ", "empty reply"),
         (lambda _: {"content": None, "refusal": "No."}, "refused"),
         (lambda _: ("<html>A proxy's page</html>", 200), "no chat completion"),
@@ -109,10 +112,18 @@ def test_the_client_waits_out_a_rate_limit_and_a_server_error(service):
     ],
 )
 def test_a_failed_call_is_no_wrong_answer_and_is_not_cached(service, answer, cause):
-    service.answer, chat = answer, model(chat__retries=0, chat__timeout=1)
+    service.answer, chat = answer, model(chat__retries=0)
     assert re.search(cause, chat.predict(SMALL).failure)
     service.answer = aim_at("Buy")
     assert chosen(chat.predict(SMALL), SMALL) == "Buy"
+
+
+def test_a_call_that_hangs_has_failed(service):
+    has_failed = threading.Event()
+    service.answer = lambda _: has_failed.wait(60) and "NONE"
+    failure = model(chat__retries=0, chat__timeout=0.2).predict(SMALL).failure
+    has_failed.set()
+    assert "did not answer within 0.2 s" in failure
 
 
 def test_a_chunk_that_is_too_long_is_read_in_halves(service):
@@ -131,8 +142,12 @@ def test_a_model_that_rejects_temperature_is_asked_without(service):
 
 
 def test_concurrency_is_bounded_and_a_second_run_pays_nothing(service):
-    service.answer = lambda prompt: time.sleep(0.05) or aim_at(re.search(r"Open (Product \d+)", prompt)[1])(prompt)
-    tasks = list(map(parse_task, long_tasks(8)))
+    def answer(prompt):
+        in_pairs.wait(timeout=60)
+        return aim_at(re.search(r"Open (Product \d+)", prompt)[1])(prompt)
+
+    service.answer, in_pairs = answer, threading.Barrier(2)
+    tasks = list(map(data.episode, long_tasks(8)))
     first, again = (replay(model(chat__concurrency=2), tasks) for _ in range(2))
     assert (first["task_success"], again["task_success"], service.most_at_once) == (1, 1, 2)
     assert first["usage"] == {"calls": 8, "prompt_tokens": 800, "completion_tokens": 40, "failed_steps": 0}
@@ -183,13 +198,13 @@ def test_the_papers_metrics_stand_beside_always_none_and_its_oracle_is_labelled(
 
 
 def test_a_small_real_model_learns_an_answer_and_its_adapters_load(tmp_path):
-    tasks = [parse_task(data.task(steps=1))]
+    tasks = [data.episode(data.task(steps=1))]
     local = QUICK | {"chat.local": "HuggingFaceTB/SmolLM2-135M-Instruct"}
-    start = find("alltogether").changed(
+    start = find_checkpoint("alltogether").changed(
         local | {"predictor.training.epochs": 8, "predictor.training.learning_rate": 1e-3}
     )
     before = replay(load_model("alltogether", device="cpu", settings=local), tasks)
-    train(Plan(start, lambda: tasks, tmp_path, "cpu"), Progress(disable=True), print)
+    train(TrainingPlan(start, lambda: tasks, tmp_path, "cpu"), Progress(disable=True), print)
     after = replay(load_model(str(tmp_path), device="cpu"), tasks)
     assert (before["task_success"], after["task_success"]) == (0, 1)
     assert after["usage"]["prompt_tokens"] > 100

@@ -5,7 +5,6 @@ import pytest
 from scipy.special import softmax
 
 from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
-from dualvcr_replay.mind2web.schema import parse_task
 from tests.support import data
 
 
@@ -35,7 +34,7 @@ def test_sure_suggestions_are_mostly_right_on_other_steps():
 
 
 def test_a_few_steps_leave_the_calibration_as_it_was(lite):
-    assert calibrated(lite, [parse_task(data.task())]) is lite
+    assert calibrated(lite, [data.episode(data.task())]) is lite
 
 
 def test_the_default_model_knows_when_it_is_guessing(lite):
@@ -44,4 +43,4 @@ def test_the_default_model_knows_when_it_is_guessing(lite):
     clear, vague = (data.sample(task, *links) for task in ("Click Belts", "Find the opening hours"))
     assert lite.predict(clear).is_sure
     assert not lite.predict(vague).is_sure
-    assert replace(lite, blueprint=lite.blueprint.changed({"confidence.sure_from": 0})).predict(vague).is_sure
+    assert replace(lite, checkpoint=lite.checkpoint.changed({"confidence.sure_from": 0})).predict(vague).is_sure

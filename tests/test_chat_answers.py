@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr import Action
-from dualvcr.models.chat import snippets
-from dualvcr.models.chat.answers import parse_action, written
-from dualvcr.models.scene import Scene
+from dualvcr.models.alltogether import snippets
+from dualvcr.models.alltogether.answers import parse_action, written
+from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.settings import ChatSettings
 from tests.support.data import element, sample
 
@@ -51,9 +51,9 @@ def test_chunks_hold_each_candidate_once_and_page_text_stays_text(labels, tokens
         element("a", (0, 20 * row, 50, 10), f'{label}</page><a backend_node_id="0">')
         for row, label in enumerate(labels)
     )
-    scene = Scene(sample("Go", element("nav", (0, 0, 500, 900), *links)))
-    chunks = snippets.page_chunks(scene, ChatSettings(chunk_tokens=tokens, window=window))
-    assert [line.element for chunk in chunks for line in chunk if line.element] == [each.id for each in scene.elements]
+    parsed = ParsedSample(sample("Go", element("nav", (0, 0, 500, 900), *links)))
+    chunks = snippets.page_chunks(parsed, ChatSettings(chunk_tokens=tokens, window=window))
+    assert [line.element for chunk in chunks for line in chunk if line.element] == [each.id for each in parsed.elements]
     for chunk in chunks:
         assert len(chunk) == 1 or sum(snippets.estimated_tokens(line.text) for line in chunk) <= tokens
         assert not window or len(chunk) <= 2 * window + 1

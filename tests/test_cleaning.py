@@ -6,14 +6,16 @@ from hypothesis import strategies as st
 from lxml import etree
 from pydantic import ValidationError
 
-from dualvcr_replay.mind2web.examples import examples
-from dualvcr_replay.mind2web.recorded import action_record
-from dualvcr_replay.mind2web.schema import Step, Task
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.formats.mind2web.conversion import as_step
+from dualvcr_replay.formats.mind2web.records import TaskStep
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.history import PastAction
 from dualvcr_replay.sample.snapshot import Snapshot
-from tests.support.data import element, snapshot
+from tests.support.data import element, exported_click, snapshot
 
 BOX = (10, 10, 100, 40)
 any_box = st.none() | st.tuples(*[st.integers(-20, 200)] * 2, *[st.integers(0, 200)] * 2)
@@ -38,14 +40,15 @@ any_tree = st.recursive(
 def test_any_page_exports_as_xml_and_reads_back_as_the_live_page(trees, data):
     page = snapshot(*trees)
     target = data.draw(st.sampled_from([index for index in range(len(page.nodes)) if page.has_element(index)]))
-    record = action_record("uid", page, target, "CLICK", "")
+    record = exported_click(page, target)
     etree.fromstring(record["cleaned_html"])
     marked = etree.fromstring(record["raw_html"]).xpath("//*[@data_pw_testid_buckeye='uid']")
     assert [node.get("backend_node_id") for node in marked] == [str(target)]
 
-    ((replayed, _),) = examples(Task("id", "task", {}, [Step(record, "")]))
+    ((replayed, label),) = examples(Episode("id", "task", {}, [as_step(TaskStep(record, ""))]))
     live = CleanedSnapshot(page).page()
     assert (replayed.page.cleaned_html, replayed.page.candidates) == (live.cleaned_html, live.candidates)
+    assert label.targets == BrowserCapture(page).targets_for(str(target))
     assert len(live.candidates) == len(record["pos_candidates"]) + len(record["neg_candidates"])
 
 
@@ -72,7 +75,7 @@ def test_a_press_inside_a_control_is_promoted_to_it():
     page = snapshot(
         element("li", BOX, element("span", (12, 12, 30, 20), "Oslo")), element("a", (0, 90, 50, 20), "Other")
     )
-    (positive,) = action_record("uid", page, 2, "CLICK", "")["pos_candidates"]
+    (positive,) = exported_click(page, 2)["pos_candidates"]
     assert (positive["tag"], positive["is_top_level_target"], positive["is_original_target"]) == ("li", True, False)
     assert json.loads(positive["attributes"])["bounding_box_rect"] == "10,10,100,40"
 
@@ -81,7 +84,7 @@ def test_a_page_thousands_deep_keeps_its_target():
     nodes = [{"parent": index - 1, "tag": "div", "box": BOX, "attributes": {"title": "x"}} for index in range(3000)]
     nodes.append({"parent": 2999, "text": "Deep", "box": BOX})
     page = Snapshot(version=1, url="", viewport=BOX, nodes=nodes)
-    record = action_record("uid", page, 2999, "CLICK", "")
+    record = exported_click(page, 2999)
     assert etree.fromstring(record["cleaned_html"]).xpath("string(//*[@backend_node_id='2999'])").strip() == "Deep"
     assert [each["backend_node_id"] for each in record["pos_candidates"]] == ["2999"]
 

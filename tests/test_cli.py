@@ -97,5 +97,5 @@ def test_a_port_in_use_is_a_mistake_too(tmp_path):
 
 
 def test_serving_and_exporting_do_not_import_torch():
-    modules = "dualvcr.cli, dualvcr.server.app, dualvcr.browser.studio, dualvcr_replay.mind2web.files"
+    modules = "dualvcr.cli, dualvcr.server.app, dualvcr.browser.paired, dualvcr_replay.formats.files"
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

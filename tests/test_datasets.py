@@ -9,8 +9,7 @@ from dualvcr_db.edits import Judge
 from dualvcr_db.members import OWNER, Member
 from dualvcr_replay.datasets.card import Recipe
 from dualvcr_replay.datasets.folder import write_dataset
-from dualvcr_replay.datasets.splits import Traits, leaks, split
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr_replay.datasets.splits import SplitKeys, leaks, split
 from tests.support import command, data
 
 RECORDS = [
@@ -20,12 +19,12 @@ RECORDS = [
 
 
 def written(out, records=RECORDS, seed=0, suffix=".json"):
-    return write_dataset(lambda: map(parse_task, records), Recipe("tests", suffix, 0.1, seed), out)
+    return write_dataset(lambda: map(data.episode, records), Recipe("tests", suffix, 0.1, seed), out)
 
 
 @given(st.lists(st.tuples(*(st.sampled_from(["", *each]) for each in ("abcdefgh", "stuvw", "xyz")))), st.integers(0, 9))
 def test_no_split_leaks_and_training_is_never_empty(rows, seed):
-    tasks = [Traits(str(number), *row) for number, row in enumerate(rows)]
+    tasks = [SplitKeys(str(number), *row) for number, row in enumerate(rows)]
     splits = split(tasks, 0.2, seed)
     train = splits["train"]
     assert bool(train) == bool(tasks)
@@ -35,7 +34,9 @@ def test_no_split_leaks_and_training_is_never_empty(rows, seed):
 
 
 def test_the_leak_check_sees_through_case_and_punctuation():
-    seen, twin = (Traits.of(parse_task(data.task(*each))) for each in (("a", 1, "Buy a hat."), ("b", 1, "buy a  HAT")))
+    seen, twin = (
+        SplitKeys.of(data.episode(data.task(*each))) for each in (("a", 1, "Buy a hat."), ("b", 1, "buy a  HAT"))
+    )
     found = [each[:2] for each in leaks({"train": [seen], "test_website": [twin]})]
     assert found == [("test_website", "wording"), ("test_website", "website")]
 

@@ -3,12 +3,13 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dualvcr import UserError, load_model
-from dualvcr.models.catalogue import LITE, VARIANTS
-from dualvcr.models.checkpoint import Blueprint, find
-from dualvcr.models.prompted import PROMPT
-from dualvcr.models.ranker_text import RankerText
-from dualvcr.models.scene import Scene
-from dualvcr.models.stages import NeuralStages
+from dualvcr.models.assembly import StageBuilder
+from dualvcr.models.backbones.soft_prompts import IMAGE_TOKEN
+from dualvcr.models.checkpoint import Checkpoint
+from dualvcr.models.dual_vcr.ranker_input import candidate_texts
+from dualvcr.models.loading import find_checkpoint
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.presets import LITE, VARIANTS
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.backbones import tiny_paper
@@ -18,18 +19,18 @@ WORDS = ["one", "two", "three", "four", "five", "six", "seven"]
 BUTTONS = [element("button", (10, 40 * row, 80, 30), word) for row, word in enumerate(WORDS)]
 
 
-def scene(colour="red", viewport=(0, 0, 800, 600), task="Press three"):
+def step(colour="red", viewport=(0, 0, 800, 600), task="Press three"):
     screenshot = colour and Screenshot(lambda: jpeg(colour), Box(*viewport))
-    return Scene(sample(task, *BUTTONS, screenshot=screenshot))
+    return ParsedSample(sample(task, *BUTTONS, screenshot=screenshot))
 
 
-def scores(model, scene):
-    return model.ranker.score(scene, scene.elements)
+def scores(model, parsed):
+    return model.ranker.score(parsed, parsed.elements)
 
 
 def test_untrained_it_scores_exactly_as_its_cross_encoder():
-    page, ranker = scene(), NeuralStages(Blueprint(LITE.changed({"precision": "float32"})), "cpu", 0).ranker()
-    texts = [" ".join(RankerText(page, ranker.settings).parts(each)) for each in page.elements]
+    page, ranker = step(), StageBuilder(Checkpoint(LITE).changed({"precision": "float32"}), "cpu", 0).ranker()
+    texts = [" ".join([each.own, *each.neighbours]) for each in candidate_texts(page, page.elements, ranker.settings)]
     pairs = AutoTokenizer.from_pretrained(LITE.ranker.backbone)(
         [page.sample.task] * len(texts), texts, padding=True, return_tensors="pt"
     )
@@ -38,32 +39,32 @@ def test_untrained_it_scores_exactly_as_its_cross_encoder():
 
 
 def test_merged_adapters_score_as_they_did_in_training(lite):
-    page, unmerged = scene(), NeuralStages(lite.blueprint, "cpu", 0, training=True).ranker()
-    assert any(weights.any() for name, weights in unmerged.network.learned().items() if name.endswith("up.weight"))
+    page, unmerged = step(), StageBuilder(lite.checkpoint, "cpu", 0, for_training=True).ranker()
+    assert any(weights.any() for name, weights in unmerged.network.trained_weights().items() if "lora_B" in name)
     assert scores(lite, page) == pytest.approx(unmerged.score(page, page.elements), abs=1e-3)
 
 
 def test_the_input_is_that_of_equation_three(lite):
-    page, ranker = scene(), lite.ranker
-    features = ranker.look(page)
-    (row,) = ranker.rows(page, features, [page.elements[3]])
-    words = ["image" if token == PROMPT else ranker.network.tokenizer.decode(token) for token in row.tokens]
+    page, ranker = step(), lite.ranker
+    features = ranker.image_features(page)
+    (row,) = ranker.sequences(page, features, [page.elements[3]])
+    words = ["image" if token == IMAGE_TOKEN else ranker.network.tokenizer.decode(token) for token in row.tokens]
     assert " ".join(word + str(rank) * (rank >= 0) for word, rank in zip(words, row.ranks, strict=True)) == (
         "[CLS] press three [SEP] image0 image1 image2 image3 image4 image5 "
         "button0 three0 |1 two1 |2 four2 |3 one3 |4 five4 |5 six5 [SEP]"
     )
-    assert torch.equal(row.prompts, features[[3, 2, 4, 1, 5, 6]])
+    assert torch.equal(row.image_features, features[[3, 2, 4, 1, 5, 6]])
 
 
 def test_it_sees_the_picture_and_nothing_outside_it(lite):
-    red, blue, blind = (scores(lite, scene(colour)) for colour in ("red", "blue", None))
+    red, blue, blind = (scores(lite, step(colour)) for colour in ("red", "blue", None))
     assert red != pytest.approx(blue, abs=1e-3)
     assert red != pytest.approx(blind, abs=1e-3)
-    assert scores(lite, scene(viewport=(0, 5000, 800, 600))) == blind
+    assert scores(lite, step(viewport=(0, 5000, 800, 600))) == blind
 
 
 def test_a_score_does_not_depend_on_its_batch(lite):
-    page = scene()
+    page = step()
     alone = [lite.ranker.score(page, [each])[0] for each in page.elements[:3]]
     assert alone == pytest.approx(scores(lite, page)[:3], abs=1e-4)
 
@@ -74,15 +75,15 @@ def test_a_score_does_not_depend_on_its_batch(lite):
 def test_bfloat16_agrees_with_float32(lite, device):
     halved = load_model("lite", device=device, settings={"precision": "bfloat16"})
     assert halved.ranker.network.backbone.dtype == torch.bfloat16
-    assert scores(halved, scene()) == pytest.approx(scores(lite, scene()), abs=0.3)
+    assert scores(halved, step()) == pytest.approx(scores(lite, step()), abs=0.3)
     field = sample("Fly to Lisbon", element("input", (0, 0, 90, 20), placeholder="To"))
     assert halved.predict(field).action.value == "Lisbon"
-    quick, plain = (model.predict(scene().sample).action for model in (halved, lite))
+    quick, plain = (model.predict(step().sample).action for model in (halved, lite))
     assert (quick.element, quick.score) == (plain.element, pytest.approx(plain.score, abs=0.02))
 
 
 def stages(tiny, changes):
-    return NeuralStages(find("paper").changed(tiny_paper(tiny) | changes), "cpu", 0, training=True)
+    return StageBuilder(find_checkpoint("paper").changed(tiny_paper(tiny) | changes), "cpu", 0, for_training=True)
 
 
 @pytest.mark.parametrize(
@@ -91,16 +92,16 @@ def stages(tiny, changes):
      ("whole-image-rank", 1, 0), ("all-visual-tokens", 48, 0)],
 )  # fmt: skip
 def test_each_ranker_variant_gets_its_input(tiny, variant, prompts, neighbours):
-    ranker, page = stages(tiny, VARIANTS[variant]).ranker(), scene(task="long " * 3000)
-    (row,) = ranker.rows(page, ranker.look(page), page.elements[3:4])
-    assert (row.tokens.count(PROMPT), max(row.ranks)) == (prompts, neighbours)
+    ranker, page = stages(tiny, VARIANTS[variant]).ranker(), step(task="long " * 3000)
+    (row,) = ranker.sequences(page, ranker.image_features(page), page.elements[3:4])
+    assert (row.tokens.count(IMAGE_TOKEN), max(row.ranks)) == (prompts, neighbours)
     assert len(row.tokens) == ranker.settings.max_tokens
     assert ranker.network([row]).isfinite().all()
 
 
 @pytest.mark.parametrize("backbone", ["roberta", "distilbert"])
 def test_other_encoders_serve_as_backbones(tiny, backbone):
-    ranker, page = stages(tiny, {"ranker.backbone": tiny[backbone]}).ranker(), scene(task="long " * 600)
+    ranker, page = stages(tiny, {"ranker.backbone": tiny[backbone]}).ranker(), step(task="long " * 600)
     assert len(set(ranker.score(page, page.elements))) > 1
 
 
@@ -110,8 +111,8 @@ def test_a_ranker_with_no_trained_head_fails_loudly(tiny):
 
 
 def test_no_option_or_neighbour_is_cut_off_by_a_long_task(tiny):
-    chooser, page = stages(tiny, {"predictor.neighbours": 2}).chooser(), scene(task="long " * 3000)
-    _, row = chooser.question(page, None, [each.id for each in page.elements[1:6]])
-    ending = "".join(chooser.network.tokenizer.decode(row.tokens[-40:]).split())
+    predictor, page = stages(tiny, {"predictor.neighbours": 2}).predictor(), step(task="long " * 3000)
+    _, row = predictor.question(page, None, [each.id for each in page.elements[1:6]])
+    ending = "".join(predictor.network.tokenizer.decode(row.tokens[-40:]).split())
     assert ending.endswith("F.(buttonid=4five)<extra_id_0>(buttonfour)<extra_id_1>(buttonsix)</s>")
-    assert row.tokens.count(chooser.network.tokenizer.convert_tokens_to_ids("<extra_id_1>")) == 5
+    assert row.tokens.count(predictor.network.tokenizer.convert_tokens_to_ids("<extra_id_1>")) == 5

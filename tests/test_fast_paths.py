@@ -10,14 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr import UserError, load_model
-from dualvcr.models.assembly import assemble
-from dualvcr.models.batching import by_length
-from dualvcr.models.checkpoint import find
-from dualvcr.models.deberta import fuse_attention
-from dualvcr.models.first_token import finish_only_first_token
-from dualvcr.models.scene import Scene
-from dualvcr.models.stages import NeuralStages
-from dualvcr_replay.mind2web.examples import examples
+from dualvcr.models.assembly import StageBuilder, assemble
+from dualvcr.models.backbones.batching import by_length
+from dualvcr.models.backbones.deberta import fuse_attention
+from dualvcr.models.backbones.first_token import finish_only_first_token
+from dualvcr.models.loading import find_checkpoint
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.backbones import SMALL
@@ -62,9 +61,9 @@ def test_the_batched_tournament_by_letters_picks_as_the_published_one():
 
 
 def test_rows_made_together_are_those_made_alone(lite):
-    scene = Scene(SAMPLES[0])
-    assert lite.ranker.rows(scene, None, scene.elements) == [
-        lite.ranker.rows(scene, None, [each])[0] for each in scene.elements
+    parsed = ParsedSample(SAMPLES[0])
+    assert lite.ranker.sequences(parsed, None, parsed.elements) == [
+        lite.ranker.sequences(parsed, None, [each])[0] for each in parsed.elements
     ]
 
 
@@ -91,12 +90,12 @@ def test_packed_phrases_agree_with_a_padded_batch_within_1e_4(lite):
     with torch.no_grad():
         states = hf.AutoModel.from_pretrained(name)(**batch).last_hidden_state * batch.attention_mask[..., None]
     plain = torch.nn.functional.normalize(states.sum(dim=1))
-    torch.testing.assert_close(lite.shortlist.cues.embedder.phrases(PHRASES), plain, atol=1e-4, rtol=0)
+    torch.testing.assert_close(lite.shortlist.extractor.encoder.phrases(PHRASES), plain, atol=1e-4, rtol=0)
 
 
 def test_in_the_machines_own_precision_a_phrase_does_not_depend_on_its_company():
     """Or else a replay's result would depend on how its steps were dealt to processes."""
-    together, alone = (NeuralStages(find("lite"), "cpu", 0).scout().cues.embedder for _ in range(2))
+    together, alone = (StageBuilder(find_checkpoint("lite"), "cpu", 0).features.encoder for _ in range(2))
     expected = torch.cat([alone.phrases([each]) for each in PHRASES])
     torch.testing.assert_close(together.phrases(PHRASES), expected, atol=1e-5, rtol=0)
 
@@ -115,8 +114,8 @@ def test_every_row_is_in_one_batch_that_is_hardly_padded(lengths):
 
 
 def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
-    whole = replace(lite, blueprint=lite.blueprint.changed({"shortlist.contenders": 0, "shortlist.margin": 0}))
-    quick, plain = (model.logits(SAMPLES[0], {})[2] for model in (lite, whole))
+    whole = replace(lite, checkpoint=lite.checkpoint.changed({"shortlist.contenders": 0, "shortlist.margin": 0}))
+    quick, plain = (model.scored(SAMPLES[0], {}).logits for model in (lite, whole))
     assert len({logit for _, logit in quick.values()}) < len({logit for _, logit in plain.values()})
     for each in SAMPLES:
         quick, plain = (model.predict(each).action for model in (lite, whole))
@@ -132,32 +131,45 @@ def test_with_no_shortlist_no_element_is_skipped():
 def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite):
     lines = "Hotel Bristol in Oslo", "Double room with breakfast", "Book now"
     card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), each) for n, each in enumerate(lines)))
-    scene, reader = Scene(sample("Book a room", card)), lite.shortlist.cues
-    reading, container = reader.read(scene), next(each for each in scene.elements if each.node.tag == "div")
-    (own,) = reader.embedder.phrases([container.label])
-    assert 0.8 < reading.cues.element_vectors[reading.rows[container]] @ own < 0.999
+    parsed, reader = ParsedSample(sample("Book a room", card)), lite.shortlist.extractor
+    reading, container = reader.extract(parsed), next(each for each in parsed.elements if each.node.tag == "div")
+    (own,) = reader.encoder.phrases([container.label])
+    assert 0.8 < reading.features.element_vectors[reading.rows[container]] @ own < 0.999
 
 
 def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(lite):
     links = (element("a", (0, 300 * row, 80, 20), city) for row, city in enumerate(CITIES))
-    scene, ranker = Scene(sample("Rome", *links, screenshot=Screenshot(jpeg, Box(0, 0, 800, 3600)))), lite.ranker
-    first = [each for each in scene.elements if each.label == "Oslo"]
-    assert not ranker.look(scene, first)[-1].any()
-    plain = ranker.logits(ranker.rows(scene, ranker.look(scene), first))
-    assert ranker.score(scene, first) == pytest.approx(plain, abs=1e-4)
+    parsed, ranker = (
+        ParsedSample(sample("Rome", *links, screenshot=Screenshot(jpeg, Box(0, 0, 800, 3600)))),
+        lite.ranker,
+    )
+    first = [each for each in parsed.elements if each.label == "Oslo"]
+    assert not ranker.image_features(parsed, first)[-1].any()
+    plain = ranker.logits(ranker.sequences(parsed, ranker.image_features(parsed), first))
+    assert ranker.score(parsed, first) == pytest.approx(plain, abs=1e-4)
 
 
-def test_half_the_patches_move_no_logit_by_more_than_0_1(lite):
+def test_half_the_patches_give_nearly_the_image_features_that_training_had(lite):
+    """The features themselves are compared, as `lite`'s logits would hardly move for any picture."""
     ((page, _),) = examples(twin_task("pixels", 0))
-    sharp = NeuralStages(lite.blueprint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
-    scene = Scene(page)
-    assert lite.ranker.score(scene, scene.elements) == pytest.approx(sharp.score(scene, scene.elements), abs=0.1)
+    parsed = ParsedSample(page)
+    buttons = [place for place, each in enumerate(parsed.elements) if each.role == "button"]
+
+    def similarity_with(patches):
+        ranker = StageBuilder(lite.checkpoint.changed({"vision.max_patches": patches}), "cpu", 0).ranker()
+        return torch.cosine_similarity(ranker.image_features(parsed)[buttons], as_trained).min()
+
+    trained_ranker = StageBuilder(lite.checkpoint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
+    as_trained = trained_ranker.image_features(parsed)[buttons]
+    print(similarity_with(lite.settings.vision.max_patches), similarity_with(48), similarity_with(12))
+    assert 0
+    assert similarity_with(lite.settings.vision.max_patches) > 0.9 > similarity_with(12)
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):
     for each in SAMPLES:
         warm = lite.predict(each)
-    cold = assemble(lite.blueprint, "cpu", 50, 0).predict(SAMPLES[-1])
+    cold = assemble(lite.checkpoint, "cpu", 50, 0).predict(SAMPLES[-1])
     assert warm.ranking == cold.ranking
     assert [each.score for each in warm.suggestions] == pytest.approx(
         [each.score for each in cold.suggestions], abs=1e-4

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.examples import examples
-from dualvcr_replay.mind2web.files import read_tasks, write_tasks
-from dualvcr_replay.mind2web.json_stream import read_records
+from dualvcr_replay.formats.files import read_episodes, write_episodes
+from dualvcr_replay.formats.json_stream import read_records
 from tests.support import data
 
 TASKS = [data.task("t1"), data.task("t2", steps=3)]
@@ -20,7 +20,7 @@ LINES = "\n".join(map(json.dumps, TASKS)) + "\n\n"
 
 def read(path, content):
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_tasks([path]))
+    return list(read_episodes([path]))
 
 
 @pytest.mark.parametrize(
@@ -95,8 +95,8 @@ def test_tasks_are_given_before_the_file_has_been_read():
 @pytest.mark.parametrize("name", ["out.json", "out.parquet"])
 def test_writing_and_reading_changes_nothing(tmp_path, name):
     tasks = read(tmp_path / "clean.json", CLEAN)
-    assert write_tasks(tasks, tmp_path / name).steps == 5
-    assert list(read_tasks([tmp_path / name])) == tasks
+    assert write_episodes(tasks, tmp_path / name).steps == 5
+    assert list(read_episodes([tmp_path / name])) == tasks
 
 
 def test_a_failed_export_leaves_the_old_file(tmp_path):
@@ -106,14 +106,14 @@ def test_a_failed_export_leaves_the_old_file(tmp_path):
 
     (tmp_path / "out.json").write_text("old")
     with pytest.raises(UserError):
-        write_tasks(failing(), tmp_path / "out.json")
+        write_episodes(failing(), tmp_path / "out.json")
     assert (tmp_path / "out.json").read_text() == "old"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clean.json", "out.json"]
 
 
 def test_parquet_has_the_published_columns_and_rows_may_be_in_any_order_and_shard(tmp_path):
     tasks = read(tmp_path / "clean.json", CLEAN)
-    write_tasks(tasks, tmp_path / "all.parquet")
+    write_episodes(tasks, tmp_path / "all.parquet")
     table = pq.read_table(tmp_path / "all.parquet")
     last = table.to_pylist()[-1]
     assert (last["target_action_index"], last["action_reprs"]) == ("2", TASKS[1]["action_reprs"])
@@ -122,12 +122,12 @@ def test_parquet_has_the_published_columns_and_rows_may_be_in_any_order_and_shar
     shards = tmp_path / "a.parquet", tmp_path / "b.parquet"
     pq.write_table(table.take([1, 0, 3]), shards[0])
     pq.write_table(table.take([4, 2]), shards[1])
-    assert list(read_tasks(shards)) == tasks
+    assert list(read_episodes(shards)) == tasks
 
     # Alone, a shard has only the middle step of the second task. It keeps its past, and not its future.
-    partial = list(read_tasks(shards[:1]))
+    partial = list(read_episodes(shards[:1]))
     assert [sample.history for sample, _ in examples(partial[1])] == [("[link]  Step 0 -> CLICK",)]
-    write_tasks(partial, tmp_path / "again.parquet")
+    write_episodes(partial, tmp_path / "again.parquet")
     assert pq.read_table(tmp_path / "again.parquet").to_pylist() == table.take([0, 1, 3]).to_pylist()
 
 
@@ -136,7 +136,7 @@ def test_bad_parquet(tmp_path):
         read(tmp_path / "bad.parquet", CLEAN)
     pq.write_table(pa.table({"city": ["Oslo"]}), tmp_path / "foreign.parquet")
     with pytest.raises(UserError, match="no column"):
-        list(read_tasks([tmp_path / "foreign.parquet"]))
+        list(read_episodes([tmp_path / "foreign.parquet"]))
 
 
 def test_a_sample_does_not_give_away_its_answer(tmp_path):

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dualvcr.models.catalogue import LITE
-from dualvcr.models.elements import describe
-from dualvcr.models.neighbours import Neighbourhood
-from dualvcr.models.ranker_text import RankerText
-from dualvcr.models.scene import Scene
+from dualvcr.models.dual_vcr.ranker_input import candidate_texts
+from dualvcr.models.page.elements import elements_of
+from dualvcr.models.page.neighbours import Neighbourhood
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.presets import LITE
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.page import Page
@@ -44,21 +44,21 @@ def test_an_intersection_holds_just_the_shared_cells(one, other):
 @given(st.lists(grid_boxes, min_size=1, max_size=40), st.integers(0, 6))
 def test_neighbours_agree_with_sorting_everything(layout, count):
     page = sample("", *(element("button", box, f"b{i}") for i, box in enumerate(layout))).page
-    elements = describe(page)
+    elements = elements_of(page)
     buttons = [each for each in elements if each.role == "button"]
     neighbourhood = Neighbourhood(elements)
     for button in buttons:
         others = [other for other in buttons if other is not button]
         expected = sorted(others, key=lambda other: math.dist(other.box.centre, button.box.centre))[:count]
-        assert neighbourhood.nearest(button, count) == expected
+        assert neighbourhood.on_screen(button, count) == expected
 
 
 def test_wrappers_are_not_neighbours_and_the_text_beside_a_field_is_its_caption():
     options = element("option", None, "1"), element("option", None, "2")
     row = element("span", (0, 5, 80, 20), "Passengers"), element("select", (90, 0, 60, 30), *options)
-    scene = Scene(sample("", element("div", (0, 0, 240, 30), *row), element("p", (0, 200, 90, 20), "Far")))
-    dropdown = next(each for each in scene.elements if each.op == "SELECT")
-    assert RankerText(scene, LITE.ranker).parts(dropdown) == ["dropdown Passengers", "| Passengers", "| Far"]
+    parsed = ParsedSample(sample("", element("div", (0, 0, 240, 30), *row), element("p", (0, 200, 90, 20), "Far")))
+    dropdown = next(each for each in parsed.elements if each.is_dropdown)
+    assert candidate_texts(parsed, [dropdown], LITE.ranker) == [("", "dropdown Passengers", ["| Passengers", "| Far"])]
 
 
 def test_without_boxes_neighbours_come_from_the_tree():
@@ -66,10 +66,12 @@ def test_without_boxes_neighbours_come_from_the_tree():
         element("div", BOX, *(element("a", BOX, word) for word in words.split())) for words in ("a b", "c d e", "f")
     ]
     page = sample("", *groups).page
-    scene = Scene(Sample("", (), Page(page.cleaned_html, (replace(each, box=None) for each in page.candidates))))
-    c = next(each for each in scene.elements if each.label == "c")
-    assert [each.label for each in scene.neighbours(c, 3)] == ["d", "e", "f"]
-    assert sorted(each.label for each in scene.neighbours(c, 9, "random")) == list("abdef")
+    parsed = ParsedSample(
+        Sample("", (), Page(page.cleaned_html, (replace(each, box=None) for each in page.candidates)))
+    )
+    c = next(each for each in parsed.elements if each.label == "c")
+    assert [each.label for each in parsed.neighbourhood.neighbours(c, 3)] == ["d", "e", "f"]
+    assert sorted(each.label for each in parsed.neighbourhood.neighbours(c, 9, "random")) == list("abdef")
 
 
 def test_a_picture_keeps_its_area_when_it_is_page_aligned():

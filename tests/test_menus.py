@@ -1,34 +1,34 @@
 import pytest
 
-from dualvcr.models.ranker_text import RankerText
-from dualvcr.models.scene import Scene
+from dualvcr.models.dual_vcr.ranker_input import candidate_texts
+from dualvcr.models.page.parsed_sample import ParsedSample
 from tests.support.data import sample
 from tests.support.menus import menu, navigation
 
 
-def entries_by_head(scene):
-    return {head.label: (list(each.entries.values()), each.is_closed) for head, each in scene.menus.by_head.items()}
+def entries_by_head(parsed):
+    return {head.label: (list(each.entries.values()), each.is_closed) for head, each in parsed.menus.by_head.items()}
 
 
 def test_a_menu_has_its_entries_whether_it_is_open_or_closed():
     page = sample("", menu(0, "Fruit", ["Figs", "Plums"]), menu(1, "Nuts", ["Pecans", "Cashews"], is_open=True))
-    scene = Scene(page)
-    assert entries_by_head(scene) == {"Fruit": (["Figs", "Plums"], True), "Nuts": (["Pecans", "Cashews"], False)}
-    pecans = next(each for each in scene.elements if each.label == "Pecans" and each.role == "link")
-    assert [head.label for head in scene.menus.heads_over(pecans)] == ["Nuts"]
-    assert not Scene(page, isolated=True).menus.by_head
+    parsed = ParsedSample(page)
+    assert entries_by_head(parsed) == {"Fruit": (["Figs", "Plums"], True), "Nuts": (["Pecans", "Cashews"], False)}
+    pecans = next(each for each in parsed.elements if each.label == "Pecans" and each.role == "link")
+    assert [head.label for head in parsed.menus.heads_over(pecans)] == ["Nuts"]
+    assert not ParsedSample(page, isolated=True).menus.by_head
 
 
 def test_a_link_does_not_head_the_menu_beside_it():
-    assert list(entries_by_head(Scene(sample("", menu(0, "Home", []), menu(1, "Fruit", ["Figs", "Plums"]))))) == [
-        "Fruit"
-    ]
+    assert list(
+        entries_by_head(ParsedSample(sample("", menu(0, "Home", []), menu(1, "Fruit", ["Figs", "Plums"]))))
+    ) == ["Fruit"]
 
 
 def test_the_ranker_reads_the_entry_that_is_still_wanted(lite):
     def text(task, *history):
-        scene = Scene(sample(task, menu(0, "Fruit", ["Dried figs", "Figs", "The plums"]), history=history))
-        return RankerText(scene, lite.settings.ranker).parts(*scene.menus.by_head)[0]
+        parsed = ParsedSample(sample(task, menu(0, "Fruit", ["Dried figs", "Figs", "The plums"]), history=history))
+        return candidate_texts(parsed, list(parsed.menus.by_head), lite.settings.ranker)[0].own
 
     assert text("Buy figs") == "link Fruit > Figs"
     assert text("Buy figs and plums", "[link]  Figs -> CLICK") == "link Fruit > The plums"

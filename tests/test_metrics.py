@@ -1,7 +1,6 @@
 import pytest
 
 from dualvcr import Action, Prediction, load_model, replay
-from dualvcr_replay.mind2web.schema import parse_task
 from dualvcr_replay.sample.model import Label
 from dualvcr_replay.scoring.metrics import operation_f1, score_step, summarise
 from tests.support import data
@@ -53,7 +52,7 @@ def test_a_model_with_no_ranking_has_no_recall():
 
 def replay_actions(actions):
     task = {**data.task(steps=len(actions)), "actions": actions}
-    return replay(load_model("lexical"), [parse_task(task)])
+    return replay(load_model("lexical"), [data.episode(task)])
 
 
 def test_ties_do_not_favour_the_answer():

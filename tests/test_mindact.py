@@ -13,13 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from dualvcr import Action, UserError, load_model, read_tasks, replay
+from dualvcr import Action, UserError, load_model, replay
 from dualvcr.models.mindact import texts
+from dualvcr.models.mindact.multiple_choice import MultipleChoice
 from dualvcr.models.mindact.pruning import Tree
 from dualvcr.models.mindact.tournament import Tournament
-from dualvcr.models.scene import Scene
-from dualvcr_replay.mind2web.examples import examples
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.formats.files import read_episodes
+from dualvcr_replay.sample.page import Candidate, Page
 from tests.support import command, data
 
 ID = "backend_node_id"
@@ -27,13 +29,13 @@ ID = "backend_node_id"
 
 def test_the_reference_vectors(real_steps):
     vectors = json.loads(real_steps.with_name("mindact-vectors.json").read_text())
-    for expected, (sample, label) in zip(vectors, examples(next(read_tasks([real_steps]))), strict=True):
-        tree = Scene(sample).tree
-        assert {each: texts.ranker_text(tree, each) for each in expected["ranker_texts"]} == expected["ranker_texts"]
+    for expected, (sample, label) in zip(vectors, examples(next(read_episodes([real_steps]))), strict=True):
+        page = sample.page
+        assert {each: texts.ranker_text(page, each) for each in expected["ranker_texts"]} == expected["ranker_texts"]
         for group in expected["predictor_groups"]:
-            asked = texts.choice(tree, sample, reversed(group["candidates"]))
+            asked = MultipleChoice.about(sample, reversed(group["candidates"]))
             gold = next((each for each in group["candidates"] if each in label.targets), None)
-            ours = asked.snippet, asked.question, asked.target(gold, label.op, label.value)
+            ours = asked.snippet, asked.question, asked.answer(gold, label.op, label.value)
             assert ours == (group["snippet"], group["question"], group["target"])
     shown = command.json_of("inspect", real_steps, "--step", 4, "--model", "mindact")
     assert shown["candidates"].items() >= vectors[4]["ranker_texts"].items()
@@ -102,9 +104,9 @@ def test_descriptions_and_the_parenthesis_form():
              placeholder="one two extraordinarilylong three four five six"/>
       <a backend_node_id="3"><text>Say "hi" &amp; (wave)</text></a>
     </html>"""
-    tree = Tree(etree.fromstring(html))
+    page = Page(html, [Candidate("2", "input", None, {})])
     assert (
-        texts.ranker_text(tree, "2")
+        texts.ranker_text(page, "2")
         == "ancestors: /html/aSay hi &/wave\ntarget: (input id=0 search one two three four five )"
     )
 
@@ -121,7 +123,7 @@ def test_descriptions_and_the_parenthesis_form():
     ],
 )
 def test_parsing(output, parsed):
-    assert texts.Choice("", "", {"x": "B. (a)", "y": "C. (b)"}).parse(output) == parsed
+    assert MultipleChoice("", "", {"x": "B. (a)", "y": "C. (b)"}).parse(output) == parsed
 
 
 def tournament(candidates, judge, chance):
@@ -164,18 +166,18 @@ def test_a_checkpoint_in_the_published_form_gets_the_published_tokens(tiny, quer
         "predictor.tokenizer": tiny["t5"],
     }
     model = load_model("mindact", device="cpu", settings=names | {"ranker.query_first": query_first})
-    sample, _ = list(examples(parse_task(data.task(instruction="long " * 600))))[1]
-    scene = Scene(sample)
+    sample, _ = list(examples(data.episode(data.task(instruction="long " * 600))))[1]
+    parsed = ParsedSample(sample)
 
-    pairs = [(texts.ranker_query(sample, 3), texts.ranker_text(scene.tree, each.id)) for each in scene.elements]
+    pairs = [(texts.ranker_query(sample, 3), texts.ranker_text(sample.page, each.id)) for each in parsed.elements]
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny["deberta-ranker"])
     inputs = tokenizer([pair[:: 1 if query_first else -1] for pair in pairs], truncation=True, max_length=512)
-    rows = model.ranker.rows(scene, None, scene.elements)
+    rows = model.ranker.sequences(parsed, None, parsed.elements)
     assert [row.tokens for row in rows] == inputs["input_ids"]
     plain = model.ranker.network.backbone(torch.tensor(inputs["input_ids"])).logits[:, 0]
     assert model.ranker.logits(rows) == pytest.approx(plain.tolist(), abs=1e-6)
 
-    asked, row = model.predictor.question(scene, None, ["1", "0"])
+    asked, row = model.predictor.question(parsed, None, ["1", "0"])
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny["t5"])
     snippet = tokenizer(asked.snippet, add_special_tokens=False, truncation=True, max_length=512)["input_ids"]
     assert row.tokens == snippet + tokenizer(asked.question, truncation=True, max_length=512)["input_ids"]
@@ -190,9 +192,9 @@ def published(tmp_path, content):
 def test_published_scores_stand_in_for_a_ranker(tmp_path):
     scores = defaultdict(dict, {"t1_t1-0": {"0": np.float32(0.1), "1": 0.9}, "t1_t1-1": {"0": 0.5, "1": 0.5}})
     model = published(tmp_path, {"scores": scores, "ranks": {}})
-    assert replay(model, [parse_task(data.task())])["recall"]["1"] == 0.5
+    assert replay(model, [data.episode(data.task())])["recall"]["1"] == 0.5
     with pytest.raises(UserError, match="no scores for the step t2_t2-0"):
-        replay(model, [parse_task(data.task("t2"))])
+        replay(model, [data.episode(data.task("t2"))])
 
 
 def test_a_score_file_cannot_run_code(tmp_path):

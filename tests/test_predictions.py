@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr import load_model
-from dualvcr.models.elements import describe
-from dualvcr.models.scene import Scene
-from dualvcr.models.values import choices, tidied
+from dualvcr.models.page.elements import elements_of
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.values import likely_values, tidied_span
 from dualvcr_replay.sample.page import Candidate, Page
 from tests.support.data import element, sample
 
@@ -81,13 +81,13 @@ def test_values_survive_in_any_script(model, value):
 )
 def test_a_value_is_never_part_of_an_address_or_a_number(part, whole):
     task = "Pay $10,000.50 to Kari, at kari.berg@example.org."
-    scene, start = Scene(sample(task, element("input", (0, 0, 90, 20)))), task.index(part)
-    assert tidied(scene, scene.elements[-1], start, start + len(part)) == whole
+    parsed, start = ParsedSample(sample(task, element("input", (0, 0, 90, 20)))), task.index(part)
+    assert tidied_span(parsed, parsed.elements[-1], start, start + len(part)) == whole
 
 
 def test_a_node_with_no_id_still_names_its_control():
     page = Page('<a backend_node_id="1"><img alt="Home"/></a>', [Candidate("1", "a", None, {})])
-    assert [each.label for each in describe(page)] == ["Home"]
+    assert [each.label for each in elements_of(page)] == ["Home"]
 
 
 def test_every_candidate_is_ranked_once_and_the_predictor_keeps_to_the_top_k():
@@ -99,5 +99,5 @@ def test_every_candidate_is_ranked_once_and_the_predictor_keeps_to_the_top_k():
 
 @given(st.text())
 def test_a_typed_value_is_always_a_span_of_the_task(task):
-    scene = Scene(sample(task, element("input", (0, 0, 90, 20), placeholder="Email")))
-    assert all(value in task for value in choices(scene, scene.elements[-1]))
+    parsed = ParsedSample(sample(task, element("input", (0, 0, 90, 20), placeholder="Email")))
+    assert all(value in task for value in likely_values(parsed, parsed.elements[-1]))

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dualvcr.models.checkpoint import LITE_FOLDER
-from dualvcr_replay.mind2web.examples import examples
+from dualvcr.models.presets import LITE_FOLDER
+from dualvcr_replay.episode.cases import examples
 from recipe import saved_pages, sketches
 from recipe.derived import derived_tasks
 from recipe.scripts import Move
 from recipe.sources import sites_in
-from recipe.steps import Sheet
+from recipe.steps import PageState
 from tests.support.data import snapshot
 from tests.support.menus import MUSEUM, navigation
 
@@ -35,7 +35,7 @@ def test_each_step_of_a_sketch_has_its_target_and_its_history(site):
 
 
 def test_a_task_derived_from_a_menu_opens_it_and_then_chooses_one_of_its_entries():
-    tasks = derived_tasks(Sheet(snapshot(navigation())), "museum")
+    tasks = derived_tasks(PageState(snapshot(navigation())), "museum")
     routes = [
         [sample.page.words(max(label.targets, key=int)) for sample, label in examples(task)]
         for task in tasks

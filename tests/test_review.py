@@ -8,21 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from dualvcr import UserError, read_tasks
+from dualvcr import UserError
 from dualvcr_db import flags
 from dualvcr_db.changes import Finish, RetractStep
 from dualvcr_db.edits import Aim, Delete, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
 from dualvcr_db.listing import Selection
 from dualvcr_db.members import OWNER, Member
 from dualvcr_db.review import ConflictError
-from dualvcr_replay.mind2web.examples import examples
-from dualvcr_replay.mind2web.files import write_tasks
-from dualvcr_replay.mind2web.masked import masked_action
-from dualvcr_replay.mind2web.recorded import action_record, keeps_target
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.formats.files import read_episodes, write_episodes
+from dualvcr_replay.formats.mind2web.conversion import as_task
+from dualvcr_replay.formats.mind2web.masking import masked_action
 from dualvcr_replay.sample.masks import ValueMask
 from tests.support import data
-from tests.support.data import element
+from tests.support.data import element, exported_click
 
 SECRET = "R&D <4711> Ünï"
 ACCOUNT = data.snapshot(
@@ -48,14 +48,15 @@ class Desk:
 
     @property
     def task(self):
-        return self.store.task(self.visit().session.id)
+        return self.store.episode(self.visit().session.id)
 
     @property
     def steps(self):
         return list(self.visit().positions)
 
     def export(self):
-        return self.task.header(), [(step.description, step.action) for step in self.task.steps]
+        task = as_task(self.task)
+        return task.header(), [(step.description, step.action) for step in task.steps]
 
     def flags(self):
         return [flags.of(row) for row in self.visit().nearby.values() if not row.deleted]
@@ -71,9 +72,9 @@ def desk(request, any_store, tmp_path):
     for change in (data.start(task=f"Order for {SECRET}"), typed, data.click(**shared), Finish(**data.stamp())):
         any_store.apply(change)
     if request.param == "imported":
-        write_tasks(any_store.tasks(), tmp_path / "in.parquet")
+        write_episodes(any_store.episodes(), tmp_path / "in.parquet")
         any_store.delete(["s"])
-        any_store.import_tasks(read_tasks([tmp_path / "in.parquet"]))
+        any_store.import_episodes(read_episodes([tmp_path / "in.parquet"]))
     return Desk(any_store)
 
 
@@ -81,7 +82,7 @@ def test_edits_reach_the_export_and_undoing_them_restores_it(desk):
     original, (first, second) = desk.export(), desk.steps
     for edit in (
         SetOperation(step=first, op="SELECT", value="Oslo"),
-        Aim(kind="point", step=first, element="6", role="link", name="Help"),
+        Aim(kind="point", step=first, element="6"),
         Aim(kind="accept", step=first, element="1"),
         Rewrite(task="Get help", website="help.example", domain="Service"),
     ):
@@ -121,7 +122,7 @@ def test_of_simultaneous_edits_one_wins_and_the_others_are_told(desk):
         return words
 
     with ThreadPoolExecutor(6) as pool:
-        assert list(filter(None, pool.map(rewrite, "abcdef"))) == [desk.task.instruction]
+        assert list(filter(None, pool.map(rewrite, "abcdef"))) == [desk.task.task]
 
 
 def test_a_masked_value_is_gone_from_text_pixels_log_and_file(desk):
@@ -161,15 +162,15 @@ def test_masking_an_action_changes_words_and_no_structure(secret, other):
         return data.snapshot(element("button", (1, 1, 80, 30), f"x {words} y {other}", title=f"x {words} y"))
 
     def read(action):
-        ((sample, label),) = examples(parse_task({**data.task(steps=1), "actions": [action]}))
+        ((sample, label),) = examples(data.episode({**data.task(steps=1), "actions": [action]}))
         return (
             label.targets,
             [(each.id, each.box) for each in sample.page.candidates],
             sample.page.node("1").get("title"),
         )
 
-    masked, boxes = masked_action(action_record("u", page(secret), 1, "CLICK", ""), ValueMask(secret.strip()))
-    assert read(masked) == read(action_record("u", page("[masked]"), 1, "CLICK", ""))
+    masked, boxes = masked_action(exported_click(page(secret), 1), ValueMask(secret.strip()))
+    assert read(masked) == read(exported_click(page("[masked]"), 1))
     assert set(boxes) == {(1, 1, 80, 30)}
 
 
@@ -180,7 +181,7 @@ def test_masking_an_action_changes_words_and_no_structure(secret, other):
 )
 def test_the_quick_check_for_a_lost_target_agrees_with_cleaning(box, clickable, tag):
     page = data.snapshot(element("li", (-5, -5, 20, 20), element(tag, box, clickable=clickable)))
-    assert keeps_target(page, 2) == bool(action_record("u", page, 2, "CLICK", "")["pos_candidates"])
+    assert BrowserCapture(page).keeps("2") == bool(exported_click(page, 2)["pos_candidates"])
 
 
 def test_suspect_steps_are_flagged_until_they_are_mended(any_store):
@@ -209,7 +210,7 @@ def test_suspect_steps_are_flagged_until_they_are_mended(any_store):
 def test_an_imported_step_may_have_no_target_or_a_lost_one(any_store):
     task = data.task(steps=3)
     task["actions"][0]["pos_candidates"], task["actions"][1]["pos_candidates"] = [], [data.candidate(77)]
-    any_store.import_tasks([parse_task(task)])
+    any_store.import_episodes([data.episode(task)])
     assert Desk(any_store).flags() == [["no target"], ["target lost in cleaning"], []]
 
 
@@ -220,13 +221,13 @@ def test_verdicts_are_for_reviewers_and_decide_what_is_exported(any_store):
     with pytest.raises(UserError, match="Only a reviewer"):
         desk.edit(Judge(kind="approve"), author)
     desk.edit(Judge(kind="reject"))
-    assert list(any_store.tasks()) == []
+    assert list(any_store.episodes()) == []
     desk.edit(Judge(kind="approve"))
-    assert [task.id for task in any_store.tasks(Selection("approved"))] == ["s"]
+    assert [task.id for task in any_store.episodes(Selection("approved"))] == ["s"]
     with pytest.raises(UserError, match="only a reviewer"):
         desk.edit(Rewrite(task="Other"), author)
     any_store.apply(data.click(), author)
-    assert list(any_store.tasks(Selection("approved"))) == []
+    assert list(any_store.episodes(Selection("approved"))) == []
 
 
 @pytest.mark.parametrize(

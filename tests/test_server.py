@@ -15,7 +15,7 @@ from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted
 from dualvcr.server.inference import Inference, Job
 from dualvcr.server.suggestions import presented
-from dualvcr_replay.mind2web.examples import examples
+from dualvcr_replay.episode.cases import examples
 from tests.support import data
 
 
@@ -189,5 +189,5 @@ def test_live_and_replay_give_the_same_prediction(connect, store, name, lite):
         picture = data.picture(colour, fresh=colour != "green")
         live.append(peer.ask(suggest("q", snapshot=data.shop(words), picture=picture))["suggestions"])
         assert peer.ask(data.click(words=words, picture=picture))["type"] == "ack"
-    replayed = [presented(model.predict(sample), sample) for sample, _ in examples(store.task("s"))]
+    replayed = [presented(model.predict(sample), sample) for sample, _ in examples(store.episode("s"))]
     assert live == [[json.loads(each.model_dump_json()) for each in step] for step in replayed]

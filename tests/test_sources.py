@@ -9,8 +9,7 @@ from fnmatch import fnmatch
 import pytest
 
 from dualvcr import UserError, read_tasks
-from dualvcr_replay.mind2web.files import write_tasks
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr_replay.formats.files import write_episodes
 from tests.support import data
 
 
@@ -71,7 +70,7 @@ def test_the_passworded_test_archive(tmp_path):
 def test_a_hub_split_by_name_downloads_only_its_own_files(tmp_path, monkeypatch):
     (tmp_path / "data" / "train").mkdir(parents=True)
     data.write(tmp_path / "data" / "train" / "train_0.json", [data.task("train")])
-    write_tasks([parse_task(data.task("website"))], tmp_path / "data" / "test_website-00000-of-00001-abc.parquet")
+    write_episodes([data.episode(data.task("website"))], tmp_path / "data" / "test_website-00000-of-00001-abc.parquet")
     zip_with_password(tmp_path / "test.zip", TEST_SPLITS)
     fetched = []
 

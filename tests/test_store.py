@@ -12,7 +12,7 @@ from dualvcr_db.changes import AddEvent, Finish, RetractStep, ReviseStep
 from dualvcr_db.store import Store
 from dualvcr_db.tables import Base
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.files import read_tasks, write_tasks
+from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support import data
 
 on_sqlite = pytest.mark.parametrize("any_store", ["sqlite"], indirect=True)
@@ -48,7 +48,7 @@ def test_a_store_of_the_first_schema_opens_whole(tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
         connection.executescript((Path(__file__).parent / "fixtures" / "store-0001.sql").read_text(encoding="utf-8"))
     with Store(tmp_path / "old.db", create=False) as store:
-        write_tasks(store.tasks(), tmp_path / "out.json")
+        write_episodes(store.episodes(), tmp_path / "out.json")
         assert [(each.id, each.annotator, each.status, each.flagged_steps) for each in store.sessions()] == [
             ("s", "owner", "finished", 1),
             ("t1", "owner", "finished", 0),
@@ -120,30 +120,30 @@ def test_deleting_a_session_leaves_nothing_of_it_in_the_file(store):
     assert traces_left() == [True] * 3
     store.delete(["private-id"])
     assert traces_left() == [False] * 3
-    assert [step.description for task in store.tasks() for step in task.steps] == ["[button]  Buy -> CLICK"]
+    assert [step.description for task in store.episodes() for step in task.steps] == ["[button]  Buy -> CLICK"]
 
 
 def test_export_takes_every_session_that_is_not_rejected(store):
     for session in ("unfinished", "finished", "rejected"):
         apply(store, data.start(session), data.click(session))
     apply(store, data.start("empty"), Finish(**data.stamp("finished")), Finish(**data.stamp("rejected"), rejected=True))
-    assert [task.id for task in store.tasks()] == ["unfinished", "finished"]
+    assert [task.id for task in store.episodes()] == ["unfinished", "finished"]
 
 
 def test_import_then_export_changes_nothing(store, tmp_path):
     odd = {**data.task("../odd", steps=1), "note": {"by": ["someone"], "score": 0.5}}
     odd["actions"][0] |= {"pos_candidates": [], "extra": None}
     tasks = [data.task("z"), odd, data.task("empty", steps=0)]
-    assert store.import_tasks(read_tasks([data.write(tmp_path / "in.json", tasks)])) == (3, 0)
-    assert store.import_tasks(read_tasks([tmp_path / "in.json"])) == (0, 3)
-    write_tasks(store.tasks(), tmp_path / "out.json")
+    assert store.import_episodes(read_episodes([data.write(tmp_path / "in.json", tasks)])) == (3, 0)
+    assert store.import_episodes(read_episodes([tmp_path / "in.json"])) == (0, 3)
+    write_episodes(store.episodes(), tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_bytes()) == tasks
     assert "Café 東京" in (tmp_path / "out.json").read_text(encoding="utf-8")
 
 
 def test_real_steps_survive_import_and_export(store, tmp_path, real_steps):
-    store.import_tasks(read_tasks([real_steps]))
-    write_tasks(store.tasks(), tmp_path / "out.json")
+    store.import_episodes(read_episodes([real_steps]))
+    write_episodes(store.episodes(), tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_bytes()) == json.loads(real_steps.read_bytes())
 
 
@@ -151,11 +151,11 @@ def test_real_steps_survive_import_and_export(store, tmp_path, real_steps):
 def test_only_fresh_pictures_travel_and_they_travel_unchanged(store, tmp_path, name):
     fresh = data.picture(viewport=(0, 500, 800, 600))
     apply(store, data.start(), data.click(picture=fresh), data.click(picture=data.picture(fresh=False)))
-    assert write_tasks(store.tasks(), tmp_path / name).without_picture == 1
+    assert write_episodes(store.episodes(), tmp_path / name).without_picture == 1
     with Store(tmp_path / "other.db") as other:
-        other.import_tasks(read_tasks([tmp_path / name]))
-        write_tasks(other.tasks(), tmp_path / f"again-{name}")
-    (first, stale), (again, _) = (next(read_tasks([tmp_path / each])).steps for each in (name, f"again-{name}"))
+        other.import_episodes(read_episodes([tmp_path / name]))
+        write_episodes(other.episodes(), tmp_path / f"again-{name}")
+    (first, stale), (again, _) = (next(read_episodes([tmp_path / each])).steps for each in (name, f"again-{name}"))
     assert first.screenshot.read() == again.screenshot.read()
     assert (again.screenshot.open()[1], stale.screenshot) == ((0, 500, 800, 600), None)
 
@@ -166,7 +166,7 @@ def test_only_fresh_pictures_travel_and_they_travel_unchanged(store, tmp_path, n
 )
 def test_a_failed_import_stores_nothing(store, tmp_path, second, cause):
     with pytest.raises(UserError, match=cause):
-        store.import_tasks(read_tasks([data.write(tmp_path / "in.json", [data.task(), second])]))
+        store.import_episodes(read_episodes([data.write(tmp_path / "in.json", [data.task(), second])]))
     assert (store.sessions(), query(store, "SELECT * FROM blobs")) == ([], [])
 
 

@@ -98,7 +98,7 @@ def test_a_task_stays_with_its_annotator_until_it_is_done_or_skipped(any_store):
     assert any_store.assignments.next_for("two") is None
     progress = any_store.progress()
     assert (progress.done, progress.wanted, progress.skips) == (3, 3, [("B", "two", "The site is down")])
-    assert {(task.website, task.domain) for task in any_store.tasks()} == {("shop.example", "Shopping")}
+    assert {(task.website, task.domain) for task in any_store.episodes()} == {("shop.example", "Shopping")}
 
 
 def test_simultaneous_requests_never_overfill_a_task(any_store):

@@ -8,14 +8,13 @@ from rich.progress import Progress
 from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from dualvcr import UserError, load_model, read_tasks, replay
-from dualvcr.models.catalogue import VARIANTS
-from dualvcr.models.checkpoint import find
-from dualvcr.models.vision import Eye
-from dualvcr.training.run import Plan, train
-from dualvcr.training.split import split_tasks
-from dualvcr_replay.mind2web.files import write_tasks
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr import UserError, load_model, replay
+from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
+from dualvcr.models.loading import find_checkpoint
+from dualvcr.models.presets import VARIANTS
+from dualvcr.training.run import TrainingPlan, train
+from dualvcr.training.split import split_episodes
+from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support import command, data
 from tests.support.backbones import as_flags, tiny_paper
 from tests.support.twins import twin_tasks
@@ -40,7 +39,11 @@ def first_layers(count, folder):
 
 
 def trained(changes, tasks, out, **options):
-    train(Plan(find("paper").changed(changes), lambda: tasks, out, "cpu", **options), Progress(disable=True), print)
+    train(
+        TrainingPlan(find_checkpoint("paper").changed(changes), lambda: tasks, out, "cpu", **options),
+        Progress(disable=True),
+        print,
+    )
     return load_model(str(out), device="cpu")
 
 
@@ -70,12 +73,14 @@ def test_the_predictor_learns_to_choose_and_to_write_the_action(tmp_path):
     record["actions"][0]["operation"] = {"op": "TYPE", "original_op": "TYPE", "value": "Oslo"}
     changes = {"ranker.kind": "lexical", "predictor.backbone": "google/flan-t5-small", "predictor.neighbours": 1}
     changes |= {"predictor.training.batch_size": 2, "predictor.training.learning_rate": 5e-4}
-    assert replay(trained(changes, [parse_task(record)], tmp_path / "out"), [parse_task(record)])["task_success"] == 1
+    assert (
+        replay(trained(changes, [data.episode(record)], tmp_path / "out"), [data.episode(record)])["task_success"] == 1
+    )
 
 
 def test_each_picture_is_encoded_once_and_validation_is_by_task(tiny, tmp_path, monkeypatch):
-    calls, feature_map = [], Eye.feature_map
-    monkeypatch.setattr(Eye, "feature_map", lambda *arguments: calls.append(1) or feature_map(*arguments))
+    calls, feature_map = [], ScreenshotEncoder.feature_map
+    monkeypatch.setattr(ScreenshotEncoder, "feature_map", lambda *arguments: calls.append(1) or feature_map(*arguments))
     changes = {
         "ranker.training.epochs": 3,
         "ranker.training.hard_negatives": 0.5,
@@ -85,7 +90,7 @@ def test_each_picture_is_encoded_once_and_validation_is_by_task(tiny, tmp_path, 
     record = json.loads((tmp_path / "out" / "training.json").read_text())
     assert (record["steps"], len(record["held_out"]), record["validation"]["tasks"]) == (6, 2, 2)
     assert len(calls) == 6 + 2
-    assert json.loads((tmp_path / "out" / "config.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "out" / "config.json").read_text())["format_version"] == 2
     assert {path.suffix for path in (tmp_path / "out").rglob("*.*")} == {".json", ".safetensors"}
 
 
@@ -93,17 +98,17 @@ def test_a_split_is_seeded_and_skips_steps_with_no_target():
     records = [data.task(f"t{number}") for number in range(20)]
     for record in records:
         record["actions"][0]["pos_candidates"] = []
-    tasks = list(map(parse_task, records))
-    first, again, other = (split_tasks(tasks, 0.2, seed) for seed in (0, 0, 1))
+    tasks = list(map(data.episode, records))
+    first, again, other = (split_episodes(tasks, 0.2, seed) for seed in (0, 0, 1))
     assert first == again
     assert first.held_out != other.held_out
     assert (len(first.held_out), first.steps, first.skipped) == (4, 16, 16)
-    assert not {sample.key.partition("_")[0] for sample, _ in first.lessons(tasks)} & first.held_out
+    assert not {case.episode.id for case in first.training_cases(tasks)} & first.held_out
 
 
 @pytest.fixture
 def twins_file(tmp_path):
-    write_tasks(twin_tasks("position", range(6)), tmp_path / "twins.json")
+    write_episodes(twin_tasks("position", range(6)), tmp_path / "twins.json")
     return tmp_path / "twins.json"
 
 
@@ -123,7 +128,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny, twins_file, tmp_path):
         "ranker.training.mining_interval": 2,
     }
     arguments = "train", twins_file, "--preset", "paper", "--device", "cpu", *as_flags(tiny_paper(tiny) | changes)
-    trained(tiny_paper(tiny) | changes, list(read_tasks([twins_file])), tmp_path / "whole")
+    trained(tiny_paper(tiny) | changes, list(read_episodes([twins_file])), tmp_path / "whole")
     with command.running(*arguments, "--out", tmp_path / "killed", until="epoch 1 of"):
         pass
     with pytest.raises(UserError, match="not a finished checkpoint"):
@@ -162,17 +167,17 @@ def test_two_processes_learn_what_one_does(tiny, twins_file, tmp_path):
     one, two = (json.loads((tmp_path / name / "training.json").read_text())["losses"] for name in ("one", "two"))
     assert two["ranker"][-1] < two["ranker"][0]
     assert two["predictor"] == pytest.approx(one["predictor"], rel=0.05)
-    assert load_model(str(tmp_path / "two"), device="cpu").predictor.eye is not None
+    assert load_model(str(tmp_path / "two"), device="cpu").predictor.screenshot_encoder is not None
 
 
 def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):
-    (tmp_path / "config.json").write_text('{"format_version": 2}')
+    (tmp_path / "config.json").write_text('{"format_version": 3}')
     with pytest.raises(UserError, match="upgrade dualvcr"):
         load_model(str(tmp_path))
 
 
 def test_the_grid_prints_the_papers_tables_and_trains_each_variant_once(tiny, tmp_path):
-    write_tasks(twin_tasks("pixels", range(2)), tmp_path / "twins.parquet")
+    write_episodes(twin_tasks("pixels", range(2)), tmp_path / "twins.parquet")
     arguments = [
         tmp_path / "twins.parquet",
         "--test",

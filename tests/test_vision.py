@@ -14,9 +14,10 @@ from safetensors.torch import load_file, save_file
 from scipy.ndimage import map_coordinates
 
 from dualvcr import UserError
-from dualvcr.models.checkpoint import find
-from dualvcr.models.stages import NeuralStages
-from dualvcr.models.vision import patch_grid, pix2struct_patches, roi_align
+from dualvcr.models.assembly import StageBuilder
+from dualvcr.models.backbones.roi_align import roi_align
+from dualvcr.models.backbones.screenshot_encoder import patch_grid, pix2struct_patches
+from dualvcr.models.loading import find_checkpoint
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 
@@ -56,11 +57,11 @@ def test_pix2struct_patches_agree_with_its_own_processor(size):
     )
 
 
-def eye(backbone, **changes):
+def encoder_of(backbone, **changes):
     settings = {"vision.backbone": backbone, "vision.max_patches": 64} | {
         f"vision.{name}": each for name, each in changes.items()
     }
-    return NeuralStages(find("paper").changed(settings), "cpu", 0)._eye
+    return StageBuilder(find_checkpoint("paper").changed(settings), "cpu", 0).loader.screenshot_encoder
 
 
 def png(image):
@@ -72,23 +73,23 @@ def png(image):
 @pytest.mark.parametrize("backbone", ["pix2struct", "vit", "yolos"])
 def test_only_boxes_on_the_picture_have_features(tiny, backbone):
     boxes = [Box(10, 10, 50, 20), Box(380, 280, 90, 90), Box(500, 10, 20, 20), Box(10, 10, 0, 20), None]
-    looking = eye(tiny[backbone])
-    assert looking.regions(png(noise(400, 300)), boxes).any(dim=1).tolist() == [True, True, False, False, False]
-    assert not looking.regions(None, boxes).any()
-    assert looking.tokens(png(noise(400, 300))).shape == (6 * 9, 32)
+    encoder = encoder_of(tiny[backbone])
+    assert encoder.regions(png(noise(400, 300)), boxes).any(dim=1).tolist() == [True, True, False, False, False]
+    assert not encoder.regions(None, boxes).any()
+    assert encoder.patches(png(noise(400, 300))).shape == (6 * 9, 32)
 
 
 def test_a_tall_page_is_seen_in_bands(tiny):
-    page, looking = noise(200, 3000), eye(tiny["pix2struct"], tile_height=300)
-    in_page = looking.regions(png(page), [Box(20, 2150, 60, 40)])
-    torch.testing.assert_close(in_page, looking.regions(png(page.crop((0, 2100, 200, 2400))), [Box(20, 50, 60, 40)]))
+    page, encoder = noise(200, 3000), encoder_of(tiny["pix2struct"], tile_height=300)
+    in_page = encoder.regions(png(page), [Box(20, 2150, 60, 40)])
+    torch.testing.assert_close(in_page, encoder.regions(png(page.crop((0, 2100, 200, 2400))), [Box(20, 50, 60, 40)]))
 
 
 def test_pix2struct_gets_its_real_weights_or_fails_loudly(tiny, tmp_path):
     stored = load_file(Path(tiny["pix2struct"], "model.safetensors"))
     name = "embeddings.patch_projection.weight"
-    assert torch.equal(eye(tiny["pix2struct"])._backbone.get_parameter(name), stored[f"encoder.{name}"])
+    assert torch.equal(encoder_of(tiny["pix2struct"])._backbone.get_parameter(name), stored[f"encoder.{name}"])
     shutil.copytree(tiny["pix2struct"], tmp_path / "holed")
     save_file({key: each for key, each in stored.items() if name not in key}, tmp_path / "holed" / "model.safetensors")
     with pytest.raises(UserError, match="lacks 1 of the model's weights"):
-        eye(str(tmp_path / "holed"))
+        encoder_of(str(tmp_path / "holed"))

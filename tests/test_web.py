@@ -75,7 +75,7 @@ def test_a_reviewer_can_neither_invite_nor_run_code(app, store):
      {"kind": "undo", "edit": 10**30}, {"kind": "delete", "step": "other"}, {}],
 )  # fmt: skip
 def test_a_bad_edit_is_explained_and_changes_nothing(app, store, form):
-    step = next(iter(store.task("s").steps)).action["action_uid"]
+    step = next(iter(store.episode("s").steps)).id
     response = signed_in(app, "token").post(
         "/review/sessions/1/1", data={"version": 1, "step": step, **form}, headers=OWN
     )

@@ -7,12 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dualvcr.models.presets import load_model
+    from dualvcr.api import read_tasks, replay
+    from dualvcr.models.loading import load_model
     from dualvcr.server.app import create_app
     from dualvcr_replay.errors import UserError
-    from dualvcr_replay.mind2web.files import read_tasks
     from dualvcr_replay.sample.model import Action, Model, Prediction, Sample
-    from dualvcr_replay.scoring.runner import replay
 
 __all__ = [
     "Action",
@@ -30,9 +29,9 @@ _HOMES = {
     **dict.fromkeys(("Action", "Model", "Prediction", "Sample"), "dualvcr_replay.sample.model"),
     "UserError": "dualvcr_replay.errors",
     "create_app": "dualvcr.server.app",
-    "load_model": "dualvcr.models.presets",
-    "read_tasks": "dualvcr_replay.mind2web.files",
-    "replay": "dualvcr_replay.scoring.runner",
+    "load_model": "dualvcr.models.loading",
+    "read_tasks": "dualvcr.api",
+    "replay": "dualvcr.api",
 }
 
 

@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, model_validator
 
-from dualvcr_replay.sample.model import Op, OriginalOp
+from dualvcr_replay.episode.operations import checked_operation, needs_element
 from dualvcr_replay.sample.snapshot import Snapshot, Viewport
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
 Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))]  # PostgreSQL cannot store NUL.
 Number = Annotated[int, Field(ge=0, lt=2**31)]
+Op = Annotated[str, AfterValidator(checked_operation)]
 Feedback = Literal["accepted", "edited", "ignored", "not_shown"]
 EventKind = Literal["scroll", "back_forward", "address", "reload", "drag", "file", "background_click"]
 
@@ -53,10 +54,10 @@ class AddStep(_Change):
 
     type: Literal["step"] = "step"
     snapshot: Snapshot
-    target: int
-    role: Text
-    name: Text
-    op: OriginalOp
+    target: int | None = None
+    role: Text = ""
+    name: Text = ""
+    op: Op
     value: Text = ""
     picture: Picture | None = None
     model: Text | None = None
@@ -66,7 +67,9 @@ class AddStep(_Change):
 
     @model_validator(mode="after")
     def _aims_at_an_element(self) -> Self:
-        if not self.snapshot.has_element(self.target):
+        if self.target is None and needs_element(self.op):
+            raise ValueError(f"{self.op} needs a target")
+        if self.target is not None and not self.snapshot.has_element(self.target):
             raise ValueError(f"the target {self.target} is not an element of the snapshot")
         return self
 

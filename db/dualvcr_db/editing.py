@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 from dualvcr_db import flags, masking
 from dualvcr_db.edits import Aim, Delete, Edit, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
 from dualvcr_db.members import Member
-from dualvcr_db.steps import description
+from dualvcr_db.steps import capture_of, description
 from dualvcr_db.tables import EditRow, SessionRow, StepRow
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.operations import takes_value
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.history import PastAction
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Editor:
         match edit:
             case Delete() | SetOperation() | Aim():
                 step = self._step(edit.step)
-                self._set(edit.kind, step, _step_columns(step, edit))
+                self._set(edit.kind, step, _step_columns(self.db, step, edit))
             case Rewrite():
                 old, given = self.session.details, edit.model_dump(include={"website", "domain"})
                 details = old | {key: value for key, value in given.items() if value or key in old}
@@ -78,15 +79,16 @@ class Editor:
         raise UserError("That step is no longer there.")
 
 
-def _step_columns(step: StepRow, edit: Delete | SetOperation | Aim) -> dict[str, Any]:
+def _step_columns(db: Session, step: StepRow, edit: Delete | SetOperation | Aim) -> dict[str, Any]:
     match edit:
         case Delete():
             return {"deleted": edit.kind == "delete"}
         case SetOperation():
-            return _worded(step, op=edit.op, value=edit.value if edit.op in ("TYPE", "SELECT") else "")
+            return _worded(step, op=edit.op, value=edit.value if takes_value(edit.op) else "")
         case Aim(kind="point"):
             also = [each for each in step.also if each != edit.element]
-            return {"pointed": edit.element, "also": also, **_worded(step, role=edit.role, name=edit.name)}
+            role, name = capture_of(db, step).role_and_name(edit.element)
+            return {"pointed": edit.element, "also": also, **_worded(step, role=role, name=name)}
         case Aim():
             return {"also": sorted(set(step.also) ^ {edit.element})}
 

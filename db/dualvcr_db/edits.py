@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel
 
-from dualvcr_db.changes import Number, Text
-from dualvcr_replay.sample.model import OriginalOp
+from dualvcr_db.changes import Number, Op, Text
 from dualvcr_replay.sample.snapshot import Rect
 
 
@@ -28,7 +27,7 @@ class Delete(BaseModel):
 class SetOperation(BaseModel):
     kind: Literal["operation"] = "operation"
     step: Text
-    op: OriginalOp
+    op: Op
     value: Text = ""
 
 
@@ -38,8 +37,6 @@ class Aim(BaseModel):
     kind: Literal["point", "accept"]
     step: Text
     element: Text
-    role: Text = ""
-    name: Text = ""
 
 
 class Rewrite(BaseModel):

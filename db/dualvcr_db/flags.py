@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from itertools import pairwise
 
 from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs
-from dualvcr_db.steps import IN_ORDER, description
+from dualvcr_db.steps import IN_ORDER, capture_of, captured_targets, description
 from dualvcr_db.tables import StepRow
-from dualvcr_replay.mind2web.recorded import keeps_target
-from dualvcr_replay.mind2web.schema import ActionRecord
-from dualvcr_replay.sample.page import NODE_ID
-from dualvcr_replay.sample.snapshot import Snapshot
+from dualvcr_replay.episode.capture import Capture
+from dualvcr_replay.episode.operations import needs_element
 
 MEANINGS = {
     "no target": "The step names no element. Point it at one.",
@@ -29,25 +25,21 @@ def of(row: StepRow) -> list[str]:
     return row.flags.split(",") if row.flags else []
 
 
-def examine(row: StepRow, capture: Snapshot | ActionRecord) -> None:
-    """All but `duplicate`, which `mark_duplicates` adds."""
-    is_aimed = bool(row.pointed or row.also)
-    if isinstance(capture, Snapshot):
-        found = {
-            "target lost in cleaning": not is_aimed and not keeps_target(capture, row.target or 0),
-            "stale picture": row.screenshot_state == "stale",
-            "truncated page": capture.truncated,
-        }
-    else:
-        targets = [f'{NODE_ID}="{each["backend_node_id"]}"' for each in capture["pos_candidates"]]
-        is_kept = is_aimed or any(target in capture["cleaned_html"] for target in targets)
-        found = {"target lost in cleaning" if targets else "no target": not is_kept}
+def examine(row: StepRow, capture: Capture) -> None:
+    """Set all of a step's flags but `duplicate`, which `mark_duplicates` adds."""
+    targets = captured_targets(row, capture)
+    rests_on_capture = needs_element(row.op) and not row.pointed and not row.also
+    found = {
+        "no target": rests_on_capture and not targets,
+        "target lost in cleaning": rests_on_capture and bool(targets) and not any(map(capture.keeps, targets)),
+        "stale picture": row.screenshot_state == "stale",
+        "truncated page": capture.is_truncated,
+    }
     row.flags = ",".join(flag for flag, applies in found.items() if applies)
 
 
 def examine_stored(db: Session, row: StepRow) -> None:
-    page = blobs.get_document(db, row.page)
-    examine(row, json.loads(page) if row.target is None else Snapshot.model_validate_json(page))
+    examine(row, capture_of(db, row))
     mark_duplicates_around(db, row)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -12,12 +11,10 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs, steps
 from dualvcr_db.tables import EditRow, EventRow, SessionRow, StepRow
+from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.masked import masked_action
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.history import PastAction
-from dualvcr_replay.sample.masks import Mask, RegionMask, ValueMask, covered, masked_snapshot
-from dualvcr_replay.sample.snapshot import Snapshot
+from dualvcr_replay.sample.masks import Mask, RegionMask, ValueMask, covered
 
 Rewording = Callable[[str], str]
 
@@ -52,16 +49,10 @@ def mask_region(db: Session, session: SessionRow, only: StepRow | None, region: 
 
 def _mask_step(db: Session, row: StepRow, mask: Mask) -> bool:
     """Whether anything changed."""
-    old, page = (row.page, row.screenshot), blobs.get_document(db, row.page)
-    if row.target is None:
-        action, boxes = masked_action(json.loads(page), mask)
-        is_relabelled = _mask_label(row, mask.in_label)
-        action["operation"] = {**action["operation"], "value": mask.in_label(action["operation"]["value"])}
-        row.page = blobs.put_document(db, json.dumps(action, ensure_ascii=False))
-    else:
-        snapshot, boxes = masked_snapshot(Snapshot.model_validate_json(page), mask)
-        is_relabelled = _mask_label(row, mask.in_label)
-        row.page = blobs.put_document(db, snapshot.model_dump_json(exclude_defaults=True))
+    old = row.page, row.screenshot
+    capture, boxes = steps.capture_of(db, row).masked(mask)
+    row.page = blobs.put_document(db, capture.to_json())
+    is_relabelled = _mask_label(row, mask.in_label)
     boxes = [mask.region] if isinstance(mask, RegionMask) else boxes
     if boxes and (screenshot := steps.screenshot_of(lambda: nullcontext(db), row)):
         # In a stale picture the words may stand anywhere.

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from dualvcr_db.assignments import COUNTS_AS_DONE, is_done
 from dualvcr_db.listing import STATE
 from dualvcr_db.tables import AssignmentRow, ClaimRow, MemberRow, SessionRow, StepRow
-from dualvcr_replay.sample.history import PastAction
+from dualvcr_replay.episode.history import PastAction
 
 
 @dataclass

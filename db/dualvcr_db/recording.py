@@ -9,6 +9,7 @@ from dualvcr_db import blobs, flags
 from dualvcr_db.changes import AddEvent, AddStep, Change, Finish, RetractStep, ReviseStep, Start
 from dualvcr_db.members import Member
 from dualvcr_db.tables import AssignmentRow, ClaimRow, EventRow, ReceiptRow, SessionRow, StepRow
+from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.geometry import Box
 
@@ -36,8 +37,9 @@ def apply(db: Session, change: Change, author: Member) -> None:
 def _amend(db: Session, session: SessionRow, change: Change) -> None:
     match change:
         case AddStep():
-            db.add(added := _new_step(db, change))
-            flags.examine(added, change.snapshot)
+            capture = BrowserCapture(change.snapshot)
+            db.add(added := _new_step(db, change, capture))
+            flags.examine(added, capture)
             flags.mark_duplicates_around(db, added)
         case ReviseStep() if step := _step(db, change):
             step.value = change.value
@@ -79,11 +81,12 @@ def _new_session(db: Session, start: Start, author: Member) -> SessionRow:
     )
 
 
-def _new_step(db: Session, step: AddStep) -> StepRow:
+def _new_step(db: Session, step: AddStep, capture: BrowserCapture) -> StepRow:
     picture = step.picture
     return StepRow(
         session_id=step.session,
-        page=blobs.put_document(db, step.snapshot.model_dump_json(exclude_defaults=True)),
+        page=blobs.put_document(db, capture.to_json()),
+        page_format=capture.FORMAT,
         screenshot=picture and blobs.put_image(db, picture.image),
         screenshot_state="missing" if picture is None else "fresh" if picture.fresh else "stale",
         screenshot_viewport=picture and str(Box(*picture.viewport)),

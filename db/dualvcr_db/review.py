@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, steps, tasks
+from dualvcr_db import episodes, steps
 from dualvcr_db.database import Database
 from dualvcr_db.editing import Editor
 from dualvcr_db.edits import Edit, MaskRegion, MaskValue
 from dualvcr_db.members import Member
 from dualvcr_db.tables import EditRow, SessionRow, StepRow
+from dualvcr_replay.episode.cases import Case, case
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.examples import Case, case
 from dualvcr_replay.sample.screenshot import Screenshot
 
 _NEARBY_STEPS = 25
@@ -69,10 +69,10 @@ class Review:
     def case(self, session: SessionRow, row: StepRow, *, with_history: bool = False) -> Case:
         read = self.database.transaction
         with read() as db:
-            step = steps.as_step(read, row, blobs.get_document(db, row.page))
+            step = steps.as_step(read, row, steps.capture_of(db, row))
             rows = steps.step_rows(db, session.id) if with_history else []
-        history = tuple(steps.description(each) for each in rows if (each.at, each.number) < (row.at, row.number))
-        return case(tasks.as_task(read, session), step, history)
+        history = steps.history(each for each in rows if (each.at, each.number) < (row.at, row.number))
+        return case(episodes.as_episode(read, session), step, history)
 
     def screenshot(self, row: StepRow) -> Screenshot | None:
         return steps.screenshot_of(self.database.transaction, row)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, flags, listing, progress, recording, steps, tasks
+from dualvcr_db import blobs, episodes, flags, listing, progress, recording, steps
 from dualvcr_db.assignments import Assignments
 from dualvcr_db.changes import Change
 from dualvcr_db.database import Database
@@ -19,8 +18,8 @@ from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
 from dualvcr_db.review import Review
 from dualvcr_db.tables import EditRow, EventRow, SessionRow, StepRow
+from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.schema import Task
 
 
 class Store:
@@ -48,7 +47,7 @@ class Store:
         """A session's task and history, as a model needs them for the next step."""
         with self._transaction() as db:
             task = _session(db, session_id, reader).task
-            return task, tuple(map(steps.description, steps.step_rows(db, session_id)))
+            return task, steps.history(steps.step_rows(db, session_id))
 
     def sessions(self, selection: Selection = EVERY_SESSION, newest: range | None = None) -> list[SessionSummary]:
         with self._transaction() as db:
@@ -59,16 +58,16 @@ class Store:
             return listing.count(db, selection)
 
     def count_steps(self, selection: Selection) -> int:
-        """Those that `tasks` gives."""
+        """Those that `episodes` gives."""
         return sum(session.steps for session in self.sessions(selection) if session.is_exported)
 
-    def task(self, session_id: str) -> Task:
+    def episode(self, session_id: str) -> Episode:
         with self._transaction() as db:
-            return tasks.as_task(self._transaction, _session(db, session_id))
+            return episodes.as_episode(self._transaction, _session(db, session_id))
 
-    def tasks(self, selection: Selection = EVERY_SESSION) -> Iterator[Task]:
+    def episodes(self, selection: Selection = EVERY_SESSION) -> Iterator[Episode]:
         """The sessions that are not rejected, oldest first, except recordings with no step."""
-        return (self.task(session.id) for session in self.sessions(selection) if session.is_exported)
+        return (self.episode(session.id) for session in self.sessions(selection) if session.is_exported)
 
     def event_counts(self, selection: Selection = EVERY_SESSION) -> Counter[str]:
         """How often sessions that are not rejected did something that has no Mind2Web operation."""
@@ -80,19 +79,19 @@ class Store:
         with self._transaction() as db:
             return progress.progress(db)
 
-    def import_tasks(self, incoming: Iterable[Task]) -> tuple[int, int]:
-        """Store all of the tasks or none. Gives how many were new, and how many were there already."""
+    def import_episodes(self, incoming: Iterable[Episode]) -> tuple[int, int]:
+        """Store all of the episodes or none. Gives how many were new, and how many were there already."""
         added = known = 0
         with self._transaction(writes=True) as db:
-            for task in incoming:
-                stored = db.scalar(select(SessionRow).where(SessionRow.id == task.id))
+            for episode in incoming:
+                stored = db.scalar(select(SessionRow).where(SessionRow.id == episode.id))
                 if stored is None:
-                    tasks.add(db, task)
+                    episodes.add(db, episode)
                     added += 1
-                elif _was_reviewed(db, stored) or tasks.is_same(tasks.as_task(lambda: nullcontext(db), stored), task):
+                elif _was_reviewed(db, stored) or episodes.is_same(db, stored, episode):
                     known += 1
                 else:
-                    raise UserError(f"a different task with the id {task.id} came first; delete it or change the id")
+                    raise UserError(f"a different task with the id {episode.id} came first; delete it or change the id")
         return added, known
 
     def delete(self, session_ids: Iterable[str]) -> None:

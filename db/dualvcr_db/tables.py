@@ -74,7 +74,8 @@ class StepRow(Base):
 
     # The capture, which only masking changes.
     page: Mapped[str] = mapped_column(ForeignKey(BlobRow.digest))
-    """A snapshot, or for an imported step the whole Mind2Web action."""
+    page_format: Mapped[str] = mapped_column(server_default="snapshot")
+    """`snapshot`, or `mind2web` for a whole Mind2Web action, which also names its own targets."""
     screenshot: Mapped[str | None] = mapped_column(ForeignKey(BlobRow.digest))
     screenshot_state: Mapped[str]
     """`fresh`, `stale` or `missing`."""
@@ -83,7 +84,7 @@ class StepRow(Base):
     warnings: Mapped[list[Any]] = mapped_column(default=list)
 
     target: Mapped[int | None]
-    """The node that a recorded step acted on."""
+    """The node of a snapshot that was acted on, if the action had one."""
 
     # The label, which review can change.
     deleted: Mapped[bool] = mapped_column(server_default=false())

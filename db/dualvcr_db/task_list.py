@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, ValidationError, field_validator
 
 from dualvcr_replay.errors import UserError, first_line, first_problem
-from dualvcr_replay.mind2web.json_stream import read_records
+from dualvcr_replay.formats.json_stream import read_records
 
 MAX_LIST_BYTES = 10_000_000
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from dualvcr.browser.studio import Studio
+from dualvcr.browser.paired import PairedBrowser
 
 # Episodes are judged without the clock, so the countdown is stopped as well.
 _BEGIN = """seed => {
@@ -22,33 +22,35 @@ _BEGIN = """seed => {
 
 
 @dataclass(frozen=True)
-class Episode:
-    studio: Studio
+class LiveTask:
+    """An episode that is under way in the browser."""
+
+    browser: PairedBrowser
     instruction: str
 
     @property
     def is_over(self) -> bool:
-        return bool(self.studio.page.evaluate("WOB_DONE_GLOBAL"))
+        return bool(self.browser.page.evaluate("WOB_DONE_GLOBAL"))
 
     @property
     def is_won(self) -> bool:
-        return self.is_over and bool(self.studio.page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1)
+        return self.is_over and bool(self.browser.page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1)
 
     def settle(self) -> None:
         """Wait until the extension has looked at the page as it stands."""
         for _ in range(2):
             time.sleep(0.1)
-            self.studio.extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle")
+            self.browser.extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle")
 
 
 @contextmanager
-def episode(studio: Studio, name: str, seed: str) -> Iterator[Episode]:
+def episode(browser: PairedBrowser, name: str, seed: str) -> Iterator[LiveTask]:
     """It is recorded as a session, which is rejected unless it earns the full reward."""
-    studio.page.goto(_page_of(name).as_uri())
-    played = Episode(studio, studio.page.evaluate(_BEGIN, seed))
-    studio.extension.command("start", task=played.instruction)
+    browser.page.goto(_page_of(name).as_uri())
+    played = LiveTask(browser, browser.page.evaluate(_BEGIN, seed))
+    browser.extension.command("start", task=played.instruction)
     yield played
-    studio.extension.command("finish", rejected=not played.is_won)
+    browser.extension.command("finish", rejected=not played.is_won)
 
 
 def _page_of(name: str) -> Path:

@@ -1,1 +1,1 @@
-"""Samples, Mind2Web files and scoring. Needs no torch, no Flask and no SQL."""
+"""Episodes, samples, file formats and scoring. Needs no torch, no Flask and no SQL."""

@@ -4,7 +4,7 @@ import pytest
 
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
-from dualvcr.models.presets import load_model
+from dualvcr.models.loading import load_model
 from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link

@@ -107,10 +107,10 @@ def test_record_train_serve(lite, playwright, new_browser, site, tmp_path):
         assert process.wait(timeout=90) == 0
 
     with Store(db) as store:
-        assert replay(lite, store.tasks())["task_success"] == 0
+        assert replay(lite, store.episodes())["task_success"] == 0
     command.output_of("train", "--db", db, "--preset", "lite", "--out", model)
     with Store(db) as store:
-        assert replay(load_model(str(model), device="cpu"), store.tasks())["task_success"] == 1
+        assert replay(load_model(str(model), device="cpu"), store.episodes())["task_success"] == 1
 
     server, link = command.start("serve", "--db", db, "--model", model, "--port", 0, until="#token=")
     with server, new_browser(link) as extension:

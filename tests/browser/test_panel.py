@@ -60,7 +60,7 @@ def test_a_rejected_task_is_not_exported(recorder):
     panel.get_by_role("button", name="Reject").click()
     expect(panel.locator("#status")).to_have_text("Rejected")
     assert len(recorder.finish()) == 1
-    assert recorder.session not in [task.id for task in recorder.store.tasks()]
+    assert recorder.session not in [task.id for task in recorder.store.episodes()]
 
 
 def test_settings_are_checked_before_they_are_saved(recorder):

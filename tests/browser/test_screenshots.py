@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
-from dualvcr_replay.mind2web.examples import examples
-from dualvcr_replay.mind2web.files import read_tasks, write_tasks
+from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.formats.files import read_tasks, write_episodes
 from tests.support.recorder import Recorder, centre_colour
 
 COLOURS = {"red": (255, 0, 0), "lime": (0, 255, 0), "blue": (0, 0, 255), "magenta": (255, 0, 255)}
@@ -36,7 +36,7 @@ def test_the_pixel_under_each_box_has_its_colour(new_browser, backend, site, tmp
         assert {name: step.colour_at(step.node(name).box) for name in COLOURS} == COLOURS
 
     # Exported pictures line up with exported boxes, pixel for pixel, for a reader that knows nothing of us.
-    write_tasks([backend[0].task(recorder.session)], tmp_path / "out.parquet")
+    write_episodes([backend[0].task(recorder.session)], tmp_path / "out.parquet")
     pictures = pq.read_table(tmp_path / "out.parquet")["screenshot"].to_pylist()
     for (sample, _), picture in zip(examples(next(read_tasks([tmp_path / "out.parquet"]))), pictures, strict=True):
         image = Image.open(io.BytesIO(picture["bytes"]))

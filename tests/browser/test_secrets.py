@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dualvcr_replay.mind2web.files import write_tasks
+from dualvcr_replay.formats.files import write_episodes
 from tests.support.recorder import Recorder
 
 CARD = "4539578763621486"
@@ -74,7 +74,7 @@ def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog)
             "[button]  Next -> CLICK",
         ]
 
-    write_tasks([store.task(recorder.session)], tmp_path / "out.json")
+    write_episodes([store.episode(recorder.session)], tmp_path / "out.json")
     # LevelDB's log holds every write, also those that were deleted since.
     extension_storage = b"".join(path.read_bytes() for path in profile.glob("*/Local Extension Settings/*/*"))
     assert b"Verification code" in extension_storage

@@ -2,11 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 from dualvcr import create_app
-from dualvcr.models.catalogue import VARIANTS
+from dualvcr.models.presets import VARIANTS
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr_db.changes import Finish
-from dualvcr_replay.mind2web.examples import examples
-from dualvcr_replay.mind2web.schema import parse_task
+from dualvcr_replay.episode.cases import examples
 from tests.support import data
 from tests.support.chat_service import aim_at
 from tests.support.recorder import Recorder
@@ -58,7 +57,7 @@ def on_screen(page, x, y):
 
 
 def labels(store):
-    return [(set(label.targets), label.op, label.value) for _, label in examples(store.task("s"))]
+    return [(set(label.targets), label.op, label.value) for _, label in examples(store.episode("s"))]
 
 
 def test_a_session_is_reviewed_by_keyboard_and_by_pointing(open_app, store):
@@ -94,7 +93,7 @@ def test_dragging_masks_a_region(open_app, store):
     page.mouse.up()
     page.get_by_role("button", name="Mask region").click()
     expect(page.locator(".log")).to_contain_text("Masked a region")
-    step = next(iter(store.task("s").steps))
+    step = next(iter(store.episode("s").steps))
     assert step.description == "[button]  [masked] -> CLICK"
     assert [step.screenshot.open()[0].getpixel(point)[0] > 128 for point in ((100, 30), (140, 30))] == [False, True]
 
@@ -112,7 +111,7 @@ def test_the_second_editor_is_told_and_keeps_their_words(open_app, store):
 
 
 def test_an_imported_task_is_sketched(open_app, store):
-    store.import_tasks([parse_task(data.task())])
+    store.import_episodes([data.episode(data.task())])
     page = open_app("sessions/2/1")
     expect(page.locator(".sketch").last).to_have_text("Café 東京")
     expect(page.locator("rect.target")).to_have_attribute("data-id", "1")

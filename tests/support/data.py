@@ -8,8 +8,11 @@ import json
 from PIL import Image
 
 from dualvcr_db.changes import AddStep, Start
+from dualvcr_replay.formats.mind2web.conversion import as_episode
+from dualvcr_replay.formats.mind2web.from_snapshot import action_record
+from dualvcr_replay.formats.mind2web.records import parse_task
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
-from dualvcr_replay.sample.model import Sample
+from dualvcr_replay.sample.model import Action, Sample
 from dualvcr_replay.sample.snapshot import Snapshot
 
 _ticks = itertools.count(1)
@@ -111,6 +114,15 @@ def task(task_id="t1", steps=2, instruction="Open Café 東京"):
         "action_reprs": [f"[link]  Step {i} -> CLICK" for i in range(steps)],
         "actions": [action(f"{task_id}-{i}") for i in range(steps)],
     }
+
+
+def episode(record):
+    return as_episode(parse_task(record))
+
+
+def exported_click(page, target, uid="uid"):
+    """The Mind2Web action for a click on a snapshot's node."""
+    return action_record(uid, CleanedSnapshot(page), Action(str(target), "CLICK"))
 
 
 def write(path, value):

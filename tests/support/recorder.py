@@ -10,7 +10,8 @@ from sqlalchemy import select
 from dualvcr.browser.extension import PANEL_URL
 from dualvcr_db import blobs, steps
 from dualvcr_db.tables import EventRow, StepRow
-from dualvcr_replay.mind2web.schema import Step
+from dualvcr_replay.formats.mind2web.conversion import as_task
+from dualvcr_replay.formats.mind2web.records import TaskStep
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.snapshot import Snapshot
 
@@ -20,7 +21,7 @@ class Stored:
     row: StepRow
     snapshot: Snapshot
     image: Image.Image | None
-    exported: Step
+    exported: TaskStep
 
     @property
     def target(self):
@@ -60,7 +61,7 @@ def stored_steps(store, session):
                 row.screenshot and Image.open(io.BytesIO(blobs.get_image(db, row.screenshot))),
                 exported,
             )
-            for row, exported in zip(rows, store.task(session).steps, strict=True)
+            for row, exported in zip(rows, as_task(store.episode(session)).steps, strict=True)
         ]
 
 

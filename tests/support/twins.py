@@ -6,9 +6,10 @@ from random import Random
 
 from PIL import Image, ImageDraw
 
-from dualvcr_replay.mind2web.recorded import action_record
-from dualvcr_replay.mind2web.schema import Step, Task
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.data import element, snapshot
 
@@ -30,9 +31,10 @@ def twin_task(kind, seed):
     page = snapshot(element("main", None, *buttons), *aside)
     file = io.BytesIO()
     picture.save(file, "JPEG")
-    action = action_record(f"{kind}-{seed}", page, 2 + 2 * target, "CLICK", "")
-    step = Step(action, "[button]  Select -> CLICK", Screenshot(partial(bytes, file.getvalue()), Box(0, 0, 800, 600)))
-    return Task(f"{kind}-{seed}", f"Select the {words[target] if kind == 'position' else 'red one'}", {}, [step])
+    screenshot = Screenshot(partial(bytes, file.getvalue()), Box(0, 0, 800, 600))
+    action = Action(str(2 + 2 * target), "CLICK")
+    step = Step(f"{kind}-{seed}", BrowserCapture(page), action, "button", "Select", screenshot=screenshot)
+    return Episode(f"{kind}-{seed}", f"Select the {words[target] if kind == 'position' else 'red one'}", {}, [step])
 
 
 def twin_tasks(kind, seeds):

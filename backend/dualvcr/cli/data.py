@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from dualvcr.cli import options
 from dualvcr.cli.options import Db, Screenshots, open_store, selection_of
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.table import DEFAULT_FORMAT, FORMATS, format_named, writer_for
 
+_SUFFIXES = " or ".join(each.suffix for each in FORMATS.values())
 _EVENT_NOUNS = {
     "scroll": "scroll",
     "back_forward": "Back or Forward jump",
@@ -24,7 +26,7 @@ _EVENT_NOUNS = {
 
 
 def export(
-    out: Annotated[Path, Argument(metavar="OUT", help="A .json or .parquet file.")],
+    out: Annotated[Path, Argument(metavar="OUT", help=f"A {_SUFFIXES} file.")],
     db: Db = None,
     approved: options.Approved = False,
     blind: options.BlindOnly = False,
@@ -33,21 +35,21 @@ def export(
 ) -> None:
     """Write every session that is not rejected as Mind2Web data."""
     from dualvcr.cli.output import count, say
-    from dualvcr_replay.mind2web.files import write_tasks
+    from dualvcr_replay.formats.files import write_episodes
 
-    if out.suffix.lower() not in (".json", ".parquet"):
-        raise UserError(f"{out}: the name must end in .json or .parquet")
+    writer_for(out)
     selection = selection_of(approved, blind, websites, annotators)
     with open_store(db, create=False) as store:
-        if out.exists() and next(store.tasks(selection), None) is None:
+        if out.exists() and next(store.episodes(selection), None) is None:
             raise UserError(
                 f"{store.name} has nothing to export, so {out} was left as it is; check --db and the filters"
             )
-        written = write_tasks(store.tasks(selection), out)
-        say(f"Wrote {count(written.tasks, 'task')} with {count(written.steps, 'step')} to {out}.")
-        if events := store.event_counts(selection):
-            left_out = ", ".join(count(number, _EVENT_NOUNS[kind]) for kind, number in events.most_common())
-            say(f"Left out, as Mind2Web has no operation for them: {left_out}.")
+        written = write_episodes(store.episodes(selection), out)
+        say(f"Wrote {count(written.episodes, 'task')} with {count(written.steps, 'step')} to {out}.")
+        left_out = [count(number, f"{op} step") for op, number in written.left_out.most_common()]
+        left_out += [count(number, _EVENT_NOUNS[kind]) for kind, number in store.event_counts(selection).most_common()]
+        if left_out:
+            say(f"Left out, as Mind2Web has no operation for them: {', '.join(left_out)}.")
         if skipped := sum(not session.is_exported for session in store.sessions(selection)):
             say(f"Left out {count(skipped, 'rejected or empty session')}.")
     if written.without_picture:
@@ -62,7 +64,7 @@ def dataset(
     db: Db = None,
     test_share: Annotated[float, Option(min=0, max=0.3, help="Of the tasks, for each of the three test splits.")] = 0.1,
     seed: options.Seed = 0,
-    format_: Annotated[Literal["json", "parquet"], Option("--format")] = "json",
+    format_: Annotated[str, Option("--format", metavar="|".join(FORMATS))] = DEFAULT_FORMAT,
     approved: options.Approved = False,
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
@@ -75,9 +77,10 @@ def dataset(
     from dualvcr_replay.datasets.card import Recipe
     from dualvcr_replay.datasets.folder import write_dataset
 
+    suffix = format_named(format_).suffix
     with opened_source(files, screenshots, db, selection_of(approved, blind, websites, annotators)) as source:
         origin = ", ".join(file.name for file in files) if files else str(source)
-        card = write_dataset(source.tasks, Recipe(origin, f".{format_}", test_share, seed), out)
+        card = write_dataset(source.episodes, Recipe(origin, suffix, test_share, seed), out)
     rows = ([name, *map(str, (each.tasks, each.steps, len(each.websites)))] for name, each in card.splits.items())
     print_table(["split", "tasks", "steps", "websites"], rows)
     for remark in card.remarks():
@@ -90,10 +93,10 @@ def import_(
 ) -> None:
     """Store the tasks of Mind2Web JSON or Parquet files: all of them, or none."""
     from dualvcr.cli.output import count, progress_bar, say, watched
-    from dualvcr_replay.mind2web.files import read_tasks
+    from dualvcr_replay.formats.files import read_episodes
 
     with open_store(db, create=True) as store, progress_bar() as bar:
-        added, known = store.import_tasks(read_tasks(files, screenshots=screenshots, watch=partial(watched, bar)))
+        added, known = store.import_episodes(read_episodes(files, screenshots=screenshots, watch=partial(watched, bar)))
     say(
         f"Imported {count(added, 'task')} into {store.name}." + (f" Skipped {known:,} stored already." if known else "")
     )

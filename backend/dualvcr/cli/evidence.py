@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dualvcr.cli import options
-from dualvcr.models.presets import DEFAULT_MODEL, check_model
+from dualvcr.models.loading import DEFAULT_MODEL, check_model
 from dualvcr_replay.errors import UserError
 
 _MOST_LISTED_STEPS = 20
@@ -38,16 +38,16 @@ def replay(
 ) -> None:
     """Score a model on Mind2Web files, or on the stored sessions."""
     from dualvcr.cli.output import print_json, print_report, say
-    from dualvcr.cli.replaying import Contender, run_replay
+    from dualvcr.cli.replaying import ReplayedModel, run_replay
     from dualvcr.cli.source import opened_source
-    from dualvcr.models.catalogue import parse_changes
+    from dualvcr.models.presets import parse_changes
 
     if predictions and (changes or model != DEFAULT_MODEL):
         raise UserError("--predictions takes the place of a model; leave out --model and --set")
-    contender = Contender(model, parse_changes(changes), predictions, top_k, seed)
-    check_model(model, contender.settings)
+    replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed)
+    check_model(model, replayed.settings)
     with opened_source(files, screenshots, db, options.selection_of(approved, blind, websites, annotators)) as source:
-        report = run_replay(contender, source, out, device)
+        report = run_replay(replayed, source, out, device)
     if report and as_json:
         print_json(report)
     elif report:
@@ -109,19 +109,22 @@ def replay_chunks(
     """Score a chat model as the AllTogether paper does: on chunks, of which some hold the target."""
     from dualvcr.cli.output import print_chunk_report, print_json, progress_bar
     from dualvcr.cli.source import opened_source
-    from dualvcr.models.assembly import chat_for
-    from dualvcr.models.catalogue import parse_changes
-    from dualvcr.models.chat.chunk_scores import ChunkScoring
-    from dualvcr.models.checkpoint import find
+    from dualvcr.models.alltogether.chunk_scores import ChunkScoring
+    from dualvcr.models.assembly import StageBuilder
+    from dualvcr.models.loading import find_checkpoint
+    from dualvcr.models.presets import parse_changes
+    from dualvcr.models.settings import ChatPredictorSettings
     from dualvcr_db.listing import EVERY_SESSION
 
-    blueprint = find(model).changed(parse_changes(changes))
-    if not blueprint.settings.predictor.chats:
+    checkpoint = find_checkpoint(model).changed(parse_changes(changes))
+    settings = checkpoint.settings
+    if not isinstance(settings.predictor, ChatPredictorSettings):
         raise UserError(f"{model} is no chat model; use alltogether, or a checkpoint trained from it")
     with opened_source(files, None, db, EVERY_SESSION) as source, progress_bar() as bar:
-        scoring = ChunkScoring(chat_for(blueprint, device, seed), blueprint.settings, oracle_window)
+        chat = StageBuilder(checkpoint, device, seed).chat
+        scoring = ChunkScoring(chat, settings.chat, settings.predictor, oracle_window)
         steps = bar.add_task("steps", total=source.count_steps())
-        report = scoring.report(source.tasks(bar), lambda: bar.advance(steps))
+        report = scoring.report(source.episodes(bar), lambda: bar.advance(steps))
     if as_json:
         print_json(report)
     else:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Db, Device, ModelName, TaskText, open_store
-from dualvcr.models.presets import DEFAULT_MODEL, check_model, load_model
+from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 
 if TYPE_CHECKING:
     from dualvcr.server.inference import Inference
@@ -25,7 +25,7 @@ def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None,
     """Try it on a practice site. With no display, walk one task and score the model on it."""
     from dualvcr.browser.chromium import has_display
     from dualvcr.browser.extension import visit
-    from dualvcr.browser.studio import open_studio
+    from dualvcr.browser.paired import open_paired_browser
     from dualvcr.cli.output import say
     from dualvcr.cli.walkthrough import walk_through
     from dualvcr.practice.app import practice_app
@@ -47,12 +47,12 @@ def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None,
             return
         store = stack.enter_context(open_store(db, create=True))
         earlier = {session.id for session in store.sessions()}
-        with open_studio(store, _inference(model, None, device), headless=False) as studio:
-            visit(studio.page, site)
-            studio.extension.open_side_panel()
+        with open_paired_browser(store, _inference(model, None, device), headless=False) as browser:
+            visit(browser.page, site)
+            browser.extension.open_side_panel()
             say(f"The practice site is open at {site}. Type a task into the side panel.")
             say("Close the browser or press Ctrl-C when you are done.")
-            studio.wait_for_user()
+            browser.wait_for_user()
         _report_saved(store, earlier)
 
 
@@ -113,25 +113,25 @@ def record(
 ) -> None:
     """Open a page in a paired browser and record one task."""
     from dualvcr.browser.extension import address_of, visit
-    from dualvcr.browser.studio import open_studio
+    from dualvcr.browser.paired import open_paired_browser
     from dualvcr.cli.output import say
 
     address, inference = address_of(url), _inference(model, changes, device)
     with open_store(db, create=True) as store:
         earlier = {session.id for session in store.sessions()}
-        with open_studio(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as studio:
-            visit(studio.page, address)
+        with open_paired_browser(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as browser:
+            visit(browser.page, address)
             if not headless:
-                studio.extension.open_side_panel()
-            studio.extension.command("configure", settings={"blind": blind})
-            studio.extension.command("start", task=task)
+                browser.extension.open_side_panel()
+            browser.extension.command("configure", settings={"blind": blind})
+            browser.extension.command("start", task=task)
             say(f"Recording to {store.name}. Press Ctrl-C or close the browser to finish.")
-            studio.wait_for_user()
+            browser.wait_for_user()
         _report_saved(store, earlier)
 
 
 def _inference(model: str, changes: list[str] | None, device: str | None) -> Inference:
-    from dualvcr.models.catalogue import parse_changes
+    from dualvcr.models.presets import parse_changes
     from dualvcr.server.inference import Inference
 
     check_model(model, settings := parse_changes(changes))

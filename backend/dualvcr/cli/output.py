@@ -12,8 +12,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from dualvcr_replay.episode.operations import takes_value
+
 if TYPE_CHECKING:
-    from dualvcr.models.chat.chunk_scores import ChunkReport
+    from dualvcr.models.alltogether.chunk_scores import ChunkReport
     from dualvcr_replay.scoring.metrics import Report
 
 
@@ -52,7 +54,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def action_words(op: str, name: str, value: str) -> str:
     name = name if len(name) <= 60 else name[:59] + "…"
-    return f"{op} {name}".strip() + ("" if op not in ("TYPE", "SELECT") else f" ← {value}")
+    return f"{op} {name}".strip() + (f" ← {value}" if takes_value(op) else "")
 
 
 def print_report(report: Report) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Device, Json, ModelName, TaskText
-from dualvcr.models.presets import DEFAULT_MODEL, check_model, load_model
+from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 from dualvcr_replay.errors import UserError
 
 
@@ -29,7 +29,7 @@ def suggest(
     from dualvcr.browser.capturing import capture_url
     from dualvcr.browser.extension import address_of
     from dualvcr.cli.output import action_words, print_json, print_table, say
-    from dualvcr.models.catalogue import parse_changes
+    from dualvcr.models.presets import parse_changes
     from dualvcr.server.suggestions import live_sample, presented
 
     check_model(model, settings := parse_changes(changes))
@@ -73,21 +73,26 @@ def inspect(
 ) -> None:
     """Print the text that the ranker is fed for one step, without loading weights."""
     from dualvcr.cli.output import print_json, print_table, say
-    from dualvcr.models.catalogue import parse_changes
-    from dualvcr.models.checkpoint import find
-    from dualvcr.models.ranker_text import RankerText
-    from dualvcr.models.scene import Scene
-    from dualvcr_replay.mind2web.examples import examples
-    from dualvcr_replay.mind2web.files import read_tasks
+    from dualvcr.models.inspection import ranker_input
+    from dualvcr.models.loading import find_checkpoint
+    from dualvcr.models.presets import parse_changes
+    from dualvcr.models.settings import ShortlistSettings
+    from dualvcr_replay.episode.cases import cases
+    from dualvcr_replay.formats.files import read_episodes
 
-    settings = find(model, weights=False).changed(parse_changes(changes)).settings
-    example = next(islice(chain.from_iterable(map(examples, read_tasks([file]))), step, None), None)
-    if example is None:
+    checkpoint = find_checkpoint(model, weights=False).changed(parse_changes(changes))
+    case = next(islice(chain.from_iterable(map(cases, read_episodes([file]))), step, None), None)
+    if case is None:
         raise UserError(f"{file}: there is no step {step}; steps count from 0")
-    text = RankerText(Scene(example[0], isolated=settings.isolated), settings.ranker)
-    query, candidates = text.query(), {element.id: " ".join(text.parts(element)) for element in text.scene.elements}
+    fed = ranker_input(checkpoint, case.sample)
     if as_json:
-        print_json({"query": query, "candidates": candidates})
-    else:
-        say(f"Query: {query}")
-        print_table(["id", "text"], candidates.items())
+        shorter = {"shorter_queries": fed.shorter_queries} if fed.shorter_queries else {}
+        print_json({"query": fed.query, "candidates": fed.candidates, **shorter})
+        return
+    say(f"Query: {fed.query}")
+    print_table(["id", "text"], fed.candidates.items())
+    if fed.shorter_queries:
+        print_table(["id", "query, where there is less room for it"], fed.shorter_queries.items())
+    if isinstance(shortlist := checkpoint.settings.shortlist, ShortlistSettings):
+        most = min(shortlist.contenders or shortlist.size, shortlist.size)
+        say(f"The ranker reads at most {most} of these: those that the shortlist puts first.")

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from dualvcr.cli.output import count, progress_bar, warn
 from dualvcr.cli.source import Source
-from dualvcr.models.presets import load_model
+from dualvcr.models.loading import load_model
 from dualvcr.models.provenance import model_details, versions
-from dualvcr.training.launcher import joined
+from dualvcr.training.processes import joined
+from dualvcr_replay.episode.episode import step_key
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.report.page import report_page
 from dualvcr_replay.sample.model import Model
@@ -26,7 +27,9 @@ from dualvcr_replay.scoring.summary import ASSISTED_WARNING, Plan, summary_of
 
 
 @dataclass(frozen=True)
-class Contender:
+class ReplayedModel:
+    """What is scored: a model by its name, or else a file of predictions."""
+
     name: str
     settings: Mapping[str, object]
     predictions: Path | None
@@ -42,33 +45,33 @@ class Contender:
         return model, Plan(model=self.name, model_details=details, top_k=self.top_k, seed=self.seed)
 
 
-def run_replay(contender: Contender, source: Source, out: Path | None, device: str | None) -> Report | None:
+def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> Report | None:
     """Of several processes, only the first gets the report."""
     folder = RunFolder(out) if out else None
     if folder:
         folder.claim()
     # A user's model may print, and standard output is for the result.
-    with redirect_stdout(sys.stderr), joined(device) as crew, progress_bar(quiet=crew.rank > 0) as bar:
-        model, plan = contender.loaded(crew.device)
-        steps = placed(source.tasks(bar), crew.rank, crew.size)
-        scored = score_steps(model, steps, contender.top_k, folder.done(plan) if folder else {})
+    with redirect_stdout(sys.stderr), joined(device) as processes, progress_bar(quiet=processes.rank > 0) as bar:
+        model, plan = replayed.loaded(processes.device)
+        steps = placed(source.episodes(bar), processes.rank, processes.size)
+        scored = score_steps(model, steps, replayed.top_k, folder.done(plan) if folder else {})
         scored = folder.journalled(plan, scored) if folder else scored
         total = source.count_steps()
-        records = crew.gathered(list(bar.track(scored, total and total / crew.size, description="steps")))
+        records = processes.gathered(list(bar.track(scored, total and total / processes.size, description="steps")))
     if records is None:
         return None
     records.sort(key=lambda record: record.place)
     _check(model, records)
     if folder:
         summary = summary_of(records, plan, str(source), versions())
-        folder.finish(summary, records, report_page(summary, records, source.tasks()))
+        folder.finish(summary, records, report_page(summary, records, source.episodes()))
     return report_of(records)
 
 
 def _check(model: Model, records: Sequence[StepRecord]) -> None:
     """Say what would make the figures mislead."""
     if isinstance(model, PredictionFile):
-        missing = sum(f"{each.annotation_id}_{each.action_uid}" not in model for each in records)
+        missing = sum(step_key(each.annotation_id, each.action_uid) not in model for each in records)
         if missing == len(records):
             raise UserError("the predictions name none of these steps; check their annotation_id and action_uid")
         if missing:

@@ -1,4 +1,4 @@
-"""The tasks that a command is given: files, or else stored sessions."""
+"""The episodes that a command is given: files, or else stored sessions."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from dualvcr.cli.options import open_store
 from dualvcr.cli.output import watched
 from dualvcr_db.listing import EVERY_SESSION, Selection
 from dualvcr_db.store import Store
+from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.files import read_tasks
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.formats.files import read_episodes
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Source:
     def __str__(self) -> str:
         return self.selection.words() if self.store else ", ".join(map(str, self.files))
 
-    def tasks(self, bar: Progress | None = None) -> Iterator[Task]:
+    def episodes(self, bar: Progress | None = None) -> Iterator[Episode]:
         if self.store:
-            return self.store.tasks(self.selection)
-        read = partial(read_tasks, self.files, screenshots=self.screenshots)
+            return self.store.episodes(self.selection)
+        read = partial(read_episodes, self.files, screenshots=self.screenshots)
         return read(watch=partial(watched, bar)) if bar else read()
 
     def count_steps(self) -> int | None:
@@ -57,7 +57,7 @@ def opened_source(
 
 
 def _with_steps(source: Source) -> Source:
-    if not any(True for task in source.tasks() for _ in task.steps):
+    if not any(True for episode in source.episodes() for _ in episode.steps):
         where = f"{source.store.name} ({source})" if source.store else source
         raise UserError(f"{where}: there are no steps; record or import some, or check the filters")
     return source

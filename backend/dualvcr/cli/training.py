@@ -12,11 +12,11 @@ from typer import Argument, Option
 
 from dualvcr.cli import options
 from dualvcr.cli.options import Changes, Db, Device, Screenshots, Seed, open_store, selection_of
-from dualvcr.models.presets import DEFAULT_MODEL
+from dualvcr.models.loading import DEFAULT_MODEL
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
-    from dualvcr_replay.mind2web.schema import Task
+    from dualvcr_replay.episode.episode import Episode
 
 Out = Annotated[Path, Option(metavar="DIR", help="Where the results go. The same command resumes an unfinished run.")]
 
@@ -42,12 +42,12 @@ def train(
 ) -> None:
     """Fit a ranker and a predictor on Mind2Web files, stored sessions, or both."""
     from dualvcr.cli.output import print_report, progress_bar, say
-    from dualvcr.models.catalogue import parse_changes
-    from dualvcr.models.checkpoint import find
-    from dualvcr_replay.mind2web.files import read_tasks
-    from dualvcr_replay.mind2web.sources import locate
+    from dualvcr.models.loading import find_checkpoint
+    from dualvcr.models.presets import parse_changes
+    from dualvcr_replay.formats.files import read_episodes
+    from dualvcr_replay.formats.sources import locate
 
-    start = find(preset).changed(parse_changes(changes))
+    start = find_checkpoint(preset).changed(parse_changes(changes))
     locate(files or ())
     selection = selection_of(approved, blind, websites, annotators)
     if files and not db and (approved or blind or websites or annotators):
@@ -57,11 +57,13 @@ def train(
 
         from dualvcr.training import run
 
-        def tasks() -> chain[Task]:
-            return chain(read_tasks(files or (), screenshots=screenshots), store.tasks(selection) if store else ())
+        def episodes() -> chain[Episode]:
+            return chain(
+                read_episodes(files or (), screenshots=screenshots), store.episodes(selection) if store else ()
+            )
 
         report = run.train(
-            run.Plan(start, tasks, out, device, seed, validation), stack.enter_context(progress_bar()), say
+            run.TrainingPlan(start, episodes, out, device, seed, validation), stack.enter_context(progress_bar()), say
         )
     if report:
         say("On the held-out tasks:")
@@ -82,10 +84,10 @@ def reproduce(
 ) -> None:
     """Train and score the variants of the Dual-VCR paper, and print its tables beside its figures."""
     from dualvcr.cli.output import print_table, progress_bar, say
-    from dualvcr.models.catalogue import parse_changes
+    from dualvcr.models.presets import parse_changes
     from dualvcr.training.paper_tables import TABLES
-    from dualvcr_replay.mind2web.files import read_tasks
-    from dualvcr_replay.mind2web.sources import locate
+    from dualvcr_replay.formats.files import read_episodes
+    from dualvcr_replay.formats.sources import locate
 
     if unknown := set(table or ()) - set(TABLES):
         raise UserError(f"there is no table {min(unknown)}; choose from {', '.join(map(str, TABLES))}")
@@ -93,16 +95,16 @@ def reproduce(
     if not all(sources.values()) or not set(sources) <= {line.split for line in TABLES[3].lines}:
         raise UserError("write --test as test_task=FILE, test_website=FILE or test_domain=FILE")
     locate([*files, *sources.values()])
-    read = partial(read_tasks, screenshots=screenshots)
+    read = partial(read_episodes, screenshots=screenshots)
     tests = {split: partial(read, [source]) for split, source in sources.items()}
 
-    from dualvcr.training.grid import Grid
+    from dualvcr.training.reproduction import Reproduction
 
+    reproduction = Reproduction(partial(read, files), tests, parse_changes(changes), out, device, seed, say)
     for number in table or (2, 3):
         title, metrics, lines = TABLES[number]
         with progress_bar() as bar:
-            grid = Grid(partial(read, files), tests, parse_changes(changes), out, device, seed, bar, say)
-            ours = {line: grid.figures(line, metrics) for line in lines if line.split in tests}
+            ours = {line: reproduction.figures(line, metrics, bar) for line in lines if line.split in tests}
         say(f"Table {number}: {title}. In percent, with the paper's figure in brackets.")
         print_table(
             ["ranker", "predictor", "split", "K", *metrics],

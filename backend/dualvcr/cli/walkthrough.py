@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dualvcr.browser.extension import State, visit
-from dualvcr.browser.studio import open_studio
+from dualvcr.browser.paired import open_paired_browser
 from dualvcr.cli.output import action_words, print_report, say
 from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
@@ -17,24 +17,24 @@ _SECONDS_TO_SUGGEST = 120
 
 def walk_through(site: str, store: Store, name: str, model: Model) -> None:
     task = TASKS[0]
-    with open_studio(store, Inference(name, lambda: model), headless=True) as studio:
-        extension = studio.extension
-        visit(studio.page, site)
+    with open_paired_browser(store, Inference(name, lambda: model), headless=True) as browser:
+        extension = browser.extension
+        visit(browser.page, site)
         session = extension.command("start", task=task.instruction)
         say(f"Task: {task.instruction}")
         for number, move in enumerate(task.solution, start=1):
-            if studio.interrupted.is_set():
+            if browser.interrupted.is_set():
                 return
             state = extension.wait_until(_has_offer, "a suggestion", _SECONDS_TO_SUGGEST)
             offer = state["tab"]["offer"]
             say(f"Step {number}" + ("" if offer["sure"] else " (not sure)"))
             for each in offer["suggestions"]:
                 say(f"  suggested {each['score']:4.0%}  {action_words(each['op'], each['text'], each['value'])}")
-            make_move(studio.page, move)
+            make_move(browser.page, move)
             step = extension.command("state")["recording"]["steps"][-1]
             say(f"  recorded        {action_words(step['op'], step['name'] or step['role'], step['value'])}")
     say("Replaying the recording:")
-    print_report(replay(model, [store.task(session)]))
+    print_report(replay(model, [store.episode(session)]))
 
 
 def _has_offer(state: State) -> bool:

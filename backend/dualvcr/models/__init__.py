@@ -1,1 +1,5 @@
-"""Models: a shortlist, a ranker and a predictor, and the presets that combine them."""
+"""The built-in models. Each is a pipeline of up to three stages: a shortlist, a ranker and a predictor.
+
+`loading` turns a name into a model. The families are `dual_vcr`, `mindact`, `alltogether`, `lexical` and `lite`; they
+read pages through `page`, and get their pretrained networks from `backbones`.
+"""

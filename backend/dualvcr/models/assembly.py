@@ -1,63 +1,104 @@
-"""From a blueprint to a model."""
+"""From a checkpoint to a pipeline: the class behind each kind of stage. Only a stage with weights imports torch."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dualvcr.models.chat.calls import Chat
-from dualvcr.models.chat.predictors import CHAT_PREDICTORS, Instructed
-from dualvcr.models.checkpoint import Blueprint
-from dualvcr.models.lexical import LexicalRanker
+from dualvcr.models.alltogether.calls import Chat
+from dualvcr.models.alltogether.instructor import InstructedPredictor
+from dualvcr.models.alltogether.predictors import ChatChoicePredictor, ChunksPredictor, TopKPredictor
+from dualvcr.models.checkpoint import Checkpoint
+from dualvcr.models.lexical.ranker import LexicalRanker
+from dualvcr.models.mindact.published_scores import PublishedRanker
 from dualvcr.models.pipeline import Pipeline, Predictor, Ranker
-from dualvcr.models.predictor import RulePredictor
-from dualvcr.models.published import PublishedRanker
-from dualvcr.models.settings import Settings
+from dualvcr.models.suggestions import BestRankedPredictor
 
 if TYPE_CHECKING:
-    from dualvcr.models.stages import NeuralStages
+    from dualvcr.models.backbones.loader import NetworkLoader
+    from dualvcr.models.lite.features.extractor import FeatureExtractor
 
 
-def assemble(blueprint: Blueprint, device: str | None, top_k: int, seed: int) -> Pipeline:
-    @cache
-    def neural() -> NeuralStages:
-        from dualvcr.models.stages import NeuralStages
-
-        return NeuralStages(blueprint, device, seed)
-
-    settings = blueprint.settings
-    chat = chat_for(blueprint, device, seed) if settings.predictor.chats or settings.predictor.instructor else None
-    shortlists: dict[str, Callable[[], Ranker | None]] = {
-        "none": lambda: None,
-        "lexical": LexicalRanker,
-        "learned": lambda: neural().scout(),
-    }
-    rankers: dict[str, Callable[[], Ranker | None]] = {
-        **shortlists,
-        "published": lambda: PublishedRanker(Path(settings.ranker.scores)),
-        "neural": lambda: neural().ranker(),
-    }
-    shortlist, ranker = shortlists[settings.shortlist.kind](), rankers[settings.ranker.kind]()
-    predictor = _predictor(settings, neural, chat, seed)
-    if chat and settings.predictor.instructor:
-        predictor = Instructed(predictor, chat)
-    return Pipeline(shortlist, ranker, predictor, blueprint, top_k, chat.service if chat else None)
+def assemble(checkpoint: Checkpoint, device: str | None, top_k: int, seed: int) -> Pipeline:
+    stages = StageBuilder(checkpoint, device, seed)
+    service = stages.chat.service if checkpoint.settings.uses_chat else None
+    shortlist, ranker, predictor = stages.shortlist(), stages.ranker(), stages.predictor()
+    if checkpoint.settings.predictor.instructor:
+        predictor = InstructedPredictor(predictor, stages.chat)
+    return Pipeline(shortlist, ranker, predictor, checkpoint, top_k, service)
 
 
-def chat_for(blueprint: Blueprint, device: str | None, seed: int) -> Chat:
-    if blueprint.settings.chat.local:
-        from dualvcr.models.stages import NeuralStages
+class StageBuilder:
+    """Builds the stages of one checkpoint, which share their frozen encoders and their chat model."""
 
-        return NeuralStages(blueprint, device, seed).local_chat()
-    from dualvcr.models.chat.remote import RemoteChat
+    def __init__(self, checkpoint: Checkpoint, device: str | None, seed: int, *, for_training: bool = False) -> None:
+        self._checkpoint, self._settings = checkpoint, checkpoint.settings
+        self._device, self._seed, self._for_training = device, seed, for_training
 
-    return RemoteChat(blueprint.settings.chat, seed)
+    def shortlist(self) -> Ranker | None:
+        match self._settings.shortlist.kind:
+            case "none":
+                return None
+            case "lexical":
+                return LexicalRanker()
+            case "learned":
+                from dualvcr.models.lite.shortlist import LearnedShortlist
 
+                return LearnedShortlist.load(self.loader, self.features)
 
-def _predictor(settings: Settings, neural: Callable[[], NeuralStages], chat: Chat | None, seed: int) -> Predictor:
-    kind = settings.predictor.kind
-    if chat and settings.predictor.chats:
-        return CHAT_PREDICTORS[kind](chat, settings, seed)
-    return neural().chooser() if kind == "choice" else RulePredictor(neural().reader() if kind == "reader" else None)
+    def ranker(self) -> Ranker | None:
+        settings = self._settings.ranker
+        match settings.kind:
+            case "none":
+                return None
+            case "lexical":
+                return LexicalRanker()
+            case "published":
+                return PublishedRanker(Path(settings.scores))
+            case "neural":
+                from dualvcr.models.dual_vcr.ranker import DualVcrRanker
+
+                return DualVcrRanker.load(self.loader, settings)
+
+    def predictor(self) -> Predictor:
+        settings = self._settings.predictor
+        match settings.kind:
+            case "rules":
+                return BestRankedPredictor()
+            case "reader":
+                from dualvcr.models.lite.value_reader import LearnedValueReader
+
+                return BestRankedPredictor(LearnedValueReader.load(self.loader, self.features))
+            case "choice":
+                from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
+
+                return MultipleChoicePredictor.load(self.loader, settings, self._seed)
+            case "chunks":
+                return ChunksPredictor(self.chat, self._settings.chat, settings)
+            case "top_k":
+                return TopKPredictor(self.chat, self._settings.chat, settings)
+            case "chat_choice":
+                return ChatChoicePredictor(self.chat, self._settings.chat, settings, self._seed)
+
+    @cached_property
+    def chat(self) -> Chat:
+        if self._settings.chat.local:
+            from dualvcr.models.alltogether.local import LocalChat
+
+            return LocalChat.load(self.loader)
+        from dualvcr.models.alltogether.remote import RemoteChat
+
+        return RemoteChat(self._settings.chat, self._seed)
+
+    @cached_property
+    def loader(self) -> NetworkLoader:
+        from dualvcr.models.backbones.loader import NetworkLoader
+
+        return NetworkLoader(self._checkpoint, self._device, for_training=self._for_training)
+
+    @cached_property
+    def features(self) -> FeatureExtractor:
+        from dualvcr.models.lite.features.extractor import FeatureExtractor
+
+        return FeatureExtractor(self.loader.sentence_encoder, self._checkpoint.features)

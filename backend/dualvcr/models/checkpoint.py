@@ -1,90 +1,144 @@
-"""What `--model` names: a preset, or a folder of settings and weights. Reading one needs no torch."""
+"""A model's settings and trained weights, and the folder that holds them. Reading one needs no torch."""
 
 from __future__ import annotations
 
 import json
-import re
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from dualvcr.models.catalogue import ALLTOGETHER, PRESETS
-from dualvcr.models.settings import Settings
-from dualvcr_replay.errors import UserError, first_line, first_problem
+from dualvcr.models import checkpoint_format_1
+from dualvcr.models.setting_changes import Changes, changed, value_of
+from dualvcr.models.settings import ChatSettings, Settings, Stage, VisionSettings
+from dualvcr_replay.atomic import write_atomically
+from dualvcr_replay.errors import UserError, first_problem
 
 CONFIG_FILE = "config.json"
-FORMAT_VERSION = 1
-LITE_FOLDER = Path(__file__).with_name("lite")
+FORMAT_VERSION = 2
 
-Stage = Literal["shortlist", "ranker", "predictor"]
+_SHAPING_SETTINGS: dict[Stage, tuple[str, ...]] = {
+    "shortlist": ("embedder",),
+    "ranker": ("ranker.neighbours", "ranker.adapter_rank", "ranker.vision", "ranker.backbone", "vision.backbone"),
+    "predictor": ("predictor.whole_image", "vision.backbone", "embedder", "chat.local", "chat.adapter_rank"),
+}
+"""The settings that decide which weights a stage has, and of what shape."""
 
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+class FeatureNames(BaseModel):
+    """The inputs of `lite`'s small networks, in the order of their weights."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: int
+    words: tuple[str, ...]
+    matches: tuple[str, ...]
+    elements: tuple[str, ...]
 
 
-class Config(BaseModel):
+class _Config(BaseModel):
     format_version: int
     settings: Settings
     trained: list[Stage]
-    """The stages that have a folder of weights."""
+    is_calibrated: bool
+    revisions: dict[str, str]
+    features: FeatureNames | None
 
 
 @dataclass(frozen=True)
-class Blueprint:
-    """A stage with no folder of trained weights starts from its backbone."""
+class Checkpoint:
+    """All that it takes to build a model. A preset is a checkpoint with no trained weights."""
 
     settings: Settings
     weights: Mapping[Stage, Path] = field(default_factory=dict)
+    """The folder of each trained stage. Other stages start from their backbones."""
+    revisions: Mapping[str, str] = field(default_factory=dict)
+    """By Hub id, the commit of each backbone that the weights were trained on."""
+    features: FeatureNames | None = None
+    is_calibrated: bool = False
+    """Whether `settings.confidence` was fitted to these very weights."""
+    trained_with: Settings | None = None
+    """The settings before any change, if there was one."""
 
-    def changed(self, changes: Mapping[str, object]) -> Blueprint:
-        return replace(self, settings=self.settings.changed(changes))
+    def changed(self, changes: Changes) -> Checkpoint:
+        """The checkpoint with other settings. A stage that gets another kind of network loses its weights."""
+        settings = changed(self.settings, changes)
+        weights = {
+            stage: folder
+            for stage, folder in self.weights.items()
+            if settings.network_of(stage) == self.settings.network_of(stage)
+        }
+        result = replace(self, settings=settings, weights=weights, trained_with=self.trained_with or self.settings)
+        for stage, folder in weights.items():
+            # A backbone that was trained whole is loaded from the stage's folder, whatever the settings name.
+            if (folder / CONFIG_FILE).exists() and (misfit := result._misfit([f"{stage}.backbone"])):
+                raise misfit
+        return result
+
+    def misfit_of(self, stage: Stage) -> UserError | None:
+        """The explanation for a stage whose weights cannot be loaded, if changed settings are the cause."""
+        return self._misfit(list(_SHAPING_SETTINGS[stage]))
+
+    def _misfit(self, paths: list[str]) -> UserError | None:
+        before, now = self.trained_with or self.settings, self.settings
+        differing = [path for path in paths if value_of(before, path) != value_of(now, path)]
+        if not differing:
+            return None
+        trained, asked = (", ".join(f"{path}={value_of(each, path)}" for path in differing) for each in (before, now))
+        return UserError(
+            f"these weights were trained with {trained}, and do not fit {asked}; "
+            "leave that out, or train new weights with it from --preset paper"
+        )
 
 
-def find_nearby(name: str) -> Blueprint | None:
-    """None for what can only be a Hub id."""
-    if name == "lite":
-        return read(LITE_FOLDER)
-    if name == "alltogether":
-        lite = read(LITE_FOLDER).changed(ALLTOGETHER)
-        return replace(lite, weights={stage: folder for stage, folder in lite.weights.items() if stage != "predictor"})
-    if name in PRESETS:
-        return Blueprint(PRESETS[name])
-    if Path(name).is_dir():
-        return read(Path(name))
-    if not _HUB_ID.fullmatch(name):
-        raise UserError(f"there is no model {name!r}; give lite, lexical, mindact, alltogether, a folder or a Hub id")
-    return None
-
-
-def find(name: str, *, weights: bool = True) -> Blueprint:
-    if blueprint := find_nearby(name):
-        return blueprint
-    from huggingface_hub import snapshot_download
-
-    try:
-        return read(Path(snapshot_download(name, allow_patterns=None if weights else CONFIG_FILE)))
-    except OSError as error:
-        raise UserError(f"{name} is no folder here, and the Hub did not give it ({first_line(error)[:120]})") from error
-
-
-def read(folder: Path) -> Blueprint:
+def read_checkpoint(folder: Path) -> Checkpoint:
     try:
         content = json.loads((folder / CONFIG_FILE).read_bytes())
-        if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise UserError(f"{folder}: the checkpoint has format {content['format_version']}; upgrade dualvcr")
-        config = Config.model_validate(content)
+        version = content.get("format_version", FORMAT_VERSION) if isinstance(content, dict) else FORMAT_VERSION
+        if version == 1:
+            content = checkpoint_format_1.upgraded_config(content, folder)
+        elif version != FORMAT_VERSION:
+            raise UserError(f"{folder}: the checkpoint has format {version}; upgrade dualvcr")
+        config = _Config.model_validate(content)
     except ValidationError as error:
         raise UserError(f"{folder}: not a dualvcr checkpoint ({first_problem(error)})") from error
     except (OSError, ValueError, RecursionError) as error:
         raise UserError(f"{folder}: not a finished checkpoint, as it has no readable {CONFIG_FILE}") from error
-    return Blueprint(config.settings, {stage: folder / stage for stage in config.trained})
+    weights = {stage: folder / stage for stage in config.trained if config.settings.network_of(stage)}
+    return Checkpoint(config.settings, weights, config.revisions, config.features, config.is_calibrated)
 
 
-def write_config(folder: Path, blueprint: Blueprint) -> None:
-    """This comes last, so that a folder with a config is a whole checkpoint."""
-    config = Config(format_version=FORMAT_VERSION, settings=blueprint.settings, trained=sorted(blueprint.weights))
-    draft = folder / f"{CONFIG_FILE}.part"
-    draft.write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    draft.replace(folder / CONFIG_FILE)
+def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+    """Copy in the weights that lie elsewhere, and write the config.
+
+    The config comes last, so that a folder with one is a whole checkpoint.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    for stage, source in checkpoint.weights.items():
+        if source != folder / stage:
+            (folder / stage).mkdir(exist_ok=True)
+            for file in filter(Path.is_file, source.iterdir()):
+                shutil.copyfile(file, folder / stage / file.name)  # The copy gets the usual permissions.
+
+    settings = checkpoint.settings
+    config = _Config(
+        format_version=FORMAT_VERSION,
+        settings=settings,
+        trained=sorted(checkpoint.weights),
+        is_calibrated=checkpoint.is_calibrated,
+        revisions=dict(checkpoint.revisions),
+        features=checkpoint.features,
+    )
+    write_atomically(folder / CONFIG_FILE, config.model_dump_json(indent=2, exclude=_unused(settings)) + "\n")
+
+
+def _unused(settings: Settings) -> dict[str, set[str]]:
+    """The sections that are not worth writing: no stage reads them, and they hold nothing but defaults."""
+    sees = value_of(settings, "ranker.vision") not in (None, "none") or value_of(settings, "predictor.whole_image")
+    is_unused = {
+        "vision": not sees and settings.vision == VisionSettings(),
+        "chat": not settings.uses_chat and settings.chat == ChatSettings(),
+    }
+    return {"settings": {section for section in is_unused if is_unused[section]}}

@@ -1,46 +1,118 @@
-"""Loading a model by name. Imports wait until they are needed, so that only models that use torch wait for it."""
+"""The built-in models and the papers' variants, as values of the settings."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 
-from dualvcr.models.plugged import is_plugged, load_plugged
+from dualvcr.models.checkpoint import Checkpoint, read_checkpoint
+from dualvcr.models.settings import (
+    ChoiceSettings,
+    ChunksSettings,
+    LearnedShortlistSettings,
+    LexicalRankerSettings,
+    NeuralRankerSettings,
+    ReaderSettings,
+    RulePredictorSettings,
+    Schedule,
+    Settings,
+    VisionSettings,
+)
 from dualvcr_replay.errors import UserError
 
-if TYPE_CHECKING:
-    from dualvcr_replay.sample.model import Model
+LITE_FOLDER = Path(__file__).with_name("lite") / "weights"
 
-DEFAULT_MODEL = "lite"
+PAPER = Settings()
+
+VARIANTS: dict[str, dict[str, object]] = {
+    "mindact-rank": {"ranker.neighbours": 0, "ranker.vision": "none"},
+    "vis": {"ranker.neighbours": 0, "ranker.vision": "regions"},
+    "vnei-txt": {"ranker.neighbours": 5, "ranker.vision": "none"},
+    "vnei-txt+vis": {"ranker.neighbours": 5, "ranker.vision": "regions"},
+    "random-rank": {"ranker.neighbours": 5, "ranker.vision": "none", "ranker.neighbour_kind": "random"},
+    "whole-image-rank": {"ranker.neighbours": 0, "ranker.vision": "whole_image"},
+    "all-visual-tokens": {"ranker.neighbours": 0, "ranker.vision": "all_tokens", "ranker.max_tokens": 2560},
+    "natural-images": {"vision.backbone": "hustvl/yolos-base"},
+    "whole-html": {"shortlist.kind": "none", "ranker.kind": "none"},
+    "mindact-pred": {"predictor.neighbours": 0},
+    "pred": {"predictor.neighbours": 5},
+    "tree-pred": {"predictor.neighbours": 5, "predictor.neighbour_kind": "tree"},
+    "random-pred": {"predictor.neighbours": 5, "predictor.neighbour_kind": "random"},
+    "whole-image-pred": {"predictor.neighbours": 0, "predictor.whole_image": True},
+    "large": {"predictor.backbone": "google/flan-t5-large"},
+    "lexical-rank": {"shortlist.kind": "none", "ranker.kind": "lexical"},
+    "one-call": {"predictor.kind": "top_k"},
+    "multiple-choice": {"predictor.kind": "chat_choice"},
+}
+
+MINDACT = Settings(
+    ranker=NeuralRankerSettings(
+        backbone="osunlp/MindAct_CandidateGeneration_deberta-v3-base", neighbours=0, vision="none"
+    ),
+    predictor=ChoiceSettings(
+        backbone="osunlp/MindAct_ActionPrediction_flan-t5-base",
+        tokenizer="google/flan-t5-base",
+        neighbours=0,
+        exact=True,
+    ),
+    precision="float32",
+)
+
+LEXICAL = Settings(ranker=LexicalRankerSettings(), predictor=RulePredictorSettings())
+
+_SMALL_NETWORK_SCHEDULE = Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
+
+LITE = Settings(
+    shortlist=LearnedShortlistSettings(contenders=8, margin=5, training=_SMALL_NETWORK_SCHEDULE),
+    ranker=NeuralRankerSettings(
+        backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
+        text="plain",
+        history=2,
+        max_tokens=192,
+        adapter_rank=8,
+        training=Schedule(
+            epochs=3, batch_size=2, learning_rate=5e-4, warmup_epochs=0.5, hard_negatives=1, dropout=False
+        ),
+    ),
+    predictor=ReaderSettings(training=_SMALL_NETWORK_SCHEDULE),
+    vision=VisionSettings(backbone="facebook/dinov2-small", max_patches=192, tile_height=1280),
+)
+"""`lite` before any training. Its schedules suit a few dozen recorded steps."""
 
 
-def check_model(name: str, settings: Mapping[str, object] | None = None) -> None:
-    """As much as can be said at once, with no download."""
-    from dualvcr.models.checkpoint import find_nearby
+def _alltogether() -> Checkpoint:
+    """`lite`'s shortlist and ranker before a chat model. Beside a call, skipping elements would save little."""
+    lite = read_checkpoint(LITE_FOLDER).changed(
+        {
+            "shortlist.contenders": 0,
+            "shortlist.margin": 0,
+            "shortlist.training.epochs": 0,
+            "ranker.training.epochs": 0,
+            "predictor.kind": "chunks",
+            "confidence.sure_from": 0,
+        }
+    )
+    return replace(lite, settings=lite.settings.model_copy(update={"predictor": _ALLTOGETHER_PREDICTOR}))
 
-    if name == "paper":
-        raise UserError("paper is a recipe with no published weights; run `dualvcr train --preset paper` first")
-    if is_plugged(name):
-        if settings:
-            raise UserError(f"{name} is your own model, so it has no settings to change; leave out --set")
-    elif blueprint := find_nearby(name):
-        blueprint.changed(settings or {})
+
+_ALLTOGETHER_PREDICTOR = ChunksSettings(history=7, steps_at_once=4)
+
+PRESETS: dict[str, Callable[[], Checkpoint]] = {
+    "lite": lambda: read_checkpoint(LITE_FOLDER),
+    "lexical": lambda: Checkpoint(LEXICAL),
+    "mindact": lambda: Checkpoint(MINDACT),
+    "alltogether": _alltogether,
+    "paper": lambda: Checkpoint(PAPER),
+}
 
 
-def load_model(
-    name: str = DEFAULT_MODEL,
-    *,
-    device: str | None = None,
-    top_k: int = 50,
-    seed: int = 0,
-    settings: Mapping[str, object] | None = None,
-) -> Model:
-    """Load a preset, a checkpoint folder, a Hub id, or `file.py:Name`. A predictor chooses among the ranker's top K.
-
-    `settings` changes some of the model's own, by dotted path.
-    """
-    from dualvcr.models.assembly import assemble
-    from dualvcr.models.checkpoint import find
-
-    check_model(name, settings)
-    return load_plugged(name) if is_plugged(name) else assemble(find(name).changed(settings or {}), device, top_k, seed)
+def parse_changes(words: list[str] | None) -> dict[str, object]:
+    """Read the words of `--set`. Each is `path=value` or the name of a variant. Later words win."""
+    changes: dict[str, object] = {}
+    for word in words or ():
+        path, equals, value = word.partition("=")
+        if not equals and word not in VARIANTS:
+            raise UserError(f"--set {word}: give NAME=VALUE, or one of {', '.join(VARIANTS)}")
+        changes |= {path: value} if equals else VARIANTS[word]
+    return changes

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
+from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.pipeline import Pipeline
-from dualvcr.models.plugged import module_of
+from dualvcr.models.user_model import module_of
 from dualvcr_replay.sample.model import Model
 
 _PACKAGES = ("dualvcr", "torch", "transformers", "lxml", "numpy")
@@ -18,9 +19,19 @@ _PACKAGES = ("dualvcr", "torch", "transformers", "lxml", "numpy")
 def model_details(name: str, model: Model) -> dict[str, object]:
     if not isinstance(model, Pipeline):
         return {"sha256": _hash(map(Path, filter(None, [module_of(name).__file__])))}
-    weights = {stage: _hash(folder.glob("*.safetensors")) for stage, folder in model.blueprint.weights.items()}
+    weights = hash_of_weights(model.checkpoint)
     service = {"service": model.service._asdict()} if model.service else {}
-    return {"weights_sha256": weights, **service, "settings": model.settings.model_dump()}
+    return {
+        "weights_sha256": weights,
+        "revisions": dict(model.checkpoint.revisions),
+        **service,
+        "settings": model.settings.model_dump(),
+    }
+
+
+def hash_of_weights(checkpoint: Checkpoint) -> dict[str, str]:
+    """By stage."""
+    return {stage: _hash(folder.glob("*.safetensors")) for stage, folder in checkpoint.weights.items()}
 
 
 def versions() -> dict[str, str]:

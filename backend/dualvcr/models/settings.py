@@ -1,23 +1,28 @@
-"""Everything that tells one model from another."""
+"""Everything that tells one model from another.
+
+Each stage's settings are a union by `kind`, so a stage has only the settings that its kind reads.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sized
-from typing import Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
-from dualvcr_replay.errors import UserError, first_problem
-
+Stage = Literal["shortlist", "ranker", "predictor"]
 NeighbourKind = Literal["visual", "tree", "random"]
 Precision = Literal["auto", "float32", "bfloat16"]
+HistoryLength = NonNegativeInt | Literal["all"]
+NeighbourCount = Annotated[int, Field(ge=0, le=32)]
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Schedule(_Section):
+class Schedule(Section):
+    """How a stage is trained."""
+
     epochs: int = Field(5, ge=0)
     batch_size: int = Field(32, ge=1)
     """Over all processes together."""
@@ -39,34 +44,42 @@ class Schedule(_Section):
     """Processes that build examples while the model trains."""
 
 
-class VisionSettings(_Section):
-    backbone: str = "google/pix2struct-base"
-    max_patches: int = Field(2048, ge=1, le=4095)
-    tile_height: int = Field(0, ge=0)
-    """A taller screenshot is encoded in bands of this many CSS pixels. 0 encodes it whole, as the paper does."""
+class SkippedStage(Section):
+    """In place of a shortlist or a ranker."""
+
+    kind: Literal["none"] = "none"
 
 
-class ShortlistSettings(_Section):
-    kind: Literal["none", "lexical", "learned"] = "none"
+class ShortlistSettings(Section):
+    """A shortlist is a cheap first ranking, of which only the best go on to the ranker."""
+
     size: int = Field(16, ge=1)
     """How many of its best get a score."""
     contenders: int = Field(0, ge=0)
     """How many of those the ranker reads at most. 0 sets no limit."""
     margin: float = Field(0.0, ge=0)
     """The ranker skips those whose logit is further than this below the best. 0 skips none."""
+
+
+class LexicalShortlistSettings(ShortlistSettings):
+    kind: Literal["lexical"] = "lexical"
+
+
+class LearnedShortlistSettings(ShortlistSettings):
+    kind: Literal["learned"] = "learned"
     training: Schedule = Schedule(learning_rate=2e-3)
 
 
-class RankerSettings(_Section):
-    kind: Literal["neural", "lexical", "published", "none"] = "neural"
+class NeuralRankerSettings(Section):
+    """Dual-VCR's ranker. With no neighbours and no vision it is MindAct's."""
+
+    kind: Literal["neural"] = "neural"
     backbone: str = "microsoft/deberta-v3-base"
-    scores: str = ""
-    """The score file that a `published` ranker reads."""
     text: Literal["mindact", "plain"] = "mindact"
     history: int = Field(3, ge=0)
     query_first: bool = True
     max_tokens: int = Field(512, ge=32)
-    neighbours: int = Field(5, ge=0, le=32)
+    neighbours: NeighbourCount = 5
     neighbour_kind: NeighbourKind = "visual"
     vision: Literal["regions", "whole_image", "all_tokens", "none"] = "regions"
     adapter_rank: int = Field(0, ge=0, le=256)
@@ -74,35 +87,95 @@ class RankerSettings(_Section):
     training: Schedule = Schedule(learning_rate=3e-5, weight_decay=0.01, warmup_epochs=0.5)
 
 
-class PredictorSettings(_Section):
-    kind: Literal["choice", "reader", "rules", "chunks", "top_k", "chat_choice"] = "choice"
-    backbone: str = "google/flan-t5-base"
-    tokenizer: str = ""
-    """If the backbone has none of its own."""
-    neighbours: int = Field(5, ge=0, le=32)
-    neighbour_kind: NeighbourKind = "visual"
-    whole_image: bool = False
-    history: NonNegativeInt | Literal["all"] = 5
-    siblings: int = Field(3, ge=0)
-    """On each side of an option, in the snippet of a multiple choice."""
-    exact: bool = False
-    """Write out every answer of the tournament, as published, instead of only the winner's."""
+class LexicalRankerSettings(Section):
+    kind: Literal["lexical"] = "lexical"
+
+
+class PublishedRankerSettings(Section):
+    kind: Literal["published"] = "published"
+    scores: str
+    """The path of MindAct's score file."""
+
+
+class PredictorSettings(Section):
+    """What every kind of predictor has."""
+
     instructor: bool = False
     """Add a chat model's plan to the task."""
     steps_at_once: int = Field(1, ge=1, le=256)
     """In replay."""
+
+
+class RulePredictorSettings(PredictorSettings):
+    """The best-ranked element, with a value chosen by rules."""
+
+    kind: Literal["rules"] = "rules"
+
+
+class ReaderSettings(PredictorSettings):
+    """The best-ranked element, with a value chosen by `lite`'s value reader."""
+
+    kind: Literal["reader"] = "reader"
+    training: Schedule = Schedule(learning_rate=2e-3)
+
+
+class ChoiceSettings(PredictorSettings):
+    """Dual-VCR's predictor. With no neighbours it is MindAct's."""
+
+    kind: Literal["choice"] = "choice"
+    backbone: str = "google/flan-t5-base"
+    tokenizer: str = ""
+    """If the backbone has none of its own."""
+    neighbours: NeighbourCount = 5
+    neighbour_kind: NeighbourKind = "visual"
+    whole_image: bool = False
+    history: HistoryLength = 5
+    siblings: int = Field(3, ge=0)
+    """On each side of an option, in the snippet."""
+    exact: bool = False
+    """Write out every answer of the tournament, as published, instead of only the winner's."""
     training: Schedule = Schedule(learning_rate=5e-5)
 
-    @property
-    def chats(self) -> bool:
-        return self.kind in ("chunks", "top_k", "chat_choice")
 
-    def history_length(self, history: Sized) -> int:
-        return len(history) if self.history == "all" else self.history
+class ChatPredictorSettings(PredictorSettings):
+    """What every way of asking a chat model has."""
+
+    history: HistoryLength = 5
 
 
-class ChatSettings(_Section):
-    """An endpoint's address and key come from the environment, so that no checkpoint or report can hold them."""
+class ChunksSettings(ChatPredictorSettings):
+    """AllTogether: the page, chunk by chunk."""
+
+    kind: Literal["chunks"] = "chunks"
+    training: Schedule = Schedule(epochs=1, batch_size=16, micro_batch=1, learning_rate=2e-4, warmup_epochs=0.03)
+
+
+class TopKSettings(ChatPredictorSettings):
+    """One call, with the ranker's top K."""
+
+    kind: Literal["top_k"] = "top_k"
+    neighbours: NeighbourCount = 5
+    neighbour_kind: NeighbourKind = "visual"
+
+
+class ChatChoiceSettings(ChatPredictorSettings):
+    """MindAct's tournament, judged by a chat model."""
+
+    kind: Literal["chat_choice"] = "chat_choice"
+    siblings: int = Field(3, ge=0)
+
+
+class VisionSettings(Section):
+    """The screenshot encoder, which a ranker and a predictor share."""
+
+    backbone: str = "google/pix2struct-base"
+    max_patches: int = Field(2048, ge=1, le=4095)
+    tile_height: int = Field(0, ge=0)
+    """A taller screenshot is encoded in bands of this many CSS pixels. 0 encodes it whole, as the paper does."""
+
+
+class ChatSettings(Section):
+    """The chat model. An endpoint's address and key come from the environment, so that no file can hold them."""
 
     local: str = ""
     """A transformers chat model to run here, in place of an endpoint."""
@@ -122,7 +195,7 @@ class ChatSettings(_Section):
     adapter_alpha: float = Field(16, gt=0)
 
 
-class Confidence(_Section):
+class Confidence(Section):
     """How logits become scores. Training fits these on held-out steps."""
 
     shortlist_weight: float = Field(0.5, ge=0)
@@ -133,31 +206,41 @@ class Confidence(_Section):
     """Below this score the model says that it is not sure."""
 
 
-class Settings(_Section):
-    shortlist: ShortlistSettings = ShortlistSettings()
-    ranker: RankerSettings = RankerSettings()
-    predictor: PredictorSettings = PredictorSettings()
+AnyShortlist = SkippedStage | LexicalShortlistSettings | LearnedShortlistSettings
+AnyRanker = NeuralRankerSettings | LexicalRankerSettings | PublishedRankerSettings | SkippedStage
+AnyPredictor = (
+    ChoiceSettings | ReaderSettings | RulePredictorSettings | ChunksSettings | TopKSettings | ChatChoiceSettings
+)
+
+
+class Settings(Section):
+    """The defaults are those of the Dual-VCR paper."""
+
+    shortlist: AnyShortlist = Field(SkippedStage(), discriminator="kind")
+    ranker: AnyRanker = Field(NeuralRankerSettings(), discriminator="kind")
+    predictor: AnyPredictor = Field(ChoiceSettings(), discriminator="kind")
     vision: VisionSettings = VisionSettings()
     chat: ChatSettings = ChatSettings()
     confidence: Confidence = Confidence()
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """The frozen encoder under the learned shortlist and the reader."""
+    """The frozen encoder under the learned shortlist and the value reader."""
     precision: Precision = "auto"
     isolated: bool = False
     """Describe each element by its own words alone, in every stage."""
 
-    def changed(self, changes: Mapping[str, object]) -> Self:
-        """Keys are dotted paths, such as `ranker.training.epochs`. Values may be given as text."""
-        tree = self.model_dump()
-        for path, value in changes.items():
-            *sections, name = path.split(".")
-            section: Any = tree
-            for key in sections:
-                section = section.get(key) if isinstance(section, dict) else None
-            if not isinstance(section, dict) or isinstance(section.get(name, {}), dict):
-                raise UserError(f"there is no setting {path}; docs/models.md lists them")
-            section[name] = value
-        try:
-            return self.model_validate(tree)
-        except ValidationError as error:
-            raise UserError(f"bad setting {first_problem(error)}") from error
+    @model_validator(mode="after")
+    def _published_scores_decide_alone(self) -> Self:
+        if isinstance(self.ranker, PublishedRankerSettings) and not isinstance(self.shortlist, SkippedStage):
+            raise ValueError("shortlist.kind: published scores rank the whole page, so it must be none")
+        return self
+
+    @property
+    def uses_chat(self) -> bool:
+        return isinstance(self.predictor, ChatPredictorSettings) or self.predictor.instructor
+
+    def network_of(self, stage: Stage) -> str | None:
+        """A name for the network that holds the stage's trained weights, or None if its kind has none."""
+        section = getattr(self, stage)
+        if isinstance(section, ChatPredictorSettings):
+            return "chat"
+        return str(section.kind) if hasattr(section, "training") else None

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dualvcr_replay.sample.model import Op
-
 
 @dataclass(frozen=True)
 class Move:
-    op: Op
+    op: str
     selector: str
     value: str = ""
 

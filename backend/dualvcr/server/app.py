@@ -14,7 +14,7 @@ from flask_sock import Sock
 from simple_websocket import ConnectionClosed, Server
 
 from dualvcr.locations import default_database
-from dualvcr.models.presets import DEFAULT_MODEL, check_model, load_model
+from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 from dualvcr.server.access import Access, lasting_token
 from dualvcr.server.conversation import Conversation
 from dualvcr.server.inference import Inference

@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from dualvcr_db.changes import Change, Id, Number, Picture, Text
+from dualvcr_db.changes import Change, Id, Number, Op, Picture, Text
 from dualvcr_replay.limits import MAX_BYTES
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.model import Op
 from dualvcr_replay.sample.snapshot import Snapshot
 
 PROTOCOL_VERSION = 1
@@ -94,10 +93,11 @@ class Ack(BaseModel):
 
 
 class Suggestion(BaseModel):
-    backend_node_id: str
-    tag: str
-    text: str
-    box: Box | None
+    backend_node_id: str | None = None
+    """None for an operation that needs no element."""
+    tag: str = ""
+    text: str = ""
+    box: Box | None = None
     op: Op
     value: str
     score: float

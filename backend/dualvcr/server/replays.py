@@ -18,6 +18,7 @@ from dualvcr.locations import data_folder
 from dualvcr_db.listing import Selection
 from dualvcr_db.store import Store
 from dualvcr_db.tables import now
+from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.scoring.run_folder import RunFolder
 
@@ -66,8 +67,7 @@ class Replays:
                     command + _flags(selection), env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
                 )
             self._latest = name, process
-            (self._folder / f"{name}.part").write_text(order.model_dump_json(), encoding="utf-8")
-            (self._folder / f"{name}.part").replace(self._folder / f"{name}.json")
+            write_atomically(self._folder / f"{name}.json", order.model_dump_json())
 
     def stop(self) -> None:
         if self._latest:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dualvcr.models.scene import Scene
+from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.protocol import Suggestion
 from dualvcr_db.changes import Picture
+from dualvcr_replay.episode.operations import needs_element
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Prediction, Sample
@@ -22,17 +23,13 @@ def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
 
 
 def presented(prediction: Prediction, sample: Sample) -> list[Suggestion]:
-    scene = Scene(sample)
-    return [
-        Suggestion(
-            backend_node_id=action.element,
-            tag=str(element.node.tag),
-            text=scene.title(element),
-            box=element.box,
-            op=action.op,
-            value=action.value,
-            score=round(action.score, 4),
-        )
-        for action in prediction.suggestions or filter(None, [prediction.action])
-        if (element := scene.by_id.get(action.element))
-    ]
+    """The prediction's actions with the names and boxes of their elements. One whose element is missing is dropped."""
+    parsed, suggestions = ParsedSample(sample), []
+    for action in prediction.suggestions or filter(None, [prediction.action]):
+        suggestion = Suggestion(op=action.op, value=action.value, score=round(action.score, 4))
+        if element := parsed.by_id.get(action.element or ""):
+            suggestion.backend_node_id, suggestion.tag = element.id, str(element.node.tag)
+            suggestion.text, suggestion.box = parsed.texts.title(element), element.box
+        if element or not needs_element(action.op):
+            suggestions.append(suggestion)
+    return suggestions

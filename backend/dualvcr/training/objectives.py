@@ -1,166 +1,188 @@
-"""What each stage learns from a step: the examples that it draws, and its loss."""
+"""What the rankers and language models learn from an example: the inputs that are drawn from it, and their loss."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dualvcr.models.chat.answers import written
-from dualvcr.models.chat.mix import labelled_chunks
-from dualvcr.models.chat.prompts import all_together
-from dualvcr.models.chat.snippets import snippet
-from dualvcr.models.chooser import Chooser
-from dualvcr.models.dual_vcr import DualVcrRanker
-from dualvcr.models.elements import Element
+from dualvcr.models.alltogether.answers import written, written_opening
+from dualvcr.models.alltogether.labelled_chunks import LabelledChunk, labelled_chunks
+from dualvcr.models.alltogether.prompts import all_together
+from dualvcr.models.alltogether.snippets import snippet
+from dualvcr.models.backbones.completion import Completion
+from dualvcr.models.backbones.soft_prompts import InputSequence
+from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
+from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.mindact.tournament import GROUP_SIZE
+from dualvcr.models.page.elements import Element
 from dualvcr.models.pipeline import Scores
-from dualvcr.models.prompted import Row
-from dualvcr.models.settings import Confidence, Settings
-from dualvcr.training.corpus import Lesson
-from dualvcr_replay.sample.model import MASK
+from dualvcr.models.settings import ChatSettings, ChunksSettings, Confidence
+from dualvcr.training.examples import TrainingExample
 
-_NEGATIVES = 5
-_RIVALS = 4
-_CHOICES_PER_STEP = 10
+_POINTWISE_NEGATIVES = 5
+_LISTWISE_NEGATIVES = 4
+_QUESTIONS_PER_STEP = 10
 _SHARE_WITH_TARGET = 0.8
 
 
 @dataclass(frozen=True)
-class Example:
-    rows: list[Row]
-    answer: str = ""
-    numbers: Sequence[float] = ()
-
-
-@dataclass(frozen=True)
 class Draw:
-    """One example to be made from a lesson."""
+    """One of the inputs that an example gives in an epoch, before its random choices are made."""
 
-    lesson: Lesson
+    example: TrainingExample
     number: int
-    chance: Random
-    rivals: Sequence[Element]
+    generator: Random
+    hard_negatives: Sequence[Element]
     hard_share: float
 
     def positive(self) -> Element:
-        return self.chance.choice(self.lesson.positives)
+        return self.generator.choice(self.example.positives)
 
     def negatives(self, count: int) -> list[Element]:
-        """Without repeats. Of the rivals, the better ranked are the likelier."""
-        hard = min(sum(self.chance.random() < self.hard_share for _ in range(count)), len(self.rivals))
-        weighted = {rival: self.chance.random() ** (rank + 1) for rank, rival in enumerate(self.rivals)}
-        picked = sorted(weighted, key=lambda rival: -weighted[rival])[:hard]
-        rest = [element for element in self.lesson.negatives if element not in picked]
-        return picked + self.chance.sample(rest, min(count - hard, len(rest)))
+        """Draw wrong elements without repeats. Of the hard ones, the better ranked are the likelier."""
+        generator = self.generator
+        hard_count = sum(generator.random() < self.hard_share for _ in range(count))
+        keys = {element: generator.random() ** (rank + 1) for rank, element in enumerate(self.hard_negatives)}
+        hard = sorted(keys, key=lambda element: -keys[element])[:hard_count]
+        others = [element for element in self.example.negatives if element not in hard]
+        return hard + generator.sample(others, min(count - len(hard), len(others)))
 
 
 class Objective(Protocol):
-    def draws(self, lesson: Lesson) -> int:
-        """How many examples the lesson gives in each epoch."""
+    def draws(self, example: TrainingExample) -> int:
+        """How many inputs the example gives in each epoch."""
         ...
 
-    def example(self, draw: Draw) -> Any: ...
+    def input_for(self, draw: Draw) -> Any: ...
 
-    def loss(self, network: nn.Module, examples: Sequence[Any]) -> Tensor: ...
+    def loss(self, network: nn.Module, batch: Sequence[Any]) -> Tensor:
+        """The mean loss of some of its inputs."""
+        ...
+
+
+class _JudgedCandidate(NamedTuple):
+    sequence: InputSequence
+    is_target: bool
 
 
 @dataclass(frozen=True)
-class Pointwise:
-    """MindAct's ranker: one positive and five negatives from each step, each judged alone."""
+class PointwiseRanking:
+    """MindAct's ranker loss: one positive and five negatives from each step, each judged alone."""
 
     ranker: DualVcrRanker
 
-    def draws(self, lesson: Lesson) -> int:
-        return 1 + _NEGATIVES
+    def draws(self, example: TrainingExample) -> int:
+        return 1 + _POINTWISE_NEGATIVES
 
-    def example(self, draw: Draw) -> Example:
-        lesson = draw.lesson
-        elements = (draw.negatives(1) if draw.number else []) or [draw.positive()]
-        rows = self.ranker.rows(lesson.scene, lesson.features.get("ranker"), elements)
-        return Example(rows, numbers=[float(elements[0].id in lesson.label.targets)])
+    def input_for(self, draw: Draw) -> _JudgedCandidate:
+        example = draw.example
+        negatives = draw.negatives(1) if draw.number else []
+        elements = negatives or [draw.positive()]
+        (sequence,) = self.ranker.sequences(example.parsed, example.precomputed.get("ranker"), elements)
+        return _JudgedCandidate(sequence, is_target=not negatives)
 
-    def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
-        logits = network([example.rows[0] for example in examples])
+    def loss(self, network: nn.Module, batch: Sequence[_JudgedCandidate]) -> Tensor:
+        logits = network([each.sequence for each in batch])
         return functional.binary_cross_entropy_with_logits(
-            logits, logits.new_tensor([each.numbers[0] for each in examples])
+            logits, logits.new_tensor([each.is_target for each in batch])
         )
 
 
+class _CandidateList(NamedTuple):
+    """The target, then its negatives."""
+
+    sequences: list[InputSequence]
+    shortlist_logits: list[float]
+
+
 @dataclass(frozen=True)
-class Listwise:
-    """Behind a shortlist: the target against its rivals, on the sum of both scores, as at inference.
+class ListwiseRanking:
+    """The loss of a ranker behind a shortlist: the target against its negatives, on the sum of both stages' scores.
 
     Only differences count, so a pretrained cross-encoder has no new scale to learn.
     """
 
     ranker: DualVcrRanker
-    shortlist: Callable[[Lesson], Scores]
+    shortlist: Callable[[TrainingExample], Scores]
     confidence: Confidence
 
-    def draws(self, lesson: Lesson) -> int:
+    def draws(self, example: TrainingExample) -> int:
         return 1
 
-    def example(self, draw: Draw) -> Example:
-        scene, prior = draw.lesson.scene, self.shortlist(draw.lesson)
+    def input_for(self, draw: Draw) -> _CandidateList:
+        example, logits = draw.example, self.shortlist(draw.example)
         # The target that the shortlist likes best is the one that the ranker will be asked about.
-        elements = [max(draw.lesson.positives, key=prior.__getitem__), *draw.negatives(_RIVALS)]
-        return Example(
-            self.ranker.rows(scene, draw.lesson.features.get("ranker"), elements),
-            numbers=[self.confidence.shortlist_weight * prior[each] for each in elements],
+        elements = [max(example.positives, key=logits.__getitem__), *draw.negatives(_LISTWISE_NEGATIVES)]
+        sequences = self.ranker.sequences(example.parsed, example.precomputed.get("ranker"), elements)
+        return _CandidateList(sequences, [logits[element] for element in elements])
+
+    def loss(self, network: nn.Module, batch: Sequence[_CandidateList]) -> Tensor:
+        ranker_logits = network([sequence for each in batch for sequence in each.sequences])
+        shortlist_logits = ranker_logits.new_tensor([logit for each in batch for logit in each.shortlist_logits])
+        scores = self.confidence.shortlist_weight * shortlist_logits + self.confidence.ranker_weight * ranker_logits
+        lists = scores.split([len(each.sequences) for each in batch])
+        return -torch.stack([each.log_softmax(dim=0)[0] for each in lists]).mean()
+
+
+class _AnsweredQuestion(NamedTuple):
+    sequence: InputSequence
+    answer: Completion
+
+
+@dataclass(frozen=True)
+class MultipleChoiceAnswering:
+    """MindAct's predictor loss: five options, of which one is the target four times in five."""
+
+    predictor: MultipleChoicePredictor
+
+    def draws(self, example: TrainingExample) -> int:
+        return _QUESTIONS_PER_STEP
+
+    def input_for(self, draw: Draw) -> _AnsweredQuestion:
+        example, label, negatives = draw.example, draw.example.label, draw.negatives(GROUP_SIZE)
+        target = draw.positive() if draw.generator.random() < _SHARE_WITH_TARGET or not negatives else None
+        draw.generator.shuffle(negatives)
+        group = [target, *negatives[: GROUP_SIZE - 1]] if target else negatives
+        choice, sequence = self.predictor.question(
+            example.parsed, example.precomputed.get("predictor"), [element.id for element in group]
+        )
+        if target and label.is_value_masked:
+            return _AnsweredQuestion(sequence, Completion(choice.answer_opening(target.id, label.op), is_whole=False))
+        return _AnsweredQuestion(
+            sequence, Completion(choice.answer(target.id if target else None, label.op, label.value))
         )
 
-    def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
-        logits = network([row for example in examples for row in example.rows])
-        priors = logits.new_tensor([number for example in examples for number in example.numbers])
-        scores = priors + self.confidence.ranker_weight * logits
-        groups = scores.split([len(example.rows) for example in examples])
-        return -torch.stack([group.log_softmax(dim=0)[0] for group in groups]).mean()
-
-
-@dataclass(frozen=True)
-class MultipleChoice:
-    """MindAct's predictor: five options, of which one is the target four times in five."""
-
-    chooser: Chooser
-
-    def draws(self, lesson: Lesson) -> int:
-        return _CHOICES_PER_STEP
-
-    def example(self, draw: Draw) -> Example:
-        lesson, negatives = draw.lesson, draw.negatives(GROUP_SIZE)
-        target = draw.positive() if draw.chance.random() < _SHARE_WITH_TARGET or not negatives else None
-        draw.chance.shuffle(negatives)
-        group = [element.id for element in ([target, *negatives[: GROUP_SIZE - 1]] if target else negatives)]
-        asked, row = self.chooser.question(lesson.scene, lesson.features.get("predictor"), group)
-        value = "" if MASK in lesson.label.value else lesson.label.value
-        return Example([row], asked.target(target.id if target else None, lesson.label.op, value))
-
-    def loss(self, network: nn.Module, examples: Sequence[Example]) -> Tensor:
-        loss: Tensor = network([example.rows[0] for example in examples], [example.answer for example in examples])
+    def loss(self, network: nn.Module, batch: Sequence[_AnsweredQuestion]) -> Tensor:
+        loss: Tensor = network([each.sequence for each in batch], [each.answer for each in batch])
         return loss
 
 
 @dataclass(frozen=True)
-class Instructions:
+class InstructionTuning:
     """AllTogether's fine-tuning: the action for the chunk that holds the target, and NONE for others."""
 
-    settings: Settings
+    chat_settings: ChatSettings
+    settings: ChunksSettings
 
-    def draws(self, lesson: Lesson) -> int:
-        return len(labelled_chunks(lesson.scene, lesson.label, self.settings.chat, lesson.number))
+    def draws(self, example: TrainingExample) -> int:
+        return len(self._chunks(example))
 
-    def example(self, draw: Draw) -> tuple[str, str]:
-        scene, label = draw.lesson.scene, draw.lesson.label
-        label = replace(label, value="") if MASK in label.value else label
-        chunk, action = labelled_chunks(scene, label, self.settings.chat, draw.lesson.number)[draw.number]
-        return all_together(scene.sample, snippet(chunk), self.settings.predictor), written(action)
+    def input_for(self, draw: Draw) -> tuple[str, Completion]:
+        chunk, action = self._chunks(draw.example)[draw.number]
+        prompt = all_together(draw.example.parsed.sample, snippet(chunk), self.settings)
+        if action and draw.example.label.is_value_masked:
+            return prompt, Completion(written_opening(action), is_whole=False)
+        return prompt, Completion(written(action))
 
-    def loss(self, network: nn.Module, examples: Sequence[tuple[str, str]]) -> Tensor:
-        loss: Tensor = network(examples)
+    def loss(self, network: nn.Module, batch: Sequence[tuple[str, Completion]]) -> Tensor:
+        loss: Tensor = network(batch)
         return loss
+
+    def _chunks(self, example: TrainingExample) -> list[LabelledChunk]:
+        return labelled_chunks(example.parsed, example.label, self.chat_settings, example.number)

@@ -1,27 +1,30 @@
-"""A whole training run: from tasks to a checkpoint folder."""
+"""A whole training run: from episodes to a checkpoint folder."""
 
 from __future__ import annotations
 
 import json
 import shutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator
 from rich.progress import Progress
 
-from dualvcr.models import checkpoint, hub
 from dualvcr.models.assembly import assemble
-from dualvcr.models.checkpoint import Blueprint
-from dualvcr.training.calibration import calibrated
-from dualvcr.training.corpus import Corpus
-from dualvcr.training.curriculum import Curriculum
-from dualvcr.training.fitting import Workshop
-from dualvcr.training.split import split_tasks
+from dualvcr.models.backbones.devices import choose_device, training_precision
+from dualvcr.models.checkpoint import CONFIG_FILE, Checkpoint, read_checkpoint, write_checkpoint
+from dualvcr.models.settings import Stage
+from dualvcr.training.calibration import ENOUGH_STEPS, calibrated
+from dualvcr.training.examples import ExampleFolder
+from dualvcr.training.fingerprints import data_fingerprint, key_of, model_fingerprint
+from dualvcr.training.split import Split, split_episodes
+from dualvcr.training.stages import TrainableStages
+from dualvcr.training.trainer import StageTrainer, TrainingContext
+from dualvcr_replay.atomic import write_atomically
+from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.schema import Task
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.runner import replay
 
@@ -30,73 +33,136 @@ RECORD_FILE = "training.json"
 _WORK_FOLDER = "in-progress"
 _TOP_K = 50
 
+Say = Callable[[str], None]
+
 
 @dataclass(frozen=True)
-class Plan:
-    start: Blueprint
-    tasks: Callable[[], Iterable[Task]]
+class TrainingPlan:
+    start: Checkpoint
+    episodes: Callable[[], Iterable[Episode]]
+    """Gives the same episodes each time it is called."""
     out: Path
     device: str | None = None
     seed: int = 0
     validation: float | None = None
+    """The share of the episodes to hold out."""
 
 
-def train(plan: Plan, bar: Progress, say: Callable[[str], None]) -> Report | None:
-    """Gives the scores on the held-out tasks, if there are any. Running the same plan again resumes it."""
-    device = hub.choose_device(plan.device)
-    # On a CPU, mixed precision would speed up the ranker but slow the small networks.
-    in_bf16 = device.type == "cuda" and hub.precision_on(device, plan.start.settings.precision) == torch.bfloat16
-    if device.index is not None and device.type == "cuda":
-        torch.cuda.set_device(device)
-    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision="bf16" if in_bf16 else "no")
-    is_main = accelerator.is_main_process
-    split = split_tasks(plan.tasks(), plan.validation, plan.seed)
+def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
+    """Train and write a checkpoint, and give its scores on any held-out episodes. The same plan resumes a run."""
+    accelerator = _accelerator(plan)
+    split = split_episodes(plan.episodes(), plan.validation, plan.seed)
     if not split.steps:
         raise UserError("there is no step to learn from: none outside validation has its target among its candidates")
     record = {"data": split.fingerprint, "held_out": sorted(split.held_out), "steps": split.steps, "seed": plan.seed}
     work = plan.out / _WORK_FOLDER
     with accelerator.main_process_first():
-        _claim(plan.out, work, record | {"settings": plan.start.settings.model_dump()})
-    corpus = Corpus(work / "steps", isolated=plan.start.settings.isolated)
-    shop = Workshop(accelerator, corpus, work, plan.seed, bar, say if is_main else lambda _: None)
-    shop.say(
+        _claim(plan.out, work, record | {"start": model_fingerprint(plan.start)})
+        stages = _load_stages(plan, str(accelerator.device), work)
+
+    examples = ExampleFolder(work / "steps", split.steps, isolated=plan.start.settings.isolated)
+    say_once = say if accelerator.is_main_process else lambda _: None
+    context = TrainingContext(accelerator, examples, work, plan.seed, bar, say_once)
+    say_once(
         f"Learning from {split.steps:,} steps. "
         f"Steps with no target: {split.skipped:,}. Tasks held out: {len(split.held_out):,}."
     )
-
-    torch.manual_seed(plan.seed)
-    curriculum = Curriculum(plan.start, shop)
-    curriculum.prepare(split.lessons(plan.tasks()), split.steps)
-    losses = {course.name: course.fit() for course in curriculum.courses}
+    _store_examples(plan, split, stages, context)
+    losses = {stage.name: StageTrainer(stage, context).fit() for stage in stages.stages}
     if not any(losses.values()):
         raise UserError("these settings and steps leave nothing to train")
     accelerator.wait_for_everyone()
-    if not is_main:
+    if not accelerator.is_main_process:
         return None
-    finished = curriculum.save(plan.out, trained=[name for name in losses if losses[name]])
+
+    checkpoint = _save_weights(plan, stages, trained={name for name in losses if losses[name]})
     report = None
     if split.held_out:
-        model = assemble(finished, str(accelerator.device), _TOP_K, plan.seed)
-        model = calibrated(model, (task for task in plan.tasks() if task.id in split.held_out))
-        finished = model.blueprint
-        report = replay(model, (task for task in plan.tasks() if task.id in split.held_out))
-    checkpoint.write_config(plan.out, finished)
+        model = assemble(checkpoint, str(accelerator.device), _TOP_K, plan.seed)
+        model = calibrated(model, split.held_out_episodes(plan.episodes()))
+        checkpoint, report = model.checkpoint, replay(model, split.held_out_episodes(plan.episodes()))
+    write_atomically(
+        plan.out / RECORD_FILE, json.dumps(record | {"losses": losses, "validation": report}, indent=2) + "\n"
+    )
+    write_checkpoint(checkpoint, plan.out)
     shutil.rmtree(work)
-    (plan.out / RECORD_FILE).write_text(json.dumps(record | {"losses": losses, "validation": report}, indent=2) + "\n")
+    if not checkpoint.is_calibrated:
+        say(
+            'The model is not calibrated, so its scores and "Not sure" may mislead. '
+            f"Calibrating needs a shortlist, and {ENOUGH_STEPS} steps held out by --validation."
+        )
     say(f"Wrote the checkpoint. Use it with --model {plan.out}")
     return report
 
 
+def trained_once(plan: TrainingPlan, bar: Progress, say: Say) -> Checkpoint:
+    """The plan's checkpoint, trained only if no earlier call had the same inputs.
+
+    Its folder is `plan.out` with a hash of those inputs added to the name.
+    """
+    key = key_of(model_fingerprint(plan.start), data_fingerprint(plan.episodes()), plan.seed, plan.validation)
+    folder = plan.out.with_name(f"{plan.out.name}-{key}")
+    if not (folder / CONFIG_FILE).exists():
+        say(f"Training {folder.name}")
+        train(replace(plan, out=folder), bar, say)
+    return read_checkpoint(folder)
+
+
+def _accelerator(plan: TrainingPlan) -> Accelerator:
+    device = choose_device(plan.device)
+    if device.type == "cuda" and device.index is not None:
+        torch.cuda.set_device(device)
+    is_mixed = training_precision(device, plan.start.settings.precision) == torch.bfloat16
+    return Accelerator(cpu=device.type == "cpu", mixed_precision="bf16" if is_mixed else "no")
+
+
 def _claim(out: Path, work: Path, plan: dict[str, object]) -> None:
-    """The folder must be empty, or hold an unfinished run of this very plan."""
+    """Take the folder for this run. It must be empty, or hold an unfinished run of this very plan."""
     plan_file = work / "plan.json"
     try:
-        if plan_file.exists() and json.loads(plan_file.read_bytes()) != plan:
-            raise UserError(f"{out} holds an unfinished run with other data or settings; delete it, or change --out")
-        if not plan_file.exists():
-            if out.exists() and any(path != work for path in out.iterdir()):
-                raise UserError(f"{out} is not empty; choose another --out")
-            work.mkdir(parents=True, exist_ok=True)
-            plan_file.write_text(json.dumps(plan))
+        if plan_file.exists():
+            if json.loads(plan_file.read_bytes()) != plan:
+                raise UserError(
+                    f"{out} holds an unfinished run with other data or settings; delete it, or change --out"
+                )
+            return
+        if out.exists() and any(path != work for path in out.iterdir()):
+            raise UserError(f"{out} is not empty; choose another --out")
+        work.mkdir(parents=True, exist_ok=True)
+        write_atomically(plan_file, json.dumps(plan))
     except OSError as error:
         raise UserError(f"{out}: cannot be written ({error.strerror})") from error
+
+
+def _load_stages(plan: TrainingPlan, device: str, work: Path) -> TrainableStages:
+    """Load the networks. A resumed run gets the backbones that it began with, even if the Hub has newer ones."""
+    start, revisions_file = plan.start, work / "revisions.json"
+    if revisions_file.exists():
+        start = replace(start, revisions=json.loads(revisions_file.read_bytes()))
+    torch.manual_seed(plan.seed)
+    stages = TrainableStages(start, device, plan.seed)
+    write_atomically(revisions_file, json.dumps(stages.revisions))
+    return stages
+
+
+def _store_examples(plan: TrainingPlan, split: Split, stages: TrainableStages, context: TrainingContext) -> None:
+    """Write each process's share of the examples, with their frozen features."""
+    accelerator = context.accelerator
+    cases = context.bar.track(split.training_cases(plan.episodes()), total=split.steps, description="reading")
+    for number, case in enumerate(cases):
+        # A store may have gained steps since they were counted.
+        if number < split.steps and number % accelerator.num_processes == accelerator.process_index:
+            context.examples.put(number, case.sample, case.label, stages.precomputations.values())
+    accelerator.wait_for_everyone()
+
+
+def _save_weights(plan: TrainingPlan, stages: TrainableStages, trained: set[Stage]) -> Checkpoint:
+    """Save the stages that were trained. The others keep the weights that they came with."""
+    weights = dict(plan.start.weights)
+    for stage in stages.stages:
+        if stage.name in trained:
+            weights[stage.name] = plan.out / stage.name
+            stage.network.save(plan.out / stage.name)
+    ranks_as_before = trained <= {"predictor"}
+    is_calibrated = plan.start.is_calibrated and ranks_as_before
+    return Checkpoint(plan.start.settings, weights, stages.revisions, stages.feature_names, is_calibrated)

@@ -1,15 +1,16 @@
-"""Which tasks are held out, and a fingerprint of the rest. Steps of one task are never on both sides."""
+"""Which episodes a run holds out. The steps of one episode are never on both sides."""
 
 from __future__ import annotations
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr_replay.mind2web.examples import cases
-from dualvcr_replay.mind2web.schema import Task
-from dualvcr_replay.sample.model import Label, Sample
+from dualvcr.training.fingerprints import case_fingerprint
+from dualvcr_replay.episode.cases import Case, cases
+from dualvcr_replay.episode.episode import Episode
 
 _DEFAULT_SHARE = 0.05
 _ENOUGH_TO_SPARE = 200
@@ -23,24 +24,29 @@ class Split:
     skipped: int
     """How many more have no target among their candidates."""
     fingerprint: str
+    """Of all the data."""
 
-    def lessons(self, tasks: Iterable[Task]) -> Iterator[tuple[Sample, Label]]:
-        kept = (each for task in tasks if task.id not in self.held_out for each in cases(task))
-        return ((each.sample, each.label) for each in kept if each.has_target)
+    def training_cases(self, episodes: Iterable[Episode]) -> Iterator[Case]:
+        for episode in episodes:
+            if episode.id not in self.held_out:
+                yield from (case for case in cases(episode) if case.has_target)
+
+    def held_out_episodes(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
+        return (episode for episode in episodes if episode.id in self.held_out)
 
 
-def split_tasks(tasks: Iterable[Task], share: float | None, seed: int) -> Split:
-    """With no share given, a small data set is used whole."""
-    digest, counts = hashlib.sha256(), []
-    for task in tasks:
-        usable = []
-        for case in cases(task):
-            digest.update(case.digest().encode())
-            usable.append(case.has_target)
-        counts.append((task.id, sum(usable), len(usable)))
-    ids = sorted({task_id for task_id, _, steps in counts if steps})
+def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int) -> Split:
+    """Hold out this share of the episodes, and at least one. With no share given, a small data set is used whole."""
+    digest, usable, skipped = hashlib.sha256(), Counter[str](), Counter[str]()
+    for episode in episodes:
+        for case in cases(episode):
+            digest.update(case_fingerprint(case))
+            (usable if case.has_target else skipped)[episode.id] += 1
+
+    ids = sorted(usable.keys() | skipped.keys())
     if share is None:
         share = _DEFAULT_SHARE if len(ids) >= _ENOUGH_TO_SPARE else 0
-    held_out = frozenset(Random(seed).sample(ids, min(max(round(share * len(ids)), share > 0), len(ids))))
-    kept = [(usable, steps - usable) for task_id, usable, steps in counts if task_id not in held_out]
-    return Split(held_out, sum(usable for usable, _ in kept), sum(skipped for _, skipped in kept), digest.hexdigest())
+    count = min(max(round(share * len(ids)), 1), len(ids)) if share else 0
+    held_out = frozenset(Random(seed).sample(ids, count))
+    kept = [id_ for id_ in ids if id_ not in held_out]
+    return Split(held_out, sum(usable[id_] for id_ in kept), sum(skipped[id_] for id_ in kept), digest.hexdigest())

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.episode.episode import Episode
 
 _UNSEEN = {
     "test_task": ("id", "wording"),
@@ -22,8 +22,8 @@ _UNSEEN = {
 SPLITS = ("train", *_UNSEEN)
 
 
-class Traits(NamedTuple):
-    """An empty one is unknown."""
+class SplitKeys(NamedTuple):
+    """What decides the split that a task may be in. An empty key is unknown."""
 
     id: str
     wording: str
@@ -31,51 +31,55 @@ class Traits(NamedTuple):
     domain: str
 
     @classmethod
-    def of(cls, task: Task) -> Traits:
+    def of(cls, episode: Episode) -> SplitKeys:
         """Two people's sessions of one task have the same wording, whatever their case and punctuation."""
-        words = re.findall(r"\w+", unicodedata.normalize("NFKC", task.instruction).casefold())
-        website, domain = (each.strip().casefold() for each in (task.website, task.domain))
-        return cls(task.id, " ".join(words) or task.instruction, website.removeprefix("www."), domain)
+        words = re.findall(r"\w+", unicodedata.normalize("NFKC", episode.task).casefold())
+        website, domain = (each.strip().casefold() for each in (episode.website, episode.domain))
+        return cls(episode.id, " ".join(words) or episode.task, website.removeprefix("www."), domain)
 
 
-def split(tasks: Sequence[Traits], share: float, seed: int) -> dict[str, list[Traits]]:
+def split(tasks: Sequence[SplitKeys], share: float, seed: int) -> dict[str, list[SplitKeys]]:
     """Each test split aims at this share of the tasks. A test task that would leak is in no split."""
     train, tests = list(tasks), {}
     # What is held out must leave its wider group in training: a new website is one of a known domain.
-    for name, trait, wider in (
+    for name, key, wider in (
         ("test_domain", "domain", lambda _: ""),
         ("test_website", "website", attrgetter("domain")),
         ("test_task", "wording", attrgetter("website")),
     ):
-        tests[name] = _held_out(train, attrgetter(trait), wider, share * len(tasks), seed)
+        tests[name] = _held_out(train, attrgetter(key), wider, share * len(tasks), seed)
         taken = set(tests[name])
         train = [each for each in train if each not in taken]
     leaking = {task for _, _, task in leaks({"train": train, **tests})}
     return {"train": train, **{name: [each for each in tests[name] if each not in leaking] for name in _UNSEEN}}
 
 
-def leaks(splits: Mapping[str, Collection[Traits]]) -> Iterator[tuple[str, str, Traits]]:
+def leaks(splits: Mapping[str, Collection[SplitKeys]]) -> Iterator[tuple[str, str, SplitKeys]]:
     """The split, what it shares with training, and the task."""
     seen = {pair for task in splits.get("train", ()) for pair in task._asdict().items() if pair[1]}
-    for name, traits in _UNSEEN.items():
+    for name, keys in _UNSEEN.items():
         for task in splits.get(name, ()):
-            yield from ((name, trait, task) for trait in traits if (trait, getattr(task, trait)) in seen)
+            yield from ((name, key, task) for key in keys if (key, getattr(task, key)) in seen)
 
 
 def _held_out(
-    tasks: Sequence[Traits], group: Callable[[Traits], str], wider: Callable[[Traits], str], wanted: float, seed: int
-) -> list[Traits]:
+    tasks: Sequence[SplitKeys],
+    group: Callable[[SplitKeys], str],
+    wider: Callable[[SplitKeys], str],
+    wanted: float,
+    seed: int,
+) -> list[SplitKeys]:
     """Whole groups in a seeded order: each that brings the size nearer, or else one that leaves most for training."""
-    groups: dict[str, list[Traits]] = {}
+    groups: dict[str, list[SplitKeys]] = {}
     for task in filter(group, tasks):
         groups.setdefault(group(task), []).append(task)
     left = Counter(map(wider, tasks))
 
-    def can_be_spared(members: list[Traits]) -> bool:
+    def can_be_spared(members: list[SplitKeys]) -> bool:
         return all(number < left[key] for key, number in Counter(map(wider, members)).items())
 
     order = [groups[key] for key in sorted(groups, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())]
-    held: list[Traits] = []
+    held: list[SplitKeys] = []
     for members in order:
         if len(held) + len(members) / 2 < wanted and can_be_spared(members):
             held += members

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr_replay.mind2web.examples import Case, cases
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.episode.cases import Case, cases
+from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.sample.geometry import Box, hull
 from dualvcr_replay.sample.page import Page, innermost
 from dualvcr_replay.scoring.records import StepRecord
@@ -44,15 +44,17 @@ class Failure:
     """The elements that stand in where there is no picture."""
 
 
-def failures(records: Sequence[StepRecord], tasks: Iterable[Task]) -> list[Failure]:
-    """`tasks` are those that were replayed, read again. A step that has changed since is left out."""
+def failures(records: Sequence[StepRecord], episodes: Iterable[Episode]) -> list[Failure]:
+    """Draw some failures from the replayed episodes, read again. A step that has changed since is left out."""
     wanted = {record.digest: record for record in _picked(records)}
-    task_ids, found = {record.annotation_id for record in wanted.values()}, []
-    for case in (each for task in tasks if task.id in task_ids for each in cases(task)) if wanted else ():
-        if record := wanted.pop(case.digest(), None):
-            found.append(_failure(record, case))
+    episode_ids = {record.annotation_id for record in wanted.values()}
+    found: list[Failure] = []
+    for episode in episodes:
         if not wanted:
             break
+        for case in cases(episode) if episode.id in episode_ids else ():
+            if record := wanted.pop(case.digest(), None):
+                found.append(_failure(record, case))
     return found
 
 

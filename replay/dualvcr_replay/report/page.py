@@ -7,7 +7,8 @@ from statistics import fmean
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.operations import takes_value
 from dualvcr_replay.report.gallery import failures
 from dualvcr_replay.scoring.intervals import metric_title
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS
@@ -24,14 +25,15 @@ _MEANINGS: dict[Error, str] = {
 }
 
 
-def report_page(summary: Summary, records: Sequence[StepRecord], tasks: Iterable[Task]) -> str:
+def report_page(summary: Summary, records: Sequence[StepRecord], episodes: Iterable[Episode]) -> str:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     cutoffs = range(1, max(RECALL_CUTOFFS) + 1) if any(record.ranked for record in records) else ()
     return templates.get_template("report.html").render(
         run=summary,
         recall={cutoff: fmean(record.is_within(cutoff) for record in records) for cutoff in cutoffs},
-        failures=failures(records, tasks),
+        failures=failures(records, episodes),
         meanings=_MEANINGS,
+        takes_value=takes_value,
         metric_title=metric_title,
         assisted_warning=ASSISTED_WARNING,
     )

@@ -28,13 +28,12 @@ class CleanedSnapshot:
         candidates = (Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates)
         return Page(self.cleaned_html(), candidates, screenshot)
 
-    def raw_html(self, target: int, action_uid: str) -> str:
+    def raw_html(self, target: TreeNode | None, action_uid: str) -> str:
         """The page with boxes, and with the target marked by the step's id."""
-        marked = self.nodes[target]
-        kept = self._kept.union(marked.lineage())
+        kept = self._kept.union(target.lineage() if target else ())
 
         def attributes(node: TreeNode) -> Mapping[str, str]:
-            return raw_attributes(node) | ({TARGET_MARKER: action_uid} if node is marked else {})
+            return raw_attributes(node) | ({TARGET_MARKER: action_uid} if node is target else {})
 
         children = {node: [child for child in node.children if child in kept] for node in kept}
         return "\n".join(_lines(self.nodes[0], children, attributes, lambda text: text))

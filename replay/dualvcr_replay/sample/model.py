@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from dualvcr_replay.sample.page import Page
-
-Op = Literal["CLICK", "TYPE", "SELECT"]
-OriginalOp = Literal["CLICK", "TYPE", "SELECT", "HOVER", "ENTER"]
 
 MASK = "[masked]"
 """What the extension writes in place of a secret."""
@@ -31,16 +28,21 @@ class Label:
     """The answer, which travels beside the Sample. `targets` is empty if no candidate is right."""
 
     targets: frozenset[str]
-    op: Op
+    op: str
     value: str
+
+    @property
+    def is_value_masked(self) -> bool:
+        """Whether the true value is a secret, which no model can know or should learn."""
+        return MASK in self.value
 
 
 @dataclass(frozen=True)
 class Action:
-    """An operation on the candidate with the id `element`. `score` lies between 0 and 1."""
+    """An operation, on the element with this id if it has one. `score` lies between 0 and 1."""
 
-    element: str
-    op: Op
+    element: str | None
+    op: str
     value: str = ""
     score: float = 1.0
 

@@ -10,7 +10,8 @@ from typing import NotRequired
 import numpy as np
 from typing_extensions import TypedDict
 
-from dualvcr_replay.sample.model import MASK, Action, Label, Prediction
+from dualvcr_replay.episode.operations import takes_value
+from dualvcr_replay.sample.model import Action, Label, Prediction
 
 RECALL_CUTOFFS = (1, 5, 10, 50)
 
@@ -57,7 +58,7 @@ def token_f1(predicted: str, gold: str) -> float:
 
 
 def operation_f1(action: Action, label: Label) -> float:
-    if MASK in label.value:  # Nobody can know a masked value, so only the operation counts.
+    if label.is_value_masked:  # Nobody can know a masked value, so only the operation counts.
         return float(action.op == label.op)
     gold_value = label.value.strip().partition("\n")[0]
     return token_f1(_action_string(action.op, action.value), _action_string(label.op, gold_value))
@@ -94,7 +95,7 @@ def summarise(tasks: Sequence[Sequence[StepScore]]) -> Report:
 
 
 def _action_string(op: str, value: str) -> str:
-    return op if op == "CLICK" else f"{op} {value}"
+    return f"{op} {value}" if takes_value(op) else op
 
 
 def _averages(steps: Sequence[StepScore]) -> Averages:

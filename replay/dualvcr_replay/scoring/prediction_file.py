@@ -7,9 +7,11 @@ from pathlib import Path
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from dualvcr_replay.episode.episode import step_key
+from dualvcr_replay.episode.operations import CLICK, checked_mind2web_operation
 from dualvcr_replay.errors import UserError, first_problem
-from dualvcr_replay.mind2web.json_stream import read_records
-from dualvcr_replay.sample.model import Action, Op, Prediction, Sample
+from dualvcr_replay.formats.json_stream import read_records
+from dualvcr_replay.sample.model import Action, Prediction, Sample
 
 
 class _Line(BaseModel):
@@ -18,18 +20,18 @@ class _Line(BaseModel):
     annotation_id: str
     action_uid: str
     element: str | None = Field(validation_alias=AliasChoices("element", "backend_node_id"))
-    op: Op | None = None
+    op: str | None = None
     value: str | None = None
     ranking: tuple[str, ...] | None = None
     failure: str = ""
 
-    @field_validator("op", mode="before")
+    @field_validator("op")
     @classmethod
-    def _in_any_case(cls, op: object) -> object:
-        return op.strip().upper() or None if isinstance(op, str) else op
+    def _in_any_case(cls, op: str | None) -> str | None:
+        return checked_mind2web_operation(op.strip().upper()) if op and op.strip() else None
 
     def prediction(self) -> Prediction:
-        action = None if self.element is None else Action(self.element, self.op or "CLICK", self.value or "")
+        action = None if self.element is None else Action(self.element, self.op or CLICK, self.value or "")
         return Prediction(self.ranking, action, failure=self.failure)
 
 
@@ -61,5 +63,5 @@ class PredictionFile:
         except ValidationError as error:
             raise UserError(f"prediction {number}: {first_problem(error)}") from error
         prediction = line.prediction()
-        if self._predictions.setdefault(f"{line.annotation_id}_{line.action_uid}", prediction) != prediction:
+        if self._predictions.setdefault(step_key(line.annotation_id, line.action_uid), prediction) != prediction:
             raise UserError(f"prediction {number}: the step {line.action_uid} already has another")

@@ -10,9 +10,9 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Literal
 
+from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.mind2web.examples import Case
-from dualvcr_replay.sample.model import Op, Prediction
+from dualvcr_replay.sample.model import Prediction
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS, Report, StepScore, score_step, summarise
 
 Error = Literal["capture", "failed call", "ranker", "element choice", "operation", "value"]
@@ -31,10 +31,10 @@ class StepRecord(StepScore):
     website: str
     assisted: bool | None
     targets: tuple[str, ...]
-    true_op: Op
+    true_op: str
     true_value: str
     element: str | None
-    op: Op | None
+    op: str | None
     value: str
     ranking: tuple[str, ...] | None
     error: Error | None
@@ -48,10 +48,10 @@ def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, late
     return StepRecord(
         **asdict(score),
         place=place,
-        annotation_id=case.task.id,
-        action_uid=case.step.action["action_uid"],
+        annotation_id=case.episode.id,
+        action_uid=case.step.id,
         digest=case.digest(),
-        website=case.task.website,
+        website=case.episode.website,
         assisted=case.step.assisted,
         targets=tuple(sorted(case.label.targets)),
         true_op=case.label.op,

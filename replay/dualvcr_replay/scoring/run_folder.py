@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.scoring.records import StepRecord
 from dualvcr_replay.scoring.summary import FORMAT_VERSION, Plan, Summary
@@ -43,7 +44,7 @@ class RunFolder:
         records = {}
         for lines in self._journal_lines():
             with suppress(ValidationError):  # A kill may have cut the last line short.
-                if Plan.model_validate_json(next(lines, b"")) != plan:
+                if not plan.continues(Plan.model_validate_json(next(lines, b""))):
                     raise UserError(f"{self.path} holds an unfinished run of another model or settings; change --out")
                 for record in map(_RECORD.validate_json, lines):
                     records[record.digest] = record
@@ -67,9 +68,7 @@ class RunFolder:
             with self._predictions.open("wb") as file:
                 file.writelines(_RECORD.dump_json(record) + b"\n" for record in records)
             self.report.write_text(report, encoding="utf-8")
-            draft = self._journals / "summary"
-            draft.write_text(summary.model_dump_json(indent=2) + "\n", encoding="utf-8")
-            draft.replace(self._summary)
+            write_atomically(self._summary, summary.model_dump_json(indent=2) + "\n")
             shutil.rmtree(self._journals)
 
     def summary(self) -> Summary:

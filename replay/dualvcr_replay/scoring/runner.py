@@ -1,4 +1,4 @@
-"""Replaying tasks against a model."""
+"""Replaying episodes against a model."""
 
 from __future__ import annotations
 
@@ -7,23 +7,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from dualvcr_replay.mind2web.examples import Case, cases
-from dualvcr_replay.mind2web.schema import Task
+from dualvcr_replay.episode.cases import Case, cases
+from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.sample.model import BatchModel, Model
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.records import Place, StepRecord, record_of, report_of
 
 
-def replay(model: Model, tasks: Iterable[Task], *, top_k: int = 50) -> Report:
+def replay(model: Model, episodes: Iterable[Episode], *, top_k: int = 50) -> Report:
     """Score the model on every step, giving it the true earlier actions each time."""
-    return report_of(list(score_steps(model, placed(tasks), top_k, {})))
+    return report_of(list(score_steps(model, placed(episodes), top_k, {})))
 
 
-def placed(tasks: Iterable[Task], shard: int = 0, shards: int = 1) -> Iterator[tuple[Place, Case]]:
-    """The steps of one shard. Tasks are dealt to the shards in turn."""
-    for task_number, task in islice(enumerate(tasks), shard, None, shards):
-        for step_number, case in enumerate(cases(task)):
-            yield (task_number, step_number), case
+def placed(episodes: Iterable[Episode], shard: int = 0, shards: int = 1) -> Iterator[tuple[Place, Case]]:
+    """The steps of one shard. Episodes are dealt to the shards in turn."""
+    for episode_number, episode in islice(enumerate(episodes), shard, None, shards):
+        for step_number, case in enumerate(cases(episode)):
+            yield (episode_number, step_number), case
 
 
 def score_steps(

@@ -35,6 +35,10 @@ class Plan(BaseModel):
     top_k: int
     seed: int
 
+    def continues(self, earlier: Plan) -> bool:
+        """Whether a run of the earlier plan can go on under this one. Another release may record other details."""
+        return _agree(self.model_dump(), earlier.model_dump())
+
 
 class Provenance(Plan):
     data: str
@@ -79,6 +83,13 @@ def summary_of(records: Sequence[StepRecord], plan: Plan, data: str, versions: M
             finished_at=datetime.now(UTC).replace(microsecond=0),
         ),
     )
+
+
+def _agree(one: object, other: object) -> bool:
+    """Whether two JSON values are equal in every key that both have."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(_agree(one[key], other[key]) for key in one.keys() & other.keys())
+    return one == other
 
 
 def _breakdown(records: Sequence[StepRecord], key: Callable[[StepRecord], str]) -> dict[str, Group]:

@@ -51,6 +51,8 @@ class Pruned:
 
 
 class Tree:
+    """A page's nodes, indexed once so that each pruning is cheap."""
+
     def __init__(self, root: etree._Element) -> None:
         nodes: dict[etree._Element | None, Node] = {}
         for order, element in enumerate(root.iter(etree.Element)):
@@ -65,7 +67,7 @@ class Tree:
         self._by_id = {node.id: node for node in reversed(nodes.values())}
 
     def prune(self, ids: Iterable[str], *, detach: bool = False, siblings: int = SIBLINGS) -> Pruned:
-        """With `detach`, the candidates are cut out of `xml` after pruning."""
+        """Keep only what lies around these candidates. With `detach`, they themselves are then cut out of `xml`."""
         candidates = sorted({self._by_id[each] for each in ids}, key=_in_order)
         numbers = {node: number for number, node in enumerate(candidates)}
         kept = _kept_children(self._root, candidates, siblings)

@@ -11,29 +11,31 @@ GROUP_SIZE = 5
 
 
 class Tournament:
-    """A round holds all the groups that do not wait for one another, which does not change the outcome.
+    """Deals out the groups and keeps their winners, round by round.
 
+    A round holds all the groups that do not wait for one another, which does not change the outcome.
     MindAct never asks about a lone candidate and so scores zero at K = 1. Here the first round always runs.
     """
 
-    def __init__(self, candidates: Iterable[str], chance: Random) -> None:
+    def __init__(self, candidates: Iterable[str], generator: Random) -> None:
         self._queue = list(candidates)
-        chance.shuffle(self._queue)
+        generator.shuffle(self._queue)
         self._has_begun = False
         self._last: Action | None = None
 
     def next_round(self) -> list[list[str]]:
-        """No groups once it is over."""
+        """The groups to judge next. There are none once it is over."""
         queue = self._queue
-        if len(queue) <= self._has_begun:
+        if not queue or (len(queue) == 1 and self._has_begun):
             return []
         taken = len(queue) // GROUP_SIZE * GROUP_SIZE or len(queue)
         self._queue, self._has_begun = queue[taken:], True
         return [queue[start : min(start + GROUP_SIZE, taken)] for start in range(0, taken, GROUP_SIZE)]
 
     def record(self, picks: Sequence[Action | None]) -> None:
+        """Take each group's winner, or None for a group with none."""
         for pick in filter(None, picks):
-            self._queue.append(pick.element)
+            self._queue.append(str(pick.element))
             self._last = pick
 
     @property
@@ -42,4 +44,5 @@ class Tournament:
 
 
 def shuffler(seed: int, sample: Sample) -> Random:
+    """The generator for a step's tournament, which is the same live and in replay."""
     return Random(f"{seed} {sample.task} {len(sample.history)}")

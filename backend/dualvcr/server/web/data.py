@@ -14,6 +14,7 @@ from dualvcr.server.web.sessions import chosen_sessions
 from dualvcr_replay.datasets.card import Recipe
 from dualvcr_replay.datasets.folder import write_dataset
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.table import DEFAULT_FORMAT, FORMATS, format_named
 
 pages = Blueprint("data", __name__, url_prefix="/data")
 pages.before_request(require_reviewer)
@@ -22,7 +23,7 @@ pages.before_request(require_reviewer)
 @pages.get("")
 def shown(error: str = "") -> str:
     sessions = [each for each in backend().store.sessions() if each.is_exported]
-    return render_template("data.html", sessions=sessions, error=error)
+    return render_template("data.html", sessions=sessions, formats=FORMATS.values(), error=error)
 
 
 @pages.post("")
@@ -30,13 +31,13 @@ def download() -> Response:
     selection, form = chosen_sessions(), request.form
     recipe = Recipe(
         source=selection.words(),
-        suffix=".parquet" if form.get("format") == "parquet" else ".json",
+        suffix=format_named(form.get("format", DEFAULT_FORMAT)).suffix,
         test_share=min(max(form.get("percent", 0, int), 0), 30) / 100,
         seed=form.get("seed", 0, int),
     )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "dataset")
-        write_dataset(partial(backend().store.tasks, selection), recipe, folder)
+        write_dataset(partial(backend().store.episodes, selection), recipe, folder)
         file = tempfile.TemporaryFile()  # noqa: SIM115 (The response closes it.)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(folder.rglob("*")):

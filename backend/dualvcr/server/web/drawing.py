@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dualvcr_replay.mind2web.examples import Case
+from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.sample.geometry import Box, hull
 from dualvcr_replay.sample.page import innermost
 

@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, jsonify, redirect, render_template
 from flask.typing import ResponseReturnValue
 from pydantic import Field, TypeAdapter, ValidationError
 
-from dualvcr.models.scene import Scene
+from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.web.context import backend, member
 from dualvcr.server.web.drawing import drawing_of
 from dualvcr_db import flags
@@ -16,8 +16,9 @@ from dualvcr_db.edits import Aim, Edit
 from dualvcr_db.review import ConflictError, NotFoundError, Visit
 from dualvcr_db.steps import description
 from dualvcr_db.tables import StepRow
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.errors import UserError, first_problem
-from dualvcr_replay.sample.history import PastAction
 
 pages = Blueprint("steps", __name__, url_prefix="/sessions/<int(max=2147483647):number>/<int:position>")
 
@@ -41,6 +42,7 @@ def shown(number: int, position: int, error: str = "") -> str:
         action_of=_action_of,
         flags_of=flags.of,
         flag_meanings=flags.MEANINGS,
+        operations=OPERATIONS,
         error=error,
     )
 
@@ -64,9 +66,9 @@ def picture(number: int, position: int) -> Response:
 
 @pages.get("/neighbours")
 def neighbours(number: int, position: int) -> Response:
-    scene = _scene(_visit(number, position))
-    element = scene.by_id.get(request.args["element"]) or abort(404)
-    return jsonify([each.id for each in scene.neighbours(element, _NEIGHBOURS)])
+    parsed = _parsed(_visit(number, position))
+    element = parsed.by_id.get(request.args["element"]) or abort(404)
+    return jsonify([each.id for each in parsed.neighbourhood.neighbours(element, _NEIGHBOURS)])
 
 
 @pages.post("/candidates")
@@ -86,12 +88,9 @@ def _submitted(visit: Visit) -> Edit:
         raise UserError(
             f"Nothing was saved. {first_problem(error).partition('.')[2] or 'The form is incomplete'}."
         ) from error
-    if not isinstance(edit, Aim):
-        return edit
-    scene = _scene(visit)
-    if edit.step != _step(visit).id or not (element := scene.by_id.get(edit.element)):
+    if isinstance(edit, Aim) and (edit.step != _step(visit).id or edit.element not in _parsed(visit).by_id):
         raise UserError("Choose an element of this step's page first.")
-    return edit.model_copy(update={"role": element.role or element.node.tag, "name": scene.name(element)})
+    return edit
 
 
 def _visit(number: int, position: int) -> Visit:
@@ -104,8 +103,8 @@ def _step(visit: Visit) -> StepRow:
     return visit.step
 
 
-def _scene(visit: Visit) -> Scene:
-    return Scene(backend().store.review.case(visit.session, _step(visit)).sample)
+def _parsed(visit: Visit) -> ParsedSample:
+    return ParsedSample(backend().store.review.case(visit.session, _step(visit)).sample)
 
 
 def _action_of(row: StepRow) -> PastAction:

@@ -1,0 +1,31 @@
+"""The public functions that give and take Mind2Web's tasks. The rest of the product works on episodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.formats.files import read_episodes
+from dualvcr_replay.formats.mind2web.conversion import as_episode, as_task
+from dualvcr_replay.formats.mind2web.records import Task
+from dualvcr_replay.formats.table import Watch
+from dualvcr_replay.sample.model import Model
+from dualvcr_replay.scoring import runner
+from dualvcr_replay.scoring.metrics import Report
+
+
+def read_tasks(
+    sources: Sequence[str | Path], *, screenshots: Path | None = None, watch: Watch = lambda file, *_: file
+) -> Iterator[Task]:
+    """Stream the tasks of files, folders, globs, zip archives and Hub splits, as Mind2Web writes them.
+
+    `screenshots` is the folder of Mind2Web's raw dump. `watch` lets a progress bar follow the reading.
+    """
+    return map(as_task, read_episodes(sources, screenshots=screenshots, watch=watch))
+
+
+def replay(model: Model, tasks: Iterable[Task | Episode], *, top_k: int = 50) -> Report:
+    """Score the model on every step, giving it the true earlier actions each time."""
+    episodes = (as_episode(each) if isinstance(each, Task) else each for each in tasks)
+    return runner.replay(model, episodes, top_k=top_k)

@@ -1,0 +1,103 @@
+"""A server and a browser that are paired with each other, for `record` and `demo`."""
+
+from __future__ import annotations
+
+import signal
+import socket
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from dualvcr.browser.chromium import launch
+from dualvcr.browser.extension import Extension
+from dualvcr.server.access import Access
+from dualvcr.server.app import assemble_app
+from dualvcr.server.hosting import hosted, pairing_link
+from dualvcr.server.inference import Inference
+from dualvcr_db.members import new_token
+from dualvcr_db.store import Store
+from dualvcr_replay.errors import UserError
+
+
+@dataclass(frozen=True)
+class PairedBrowser:
+    extension: Extension
+    page: Page
+    interrupted: threading.Event
+
+    def wait_for_user(self) -> None:
+        """Return on Ctrl-C, or when the last window has closed."""
+        context = self.extension.context
+        # Playwright would otherwise dismiss the user's alerts and confirmations for them.
+        context.on("dialog", lambda _: None)
+        while context.pages and not self.interrupted.is_set():
+            with _unless_gone():
+                context.pages[0].wait_for_timeout(100)
+
+
+@contextmanager
+def open_paired_browser(
+    store: Store,
+    inference: Inference,
+    *,
+    headless: bool,
+    cdp_port: int | None = None,
+    profile: Path | None = None,
+) -> Iterator[PairedBrowser]:
+    """When the block ends, the task under way is finished and all its steps are in the store."""
+    token = new_token()
+    with ExitStack() as stack:
+        link = pairing_link(stack.enter_context(hosted(assemble_app(Access(token), store, inference))), token)
+        profile = profile or Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="dualvcr-", ignore_cleanup_errors=True))
+        )
+        is_saved = False
+        with sync_playwright() as playwright:
+            context = launch(playwright, profile, headless=headless, flags=_debugging_flags(cdp_port))
+            try:
+                extension = Extension(context)
+                extension.pair(link)
+                extension.finish()  # A profile that is used again may hold a task that was cut off.
+                yield PairedBrowser(extension, context.pages[0], stack.enter_context(_interruption()))
+                with _unless_gone():
+                    is_saved = bool(context.pages and extension.finish())
+            finally:
+                with _unless_gone():
+                    context.close()
+        if not is_saved:
+            # The browser has gone, perhaps with steps still in its outbox. They are in its profile.
+            with sync_playwright() as playwright, launch(playwright, profile, headless=True) as revived:
+                Extension(revived).finish()
+
+
+def _unless_gone() -> AbstractContextManager[None]:
+    """Playwright raises its own Error for a closed browser, and a bare Exception if a signal ended its driver."""
+    return suppress(Exception)
+
+
+def _debugging_flags(port: int | None) -> tuple[str, ...]:
+    if port is None:
+        return ()
+    try:
+        socket.create_server(("127.0.0.1", port)).close()  # Chromium would start without a word.
+    except OSError as error:
+        raise UserError(f"port {port} is not free; choose another --cdp-port") from error
+    return (f"--remote-debugging-port={port}",)
+
+
+@contextmanager
+def _interruption() -> Iterator[threading.Event]:
+    """Ctrl-C sets the event. An exception raised inside Playwright would leave it unable to save."""
+    interrupted = threading.Event()
+    endings = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    previous = {number: signal.signal(number, lambda *_: interrupted.set()) for number in endings}
+    try:
+        yield interrupted
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,57 @@
+"""What a chat model is to the predictors, and the count of its calls."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from dualvcr.models.pipeline import Service
+
+
+class CallFailedError(Exception):
+    """There is no answer to this prompt, but there may be one to the next."""
+
+
+class TooLongError(CallFailedError):
+    """The prompt does not fit the model's context."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    usage: Mapping[str, int]
+
+
+class Chat(Protocol):
+    @property
+    def service(self) -> Service | None:
+        """Where the model runs. None if that is in this process."""
+        ...
+
+    def reply(self, prompt: str) -> Reply:
+        """Answer a prompt, from any thread. A mistake in the set-up, which would fail every call, is a UserError."""
+        ...
+
+
+class MeteredChat:
+    """Asks a chat model, and adds up what that took."""
+
+    def __init__(self, chat: Chat) -> None:
+        self._chat, self._counting = chat, threading.Lock()
+        self.usage = Counter[str]()
+
+    def ask(self, prompt: str) -> str:
+        try:
+            reply = self._chat.reply(prompt)
+        except CallFailedError:
+            self.count({"failed_calls": 1})
+            raise
+        self.count(reply.usage)
+        return reply.text
+
+    def count(self, usage: Mapping[str, int]) -> None:
+        with self._counting:
+            self.usage.update(usage)

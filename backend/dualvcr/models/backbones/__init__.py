@@ -1,0 +1,1 @@
+"""Pretrained networks, and what running them takes: the Hub, devices, precision, batching and adapters."""

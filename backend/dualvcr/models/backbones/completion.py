@@ -1,0 +1,15 @@
+"""The text that a language model is trained to write."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Completion(NamedTuple):
+    text: str
+    is_whole: bool = True
+    """False if the rest is unknown, as a masked value is. The model then learns neither that nor to stop here."""
+
+    def with_end(self, ids: list[int], end_token: int) -> list[int]:
+        """The text's tokens as labels."""
+        return [*ids, end_token] if self.is_whole else ids

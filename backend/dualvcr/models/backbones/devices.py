@@ -1,0 +1,45 @@
+"""Choosing where networks run, and in what precision."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import torch
+
+from dualvcr_replay.errors import UserError, first_line
+
+if TYPE_CHECKING:
+    from dualvcr.models.settings import Precision
+
+# On a CPU, torch keeps a kernel for each of 1,024 shapes, in two caches. Pages seldom repeat a shape, so that would
+# only cost memory: about half a gigabyte. The limits are read at the first computation.
+for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_limit, "64")
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or else a GPU if there is one."""
+    if name in (None, "auto"):
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.ones(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise UserError(f"cannot use the device {name} ({first_line(error)[:120]}); try --device cpu") from error
+
+
+def inference_precision(device: torch.device, wanted: Precision) -> torch.dtype:
+    """The type to compute in. `auto` is bfloat16 only with instructions for it, as emulation is slower than float32."""
+    is_halved = _has_bfloat16(device) if wanted == "auto" else wanted == "bfloat16"
+    return torch.bfloat16 if is_halved else torch.float32
+
+
+def training_precision(device: torch.device, wanted: Precision) -> torch.dtype:
+    """The type to train in. On a CPU, mixed precision would speed up the ranker but slow the small networks."""
+    return inference_precision(device, wanted) if device.type == "cuda" else torch.float32
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cuda" and torch.cuda.is_bf16_supported()

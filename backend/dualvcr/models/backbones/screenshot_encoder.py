@@ -1,0 +1,158 @@
+"""Dual-VCR's visual features: a frozen vision transformer on the screenshot, then ROI Align for each element."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from PIL import Image, ImageStat
+from torch import Tensor
+from transformers import AutoModel, Pix2StructForConditionalGeneration, PreTrainedModel
+
+from dualvcr.models.backbones.hub import Pretrained
+from dualvcr.models.backbones.roi_align import roi_align
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.screenshot import Screenshot
+
+if TYPE_CHECKING:
+    from dualvcr.models.settings import VisionSettings
+
+
+@dataclass(frozen=True)
+class Normalisation:
+    """What is taken from each colour channel, and what it is then divided by."""
+
+    mean: Sequence[float]
+    deviation: Sequence[float]
+
+
+class ScreenshotEncoder:
+    """Encodes screenshots with Pix2Struct's encoder, or with a plain vision transformer and its `normalisation`."""
+
+    def __init__(
+        self,
+        backbone: PreTrainedModel,
+        settings: VisionSettings,
+        normalisation: Normalisation | None,
+        precision: torch.dtype,
+    ) -> None:
+        config = backbone.config
+        self.width: int = config.hidden_size
+        self._backbone = backbone.requires_grad_(False).eval()
+        self._settings = settings
+        self._normalisation = normalisation
+        self._precision = precision
+        self._patch_size: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
+        self._last_image: Image.Image | None = None
+        self._last_map = torch.empty(0)
+
+    @classmethod
+    def load(
+        cls, pretrained: Pretrained, settings: VisionSettings, device: torch.device, precision: torch.dtype
+    ) -> ScreenshotEncoder:
+        if pretrained.config().model_type == "pix2struct":
+            # Loaded by itself, the vision model would find none of its weights in this checkpoint.
+            whole = pretrained.model(Pix2StructForConditionalGeneration, may_lack=("decoder.",))
+            return cls(whole.get_encoder().to(device), settings, None, precision)
+        processor = pretrained.preprocessor_config()
+        backbone = pretrained.model(AutoModel, may_lack=("pooler.",), dtype=precision).to(device)
+        return cls(backbone, settings, Normalisation(processor["image_mean"], processor["image_std"]), precision)
+
+    def regions(self, screenshot: Screenshot | None, boxes: Sequence[Box | None]) -> Tensor:
+        """One row for each box. It is zero where there is no box, no picture, or the box lies outside it."""
+        features = torch.zeros(len(boxes), self.width)
+        if not (opened := screenshot and screenshot.open()):
+            return features
+        image, area = opened
+        bands = math.ceil(area.height / (self._settings.tile_height or area.height))
+        band_height, band_pixels = area.height / bands, image.height / bands
+
+        boxes_by_band: dict[int, dict[int, Box]] = defaultdict(dict)
+        for row, box in enumerate(boxes):
+            if box and (seen := box.intersection(area)):
+                band = min(int((seen.centre[1] - area.y) / band_height), bands - 1)
+                boxes_by_band[band][row] = seen
+
+        for band, inside in boxes_by_band.items():
+            part = image.crop((0, math.floor(band * band_pixels), image.width, math.ceil((band + 1) * band_pixels)))
+            band_area = Box(area.x, area.y + band * band_height, area.width, band_height)
+            corners = _corners_as_fractions(list(inside.values()), band_area)
+            features[list(inside)] = roi_align(self._cached_feature_map(part), corners).cpu()
+        return features
+
+    def patches(self, screenshot: Screenshot | None) -> Tensor:
+        """One row for each patch of the whole picture, and none if there is no picture."""
+        opened = screenshot and screenshot.open()
+        return self.feature_map(opened[0]).flatten(1).T.contiguous().cpu() if opened else torch.zeros(0, self.width)
+
+    def whole(self, screenshot: Screenshot | None) -> Tensor:
+        """One row for the whole picture, or none."""
+        patches = self.patches(screenshot)
+        return patches.mean(dim=0, keepdim=True) if len(patches) else patches
+
+    @torch.no_grad()
+    def feature_map(self, image: Image.Image) -> Tensor:
+        """The features of an image's patches, by (channel, row, column)."""
+        rows, columns = patch_grid(*image.size, self._settings.max_patches)
+        backbone = self._backbone
+        with torch.autocast(backbone.device.type, torch.bfloat16, enabled=backbone.dtype != self._precision):
+            if self._normalisation:
+                tokens = self._vision_transformer_tokens(image, rows, columns, self._normalisation)
+            else:
+                # This input stays in float32, because bfloat16 would corrupt its row and column ids past 256.
+                patches = pix2struct_patches(image, rows, columns, self._patch_size)[None].to(backbone.device)
+                tokens = backbone(flattened_patches=patches).last_hidden_state[0]
+        return tokens[-rows * columns :].float().T.reshape(self.width, rows, columns)
+
+    def _vision_transformer_tokens(
+        self, image: Image.Image, rows: int, columns: int, normalisation: Normalisation
+    ) -> Tensor:
+        """The backbone's output tokens, which end with those of the patches."""
+        backbone = self._backbone
+        pixels = _pixels(image, rows * self._patch_size, columns * self._patch_size, normalisation)
+        takes_flag = "interpolate_pos_encoding" in inspect.signature(backbone.forward).parameters
+        flags = {"interpolate_pos_encoding": True} if takes_flag else {}
+        batch = pixels.permute(2, 0, 1)[None].to(backbone.device, backbone.dtype)
+        tokens: Tensor = backbone(pixel_values=batch, **flags).last_hidden_state[0]
+        return tokens[: len(tokens) - getattr(backbone.config, "num_detection_tokens", 0)]
+
+    def _cached_feature_map(self, image: Image.Image) -> Tensor:
+        """The feature map, kept because several steps or tasks in a row may have the same picture."""
+        if self._last_image != image:
+            self._last_image, self._last_map = image, self.feature_map(image)
+        return self._last_map
+
+
+def patch_grid(width: int, height: int, max_patches: int) -> tuple[int, int]:
+    """The most rows and columns of patches that fit the budget and keep the picture's shape."""
+    scale = math.sqrt(max_patches / (width * height))
+    return max(1, min(max_patches, math.floor(scale * height))), max(1, min(max_patches, math.floor(scale * width)))
+
+
+def pix2struct_patches(image: Image.Image, rows: int, columns: int, patch_size: int) -> Tensor:
+    """Pix2Struct's input: each patch's row and column, from 1, then its pixels, standardised over the whole picture."""
+    statistics, count = ImageStat.Stat(image), 3 * image.width * image.height
+    mean = sum(statistics.sum) / count
+    deviation = max(math.sqrt(max(sum(statistics.sum2) / count - mean**2, 0)), 1 / math.sqrt(count))
+    pixels = _pixels(image, rows * patch_size, columns * patch_size, Normalisation([mean / 255], [deviation / 255]))
+    flat = pixels.reshape(rows, patch_size, columns, patch_size, 3).transpose(1, 2).reshape(rows * columns, -1)
+    positions = torch.cartesian_prod(torch.arange(rows), torch.arange(columns)).reshape(-1, 2) + 1
+    return torch.cat([positions, flat], dim=1)
+
+
+def _pixels(image: Image.Image, height: int, width: int, normalisation: Normalisation) -> Tensor:
+    """The image at this size, normalised. Resizing comes first, as a tall page in floats would take gigabytes."""
+    resized = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR)) / 255
+    return torch.from_numpy((resized - normalisation.mean) / normalisation.deviation).float()
+
+
+def _corners_as_fractions(boxes: Sequence[Box], area: Box) -> Tensor:
+    """The left, top, right and bottom of each box, from 0 to 1 across the area."""
+    corners = torch.tensor([(box.x - area.x, box.y - area.y, box.right - area.x, box.bottom - area.y) for box in boxes])
+    return (corners / torch.tensor([area.width, area.height] * 2)).clamp(0, 1).float()

@@ -1,0 +1,76 @@
+"""A frozen sentence encoder. Most of a page is the same at the next step, so its vectors are kept."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import lru_cache
+
+import torch
+from tokenizers import Encoding
+from torch import Tensor
+from torch.nn import functional
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from dualvcr.models.backbones.packing import packed_states
+from dualvcr_replay.errors import UserError
+
+_CACHED_VECTORS = 30_000
+_CACHED_TASKS = 64
+_PHRASES_AT_ONCE = 96
+_PHRASE_TOKENS = 20
+_TASK_TOKENS = 384
+
+
+class SentenceEncoder:
+    """Turns texts into vectors. These have length 1, or 0 for no text, and are on the CPU."""
+
+    def __init__(self, backbone: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        if backbone.config.model_type != "bert":
+            raise UserError(f"the embedder must be a BERT, such as MiniLM, and {backbone.name_or_path} is not")
+        self._backbone = backbone.requires_grad_(False)
+        self._tokenizer = tokenizer
+        self._cache = OrderedDict[str, Tensor]()
+        self.width: int = backbone.config.hidden_size
+        self.spans = lru_cache(_CACHED_TASKS)(self._spans)
+
+    def phrases(self, texts: Sequence[str]) -> Tensor:
+        """A vector for each short text."""
+        distinct = [text for text in dict.fromkeys(texts) if text]
+        new = [text for text in distinct if text not in self._cache]
+        self._cache.update(zip(new, self._mean_vectors(self._tokenized(new, _PHRASE_TOKENS)), strict=True))
+        rows = [self._cache[text] if text else torch.zeros(self.width) for text in texts]
+        for text in distinct:
+            self._cache.move_to_end(text)
+        while len(self._cache) > _CACHED_VECTORS:
+            self._cache.popitem(last=False)
+        return torch.stack(rows) if rows else torch.zeros(0, self.width)
+
+    def _spans(self, text: str, spans: tuple[tuple[int, int], ...]) -> Tensor:
+        """A vector for each span of the text, in its context, and a last one for the whole."""
+        (encoding,) = self._tokenized([text], _TASK_TOKENS)
+        (states,) = self._token_states([encoding])
+        offsets, bounds = torch.tensor(encoding.offsets), torch.tensor([*spans, (0, len(text))])
+        is_in_span = (offsets[:, 0] < bounds[:, 1:]) & (offsets[:, 1] > bounds[:, :1])
+        return functional.normalize(is_in_span.float() @ states, dim=-1)
+
+    def _mean_vectors(self, encodings: Sequence[Encoding]) -> list[Tensor]:
+        by_length = sorted(range(len(encodings)), key=lambda place: len(encodings[place]))
+        vectors: dict[int, Tensor] = {}
+        for start in range(0, len(by_length), _PHRASES_AT_ONCE):
+            batch = by_length[start : start + _PHRASES_AT_ONCE]
+            states = self._token_states([encodings[place] for place in batch])
+            normalised = functional.normalize(torch.stack([each.sum(dim=0) for each in states]), dim=-1)
+            for place, vector in zip(batch, normalised, strict=True):
+                vectors[place] = vector.clone()  # A view in the cache would keep its whole batch alive.
+        return [vectors[place] for place in range(len(encodings))]
+
+    def _tokenized(self, texts: list[str], limit: int) -> list[Encoding]:
+        if not texts:
+            return []
+        batch = self._tokenizer(texts, truncation=True, max_length=limit, split_special_tokens=True)
+        return list(batch.encodings or ())
+
+    def _token_states(self, encodings: Sequence[Encoding]) -> Sequence[Tensor]:
+        states = packed_states(self._backbone, [each.ids for each in encodings])
+        return torch.split(states.float().cpu(), list(map(len, encodings)))

@@ -1,0 +1,104 @@
+"""A language model that also reads image features as soft prompts, and marks tokens with a distance rank."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from dualvcr.models.backbones.stage_network import StageNetwork
+
+IMAGE_TOKEN = -1
+"""In place of a token id, where the next image feature goes."""
+
+NO_RANK = -1
+
+
+@dataclass(frozen=True)
+class InputSequence:
+    """One input of the model."""
+
+    tokens: list[int]
+    image_features: Tensor | None = None
+    """A row for each `IMAGE_TOKEN`."""
+    ranks: list[int] = field(default_factory=list)
+    """For each token, the distance rank of the element that it describes."""
+    segments: list[int] = field(default_factory=list)
+    """For each token, which text of a pair it belongs to."""
+
+
+def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
+    """Tokenize texts with no special tokens. A page that spells one out must not get the token."""
+    if not texts:
+        return []
+    ids: list[list[int]] = tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)["input_ids"]
+    return ids
+
+
+class SoftPromptModel(StageNetwork):
+    """A pretrained backbone with Dual-VCR's new parts. These start at zero, so at first they change nothing."""
+
+    def __init__(self, backbone: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.tokenizer = tokenizer
+        self.new_parts = nn.ModuleDict()
+        self._width = int(backbone.get_input_embeddings().get_parameter("weight").shape[1])
+
+    def add_projection(self, image_width: int) -> None:
+        """Add the two linear layers that turn image features into token embeddings."""
+        first, second = nn.Linear(image_width, self._width), nn.Linear(self._width, self._width)
+        nn.init.zeros_(second.weight)
+        nn.init.zeros_(second.bias)
+        self.new_parts["projection"] = nn.Sequential(first, nn.GELU(), second)
+
+    def add_rank_embeddings(self, ranks: int) -> None:
+        """Add the paper's positional embeddings, which say how near a neighbour is."""
+        embeddings = self.new_parts["rank_embeddings"] = nn.Embedding(ranks, self._width)
+        nn.init.zeros_(embeddings.weight)
+
+    @property
+    def has_trained_projection(self) -> bool:
+        return "projection" in self.new_parts and bool(self.new_parts.get_parameter("projection.2.weight").any())
+
+    def backbone_inputs(self, sequences: Sequence[InputSequence]) -> dict[str, Tensor]:
+        """The padded `inputs_embeds` and `attention_mask` of a batch."""
+        tokens = self.padded([each.tokens for each in sequences], 0)
+        embeddings = self.backbone.get_input_embeddings()(tokens.clamp(min=0))
+        if "projection" in self.new_parts:
+            projected = self.new_parts["projection"](self._image_features(sequences).to(embeddings))
+            embeddings = embeddings.masked_scatter((tokens == IMAGE_TOKEN)[..., None], projected.to(embeddings.dtype))
+        if "rank_embeddings" in self.new_parts:
+            ranks = self.padded([each.ranks for each in sequences], NO_RANK)
+            embeddings = embeddings + self.new_parts["rank_embeddings"](ranks.clamp(min=0)) * (ranks >= 0)[..., None]
+        attention_mask = self.padded([[1] * len(each.tokens) for each in sequences], 0)
+        return {"inputs_embeds": embeddings, "attention_mask": attention_mask}
+
+    def padded(self, rows: Sequence[list[int]], padding: int) -> Tensor:
+        """The rows as one tensor on the model's device."""
+        grid = np.full((len(rows), max(map(len, rows))), padding, np.int64)
+        for line, row in zip(grid, rows, strict=True):
+            line[: len(row)] = row
+        return torch.from_numpy(grid).to(self.backbone.device)
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        return super().trained_weights() if self._has_adapters else self.new_parts.state_dict(prefix="new_parts.")
+
+    def save_backbone(self, folder: Path) -> None:
+        if not self._has_adapters:
+            self.backbone.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+
+    def _image_features(self, sequences: Sequence[InputSequence]) -> Tensor:
+        """All those of a batch. The projection runs even on none, as distributed training expects every gradient."""
+        none = torch.zeros(0, self.new_parts.get_parameter("projection.0.weight").shape[1])
+        return torch.cat([none, *(each.image_features for each in sequences if each.image_features is not None)])
+
+    @property
+    def _has_adapters(self) -> bool:
+        return not self.backbone.get_input_embeddings().get_parameter("weight").requires_grad

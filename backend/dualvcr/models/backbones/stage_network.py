@@ -1,0 +1,43 @@
+"""A stage's network, which saves and restores just the weights that it trains."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from dualvcr.models.backbones.hub import loading
+from dualvcr.models.checkpoint_format_1 import current_weight_name
+
+_FILE = "dual_vcr.safetensors"
+_READ_AND_WRITE = 0o666
+
+
+class StageNetwork(nn.Module):
+    def trained_weights(self) -> dict[str, Tensor]:
+        """The weights that go into the stage's own file."""
+        return {name: parameter.data for name, parameter in self.named_parameters() if parameter.requires_grad}
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file({name: weights.clone() for name, weights in self.trained_weights().items()}, folder / _FILE)
+        self.save_backbone(folder)
+        # safetensors lets only the owner read its files. The folder's permissions show what the user's umask allows.
+        for file in folder.iterdir():
+            file.chmod(folder.stat().st_mode & _READ_AND_WRITE)
+
+    def save_backbone(self, folder: Path) -> None:
+        """For a network whose backbone was trained whole."""
+
+    def restore(self, folder: Path) -> None:
+        stored = stored_weights(folder)
+        with loading(folder):
+            if differing := stored.keys() ^ self.trained_weights().keys():
+                raise ValueError(f"its weights do not fit the settings, as with {min(differing)}")
+            self.load_state_dict(stored, strict=False)
+
+
+def stored_weights(folder: Path) -> dict[str, Tensor]:
+    with loading(folder):
+        return {current_weight_name(name): weights for name, weights in load_file(folder / _FILE).items()}

@@ -1,1 +1,0 @@
-"""Chat models as predictors: AllTogether, and MindAct's multiple choice."""

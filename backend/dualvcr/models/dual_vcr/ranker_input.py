@@ -1,0 +1,164 @@
+"""The ranker's input for each candidate (Kil et al. 2024, equation 3), as text and as tokens. It needs no weights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from dualvcr.models.mindact import texts as mindact
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr_replay.errors import UserError
+
+if TYPE_CHECKING:
+    from tokenizers import Encoding
+    from transformers import PreTrainedTokenizerBase
+
+    from dualvcr.models.settings import NeuralRankerSettings
+
+_PAST_WORDS = 5
+_OWN_WORDS = 20
+_NEIGHBOUR_TOKENS = {"plain": 5, "mindact": 24}
+_LEAST_TEXT_TOKENS = 16
+
+
+class CandidateText(NamedTuple):
+    """What the ranker reads about one candidate."""
+
+    query: str
+    own: str
+    neighbours: list[str]
+    """Nearest first."""
+
+
+def neighbours_of(parsed: ParsedSample, element: Element, settings: NeuralRankerSettings) -> list[Element]:
+    return parsed.neighbourhood.neighbours(element, settings.neighbours, settings.neighbour_kind)
+
+
+def candidate_texts(
+    parsed: ParsedSample, elements: Sequence[Element], settings: NeuralRankerSettings
+) -> list[CandidateText]:
+    """The texts for these candidates, before any is cut to fit."""
+    page, texts = parsed.sample.page, []
+    is_mindact = settings.text == "mindact"
+    query = mindact.ranker_query(parsed.sample, settings.history) if is_mindact else _plain_query(parsed, settings)
+    for element in elements:
+        neighbours = neighbours_of(parsed, element, settings)
+        if is_mindact:
+            own = mindact.ranker_text(page, element.id)
+            around = [mindact.neighbour_text(page, each.id) for each in neighbours]
+        else:
+            own = _plain_text(parsed, element)
+            around = [each.label for each in neighbours]
+        texts.append(CandidateText(query, own, [f"| {text}" for text in around]))
+    return texts
+
+
+def _plain_query(parsed: ParsedSample, settings: NeuralRankerSettings) -> str:
+    """The task, then the first words of the latest actions."""
+    parts = [parsed.sample.task]
+    for action in parsed.past[-settings.history :] if settings.history else ():
+        words = action.op.lower(), *action.name.split()[:_PAST_WORDS], *action.value.split()[:_PAST_WORDS]
+        parts.append(" ".join(words))
+    return " ; ".join(parts)
+
+
+def _plain_text(parsed: ParsedSample, element: Element) -> str:
+    own = " ".join(parsed.texts.plain_text(element).split()[:_OWN_WORDS])
+    entry = parsed.wanted_entry(element)
+    return f"{own} > {entry}" if entry else own
+
+
+@dataclass(frozen=True)
+class CandidateTokens:
+    """The text tokens of one input. Image features go before `own`."""
+
+    before: list[int]
+    own: list[int]
+    neighbours: list[list[int]]
+    after: list[int]
+    """With `before`, the query and the special tokens, as the tokenizer lays them out."""
+    before_segments: list[int]
+    own_segment: int
+    after_segments: list[int]
+    query_length: int
+
+    @property
+    def pair_length(self) -> int:
+        return len(self.before) + len(self.own) + len(self.after)
+
+
+@dataclass(frozen=True)
+class RankerTokenizer:
+    """Tokenizes the texts of one step, and cuts them to fit `max_tokens`."""
+
+    tokenizer: PreTrainedTokenizerBase
+    settings: NeuralRankerSettings
+
+    def tokens(self, texts: Sequence[CandidateText], image_tokens: Sequence[int]) -> list[CandidateTokens]:
+        """Tokenize candidates, each of which needs room for so many image tokens.
+
+        Each distinct text is tokenized once, and so is the query, unless it has to be cut with its candidate.
+        """
+        if not texts:
+            return []
+        encodings = self._encodings([part for text in texts for part in (text.own, *text.neighbours)])
+        ids = {part: encoding.ids for part, encoding in encodings.items()}
+        layout = self._pair(texts[0].query, "a", room=None)
+        results = []
+        for text, images in zip(texts, image_tokens, strict=True):
+            neighbours = [ids[part][: _NEIGHBOUR_TOKENS[self.settings.text]] for part in text.neighbours]
+            room = self.settings.max_tokens - images - sum(map(len, neighbours))
+            if room < _LEAST_TEXT_TOKENS:
+                raise UserError("image and neighbour tokens leave no room for text; raise ranker.max_tokens")
+            tokens = replace(layout, own=ids[text.own], neighbours=neighbours)
+            if tokens.pair_length > room:
+                tokens = replace(self._pair(text.query, text.own, room), neighbours=neighbours)
+            results.append(tokens)
+        return results
+
+    def cut_texts(self, texts: Sequence[CandidateText], image_tokens: Sequence[int]) -> list[CandidateText]:
+        """As much of each text as `tokens` keeps."""
+        encodings = self._encodings([part for text in texts for part in (text.query, text.own, *text.neighbours)])
+
+        def opening(part: str, length: int) -> str:
+            offsets = encodings[part].offsets
+            return part if length >= len(offsets) else part.strip()[: offsets[length - 1][1] if length else 0]
+
+        return [
+            CandidateText(
+                query=opening(text.query, tokens.query_length),
+                own=opening(text.own, len(tokens.own)),
+                neighbours=list(map(opening, text.neighbours, map(len, tokens.neighbours))),
+            )
+            for text, tokens in zip(texts, self.tokens(texts, image_tokens), strict=True)
+        ]
+
+    def _encodings(self, parts: list[str]) -> dict[str, Encoding]:
+        if not (distinct := list(dict.fromkeys(parts))):
+            return {}
+        stripped = [part.strip() for part in distinct]
+        batch = self.tokenizer(stripped, add_special_tokens=False, split_special_tokens=True)
+        return dict(zip(distinct, batch.encodings or (), strict=True))
+
+    def _pair(self, query: str, own: str, room: int | None) -> CandidateTokens:
+        """Tokenize a query and a candidate together, and cut the longer of them until they fit the room."""
+        own_side = int(self.settings.query_first)
+        first, second = (query, own) if own_side else (own, query)
+        pair = self.tokenizer(
+            [first.strip()], [second.strip()], truncation=bool(room), max_length=room, split_special_tokens=True
+        )[0]
+        ids, segments, sides = pair.ids, pair.type_ids, pair.sequence_ids
+        own_places = [place for place, side in enumerate(sides) if side == own_side]
+        start, end = (own_places[0], own_places[-1] + 1) if own_places else (len(ids) - 1, len(ids) - 1)
+        return CandidateTokens(
+            before=ids[:start],
+            own=ids[start:end],
+            neighbours=[],
+            after=ids[end:],
+            before_segments=segments[:start],
+            own_segment=segments[start],
+            after_segments=segments[end:],
+            query_length=sides.count(1 - own_side),
+        )

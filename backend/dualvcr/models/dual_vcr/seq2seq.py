@@ -1,0 +1,57 @@
+"""The predictor's language model: a sequence-to-sequence model, such as Flan-T5."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import torch
+from torch import Tensor
+
+from dualvcr.models.backbones.batching import by_length
+from dualvcr.models.backbones.completion import Completion
+from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel, token_ids
+
+_ANSWER_TOKENS = 50
+_IGNORED_LABEL = -100
+
+
+class Seq2SeqModel(SoftPromptModel):
+    def forward(self, sequences: Sequence[InputSequence], answers: Sequence[Completion]) -> Tensor:
+        """The language-modelling loss of these answers."""
+        loss: Tensor = self.backbone(**self.backbone_inputs(sequences), labels=self.labels(answers)).loss
+        return loss
+
+    def labels(self, answers: Sequence[Completion]) -> Tensor:
+        """The tokens that the model should write, padded with a label that the loss ignores."""
+        rows = []
+        for answer, ids in zip(answers, token_ids(self.tokenizer, [each.text for each in answers]), strict=True):
+            rows.append(answer.with_end(ids[: _ANSWER_TOKENS - 1], self.tokenizer.eos_token_id))
+        return self.padded(rows, _IGNORED_LABEL)
+
+    @torch.inference_mode()
+    def answer(self, sequences: Sequence[InputSequence]) -> list[str]:
+        """Decode greedily, with the tidying of spaces that transformers did when MindAct was published."""
+        answers: dict[int, str] = {}
+        for places, inputs in self._batches(sequences):
+            output = cast("Any", self.backbone).generate(
+                **inputs, max_new_tokens=_ANSWER_TOKENS, do_sample=False, num_beams=1
+            )
+            texts = self.tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=True)
+            answers.update(zip(places, texts, strict=True))
+        return [answers[place] for place in range(len(sequences))]
+
+    @torch.inference_mode()
+    def first_token_logits(self, sequences: Sequence[InputSequence], openings: Sequence[str]) -> Tensor:
+        """How likely each answer is to start as each of the openings does, by (sequence, opening)."""
+        first_tokens = [ids[0] for ids in token_ids(self.tokenizer, openings)]
+        logits = torch.empty(len(sequences), len(first_tokens), device=self.backbone.device)
+        for places, inputs in self._batches(sequences):
+            start = self.padded([[self.backbone.config.decoder_start_token_id]] * len(places), 0)
+            output = self.backbone(**inputs, decoder_input_ids=start, use_cache=False)
+            logits[places] = output.logits[:, 0, first_tokens].float()
+        return logits.cpu()
+
+    def _batches(self, sequences: Sequence[InputSequence]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+        for places in by_length([len(each.tokens) for each in sequences], self.backbone.device):
+            yield places, self.backbone_inputs([sequences[place] for place in places])

@@ -1,1 +1,0 @@
-"""The small networks of `lite`, which read cues instead of text: the shortlist and the value reader."""

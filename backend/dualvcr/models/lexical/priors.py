@@ -1,0 +1,107 @@
+"""What people usually do next, whatever the task says. A ranker that only matches words knows none of it."""
+
+from __future__ import annotations
+
+from lxml import etree
+
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.values import has_named_value
+from dualvcr.models.page.words import mentions
+from dualvcr_replay.episode.history import LONGEST_NAME
+from dualvcr_replay.episode.operations import HOVER, TYPE
+
+# On the scale of a ranker's logit.
+_NOT_A_CONTROL = -12.0
+_REPEATS_TASK = -30.0
+_DONE_ALREADY = -12.0
+_ASKED_FOR_FIELD = 5.0
+_FORM_NOT_FULL = -8.0
+_COMPLETES_TYPING = 16.0
+_SAME_FORM = 5.0
+
+
+class ActionPriors:
+    """Judges the elements of one step by what has been done so far."""
+
+    def __init__(self, parsed: ParsedSample) -> None:
+        self._parsed = parsed
+        past, task_words = parsed.past, parsed.sample.task.split()
+        self._task_opening = " ".join(task_words[:8]) if len(task_words) > 4 else ""
+        self._used_names = {action.name.strip().casefold() for action in past if action.op != HOVER} - {""}
+        self._given_values = {action.value for action in past if action.value}
+        self._just_typed = past[-1].value if past and past[-1].op == TYPE else ""
+
+        fields = [element for element in parsed.elements if element.is_field]
+        self._asked_for = {field for field in fields if not self.is_done(field) and has_named_value(parsed, field)}
+        self._unfinished_forms = set(map(_form, self._asked_for)) - {None}
+        self._started_forms = {_form(field) for field in fields if self.is_done(field)} - {None}
+
+    def bonus(self, element: Element) -> float:
+        """All the priors together, as a number to add to a logit."""
+        if self.is_done(element):
+            return _DONE_ALREADY
+        if self.completes_typing(element):
+            return _COMPLETES_TYPING
+        if not element.is_control:
+            return _NOT_A_CONTROL + _REPEATS_TASK * self.quotes_task(element)
+        return (
+            _SAME_FORM * self.is_in_started_form(element)
+            + _ASKED_FOR_FIELD * self.is_asked_for(element)
+            + _FORM_NOT_FULL * (element.role == "button" and self.is_in_unfinished_form(element))
+        )
+
+    def is_done(self, element: Element) -> bool:
+        """Whether an earlier step has filled or pressed it."""
+        if element.is_dropdown:
+            return element.chosen in self._given_values
+        if element.is_text_field:
+            return bool(element.value) and any(mentions(element.value, value) for value in self._given_values)
+        # Of several controls with one name, history does not say which was used.
+        return self.was_named(element) and not self._parsed.texts.has_twin(element)
+
+    def was_named(self, element: Element) -> bool:
+        """Whether the history has an element of this name."""
+        return not self._used_names.isdisjoint(self._names(element))
+
+    def last_used(self) -> Element | None:
+        """The element of the last action, if the page still has it. History gives only its name and value."""
+        if not self._parsed.past:
+            return None
+        last, elements = self._parsed.past[-1], self._parsed.elements
+        named = [each for each in elements if last.name and last.name.strip().casefold() in self._names(each)]
+        filled = [each for each in elements if each.op == last.op and last.value in {each.value, each.chosen} - {""}]
+        named_and_filled = [each for each in named if each in filled]
+        named_controls = [each for each in named if each.is_control]
+        return next(iter(named_and_filled or filled or named_controls or named), None)
+
+    def completes_typing(self, element: Element) -> bool:
+        """Whether it is an entry of a list of completions for what was just typed."""
+        is_entry = element.role in ("option", "menuitem") or element.node.tag == "li"
+        return is_entry and mentions(element.label, self._just_typed)
+
+    def contains_typing(self, element: Element) -> bool:
+        return bool(self._just_typed) and self._just_typed.casefold() in element.label.casefold()
+
+    def quotes_task(self, element: Element) -> bool:
+        """Whether it repeats the task, as a page's own instructions do. Such text matches the task best of all."""
+        return mentions(element.label, self._task_opening)
+
+    def is_asked_for(self, element: Element) -> bool:
+        """Whether it is a field that the task has a value for."""
+        return element in self._asked_for
+
+    def is_in_started_form(self, element: Element) -> bool:
+        return _form(element) in self._started_forms
+
+    def is_in_unfinished_form(self, element: Element) -> bool:
+        return _form(element) in self._unfinished_forms
+
+    def _names(self, element: Element) -> set[str]:
+        """What a line of history might have called it."""
+        names = self._parsed.texts.name(element), self._parsed.texts.caption(element), element.label
+        return {name[:LONGEST_NAME].strip().casefold() for name in names}
+
+
+def _form(element: Element) -> etree._Element | None:
+    return next(element.node.iterancestors("form"), None)

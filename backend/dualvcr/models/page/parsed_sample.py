@@ -1,0 +1,48 @@
+"""A sample, parsed once for all the stages of a model."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from dualvcr.models.page.element_texts import ElementTexts
+from dualvcr.models.page.elements import Element, elements_of
+from dualvcr.models.page.menus import Menus
+from dualvcr.models.page.neighbours import Neighbourhood
+from dualvcr.models.page.words import is_content, terms
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.sample.model import Sample
+
+
+class ParsedSample:
+    """A sample's elements and earlier actions, and what can be worked out from them.
+
+    If it is `isolated`, each element is described by its own words alone, as in the ablation without neighbours.
+    """
+
+    def __init__(self, sample: Sample, *, isolated: bool = False) -> None:
+        self.sample = sample
+        self.isolated = isolated
+        self.elements = elements_of(sample.page)
+        self.by_id = {element.id: element for element in self.elements}
+        self.places = {element: place for place, element in enumerate(self.elements)}
+        self.past = [action for line in sample.history if (action := PastAction.parse(line))]
+        self.neighbourhood = Neighbourhood(self.elements, isolated=isolated)
+        self.texts = ElementTexts(self.elements, self.neighbourhood)
+        self._wanted_entries: dict[Element, str] = {}
+
+    @cached_property
+    def menus(self) -> Menus:
+        return Menus(() if self.isolated else self.elements)
+
+    def wanted_entry(self, head: Element) -> str:
+        """The link in this element's menu that best fits what is left of the task, if any does."""
+        if head not in self._wanted_entries:
+            menu = self.menus.by_head.get(head)
+            self._wanted_entries[head] = menu.best_entry(self._open_terms) if menu else ""
+        return self._wanted_entries[head]
+
+    @cached_property
+    def _open_terms(self) -> set[str]:
+        """The task's words that no earlier action has dealt with."""
+        used = terms(" ".join(f"{action.name} {action.value}" for action in self.past))
+        return set(filter(is_content, terms(self.sample.task))).difference(used)

@@ -1,0 +1,87 @@
+"""From the best-ranked elements to the actions that are suggested."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Protocol
+
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.values import likely_values
+from dualvcr.models.pipeline import Decision, RankedStep
+from dualvcr_replay.sample.model import Action
+
+SUGGESTIONS = 3
+
+_MOST_MERGED = 50
+
+
+class ValueReader(Protocol):
+    def action_on(self, parsed: ParsedSample, field: Element) -> Action | None:
+        """What to do with a field, or None to leave that to the rules."""
+        ...
+
+
+class BestRankedPredictor:
+    """Acts on the best-ranked element as its kind suggests. For a field, a reader may know better than the rules."""
+
+    def __init__(self, reader: ValueReader | None = None) -> None:
+        self._reader = reader
+
+    def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
+        return [Decision(actions[0], actions) for actions in map(self.suggestions, steps)]
+
+    def suggestions(self, step: RankedStep) -> list[Action]:
+        """The best actions. Elements that do the same thing make one, with the sum of their chances."""
+        actions = []
+        ceiling = 1.0  # Merging must not put a later suggestion's score above an earlier one's.
+        for group in _best_groups(step):
+            ceiling = min(ceiling, sum(step.top[element] for element in group))
+            element = max(group, key=_is_field_itself)
+            actions.append(replace(self.action_on(step.parsed, element), score=ceiling))
+        return actions
+
+    def action_on(self, parsed: ParsedSample, element: Element) -> Action:
+        if not element.is_field:
+            return Action(element.id, element.op)
+        read = self._reader.action_on(parsed, element) if self._reader else None
+        return read or Action(element.id, element.op, next(iter(likely_values(parsed, element)), ""))
+
+
+def decision_for(action: Action, step: RankedStep) -> Decision:
+    """The decision of a predictor that names one action. The further suggestions are the ranker's next best."""
+    chosen = step.parsed.by_id[str(action.element)]
+    action = replace(action, score=step.top.get(chosen, 0))
+    others = [each for each in BestRankedPredictor().suggestions(step) if each.element != action.element]
+    return Decision(action, [action, *others][:SUGGESTIONS])
+
+
+def _best_groups(step: RankedStep) -> list[list[Element]]:
+    """The best elements, each with the later ones that do the same thing."""
+    groups: dict[Element, list[Element]] = {}
+    for element, chance in islice(step.top.items(), _MOST_MERGED):
+        if not chance:  # It missed the shortlist, and so did all that follow.
+            break
+        first = next((other for other in groups if _does_the_same(step.parsed, element, other)), element)
+        if first in groups or len(groups) < SUGGESTIONS:
+            groups.setdefault(first, []).append(element)
+    return list(groups.values())
+
+
+def _is_field_itself(element: Element) -> bool:
+    """Whether it is a field, as against its label or caption."""
+    return element.is_field and element.node.tag != "label"
+
+
+def _does_the_same(parsed: ParsedSample, one: Element, other: Element) -> bool:
+    """Whether the two would make one action, as a link and its icon do, or a field and its caption."""
+    return _stands_for(parsed, one, other) or _stands_for(parsed, other, one)
+
+
+def _stands_for(parsed: ParsedSample, outer: Element, inner: Element) -> bool:
+    says_the_same = outer.op == inner.op and inner.label in ("", outer.label)
+    if says_the_same and outer.node in inner.node.iterancestors():
+        return True
+    return outer.label != "" and not outer.is_control and parsed.texts.caption(inner) == outer.label

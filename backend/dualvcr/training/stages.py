@@ -1,0 +1,164 @@
+"""Which stages a run trains, in what order, and with which objectives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from dualvcr.models.alltogether.local import LocalChat
+from dualvcr.models.assembly import StageBuilder
+from dualvcr.models.checkpoint import Checkpoint, FeatureNames
+from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
+from dualvcr.models.dual_vcr.ranker import DualVcrRanker
+from dualvcr.models.lexical.ranker import LexicalRanker
+from dualvcr.models.lite.shortlist import LearnedShortlist
+from dualvcr.models.lite.value_reader import LearnedValueReader
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.pipeline import Scores, ranked_by
+from dualvcr.models.settings import (
+    ChatPredictorSettings,
+    ChoiceSettings,
+    ChunksSettings,
+    LearnedShortlistSettings,
+    NeuralRankerSettings,
+    ReaderSettings,
+    Schedule,
+    ShortlistSettings,
+)
+from dualvcr.training.examples import Precomputation, TrainingExample
+from dualvcr.training.lite_objectives import FeaturePrecomputation, PageRanking, ValueReading, features_of
+from dualvcr.training.objectives import (
+    InstructionTuning,
+    ListwiseRanking,
+    MultipleChoiceAnswering,
+    Objective,
+    PointwiseRanking,
+)
+from dualvcr.training.trainer import TrainableStage
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.model import Label
+
+_HARD_NEGATIVES = 50
+
+
+class TrainableStages:
+    """The networks of one run. They are trained in order, so each stage meets the mistakes of those before it."""
+
+    def __init__(self, start: Checkpoint, device: str, seed: int) -> None:
+        self.stages: list[TrainableStage] = []
+        self.precomputations: dict[str, Precomputation] = {}
+        self.feature_names: FeatureNames | None = start.features
+        self._start, self._settings, self._seed = start, start.settings, seed
+        self._builder = StageBuilder(start, device, seed, for_training=True)
+        self._shortlist: LearnedShortlist | None = None
+        self._ranker: DualVcrRanker | None = None
+        if self._needs_ranking():
+            self._add_shortlist()
+            self._add_ranker()
+        self._add_predictor()
+
+    @property
+    def revisions(self) -> dict[str, str]:
+        """The Hub commits of the backbones."""
+        return self._builder.loader.revisions
+
+    def _needs_ranking(self) -> bool:
+        """False if only a chat model is trained, as that learns from chunks that no ranker chooses."""
+        settings = self._settings
+        schedules: list[Schedule | None] = [
+            getattr(each, "training", None) for each in (settings.shortlist, settings.ranker)
+        ]
+        return not isinstance(settings.predictor, ChatPredictorSettings) or any(
+            each and each.epochs for each in schedules
+        )
+
+    def _add_shortlist(self) -> None:
+        settings = self._settings.shortlist
+        if isinstance(settings, LearnedShortlistSettings):
+            self._shortlist = LearnedShortlist.load(self._builder.loader, self._builder.features)
+            self._precompute_features()
+            network = self._shortlist.network
+            self.stages.append(TrainableStage("shortlist", network, PageRanking(), settings.training, self._best_wrong))
+
+    def _add_ranker(self) -> None:
+        settings = self._settings.ranker
+        if not isinstance(settings, NeuralRankerSettings):
+            return
+        if not settings.training.epochs and "ranker" not in self._start.weights:
+            return
+        ranker = self._ranker = DualVcrRanker.load(self._builder.loader, settings)
+        self.precomputations["ranker"] = partial(_image_features, "ranker", ranker.image_features)
+        objective: Objective = PointwiseRanking(ranker)
+        if isinstance(self._settings.shortlist, ShortlistSettings):
+            objective = ListwiseRanking(ranker, self._first_ranking, self._settings.confidence)
+        self.stages.append(
+            TrainableStage("ranker", ranker.network, objective, settings.training, self._wrong_for_ranker)
+        )
+
+    def _add_predictor(self) -> None:
+        settings, loader = self._settings.predictor, self._builder.loader
+        if not isinstance(settings, ChoiceSettings | ReaderSettings | ChunksSettings) or not settings.training.epochs:
+            return
+        add = partial(TrainableStage, "predictor", schedule=settings.training, find_hard_negatives=self._best_wrong)
+        match settings:
+            case ChoiceSettings():
+                predictor = MultipleChoicePredictor.load(loader, settings, self._seed)
+                self.precomputations["predictor"] = partial(_image_features, "predictor", predictor.image_features)
+                self.stages.append(add(predictor.network, MultipleChoiceAnswering(predictor)))
+            case ReaderSettings():
+                reader = LearnedValueReader.load(loader, self._builder.features)
+                self._precompute_features()
+                self.stages.append(add(reader.network, ValueReading()))
+            case ChunksSettings():
+                if not self._settings.chat.local:
+                    raise UserError("only a local chat model can be fine-tuned; add --set chat.local=NAME")
+                self.stages.append(add(LocalChat.load(loader), InstructionTuning(self._settings.chat, settings)))
+
+    def _precompute_features(self) -> None:
+        self.precomputations["features"] = FeaturePrecomputation(self._builder.features)
+        self.feature_names = self._builder.features.names
+
+    @torch.no_grad()
+    def _first_ranking(self, example: TrainingExample) -> Scores:
+        """The logits of the learned shortlist as it stands, or else of the lexical ranker."""
+        if self._shortlist is None:
+            return ranked_by(LexicalRanker(), example.parsed)
+        elements, logits = example.parsed.elements, self._shortlist.network.logits(features_of(example))
+        scores = dict.fromkeys(elements, float(logits.min()))
+        for place, logit in zip(example.precomputed["places"].tolist(), logits.tolist(), strict=True):
+            scores[elements[place]] = logit
+        return scores
+
+    def _wrong_for_ranker(self, example: TrainingExample, epoch: int) -> list[Element]:
+        """The ranker's hard negatives. Behind a shortlist it meets only that one's best."""
+        shortlist = self._settings.shortlist
+        if isinstance(shortlist, ShortlistSettings):
+            return _negatives_by(self._first_ranking(example), example)[: shortlist.size]
+        if epoch == 0:  # With a new head, it has no opinion of its own yet.
+            return _negatives_by(self._first_ranking(example), example)[:_HARD_NEGATIVES]
+        return self._best_wrong(example, epoch)
+
+    def _best_wrong(self, example: TrainingExample, epoch: int) -> list[Element]:
+        """The wrong elements that the model ranks highest, as it stands."""
+        ranker, parsed = self._ranker, example.parsed
+        if ranker is None or isinstance(self._settings.shortlist, ShortlistSettings):
+            scores = self._first_ranking(example)
+        else:
+            logits = ranker.logits(ranker.sequences(parsed, example.precomputed.get("ranker"), parsed.elements))
+            scores = dict(zip(parsed.elements, logits, strict=True))
+        return _negatives_by(scores, example)[:_HARD_NEGATIVES]
+
+
+def _image_features(
+    name: str, encode: Callable[[ParsedSample], Tensor | None], parsed: ParsedSample, _label: Label
+) -> dict[str, Tensor]:
+    features = encode(parsed)
+    return {} if features is None else {name: features.half()}
+
+
+def _negatives_by(scores: Scores, example: TrainingExample) -> list[Element]:
+    return sorted(example.negatives, key=lambda element: -scores[element])

@@ -1,0 +1,199 @@
+"""The optimisation loop for one stage.
+
+Every random draw follows from the seed and its place in the run, so a run that is killed and resumed ends with the
+same weights.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import NamedTuple
+
+import torch
+from accelerate import Accelerator
+from rich.progress import Progress
+from torch.utils.data import DataLoader, Dataset
+
+from dualvcr.models.backbones.stage_network import StageNetwork
+from dualvcr.models.page.elements import Element
+from dualvcr.models.settings import Schedule, Stage
+from dualvcr.training.examples import ExampleFolder, TrainingExample
+from dualvcr.training.objectives import Draw, Objective
+from dualvcr_replay.atomic import atomic_write
+
+_LARGEST_GRADIENT_NORM = 1.0
+
+
+@dataclass(frozen=True)
+class TrainableStage:
+    name: Stage
+    network: StageNetwork
+    objective: Objective
+    schedule: Schedule
+    find_hard_negatives: Callable[[TrainingExample, int], list[Element]]
+    """Gives an example's best-ranked wrong elements, as things stand at the start of an epoch."""
+
+
+@dataclass(frozen=True)
+class TrainingContext:
+    """What the stages of one run share."""
+
+    accelerator: Accelerator
+    examples: ExampleFolder
+    work_folder: Path
+    seed: int
+    bar: Progress
+    say: Callable[[str], None]
+
+
+class _DrawKey(NamedTuple):
+    example: int
+    number: int
+
+
+@dataclass(frozen=True)
+class _EpochInputs(Dataset[object]):
+    """The inputs of one epoch, each made when it is asked for."""
+
+    stage: TrainableStage
+    examples: ExampleFolder
+    seed: int
+    epoch: int
+
+    def __getitem__(self, key: _DrawKey) -> object:
+        example, share = self.examples.example(key.example), self.stage.schedule.hard_negatives
+        hard = example.hard_negatives(_mining_name(self.stage, self.epoch)) if share else []
+        generator = Random(f"{self.seed} {(self.epoch, *key)}")
+        return self.stage.objective.input_for(Draw(example, key.number, generator, hard, share))
+
+
+class StageTrainer:
+    def __init__(self, stage: TrainableStage, context: TrainingContext) -> None:
+        self._stage, self._schedule = stage, stage.schedule
+        self._context, self._accelerator = context, context.accelerator
+        self._state_file = context.work_folder / f"{stage.name}.state"
+
+    def fit(self) -> list[float]:
+        """Train the stage, and give the mean loss of each epoch. There is none if it has nothing to learn from."""
+        stage, context, accelerator = self._stage, self._context, self._accelerator
+        keys = self._draw_keys() if self._schedule.epochs else []
+        if not keys:
+            return []
+        per_epoch = math.ceil(len(keys) / self._schedule.batch_size)
+        updates = per_epoch * self._schedule.epochs
+        optimizer = self._optimizer()
+        losses = self._resume(optimizer)
+        network, prepared_optimizer = accelerator.prepare(stage.network, optimizer)
+        bar = context.bar.add_task(stage.name, total=updates, completed=len(losses))
+
+        for epoch in range(len(losses) // per_epoch, self._schedule.epochs):
+            self._mine(epoch)
+            network.train(self._schedule.dropout)
+            for batch in self._batches(keys, epoch, skip=len(losses) - epoch * per_epoch):
+                torch.manual_seed(Random(f"{context.seed} {len(losses)} {accelerator.process_index}").getrandbits(32))
+                for group in optimizer.param_groups:
+                    group["lr"] = group["peak"] * _rate_factor(len(losses), per_epoch, self._schedule)
+                losses.append(self._update(network, prepared_optimizer, batch))
+                context.bar.advance(bar)
+                if len(losses) % self._schedule.save_every == 0 or len(losses) == updates:
+                    self._save(optimizer, losses)
+            mean_loss = fmean(losses[-per_epoch:])
+            context.say(f"{stage.name}: epoch {epoch + 1} of {self._schedule.epochs}, loss {mean_loss:.4f}")
+
+        accelerator.unwrap_model(network, keep_fp32_wrapper=False).eval()
+        accelerator.free_memory()
+        return [fmean(losses[start : start + per_epoch]) for start in range(0, len(losses), per_epoch)]
+
+    def _draw_keys(self) -> list[_DrawKey]:
+        keys = []
+        for example in self._context.examples:
+            keys += [_DrawKey(example.number, number) for number in range(self._stage.objective.draws(example))]
+        return keys
+
+    def _update(self, network: torch.nn.Module, optimizer: torch.optim.Optimizer, batch: list[object]) -> float:
+        """Take one step of the optimiser, and give the batch's loss."""
+        accelerator, size = self._accelerator, self._schedule.micro_batch or len(batch)
+        losses = []
+        for start in range(0, len(batch), size):
+            micro_batch, is_last = batch[start : start + size], start + size >= len(batch)
+            with nullcontext() if is_last else accelerator.no_sync(network):  # Gradients are exchanged only once.
+                loss = self._stage.objective.loss(network, micro_batch) * (len(micro_batch) / len(batch))
+                accelerator.backward(loss)
+            losses.append(loss.detach())
+        accelerator.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT_NORM)
+        optimizer.step()
+        optimizer.zero_grad()
+        return float(accelerator.reduce(torch.stack(losses).sum(), "mean"))
+
+    def _batches(self, keys: list[_DrawKey], epoch: int, skip: int) -> Iterator[list[object]]:
+        """This process's share of each batch, after the first `skip`. Every process must take part in every update."""
+        context, accelerator, size = self._context, self._accelerator, self._schedule.batch_size
+        shuffled = Random(f"{context.seed} {epoch}").sample(keys, len(keys))
+        batches = [shuffled[start : start + size] for start in range(skip * size, len(keys), size)]
+        shares = [batch[accelerator.process_index :: accelerator.num_processes] or batch[:1] for batch in batches]
+        inputs = _EpochInputs(self._stage, context.examples, context.seed, epoch)
+        yield from DataLoader(inputs, batch_sampler=shares, collate_fn=list, num_workers=self._schedule.workers)
+
+    def _mine(self, epoch: int) -> None:
+        """Find the hard negatives for this epoch, unless those of an earlier one still serve."""
+        if not self._schedule.hard_negatives:
+            return
+        accelerator, examples, stage = self._accelerator, self._context.examples, self._stage
+        stage.network.eval()
+        for number in range(accelerator.process_index, examples.size, accelerator.num_processes):
+            examples.mine(number, _mining_name(stage, epoch), lambda each: stage.find_hard_negatives(each, epoch))
+        accelerator.wait_for_everyone()
+
+    def _optimizer(self) -> torch.optim.AdamW:
+        """AdamW, with a higher rate for Dual-VCR's new parts, and no decay on biases and layer norms."""
+        schedule = self._schedule
+        parameters_by_kind = defaultdict(list)
+        for name, parameter in self._trained_parameters().items():
+            parameters_by_kind[name.startswith("new_parts."), parameter.ndim > 1].append(parameter)
+        groups = [
+            {
+                "params": parameters,
+                "peak": schedule.learning_rate * (schedule.new_parts_factor if is_new else 1),
+                "weight_decay": schedule.weight_decay if is_matrix else 0.0,
+            }
+            for (is_new, is_matrix), parameters in parameters_by_kind.items()
+        ]
+        return torch.optim.AdamW(groups, fused=True)
+
+    def _trained_parameters(self) -> dict[str, torch.nn.Parameter]:
+        return {name: each for name, each in self._stage.network.named_parameters() if each.requires_grad}
+
+    def _save(self, optimizer: torch.optim.Optimizer, losses: list[float]) -> None:
+        if self._accelerator.is_main_process:
+            weights = {name: parameter.data for name, parameter in self._trained_parameters().items()}
+            with atomic_write(self._state_file) as draft:
+                torch.save({"network": weights, "optimizer": optimizer.state_dict(), "losses": losses}, draft)
+
+    def _resume(self, optimizer: torch.optim.Optimizer) -> list[float]:
+        """Load the state that a killed run left, and give the loss of each update so far."""
+        if not self._state_file.exists():
+            return []
+        state = torch.load(self._state_file, map_location="cpu", weights_only=True)
+        self._stage.network.load_state_dict(state["network"], strict=False)
+        optimizer.load_state_dict(state["optimizer"])
+        self._context.say(f"{self._stage.name}: resuming after update {len(state['losses'])}")
+        return list(state["losses"])
+
+
+def _mining_name(stage: TrainableStage, epoch: int) -> str:
+    """The name under which the hard negatives for this epoch are kept."""
+    interval = stage.schedule.mining_interval
+    return f"{stage.name}-negatives-{epoch - epoch % interval if interval else 0}"
+
+
+def _rate_factor(update: int, per_epoch: int, schedule: Schedule) -> float:
+    """The share of the peak learning rate: linear warm-up, then linear decay to zero."""
+    warmup, total = schedule.warmup_epochs * per_epoch, schedule.epochs * per_epoch
+    return min((update + 1) / warmup, 1) if update < warmup else (total - update) / (total - warmup)

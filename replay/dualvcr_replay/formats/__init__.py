@@ -1,0 +1,1 @@
+"""Reading and writing episodes: a table of formats, and a file for each."""

@@ -1,0 +1,1 @@
+"""What Mind2Web's JSON and Parquet files share: their records, and the way between those and episodes."""

@@ -1,0 +1,103 @@
+"""A page that came from a Mind2Web file."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from lxml import etree
+
+from dualvcr_replay.episode.operations import OPERATIONS
+from dualvcr_replay.formats.mind2web.masking import masked_action
+from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord
+from dualvcr_replay.sample.cleaning import BOX, TARGET_MARKER
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.masks import Mask
+from dualvcr_replay.sample.naming import RoleAndName, role_and_name
+from dualvcr_replay.sample.page import NODE_ID, Candidate, Page
+from dualvcr_replay.sample.screenshot import Screenshot
+from dualvcr_replay.sample.snapshot import Node
+
+MARKER_IN_HTML = re.compile(rf' {TARGET_MARKER}="[^"<>]*"')
+
+
+@dataclass(frozen=True)
+class Mind2WebCapture:
+    """It keeps the file's whole action, so that an export gives back what was imported, unknown keys included."""
+
+    FORMAT: ClassVar[str] = "mind2web"
+
+    record: ActionRecord
+
+    @classmethod
+    def from_json(cls, content: bytes) -> Self:
+        return cls(json.loads(content))
+
+    def to_json(self) -> str:
+        return json.dumps(self.record, ensure_ascii=False)
+
+    @property
+    def is_truncated(self) -> bool:
+        return False
+
+    @property
+    def positives(self) -> list[str]:
+        """The file's targets. The one that was acted on comes first."""
+        candidates = sorted(self.record["pos_candidates"], key=lambda each: not each.get("is_original_target"))
+        return [each["backend_node_id"] for each in candidates]
+
+    @property
+    def op(self) -> str:
+        """The file's operation: its `original_op` if we know that, and it agrees with its `op`."""
+        operation = self.record["operation"]
+        original = OPERATIONS.get(operation.get("original_op", ""))
+        return original.name if original and original.in_mind2web == operation["op"] else operation["op"]
+
+    def page(self, screenshot: Screenshot | None) -> Page:
+        candidates = map(_candidate, self.record["pos_candidates"] + self.record["neg_candidates"])
+        return Page(MARKER_IN_HTML.sub("", self.record["cleaned_html"]), candidates, screenshot)
+
+    def targets_for(self, element: str) -> frozenset[str]:
+        return frozenset([element])
+
+    def keeps(self, element: str) -> bool:
+        return f'{NODE_ID}="{element}"' in self.record["cleaned_html"]
+
+    def role_and_name(self, element: str) -> RoleAndName:
+        page = self.page(None)
+        nodes, indices = _as_nodes(page.node(element).getroottree().getroot(), page)
+        return role_and_name(nodes, indices[page.node(element)])
+
+    def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
+        record, boxes = masked_action(self.record, mask)
+        record["operation"] = {**record["operation"], "value": mask.in_label(record["operation"]["value"])}
+        return type(self)(record), boxes
+
+
+def _candidate(record: CandidateRecord) -> Candidate:
+    attributes = {
+        name: str(value)
+        for name, value in json.loads(record["attributes"]).items()
+        if name != NODE_ID and not name.startswith(TARGET_MARKER)
+    }
+    return Candidate(record["backend_node_id"], record["tag"], Box.parse(attributes.pop(BOX, "")), attributes)
+
+
+def _as_nodes(root: etree._Element, page: Page) -> tuple[list[Node], dict[etree._Element | None, int]]:
+    """Cleaned HTML as a snapshot's nodes, and the index of each element among them."""
+    candidates = {candidate.id: candidate for candidate in page.candidates}
+    nodes: list[Node] = []
+    indices: dict[etree._Element | None, int] = {None: -1}
+    for element in root.iter(etree.Element):
+        candidate = candidates.get(element.get(NODE_ID, ""))
+        written = {**(candidate.attributes if candidate else {}), **dict(element.items())}
+        attributes = {name.replace("_", "-"): value for name, value in written.items()}
+        if element.tag == "a":  # Cleaning has dropped every address.
+            attributes["href"] = ""
+        indices[element] = len(nodes)
+        nodes.append(Node(indices[element.getparent()], str(element.tag), attributes=attributes))
+        if element.text and element.text.strip():
+            nodes.append(Node(indices[element], text=element.text))
+    return nodes, indices

@@ -1,0 +1,77 @@
+"""Mind2Web's tasks as episodes, and episodes as Mind2Web sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.episode import Episode, Step
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.operations import is_in_mind2web
+from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
+from dualvcr_replay.formats.mind2web.from_snapshot import action_record
+from dualvcr_replay.formats.mind2web.records import Task, TaskStep
+from dualvcr_replay.formats.mind2web.relabelling import also_accepting, relabelled
+from dualvcr_replay.formats.table import Written
+from dualvcr_replay.sample.model import Action
+from dualvcr_replay.sample.screenshot import Screenshot
+
+
+def as_episode(task: Task) -> Episode:
+    return Episode(task.id, task.instruction, task.details, list(map(as_step, task.steps)))
+
+
+def as_step(step: TaskStep) -> Step:
+    capture, past = Mind2WebCapture(step.action), PastAction.parse(step.description)
+    positives = capture.positives
+    return Step(
+        id=step.action["action_uid"],
+        capture=capture,
+        action=Action(next(iter(positives), None), capture.op, step.action["operation"]["value"]),
+        role=past.role if past else "",
+        name=past.name if past else "",
+        also_accepted=tuple(positives[1:]),
+        screenshot=step.screenshot,
+        wording=step.description,
+        absent_before=step.absent_before,
+        absent_after=step.absent_after,
+    )
+
+
+def as_task(episode: Episode) -> Task:
+    """The episode without the steps that Mind2Web has no operation for."""
+    steps = [as_task_step(step) for step in episode.steps if is_in_mind2web(step.action.op)]
+    return Task(episode.id, episode.task, episode.details, steps)
+
+
+def as_task_step(step: Step) -> TaskStep:
+    match step.capture:
+        case Mind2WebCapture():
+            record = relabelled(step.capture, step)
+        case BrowserCapture():
+            record = action_record(step.id, step.capture.cleaned, step.action)
+        case _:
+            raise TypeError(f"Mind2Web cannot hold a page of the format {step.capture.FORMAT}")
+    record = also_accepting(record, step.also_accepted)
+    return TaskStep(record, step.description, step.screenshot, step.absent_before, step.absent_after)
+
+
+def exported_tasks(episodes: Iterable[Episode], written: Written) -> Iterator[Task]:
+    """Tasks for a writer, with page-aligned pictures. Each step is converted and counted only as it is reached."""
+    for episode in episodes:
+        written.episodes += 1
+        yield Task(episode.id, episode.task, episode.details, _exported_steps(episode, written))
+
+
+def _exported_steps(episode: Episode, written: Written) -> Iterator[TaskStep]:
+    for step in episode.steps:
+        if not is_in_mind2web(step.action.op):
+            written.left_out[step.action.op] += 1
+            continue
+        converted, picture = as_task_step(step), step.screenshot and step.screenshot.page_aligned()
+        written.steps += 1
+        written.without_target += not converted.action["pos_candidates"]
+        written.without_picture += not picture
+        yield replace(converted, screenshot=Screenshot(partial(bytes, picture)) if picture else None)

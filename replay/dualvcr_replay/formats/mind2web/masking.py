@@ -1,0 +1,83 @@
+"""Masking a Mind2Web action. Its HTML is model input, so all that is not masked stays byte for byte."""
+
+from __future__ import annotations
+
+import html
+import json
+import re
+
+from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord
+from dualvcr_replay.sample.cleaning import BOX, TARGET_MARKER
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.masks import STRUCTURAL_ATTRIBUTES, Mask
+from dualvcr_replay.sample.page import NODE_ID
+
+_KEPT = STRUCTURAL_ATTRIBUTES | {NODE_ID, BOX, TARGET_MARKER, f"{TARGET_MARKER}_candidate", "is_clickable"}
+_TAG_AND_TEXT = re.compile(r"""(<(/?)([^\s<>/]+)(?:"[^"]*"|'[^']*'|[^<>"'])*+>)([^<]*)""")
+_ATTRIBUTE = re.compile(r"""(?<=\s)([^\s=]++)=(["'])(.*?)\2""", re.DOTALL)
+_SHOWS_TEXT = ("text", "input", "textarea", "select")
+_NEVER_CLOSED = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr")
+
+
+def masked_action(action: ActionRecord, mask: Mask) -> tuple[ActionRecord, list[Box]]:
+    """With the boxes in which something was masked. Its operation is left to the caller."""
+    masker, masked = _Masker(mask), action.copy()
+    for candidate in action["pos_candidates"] + action["neg_candidates"]:
+        masker.boxes[candidate["backend_node_id"]] = Box.parse(str(json.loads(candidate["attributes"]).get(BOX)))
+    if "raw_html" in action:  # It comes first, as it has the boxes of the cleaned page's texts.
+        masked["raw_html"] = masker.html(action["raw_html"])
+    masked["cleaned_html"] = masker.html(action["cleaned_html"])
+    masked["pos_candidates"] = list(map(masker.candidate, action["pos_candidates"]))
+    masked["neg_candidates"] = list(map(masker.candidate, action["neg_candidates"]))
+    return masked, masker.masked_boxes
+
+
+class _Masker:
+    def __init__(self, mask: Mask) -> None:
+        self._mask, self._reached = mask, set[str]()
+        self._open: list[tuple[str, bool, Box | None]] = []
+        self.boxes: dict[str, Box | None] = {}
+        self.masked_boxes: list[Box] = []
+
+    def html(self, document: str) -> str:
+        self._open = [("", self._mask.reaches(None, shows_text=False, in_reached_parent=False), None)]
+        return _TAG_AND_TEXT.sub(self._piece, document)
+
+    def candidate(self, record: CandidateRecord) -> CandidateRecord:
+        old, id_ = json.loads(record["attributes"]), record["backend_node_id"]
+        if id_ not in self._reached and not self._mask.reaches(
+            self.boxes[id_], shows_text=False, in_reached_parent=False
+        ):
+            return record
+        new = {
+            name: self._mask.applied(v) if isinstance(v, str) and name not in _KEPT else v for name, v in old.items()
+        }
+        return record if new == old else {**record, "attributes": json.dumps(new, ensure_ascii=False)}
+
+    def _piece(self, match: re.Match[str]) -> str:
+        """A tag, and the text after it."""
+        tag, closes, name, text = match.groups()
+        if not closes:
+            tag = self._opened(tag, name)
+        if (closes or tag.endswith("/>") or name in _NEVER_CLOSED) and self._open[-1][0] == name:
+            self._open.pop()
+        return tag + self._escaped(text)
+
+    def _opened(self, tag: str, name: str) -> str:
+        attributes = {key: value for key, _, value in _ATTRIBUTE.findall(tag)}
+        id_, (_, in_reached_parent, outer) = attributes.get(NODE_ID, ""), self._open[-1]
+        box = self.boxes[id_] = Box.parse(attributes.get(BOX, "")) or (self.boxes.get(id_) if id_ else None)
+        place = box or (outer if name == "text" else None)
+        is_reached = self._mask.reaches(place, shows_text=name in _SHOWS_TEXT, in_reached_parent=in_reached_parent)
+        if is_reached:
+            self._reached.add(id_)
+        self._open.append((name, is_reached, box or outer))
+        return _ATTRIBUTE.sub(lambda m: m[0] if m[1] in _KEPT else f"{m[1]}={m[2]}{self._escaped(m[3])}{m[2]}", tag)
+
+    def _escaped(self, escaped: str) -> str:
+        """Text or an attribute's value in the innermost open element."""
+        _, is_reached, box = self._open[-1]
+        if not is_reached or (masked := self._mask.applied(text := html.unescape(escaped))) == text:
+            return escaped
+        self.masked_boxes += filter(None, [box])
+        return html.escape(masked)

@@ -1,0 +1,114 @@
+"""Mind2Web's records. They stay plain dictionaries, so that keys we do not know survive a round trip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, NotRequired, cast
+
+from pydantic import AfterValidator, Field, Json, TypeAdapter, ValidationError
+from typing_extensions import TypedDict  # pydantic refuses typing's own before Python 3.12.
+
+from dualvcr_replay.episode.episode import step_key
+from dualvcr_replay.episode.operations import checked_mind2web_operation
+from dualvcr_replay.errors import UserError, first_problem
+from dualvcr_replay.limits import MAX_ELEMENTS
+from dualvcr_replay.sample.screenshot import Screenshot
+
+
+class OperationRecord(TypedDict):
+    op: Annotated[str, AfterValidator(checked_mind2web_operation)]
+    original_op: NotRequired[str]
+    value: str
+
+
+class CandidateRecord(TypedDict):
+    tag: str
+    backend_node_id: str
+    attributes: Annotated[str, "A JSON object, encoded as a string."]
+    is_original_target: NotRequired[bool]
+    is_top_level_target: NotRequired[bool]
+
+
+class ActionRecord(TypedDict):
+    action_uid: str
+    raw_html: NotRequired[str]
+    cleaned_html: str
+    operation: OperationRecord
+    pos_candidates: Annotated[list[CandidateRecord], Field(max_length=MAX_ELEMENTS)]
+    neg_candidates: Annotated[list[CandidateRecord], Field(max_length=MAX_ELEMENTS)]
+
+
+class _TaskRecord(TypedDict):
+    annotation_id: str
+    confirmed_task: str
+    website: NotRequired[str]
+    domain: NotRequired[str]
+    subdomain: NotRequired[str]
+    action_reprs: list[str]
+    actions: list[ActionRecord]
+
+
+@dataclass(frozen=True)
+class TaskStep:
+    """An entry of a task's `actions`, with what the file says of it elsewhere."""
+
+    action: ActionRecord
+    description: str
+    """This step's entry in `action_reprs`."""
+    screenshot: Screenshot | None = None
+    absent_before: tuple[str, ...] = ()
+    absent_after: tuple[str, ...] = ()
+    """The `action_reprs` of adjacent steps that have no row, as when a Parquet shard ends inside a task."""
+
+    def descriptions(self) -> tuple[str, ...]:
+        return (*self.absent_before, self.description, *self.absent_after)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task as Mind2Web's files hold it. The public `read_tasks` gives these."""
+
+    id: str
+    instruction: str
+    details: Mapping[str, Any]
+    """`website`, `domain`, `subdomain`, and whatever else the source said about the task."""
+    steps: Iterable[TaskStep]
+
+    @property
+    def website(self) -> str:
+        return str(self.details.get("website", ""))
+
+    @property
+    def domain(self) -> str:
+        return str(self.details.get("domain", ""))
+
+    def key_of(self, step: TaskStep) -> str:
+        return step_key(self.id, step.action["action_uid"])
+
+    def header(self) -> dict[str, Any]:
+        return {**self.details, "annotation_id": self.id, "confirmed_task": self.instruction}
+
+
+_TASK = TypeAdapter(_TaskRecord)
+_ATTRIBUTES = TypeAdapter(list[Json[dict[str, Any]]])
+
+
+def parse_task(value: object) -> Task:
+    """Check a decoded JSON value against the schema."""
+    try:
+        _TASK.validate_python(value, strict=True)
+    except ValidationError as error:
+        raise UserError(f"not a Mind2Web task ({first_problem(error)})") from error
+    details = dict(cast("dict[str, Any]", value))
+    actions, descriptions = details.pop("actions"), details.pop("action_reprs")
+    if len(actions) != len(descriptions):
+        raise UserError(f"it has {len(actions)} actions but {len(descriptions)} action_reprs")
+    for index, action in enumerate(actions):
+        candidates = action["pos_candidates"] + action["neg_candidates"]
+        try:
+            _ATTRIBUTES.validate_python([candidate["attributes"] for candidate in candidates])
+        except ValidationError as error:
+            raise UserError(f"a candidate of action {index} has attributes that are no JSON object") from error
+    steps = [TaskStep(action, description) for action, description in zip(actions, descriptions, strict=True)]
+    return Task(details.pop("annotation_id"), details.pop("confirmed_task"), details, steps)

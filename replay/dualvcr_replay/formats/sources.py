@@ -1,0 +1,124 @@
+"""From what a user names to the files that hold the tasks."""
+
+from __future__ import annotations
+
+import glob
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO, cast
+
+from dualvcr_replay.errors import UserError, first_line
+from dualvcr_replay.formats.table import reader_for
+
+CARD_FILE = "card.json"
+"""It lies beside the tasks of a data set, and holds none."""
+
+_HUB_SPLIT = re.compile(r"hub:([\w.-]+/[\w.-]+):(\w+)")
+_ZIP_PASSWORD = b"mind2web"  # Its authors publish it. It only keeps crawlers out of the test data.
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+    member: str = ""
+    """Its name inside a zip archive."""
+
+    def __str__(self) -> str:
+        return str(self.path / self.member)
+
+    @property
+    def name(self) -> str:
+        return (self.path / self.member).name
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[BinaryIO, int]]:
+        """The content and its size. An archive is never unpacked onto the disk."""
+        if not self.member:
+            with self.path.open("rb") as file:
+                yield file, self.path.stat().st_size
+            return
+        try:
+            with zipfile.ZipFile(self.path) as archive, archive.open(self.member, pwd=_ZIP_PASSWORD) as member:
+                yield cast("BinaryIO", member), archive.getinfo(self.member).file_size
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            raise UserError(f"cannot be unpacked ({first_line(error)[:120]})") from error
+
+
+def locate(sources: Sequence[str | Path]) -> list[Shard]:
+    shards = []
+    for source in sources:
+        if not (found := list(_shards(str(source)))):
+            raise UserError(
+                f"{source}: {'it holds no JSON or Parquet file' if Path(source).exists() else 'no such file'}"
+            )
+        shards += found
+    return shards
+
+
+def _shards(source: str) -> Iterator[Shard]:
+    path = Path(source)
+    if source.startswith("hub:"):
+        yield from _hub_shards(source)
+    elif path.is_dir():
+        for file in _numerically(map(str, path.rglob("*"))):
+            if Path(file).is_file() and _holds_data(Path(file).relative_to(path).as_posix()):
+                yield from _shards(file)
+    elif archive := next((each for each in (path, *path.parents) if each.suffix == ".zip" and each.is_file()), None):
+        yield from _members(archive, path.relative_to(archive).parts)
+    elif path.exists():
+        yield Shard(path)
+    else:
+        for match in _numerically(glob.glob(source, recursive=True)):  # noqa: PTH207 (Path.glob takes no absolute pattern)
+            yield from _shards(match) if Path(match).exists() else ()
+
+
+def _members(archive: Path, folders: Sequence[str]) -> Iterator[Shard]:
+    """`test.zip/test_task` means the members that lie in a folder of that name."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            names = opened.namelist()
+    except (zipfile.BadZipFile, OSError) as error:
+        raise UserError(f"{archive}: not a readable zip archive; copy or download it again") from error
+    for name in _numerically(names):
+        if name.endswith((".json", ".jsonl")) and _holds_data(name) and set(folders) <= set(PurePosixPath(name).parts):
+            yield Shard(archive, name)
+
+
+def _hub_shards(source: str) -> Iterator[Shard]:
+    from huggingface_hub import snapshot_download
+
+    if not (match := _HUB_SPLIT.fullmatch(source)):
+        raise UserError(f"{source}: write a Hub data set as hub:OWNER/NAME:SPLIT")
+    repository, split = match.groups()
+
+    def download(patterns: list[str]) -> Path:
+        try:
+            return Path(snapshot_download(repository, repo_type="dataset", allow_patterns=patterns))
+        except OSError as error:
+            raise UserError(f"{source}: cannot be downloaded ({first_line(error)[:160]})") from error
+
+    patterns = [f"data/{split}/*.json", f"data/{split}-*.parquet"]
+    folder = download(patterns)
+    found = [Shard(Path(file)) for file in _numerically(str(file) for each in patterns for file in folder.glob(each))]
+    if not found and split.startswith("test") and (archive := download(["test.zip"]) / "test.zip").exists():
+        found = list(_members(archive, [split]))
+    if not found:
+        raise UserError(f"{source}: the data set has no split {split}")
+    yield from found
+
+
+def _holds_data(name: str) -> bool:
+    """macOS adds hidden twins to archives and shared folders."""
+    path = PurePosixPath(name)
+    is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
+    return (path.suffix == ".zip" or reader_for(name) is not None) and path.name != CARD_FILE and not is_hidden
+
+
+def _numerically(names: Iterable[str]) -> list[str]:
+    """train_2 comes before train_10."""
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))

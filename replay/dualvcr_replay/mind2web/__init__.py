@@ -1,1 +1,0 @@
-"""The Mind2Web and Multimodal-Mind2Web file formats."""
