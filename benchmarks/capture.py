@@ -95,8 +95,7 @@ def time_clicks(extension: Extension, page: Page, scratch: Path) -> None:
         extension.command("start", task="Buy")
         held = []
         for _ in range(REPEATS):
-            time.sleep(0.5)
-            extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle", seconds=120)
+            extension.settle()
             page.mouse.down()
             page.mouse.up()
             held.append(page.evaluate("held"))

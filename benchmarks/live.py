@@ -32,7 +32,7 @@ NEVER_TRAINED = ("navigate-tree", "search-engine", "social-media", "unicode-test
 def play(played: LiveTask) -> bool:
     extension = played.browser.extension
     for _ in range(MOST_STEPS):
-        played.settle()
+        extension.settle()
         offer = extension.wait_until(lambda state: state["tab"]["offer"], "a suggestion", 120)["tab"]["offer"]
         with suppress(UserError):  # A suggestion that cannot be carried out still costs a step.
             extension.command("accept", offer=offer["id"], index=0, value=None)

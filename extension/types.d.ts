@@ -183,6 +183,7 @@ type ToFrame =
   | { type: "confirm"; unhurried: boolean }
   | { type: "offer"; offer: Offer | null }
   | { type: "boundary"; at: number }
+  | { type: "catchUp" }
   | { type: "perform"; offer: string; index: number; value: string | null };
 
 type FromFrame =
@@ -259,4 +260,5 @@ type Command =
   | { type: "finish"; rejected: boolean }
   | { type: "accept"; offer: string; index: number; value: string | null }
   | { type: "state" }
+  | { type: "catchUp" }
   | { type: "capture"; tab?: number };

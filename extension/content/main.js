@@ -135,6 +135,20 @@ function confirmObservation(unhurried) {
   return truncated ? null : { token, look, viewport, secretBoxes, embeddings };
 }
 
+/** @type {Promise<unknown>} */
+let lastReport = Promise.resolve();
+
+/** Resolves once the worker has heard of every change that the page has made so far. */
+async function catchUp() {
+  // Scroll and resize events wait for the next frame. A frame that is out of sight may never get one.
+  await new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 100);
+  });
+  changes.catchUp();
+  await lastReport;
+}
+
 /** @param {ToFrame} message */
 async function onWorkerMessage(message) {
   switch (message.type) {
@@ -149,12 +163,16 @@ async function onWorkerMessage(message) {
       return steps.present(link.assignment ? message.offer : null);
     case "boundary":
       return edits.closeIfBefore(message.at);
+    case "catchUp":
+      return catchUp();
     case "perform":
       return perform(message.offer, message.index, message.value);
   }
 }
 
-changes.onChange = (seen) => link.tell({ type: "changed", token: documentToken, at: Date.now(), seen });
+changes.onChange = (seen) => {
+  lastReport = link.tell({ type: "changed", token: documentToken, at: Date.now(), seen });
+};
 secrets.onLearn = () => {
   shareSecrets(secrets.values);
   link.tell({ type: "secrets", secrets: secrets.values });

@@ -45,6 +45,10 @@ export async function run(command) {
       return accept(command);
     case "capture":
       return capturePage(command.tab ?? (await requireFrontTab()).id);
+    case "catchUp":
+      await Promise.all((state.recording?.tabs ?? []).map((tab) => askFrames(tab, { type: "catchUp" })));
+      await outbox.takeIn();
+      return panelState();
     case "state":
       await outbox.takeIn();
       return panelState();

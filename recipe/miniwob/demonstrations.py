@@ -61,7 +61,7 @@ def _record(path: Path) -> None:
             # Now and then one element covers another. Such an episode is lost, and so left out.
             with episode(browser, path.stem, f"train {number}") as played, suppress(TimeoutError):
                 for move in solution(path.stem, played.instruction):
-                    played.settle()
+                    played.browser.extension.settle()
                     _make(browser.page, move)
 
 

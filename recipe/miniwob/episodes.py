@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,12 +34,6 @@ class LiveTask:
     @property
     def is_won(self) -> bool:
         return self.is_over and bool(self.browser.page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1)
-
-    def settle(self) -> None:
-        """Wait until the extension has looked at the page as it stands."""
-        for _ in range(2):
-            time.sleep(0.1)
-            self.browser.extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle")
 
 
 @contextmanager

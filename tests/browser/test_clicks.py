@@ -158,7 +158,7 @@ def test_passing_over_things_while_content_loads_is_no_hover(recorder):
     page = recorder.start("<div id=results><h2>Results</h2></div>")
     recorder.settle()
     page.hover("h2")
-    page.wait_for_timeout(300)
+    page.wait_for_timeout(300)  # The delay is the input: a script that reacts to a hover is quicker.
     page.evaluate("results.insertAdjacentHTML('beforeend', '<a href=/next>First</a>')")
     page.click("text=First")
     assert recorder.finish() == ["[link]  First -> CLICK"]
@@ -248,7 +248,7 @@ def test_dismissing_a_dialog_is_not_confirming_it(recorder):
 def test_a_double_click_that_the_page_answers_is_not_text_selection(recorder):
     page = recorder.start("<span id=s>Reports</span><script>s.ondblclick = () => s.after('Opened')</script>")
     page.dblclick("span")
-    page.wait_for_timeout(100)
+    recorder.catch_up()
     assert recorder.finish() == ["[span]  Reports -> CLICK"] * 2
 
 
@@ -259,6 +259,6 @@ def test_arrow_keys_among_scripted_tabs_and_the_middle_button(recorder):
            <p><a href=/next>Elsewhere</a>"""
     )
     page.get_by_text("One").press("ArrowRight")
-    page.wait_for_timeout(100)
+    recorder.catch_up()
     page.click("a", button="middle")
     assert recorder.finish() == ["[tab]  Two -> CLICK", "[link]  Elsewhere -> CLICK"]

@@ -26,7 +26,7 @@ def test_record_export_replay(playwright, site, tmp_path, ending):
     with command.running("record", site.add("form", FORM), *arguments, until="Recording") as process:
         browser = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
         (page,) = browser.contexts[0].pages
-        page.wait_for_timeout(1000)
+        page.wait_for_selector("dualvcr-overlay", state="attached")
         page.click("input")
         page.keyboard.type("Tromsø")
         page.click("select")
@@ -100,7 +100,7 @@ def test_record_train_serve(lite, playwright, new_browser, site, tmp_path):
     arguments = "--task", task, "--db", db, "--model", "lexical", "--headless", "--cdp-port", port
     with command.running("record", url, *arguments, until="Recording") as process:
         (page,) = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].pages
-        page.wait_for_timeout(1000)
+        page.wait_for_selector("dualvcr-overlay", state="attached")
         page.fill("input", "ledger 12")
         page.click("text=Archive")
         process.send_signal(signal.SIGINT)

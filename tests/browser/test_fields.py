@@ -123,7 +123,7 @@ def test_enter_is_a_new_line_unless_the_page_sends_the_message(recorder):
     )
     page.get_by_placeholder("Essay").press_sequentially("one\ntwo")
     page.get_by_placeholder("Chat").press_sequentially("hi\n")
-    page.wait_for_timeout(100)
+    recorder.catch_up()
     assert recorder.finish() == [
         "[textbox]  Essay -> TYPE: one\ntwo",
         "[textbox]  Chat -> TYPE: hi",

@@ -60,7 +60,7 @@ def test_a_frame_that_keeps_vanishing_is_noted_and_the_step_is_saved(recorder):
         """<button>Stay</button><div id=ad></div>
            <script>setInterval(() => { ad.innerHTML = '<iframe srcdoc=Advert></iframe>' }, 50)</script>"""
     )
-    page.wait_for_timeout(1200)
+    recorder.catch_up()
     page.click("button")
     assert recorder.finish() == ["[button]  Stay -> CLICK"]
     assert "frame in the page could not be captured" in recorder.steps[0].row.warnings[0]

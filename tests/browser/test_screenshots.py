@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from dualvcr_replay.episode.cases import examples
-from dualvcr_replay.formats.files import read_tasks, write_episodes
+from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support.recorder import Recorder, centre_colour
 
 COLOURS = {"red": (255, 0, 0), "lime": (0, 255, 0), "blue": (0, 0, 255), "magenta": (255, 0, 255)}
@@ -36,9 +36,9 @@ def test_the_pixel_under_each_box_has_its_colour(new_browser, backend, site, tmp
         assert {name: step.colour_at(step.node(name).box) for name in COLOURS} == COLOURS
 
     # Exported pictures line up with exported boxes, pixel for pixel, for a reader that knows nothing of us.
-    write_episodes([backend[0].task(recorder.session)], tmp_path / "out.parquet")
+    write_episodes([backend[0].episode(recorder.session)], tmp_path / "out.parquet")
     pictures = pq.read_table(tmp_path / "out.parquet")["screenshot"].to_pylist()
-    for (sample, _), picture in zip(examples(next(read_tasks([tmp_path / "out.parquet"]))), pictures, strict=True):
+    for (sample, _), picture in zip(examples(next(read_episodes([tmp_path / "out.parquet"]))), pictures, strict=True):
         image = Image.open(io.BytesIO(picture["bytes"]))
         boxes = {each.attributes["id"]: each.box for each in sample.page.candidates if each.tag == "button"}
         assert {name: centre_colour(image.crop((b.x, b.y, b.right, b.bottom))) for name, b in boxes.items()} == COLOURS
@@ -85,7 +85,8 @@ def test_a_tab_that_is_not_in_front_has_no_picture(recorder, site):
     page = recorder.start("<a href=/next>Go</a>")
     page.context.new_page().goto(site.add("other", "<body style='background:red'>Unrelated"))
     page.click("a")
-    page.wait_for_timeout(1200)
+    page.wait_for_selector("button")
+    recorder.catch_up()
     page.click("button")
     recorder.finish()
     assert (recorder.steps[1].row.screenshot_state, recorder.steps[1].image) == ("missing", None)

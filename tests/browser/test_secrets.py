@@ -166,7 +166,7 @@ def test_nothing_is_captured_while_idle_or_paused_or_on_a_blocked_site(recorder,
     def browse(word, *, other_site=False):
         recorder.page.goto(site.add("visit", f"<h1>{word}</h1><input>", other_site=other_site))
         recorder.page.locator("input").press_sequentially(word)
-        recorder.page.wait_for_timeout(700)
+        recorder.catch_up()
 
     browse("idle-canary")
     recorder.extension.command("configure", settings={"blockedSites": ["localhost"]})

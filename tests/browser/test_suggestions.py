@@ -25,7 +25,7 @@ def test_a_page_cannot_accept_for_the_user(recorder):
     page = recorder.start("<button onclick=\"document.title = 'bought'\">Buy</button>", "Buy")
     recorder.offer()
     page.evaluate("dispatchEvent(new KeyboardEvent('keydown', { code: 'Digit1', altKey: true, shiftKey: true }))")
-    page.wait_for_timeout(300)
+    recorder.catch_up()
     assert page.title() == ""
     assert recorder.finish() == []
 
@@ -119,7 +119,7 @@ def test_blind_recording_stores_suggestions_and_shows_none(recorder):
     page = recorder.start("<button>Buy</button>", "Buy")
     recorder.settle()
     state = recorder.extension.wait_until(lambda state: not state["tab"]["thinking"], "the model")
-    page.wait_for_timeout(100)
+    recorder.catch_up()
     assert state["tab"]["offer"] is None
     assert page.locator("dualvcr-overlay").count() == 0
     page.keyboard.press("Alt+Shift+Digit1")

@@ -1,7 +1,6 @@
 """A recording in the real browser, and what the store holds afterwards."""
 
 import io
-import time
 from dataclasses import dataclass
 
 from PIL import Image
@@ -86,9 +85,11 @@ class Recorder:
 
     def settle(self):
         """Wait until the extension has looked at the page as it stands, like a person who reads before acting."""
-        for _ in range(2):
-            time.sleep(0.1)
-            self.extension.wait_until(lambda state: state["tab"]["settled"], "the page to settle")
+        self.extension.settle()
+
+    def catch_up(self):
+        """Wait until the worker has taken in all that the page has done so far."""
+        self.extension.command("catchUp")
 
     def offer(self):
         self.settle()

@@ -36,6 +36,11 @@ class Extension:
             time.sleep(0.05)
         return dict(state)
 
+    def settle(self) -> None:
+        """Wait until the extension has looked at the tab in front as it stands now."""
+        while not self.command("catchUp")["tab"]["settled"]:
+            self.wait_until(lambda state: state["tab"]["settled"], "the page to settle", seconds=120)
+
     def pair(self, link: str) -> None:
         self.command("pair", link=link)
         self.wait_until(lambda state: state["connection"]["state"] == "connected", "the extension to connect")

@@ -4,7 +4,7 @@ import { onGesture, rank, reveal, shapeOf } from "./canvas.js";
 
 /** @typedef {{ id: string, op?: string, text?: string, value?: string, score?: number }} Choice */
 
-const chooser = /** @type {HTMLSelectElement} */ (document.querySelector("#element"));
+const elementList = /** @type {HTMLSelectElement} */ (document.querySelector("#element"));
 
 /** @param {string} id */
 function byId(id) {
@@ -13,7 +13,7 @@ function byId(id) {
 
 /** @param {string} id */
 function optionOf(id) {
-  return [...chooser.options].find((option) => option.value === id);
+  return [...elementList.options].find((option) => option.value === id);
 }
 
 /**
@@ -27,10 +27,10 @@ function mark(name, ids) {
 
 /** @param {string} id */
 function select(id) {
-  chooser.value = id;
+  elementList.value = id;
   const { target, further } = optionOf(id)?.dataset ?? {};
-  byId("point").disabled = byId("show-neighbours").disabled = !chooser.value;
-  byId("accept").disabled = !chooser.value || (target !== undefined && further === undefined);
+  byId("point").disabled = byId("show-neighbours").disabled = !elementList.value;
+  byId("accept").disabled = !elementList.value || (target !== undefined && further === undefined);
   byId("accept").textContent = further === undefined ? "Also accept" : "Do not accept";
   mark("chosen", [id]);
   showNeighbours([]);
@@ -100,10 +100,10 @@ async function askModel() {
   showCandidates(answer.suggestions.map((/** @type {any} */ each) => ({ ...each, id: each.backend_node_id })));
 }
 
-chooser.onchange = () => select(chooser.value);
+elementList.onchange = () => select(elementList.value);
 byId("ask").onclick = askModel;
 byId("show-neighbours").onclick = async () => {
-  const query = new URLSearchParams({ element: chooser.value });
+  const query = new URLSearchParams({ element: elementList.value });
   showNeighbours(await (await fetch(`${byId("show-neighbours").dataset.url}?${query}`)).json());
 };
 onGesture(select, (region) => {
@@ -116,7 +116,7 @@ onGesture(select, (region) => {
 /** @type {(Choice & { node: number | null })[]} */
 const recorded = JSON.parse(byId("recorded").textContent ?? "[]");
 showCandidates(recorded.map((each) => ({ ...each, id: `${each.node}` })));
-select([...chooser.options].find((option) => "target" in option.dataset)?.value ?? "");
+select([...elementList.options].find((option) => "target" in option.dataset)?.value ?? "");
 document.querySelector("[aria-current=step]")?.scrollIntoView({ block: "nearest" });
 // Someone who steps straight on leaves the model free for the recorders.
 if ("atOnce" in byId("ask").dataset) setTimeout(askModel, 400);
