@@ -28,8 +28,8 @@ def test_no_split_leaks_and_training_is_never_empty(rows, seed):
     splits = split(tasks, 0.2, seed)
     train = splits["train"]
     assert bool(train) == bool(tasks)
-    for name, traits in (("test_task", [0, 1]), ("test_website", [0, 1, 2]), ("test_domain", [0, 1, 2, 3])):
-        assert not any(task[at] and task[at] == other[at] for task in splits[name] for other in train for at in traits)
+    for name, keys in (("test_task", [0, 1]), ("test_website", [0, 1, 2]), ("test_domain", [0, 1, 2, 3])):
+        assert not any(task[at] and task[at] == other[at] for task in splits[name] for other in train for at in keys)
     assert {task.website for task in splits["test_task"]} <= {task.website for task in train}
 
 

@@ -7,6 +7,7 @@ from dualvcr.models.assembly import StageBuilder
 from dualvcr.models.backbones.soft_prompts import IMAGE_TOKEN
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.dual_vcr.ranker_input import candidate_texts
+from dualvcr.models.inspection import ranker_input
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.presets import LITE, VARIANTS
@@ -54,6 +55,17 @@ def test_the_input_is_that_of_equation_three(lite):
         "button0 three0 |1 two1 |2 four2 |3 one3 |4 five4 |5 six5 [SEP]"
     )
     assert torch.equal(row.image_features, features[[3, 2, 4, 1, 5, 6]])
+
+
+@pytest.mark.parametrize("task", ["Press three", "Press three " * 200], ids=["short", "long"])
+def test_inspect_shows_exactly_what_the_ranker_is_fed(lite, task):
+    wordy = [element("a", (0, 40 * row, 90, 30), f"Unabridged Kölner {word} " * 9) for row, word in enumerate(WORDS)]
+    page = sample(task, *BUTTONS, *wordy, screenshot=Screenshot(jpeg, Box(0, 0, 800, 100)))
+    shown, parsed, ranker = ranker_input(lite.checkpoint, page), ParsedSample(page), lite.ranker
+    fed = ranker.sequences(parsed, ranker.image_features(parsed), parsed.elements)
+    for (id_, text), sequence in zip(shown.candidates.items(), fed, strict=True):
+        tokens = ranker.network.tokenizer(shown.shorter_queries.get(id_, shown.query), text)["input_ids"]
+        assert tokens == [token for token in sequence.tokens if token != IMAGE_TOKEN]
 
 
 def test_it_sees_the_picture_and_nothing_outside_it(lite):

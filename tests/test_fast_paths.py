@@ -161,9 +161,7 @@ def test_half_the_patches_give_nearly_the_image_features_that_training_had(lite)
 
     trained_ranker = StageBuilder(lite.checkpoint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
     as_trained = trained_ranker.image_features(parsed)[buttons]
-    print(similarity_with(lite.settings.vision.max_patches), similarity_with(48), similarity_with(12))
-    assert 0
-    assert similarity_with(lite.settings.vision.max_patches) > 0.9 > similarity_with(12)
+    assert similarity_with(lite.settings.vision.max_patches) > 0.97 > similarity_with(48)
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):

@@ -197,6 +197,16 @@ def test_published_scores_stand_in_for_a_ranker(tmp_path):
         replay(model, [data.episode(data.task("t2"))])
 
 
+def test_published_scores_alone_decide_even_for_a_model_with_a_shortlist(tmp_path):
+    labels = [f"Product {number}" for number in range(40)]
+    record = data.task(steps=1, instruction="Open Product 3") | {"actions": [data.action("a", labels, 37)]}
+    scores = {str(number): (number * 7 % 40 + 1) / 50 for number in range(40)}
+    (tmp_path / "scores.pkl").write_bytes(pickle.dumps({"scores": {"t1_a": scores}}))
+    model = load_model("lite", settings={"ranker.kind": "published", "ranker.scores": str(tmp_path / "scores.pkl")})
+    ((sample, _),) = examples(data.episode(record))
+    assert list(model.predict(sample).ranking) == sorted(scores, key=scores.get, reverse=True)
+
+
 def test_a_score_file_cannot_run_code(tmp_path):
     class MakesAFolder:
         def __reduce__(self):

@@ -1,5 +1,7 @@
 """What both presets must get right as they come."""
 
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +9,9 @@ from hypothesis import strategies as st
 from dualvcr import load_model
 from dualvcr.models.page.elements import elements_of
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.task_spans import value_spans
 from dualvcr.models.page.values import likely_values, tidied_span
+from dualvcr.models.page.words import token_spans
 from dualvcr_replay.sample.page import Candidate, Page
 from tests.support.data import element, sample
 
@@ -74,6 +78,33 @@ def test_text_that_repeats_the_task_comes_after_the_controls(model):
 @pytest.mark.parametrize("value", ["東京タワー", "Ελλάδα", "a{b}<c>"])
 def test_values_survive_in_any_script(model, value):
     assert best(model, sample(f'Search for "{value}"', element("input", (0, 0, 90, 20), type="search")))[2] == value
+
+
+@pytest.mark.parametrize("word", ["சென்னை", "दिल्ली", "কলকাতা", "مُحَمَّد", "نمی\u200cشود", "Cafe\u0301", "books", "lists"])
+def test_a_word_with_no_quotes_is_typed_whole(model, word):
+    assert best(model, sample(f"Search for {word}", element("input", (0, 0, 90, 20), type="search")))[2] == word
+
+
+@pytest.mark.parametrize(
+    ("task", "value"),
+    [
+        ("Search for book", "book"),
+        ("Search for a music box", "music box"),
+        ("Search comic books", "comic books"),
+        ("Find a show", "show"),
+        ("Type Oslo in the search box", "Oslo"),
+        ("Search for ที่พัก", "ที่พัก"),
+    ],
+)
+def test_a_word_of_request_is_a_value_where_it_is_the_thing_asked_for(task, value):
+    assert best(load_model("lexical"), sample(task, element("input", (0, 0, 90, 20))))[2] == value
+
+
+@given(st.text(st.characters(categories=["L", "M", "N", "P", "Zs"])))
+def test_no_word_is_cut_before_a_combining_mark(task):
+    ends = [end for _, end in token_spans(task)] + [span.end for span in value_spans(task) if not span.is_quoted]
+    marks = [task[end] for end in ends if end < len(task) and unicodedata.category(task[end]) in ("Mn", "Mc")]
+    assert [mark for mark in marks if "VARIATION SELECTOR" not in unicodedata.name(mark, "")] == []
 
 
 @pytest.mark.parametrize(

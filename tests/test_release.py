@@ -14,6 +14,8 @@ from simple_websocket import Client
 
 import dualvcr
 from dualvcr.cli import app
+from dualvcr.models.presets import PAPER, VARIANTS
+from dualvcr.models.setting_changes import changed, value_of
 from dualvcr.server.hosting import hosted
 from dualvcr_db.edits import Undo
 from dualvcr_db.members import OWNER
@@ -153,3 +155,15 @@ def test_every_command_keeps_its_flags():
 def test_every_route_is_still_there(tmp_path):
     rules = dualvcr.create_app(db=tmp_path / "store.db", model="lexical").url_map.iter_rules()
     assert set(stored("routes.json")) <= {f"{method} {rule.rule}" for rule in rules for method in rule.methods}
+
+
+def test_every_setting_keeps_its_spelling():
+    released = stored("settings.json")
+    kinds = {
+        "shortlist": {"shortlist.kind": "learned"},
+        "ranker.scores": {"ranker.kind": "published"},
+    }
+    for path, value in released["keys"].items():
+        first = {} if path.endswith(".kind") else kinds.get(path) or kinds.get(path.partition(".")[0], {})
+        assert value_of(changed(PAPER, first | {path: value}), path) == value
+    assert set(released["variants"]) <= set(VARIANTS)

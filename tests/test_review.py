@@ -29,7 +29,7 @@ ACCOUNT = data.snapshot(
     element("button", (10, 10, 80, 30), "Buy"),
     element("input", (10, 60, 200, 30), placeholder="City", value=SECRET),
     element("a", (10, 200, 300, 30), f"Hello {SECRET.upper()}", title=SECRET),
-    element("a", (10, 400, 80, 30), "Help"),
+    element("a", (10, 400, 80, 30), "Help", href="/help"),
 )
 
 

@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
+from random import Random
 
 import pytest
 import torch
@@ -9,11 +11,18 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from dualvcr import UserError, load_model, replay
+from dualvcr.models.assembly import StageBuilder
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.presets import VARIANTS
+from dualvcr.models.settings import ChatSettings, ChunksSettings
+from dualvcr.training.examples import ExampleFolder
+from dualvcr.training.objectives import Draw, InstructionTuning, MultipleChoiceAnswering
+from dualvcr.training.paper_tables import TABLES
+from dualvcr.training.reproduction import Reproduction
 from dualvcr.training.run import TrainingPlan, train
 from dualvcr.training.split import split_episodes
+from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support import command, data
 from tests.support.backbones import as_flags, tiny_paper
@@ -189,4 +198,50 @@ def test_the_grid_prints_the_papers_tables_and_trains_each_variant_once(tiny, tm
     assert output.count("Training ranker_mindact-rank") == 1
     rows = [line.split() for line in output.splitlines() if line.rstrip().endswith(")")]
     assert len(rows) == 4 + 9
+    assert "Training" not in command.output_of("reproduce", *arguments, *as_flags(tiny_paper(tiny)), "--table", 2)
     assert rows[3][:3] + rows[3][-2:] == ["vnei-txt+vis", "test_task", "50", "100.0", "(90.1)"]
+
+
+def test_kept_results_are_used_again_only_for_the_same_data_settings_and_seed(tiny, tmp_path):
+    def work_done(training, test, seed=0, **changes):
+        said, line = [], TABLES[2].lines[2]
+        changes = tiny_paper(tiny) | {f"ranker.{name}": value for name, value in changes.items()}
+        reproduction = Reproduction(
+            lambda: training, {line.split: lambda: test}, changes, tmp_path, "cpu", seed, said.append
+        )
+        reproduction.figures(line, ["recall@1"], Progress(disable=True))
+        return [word for word in ("Training", "Scoring") if any(each.startswith(word) for each in said)]
+
+    first, other = twin_tasks("pixels", [0]), twin_tasks("pixels", [1])
+    (step,) = first[0].steps
+    repainted = [replace(first[0], steps=[replace(step, screenshot=other[0].steps[0].screenshot)])]
+    assert work_done(first, first) == ["Training", "Scoring"]
+    assert work_done(first, first) == []
+    assert work_done(first, other) == ["Scoring"]
+    assert work_done(repainted, first) == ["Training", "Scoring"]
+    assert work_done(first, first, seed=1) == ["Training", "Scoring"]
+    assert work_done(first, first, history=1) == ["Training", "Scoring"]
+
+
+def learned_text(objective, value, tmp_path):
+    """What a language model is taught to write for a TYPE step with this value."""
+    record = data.task(steps=1)
+    record["actions"] = [data.action("a", ["City"], 0) | {"operation": {"op": "TYPE", "value": value}}]
+    folder = ExampleFolder(tmp_path / value, 1, isolated=False)
+    folder.put(0, *next(examples(data.episode(record))), [])
+    return objective.input_for(Draw(folder.example(0), 0, Random(0), [], 0))[1]
+
+
+def test_a_masked_value_teaches_the_predictor_neither_a_value_nor_to_stop(tiny, tmp_path):
+    predictor = StageBuilder(
+        find_checkpoint("paper").changed(tiny_paper(tiny)), "cpu", 0, for_training=True
+    ).predictor()
+    answers = [learned_text(MultipleChoiceAnswering(predictor), value, tmp_path) for value in ("Oslo", "[masked]")]
+    labels = [predictor.network.tokenizer.decode(predictor.network.labels([each])[0]).strip() for each in answers]
+    assert labels == ["B. Action: TYPE Value: Oslo</s>", "B. Action: TYPE"]
+
+
+def test_a_masked_value_teaches_a_chat_model_neither_a_value_nor_to_stop(tmp_path):
+    objective = InstructionTuning(ChatSettings(), ChunksSettings())
+    assert learned_text(objective, "Oslo", tmp_path) == ('[TYPE, 0, "Oslo"]', True)
+    assert learned_text(objective, "[masked]", tmp_path) == ("[TYPE, 0", False)
