@@ -15,7 +15,8 @@ from dualvcr.models.backbones.deberta import fuse_attention
 from dualvcr.models.checkpoint import read_checkpoint
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.server.suggestions import live_sample
+from dualvcr.server.suggestions import live_question
+from dualvcr_replay.episode.cases import History
 
 PAGES = 5
 CANDIDATES = 40
@@ -31,7 +32,7 @@ def fused_attention(bench: Bench) -> None:
 
     speed_ups = []
     for captured in bench.captures[:PAGES]:
-        parsed = ParsedSample(live_sample(TASK, (), captured.snapshot, None))
+        parsed = ParsedSample(live_question(TASK, History(), captured.snapshot, None).sample)
         sequences = plain.sequences(parsed, None, parsed.elements[:CANDIDATES])
         seconds = []
         for ranker in (plain, fused):

@@ -14,9 +14,11 @@ from benchmarks.bench import COMMAND, TASK, Bench, candidates, record, scratch
 from dualvcr import Model, load_model
 from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import say
-from dualvcr.server.suggestions import live_sample
+from dualvcr.server.suggestions import live_question
 from dualvcr_db.store import Store
+from dualvcr_replay.episode.cases import History
 from dualvcr_replay.formats.files import write_episodes
+from dualvcr_replay.formats.table import written_formats
 from dualvcr_replay.sample.snapshot import TEXT, Snapshot
 
 REPEATS = 7
@@ -65,14 +67,14 @@ def _repeated(snapshot: Snapshot, times: int) -> Snapshot:
 def _seconds(model: Model, snapshot: Snapshot) -> float:
     gc.collect()
     started = time.perf_counter()
-    model.predict(live_sample(TASK, (), snapshot, None))
+    model.predict(live_question(TASK, History(), snapshot, None).sample)
     return time.perf_counter() - started
 
 
 def _peak(model: Model, snapshot: Snapshot) -> int:
     """Of Python's own memory."""
     tracemalloc.start()
-    model.predict(live_sample(TASK, (), snapshot, None))
+    model.predict(live_question(TASK, History(), snapshot, None).sample)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
@@ -86,7 +88,11 @@ def _replay_memory(captured: Capture, steps: int) -> str:
         write_episodes(many.episodes(), folder / "many.json")
         session = _peak_megabytes("replay", "--model=lexical", f"--db={one.name}")
         file = _peak_megabytes("replay", "--model=lexical", str(folder / "many.json"))
-    return f"replay peaks at {session} MB on one session, and {file} MB on a file of 8-step tasks."
+        exports = {
+            name: _peak_megabytes("export", str(folder / f"out{each.suffix}"), f"--format={name}", f"--db={many.name}")
+            for name, each in written_formats().items()
+        }
+    return f"replay peaks at {session} MB on one session, and {file} MB on a file of 8-step tasks. Exports: {exports}"
 
 
 def _peak_megabytes(*arguments: str) -> int:

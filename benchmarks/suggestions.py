@@ -21,7 +21,8 @@ from dualvcr.models.assembly import assemble
 from dualvcr.models.checkpoint import Checkpoint, read_checkpoint
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.server.protocol import Suggest, Suggestions
-from dualvcr.server.suggestions import live_sample, presented
+from dualvcr.server.suggestions import live_question
+from dualvcr_replay.episode.cases import History
 from dualvcr_replay.sample.model import Model
 
 STAGES = ("parse", "clean", "shortlist", "ranker", "predictor", "reply")
@@ -65,10 +66,10 @@ def _answer(model: Model, captured: Capture, history: tuple[str, ...]) -> Timing
         with timed(timings, "parse"):
             request = Suggest.model_validate_json(message)
         with timed(timings, "clean"):
-            sample = live_sample(TASK, history, request.snapshot, request.picture)
-        prediction = model.predict(sample)
+            question = live_question(TASK, History(history, history), request.snapshot, request.picture)
+        prediction = model.predict(question.sample)
         with timed(timings, "reply"):
-            Suggestions(id="a", model="", suggestions=presented(prediction, sample)).model_dump_json()
+            Suggestions(id="a", model="", suggestions=question.suggestions(prediction)).model_dump_json()
     return {**timings, **prediction.timings_ms}
 
 

@@ -2,10 +2,11 @@
 
 /** x, y, width and height in CSS pixels, from the top-left corner of the page. */
 type Rect = [number, number, number, number];
-type Op = "CLICK" | "TYPE" | "SELECT";
-type OriginalOp = Op | "HOVER" | "ENTER";
+type Point = [number, number];
+type ElementOp = "CLICK" | "TYPE" | "SELECT" | "HOVER" | "ENTER" | "DRAG" | "UPLOAD";
+type JumpOp = "BACK" | "FORWARD" | "RELOAD" | "GOTO" | "SWITCH_TAB";
+type Op = ElementOp | JumpOp | "PRESS" | "SCROLL" | "ACCEPT" | "DISMISS" | "DONE";
 type Feedback = "accepted" | "edited" | "ignored" | "not_shown";
-type EventKind = "scroll" | "back_forward" | "address" | "reload" | "drag" | "file" | "background_click";
 
 // The websocket
 
@@ -47,14 +48,28 @@ interface Proposal {
 interface StepLabel {
   role: string;
   name: string;
-  op: OriginalOp;
+  /** For a field with no name, the words that stand beside it. */
+  caption: string;
+  op: Op;
   value: string;
 }
 
-interface StepBody extends StepLabel {
+/** What some operations keep beside their value. */
+interface StepDetails {
+  point?: Point | null;
+  /** The node on which a drag ended. */
+  destination?: number | null;
+  drop_point?: Point | null;
+  distance?: number;
+  /** What a dialog said. */
+  message?: string;
+}
+
+interface StepBody extends StepLabel, StepDetails {
   type: "step";
-  snapshot: Snapshot;
-  target: number;
+  /** Null if extensions may not read the page. */
+  snapshot: Snapshot | null;
+  target: number | null;
   picture: Picture | null;
   model: string | null;
   suggestions: (Proposal & { node: number | null; taken: boolean })[];
@@ -66,7 +81,6 @@ type SmallChange =
   | { type: "start"; task: string; website: string; blind: boolean; assignment: number | null }
   | { type: "revise"; step: string; value: string }
   | { type: "retract"; step: string }
-  | { type: "event"; kind: EventKind; detail: string }
   | { type: "finish"; rejected: boolean };
 
 interface Stamp {
@@ -107,7 +121,7 @@ type Answer =
       type: "suggestions";
       id: string;
       model: string;
-      suggestions: (Proposal & { backend_node_id: string })[];
+      suggestions: (Proposal & { backend_node_id: string | null; destination: string | null })[];
       sure: boolean;
     }
   | Refusal;
@@ -138,9 +152,13 @@ interface FrameCapture extends Snapshot {
   look: number;
   /** A hash of what a model reads, which tells whether a suggestion still stands. */
   content: number;
+  /** In a view, a count of the changes that only a picture shows. */
+  repaints?: number;
+  /** In a view, how many milliseconds the capture took. */
+  cost?: number;
 }
 
-/** An element in some frame. */
+/** An element in some frame. With the key 0, the frame itself. */
 interface Address {
   token: string;
   key: number;
@@ -152,21 +170,34 @@ interface Offer {
   sure: boolean;
   shown: boolean;
   /** `content` is that of the frame when it was suggested, or null on a page that never stops changing. */
-  suggestions: (Proposal & Address & { content: number | null })[];
+  suggestions: (Proposal & Address & { content: number | null; destinationKey: number })[];
 }
 
 /** A step as its frame knows it. The worker adds the other frames and the picture. */
-interface Draft extends StepLabel {
+interface Draft extends StepLabel, StepDetails {
   type: "draft";
   tab: number;
-  capture: FrameCapture;
-  target: number;
+  capture: FrameCapture | null;
+  target: number | null;
   offer: Offer | null;
   taken: { index: number; edited: boolean } | null;
 }
 
+/** A top frame's last word before its tab goes elsewhere. */
+interface Departure {
+  type: "departure";
+  tab: number;
+  /** Null if the page itself is the cause, as with a link. */
+  capture: FrameCapture | null;
+  direction: "BACK" | "FORWARD" | null;
+  offer: Offer | null;
+}
+
 /** What waits in the outbox. */
-type Entry = Change | (Stamp & Draft);
+type Entry = Change | (Stamp & (Draft | Departure));
+
+/** From the page's own world to the content scripts. */
+type DialogNews = { isOpen: true; message: string } | { isOpen: false; isAccepted: boolean; text: string };
 
 /** What a frame needs to know while it is being recorded. */
 interface Assignment {
@@ -184,6 +215,8 @@ type ToFrame =
   | { type: "offer"; offer: Offer | null }
   | { type: "boundary"; at: number }
   | { type: "catchUp" }
+  | { type: "mask"; text: string }
+  | { type: "traverse"; by: number }
   | { type: "perform"; offer: string; index: number; value: string | null };
 
 type FromFrame =
@@ -203,6 +236,7 @@ interface Settings {
 }
 
 interface ListedStep extends StepLabel {
+  message: string;
   id: string;
   at: number;
   feedback: Feedback;
@@ -218,6 +252,10 @@ interface Recording {
   /** When it last stopped recording. A frame may hear of that a moment late. */
   stoppedAt: number;
   tabs: number[];
+  /** The one of them that the user was last in. */
+  front: number | null;
+  /** As far as the user has written it. */
+  answer: string;
   steps: ListedStep[];
   problems: { text: string; count: number }[];
 }
@@ -249,7 +287,8 @@ interface PanelState {
 type Command =
   | { type: "pair"; link: string }
   | { type: "configure"; settings: Partial<Omit<Settings, "pairing">> }
-  | { type: "start"; task: string; tab?: number }
+  | { type: "start"; task: string; tab?: number; website?: string | null; answer?: string | null }
+  | { type: "answer"; answer: string }
   | { type: "next" }
   | { type: "skip"; reason: string }
   | { type: "leave" }
@@ -257,7 +296,7 @@ type Command =
   | { type: "resume" }
   | { type: "adopt"; tab: number }
   | { type: "undo" }
-  | { type: "finish"; rejected: boolean }
+  | { type: "finish"; rejected: boolean; answer?: string }
   | { type: "accept"; offer: string; index: number; value: string | null }
   | { type: "state" }
   | { type: "catchUp" }

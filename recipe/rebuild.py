@@ -63,7 +63,7 @@ def rebuilt(variant: str, sources: Sources) -> Checkpoint:
         sources.work / variant,
     )
     say("Calibrating.")
-    model = assemble(replace(whole, settings=settings), None, 50, 0)
+    model = assemble(replace(whole, settings=settings, trained_on=sources.mind2web_task_keys()), None, 50, 0)
     return calibrated(model, _calibration_tasks(sources)).checkpoint
 
 

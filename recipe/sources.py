@@ -11,7 +11,7 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import Literal
 
-from dualvcr.training.fingerprints import capture_key
+from dualvcr.training.fingerprints import capture_key, task_key
 from dualvcr_replay.episode.episode import Episode
 from recipe import saved_pages, sketches
 from recipe.derived import derived_tasks
@@ -66,6 +66,11 @@ class Sources:
     def mind2web(self, part: Part) -> Iterator[Episode]:
         for site in sites_in(part, self._labels):
             yield from site_tasks(self._labels[site], for_training=part == "training")
+
+    def mind2web_task_keys(self) -> frozenset[str]:
+        """Of the tasks whose steps are trained on, as Mind2Web's own files name them."""
+        tasks = (task for site in sites_in("training", self._labels) for task in self._labels[site])
+        return frozenset(task_key(task.id, task.instruction) for task in tasks)
 
     def miniwob(self) -> Iterator[Episode]:
         """All of it is for training. The live benchmark plays other seeds."""

@@ -41,7 +41,7 @@ def test_export_says_what_it_left_out(store, tmp_path):
     for change in data.start(), data.click(), *events, data.start("empty"):
         store.apply(change)
     output = command.output_of("export", tmp_path / "out.json", "--db", store.name)
-    for words in "2 scrolls, 1 typed URL", "1 rejected or empty session", "No fresh screenshot for 1 step":
+    for words in "2 SCROLL steps, 1 GOTO step", "1 rejected or empty session", "No fresh screenshot for 1 step":
         assert words in output
 
 
@@ -78,7 +78,7 @@ def test_inspect_counts_steps_through_the_file(tasks_file):
         ("replay {}/tasks.json --set ranker.neighbours=many", "ranker.neighbours"),
         ("replay {}/tasks.json --set ranker.neighbours=8", "trained with ranker.neighbours=5"),
         ("replay {}/tasks.json --set predictor.backbone=t5", "does not apply with predictor.kind=reader"),
-        ("dataset {}/set {}/tasks.json --format xml", "choose json or parquet"),
+        ("dataset {}/set {}/tasks.json --format xml", "choose from json, parquet, episodes"),
         ("train {}/tasks.json --out {}", "is not empty"),
         ("reproduce {}/tasks.json --test {}/tasks.json --out {}/grid", "test_task=FILE"),
         ("dance", "No such command"),

@@ -19,7 +19,7 @@ RECORDS = [
 
 
 def written(out, records=RECORDS, seed=0, suffix=".json"):
-    return write_dataset(lambda: map(data.episode, records), Recipe("tests", suffix, 0.1, seed), out)
+    return write_dataset(lambda: map(data.episode, records), Recipe("tests", suffix.lstrip("."), 0.1, seed), out)
 
 
 @given(st.lists(st.tuples(*(st.sampled_from(["", *each]) for each in ("abcdefgh", "stuvw", "xyz")))), st.integers(0, 9))

@@ -14,8 +14,8 @@ from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted
 from dualvcr.server.inference import Inference, Job
-from dualvcr.server.suggestions import presented
-from dualvcr_replay.episode.cases import examples
+from dualvcr.server.suggestions import Question, live_question
+from dualvcr_replay.episode.cases import History, cases
 from tests.support import data
 
 
@@ -162,13 +162,13 @@ def test_the_newest_snapshot_of_a_tab_wins_and_steps_do_not_wait(connect):
 
 def test_a_tab_that_keeps_changing_gets_two_tries_and_then_waits_for_the_others():
     def submit(tab):
-        def sample():
+        def question():
             tried.append(tab)
             if tab == 1 and len(tried) < 4:
                 submit(1)
-            return data.sample("Buy", data.element("button", (0, 0, 90, 20), "Buy"))
+            return live_question("Buy", History(), data.shop(), None)
 
-        inference.submit(Job(answers.put, tab, str(tab), sample))
+        inference.submit(Job(answers.put, tab, str(tab), question, ["CLICK"]))
 
     tried, answers, may_load = [], SimpleQueue(), threading.Event()
     inference = Inference("test", lambda: may_load.wait() and load_model("lexical"))
@@ -189,5 +189,6 @@ def test_live_and_replay_give_the_same_prediction(connect, store, name, lite):
         picture = data.picture(colour, fresh=colour != "green")
         live.append(peer.ask(suggest("q", snapshot=data.shop(words), picture=picture))["suggestions"])
         assert peer.ask(data.click(words=words, picture=picture))["type"] == "ack"
-    replayed = [presented(model.predict(sample), sample) for sample, _ in examples(store.episode("s"))]
+    questions = [Question(case.sample, case.step.capture) for case in cases(store.episode("s"))]
+    replayed = [each.suggestions(model.predict(each.sample)) for each in questions]
     assert live == [[json.loads(each.model_dump_json()) for each in step] for step in replayed]

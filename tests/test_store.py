@@ -53,7 +53,7 @@ def test_a_store_of_the_first_schema_opens_whole(tmp_path):
             ("s", "owner", "finished", 1),
             ("t1", "owner", "finished", 0),
         ]
-        assert store.event_counts() == {"scroll": 1}
+        assert [step.action.op for step in store.episode("s").steps if not step.has_page] == ["SCROLL"]
     expected = json.loads((Path(__file__).parent / "fixtures" / "store-0001.json").read_bytes())
     assert json.loads((tmp_path / "out.json").read_bytes()) == expected
     assert len(list((tmp_path / "out.screenshots").iterdir())) == 1
@@ -71,14 +71,14 @@ def test_every_change_can_be_sent_again(store):
         AddEvent(**data.stamp(), kind="scroll"),
     ]
     apply(store, *changes, *reversed(changes))
-    assert store.context("s") == ("Buy it", ("[textbox]  City -> TYPE: Oslo",))
-    assert store.event_counts() == {"scroll": 1}
+    typing = "[textbox]  City -> TYPE: Oslo"
+    assert store.context("s") == ("Buy it", ((typing,), (typing, "SCROLL")))
 
 
 def test_steps_are_in_the_order_they_were_made_in(store):
     first, second = data.click(words="First"), data.click(words="Second")
     apply(store, data.start(), second, first)
-    assert store.context("s")[1] == ("[button]  First -> CLICK", "[button]  Second -> CLICK")
+    assert store.context("s")[1].in_mind2web == ("[button]  First -> CLICK", "[button]  Second -> CLICK")
 
 
 def test_many_writers_lose_nothing(store):
@@ -117,9 +117,9 @@ def test_deleting_a_session_leaves_nothing_of_it_in_the_file(store):
         content = b"".join(path.read_bytes() for path in Path(store.name).parent.iterdir())
         return [trace in content for trace in traces]
 
-    assert traces_left() == [True] * 3
+    assert traces_left() == [True] * 4
     store.delete(["private-id"])
-    assert traces_left() == [False] * 3
+    assert traces_left() == [False] * 4
     assert [step.description for task in store.episodes() for step in task.steps] == ["[button]  Buy -> CLICK"]
 
 

@@ -7,10 +7,10 @@ import pytest
 from pydantic import ValidationError
 
 from dualvcr import Action, Prediction, UserError, create_app, load_model, replay
-from dualvcr.server.suggestions import presented
+from dualvcr.server.suggestions import live_question
 from dualvcr_db.changes import AddStep
 from dualvcr_db.store import Store
-from dualvcr_replay.episode.cases import cases
+from dualvcr_replay.episode.cases import History, cases
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import OPERATIONS, Operation
 from dualvcr_replay.formats.files import read_episodes, write_episodes
@@ -33,8 +33,8 @@ def write(episodes, path):
 def recorded(store, monkeypatch):
     """A session with two made-up operations between two clicks."""
     for row in (
-        Operation("ZOOM", needs_element=False, takes_value=True, in_mind2web=None),
-        Operation("LONG_PRESS", needs_element=True, takes_value=False, in_mind2web="CLICK"),
+        Operation("ZOOM", "Zoom the page", value="the scale"),
+        Operation("LONG_PRESS", "Hold an element", "needed", in_mind2web="CLICK"),
     ):
         monkeypatch.setitem(OPERATIONS, row.name, row)
     store.apply(data.start())
@@ -63,7 +63,7 @@ def test_the_store_keeps_a_step_with_no_element(recorded, tmp_path):
 
 def test_mind2web_sees_a_new_operation_as_its_row_says(recorded, tmp_path):
     history = ("[button]  First -> CLICK", "[button]  Second -> LONG_PRESS", "[button]  Third -> CLICK")
-    assert recorded.context("s")[1] == history
+    assert recorded.context("s")[1].in_mind2web == history
     assert [case.sample.history for case in cases(recorded.episode("s"))] == [history[:0], history[:1], history[:2]]
     assert replay(load_model("lexical"), recorded.episodes())["steps"] == 3
 
@@ -85,7 +85,9 @@ def test_review_shows_and_edits_a_new_operation(recorded):
 
 def test_a_model_can_suggest_an_operation_with_no_element(recorded):
     actions = Action(None, "ZOOM", "50%"), Action(None, "CLICK")
-    (suggestion,) = presented(Prediction(None, actions[0], actions), data.sample("Look closer"))
+    (suggestion,) = live_question("Look closer", History(), data.shop(), None).suggestions(
+        Prediction(None, actions[0], actions)
+    )
     assert (suggestion.backend_node_id, suggestion.op, suggestion.value) == (None, "ZOOM", "50%")
 
 
@@ -112,6 +114,6 @@ def test_a_new_format_is_written(recorded, tmp_path, monkeypatch):
         write_episodes(recorded.episodes(), tmp_path / "out.txt")
     (tmp_path / "history_format.py").write_text(HISTORY_FORMAT)
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
-    monkeypatch.setitem(FORMATS, "txt", FileFormat("txt", "Lines of history", "history_format"))
+    monkeypatch.setitem(FORMATS, "txt", FileFormat("txt", "Lines of history", "history_format", ".txt"))
     assert write_episodes(recorded.episodes(), tmp_path / "out.txt").steps == 4
-    assert "-> ZOOM: 200%" in (tmp_path / "out.txt").read_text()
+    assert "\nZOOM: 200%" in (tmp_path / "out.txt").read_text()

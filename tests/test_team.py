@@ -132,7 +132,8 @@ def test_annotators_cannot_read_or_change_each_others_sessions(any_store):
         any_store.context("s", TWO)
     with pytest.raises(NotFoundError):
         any_store.review.visit(TWO, 1, 1)
-    assert any_store.context("s", ONE) == any_store.context("s", OWNER) == ("Buy it", ("[button]  Buy -> CLICK",))
+    lines = ("[button]  Buy -> CLICK",)
+    assert any_store.context("s", ONE) == any_store.context("s", OWNER) == ("Buy it", (lines, lines))
 
 
 def test_revoking_ends_a_token_and_frees_its_task(any_store):

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
+from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes
 from dualvcr_replay.formats.mind2web.conversion import as_episode, as_task
 from dualvcr_replay.formats.mind2web.records import Task
@@ -25,7 +28,17 @@ def read_tasks(
     return map(as_task, read_episodes(sources, screenshots=screenshots, watch=watch))
 
 
-def replay(model: Model, tasks: Iterable[Task | Episode], *, top_k: int = 50) -> Report:
-    """Score the model on every step, giving it the true earlier actions each time."""
-    episodes = (as_episode(each) if isinstance(each, Task) else each for each in tasks)
-    return runner.replay(model, episodes, top_k=top_k)
+def replay(model: Model, tasks: Iterable[Task | Episode], *, top_k: int = 50, actions: Actions = "mind2web") -> Report:
+    """Score the model on every step, giving it the true earlier actions each time.
+
+    With `actions="all"`, that includes the steps which Mind2Web has no operation for.
+    """
+    if actions not in get_args(Actions):
+        raise UserError(f"actions is {actions!r}; give {' or '.join(get_args(Actions))}")
+    episodes = (_episode_of(each, actions) if isinstance(each, Task) else each for each in tasks)
+    return runner.replay(model, episodes, top_k=top_k, actions=actions)
+
+
+def _episode_of(task: Task, actions: Actions) -> Episode:
+    """A caller may have changed the task's steps, so its source counts only where Mind2Web's view has too little."""
+    return task.source if task.source and actions == "all" else as_episode(task)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, model_validator
+from pydantic import Base64Bytes, BaseModel, Field, model_validator
 
-from dualvcr_replay.episode.operations import checked_operation, needs_element
-from dualvcr_replay.sample.snapshot import Snapshot, Viewport
+from dualvcr_replay.episode.assistance import Feedback, Offered, Op, Text
+from dualvcr_replay.episode.operations import CLICK, needs_element
+from dualvcr_replay.sample.snapshot import Distance, PagePoint, Snapshot, Viewport
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
-Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))]  # PostgreSQL cannot store NUL.
 Number = Annotated[int, Field(ge=0, lt=2**31)]
-Op = Annotated[str, AfterValidator(checked_operation)]
-Feedback = Literal["accepted", "edited", "ignored", "not_shown"]
 EventKind = Literal["scroll", "back_forward", "address", "reload", "drag", "file", "background_click"]
 
 
@@ -22,17 +20,6 @@ class Picture(BaseModel):
     viewport: Viewport
     fresh: bool
     """Whether the page still looked like this when the snapshot was taken."""
-
-
-class Offered(BaseModel):
-    """A suggestion as it stood at the step. `node` is its element in the step's snapshot, if it is there."""
-
-    node: int | None
-    text: Text
-    op: Op
-    value: Text
-    score: float = Field(ge=0, le=1)
-    taken: bool = False
 
 
 class _Change(BaseModel):
@@ -53,12 +40,19 @@ class AddStep(_Change):
     """The step's id is the id of this change."""
 
     type: Literal["step"] = "step"
-    snapshot: Snapshot
+    snapshot: Snapshot | None
+    """None if extensions may not read the page."""
     target: int | None = None
     role: Text = ""
     name: Text = ""
+    caption: Text = ""
     op: Op
     value: Text = ""
+    point: PagePoint | None = None
+    destination: int | None = None
+    drop_point: PagePoint | None = None
+    distance: Distance | None = None
+    message: Text = ""
     picture: Picture | None = None
     model: Text | None = None
     suggestions: list[Offered] = Field(default_factory=list, max_length=50)
@@ -67,10 +61,12 @@ class AddStep(_Change):
 
     @model_validator(mode="after")
     def _aims_at_an_element(self) -> Self:
-        if self.target is None and needs_element(self.op):
+        is_on_background = self.op == CLICK and self.point is not None
+        if self.target is None and needs_element(self.op) and not is_on_background:
             raise ValueError(f"{self.op} needs a target")
-        if self.target is not None and not self.snapshot.has_element(self.target):
-            raise ValueError(f"the target {self.target} is not an element of the snapshot")
+        for part, index in (("target", self.target), ("destination", self.destination)):
+            if index is not None and not (self.snapshot and self.snapshot.has_element(index)):
+                raise ValueError(f"the {part} {index} is not an element of the snapshot")
         return self
 
 
@@ -90,6 +86,8 @@ class RetractStep(_Change):
 
 
 class AddEvent(_Change):
+    """An action that the extension of release 0.1 notes without its page."""
+
     type: Literal["event"] = "event"
     kind: EventKind
     detail: Text = ""

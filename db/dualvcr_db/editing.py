@@ -84,11 +84,15 @@ def _step_columns(db: Session, step: StepRow, edit: Delete | SetOperation | Aim)
         case Delete():
             return {"deleted": edit.kind == "delete"}
         case SetOperation():
-            return _worded(step, op=edit.op, value=edit.value if takes_value(edit.op) else "")
+            beside = edit.model_dump(include={"distance", "message"}, exclude_none=True)
+            return beside | _worded(step, op=edit.op, value=edit.value if takes_value(edit.op) else "")
         case Aim(kind="point"):
             also = [each for each in step.also if each != edit.element]
-            role, name = capture_of(db, step).role_and_name(edit.element)
-            return {"pointed": edit.element, "also": also, **_worded(step, role=role, name=name)}
+            role, name, caption = capture_of(db, step).naming(edit.element)
+            words = _worded(step, role=role, name=name or caption) | {"name": name, "caption": caption}
+            return {"pointed": edit.element, "also": also, "point": None, **words}
+        case Aim(kind="drop"):
+            return {"destination": edit.element, "drop_point": None}
         case Aim():
             return {"also": sorted(set(step.also) ^ {edit.element})}
 

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel
 
-from dualvcr_db.changes import Number, Op, Text
-from dualvcr_replay.sample.snapshot import Rect
+from dualvcr_db.changes import Number
+from dualvcr_replay.episode.assistance import Op, Text
+from dualvcr_replay.sample.snapshot import Distance, Rect
 
 
 def _not_blank(text: str) -> str:
@@ -29,12 +30,18 @@ class SetOperation(BaseModel):
     step: Text
     op: Op
     value: Text = ""
+    distance: Distance | None = None
+    message: Text | None = None
+    """These two stay as they are unless they are given."""
 
 
 class Aim(BaseModel):
-    """`point` makes a candidate the target. `accept` adds it to the further targets, or takes it out again."""
+    """`point` makes a candidate the target. `accept` adds it to the further targets, or takes it out again.
 
-    kind: Literal["point", "accept"]
+    `drop` makes it the destination of a drag.
+    """
+
+    kind: Literal["point", "accept", "drop"]
     step: Text
     element: Text
 

@@ -7,25 +7,30 @@ from contextlib import nullcontext
 from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs, flags
-from dualvcr_db.steps import Reader, StoredSteps
+from dualvcr_db.steps import Reader, StoredSteps, captured_targets
 from dualvcr_db.tables import SessionRow, StepRow, now
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.episodes import described
+from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.mind2web.conversion import as_task
 
 
 def as_episode(read: Reader, session: SessionRow) -> Episode:
-    return Episode(session.id, session.task, session.details, StoredSteps(read, session.id))
+    return Episode(session.id, session.task, session.details, StoredSteps(read, session.id), session.blind)
 
 
 def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
     """Whether importing the episode would add nothing.
 
-    They are compared as Mind2Web sees them, so that a recording is the same as its own export.
+    One from a Mind2Web file is compared as Mind2Web sees it, so that a recording is the same as its own export.
     """
+    is_whole = not all(isinstance(step.capture, Mind2WebCapture) for step in other.steps)
 
     def content(episode: Episode) -> object:
+        if is_whole:
+            return episode.task, episode.details, [(described(step), step.capture) for step in episode.steps]
         task = as_task(episode)
         return task.header(), [(step.action, step.descriptions()) for step in task.steps]
 
@@ -35,41 +40,69 @@ def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
 def add(db: Session, episode: Episode) -> None:
     ids = [step.id for step in episode.steps]
     if len(set(ids)) < len(ids):
-        raise UserError(f"task {episode.id} has two steps with the same action_uid")
+        raise UserError(f"task {episode.id} has two steps with the same id (action_uid)")
     session = SessionRow(
         id=episode.id,
         task=episode.task,
         details=dict(episode.details),
         source="imported",
         status="finished",
+        blind=episode.blind,
         started_at=now(),
     )
     db.add(session)
     db.flush()
-    rows = [_imported_step(db, session, step) for step in episode.steps]
+    rows: list[StepRow] = []
+    for step in episode.steps:
+        rows.append(_imported_step(db, session, step, previous_at=rows[-1].at if rows else 0))
     flags.mark_duplicates(rows)
     db.add_all(rows)
     db.flush()
 
 
-def _imported_step(db: Session, session: SessionRow, step: Step) -> StepRow:
-    picture = step.screenshot and step.screenshot.page_aligned()
+def _imported_step(db: Session, session: SessionRow, step: Step, previous_at: int) -> StepRow:
+    action, screenshot, assistance = step.action, step.screenshot, step.assistance
+    picture = screenshot and screenshot.read()
     row = StepRow(
         session_id=session.id,
         id=step.id,
-        at=session.started_at,
+        at=previous_at if step.at is None else step.at,
+        is_timed=step.at is not None,
         page=blobs.put_document(db, step.capture.to_json()),
         page_format=step.capture.FORMAT,
         screenshot=blobs.put_image(db, picture) if picture else None,
         screenshot_state="fresh" if picture else "missing",
+        screenshot_viewport=str(screenshot.viewport) if screenshot and screenshot.viewport else None,
+        warnings=list(step.warnings),
         role=step.role,
         name=step.name,
-        op=step.action.op,
-        value=step.action.value,
-        descriptions={"before": step.absent_before, "own": step.description, "after": step.absent_after},
+        caption=step.caption,
+        op=action.op,
+        value=action.value,
+        point=action.point and list(action.point),
+        destination=action.destination,
+        drop_point=action.drop_point and list(action.drop_point),
+        distance=step.distance,
+        message=step.message,
+        feedback=assistance.feedback if assistance else "",
+        model=assistance.model if assistance else None,
+        suggestions=[each.model_dump() for each in assistance.suggestions] if assistance else [],
     )
-    if isinstance(step.capture, BrowserCapture):  # A Mind2Web action names its own targets.
-        row.target = None if step.action.element is None else int(step.action.element)
-        row.also = list(step.also_accepted)
+    if step.wording is not None:
+        row.descriptions = {"before": step.absent_before, "own": step.wording, "after": step.absent_after}
+    _aim(row, step)
     flags.examine(row, step.capture)
     return row
+
+
+def _aim(row: StepRow, step: Step) -> None:
+    """Set the row's targets, apart from those that its capture names."""
+    element = step.action.element
+    if isinstance(step.capture, BrowserCapture) and element is not None:
+        row.target = int(element)
+    captured = captured_targets(row, step.capture)
+    wanted = [] if element is None else [element, *step.also_accepted]
+    if captured and wanted[: len(captured)] == captured:
+        row.also = wanted[len(captured) :]
+    else:
+        row.pointed, row.also = element, list(step.also_accepted)

@@ -7,7 +7,15 @@ from itertools import pairwise
 from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session
 
-from dualvcr_db.steps import IN_ORDER, capture_of, captured_targets, description
+from dualvcr_db.steps import (
+    IN_ORDER,
+    capture_of,
+    captured_targets,
+    description,
+    has_page,
+    is_mind2web_step,
+    is_on_background,
+)
 from dualvcr_db.tables import StepRow
 from dualvcr_replay.episode.capture import Capture
 from dualvcr_replay.episode.operations import needs_element
@@ -28,7 +36,8 @@ def of(row: StepRow) -> list[str]:
 def examine(row: StepRow, capture: Capture) -> None:
     """Set all of a step's flags but `duplicate`, which `mark_duplicates` adds."""
     targets = captured_targets(row, capture)
-    rests_on_capture = needs_element(row.op) and not row.pointed and not row.also
+    is_aimed = needs_element(row.op) and has_page(row) and not is_on_background(row)
+    rests_on_capture = is_aimed and not row.pointed and not row.also
     found = {
         "no target": rests_on_capture and not targets,
         "target lost in cleaning": rests_on_capture and bool(targets) and not any(map(capture.keeps, targets)),
@@ -44,11 +53,10 @@ def examine_stored(db: Session, row: StepRow) -> None:
 
 
 def mark_duplicates(rows: list[StepRow]) -> None:
-    """On all but the first of consecutive steps."""
+    """On all but the first of consecutive steps. Scrolling twice, or going back twice, is not suspect."""
     for earlier, row in pairwise(rows):
-        _mark(
-            row, (description(earlier), earlier.target, earlier.pointed) == (description(row), row.target, row.pointed)
-        )
+        is_same = (description(earlier), earlier.target, earlier.pointed) == (description(row), row.target, row.pointed)
+        _mark(row, is_same and is_mind2web_step(row))
 
 
 def mark_duplicates_around(db: Session, row: StepRow) -> None:

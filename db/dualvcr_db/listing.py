@@ -9,11 +9,16 @@ from sqlalchemy import ColumnElement, ScalarSelect, case, func, or_, select
 from sqlalchemy.orm import Session
 
 from dualvcr_db.tables import SessionRow, StepRow
+from dualvcr_replay.episode.capture import MissingCapture
+from dualvcr_replay.episode.operations import DONE
 
 STATE = case((SessionRow.verdict != "", SessionRow.verdict), else_=SessionRow.status)
 """`recording`, `finished`, `approved` or `rejected`."""
 
 WEBSITE = SessionRow.details["website"].as_string()
+
+_IS_COUNTED = (StepRow.page_format != MissingCapture.FORMAT) & ((StepRow.op != DONE) | (StepRow.value != ""))
+"""An ending with no answer, or an action with no page, does not make a recording worth keeping."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
     row = SessionRow
     query = select(
         *(row.number, row.id, row.task, func.coalesce(WEBSITE, ""), row.annotator, row.source, STATE, row.blind),
-        *(row.started_at, _count_steps(), _count_steps(StepRow.flags != "")),
+        *(row.started_at, _count_steps(_IS_COUNTED), _count_steps(StepRow.flags != "")),
     ).where(*selection.conditions())
     if newest is None:
         query = query.order_by(row.number)

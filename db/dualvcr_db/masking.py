@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs, steps
-from dualvcr_db.tables import EditRow, EventRow, SessionRow, StepRow
+from dualvcr_db.tables import EditRow, SessionRow, StepRow
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.geometry import Box
@@ -18,7 +18,8 @@ from dualvcr_replay.sample.masks import Mask, RegionMask, ValueMask, covered
 
 Rewording = Callable[[str], str]
 
-_COLUMNS_OF_WORDS = ("task", "name", "value", "descriptions")
+_COLUMNS_OF_WORDS = ("task", "name", "caption", "value", "message", "descriptions")
+_COLUMNS_OF_POINTS = ("point", "drop_point")
 
 
 def mask_value(db: Session, session: SessionRow, value: str) -> None:
@@ -27,9 +28,6 @@ def mask_value(db: Session, session: SessionRow, value: str) -> None:
     found = [mask.applied(session.task) != session.task]
     session.task = mask.applied(session.task)
     found += [_mask_step(db, row, mask) for row in rows]
-    for event in db.scalars(select(EventRow).where(EventRow.session_id == session.id)):
-        found.append(mask.applied(event.detail) != event.detail)
-        event.detail = mask.applied(event.detail)
     found += [_mask_edit(edit, mask.applied) for edit in _edits(db, session)]
     if not any(found):
         raise UserError("That text stands nowhere in this session. If it is part of an image, mask the region.")
@@ -42,9 +40,21 @@ def mask_region(db: Session, session: SessionRow, only: StepRow | None, region: 
     for row in [only] if only else steps.step_rows(db, session.id, deleted_too=True):
         mask = RegionMask(region)
         _mask_step(db, row, mask)
+        for column in _COLUMNS_OF_POINTS:
+            setattr(row, column, _blurred(getattr(row, column), region))
         for edit in _edits(db, session):
             if edit.step == row.id:
                 _mask_edit(edit, mask.in_label)
+                edit.before = edit.before | {
+                    column: _blurred(edit.before[column], region)
+                    for column in _COLUMNS_OF_POINTS
+                    if column in edit.before
+                }
+
+
+def _blurred(point: list[float] | None, region: Box) -> list[float] | None:
+    """Where a press fell inside a masked region could tell what stood there, as on a keypad."""
+    return list(region.centre) if point and region.holds((point[0], point[1])) else point
 
 
 def _mask_step(db: Session, row: StepRow, mask: Mask) -> bool:
@@ -70,10 +80,11 @@ def _mask_step(db: Session, row: StepRow, mask: Mask) -> bool:
 
 
 def _mask_label(row: StepRow, reworded: Rewording) -> bool:
-    before = row.name, row.value, row.descriptions, row.suggestions
-    row.name, row.value, row.descriptions = reworded(row.name), reworded(row.value), _within(row.descriptions, reworded)
+    before = row.name, row.caption, row.value, row.message, row.descriptions, row.suggestions
+    row.name, row.caption, row.value, row.message = map(reworded, before[:4])
+    row.descriptions = _within(row.descriptions, reworded)
     row.suggestions = [each | {key: reworded(each[key]) for key in ("text", "value")} for each in row.suggestions]
-    return before != (row.name, row.value, row.descriptions, row.suggestions)
+    return before != (row.name, row.caption, row.value, row.message, row.descriptions, row.suggestions)
 
 
 def _mask_edit(edit: EditRow, reworded: Rewording) -> bool:

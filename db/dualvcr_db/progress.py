@@ -17,6 +17,10 @@ from dualvcr_db.assignments import COUNTS_AS_DONE, is_done
 from dualvcr_db.listing import STATE
 from dualvcr_db.tables import AssignmentRow, ClaimRow, MemberRow, SessionRow, StepRow
 from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.operations import OPERATIONS, is_in_mind2web
+
+_IS_ON_AN_ELEMENT = StepRow.op.in_(list(filter(is_in_mind2web, OPERATIONS))) & (StepRow.role != "")
+"""How often someone scrolls says nothing of their pace, or of whether they agree with another."""
 
 
 @dataclass
@@ -113,7 +117,9 @@ def _people(db: Session) -> defaultdict[str, Person]:
         people[annotator].sessions[state] += 1
     previous = func.lag(StepRow.at).over(partition_by=StepRow.session_id, order_by=(StepRow.at, StepRow.number))
     steps = select(SessionRow.annotator, StepRow.feedback, StepRow.at - func.coalesce(previous, SessionRow.started_at))
-    for annotator, feedback, pause in db.execute(steps.join_from(SessionRow, StepRow).where(recorded)):
+    for annotator, feedback, pause in db.execute(
+        steps.join_from(SessionRow, StepRow).where(recorded, _IS_ON_AN_ELEMENT)
+    ):
         people[annotator].feedback[feedback] += 1
         people[annotator].pauses_ms.append(pause)
     return people
@@ -128,8 +134,11 @@ def _agreements(db: Session) -> list[Agreement]:
     ):
         sessions[assignment][session.annotator] = session
     actions = defaultdict[str, list[PastAction]](list)
-    steps = select(StepRow.session_id, StepRow.role, StepRow.name, StepRow.op, StepRow.value).join(SessionRow)
-    for id_, *label in db.execute(steps.where(*doubled, ~StepRow.deleted).order_by(StepRow.at, StepRow.number)):
+    name = func.coalesce(func.nullif(StepRow.name, ""), StepRow.caption)
+    steps = select(StepRow.session_id, StepRow.role, name, StepRow.op, StepRow.value).join(SessionRow)
+    for id_, *label in db.execute(
+        steps.where(*doubled, _IS_ON_AN_ELEMENT, ~StepRow.deleted).order_by(StepRow.at, StepRow.number)
+    ):
         actions[id_].append(PastAction(*label))
     pairs = {assignment: list(theirs.values())[:2] for assignment, theirs in sessions.items() if len(theirs) > 1}
     return [Agreement(key, pair, aligned(actions[pair[0].id], actions[pair[1].id])) for key, pair in pairs.items()]

@@ -6,12 +6,23 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs, flags
-from dualvcr_db.changes import AddEvent, AddStep, Change, Finish, RetractStep, ReviseStep, Start
+from dualvcr_db.changes import AddEvent, AddStep, Change, EventKind, Finish, RetractStep, ReviseStep, Start
 from dualvcr_db.members import Member
-from dualvcr_db.tables import AssignmentRow, ClaimRow, EventRow, ReceiptRow, SessionRow, StepRow
-from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_db.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
+from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.geometry import Box
+
+# Such an extension tells neither Back from Forward, nor the direction of a scroll.
+_OPERATIONS_BY_EVENT: dict[EventKind, str] = {
+    "scroll": "SCROLL",
+    "back_forward": "BACK",
+    "address": "GOTO",
+    "reload": "RELOAD",
+    "drag": "DRAG",
+    "file": "UPLOAD",
+    "background_click": "CLICK",
+}
 
 
 def apply(db: Session, change: Change, author: Member) -> None:
@@ -37,7 +48,7 @@ def apply(db: Session, change: Change, author: Member) -> None:
 def _amend(db: Session, session: SessionRow, change: Change) -> None:
     match change:
         case AddStep():
-            capture = BrowserCapture(change.snapshot)
+            capture = BrowserCapture(change.snapshot) if change.snapshot else MissingCapture()
             db.add(added := _new_step(db, change, capture))
             flags.examine(added, capture)
             flags.mark_duplicates_around(db, added)
@@ -53,7 +64,7 @@ def _amend(db: Session, session: SessionRow, change: Change) -> None:
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
         case AddEvent():
-            db.add(EventRow(session_id=session.id, at=change.at, kind=change.kind, detail=change.detail))
+            db.add(_noted_step(db, change))
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at
@@ -81,7 +92,7 @@ def _new_session(db: Session, start: Start, author: Member) -> SessionRow:
     )
 
 
-def _new_step(db: Session, step: AddStep, capture: BrowserCapture) -> StepRow:
+def _new_step(db: Session, step: AddStep, capture: Capture) -> StepRow:
     picture = step.picture
     return StepRow(
         session_id=step.session,
@@ -90,19 +101,20 @@ def _new_step(db: Session, step: AddStep, capture: BrowserCapture) -> StepRow:
         screenshot=picture and blobs.put_image(db, picture.image),
         screenshot_state="missing" if picture is None else "fresh" if picture.fresh else "stale",
         screenshot_viewport=picture and str(Box(*picture.viewport)),
-        **step.model_dump(
-            include={
-                "id",
-                "at",
-                "target",
-                "role",
-                "name",
-                "op",
-                "value",
-                "model",
-                "suggestions",
-                "feedback",
-                "warnings",
-            }
-        ),
+        destination=None if step.destination is None else str(step.destination),
+        **step.model_dump(mode="json", exclude={"type", "session", "snapshot", "picture", "destination"}),
+    )
+
+
+def _noted_step(db: Session, event: AddEvent) -> StepRow:
+    return StepRow(
+        session_id=event.session,
+        id=event.id,
+        at=event.at,
+        page=blobs.put_document(db, MissingCapture(note=event.detail).to_json()),
+        page_format=MissingCapture.FORMAT,
+        screenshot_state="missing",
+        op=_OPERATIONS_BY_EVENT[event.kind],
+        value=event.detail if event.kind == "address" else "",
+        flags="",
     )

@@ -72,7 +72,7 @@ class Review:
             step = steps.as_step(read, row, steps.capture_of(db, row))
             rows = steps.step_rows(db, session.id) if with_history else []
         history = steps.history(each for each in rows if (each.at, each.number) < (row.at, row.number))
-        return case(episodes.as_episode(read, session), step, history)
+        return case(episodes.as_episode(read, session), step, history, "all")
 
     def screenshot(self, row: StepRow) -> Screenshot | None:
         return steps.screenshot_of(self.database.transaction, row)

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs
 from dualvcr_db.tables import StepRow
-from dualvcr_replay.episode.capture import BrowserCapture, Capture
+from dualvcr_replay.episode.assistance import Assistance, Feedback, Offered
+from dualvcr_replay.episode.capture import Capture, MissingCapture
+from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Step
-from dualvcr_replay.episode.history import PastAction
-from dualvcr_replay.episode.operations import is_in_mind2web
+from dualvcr_replay.episode.history import PastAction, line_of_history
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DRAG, SCROLL, is_in_mind2web, takes_element
+from dualvcr_replay.formats.captures import CAPTURES
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
 
 Reader = Callable[[], AbstractContextManager[Session]]
 
 IN_ORDER = StepRow.at, StepRow.number
-
-_CAPTURES: dict[str, type[Capture]] = {BrowserCapture.FORMAT: BrowserCapture, Mind2WebCapture.FORMAT: Mind2WebCapture}
 
 
 def step_rows(db: Session, session_id: str, *, deleted_too: bool = False) -> list[StepRow]:
@@ -35,16 +37,33 @@ def step_rows(db: Session, session_id: str, *, deleted_too: bool = False) -> lis
 
 def description(row: StepRow) -> str:
     """The step's line of history. A recorded step's follows from its label."""
-    return row.descriptions["own"] if row.descriptions else str(PastAction(row.role, row.name, row.op, row.value))
+    if row.descriptions:
+        return str(row.descriptions["own"])
+    role, name = (row.role, row.name or row.caption) if takes_element(row.op) else ("", "")
+    return line_of_history(role=role, name=name, op=row.op, value=row.value, message=_message(row))
 
 
-def history(rows: Iterable[StepRow]) -> tuple[str, ...]:
+def has_page(row: StepRow) -> bool:
+    return row.page_format != MissingCapture.FORMAT
+
+
+def is_on_background(row: StepRow) -> bool:
+    return row.point is not None and row.target is None and row.pointed is None
+
+
+def is_mind2web_step(row: StepRow) -> bool:
+    """As `Step.is_in_mind2web`, without reading the page."""
+    return is_in_mind2web(row.op) and has_page(row) and not is_on_background(row)
+
+
+def history(rows: Iterable[StepRow]) -> History:
     """The history that a model is given after these steps."""
-    return tuple(description(row) for row in rows if is_in_mind2web(row.op))
+    lines = {row: description(row) for row in rows}
+    return History(tuple(line for row, line in lines.items() if is_mind2web_step(row)), tuple(lines.values()))
 
 
 def capture_of(db: Session, row: StepRow) -> Capture:
-    return _CAPTURES[row.page_format].from_json(blobs.get_document(db, row.page))
+    return CAPTURES[row.page_format].from_json(blobs.get_document(db, row.page))
 
 
 def captured_targets(row: StepRow, capture: Capture) -> list[str]:
@@ -62,22 +81,33 @@ def screenshot_of(read: Reader, row: StepRow) -> Screenshot | None:
 
 
 def as_step(read: Reader, row: StepRow, capture: Capture) -> Step:
-    targets = [row.pointed] if row.pointed else captured_targets(row, capture)
-    imported = row.descriptions or {}
-    # Rows that an earlier release imported have no role and name of their own.
-    past = PastAction.parse(imported["own"]) if imported else None
-    return Step(
+    """Review may have changed the operation. The row keeps what the new one has no use for, for the sake of undo."""
+    op, imported = _operation(row, capture), row.descriptions or {}
+    step = Step(
         id=row.id,
         capture=capture,
-        action=Action(next(iter(targets), None), _operation(row, capture), row.value),
-        role=past.role if past else row.role,
-        name=past.name if past else row.name,
-        also_accepted=(*targets[1:], *row.also),
+        action=Action(None, op, row.value),
         screenshot=screenshot_of(read, row) if row.screenshot_state == "fresh" else None,
-        assisted=None if imported else row.feedback != "not_shown",
+        at=row.at if row.is_timed else None,
+        distance=row.distance if op == SCROLL else None,
+        message=_message(row),
+        assistance=_assistance(row),
+        warnings=tuple(row.warnings),
         wording=imported.get("own"),
         absent_before=tuple(imported.get("before", ())),
         absent_after=tuple(imported.get("after", ())),
+    )
+    if not takes_element(op):
+        return step
+    targets = [row.pointed] if row.pointed else captured_targets(row, capture)
+    action = replace(step.action, element=next(iter(targets), None), point=_point(row.point))
+    if op == DRAG:
+        action = replace(action, destination=row.destination, drop_point=_point(row.drop_point))
+    # Rows that an earlier release imported have no role and name of their own.
+    past = PastAction.parse(imported["own"]) if imported else None
+    role, name = (past.role, past.name) if past else (row.role, row.name)
+    return replace(
+        step, action=action, role=role, name=name, caption=row.caption, also_accepted=(*targets[1:], *row.also)
     )
 
 
@@ -99,6 +129,19 @@ def _operation(row: StepRow, capture: Capture) -> str:
     if isinstance(capture, Mind2WebCapture) and row.op == capture.record["operation"].get("original_op"):
         return capture.op
     return row.op
+
+
+def _message(row: StepRow) -> str:
+    return row.message if row.op in ANSWERS_TO_DIALOGS else ""
+
+
+def _point(stored: list[float] | None) -> Point | None:
+    return (stored[0], stored[1]) if stored else None
+
+
+def _assistance(row: StepRow) -> Assistance | None:
+    suggestions = tuple(map(Offered.model_validate, row.suggestions))
+    return Assistance(cast("Feedback", row.feedback), row.model, suggestions) if row.feedback else None
 
 
 def _image(read: Reader, digest: str) -> bytes:

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import delete, exists, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session, load_only
 
 from dualvcr_db import blobs, episodes, flags, listing, progress, recording, steps
 from dualvcr_db.assignments import Assignments
-from dualvcr_db.changes import Change
+from dualvcr_db.changes import Change, Start
 from dualvcr_db.database import Database
 from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
 from dualvcr_db.review import Review
-from dualvcr_db.tables import EditRow, EventRow, SessionRow, StepRow
+from dualvcr_db.tables import EditRow, SessionRow, StepRow
+from dualvcr_replay.episode.cases import Actions, History
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 
@@ -30,6 +30,8 @@ class Store:
         self._transaction = database.transaction
         self.name, self.url = database.name, database.engine.url
         self.members, self.assignments, self.review = Members(database), Assignments(database), Review(database)
+        self.started: set[str] = set()
+        """The recordings that began through this object. Other processes may write to the same database."""
         self._examine_migrated_steps()
 
     def __enter__(self) -> Self:
@@ -42,8 +44,10 @@ class Store:
         """Commit a recording's change. Applying it again does nothing."""
         with self._transaction(writes=True) as db:
             recording.apply(db, change, author)
+        if isinstance(change, Start):
+            self.started.add(change.session)
 
-    def context(self, session_id: str, reader: Member = OWNER) -> tuple[str, tuple[str, ...]]:
+    def context(self, session_id: str, reader: Member = OWNER) -> tuple[str, History]:
         """A session's task and history, as a model needs them for the next step."""
         with self._transaction() as db:
             task = _session(db, session_id, reader).task
@@ -57,9 +61,14 @@ class Store:
         with self._transaction() as db:
             return listing.count(db, selection)
 
-    def count_steps(self, selection: Selection) -> int:
-        """Those that `episodes` gives."""
-        return sum(session.steps for session in self.sessions(selection) if session.is_exported)
+    def count_steps(self, selection: Selection, actions: Actions = "mind2web") -> int:
+        """Those of `episodes` that a replay scores."""
+        exported = {session.id for session in self.sessions(selection) if session.is_exported}
+        is_scored = steps.has_page if actions == "all" else steps.is_mind2web_step
+        columns = StepRow.session_id, StepRow.op, StepRow.page_format, StepRow.point, StepRow.target, StepRow.pointed
+        with self._transaction() as db:
+            rows = db.scalars(select(StepRow).options(load_only(*columns)).where(~StepRow.deleted))
+            return sum(row.session_id in exported and is_scored(row) for row in rows)
 
     def episode(self, session_id: str) -> Episode:
         with self._transaction() as db:
@@ -68,12 +77,6 @@ class Store:
     def episodes(self, selection: Selection = EVERY_SESSION) -> Iterator[Episode]:
         """The sessions that are not rejected, oldest first, except recordings with no step."""
         return (self.episode(session.id) for session in self.sessions(selection) if session.is_exported)
-
-    def event_counts(self, selection: Selection = EVERY_SESSION) -> Counter[str]:
-        """How often sessions that are not rejected did something that has no Mind2Web operation."""
-        query = select(EventRow.kind, func.count()).join(SessionRow).group_by(EventRow.kind)
-        with self._transaction() as db:
-            return Counter(dict(db.execute(query.where(listing.STATE != "rejected", *selection.conditions())).all()))
 
     def progress(self) -> progress.Progress:
         with self._transaction() as db:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, MetaData, Text, UniqueConstraint, false
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, false, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
@@ -71,11 +71,13 @@ class StepRow(Base):
     id: Mapped[str]
     at: Mapped[int] = mapped_column(BigInteger)
     """Steps are ordered by this, then by number."""
+    is_timed: Mapped[bool] = mapped_column(server_default=true())
+    """If not, its source gave no time, and `at` only keeps the order."""
 
     # The capture, which only masking changes.
     page: Mapped[str] = mapped_column(ForeignKey(BlobRow.digest))
     page_format: Mapped[str] = mapped_column(server_default="snapshot")
-    """`snapshot`, or `mind2web` for a whole Mind2Web action, which also names its own targets."""
+    """A key of `CAPTURES`. A `mind2web` page is a whole Mind2Web action, which also names its own targets."""
     screenshot: Mapped[str | None] = mapped_column(ForeignKey(BlobRow.digest))
     screenshot_state: Mapped[str]
     """`fresh`, `stale` or `missing`."""
@@ -89,13 +91,19 @@ class StepRow(Base):
     # The label, which review can change.
     deleted: Mapped[bool] = mapped_column(server_default=false())
     pointed: Mapped[str | None]
-    """The candidate that takes the place of the captured target."""
+    """The element that takes the place of the captured target. In an accessibility tree, which has none, the target."""
     also: Mapped[list[Any]] = mapped_column(server_default="[]")
     """Further acceptable candidates."""
     role: Mapped[str] = mapped_column(default="")
     name: Mapped[str] = mapped_column(default="")
+    caption: Mapped[str] = mapped_column(server_default="")
     op: Mapped[str]
     value: Mapped[str]
+    point: Mapped[list[Any] | None]
+    destination: Mapped[str | None]
+    drop_point: Mapped[list[Any] | None]
+    distance: Mapped[float | None] = mapped_column(Double)
+    message: Mapped[str] = mapped_column(server_default="")
 
     flags: Mapped[str | None]
     """Why it is suspect, with commas between. None until it has been examined."""
@@ -107,19 +115,7 @@ class StepRow(Base):
     model: Mapped[str | None]
     suggestions: Mapped[list[Any]] = mapped_column(default=list)
     feedback: Mapped[str] = mapped_column(default="not_shown")
-    """`accepted`, `edited`, `ignored` or `not_shown`."""
-
-
-class EventRow(Base):
-    """Something the user did that has no Mind2Web operation, such as scrolling."""
-
-    __tablename__ = "events"
-
-    number: Mapped[int] = mapped_column(primary_key=True)
-    session_id: Mapped[str] = _session_key()
-    at: Mapped[int] = mapped_column(BigInteger)
-    kind: Mapped[str]
-    detail: Mapped[str]
+    """`accepted`, `edited`, `ignored` or `not_shown`. Empty if the source does not say."""
 
 
 class ReceiptRow(Base):

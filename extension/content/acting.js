@@ -1,5 +1,7 @@
 // Carries out a suggestion that the user has accepted, and records it as their step.
 
+const SCROLLED_SHARE = 0.8;
+
 /** True while the extension acts, because some of the events that it causes count as trusted. */
 let isActing = false;
 
@@ -12,13 +14,18 @@ let isActing = false;
 function perform(offer, index, editedValue) {
   const element = steps.stillSuggested(offer, index);
   const suggestion = steps.offer?.suggestions[index];
-  if (!element || !suggestion) return "The page has changed since that suggestion, so nothing was done.";
-  if (element.matches(":disabled")) return "That element is disabled, so nothing was done.";
+  if (element === undefined || !suggestion) return "The page has changed since that suggestion, so nothing was done.";
+  if (element?.matches(":disabled")) return "That element is disabled, so nothing was done.";
   const value = editedValue ?? suggestion.value;
   const taken = { index, edited: value !== suggestion.value };
   isActing = true;
   try {
-    return suggestion.op === "CLICK" ? performClick(element, taken) : performEdit(element, value, taken);
+    if (suggestion.op === "SCROLL") return performScroll(element, value, taken);
+    if (suggestion.op === "PRESS") return performKeys(element, value, taken);
+    if (!element) return "That suggestion names no element, so nothing was done.";
+    if (suggestion.op === "TYPE" || suggestion.op === "SELECT") return performEdit(element, value, taken);
+    if (suggestion.op === "DRAG") return performDrag(element, steps.elementWith(suggestion.destinationKey), taken);
+    return performGesture(element, suggestion.op, taken);
   } finally {
     isActing = false;
   }
@@ -26,29 +33,95 @@ function perform(offer, index, editedValue) {
 
 /**
  * @param {Element} element
+ * @param {Op} op
  * @param {Draft["taken"]} taken
  */
-function performClick(element, taken) {
+function performGesture(element, op, taken) {
+  /** @type {Partial<Record<Op, (element: Element) => void>>} */
+  const imitations = { CLICK: imitateClick, HOVER: imitateHover, ENTER: imitateEnter };
+  const imitate = imitations[op];
+  if (!imitate) return "Only you can do that, so nothing was done.";
   edits.close();
-  const moment = steps.momentBefore(element);
-  edits.pressed(steps.record(moment, "CLICK", "", taken), moment);
+  const moment = { ...steps.momentBefore(element), point: op === "ENTER" ? null : pagePoint(aimAt(element)) };
+  const ids = steps.record(moment, op, "", taken);
+  if (op === "CLICK") edits.pressed(ids, moment);
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-
-  const box = element.getBoundingClientRect();
-  const [clientX, clientY] = [box.x + box.width / 2, box.y + box.height / 2];
-  // A real click lands on the innermost element, which may be the one that listens.
-  const hit = /** @type {Document} */ (element.getRootNode()).elementFromPoint(clientX, clientY);
-  const target = hit && element.contains(hit) && !controlOf(hit).matches("input") ? hit : element;
-  const init = { bubbles: true, cancelable: true, composed: true, view: window, clientX, clientY, detail: 1 };
-  const pointer = { ...init, pointerId: 1, pointerType: "mouse", isPrimary: true };
-  target.dispatchEvent(new PointerEvent("pointerdown", { ...pointer, buttons: 1 }));
-  if (target.dispatchEvent(new MouseEvent("mousedown", { ...init, buttons: 1 }))) {
-    /** @type {HTMLElement} */ (controlOf(target)).focus({ preventScroll: true });
-  }
-  target.dispatchEvent(new PointerEvent("pointerup", pointer));
-  target.dispatchEvent(new MouseEvent("mouseup", init));
-  target.dispatchEvent(new PointerEvent("click", pointer));
+  imitate(op === "ENTER" ? (fieldIn(element) ?? element) : element);
+  if (op !== "HOVER") hoverStyle.remove();
   return "";
+}
+
+/**
+ * @param {Element | null} element in the box that is to scroll
+ * @param {string} direction
+ * @param {Draft["taken"]} taken
+ */
+function performScroll(element, direction, taken) {
+  /** @type {Map<string, Point>} */
+  const directions = new Map([
+    ["up", [0, -1]],
+    ["down", [0, 1]],
+    ["left", [-1, 0]],
+    ["right", [1, 0]],
+  ]);
+  const [across, down] = directions.get(direction.trim().toLowerCase()) ?? [0, 0];
+  if (!across && !down) return "A scroll goes up, down, left or right, so nothing was done.";
+  // Many apps fill the window, and scroll a box in the middle of it.
+  const start = element ?? document.elementFromPoint(innerWidth / 2, innerHeight / 2) ?? document.documentElement;
+  const boxes = lineage(start).filter((each) => /auto|scroll/.test(styleOf(each).overflow));
+  scrolls.finish();
+  scrolls.expect(start, taken);
+  const hasMoved = (element ? [...boxes, document.scrollingElement] : [document.scrollingElement, ...boxes]).some(
+    (box) => {
+      if (!box) return false;
+      const from = offsetOf(box);
+      const [left, top] = [across * box.clientWidth * SCROLLED_SHARE, down * box.clientHeight * SCROLLED_SHARE];
+      box.scrollBy({ left, top, behavior: "instant" });
+      return moveOf(box, from).distance > 0;
+    },
+  );
+  scrolls.finish();
+  return hasMoved ? "" : "It scrolls no further that way, so nothing was done.";
+}
+
+/**
+ * @param {Element | null} element
+ * @param {string} keys
+ * @param {Draft["taken"]} taken
+ */
+function performKeys(element, keys, taken) {
+  if (!keys.trim() || keys === MASK) return "Name the keys first.";
+  const target = element ?? document.activeElement ?? document.documentElement;
+  recordKeys(momentBeforeKey(target), keys.trim(), taken);
+  /** @type {HTMLElement | null} */ (element)?.focus();
+  imitateKeys(target, keys.trim());
+  return "";
+}
+
+/**
+ * @param {Element} source
+ * @param {Element | null} destination
+ * @param {Draft["taken"]} taken
+ */
+function performDrag(source, destination, taken) {
+  if (!destination || !isDrawn(destination)) return "There is nowhere to drag it to, so nothing was done.";
+  edits.close();
+  const moment = { ...steps.momentBefore(source), point: pagePoint(aimAt(source)) };
+  const end = {
+    destination: moment.capture.elements.get(destination)?.index,
+    drop_point: pagePoint(aimAt(destination)),
+  };
+  steps.record(moment, "DRAG", "", taken, end);
+  imitateDrag(source, destination);
+  return "";
+}
+
+/**
+ * A model may name the label or the frame around a field.
+ * @param {Element} element
+ */
+function fieldIn(element) {
+  return fieldOf(element) ?? fieldOf(element.querySelector("input:not([type=hidden]),textarea,select"));
 }
 
 /**
@@ -57,7 +130,7 @@ function performClick(element, taken) {
  * @param {Draft["taken"]} taken
  */
 function performEdit(element, value, taken) {
-  const field = fieldOf(element) ?? fieldOf(element.querySelector("input:not([type=hidden]),textarea,select"));
+  const field = fieldIn(element);
   if (!field || field.matches("[readonly]")) return "That element takes no value, so nothing was done.";
   const option = field instanceof HTMLSelectElement ? optionNamed(field, value) : null;
   if (field instanceof HTMLSelectElement && !option) return "The list has no such option, so nothing was done.";

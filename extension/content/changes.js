@@ -1,13 +1,19 @@
 // Notices that the page may have changed, so that the worker can look at it again.
 
+const QUIET_MS = 60;
+const LONGEST_WAIT_MS = 600;
+
 class Changes {
   /** @type {WeakMap<Node, number>} When a script last added each node, or changed its attributes. */
   touchedAt = new WeakMap();
   /** When a script last changed anything. */
   lastAt = 0;
+  /** Counts the changes that only a picture shows. */
+  repaints = 0;
   /** @type {(seen: boolean) => void} `seen` is false for a mere hint, such as a moving pointer. */
   onChange = () => {};
 
+  #movedAt = 0;
   #observer = new MutationObserver((records) => this.#digest(records));
   /** @type {WeakSet<Node>} */
   #watched = new WeakSet();
@@ -24,7 +30,9 @@ class Changes {
       attributes: true,
       attributeOldValue: true,
     });
-    if (root instanceof ShadowRoot) root.addEventListener("scroll", () => this.report(true), { capture: true });
+    if (!(root instanceof ShadowRoot)) return;
+    root.addEventListener("scroll", () => this.report(true), { capture: true });
+    for (const type of ["scroll", "scrollend"]) root.addEventListener(type, onScroll, { capture: true });
   }
 
   stop() {
@@ -42,8 +50,17 @@ class Changes {
     this.#reported = { hinted: false, seen: false };
   }
 
+  /** Resolves once the page has come to rest, or after a while. Chrome allows too few pictures to spend one before. */
+  async rest() {
+    const deadline = Date.now() + LONGEST_WAIT_MS;
+    const isBusy = () => document.readyState === "loading" || Date.now() - this.#movedAt < QUIET_MS || isAnimated();
+    while (!document.hidden && Date.now() < deadline && isBusy())
+      await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+
   /** @param {boolean} seen */
   report(seen) {
+    if (seen) this.#movedAt = Date.now();
     if (seen ? this.#reported.seen : this.#reported.hinted) return;
     this.#reported = { hinted: true, seen };
     this.onChange(seen);
@@ -66,6 +83,17 @@ class Changes {
     this.lastAt = now;
     this.report(true);
   }
+}
+
+/** Whether a transition or animation that will end is moving or revealing something. */
+function isAnimated() {
+  return document.getAnimations().some((animation) => {
+    const onlyTints =
+      animation instanceof CSSTransition && /color|shadow|background/.test(animation.transitionProperty);
+    return (
+      animation.playState === "running" && !onlyTints && Number(animation.effect?.getComputedTiming().endTime) < 2000
+    );
+  });
 }
 
 const changes = new Changes();

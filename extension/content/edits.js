@@ -69,6 +69,11 @@ class Edits {
     this.#open = { field, moment, initial, current: initial, sent: null, accepted: false };
   }
 
+  /** @param {Point} point at which the prepared field was pressed */
+  pressedAt(point) {
+    if (this.#open) this.#open.moment.point = point;
+  }
+
   /**
    * Begins a new step in this field, even if one is under way.
    * @param {HTMLElement} field
@@ -97,6 +102,11 @@ class Edits {
    */
   accept(value, taken) {
     if (this.#open) this.#begin(Object.assign(this.#open, { current: value, accepted: true }), taken);
+  }
+
+  /** The element that was last pressed, unless something else has happened since. */
+  get lastPressed() {
+    return this.#press?.moment.target ?? null;
   }
 
   /** The field lost focus. If it never changed, its capture would be outdated by the time it does. */
@@ -128,7 +138,8 @@ class Edits {
     if (press && onlyFocuses(press.moment.target, edit.field)) {
       steps.retract(press.ids.slice(0, 1));
       earlierHovers = press.ids.slice(1);
-      moment = { ...moment, offer: taken ? moment.offer : (press.moment.offer ?? moment.offer) };
+      const offer = taken ? moment.offer : (press.moment.offer ?? moment.offer);
+      moment = { ...moment, offer, point: press.moment.point };
     }
     this.#press = null;
     const value = recordedValue(edit, !taken);
@@ -168,12 +179,12 @@ function recordedValue({ field, current }, unfinished) {
 
 /**
  * Whether a press on this element does no more than put the caret in the field.
- * @param {Element} pressed
+ * @param {Element | null} pressed
  * @param {HTMLElement} field
  */
 function onlyFocuses(pressed, field) {
   if (pressed instanceof HTMLLabelElement && pressed.control === field) return true;
-  if (!drawnContains(pressed, field)) return false;
+  if (!pressed || !drawnContains(pressed, field)) return false;
   // A frame drawn around the field counts; a whole form or dialog that happens to hold it does not.
   return pressed.getBoundingClientRect().height <= field.getBoundingClientRect().height + 60;
 }

@@ -24,6 +24,18 @@ function hearIntroduction(event) {
 }
 
 /**
+ * @param {MessageEvent} event
+ * @returns {Element | undefined} the frame in which a wheel has turned, if that is the message
+ */
+function frameWithWheel(event) {
+  if (event.data?.dualvcrWheel !== true) return undefined;
+  event.stopImmediatePropagation();
+  return steps.latest?.elements
+    .keys()
+    .find((each) => each instanceof HTMLIFrameElement && each.contentWindow === event.source);
+}
+
+/**
  * @param {HTMLIFrameElement | HTMLFrameElement | HTMLObjectElement | HTMLEmbedElement} frame
  * @param {number} node its index in the capture
  * @param {Rect} box

@@ -1,19 +1,28 @@
 // Reads intentions from the user's own events. It only listens: nothing is stopped, delayed or sent again.
 
 const DRAG_PIXELS = 6;
-const SCROLL_FOLLOWS_MS = 2000;
 const PRESSED_BY_ENTER = "a[href],button,summary,input,[role],[tabindex],[onclick]";
 const PRESSED_BY_SPACE = `:is(${CONTROLS},[role=listbox],[role=menu]):not(a[href]:not([role]),[role=link])`;
-const SCROLL_KEYS = /^(Arrow\w+|Page\w+|Home|End| )$/;
+
+/**
+ * @typedef {object} Press
+ * @property {string[]} ids of the steps that it has made
+ * @property {Moment} moment
+ * @property {Element} target
+ * @property {DOMRect} box of the target
+ * @property {number} x
+ * @property {number} y
+ */
 
 class Gestures {
-  /** @type {{ ids: string[], at: number, target: Element, x: number, y: number } | null} */
+  /** @type {Press | null} */
   #press = null;
+  /** @type {Moment | null} Before the drag that the browser is carrying out. */
+  #beforeDrag = null;
   /** @type {{ ids: string[], at: number }} The steps of the current double or triple click. */
   #run = { ids: [], at: 0 };
   /** @type {Moment | null} Before an arrow key that may move the choice among radio buttons. */
   #beforeArrow = null;
-  #scrollIntentAt = 0;
 
   /**
    * The step is sent here, not at `click`: the target may vanish, or the page navigate, before that comes.
@@ -21,52 +30,68 @@ class Gestures {
    */
   pointerdown(event) {
     const hit = innermostTarget(event);
-    this.#press = null;
+    this.#press = this.#beforeDrag = null;
     if (!hit || !event.isPrimary) return;
     // The middle button opens a link in a new tab.
     if (event.button !== 0 && !(event.button === 1 && controlOf(hit).matches("a[href]"))) return;
-    if (event.pointerType === "touch" || isOnScrollbar(event, hit)) this.wheel();
-    if (isOnScrollbar(event, hit)) return;
+    if (isOnScrollbar(event, hit)) {
+      scrolls.expect(hit);
+      return;
+    }
 
     const field = fieldOf(hit);
     if (edits.isEditing(field)) return; // The caret moves, or the list opens again.
     if (field instanceof HTMLSelectElement) {
       edits.abandonIfUnchanged();
       edits.prepare(field);
+      edits.pressedAt(pagePoint(event));
       return;
     }
     const target = field ?? controlOf(hit);
     if (field && edits.wasJustPressed(field)) return;
     edits.close();
-    if (!field && target.matches("html,body")) {
-      steps.note("background_click");
-    } else if (!target.matches(":disabled")) {
-      const moment = steps.momentBefore(target);
-      const ids = steps.record(moment, "CLICK");
-      this.#press = { ids, at: moment.at, target, x: event.clientX, y: event.clientY };
-      edits.pressed(ids, moment);
-      if (field && isPicker(field)) edits.prepare(field);
-    }
+    if (matches(target, ":disabled")) return;
+    const isBackground = !field && matches(target, "html,body");
+    const moment = { ...steps.momentBefore(isBackground ? null : target), point: pagePoint(event) };
+    const ids = steps.record(moment, "CLICK");
+    this.#press = { ids, moment, target, box: target.getBoundingClientRect(), x: event.x, y: event.y };
+    edits.pressed(ids, moment);
+    if (field && isPicker(field)) edits.prepare(field);
   }
 
   /** @param {PointerEvent} event */
   pointerup(event) {
     const press = this.#press;
-    if (!press || Math.hypot(event.clientX - press.x, event.clientY - press.y) < DRAG_PIXELS) return;
-    if (fieldOf(press.target)) return;
+    if (!press || distanceBetween(event, press) < DRAG_PIXELS || fieldOf(press.target)) return;
     const released = innermostTarget(event);
     const slidOff = isDrawn(press.target) && !(released && drawnContains(press.target, released));
-    if (isSelectingText(press.target)) {
+    const wasCarried =
+      isDrawn(press.target) && distanceBetween(press.target.getBoundingClientRect(), press.box) >= DRAG_PIXELS;
+    const isFar = distanceBetween(event, press) > 8 * DRAG_PIXELS;
+    const isControl = matches(press.target, CONTROLS);
+    if (!wasCarried && isSelectingText(press.target)) {
       this.#withdraw();
-    } else if (slidOff || (!press.target.matches(CONTROLS) && isFarFrom(event, press))) {
+    } else if (slidOff || wasCarried || (isFar && !isControl)) {
+      changes.catchUp();
+      // Sliding off a button is how people take a press back.
+      const isTakenBack = isControl && !wasCarried && changes.lastAt <= press.moment.at;
       this.#withdraw();
-      steps.note("drag");
+      if (!isTakenBack && press.moment.target) recordDrag(press.moment, event);
     }
   }
 
-  /** The browser took over: a finger scrolls, or something is being dragged. */
-  pointercancel() {
+  /**
+   * The browser took over: a finger scrolls, or something is being dragged.
+   * @param {PointerEvent} event
+   */
+  pointercancel(event) {
+    const press = this.#press;
     this.#withdraw();
+    if (press?.moment.target) this.#beforeDrag = press.moment;
+    const hit = innermostTarget(event);
+    if (event.pointerType !== "touch" || !hit) return;
+    if (press) scrolls.expectAfter(hit, { ...press.moment, ...described(null), point: null, hovers: [] });
+    else scrolls.expect(hit);
   }
 
   /** @param {MouseEvent} event */
@@ -79,7 +104,7 @@ class Gestures {
     const press = this.#press;
     if (!press) return;
     this.#press = null;
-    if (event.detail <= 1) this.#run = { ids: [], at: press.at };
+    if (event.detail <= 1) this.#run = { ids: [], at: press.moment.at };
     const run = this.#run;
     run.ids.push(...press.ids);
     // A double click selects a word, whether or not the page has a use for it. Its handlers run after this one.
@@ -116,8 +141,8 @@ class Gestures {
       this.#beforeArrow = steps.momentBefore(target);
     } else if (event.key.startsWith("Arrow") && target.matches("[role=tab],[role=radio]")) {
       recordIfChoiceMoves(target);
-    } else if (SCROLL_KEYS.test(event.key)) {
-      this.wheel();
+    } else {
+      keyOnPage(event, target);
     }
   }
 
@@ -130,7 +155,10 @@ class Gestures {
   /** @param {Event} event */
   input(event) {
     const target = innermostTarget(event);
-    if (target instanceof HTMLInputElement && target.type === "file") steps.note("file");
+    if (target instanceof HTMLInputElement && target.type === "file") {
+      // Many pages hide the field behind a button of their own.
+      recordUpload(isDrawn(target) || !edits.lastPressed?.isConnected ? target : edits.lastPressed, target.files);
+    }
     const field = fieldOf(target);
     if (!field) return;
     // Autofill gives no warning. A script's `execCommand` gives none either, but names its `inputType`.
@@ -152,20 +180,18 @@ class Gestures {
     if (target && !event.buttons) hovers.entered(target, steps.offer);
   }
 
-  wheel() {
-    this.#scrollIntentAt = Date.now();
-  }
-
-  /** Scripts scroll too, and their events are just as trusted. */
-  scrollend() {
-    if (Date.now() - this.#scrollIntentAt > SCROLL_FOLLOWS_MS) return;
-    this.#scrollIntentAt = 0;
-    steps.note("scroll", `${Math.round(scrollX)},${Math.round(scrollY)}`);
+  /** @param {WheelEvent} event */
+  wheel(event) {
+    const target = innermostTarget(event);
+    if (target && !event.ctrlKey) scrolls.expect(target); // With Control it zooms.
   }
 
   /** @param {DragEvent} event */
   drop(event) {
-    steps.note(event.dataTransfer?.files.length ? "file" : "drag");
+    const [moment, target] = [this.#beforeDrag, innermostTarget(event)];
+    this.#beforeDrag = null;
+    if (moment) recordDrag(moment, event);
+    else if (target && !target.matches("input[type=file]")) recordUpload(controlOf(target), event.dataTransfer?.files);
   }
 
   /**
@@ -173,7 +199,7 @@ class Gestures {
    * @param {HTMLElement} field
    */
   #keyInField(event, field) {
-    const isPlainEnter = event.key === "Enter" && !event.shiftKey && !(field instanceof HTMLSelectElement);
+    const isPlainEnter = keysOf(event) === "Enter" && !(field instanceof HTMLSelectElement);
     if (isPlainEnter && field instanceof HTMLInputElement) {
       const option = activeDescendant(field);
       if (!event.repeat) recordNow(option ?? field, option ? "CLICK" : "ENTER");
@@ -181,6 +207,8 @@ class Gestures {
       this.#enterInEditor(event, field);
     } else if (mayChangeValue(event, field)) {
       expectChange(field);
+    } else {
+      keyInField(event, field);
     }
   }
 
@@ -208,11 +236,41 @@ class Gestures {
 
 /**
  * @param {Element} target
- * @param {OriginalOp} op
+ * @param {Op} op
  */
 function recordNow(target, op) {
   edits.close();
   steps.record(steps.momentBefore(target), op);
+}
+
+/**
+ * @param {Moment} moment of the press that began it
+ * @param {MouseEvent} release
+ */
+function recordDrag(moment, release) {
+  const { capture, target } = moment;
+  const root = /** @type {Document} */ ((innermostTarget(release) ?? document).getRootNode());
+  // What is carried lies under the pointer itself, and so may a copy of it that the page has made since.
+  const under = root
+    .elementsFromPoint(release.x, release.y)
+    .find((each) => capture.elements.has(each) && !(target && drawnContains(target, each)));
+  const destination =
+    under && !matches(under, "html,body") ? (capture.elements.get(controlOf(under))?.index ?? null) : null;
+  edits.close();
+  steps.record(moment, "DRAG", "", null, { destination, drop_point: pagePoint(release) });
+}
+
+/**
+ * Only the files' names are read.
+ * @param {Element} target
+ * @param {FileList | null | undefined} files
+ */
+function recordUpload(target, files) {
+  if (!files?.length) return;
+  const names = [...files].map(({ name }) => name).join(", ");
+  edits.close();
+  const moment = { ...steps.momentBefore(target), hovers: [] };
+  steps.record(moment, "UPLOAD", secrets.liesInHidden(target) ? MASK : fit(secrets.mask(names)));
 }
 
 /**
@@ -251,9 +309,11 @@ function settleAfterHandlers(field, mayEmpty) {
  * @param {KeyboardEvent} event
  * @param {HTMLElement} field
  */
-function mayChangeValue({ key, ctrlKey, metaKey }, field) {
-  if (isPicker(field)) return key !== "Tab";
-  return ([...key].length === 1 && !ctrlKey && !metaKey) || /^(Backspace|Delete)$/.test(key);
+function mayChangeValue(event, field) {
+  const { key } = event;
+  const isShortcut = (event.ctrlKey && !event.altKey) || event.metaKey; // Windows reports AltGr as Control and Alt.
+  if (isPicker(field)) return !isShortcut && !/^(Tab|Escape)$/.test(key);
+  return ([...key].length === 1 && !isShortcut) || /^(Backspace|Delete)$/.test(key);
 }
 
 /**
@@ -291,11 +351,11 @@ function isOnScrollbar(event, element) {
 }
 
 /**
- * @param {MouseEvent} event
- * @param {{ x: number, y: number }} press
+ * @param {{ x: number, y: number }} one
+ * @param {{ x: number, y: number }} other
  */
-function isFarFrom(event, press) {
-  return Math.hypot(event.clientX - press.x, event.clientY - press.y) > 8 * DRAG_PIXELS;
+function distanceBetween(one, other) {
+  return Math.hypot(one.x - other.x, one.y - other.y);
 }
 
 /**

@@ -8,7 +8,7 @@ const HANDOVER_MS = 500;
 class Link {
   /** @type {Assignment | null | undefined} Null while not recorded; undefined until the worker has said. */
   assignment = undefined;
-  /** @type {{ id: string, at: number, body: SmallChange | Omit<Draft, "tab"> }[]} */
+  /** @type {{ id: string, at: number, body: SmallChange | Omit<Draft, "tab"> | Omit<Departure, "tab"> }[]} */
   #early = [];
   #serial = 0;
 
@@ -30,14 +30,14 @@ class Link {
 
   /**
    * Writes to storage in this very task. A message to a sleeping worker is lost when the page navigates.
-   * @param {SmallChange | Omit<Draft, "tab">} body
+   * @param {SmallChange | Omit<Draft, "tab"> | Omit<Departure, "tab">} body
    */
   post(body, id = randomId(), at = Date.now()) {
     if (this.assignment === undefined) this.#early.push({ id, at, body });
     if (!this.assignment) return;
     const { session, tab } = this.assignment;
     const key = `outbox:${Date.now()}:${`${this.#serial++}`.padStart(9, "0")}:${id}`;
-    const entry = JSON.stringify({ id, session, at, ...body, ...(body.type === "draft" && { tab }) });
+    const entry = JSON.stringify({ id, session, at, ...body, ...("capture" in body && { tab }) });
     chrome.storage.local.set({ [key]: entry }).catch((error) => {
       this.problem(`The browser could not store an action (${error.message}). Is its disk full?`);
     });

@@ -14,8 +14,6 @@ const GESTURE_EVENTS = /** @type {const} */ ({
   compositionstart: "beforeinput",
   input: "input",
   focusout: "focusout",
-  wheel: "wheel",
-  scrollend: "scrollend",
   drop: "drop",
 });
 // None of these is a mutation, but the page looks different after the first kind, and may after the second.
@@ -25,23 +23,41 @@ const HINT_EVENTS = ["pointerover", "focusin", "transitionend", "animationend", 
 /** @param {Event} event */
 function onGesture(event) {
   if (!link.listening || !event.isTrusted || isActing) return;
-  if (event instanceof KeyboardEvent && acceptsSuggestion(event)) return;
-  const handler = GESTURE_EVENTS[/** @type {keyof typeof GESTURE_EVENTS} */ (event.type)];
+  if (event instanceof KeyboardEvent && isOwnShortcut(event)) return;
+  const handler = GESTURE_EVENTS[/** @type {keyof typeof GESTURE_EVENTS} */ (event.type)] ?? "wheel";
+  capturing(() => gestures[handler](/** @type {never} */ (event)));
+  if (event.type === "click") hoverStyle.remove();
+}
+
+/** @param {Event} event */
+function onDialog(event) {
+  if (link.listening && document.documentElement)
+    capturing(() => dialogs.heard(/** @type {CustomEvent} */ (event).detail));
+}
+
+/** @param {Event} event */
+function onScroll(event) {
+  if (link.listening) scrolls.heard(event);
+}
+
+/** @param {() => void} work */
+function capturing(work) {
   try {
-    gestures[handler](/** @type {never} */ (event));
+    work();
   } catch (error) {
     link.problem(`An action could not be captured (${error}).`);
   }
 }
 
 /**
- * Alt+Shift+1, 2 or 3. Chrome and keyboard layouts have uses for Alt and a digit alone.
+ * Accepts a suggestion on Alt+Shift+1, 2 or 3. Chrome and keyboard layouts have uses for Alt and a digit alone.
  * @param {KeyboardEvent} event
  */
-function acceptsSuggestion(event) {
+function isOwnShortcut(event) {
   const index = ["Digit1", "Digit2", "Digit3"].indexOf(event.code);
   const { offer } = steps;
-  if (!event.altKey || !event.shiftKey || event.ctrlKey || !offer?.shown || !offer.suggestions[index]) return false;
+  if (!event.altKey || !event.shiftKey || event.ctrlKey || index < 0) return false;
+  if (!offer?.shown || !offer.suggestions[index]) return true; // The page may have the key, but it is no step.
   event.preventDefault();
   event.stopImmediatePropagation();
   if (!event.repeat) link.tell({ type: "accept", offer: offer.id, index, value: null });
@@ -50,21 +66,30 @@ function acceptsSuggestion(event) {
 
 /** @param {Event} event */
 function onPossibleChange(event) {
-  if (link.assignment) changes.report(CHANGE_EVENTS.includes(event.type));
+  if (!link.assignment) return;
+  // A picture that has loaded, or a thing that has faded in, changes the pixels and nothing that a capture holds.
+  const isFade = event instanceof TransitionEvent && event.propertyName === "opacity";
+  if (isFade || event.type === "load" || event.type === "animationend") changes.repaints++;
+  changes.report(CHANGE_EVENTS.includes(event.type));
 }
 
 /** @param {MessageEvent} event */
 function onWindowMessage(event) {
   if (hearIntroduction(event) && link.assignment) changes.report(true);
+  const frame = frameWithWheel(event);
+  if (frame && link.assignment) scrolls.expectFrom(frame);
 }
 
 /** @param {PageTransitionEvent} event */
 function onPageShow(event) {
   // The recording may have stopped or started while this page lay in the back/forward cache.
   if (event.persisted) greetWorker();
+  departures.reset();
 }
 
 function onPageHide() {
+  scrolls.finish();
+  hoverStyle.remove();
   edits.close();
   steps.present(null);
   hovers.forget();
@@ -78,6 +103,22 @@ function listen() {
   addEventListener("message", onWindowMessage, true);
   addEventListener("pageshow", onPageShow, true);
   addEventListener("pagehide", onPageHide, true);
+  addEventListener("dualvcr-dialog", onDialog, true);
+  for (const type of ["scroll", "scrollend"]) addEventListener(type, onScroll, true);
+  listenWhileRecorded(link.listening);
+}
+
+/**
+ * These listeners slow scrolling and leaving a little, so only a recorded page has them.
+ * @param {boolean} isRecorded
+ */
+function listenWhileRecorded(isRecorded) {
+  const change = isRecorded ? "addEventListener" : "removeEventListener";
+  // A passive listener would hear the wheel only after the page had moved.
+  window[change]("wheel", onGesture, /** @type {AddEventListenerOptions} */ ({ capture: true, passive: false }));
+  if (window !== window.top) return;
+  for (const listener of [departures.beforeunload, link.handOver]) window[change]("beforeunload", listener, true);
+  navigation[change]("navigate", /** @type {EventListener} */ (departures.navigate));
 }
 
 /** @param {Assignment | null} assignment */
@@ -85,15 +126,14 @@ function assign(assignment) {
   if (link.assignment && assignment?.session !== link.assignment.session) onPageHide();
   if (assignment) secrets.configure(assignment);
   link.assign(assignment);
+  listenWhileRecorded(assignment !== null);
   if (assignment) {
-    if (window === window.top) addEventListener("beforeunload", link.handOver, true);
     changes.watch(document);
     introduceToParent();
     changes.reset();
     changes.report(true);
   } else {
     onPageHide();
-    removeEventListener("beforeunload", link.handOver, true);
     changes.stop();
     steps.latest = null;
   }
@@ -115,13 +155,15 @@ async function greetWorker() {
  * @param {boolean} unhurried
  */
 async function observe(unhurried) {
+  await changes.rest();
   await overlay.suspend();
   if (!link.assignment || !document.documentElement) return null;
   introduceToParent();
   const capture = steps.capture({ unhurried, notesFading: true });
+  const cost = Date.now() - capture.at;
   changes.reset();
   hovers.observed(capture);
-  return JSON.stringify(capture.data); // A string crosses to the worker in half the time.
+  return JSON.stringify({ ...capture.data, repaints: changes.repaints, cost }); // A string crosses to the worker in half the time.
 }
 
 /**
@@ -161,7 +203,13 @@ async function onWorkerMessage(message) {
       return confirmObservation(message.unhurried);
     case "offer":
       return steps.present(link.assignment ? message.offer : null);
+    case "mask":
+      await greetWorker();
+      return link.assignment ? fit(secrets.mask(message.text)) : null;
+    case "traverse":
+      return departures.traverse(message.by);
     case "boundary":
+      if (message.at > Date.now()) scrolls.finish();
       return edits.closeIfBefore(message.at);
     case "catchUp":
       return catchUp();

@@ -1,4 +1,4 @@
-// What an element is called in a step's history entry: `[role]  name`.
+// What an element is called: its role, and its name by the W3C's Accessible Name and Description Computation.
 
 /** @type {Record<string, string>} */
 const ROLES_BY_TAG = { button: "button", textarea: "textbox", select: "combobox", img: "img", option: "option" };
@@ -10,9 +10,20 @@ const ROLES_BY_TYPE = {
   number: "spinbutton",
   range: "slider",
 };
+/** @type {Record<string, string>} */
+const DEFAULT_LABELS = { submit: "Submit", reset: "Reset", image: "Submit", file: "Choose File" };
+const ROLES_THAT_HOLD_A_VALUE = /^(combobox|listbox|searchbox|slider|spinbutton|textbox)$/;
+// What lies in these is no part of the name of a control around them.
+const SELF_CONTAINED = ["article,aside,dialog,fieldset,form,iframe,main,nav,video"]
+  .concat(
+    "alertdialog dialog grid group menu menubar navigation tablist tabpanel toolbar tree"
+      .split(" ")
+      .map((role) => `[role=${role}]`),
+  )
+  .join();
+const CSS_STRING = /"((?:[^"\\]|\\.)*)"/g;
 const LONGEST_NAME = 200;
-const LONGEST_CAPTION = 50;
-const ACTS = "a[href],button,input:not([type=hidden]),select,textarea,h1";
+const MOST_VISITS = 500;
 
 /** @param {Element} element */
 function roleOf(element) {
@@ -24,50 +35,190 @@ function roleOf(element) {
   }
   if (matches(element, "a[href],area[href]")) return "link";
   if (isEditingHost(element)) return "textbox";
-  return Object.hasOwn(ROLES_BY_TAG, element.localName) ? ROLES_BY_TAG[element.localName] : element.localName;
+  return Object.hasOwn(ROLES_BY_TAG, tagOf(element)) ? ROLES_BY_TAG[tagOf(element)] : tagOf(element);
 }
 
 /**
- * The accessible name, roughly. It is not yet masked.
+ * Whether what it shows is its value, and not its name.
+ * @param {Element} element
+ */
+function holdsValue(element) {
+  return fieldOf(element) === element || ROLES_THAT_HOLD_A_VALUE.test(roleOf(element));
+}
+
+/**
+ * The accessible name. An element that is no control has none by the standard, and is called by its words.
  * @param {Element} element
  * @param {(element: Element) => boolean} isPrivate whose content must not be read
  */
 function nameOf(element, isPrivate) {
-  /** @param {Iterable<Element>} elements */
-  const textOf = (elements) => [...elements].map((each) => wordsIn(each, isPrivate)).join(" ");
-  const isButtonInput = element instanceof HTMLInputElement && /^(button|submit|reset)$/.test(element.type);
-  const sources = [
-    () => textOf(referencedBy(element, "aria-labelledby")),
-    () => element.getAttribute("aria-label"),
-    () => textOf(labelsOf(element)),
-    () => (isButtonInput ? element.value : textOf([element])),
-    () => element.getAttribute("placeholder"),
-    () => element.getAttribute("title"),
-    () => (fieldOf(element) ? textBeside(element, isPrivate) : ""),
-  ];
-  for (const source of sources) {
-    const name = collapseSpace(source() ?? "");
-    if (name) return name;
-  }
-  return "";
+  return collapseSpace(new NameComputation(isPrivate).alternative(element, { isPart: false }));
 }
 
 /**
- * The few words that stand just before a field, in a cell or row that holds no other field.
- * @param {Element} field
- * @param {(element: Element) => boolean} isPrivate
+ * @typedef {object} Traversal
+ * @property {boolean} isPart whether the text goes into another element's name
+ * @property {boolean} [followedReference] `aria-labelledby` is followed only once
+ * @property {boolean} [includesHidden] as within a hidden element that a reference named
  */
-function textBeside(field, isPrivate) {
-  for (const holder of lineage(field).slice(0, 4)) {
-    if (holder !== field && holder.querySelectorAll("input:not([type=hidden]),select,textarea").length > 1) break;
-    for (let node = holder.previousSibling; node; node = node.previousSibling) {
-      if (node instanceof Element && (matches(node, ACTS) || node.querySelector(ACTS))) return "";
-      const raw = node instanceof Element ? wordsIn(node, isPrivate) : node instanceof Text ? node.data : "";
-      const words = collapseSpace(raw);
-      if (words) return words.length <= LONGEST_CAPTION ? words : "";
-    }
+
+class NameComputation {
+  /** @type {Set<Element>} No element speaks twice, so a field is no part of its own label. */
+  #visited = new Set();
+  #isPrivate;
+
+  /** @param {(element: Element) => boolean} isPrivate */
+  constructor(isPrivate) {
+    this.#isPrivate = isPrivate;
   }
-  return "";
+
+  /**
+   * The first source that has words gives the element's text alternative.
+   * @param {Element} element
+   * @param {Traversal} traversal
+   * @returns {string}
+   */
+  alternative(element, traversal) {
+    if (this.#isPrivate(element)) return ` ${MASK} `;
+    const referenced = traversal.followedReference ? "" : this.#fromReferences(element);
+    this.#visited.add(element);
+    if (referenced.trim()) return ` ${referenced} `;
+    if (traversal.isPart && holdsValue(element) && shownValue(element)) return ` ${shownValue(element)} `;
+
+    const own = element.getAttribute("aria-label")?.trim() || this.#fromHtml(element, traversal).trim();
+    if (own) return ` ${own} `;
+    const content = holdsValue(element) ? "" : this.#fromContent(element, traversal);
+    return content.trim() ? content : hintOf(element, traversal) || content;
+  }
+
+  /** @param {Element} element */
+  #fromReferences(element) {
+    /** @param {Element} each */
+    const text = (each) =>
+      this.alternative(each, { isPart: each !== element, followedReference: true, includesHidden: isHidden(each) });
+    return referencedBy(element, "aria-labelledby").map(text).join(" ");
+  }
+
+  /**
+   * Labels, and what else HTML and SVG provide for naming.
+   * @param {Element} element
+   * @param {Traversal} traversal
+   */
+  #fromHtml(element, traversal) {
+    const labels = [...labelsOf(element)].filter((label) => !this.#visited.has(label) && !isHidden(label));
+    const labelled = labels.map((label) => this.alternative(label, { ...traversal, isPart: true })).join(" ");
+    if (labelled.trim()) return labelled;
+    if (element instanceof HTMLInputElement) return buttonLabel(element);
+    if (element instanceof HTMLOptionElement) return element.label;
+    if (element instanceof SVGElement) return element.querySelector(":scope > title")?.textContent ?? "";
+    return matches(element, "img,area") && !isDecoration(element) ? (element.getAttribute("alt") ?? "") : "";
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Traversal} traversal
+   */
+  #fromContent(element, traversal) {
+    const children = drawnChildren(element);
+    const { visibility, textTransform } = styleOf(element);
+    const showsText = traversal.includesHidden || visibility === "visible";
+    let text = generatedText(element, "::before");
+    for (const child of Array.isArray(children) ? children : children.childNodes) {
+      if (text.length > 2 * LONGEST_NAME || this.#visited.size > MOST_VISITS) break;
+      if (child instanceof Text && showsText) text += transformed(child.data.replace(/\s+/g, " "), textTransform);
+      else if (child instanceof Element) text += this.#fromChild(child, traversal);
+    }
+    return text + generatedText(element, "::after");
+  }
+
+  /**
+   * @param {Element} child
+   * @param {Traversal} traversal
+   */
+  #fromChild(child, traversal) {
+    if (this.#visited.has(child) || matches(child, "script,style,noscript,template,desc,defs")) return "";
+    if (!traversal.includesHidden && isHidden(child)) return "";
+    const isWalledOff = !traversal.followedReference && matches(child, SELF_CONTAINED);
+    const text = isWalledOff
+      ? (child.getAttribute("aria-label") ?? "")
+      : this.alternative(child, { ...traversal, isPart: true });
+    const runsOn = /^(inline|contents)$/.test(styleOf(child).display) && !matches(child, "br");
+    return runsOn ? text : ` ${text} `;
+  }
+}
+
+/** @param {Element} element */
+function isHidden(element) {
+  const { display, visibility } = styleOf(element);
+  if (element.getAttribute("aria-hidden") === "true" || visibility !== "visible") return true;
+  return display !== "contents" && !matches(element, "option,area") && !element.checkVisibility();
+}
+
+/** @param {Element} element */
+function isDecoration(element) {
+  return /^(presentation|none)$/.test(element.getAttribute("role") ?? "");
+}
+
+/**
+ * What a field gives to a label that it stands in, as in "Repeat [3] times".
+ * @param {Element} element
+ */
+function shownValue(element) {
+  const field = fieldOf(element);
+  if (field) return secrets.maskValue(field, fieldValue(field), true);
+  return element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow") ?? "";
+}
+
+/** @param {HTMLInputElement} input */
+function buttonLabel(input) {
+  if (input.type !== "button" && !Object.hasOwn(DEFAULT_LABELS, input.type)) return "";
+  const pictured = input.type === "image" && (input.alt || input.getAttribute("value") || input.title);
+  const written = input.type === "file" ? null : input.getAttribute("value");
+  return pictured || (written ?? DEFAULT_LABELS[input.type] ?? "");
+}
+
+/**
+ * The last resort: a tooltip, or a field's placeholder.
+ * @param {Element} element
+ * @param {Traversal} traversal
+ */
+function hintOf(element, { isPart }) {
+  const isSilent = isPart && (isDecoration(element) || matches(element, ":is(div,span,i,b):not([role]),img[alt='']"));
+  const hints = ["title", "placeholder", "aria-placeholder"].map((name) => element.getAttribute(name)?.trim());
+  const hint = isSilent ? "" : hints.find(Boolean);
+  return hint ? ` ${hint} ` : "";
+}
+
+/**
+ * The text that a style sheet puts before or after an element's content. Words after a slash stand in for it.
+ * @param {Element} element
+ * @param {"::before" | "::after"} pseudo
+ */
+function generatedText(element, pseudo) {
+  const { content, display, visibility } = styleOf(element, pseudo);
+  if (display === "none" || visibility !== "visible" || matches(element, "img,input,svg")) return "";
+  const written =
+    content
+      .replace(/url\("(?:[^"\\]|\\.)*"\)/g, "")
+      .split(/(?:^|\s)\/ (?=")/)
+      .at(-1) ?? "";
+  const text = [...written.matchAll(CSS_STRING)].map(([, string]) => unescapeCss(string)).join("");
+  return display === "inline" || !text ? text : ` ${text} `;
+}
+
+/**
+ * A name has the case that people see.
+ * @param {string} text
+ * @param {string} transform
+ */
+function transformed(text, transform) {
+  if (transform === "capitalize") return text.replace(/(?<![\p{L}\p{N}'’])\p{L}/gu, (letter) => letter.toUpperCase());
+  return transform === "uppercase" ? text.toUpperCase() : transform === "lowercase" ? text.toLowerCase() : text;
+}
+
+/** @param {string} string */
+function unescapeCss(string) {
+  return string.replace(/\\([\da-f]{1,6}) ?|\\(.)/gi, (_, code, char) => char ?? String.fromCodePoint(+`0x${code}`));
 }
 
 /**
@@ -77,36 +228,4 @@ function textBeside(field, isPrivate) {
 function labelsOf(element) {
   const labels = /** @type {HTMLInputElement} */ (element).labels;
   return labels instanceof NodeList ? labels : [];
-}
-
-/**
- * The first words drawn inside an element, leaving out what fields hold.
- * @param {Element} root
- * @param {(element: Element) => boolean} isPrivate
- */
-function wordsIn(root, isPrivate) {
-  let words = "";
-  let visitsLeft = 500;
-  /** @param {Node} node */
-  const visit = (node) => {
-    if (node instanceof Text) words += node.data.replace(/\s+/g, " ");
-    if (!(node instanceof Element) || matches(node, "script,style") || fieldOf(node)) return;
-    const display = getComputedStyle(node).display;
-    if (node !== root && display === "none") return;
-    if (isPrivate(node)) {
-      words += ` ${MASK} `;
-      return;
-    }
-    const gap = display === "inline" || display === "contents" ? "" : " ";
-    const alt = node.getAttribute("alt");
-    words += alt ? ` ${alt} ` : gap;
-    const children = drawnChildren(node);
-    for (const child of Array.isArray(children) ? children : children.childNodes) {
-      if (words.length > LONGEST_NAME || visitsLeft-- < 0) break;
-      visit(child);
-    }
-    words += gap;
-  };
-  visit(root);
-  return words;
 }

@@ -99,6 +99,17 @@ class Secrets {
     return isSecret && value ? MASK : this.mask(value);
   }
 
+  /**
+   * The text that was given to a prompt box, as it may be recorded.
+   * @param {string} question
+   * @param {string} answer
+   */
+  maskAnswer(question, answer) {
+    if (!answer || !SECRET_WORDS.test(splitWords(question))) return this.mask(answer);
+    if (this.#remember(answer)) this.onLearn();
+    return MASK;
+  }
+
   /** @param {string} text */
   mask(text) {
     let masked = text;
@@ -157,6 +168,17 @@ class Secrets {
     this.#values = [value, ...others].sort((a, b) => b.length - a.length);
     return true;
   }
+}
+
+/**
+ * Whether a page shows a password field, or speaks of a secret.
+ * @param {FrameCapture} capture
+ */
+function asksForSecret({ nodes, viewport }) {
+  return nodes.some(
+    ({ box, text, attributes }) =>
+      isOnScreen(box, viewport) && (attributes?.type === "password" || SECRET_WORDS.test(splitWords(text ?? ""))),
+  );
 }
 
 /** @param {HTMLElement} field */

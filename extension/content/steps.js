@@ -5,9 +5,11 @@
  * @typedef {object} Moment
  * @property {number} at
  * @property {Capture} capture
- * @property {Element} target
+ * @property {Element | null} target
  * @property {string} role
  * @property {string} name
+ * @property {string} caption
+ * @property {Point | null} [point] that was pressed
  * @property {Offer | null} offer
  * @property {Hover[]} hovers that revealed the target
  */
@@ -17,8 +19,10 @@ class Steps {
   offer = null;
   /** @type {Capture | null} */
   latest = null;
-  /** @type {Map<number, { element: Element, name: string }>} This frame's share of the offer, by its place. */
+  /** @type {Map<number, { element: Element | null, name: string }>} This frame's share of the offer, by its place. */
   #suggested = new Map();
+  /** When this frame last made a step. */
+  recordedAt = 0;
   #lastAt = 0;
 
   /** @param {CaptureOptions} options */
@@ -29,35 +33,53 @@ class Steps {
     return this.latest;
   }
 
+  /** The time for a step. Two in one millisecond must keep their order. */
+  nextTime() {
+    this.#lastAt = Math.max(Date.now(), this.#lastAt + 1);
+    return this.#lastAt;
+  }
+
   /**
-   * @param {Element} target
+   * @param {Element | null} target
    * @param {Map<Element, string>} [earlierValues]
-   * @returns {Moment}
    */
   momentBefore(target, earlierValues) {
-    // Two steps in one millisecond must keep their order.
-    this.#lastAt = Math.max(Date.now(), this.#lastAt + 1);
-    const capture = this.capture({ anchor: target, earlierValues });
-    return { at: this.#lastAt, capture, ...described(target), offer: this.offer, hovers: hovers.leadingTo(target) };
+    scrolls.finish();
+    const at = this.nextTime();
+    return this.momentOf(this.capture({ anchor: target, earlierValues }), target, at);
+  }
+
+  /**
+   * @param {Capture} capture
+   * @param {Element | null} target
+   * @returns {Moment}
+   */
+  momentOf(capture, target, at = this.nextTime()) {
+    return { at, capture, ...described(target), offer: this.offer, hovers: target ? hovers.leadingTo(target) : [] };
   }
 
   /**
    * @param {Moment} moment
-   * @param {OriginalOp} op
+   * @param {Op} op
    * @param {string} value already masked
    * @param {Draft["taken"]} taken the suggestion that this carries out
+   * @param {StepDetails} details
    * @returns {string[]} the ids of the step, and then of any hovers before it
    */
-  record(moment, op, value = "", taken = null) {
+  record(moment, op, value = "", taken = null, details = {}) {
     const ids = moment.hovers.flatMap(({ element, at, before, offer }) =>
       this.record({ at, capture: before, ...described(controlOf(element)), offer, hovers: [] }, "HOVER"),
     );
-    const { at, capture, role, name, offer } = moment;
-    const index = capture.elements.get(moment.target)?.index;
-    if (index === undefined) throw new Error(`the <${moment.target.localName}> is not in the snapshot`);
+    const { at, capture, role, name, caption, offer } = moment;
+    const target = moment.target && capture.elements.get(moment.target)?.index;
+    if (target === undefined) throw new Error(`the <${moment.target?.localName}> is not in the snapshot`);
+    // Where a press fell in a hidden element could tell what stood there.
+    const point = moment.target && secrets.liesInHidden(moment.target) ? null : moment.point;
     const id = randomId();
-    link.post({ type: "draft", capture: capture.data, target: index, role, name, op, value, offer, taken }, id, at);
-    hovers.forget();
+    const step = { target, role, name, caption, op, value, point, ...details };
+    link.post({ type: "draft", capture: capture.data, ...step, offer, taken }, id, at);
+    this.recordedAt = Date.now();
+    if (op !== "SCROLL") hovers.forget();
     this.present(null);
     return [id, ...ids];
   }
@@ -65,14 +87,6 @@ class Steps {
   /** @param {string[]} ids */
   retract(ids) {
     for (const step of ids) link.post({ type: "retract", step });
-  }
-
-  /**
-   * @param {EventKind} kind
-   * @param {string} detail
-   */
-  note(kind, detail = "") {
-    link.post({ type: "event", kind, detail });
   }
 
   /** @param {Offer | null} offer */
@@ -83,33 +97,51 @@ class Steps {
     const marks = [];
     offer?.suggestions.forEach((suggestion, index) => {
       if (!offer.shown || suggestion.token !== documentToken) return;
-      const element = this.latest?.elements.keys().find((each) => elementKeys.get(each) === suggestion.key);
-      if (!element) return;
-      this.#suggested.set(index, { element, name: described(element).name });
-      marks.push({ element, rank: index + 1, suggestion });
+      const element = this.elementWith(suggestion.key);
+      if (element || !suggestion.key) this.#suggested.set(index, { element, name: described(element).name });
+      if (element) marks.push({ element, rank: index + 1, suggestion });
     });
     overlay.show(marks);
   }
 
+  /** @param {number} key */
+  elementWith(key) {
+    return this.latest?.elements.keys().find((each) => elementKeys.get(each) === key) ?? null;
+  }
+
   /**
-   * The suggested element, if it and its page are still what they were.
+   * The suggested element, or null for the page itself, if both are still what they were.
    * @param {string} offer
    * @param {number} index
+   * @returns {Element | null | undefined}
    */
   stillSuggested(offer, index) {
     const suggested = this.offer?.id === offer ? this.#suggested.get(index) : undefined;
-    const stands = suggested && isDrawn(suggested.element) && described(suggested.element).name === suggested.name;
-    if (!stands) return null;
+    if (!suggested) return undefined;
+    const { element, name } = suggested;
+    if (element && !(isDrawn(element) && described(element).name === name)) return undefined;
     const content = this.offer?.suggestions[index].content ?? null;
-    const now = this.capture({ anchor: suggested.element }).data;
-    return content === null || now.truncated || now.content === content ? suggested.element : null;
+    const now = this.capture({ anchor: element }).data;
+    return content === null || now.truncated || now.content === content ? element : undefined;
   }
 }
 
-/** @param {Element} target */
+/** @param {Element | null} target */
 function described(target) {
-  const name = secrets.liesInHidden(target) ? MASK : secrets.mask(nameOf(target, secrets.liesInHidden));
-  return { target, role: fit(roleOf(target)), name: name.slice(0, LONGEST_NAME).toWellFormed() };
+  if (!target) return { target, role: "", name: "", caption: "" };
+  const name = secrets.liesInHidden(target) ? MASK : nameOf(target, secrets.liesInHidden);
+  const caption = !name && holdsValue(target) ? textBeside(target, secrets.liesInHidden) : "";
+  /** @param {string} words */
+  const recorded = (words) => secrets.mask(words).slice(0, LONGEST_NAME).toWellFormed();
+  return { target, role: fit(roleOf(target)), name: recorded(name), caption: recorded(caption) };
+}
+
+/**
+ * @param {{ x: number, y: number }} place in the viewport
+ * @returns {Point} on the frame's page
+ */
+function pagePoint({ x, y }) {
+  return [hundredths(x + scrollX), hundredths(y + scrollY)];
 }
 
 const steps = new Steps();

@@ -11,6 +11,7 @@ function connect() {
   port.onMessage.addListener((/** @type {PanelState} */ latest) => {
     if (latest.settings.blind !== state?.settings.blind) byId("blind").checked = latest.settings.blind;
     if (latest.listedTask?.number !== state?.listedTask?.number) byId("task").value = latest.listedTask?.task ?? "";
+    if (document.activeElement !== byId("answer")) byId("answer").value = latest.recording?.answer ?? "";
     state = latest;
     render(state, showsSettings);
   });
@@ -113,7 +114,8 @@ byId("leave").onclick = () => send({ type: "leave" });
 byId("pause").onclick = () => send({ type: "pause" });
 byId("resume").onclick = () => send({ type: "resume" });
 byId("undo").onclick = () => send({ type: "undo" });
-byId("finish").onclick = () => send({ type: "finish", rejected: false });
+byId("finish").onclick = () => send({ type: "finish", rejected: false, answer: byId("answer").value });
+byId("answer").oninput = () => send({ type: "answer", answer: byId("answer").value });
 byId("reject").onclick = () => send({ type: "finish", rejected: true });
 byId("adopt").onclick = () => state?.tab && send({ type: "adopt", tab: state.tab.id });
 

@@ -8,6 +8,7 @@ const CONNECTION_WORDS = {
 };
 const STATUS_WORDS = { recording: "Recording", paused: "Paused", finished: "Finished", rejected: "Rejected" };
 const FEEDBACK_WORDS = { accepted: "suggestion accepted", edited: "suggestion edited", ignored: "", not_shown: "" };
+const WITH_VALUE = ["TYPE", "SELECT", "PRESS", "SCROLL", "GOTO", "SWITCH_TAB", "DONE"];
 const PICTURE_WORDS = { fresh: "", stale: "screenshot out of date", missing: "no screenshot" };
 
 /** @param {string} id */
@@ -41,6 +42,7 @@ export function render(state, showsSettings) {
     leave: listedTask !== null,
     skipping: listedTask !== null && !needsPairing && !showsSettings,
     current: recording !== null,
+    answer: isUnderWay,
     controls: isUnderWay,
     pause: recording?.status === "recording",
     resume: recording?.status === "paused",
@@ -114,7 +116,10 @@ function renderAdvice(state) {
         name: text,
         score: `${Math.round(score * 100)}%`,
       });
-      Object.assign(/** @type {HTMLInputElement} */ (item.querySelector("input")), { value, hidden: op === "CLICK" });
+      Object.assign(/** @type {HTMLInputElement} */ (item.querySelector("input")), {
+        value,
+        hidden: !WITH_VALUE.includes(op),
+      });
       return item;
     }),
   );
@@ -140,9 +145,14 @@ function renderSteps({ steps }, unsaved, isUnderWay) {
   show({ "no-steps": isUnderWay && !steps.length });
   setText("saved", unsaved.length ? "Saving…" : steps.length ? "All saved" : "");
   byId("steps").replaceChildren(
-    ...steps.map(({ id, op, role, name, value, feedback, picture }) => {
+    ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture }) => {
       const notes = [FEEDBACK_WORDS[feedback], PICTURE_WORDS[picture], unsaved.includes(id) && "not saved yet"];
-      return fromTemplate("step", { op, name: name || role, value, notes: notes.filter(Boolean).join(" · ") });
+      return fromTemplate("step", {
+        op,
+        name: message || name || caption || role,
+        value,
+        notes: notes.filter(Boolean).join(" · "),
+      });
     }),
   );
 }

@@ -2,6 +2,7 @@
 
 import { connection } from "./connection.js";
 import { askFrame, tellFrames } from "./frames.js";
+import { performJump } from "./jumps.js";
 import { outbox } from "./outbox.js";
 import { announce, isRecorded, reportProblem, state } from "./state.js";
 import { wholePage } from "./views.js";
@@ -12,6 +13,9 @@ import { wholePage } from "./views.js";
 // succession, suggestions stand for as long as their own elements do, and are renewed at a slower pace.
 const RESTLESS = { changes: 4, gapMs: 2500, renewalMs: 3000 };
 const SHOWN = 3;
+const JUMPS = ["BACK", "FORWARD", "RELOAD", "GOTO", "SWITCH_TAB"];
+// Files and dialogs are out of an extension's reach.
+const PERFORMED = ["CLICK", "TYPE", "SELECT", "HOVER", "ENTER", "PRESS", "SCROLL", "DRAG", "DONE", ...JUMPS];
 
 export class Adviser {
   /** @type {Offer | null} */
@@ -74,13 +78,20 @@ export class Adviser {
   }
 
   /**
-   * Has the frame that holds the element carry out a suggestion.
+   * Has the browser, or the frame that holds the element, carry out a suggestion.
    * @param {Extract<Command, { type: "accept" }>} command
    */
   async accept({ offer, index, value }) {
-    const token = this.offer?.id === offer && this.offer.shown ? this.offer.suggestions[index]?.token : undefined;
-    const frameId = this.#view?.frameIds.get(token ?? "");
-    if (frameId === undefined) return "That suggestion is out of date, so nothing was done.";
+    const suggestion = this.offer?.id === offer && this.offer.shown ? this.offer.suggestions[index] : undefined;
+    const frameId = this.#view?.frameIds.get(suggestion?.token ?? "");
+    if (!suggestion || frameId === undefined) return "That suggestion is out of date, so nothing was done.";
+    if (JUMPS.includes(suggestion.op)) {
+      const taken = { index, edited: (value ?? suggestion.value) !== suggestion.value };
+      const accepted = { op: suggestion.op, offer: this.offer, taken };
+      const objection = performJump(this.#tab, accepted, value ?? suggestion.value);
+      this.#present(null); // A second click must not go back twice.
+      return objection;
+    }
     return (await askFrame(this.#tab, frameId, { type: "perform", offer, index, value })) ?? "";
   }
 
@@ -97,17 +108,33 @@ export class Adviser {
     this.#asked = asked;
     announce();
     const { snapshot, picture, indices } = wholePage(view);
-    const request = { type: "suggest", id: asked.id, session: recording.id, tab: this.#tab, snapshot, picture };
+    const request = {
+      type: "suggest",
+      id: asked.id,
+      session: recording.id,
+      tab: this.#tab,
+      snapshot,
+      picture,
+      operations: PERFORMED,
+    };
     const answer = await connection.request(asked.id, JSON.stringify(request));
     if (this.#asked !== asked) return;
     asked.pending = false;
     if (answer?.type === "suggestions") {
-      const suggestions = answer.suggestions.slice(0, SHOWN).flatMap(({ backend_node_id, text, op, value, score }) =>
-        [...view.frames.values()].flatMap(({ token, keys, content }) => {
-          const key = keys[indices.get(token)?.indexOf(Number(backend_node_id)) ?? -1];
-          return key ? [{ text, op, value, score, token, key, content: this.#isRestless ? null : content }] : [];
-        }),
-      );
+      /** @type {(frame: FrameCapture, node: string | null) => number} */
+      const keyIn = ({ token, keys }, node) =>
+        node === null ? 0 : (keys[indices.get(token)?.indexOf(+node) ?? -1] ?? 0);
+      const suggestions = answer.suggestions.slice(0, SHOWN).flatMap((suggestion) => {
+        const { backend_node_id: node, destination, text, op, value, score } = suggestion;
+        const frame = node === null ? view.top : [...view.frames.values()].find((each) => keyIn(each, node));
+        if (!frame) return [];
+        const element = {
+          token: frame.token,
+          key: keyIn(frame, node),
+          destinationKey: keyIn(frame, destination ?? null),
+        };
+        return [{ text, op, value, score, ...element, content: this.#isRestless ? null : frame.content }];
+      });
       this.#present({ id: asked.id, model: answer.model, sure: answer.sure, shown: !recording.blind, suggestions });
     } else if (answer?.type === "error") {
       reportProblem(`No suggestions for this page. ${answer.message}`);

@@ -1,7 +1,10 @@
 // What the panel, and the command line through it, can ask of the worker.
 
 import { connection } from "./connection.js";
+import { finalStep } from "./ending.js";
 import { askFrames, reassign } from "./frames.js";
+import { inTurn, turnedTo } from "./jumps.js";
+import { forgetPage } from "./last-page.js";
 import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
 import { isRecorded, save, state } from "./state.js";
@@ -22,9 +25,13 @@ export async function run(command) {
     case "configure":
       Object.assign(state.settings, command.settings);
       await save();
+      await forgetPage();
       return refreshTabs();
     case "start":
-      return start(command.task, command.tab);
+      return start(command);
+    case "answer":
+      requireRecording().answer = command.answer;
+      return save();
     case "next":
       return next();
     case "skip":
@@ -36,17 +43,19 @@ export async function run(command) {
     case "resume":
       return resume();
     case "adopt":
-      return adopt(command.tab);
+      await adopt(command.tab);
+      return inTurn(() => turnedTo(command.tab));
     case "undo":
       return undo();
     case "finish":
-      return finish(command.rejected);
+      return finish(command.rejected, command.answer);
     case "accept":
       return accept(command);
     case "capture":
       return capturePage(command.tab ?? (await requireFrontTab()).id);
     case "catchUp":
       await Promise.all((state.recording?.tabs ?? []).map((tab) => askFrames(tab, { type: "catchUp" })));
+      await inTurn(async () => {});
       await outbox.takeIn();
       return panelState();
     case "state":
@@ -84,6 +93,12 @@ export async function accept(command) {
   const adviser = [...watchers.values()]
     .map((watcher) => watcher.adviser)
     .find(({ offer }) => offer?.id === command.offer);
+  const { offer } = adviser ?? {};
+  const suggestion = offer?.shown ? offer.suggestions[command.index] : undefined;
+  if (offer && suggestion?.op === "DONE") {
+    const answer = command.value ?? suggestion.value;
+    return finish(false, answer, { offer, taken: { index: command.index, edited: answer !== suggestion.value } });
+  }
   const objection = adviser ? await adviser.accept(command) : "That suggestion is out of date, so nothing was done.";
   if (objection) throw new Error(objection);
 }
@@ -98,18 +113,16 @@ function pairingFrom(link) {
   return { url: new URL("ws", url).href.replace(/^http/, "ws"), token };
 }
 
-/**
- * @param {string} task
- * @param {number | undefined} tabId
- */
-async function start(task, tabId) {
+/** @param {Extract<Command, { type: "start" }>} command */
+async function start({ task, tab: tabId, website: named, answer }) {
   if (!task.trim()) throw new Error("Describe the task first.");
   if (isUnderWay()) throw new Error("Finish the current task first.");
   const tab = tabId === undefined ? await requireFrontTab() : { id: tabId, url: (await chrome.tabs.get(tabId)).url };
   const { blind } = state.settings;
   const id = crypto.randomUUID();
   const instruction = task.trim().toWellFormed();
-  const website = obstacleAt(tab.url) ? "" : (URL.parse(tab.url ?? "")?.hostname.replace(/^www\./, "") ?? "");
+  const host = obstacleAt(tab.url) ? "" : (URL.parse(tab.url ?? "")?.hostname.replace(/^www\./, "") ?? "");
+  const website = named?.trim().toWellFormed() || host;
   const assignment = state.listedTask?.task === task ? state.listedTask.number : null;
   await outbox.post(id, { type: "start", task: instruction, website, blind, assignment });
   state.recording = {
@@ -119,6 +132,8 @@ async function start(task, tabId) {
     status: "recording",
     stoppedAt: 0,
     tabs: [],
+    front: tab.id,
+    answer: answer ?? "",
     steps: [],
     problems: [],
   };
@@ -157,7 +172,9 @@ async function stop(status) {
 async function resume() {
   const recording = requireRecording();
   recording.status = "recording";
+  const front = await frontTab();
   if (!recording.tabs.length) recording.tabs.push((await requireFrontTab()).id);
+  if (isRecorded(front?.id)) recording.front = front?.id ?? null;
   await save();
   await refreshTabs();
 }
@@ -169,11 +186,21 @@ async function undo() {
   if (last) await outbox.post(recording.id, { type: "retract", step: last.id });
 }
 
-/** @param {boolean} rejected */
-async function finish(rejected) {
-  const { id } = requireRecording();
+/**
+ * @param {boolean} rejected
+ * @param {string} [answer] in the place of what the panel has sent so far
+ * @param {Pick<Draft, "offer" | "taken">} [suggested] if the user accepted a suggestion to finish
+ */
+async function finish(rejected, answer, suggested = { offer: null, taken: null }) {
+  const recording = requireRecording();
+  recording.answer = answer ?? recording.answer;
+  await endEdits(recording);
+  const ending = rejected ? null : await finalStep(recording, suggested);
   await stop(rejected ? "rejected" : "finished");
-  await outbox.post(id, { type: "finish", rejected });
+  recording.answer = "";
+  if (ending) await outbox.post(recording.id, ending);
+  await outbox.post(recording.id, { type: "finish", rejected });
+  await forgetPage();
   knownSecrets.clear();
   if (!rejected) await hold(null);
 }
@@ -181,6 +208,7 @@ async function finish(rejected) {
 /** @param {Recording} recording */
 async function endEdits(recording) {
   await Promise.all(recording.tabs.map((tab) => askFrames(tab, { type: "boundary", at: Number.MAX_SAFE_INTEGER })));
+  await inTurn(async () => {});
   await outbox.takeIn();
 }
 

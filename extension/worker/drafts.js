@@ -11,7 +11,12 @@ import { pictureFor } from "./views.js";
  * @returns {Stamp & StepBody}
  */
 export function completeDraft(draft, watcher) {
-  const { id, session, at, capture, role, name, op, value, offer, taken } = draft;
+  const { capture, offer: _offer, taken: _taken, tab: _tab, ...step } = draft;
+  const { at } = step;
+  if (!capture) {
+    const warnings = ["The page from before an action could not be read."];
+    return { ...step, type: "step", snapshot: null, picture: null, warnings, ...verdictOn(draft, () => null) };
+  }
   const earlier = watcher?.views.filter((view) => view.at <= at && view.frames.has(capture.token)) ?? [];
   const pictured = earlier.filter((view) => view.image);
   const hasFrames = !capture.isTop || capture.embeddings.length > 0;
@@ -37,31 +42,42 @@ export function completeDraft(draft, watcher) {
     outdated && "Another frame had changed since it was last captured.",
   ].filter((warning) => typeof warning === "string");
 
-  const suggestions = (offer?.suggestions ?? []).map(({ token, key, text, op, value, score }, index) => {
-    const node = page.indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null;
-    return { node, text, op, value, score, taken: index === taken?.index };
-  });
-  const target = /** @type {number[]} */ (page.indices.get(capture.token))[draft.target];
-  const verdict = { model: offer?.model ?? null, suggestions, feedback: feedbackOf(draft) };
+  const indices = /** @type {number[]} */ (page.indices.get(capture.token));
+  const place = /** @type {(box: Rect) => Rect} */ (page.places.get(capture.token));
+  /** @param {Point | null | undefined} point */
+  const placed = (point) => point && /** @type {Point} */ (place([...point, 0, 0]).slice(0, 2));
   return {
+    ...step,
     type: "step",
-    id,
-    session,
-    at,
     snapshot: page.snapshot,
-    target,
-    role,
-    name,
-    op,
-    value,
+    target: indices[step.target ?? -1] ?? null,
+    destination: indices[step.destination ?? -1] ?? null,
+    point: placed(step.point),
+    drop_point: placed(step.drop_point),
     picture,
     warnings,
-    ...verdict,
+    ...verdictOn(
+      draft,
+      ({ token, key }) => page.indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null,
+    ),
   };
 }
 
 /**
- * @param {Draft} draft
+ * What the model had offered, and what became of it.
+ * @param {Pick<Draft, "offer" | "taken">} draft
+ * @param {(element: Address) => number | null} nodeOf
+ */
+export function verdictOn(draft, nodeOf) {
+  const suggestions = (draft.offer?.suggestions ?? []).map((suggestion, index) => {
+    const { key, text, op, value, score } = suggestion;
+    return { node: key ? nodeOf(suggestion) : null, text, op, value, score, taken: index === draft.taken?.index };
+  });
+  return { model: draft.offer?.model ?? null, suggestions, feedback: feedbackOf(draft) };
+}
+
+/**
+ * @param {Pick<Draft, "offer" | "taken">} draft
  * @returns {Feedback}
  */
 function feedbackOf({ offer, taken }) {

@@ -43,13 +43,17 @@ export function tellFrames(tab, message) {
  * @param {number} tab
  */
 export async function reassign(tab) {
-  const files = chrome.runtime.getManifest().content_scripts?.[0].js ?? [];
+  const [files, hook] = (chrome.runtime.getManifest().content_scripts ?? []).map(({ js }) => js ?? []);
   for (const { frameId, answer } of await askFrames(tab, { type: "reassign" })) {
     if (answer) continue;
     const target = { tabId: tab, frameIds: [frameId] };
     chrome.scripting
       .executeScript({ target, func: () => "greetWorker" in globalThis })
-      .then(([{ result }]) => (result ? [] : chrome.scripting.executeScript({ target, files })))
+      .then(async ([{ result }]) => {
+        if (result) return;
+        await chrome.scripting.executeScript({ target, files });
+        await chrome.scripting.executeScript({ target, files: hook, world: "MAIN" });
+      })
       .catch(() => {}); // The panel says so if Chrome keeps extensions out of this page.
   }
 }

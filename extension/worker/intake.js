@@ -2,18 +2,9 @@
 
 import { completeDraft } from "./drafts.js";
 import { tellFrames } from "./frames.js";
+import { heardDeparture } from "./jumps.js";
 import { reportProblem, state } from "./state.js";
 import { watcherOf, watchers } from "./watcher.js";
-
-/** @type {Partial<Record<EventKind, string>>} Scrolling is left out, as nobody expects it to be a step. */
-const NOT_A_STEP = {
-  back_forward: "Going back or forward",
-  address: "Entering an address",
-  reload: "Reloading",
-  drag: "Dragging",
-  file: "Choosing a file",
-  background_click: "A click on the background",
-};
 
 /**
  * @param {Entry} entry
@@ -21,8 +12,12 @@ const NOT_A_STEP = {
  */
 export async function takeEntry(entry) {
   const recording = state.recording?.id === entry.session ? state.recording : null;
-  const isCaptured = entry.type === "draft" || entry.type === "event";
+  const isCaptured = entry.type === "draft" || entry.type === "departure";
   if (isCaptured && (!recording || (recording.status !== "recording" && entry.at > recording.stoppedAt))) return null;
+  if (entry.type === "departure") {
+    heardDeparture(entry);
+    return null;
+  }
   if (recording && /^(draft|revise|retract)$/.test(entry.type)) historyChanged(recording, entry);
 
   if (entry.type === "draft") await watchers.get(entry.tab)?.looking;
@@ -42,7 +37,8 @@ export function unlist(id) {
  */
 function historyChanged(recording, entry) {
   for (const tab of recording.tabs) {
-    if (entry.type === "draft") tellFrames(tab, { type: "boundary", at: entry.at });
+    // Typing may go on after a scroll, in the same step.
+    if (entry.type === "draft" && entry.op !== "SCROLL") tellFrames(tab, { type: "boundary", at: entry.at });
     watcherOf(tab).adviser.outdate();
     watcherOf(tab).lookSoon();
   }
@@ -54,10 +50,10 @@ function historyChanged(recording, entry) {
  */
 function list(recording, change) {
   if (change.type === "step") {
-    const { id, at, role, name, op, value, feedback, warnings } = change;
+    const { id, at, role, name, caption, op, value, message = "", feedback, warnings } = change;
     const picture = change.picture ? (change.picture.fresh ? "fresh" : "stale") : "missing";
     unlist(id);
-    recording.steps.push({ id, at, role, name, op, value, feedback, picture, warnings });
+    recording.steps.push({ id, at, role, name, caption, op, value, message, feedback, picture, warnings });
     recording.steps.sort((a, b) => a.at - b.at);
     warnings.forEach(reportProblem);
   } else if (change.type === "revise") {
@@ -66,7 +62,5 @@ function list(recording, change) {
       Object.assign(step, { value: change.value, feedback: step.feedback === "accepted" ? "edited" : step.feedback });
   } else if (change.type === "retract") {
     unlist(change.step);
-  } else if (change.type === "event" && NOT_A_STEP[change.kind]) {
-    reportProblem(`${NOT_A_STEP[change.kind]} has no Mind2Web operation. It is noted, but is not a step.`);
   }
 }

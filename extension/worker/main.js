@@ -22,7 +22,7 @@ async function hearFrame(message, sender) {
   if (message.type === "changed") watcherOf(tab).heard(message);
   if (message.type === "secrets") learnSecrets(sender, message.secrets);
   if (message.type === "problem") reportProblem(message.text);
-  if (message.type === "accept") await accept(message).catch((error) => reportProblem(error.message));
+  if (message.type === "accept") await inOrder(() => accept(message)).catch((error) => reportProblem(error.message));
   return null;
 }
 
@@ -31,11 +31,17 @@ let lastCommand = loaded;
 
 /**
  * Commands run one after another, so that a double click cannot start two tasks.
- * @param {Command} command
+ * @param {() => Promise<unknown>} work
  */
+function inOrder(work) {
+  const result = lastCommand.then(work);
+  lastCommand = outcomeOf(result);
+  return result;
+}
+
+/** @param {Command} command */
 function dualvcrCommand(command) {
-  lastCommand = outcomeOf(lastCommand.then(() => run(command)));
-  return lastCommand;
+  return outcomeOf(inOrder(() => run(command)));
 }
 
 /** @param {Promise<unknown>} work */

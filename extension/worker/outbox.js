@@ -30,7 +30,7 @@ class Outbox {
 
   /**
    * @param {string} session
-   * @param {SmallChange} change
+   * @param {SmallChange | StepBody | Draft} change
    */
   async post(session, change, at = Date.now()) {
     const id = crypto.randomUUID();

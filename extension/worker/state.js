@@ -21,10 +21,12 @@ export function announce() {
 /** Resolves once `state` holds what was stored. */
 export const loaded = (async () => {
   Object.assign(state, await chrome.storage.local.get(Object.keys(state)));
+  // A recording that release 0.1 began has neither.
+  if (state.recording) state.recording = { ...{ front: null, answer: "" }, ...state.recording };
   const { browserIsRunning } = await chrome.storage.session.get("browserIsRunning");
   if (!browserIsRunning && state.recording) {
     // The browser has restarted, and the old tab ids may now belong to other tabs.
-    state.recording.tabs = [];
+    Object.assign(state.recording, { tabs: [], front: null });
     if (state.recording.status === "recording")
       Object.assign(state.recording, { status: "paused", stoppedAt: Date.now() });
     await save();

@@ -7,6 +7,7 @@ const SMALLEST_FRAME = 8;
  * @typedef {object} Stitched
  * @property {Snapshot} snapshot
  * @property {Map<string, number[]>} indices for each frame that was placed, where its nodes went
+ * @property {Map<string, (box: Rect) => Rect>} places for each of them, where a box of its own page lies on the whole
  * @property {Set<string>} onScreen the tokens of the frames that a picture would show
  * @property {Rect[]} secretBoxes with frames that could not be read, since they may show anything
  * @property {number} skipped how many frames could not be read
@@ -23,6 +24,7 @@ export function stitch(root, frames) {
   const page = {
     snapshot: { version, url, title, viewport, nodes: [], truncated: false },
     indices: new Map(),
+    places: new Map(),
     onScreen: new Set(),
     secretBoxes: [],
     skipped: 0,
@@ -41,6 +43,7 @@ export function stitch(root, frames) {
     /** @type {number[]} */
     const indices = [];
     page.indices.set(frame.token, indices);
+    page.places.set(frame.token, place);
     page.snapshot.truncated ||= frame.truncated;
     if (opening) page.onScreen.add(frame.token);
     page.secretBoxes.push(...frame.secretBoxes.map(place).flatMap((box) => visiblePart(box, opening)));

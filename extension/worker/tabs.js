@@ -1,6 +1,7 @@
 // Which tabs belong to the recording, and what happens in them outside their pages.
 
 import { reassign } from "./frames.js";
+import { arrived, forgetTab, inTurn, requested, setFront, turnedTo } from "./jumps.js";
 import { captureTabs } from "./one-off.js";
 import { outbox } from "./outbox.js";
 import { announce, isBlocked, isRecorded, loaded, reportProblem, save, state } from "./state.js";
@@ -60,27 +61,11 @@ export async function adopt(tab) {
   await reassign(tab);
 }
 
-/** @param {chrome.webNavigation.WebNavigationTransitionCallbackDetails} navigation */
-async function noteJump({ tabId, frameId, url, transitionType, transitionQualifiers }) {
-  await loaded;
-  if (frameId !== 0 || !state.recording || !isRecorded(tabId)) return;
-  const qualifiers = /** @type {string[]} */ (transitionQualifiers);
-  const isEntered =
-    qualifiers.includes("from_address_bar") || /^(typed|auto_bookmark|generated|keyword)$/.test(transitionType);
-  const kind = qualifiers.includes("forward_back")
-    ? "back_forward"
-    : transitionType === "reload"
-      ? "reload"
-      : isEntered && "address";
-  // Only frames can mask, so the parts of an address that hold secrets are left out.
-  const address = URL.parse(url);
-  const detail =
-    address && /^https?:$/.test(address.protocol) && !isBlocked(url) ? address.origin + address.pathname : "";
-  if (kind) await outbox.post(state.recording.id, { type: "event", kind, detail });
-}
+chrome.webNavigation.onBeforeNavigate.addListener((navigation) => inTurn(async () => requested(navigation)));
 
 chrome.webNavigation.onCommitted.addListener(async (navigation) => {
-  await noteJump(navigation);
+  inTurn(() => arrived(navigation, false));
+  await loaded;
   announce();
   if (navigation.frameId !== 0 || !isRecorded(navigation.tabId)) return;
   watcherOf(navigation.tabId).adviser.outdate();
@@ -92,9 +77,8 @@ for (const withinPage of [
   chrome.webNavigation.onHistoryStateUpdated,
   chrome.webNavigation.onReferenceFragmentUpdated,
 ]) {
-  withinPage.addListener(async (navigation) => {
-    // Within a page, Chrome repeats how the page itself was reached. Only Back and Forward are news.
-    if (/** @type {string[]} */ (navigation.transitionQualifiers).includes("forward_back")) await noteJump(navigation);
+  withinPage.addListener((navigation) => {
+    inTurn(() => arrived(navigation, true));
     if (isRecorded(navigation.tabId)) watcherOf(navigation.tabId).lookSoon();
   });
 }
@@ -102,22 +86,40 @@ for (const withinPage of [
 // This fires for links and `window.open`, but not for a tab that the user opens for something else.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId }) => {
   await loaded;
-  if (isRecorded(sourceTabId)) await adopt(tabId);
+  if (!isRecorded(sourceTabId)) return;
+  inTurn(async () => (await chrome.tabs.get(tabId)).active && setFront(tabId));
+  await adopt(tabId);
 });
 
 chrome.tabs.onActivated.addListener(async ({ tabId }) => {
+  const at = Date.now();
   await loaded;
   announce();
-  if (isRecorded(tabId)) watcherOf(tabId).lookSoon();
+  if (!isRecorded(tabId)) return;
+  inTurn(() => turnedTo(tabId, at));
+  watcherOf(tabId).lookSoon();
 });
 
-chrome.windows.onFocusChanged.addListener(announce);
-
-chrome.tabs.onRemoved.addListener(async (tab) => {
-  await outbox.takeIn(); // The click that closed the tab still needs the tab's views.
-  watchers.get(tab)?.adviser.withdraw();
-  watchers.delete(tab);
-  if (!state.recording?.tabs.includes(tab)) return;
-  state.recording.tabs = state.recording.tabs.filter((each) => each !== tab);
-  await save();
+chrome.windows.onFocusChanged.addListener((windowId) => {
+  const at = Date.now();
+  announce();
+  if (windowId === chrome.windows.WINDOW_ID_NONE) return;
+  inTurn(async () => {
+    const [tab] = await chrome.tabs.query({ windowId, active: true });
+    if (tab?.id !== undefined) await turnedTo(tab.id, at);
+  });
 });
+
+chrome.tabs.onRemoved.addListener((tab) =>
+  inTurn(async () => {
+    await outbox.takeIn(); // The click that closed the tab still needs the tab's views.
+    watchers.get(tab)?.adviser.withdraw();
+    watchers.delete(tab);
+    forgetTab(tab);
+    const { recording } = state;
+    if (!recording?.tabs.includes(tab)) return;
+    recording.tabs = recording.tabs.filter((each) => each !== tab);
+    if (recording.front === tab) recording.front = null;
+    await save();
+  }),
+);

@@ -21,18 +21,19 @@ const UNHURRIED_PATIENCE_MS = 30_000;
 
 /**
  * @param {number} tab
+ * @param {View} [earlier] No picture is taken if this is given. Its own serves, if the tab still looks the same.
  * @returns {Promise<View | null>} null if the top frame cannot be read
  */
-export async function takeView(tab, unhurried = false) {
+export async function takeView(tab, unhurried = false, earlier = undefined) {
   const startedAt = Date.now();
   const patience = unhurried ? UNHURRIED_PATIENCE_MS : undefined;
   const observed = await askFrames(tab, { type: "observe", unhurried }, patience);
-  const cost = Date.now() - startedAt;
   /** @type {Map<number, FrameCapture>} */
   const captures = new Map(observed.flatMap(({ frameId, answer }) => (answer ? [[frameId, JSON.parse(answer)]] : [])));
   const top = captures.get(0);
+  const cost = Math.max(0, ...[...captures.values()].map((capture) => capture.cost ?? 0));
   // Nobody knows what secrets lie in the part of a page that was left out.
-  const photo = top && !top.truncated ? await photograph(tab) : null;
+  const photo = top && !top.truncated && !earlier ? await photograph(tab) : null;
   const at = Date.now();
   const confirmed = await askFrames(tab, { type: "confirm", unhurried }, patience);
   if (!top) return null;
@@ -50,7 +51,11 @@ export async function takeView(tab, unhurried = false) {
     photo && steady.has(top.token) ? await covered(photo, top.viewport, stitch(top, steady).secretBoxes) : null;
   const frames = new Map([...captures.values()].map((capture) => [capture.token, capture]));
   const frameIds = new Map([...captures].map(([frameId, capture]) => [capture.token, frameId]));
-  return { startedAt, at, cost, top, frames, frameIds, image, looks };
+  /** @param {FrameCapture} frame */
+  const isUnchanged = ({ token, look, repaints }) =>
+    earlier?.looks.get(token) === look && earlier.frames.get(token)?.repaints === repaints;
+  const kept = earlier && [...frames.values()].every(isUnchanged) ? earlier.image : null;
+  return { startedAt, at, cost, top, frames, frameIds, image: image ?? kept, looks };
 }
 
 /**

@@ -2,16 +2,18 @@
 
 import { Adviser } from "./adviser.js";
 import { turn } from "./camera.js";
-import { isRecorded, reportProblem } from "./state.js";
+import { keepPage } from "./last-page.js";
+import { isRecorded, reportProblem, state } from "./state.js";
 import { takeView } from "./views.js";
 
 /** @import { View } from "./views.js" */
 
-const SETTLE_MS = 120;
+const SETTLE_MS = 80;
 const VIEWS_KEPT = 8;
 const CHANGES_KEPT = 200;
 // A page that never stops changing still gets most of the time to itself.
 const REST_PER_COST = 6;
+const PATIENCE_MS = 3000;
 
 export class Watcher {
   /** @type {View[]} Newest first. */
@@ -23,6 +25,7 @@ export class Watcher {
   /** @type {{ token: string, at: number }[]} */
   #changes = [];
   #due = false;
+  #needsPicture = true;
   #running = false;
 
   /** @param {number} tab */
@@ -39,7 +42,7 @@ export class Watcher {
   /** @param {Extract<FromFrame, { type: "changed" }>} change */
   heard(change) {
     if (change.seen) this.#changes = [...this.#changes.slice(-CHANGES_KEPT), change];
-    this.lookSoon();
+    this.lookSoon(!change.seen);
   }
 
   /**
@@ -52,31 +55,49 @@ export class Watcher {
     return this.#changes.some((change) => change.token === token && change.at >= view.startedAt && change.at <= time);
   }
 
-  async lookSoon() {
+  /** Resolves once the newest view is of the page as it stands, or after a while if the page never rests. */
+  async upToDate() {
+    const since = Date.now();
+    if (!this.views.length) this.lookSoon();
+    while (this.#running && Date.now() - since < PATIENCE_MS) await pause(20);
+  }
+
+  /** @param {boolean} isHint as from a moving pointer, which gets a new picture only if it has changed something */
+  async lookSoon(isHint = false) {
     this.#due = true;
+    this.#needsPicture ||= !isHint;
     if (this.#running) return;
     this.#running = true;
     let retries = 2;
     while (this.#due && isRecorded(this.#tab)) {
       await pause(SETTLE_MS);
-      const tab = await chrome.tabs.get(this.#tab).catch(() => null);
-      if (tab?.active) await turn();
+      const inFront = (await chrome.tabs.get(this.#tab).catch(() => null))?.active ?? false;
+      const earlier = this.#needsPicture || !this.views[0]?.image ? undefined : this.views[0];
+      if (inFront && !earlier) await turn();
       this.#due = false;
-      const looking = this.#look(tab?.active ?? false);
+      this.#needsPicture &&= earlier !== undefined;
+      const looking = this.#look(inFront, earlier);
       this.looking = looking;
       const view = await looking;
-      if (tab?.active && !view?.image && !view?.top.truncated && retries-- > 0) this.#due = true;
-      if (this.#due) await pause(Math.min((view?.cost ?? 0) * REST_PER_COST, 3000) + (tab?.active ? 0 : 1000));
+      const lacksPicture = inFront && !view?.image && !view?.top.truncated;
+      if (lacksPicture && (earlier || retries-- > 0)) this.#due = this.#needsPicture = true;
+      if (this.#due) await pause(Math.min((view?.cost ?? 0) * REST_PER_COST, 3000) + (inFront ? 0 : 1000));
     }
     this.#running = false;
   }
 
-  /** @param {boolean} inFront */
-  async #look(inFront) {
-    const view = await takeView(this.#tab).catch((error) => reportProblem(`The page could not be read (${error}).`));
+  /**
+   * @param {boolean} inFront
+   * @param {View} [earlier] whose picture may still serve
+   */
+  async #look(inFront, earlier) {
+    const taking = takeView(this.#tab, false, earlier);
+    const view = await taking.catch((error) => reportProblem(`The page could not be read (${error}).`));
     if (!view || !isRecorded(this.#tab)) return null;
+    if (earlier && !view.image) return view; // The next one will have a picture.
     this.views = [view, ...this.views.slice(0, VIEWS_KEPT - 1)];
     if (inFront) this.adviser.saw(view);
+    if (inFront && !earlier && state.recording) keepPage(state.recording.id, view);
     return view;
   }
 }

@@ -11,8 +11,11 @@ from dualvcr.practice.app import practice_app
 from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
 from dualvcr.server.hosting import hosted
+from dualvcr_db.edits import SetOperation
+from dualvcr_db.listing import EVERY_SESSION
+from dualvcr_db.members import OWNER
 from dualvcr_db.store import Store
-from tests.support import command
+from tests.support import command, whole
 from tests.support.recorder import Recorder
 
 FORM = """<p><label>City <input></label><p><span>Guests</span> <select><option value=1>One<option value=2>Two</select>
@@ -55,6 +58,60 @@ def test_record_export_replay(playwright, site, tmp_path, ending):
     from_store = command.scores_of("--db", db, "--model", "lexical")
     assert from_store == command.scores_of(out, "--model", "lexical")
     assert (from_store["steps"], from_store["recall"]["5"]) == (3, 1)
+    with Store(db) as store:
+        last = list(next(store.episodes()).steps)[-1]
+    assert (last.action.op, last.has_page) == ("DONE", True)
+
+
+SHOP = """<a href=/terms>Terms</a><div style="height:1500px"></div>
+<button onclick="if (confirm('Cancel order 7?')) textContent = 'Refunded: 42 €'">Cancel order</button>"""
+
+
+def test_a_whole_task_goes_through_record_review_export_import_and_replay(playwright, site, tmp_path):
+    db, port = tmp_path / "store.db", command.free_port()
+    arguments = "--task=Cancel order 7. What is refunded?", "--answer=24 €", "--website=The shop", "--model=lexical"
+    arguments += "--db", db, "--headless", "--cdp-port", port
+    with (
+        command.running("record", site.add("shop", SHOP), *arguments, until="Recording") as process,
+        Store(db) as store,
+    ):
+        whole.record(store, "of another process")
+        (page,) = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].pages
+        page.on("dialog", lambda dialog: dialog.accept())
+        for action in (
+            lambda: page.click("a"),
+            lambda: page.evaluate("history.back()"),
+            lambda: page.mouse.wheel(0, 1500),
+            lambda: page.click("button"),
+        ):
+            page.wait_for_selector("dualvcr-overlay", state="attached")
+            number = store.count_steps(EVERY_SESSION, "all")
+            action()
+            while store.count_steps(EVERY_SESSION, "all") == number:
+                page.wait_for_timeout(50)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(timeout=90) == 0
+        assert "Saved 6 steps" in process.stdout.read()
+        store.delete(["of another process"])
+        visit = store.review.visit(OWNER, 1, 6)
+        store.review.edit(OWNER, 1, visit.session.version, SetOperation(step=visit.step.id, op="DONE", value="42 €"))
+
+    first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
+    command.output_of("export", first, "--db", db)
+    command.output_of("import", first, "--db", tmp_path / "other.db")
+    command.output_of("export", second, "--db", tmp_path / "other.db")
+    assert first.read_bytes() == second.read_bytes()
+    line = json.loads(first.read_bytes())
+    steps = line["steps"]
+    assert [step["op"] for step in steps] == ["CLICK", "BACK", "SCROLL", "CLICK", "ACCEPT", "DONE"]
+    assert (line["details"]["website"], steps[4]["message"], steps[5]["value"]) == (
+        "The shop",
+        "Cancel order 7?",
+        "42 €",
+    )
+    assert "Refunded: 42 €" in json.dumps(steps[5]["page"], ensure_ascii=False)
+    scores = command.scores_of(second, "--model=lexical", "--actions=all")
+    assert (scores["steps"], scores) == (6, command.scores_of("--db", db, "--model=lexical", "--actions=all"))
 
 
 def test_suggest_reads_a_file(tmp_path):

@@ -151,7 +151,7 @@ def test_an_oversized_step_shows_in_the_panel_and_does_not_jam_the_queue(recorde
     page.click("button")
     assert recorder.finish() == ["[button]  Clear -> CLICK"]
     assert "larger than 30 MB" in recorder.problems()
-    assert len(recorder.state()["recording"]["steps"]) == 1
+    assert [step["op"] for step in recorder.state()["recording"]["steps"]] == ["CLICK", "DONE"]
 
 
 @pytest.mark.soak

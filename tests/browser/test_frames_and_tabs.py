@@ -124,14 +124,14 @@ def test_a_click_straight_after_the_back_forward_cache(recorder):
     page.click("a")
     page.get_by_text("Arrived").wait_for()
     page.evaluate("history.back()")
-    recorder.extension.wait_until(lambda state: state["recording"]["problems"], "the jump")
+    recorder.wait_for_steps(2)
     page.mouse.click(box["x"] + 5, box["y"] + 5)
     assert recorder.finish() == ["[link]  Away -> CLICK", "[button]  Stay -> CLICK"]
     assert recorder.steps[1].words == "Away Stay Restored"
-    assert recorder.events() == ["back_forward"]
+    assert [step.action.op for step in recorder.whole_steps()] == ["CLICK", "BACK", "CLICK", "DONE"]
 
 
-def test_single_page_routes_scrolling_and_typed_addresses_are_noted_not_steps(recorder, site):
+def test_mind2web_sees_only_the_clicks_among_routes_scrolling_and_typed_addresses(recorder, site):
     page = recorder.start(
         """<button onclick="history.pushState(0, '', '/route'); textContent = 'Routed'">Route</button>
            <div style="height:3000px"></div>"""
@@ -147,7 +147,7 @@ def test_single_page_routes_scrolling_and_typed_addresses_are_noted_not_steps(re
     recorder.settle()
     assert recorder.finish() == ["[button]  Route -> CLICK", "[button]  Routed -> CLICK"]
     assert recorder.steps[1].snapshot.url.endswith("/route")
-    assert recorder.events() == ["back_forward", "scroll", "address"]
+    assert [step.action.op for step in recorder.whole_steps()][2:] == ["BACK", "SCROLL", "GOTO", "DONE"]
 
 
 def test_a_page_that_extensions_cannot_enter_is_reported(recorder):

@@ -1,5 +1,6 @@
-"""Review names an element by the same rule as the recorder."""
+"""The recorder names an element as Chromium does, and review by the same rule."""
 
+from benchmarks.naming import names_on
 from dualvcr_db.edits import Aim
 from dualvcr_db.members import OWNER
 from dualvcr_replay.episode.history import PastAction
@@ -22,6 +23,36 @@ ELEMENTS = """
 """
 
 
+LABELLED = """
+<style>.new::before { content: "New: " }
+.icon::after { content: "x" / "Close" } .loud { text-transform: uppercase }</style>
+<label for=q><img alt=Search width=9 height=9></label><input id=q name=q>
+<table><tr><td><input type=checkbox name=row><td>Ann</table>
+<label><input type=checkbox> Repeat <input value=3 aria-label=Count> times</label>
+<button id=self aria-label=Delete aria-labelledby="self file"></button><span id=file hidden>notes<b>.txt</b></span>
+<a href=# class=new>Lamps <span aria-hidden=true>→</span><span style="visibility:hidden">?</span></a>
+<button class=icon></button><button class=loud>Buy<br>now</button>
+<button><svg width=9 height=9><title>Print</title></svg></button><a href=# title=Feed><i></i></a>
+<input title=Tip placeholder=Hint><input placeholder=Hint><input type=submit><input type=image alt=Go>
+<select aria-label=Size><option label=Small>S</select><div role=combobox tabindex=0 aria-label=Sort>Newest</div>
+<details><summary>More <img alt=arrow width=9 height=9></summary></details>
+"""
+
+
+def test_names_are_those_of_the_accessibility_tree(recorder):
+    names = list(names_on(recorder.start(LABELLED + ELEMENTS)))
+    assert [each.ours for each in names] == [each.chromium for each in names]
+    assert {"Search", "", "Repeat 3 times", "Delete notes.txt", "New: Lamps", "BUY NOW"} < {each.ours for each in names}
+
+
+def test_a_field_with_no_name_has_a_caption_and_a_checkbox_takes_no_neighbours_text(recorder):
+    page = recorder.start("<table><tr><td>Surname<td><input name=field7><tr><td>Ann<td><input type=checkbox></table>")
+    page.fill("[name=field7]", "Berg")
+    page.click("[type=checkbox]")
+    assert recorder.finish() == ["[textbox]  Surname -> TYPE: Berg", "[checkbox]   -> CLICK"]
+    assert [(step.name, step.caption) for step in recorder.whole_steps()[:2]] == [("", "Surname"), ("", "")]
+
+
 def test_pointing_a_step_at_an_element_calls_it_what_the_recorder_did(recorder):
     page = recorder.start(ELEMENTS)
     for element in page.locator(".t").all():
@@ -35,4 +66,4 @@ def test_pointing_a_step_at_an_element_calls_it_what_the_recorder_did(recorder):
     for step, line in zip(recorder.steps, recorded, strict=True):
         version = store.review.visit(OWNER, number, 1).session.version
         store.review.edit(OWNER, number, version, Aim(kind="point", step=first.row.id, element=str(step.row.target)))
-        assert PastAction.parse(store.context(recorder.session)[1][0]) == PastAction.parse(line)
+        assert PastAction.parse(store.context(recorder.session)[1].in_mind2web[0]) == PastAction.parse(line)

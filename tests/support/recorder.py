@@ -4,11 +4,10 @@ import io
 from dataclasses import dataclass
 
 from PIL import Image
-from sqlalchemy import select
 
 from dualvcr.browser.extension import PANEL_URL
 from dualvcr_db import blobs, steps
-from dualvcr_db.tables import EventRow, StepRow
+from dualvcr_db.tables import StepRow
 from dualvcr_replay.formats.mind2web.conversion import as_task
 from dualvcr_replay.formats.mind2web.records import TaskStep
 from dualvcr_replay.sample.geometry import Box
@@ -51,7 +50,7 @@ def centre_colour(image):
 
 def stored_steps(store, session):
     with store._transaction() as db:
-        rows = steps.step_rows(db, session)
+        rows = list(filter(steps.is_mind2web_step, steps.step_rows(db, session)))
         db.expunge_all()
         return [
             Stored(
@@ -108,14 +107,21 @@ class Recorder:
         return opened.value
 
     def finish(self):
-        """The history that was recorded. Every step must have its target among the exported positives."""
+        """The history as Mind2Web has it. Every step must have its target among the exported positives."""
         self.extension.finish()
         self.steps = stored_steps(self.store, self.session)
         for step in self.steps:
             assert step.exported.action["pos_candidates"], f"no positive for {step.exported.description}"
         return [step.exported.description for step in self.steps]
 
-    def events(self):
-        with self.store._transaction() as db:
-            rows = db.scalars(select(EventRow).where(EventRow.session_id == self.session).order_by(EventRow.at))
-            return [row.kind for row in rows]
+    def whole_steps(self):
+        return list(self.store.episode(self.session).steps)
+
+    def finish_whole(self):
+        """The full history, without its last line if that is the usual one."""
+        self.extension.finish()
+        *lines, last = [step.description for step in self.whole_steps()]
+        return lines if last == "DONE" else [*lines, last]
+
+    def wait_for_steps(self, number):
+        self.extension.wait_until(lambda state: len(state["recording"]["steps"]) >= number, f"step {number}")

@@ -63,6 +63,7 @@ def open_paired_browser(
                 extension = Extension(context)
                 extension.pair(link)
                 extension.finish()  # A profile that is used again may hold a task that was cut off.
+                store.started.clear()
                 yield PairedBrowser(extension, context.pages[0], stack.enter_context(_interruption()))
                 with _unless_gone():
                     is_saved = bool(context.pages and extension.finish())

@@ -2,54 +2,59 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from dualvcr.cli import options
 from dualvcr.cli.options import Db, Screenshots, open_store, selection_of
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.formats.table import DEFAULT_FORMAT, FORMATS, format_named, writer_for
+from dualvcr_replay.formats.table import DEFAULT_FORMAT, Observation, format_named, writer_for, written_formats
 
-_SUFFIXES = " or ".join(each.suffix for each in FORMATS.values())
-_EVENT_NOUNS = {
-    "scroll": "scroll",
-    "back_forward": "Back or Forward jump",
-    "address": "typed URL",
-    "reload": "reload",
-    "drag": "drag",
-    "file": "file choice",
-    "background_click": "background click",
-}
+if TYPE_CHECKING:
+    from dualvcr_replay.episode.episode import Episode
+
+_FORMAT_NAMES = "|".join(written_formats())
+
+ObservationOption = Annotated[
+    Observation | None, Option(help="How chat and atif show the page. [default: html for chat, axtree for atif]")
+]
 
 
 def export(
-    out: Annotated[Path, Argument(metavar="OUT", help=f"A {_SUFFIXES} file.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="A .jsonl file, or .json or .parquet for Mind2Web.")],
     db: Db = None,
+    format_: Annotated[
+        str | None, Option("--format", metavar=_FORMAT_NAMES, help="[default: by the name, and episodes for .jsonl]")
+    ] = None,
+    observation: ObservationOption = None,
     approved: options.Approved = False,
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
 ) -> None:
-    """Write every session that is not rejected as Mind2Web data."""
+    """Write every session that is not rejected: whole, for fine-tuning, as trajectories, or as Mind2Web data."""
     from dualvcr.cli.output import count, say
     from dualvcr_replay.formats.files import write_episodes
 
-    writer_for(out)
+    file_format = writer_for(out, format_, observation)
     selection = selection_of(approved, blind, websites, annotators)
     with open_store(db, create=False) as store:
         if out.exists() and next(store.episodes(selection), None) is None:
             raise UserError(
                 f"{store.name} has nothing to export, so {out} was left as it is; check --db and the filters"
             )
-        written = write_episodes(store.episodes(selection), out)
+        written = write_episodes(store.episodes(selection), out, file_format.name, observation)
         say(f"Wrote {count(written.episodes, 'task')} with {count(written.steps, 'step')} to {out}.")
-        left_out = [count(number, f"{op} step") for op, number in written.left_out.most_common()]
-        left_out += [count(number, _EVENT_NOUNS[kind]) for kind, number in store.event_counts(selection).most_common()]
-        if left_out:
-            say(f"Left out, as Mind2Web has no operation for them: {', '.join(left_out)}.")
+        if left_out := ", ".join(count(number, f"{op} step") for op, number in written.left_out.most_common()):
+            if file_format.has_all_actions:
+                say(f"Left out, as the observation is missing or does not show their element: {left_out}.")
+            else:
+                say(f"Left out, as Mind2Web has no place for them: {left_out}. A .jsonl file keeps every step.")
         if skipped := sum(not session.is_exported for session in store.sessions(selection)):
             say(f"Left out {count(skipped, 'rejected or empty session')}.")
     if written.without_picture:
@@ -64,7 +69,8 @@ def dataset(
     db: Db = None,
     test_share: Annotated[float, Option(min=0, max=0.3, help="Of the tasks, for each of the three test splits.")] = 0.1,
     seed: options.Seed = 0,
-    format_: Annotated[str, Option("--format", metavar="|".join(FORMATS))] = DEFAULT_FORMAT,
+    format_: Annotated[str, Option("--format", metavar=_FORMAT_NAMES)] = DEFAULT_FORMAT,
+    observation: ObservationOption = None,
     approved: options.Approved = False,
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
@@ -77,10 +83,10 @@ def dataset(
     from dualvcr_replay.datasets.card import Recipe
     from dualvcr_replay.datasets.folder import write_dataset
 
-    suffix = format_named(format_).suffix
+    format_named(format_, observation)
     with opened_source(files, screenshots, db, selection_of(approved, blind, websites, annotators)) as source:
         origin = ", ".join(file.name for file in files) if files else str(source)
-        card = write_dataset(source.episodes, Recipe(origin, suffix, test_share, seed), out)
+        card = write_dataset(source.episodes, Recipe(origin, format_, test_share, seed, observation), out)
     rows = ([name, *map(str, (each.tasks, each.steps, len(each.websites)))] for name, each in card.splits.items())
     print_table(["split", "tasks", "steps", "websites"], rows)
     for remark in card.remarks():
@@ -89,17 +95,39 @@ def dataset(
 
 
 def import_(
-    files: Annotated[list[Path], Argument(metavar="FILE...")], db: Db = None, screenshots: Screenshots = None
+    files: Annotated[list[Path], Argument(metavar="FILE...")],
+    db: Db = None,
+    screenshots: Screenshots = None,
+    labelled_by: Annotated[
+        Literal["person", "model"] | None,
+        Option(help="Who chose the actions. [default: as the file or its format says]"),
+    ] = None,
 ) -> None:
-    """Store the tasks of Mind2Web JSON or Parquet files: all of them, or none."""
+    """Store the tasks of episode files, Mind2Web files or BrowserGym runs: all of them, or none."""
     from dualvcr.cli.output import count, progress_bar, say, watched
+    from dualvcr_replay.formats.browsergym.runs import left_out_of
     from dualvcr_replay.formats.files import read_episodes
 
+    labellers, left_out = Counter[str](), Counter[str]()
+
+    def counted(episodes: Iterator[Episode]) -> Iterator[Episode]:
+        for episode in episodes:
+            episode = episode.relabelled_by(labelled_by) if labelled_by else episode
+            labellers[episode.labelled_by] += 1
+            left_out.update(left_out_of(episode))
+            yield episode
+
     with open_store(db, create=True) as store, progress_bar() as bar:
-        added, known = store.import_episodes(read_episodes(files, screenshots=screenshots, watch=partial(watched, bar)))
+        episodes = read_episodes(files, screenshots=screenshots, watch=partial(watched, bar))
+        added, known = store.import_episodes(counted(episodes))
     say(
         f"Imported {count(added, 'task')} into {store.name}." + (f" Skipped {known:,} stored already." if known else "")
     )
+    if labellers["model"]:
+        say(f"Model-labelled: {count(labellers['model'], 'task')}.")
+    if left_out:
+        actions = ", ".join(f"{name} {number:,}" for name, number in left_out.most_common())
+        say(f"Actions that do nothing to the page or cannot be read, and so are no steps: {actions}.")
 
 
 def sessions(db: Db = None) -> None:

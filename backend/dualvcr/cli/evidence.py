@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -22,6 +22,9 @@ def replay(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write predictions and a report. The same command resumes.")
     ] = None,
+    actions: Annotated[
+        Literal["mind2web", "all"], Option(help="Score the steps that Mind2Web has, or every one with the answer.")
+    ] = "mind2web",
     top_k: Annotated[int, Option(min=1, help="How many of the ranker's best the predictor sees.")] = 50,
     seed: options.Seed = 0,
     changes: options.Changes = None,
@@ -36,7 +39,7 @@ def replay(
     chat_model: options.ChatModel = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a model on Mind2Web files, or on the stored sessions."""
+    """Score a model on files, or on the stored sessions."""
     from dualvcr.cli.output import print_json, print_report, say
     from dualvcr.cli.replaying import ReplayedModel, run_replay
     from dualvcr.cli.source import opened_source
@@ -44,7 +47,7 @@ def replay(
 
     if predictions and (changes or model != DEFAULT_MODEL):
         raise UserError("--predictions takes the place of a model; leave out --model and --set")
-    replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed)
+    replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed, actions)
     check_model(model, replayed.settings)
     with opened_source(files, screenshots, db, options.selection_of(approved, blind, websites, annotators)) as source:
         report = run_replay(replayed, source, out, device)
@@ -113,13 +116,13 @@ def replay_chunks(
     from dualvcr.models.assembly import StageBuilder
     from dualvcr.models.loading import find_checkpoint
     from dualvcr.models.presets import parse_changes
-    from dualvcr.models.settings import ChatPredictorSettings
+    from dualvcr.models.settings import ChatPredictorSettings, VlmSettings
     from dualvcr_db.listing import EVERY_SESSION
 
     checkpoint = find_checkpoint(model).changed(parse_changes(changes))
     settings = checkpoint.settings
-    if not isinstance(settings.predictor, ChatPredictorSettings):
-        raise UserError(f"{model} is no chat model; use alltogether, or a checkpoint trained from it")
+    if not isinstance(settings.predictor, ChatPredictorSettings) or isinstance(settings.predictor, VlmSettings):
+        raise UserError(f"{model} is no chat model that reads HTML; use alltogether, or a checkpoint trained from it")
     with opened_source(files, None, db, EVERY_SESSION) as source, progress_bar() as bar:
         chat = StageBuilder(checkpoint, device, seed).chat
         scoring = ChunkScoring(chat, settings.chat, settings.predictor, oracle_window)

@@ -11,7 +11,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Db, Device, ModelName, TaskText, open_store
+from dualvcr.cli.options import (
+    ApiKey,
+    BaseUrl,
+    Changes,
+    ChatModel,
+    Db,
+    Device,
+    ModelName,
+    TaskText,
+    as_text,
+    open_store,
+)
 from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 
 if TYPE_CHECKING:
@@ -46,14 +57,13 @@ def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None,
             )
             return
         store = stack.enter_context(open_store(db, create=True))
-        earlier = {session.id for session in store.sessions()}
         with open_paired_browser(store, _inference(model, None, device), headless=False) as browser:
             visit(browser.page, site)
             browser.extension.open_side_panel()
             say(f"The practice site is open at {site}. Type a task into the side panel.")
             say("Close the browser or press Ctrl-C when you are done.")
             browser.wait_for_user()
-        _report_saved(store, earlier)
+        _report_saved(store)
 
 
 def serve(
@@ -104,6 +114,12 @@ def record(
     base_url: BaseUrl = None,
     api_key: ApiKey = None,
     chat_model: ChatModel = None,
+    website: Annotated[
+        str | None, Option(metavar="NAME", callback=as_text, help="What to call the site. [default: its host]")
+    ] = None,
+    answer: Annotated[
+        str | None, Option(metavar="TEXT", callback=as_text, help="The task's answer. The panel can change it.")
+    ] = None,
     blind: Annotated[bool, Option("--blind", help="Store suggestions without showing them.")] = False,
     headless: Headless = False,
     cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
@@ -118,16 +134,15 @@ def record(
 
     address, inference = address_of(url), _inference(model, changes, device)
     with open_store(db, create=True) as store:
-        earlier = {session.id for session in store.sessions()}
         with open_paired_browser(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as browser:
             visit(browser.page, address)
             if not headless:
                 browser.extension.open_side_panel()
             browser.extension.command("configure", settings={"blind": blind})
-            browser.extension.command("start", task=task)
+            browser.extension.command("start", task=task, website=website, answer=answer)
             say(f"Recording to {store.name}. Press Ctrl-C or close the browser to finish.")
             browser.wait_for_user()
-        _report_saved(store, earlier)
+        _report_saved(store)
 
 
 def _inference(model: str, changes: list[str] | None, device: str | None) -> Inference:
@@ -138,8 +153,8 @@ def _inference(model: str, changes: list[str] | None, device: str | None) -> Inf
     return Inference(model, partial(load_model, model, device=device, settings=settings))
 
 
-def _report_saved(store: Store, earlier: set[str]) -> None:
+def _report_saved(store: Store) -> None:
     from dualvcr.cli.output import count, say
 
-    steps = sum(session.steps for session in store.sessions() if session.id not in earlier)
+    steps = sum(session.steps for session in store.sessions() if session.id in store.started)
     say(f"Saved {count(steps, 'step')} to {store.name}. `dualvcr export` and `dualvcr replay` read them from there.")

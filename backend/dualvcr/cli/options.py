@@ -25,7 +25,8 @@ Db = Annotated[
     ),
 ]
 ModelName = Annotated[
-    str, Option("--model", metavar="NAME", help="lite, lexical, mindact, alltogether, a checkpoint, or file.py:Name.")
+    str,
+    Option("--model", metavar="NAME", help="lite, lexical, mindact, alltogether, vlm, a checkpoint, or file.py:Name."),
 ]
 Device = Annotated[str | None, Option("--device", metavar="NAME", help="cpu, cuda, cuda:1… [default: a GPU if any]")]
 Changes = Annotated[
@@ -58,10 +59,15 @@ ChatModel = Annotated[
 ]
 
 
+def as_text(argument: str | None) -> str | None:
+    """A shell can pass bytes that are no text."""
+    return argument and argument.encode(errors="replace").decode()
+
+
 def _described(task: str) -> str:
     if not task.strip():
         raise UserError("--task is empty; say what is to be done")
-    return task.encode(errors="replace").decode()
+    return str(as_text(task))
 
 
 TaskText = Annotated[str, Option("--task", metavar="TEXT", callback=_described, help="What is to be done.")]

@@ -54,7 +54,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def action_words(op: str, name: str, value: str) -> str:
     name = name if len(name) <= 60 else name[:59] + "…"
-    return f"{op} {name}".strip() + (f" ← {value}" if takes_value(op) else "")
+    return f"{op} {name}".strip() + (f" ← {value}" if takes_value(op) and value else "")
 
 
 def print_report(report: Report) -> None:

@@ -30,17 +30,19 @@ def suggest(
     from dualvcr.browser.extension import address_of
     from dualvcr.cli.output import action_words, print_json, print_table, say
     from dualvcr.models.presets import parse_changes
-    from dualvcr.server.suggestions import live_sample, presented
+    from dualvcr.server.suggestions import live_question
+    from dualvcr_replay.episode.cases import History
 
     check_model(model, settings := parse_changes(changes))
     started = time.perf_counter()
     capture = capture_url(address_of(location))
-    sample = live_sample(task, (), capture.snapshot, capture.picture)
+    question = live_question(task, History(), capture.snapshot, capture.picture)
+    sample = question.sample
     capture_ms = round((time.perf_counter() - started) * 1000, 1)
     prediction = load_model(model, device=device, settings=settings).predict(sample)
     if prediction.failure:
         raise UserError(f"the call failed: {prediction.failure}")
-    suggestions = presented(prediction, sample)
+    suggestions = question.suggestions(prediction)
     if as_json:
         found = [suggestion.model_dump() for suggestion in suggestions]
         timings = {"capture": capture_ms, **prediction.timings_ms}
@@ -54,7 +56,7 @@ def suggest(
         )
     elif suggestions:
         rows = [
-            (f"{each.score:5.0%}", f"<{each.tag}>", action_words(each.op, each.text, each.value))
+            (f"{each.score:5.0%}", f"<{each.tag}>" if each.tag else "", action_words(each.op, each.text, each.value))
             for each in suggestions
         ]
         print_table(["score", "element", "action"], rows)

@@ -4,26 +4,31 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from dualvcr.cli.output import count, progress_bar, warn
 from dualvcr.cli.source import Source
 from dualvcr.models.loading import load_model
+from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.provenance import model_details, versions
+from dualvcr.training.fingerprints import task_key
 from dualvcr.training.processes import joined
-from dualvcr_replay.episode.episode import step_key
+from dualvcr_replay.episode.cases import Actions
+from dualvcr_replay.episode.episode import Episode, step_key
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.report.page import report_page
 from dualvcr_replay.sample.model import Model
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.prediction_file import PredictionFile
-from dualvcr_replay.scoring.records import StepRecord, report_of
+from dualvcr_replay.scoring.records import Invalidity, StepRecord, report_of
 from dualvcr_replay.scoring.run_folder import RunFolder
 from dualvcr_replay.scoring.runner import placed, score_steps
-from dualvcr_replay.scoring.summary import ASSISTED_WARNING, Plan, summary_of
+from dualvcr_replay.scoring.summary import ASSISTED_WARNING, TRAINED_WARNING, Plan, summary_of
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,15 @@ class ReplayedModel:
     predictions: Path | None
     top_k: int
     seed: int
+    actions: Actions
 
     def loaded(self, device: str | None) -> tuple[Model, Plan]:
+        plan = partial(Plan, top_k=self.top_k, seed=self.seed, actions=self.actions)
         if self.predictions:
             file = PredictionFile(self.predictions)
-            return file, Plan(model=self.predictions.name, model_details=file.details, top_k=self.top_k, seed=self.seed)
+            return file, plan(model=self.predictions.name, model_details=file.details)
         model = load_model(self.name, device=device, top_k=self.top_k, seed=self.seed, settings=self.settings)
-        details = model_details(self.name, model)
-        return model, Plan(model=self.name, model_details=details, top_k=self.top_k, seed=self.seed)
+        return model, plan(model=self.name, model_details=model_details(self.name, model))
 
 
 def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> Report | None:
@@ -53,19 +59,32 @@ def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device
     # A user's model may print, and standard output is for the result.
     with redirect_stdout(sys.stderr), joined(device) as processes, progress_bar(quiet=processes.rank > 0) as bar:
         model, plan = replayed.loaded(processes.device)
-        steps = placed(source.episodes(bar), processes.rank, processes.size)
+        trained_tasks: set[str] = set()
+        episodes = _noting_trained(source.episodes(bar), model, trained_tasks)
+        steps = placed(episodes, replayed.actions, processes.rank, processes.size)
         scored = score_steps(model, steps, replayed.top_k, folder.done(plan) if folder else {})
         scored = folder.journalled(plan, scored) if folder else scored
-        total = source.count_steps()
+        total = source.count_steps(replayed.actions)
         records = processes.gathered(list(bar.track(scored, total and total / processes.size, description="steps")))
     if records is None:
         return None
     records.sort(key=lambda record: record.place)
     _check(model, records)
+    if trained_tasks:
+        warn(f"{replayed.name} was trained on {len(trained_tasks):,} of these tasks. {TRAINED_WARNING}")
     if folder:
-        summary = summary_of(records, plan, str(source), versions())
+        summary = summary_of(records, plan, str(source), versions(), len(trained_tasks))
         folder.finish(summary, records, report_page(summary, records, source.episodes()))
     return report_of(records)
+
+
+def _noting_trained(episodes: Iterable[Episode], model: Model, trained: set[str]) -> Iterator[Episode]:
+    """Pass the episodes on, and add the ids of those that the model was trained on to `trained`."""
+    known = model.checkpoint.trained_on if isinstance(model, Pipeline) else frozenset()
+    for episode in episodes:
+        if task_key(episode.id, episode.task) in known:
+            trained.add(episode.id)
+        yield episode
 
 
 def _check(model: Model, records: Sequence[StepRecord]) -> None:
@@ -76,6 +95,14 @@ def _check(model: Model, records: Sequence[StepRecord]) -> None:
             raise UserError("the predictions name none of these steps; check their annotation_id and action_uid")
         if missing:
             warn(f"No prediction for {count(missing, 'step')}, which score zero.")
+    for kind in get_args(Invalidity):
+        if invalid := [each for each in records if kind in each.invalid]:
+            first = invalid[0]
+            example = first.op if kind == "unknown_operation" else first.element
+            warn(
+                f"Predictions with an {kind.replace('_', ' ')}: {len(invalid):,}, which count as wrong. "
+                f"The first is {str(example)[:40]}, at step {first.action_uid} of task {first.annotation_id}."
+            )
     failures = Counter(each.failure for each in records if each.failure)
     for reason, number in failures.most_common(3):
         warn(f"Calls failed on {count(number, 'step')}, which score zero: {reason}.")

@@ -14,6 +14,7 @@ from dualvcr.cli.options import open_store
 from dualvcr.cli.output import watched
 from dualvcr_db.listing import EVERY_SESSION, Selection
 from dualvcr_db.store import Store
+from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes
@@ -35,9 +36,9 @@ class Source:
         read = partial(read_episodes, self.files, screenshots=self.screenshots)
         return read(watch=partial(watched, bar)) if bar else read()
 
-    def count_steps(self) -> int | None:
+    def count_steps(self, actions: Actions = "mind2web") -> int | None:
         """Files would have to be read for it."""
-        return self.store.count_steps(self.selection) if self.store else None
+        return self.store.count_steps(self.selection, actions) if self.store else None
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def train(
     seed: Seed = 0,
     device: Device = None,
 ) -> None:
-    """Fit a ranker and a predictor on Mind2Web files, stored sessions, or both."""
+    """Fit a ranker and a predictor on files, stored sessions, or both."""
     from dualvcr.cli.output import print_report, progress_bar, say
     from dualvcr.models.loading import find_checkpoint
     from dualvcr.models.presets import parse_changes

@@ -32,7 +32,7 @@ def walk_through(site: str, store: Store, name: str, model: Model) -> None:
                 say(f"  suggested {each['score']:4.0%}  {action_words(each['op'], each['text'], each['value'])}")
             make_move(browser.page, move)
             step = extension.command("state")["recording"]["steps"][-1]
-            say(f"  recorded        {action_words(step['op'], step['name'] or step['role'], step['value'])}")
+            say(f"  recorded        {action_words(step['op'], step['name'] or step['caption'], step['value'])}")
     say("Replaying the recording:")
     print_report(replay(model, [store.episode(session)]))
 

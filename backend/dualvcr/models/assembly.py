@@ -13,7 +13,9 @@ from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.lexical.ranker import LexicalRanker
 from dualvcr.models.mindact.published_scores import PublishedRanker
 from dualvcr.models.pipeline import Pipeline, Predictor, Ranker
+from dualvcr.models.settings import VlmSettings
 from dualvcr.models.suggestions import BestRankedPredictor
+from dualvcr.models.vlm.predictors import CoordinatesPredictor, MarksPredictor
 
 if TYPE_CHECKING:
     from dualvcr.models.backbones.loader import NetworkLoader
@@ -80,9 +82,17 @@ class StageBuilder:
                 return TopKPredictor(self.chat, self._settings.chat, settings)
             case "chat_choice":
                 return ChatChoicePredictor(self.chat, self._settings.chat, settings, self._seed)
+            case "marks":
+                return MarksPredictor(self.chat, self._settings.chat, settings)
+            case "coordinates":
+                return CoordinatesPredictor(self.chat, self._settings.chat, settings)
 
     @cached_property
     def chat(self) -> Chat:
+        if self._settings.chat.local and isinstance(self._settings.predictor, VlmSettings):
+            from dualvcr.models.vlm.local import LocalVisionChat
+
+            return LocalVisionChat.load(self.loader)
         if self._settings.chat.local:
             from dualvcr.models.alltogether.local import LocalChat
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from dualvcr.models import checkpoint_format_1
 from dualvcr.models.setting_changes import Changes, changed, value_of
@@ -18,6 +18,9 @@ from dualvcr_replay.errors import UserError, first_problem
 
 CONFIG_FILE = "config.json"
 FORMAT_VERSION = 2
+
+_TASKS_FILE = "trained-on.json"
+_TASK_KEYS = TypeAdapter(frozenset[str])
 
 _SHAPING_SETTINGS: dict[Stage, tuple[str, ...]] = {
     "shortlist": ("embedder",),
@@ -59,6 +62,8 @@ class Checkpoint:
     features: FeatureNames | None = None
     is_calibrated: bool = False
     """Whether `settings.confidence` was fitted to these very weights."""
+    trained_on: frozenset[str] = frozenset()
+    """A key for each task that the weights have learned from, so that replay can tell."""
     trained_with: Settings | None = None
     """The settings before any change, if there was one."""
 
@@ -70,7 +75,8 @@ class Checkpoint:
             for stage, folder in self.weights.items()
             if settings.network_of(stage) == self.settings.network_of(stage)
         }
-        result = replace(self, settings=settings, weights=weights, trained_with=self.trained_with or self.settings)
+        trained_on, trained_with = self.trained_on if weights else frozenset(), self.trained_with or self.settings
+        result = replace(self, settings=settings, weights=weights, trained_on=trained_on, trained_with=trained_with)
         for stage, folder in weights.items():
             # A backbone that was trained whole is loaded from the stage's folder, whatever the settings name.
             if (folder / CONFIG_FILE).exists() and (misfit := result._misfit([f"{stage}.backbone"])):
@@ -101,13 +107,14 @@ def read_checkpoint(folder: Path) -> Checkpoint:
             content = checkpoint_format_1.upgraded_config(content, folder)
         elif version != FORMAT_VERSION:
             raise UserError(f"{folder}: the checkpoint has format {version}; upgrade dualvcr")
-        config = _Config.model_validate(content)
+        config, tasks = _Config.model_validate(content), folder / _TASKS_FILE
+        trained_on = _TASK_KEYS.validate_json(tasks.read_bytes() if tasks.exists() else "[]")
     except ValidationError as error:
         raise UserError(f"{folder}: not a dualvcr checkpoint ({first_problem(error)})") from error
     except (OSError, ValueError, RecursionError) as error:
         raise UserError(f"{folder}: not a finished checkpoint, as it has no readable {CONFIG_FILE}") from error
     weights = {stage: folder / stage for stage in config.trained if config.settings.network_of(stage)}
-    return Checkpoint(config.settings, weights, config.revisions, config.features, config.is_calibrated)
+    return Checkpoint(config.settings, weights, config.revisions, config.features, config.is_calibrated, trained_on)
 
 
 def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
@@ -122,6 +129,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
             for file in filter(Path.is_file, source.iterdir()):
                 shutil.copyfile(file, folder / stage / file.name)  # The copy gets the usual permissions.
 
+    write_atomically(folder / _TASKS_FILE, json.dumps(sorted(checkpoint.trained_on)) + "\n")
     settings = checkpoint.settings
     config = _Config(
         format_version=FORMAT_VERSION,

@@ -84,5 +84,7 @@ def _local_checkpoint(name: str) -> Checkpoint | None:
     if Path(name).is_dir():
         return read_checkpoint(Path(name))
     if not _HUB_ID.fullmatch(name):
-        raise UserError(f"there is no model {name!r}; give lite, lexical, mindact, alltogether, a folder or a Hub id")
+        raise UserError(
+            f"there is no model {name!r}; give lite, lexical, mindact, alltogether, vlm, a folder or a Hub id"
+        )
     return None

@@ -12,6 +12,7 @@ from dualvcr.models.settings import (
     ChunksSettings,
     LearnedShortlistSettings,
     LexicalRankerSettings,
+    MarksSettings,
     NeuralRankerSettings,
     ReaderSettings,
     RulePredictorSettings,
@@ -44,6 +45,13 @@ VARIANTS: dict[str, dict[str, object]] = {
     "lexical-rank": {"shortlist.kind": "none", "ranker.kind": "lexical"},
     "one-call": {"predictor.kind": "top_k"},
     "multiple-choice": {"predictor.kind": "chat_choice"},
+    "coordinates": {"shortlist.kind": "none", "ranker.kind": "none", "predictor.kind": "coordinates"},
+    "coordinates-1000": {
+        "shortlist.kind": "none",
+        "ranker.kind": "none",
+        "predictor.kind": "coordinates",
+        "predictor.units": "thousandths",
+    },
 }
 
 MINDACT = Settings(
@@ -81,7 +89,7 @@ LITE = Settings(
 """`lite` before any training. Its schedules suit a few dozen recorded steps."""
 
 
-def _alltogether() -> Checkpoint:
+def _lite_before(predictor: ChunksSettings | MarksSettings) -> Checkpoint:
     """`lite`'s shortlist and ranker before a chat model. Beside a call, skipping elements would save little."""
     lite = read_checkpoint(LITE_FOLDER).changed(
         {
@@ -93,16 +101,15 @@ def _alltogether() -> Checkpoint:
             "confidence.sure_from": 0,
         }
     )
-    return replace(lite, settings=lite.settings.model_copy(update={"predictor": _ALLTOGETHER_PREDICTOR}))
+    return replace(lite, settings=lite.settings.model_copy(update={"predictor": predictor}))
 
-
-_ALLTOGETHER_PREDICTOR = ChunksSettings(history=7, steps_at_once=4)
 
 PRESETS: dict[str, Callable[[], Checkpoint]] = {
     "lite": lambda: read_checkpoint(LITE_FOLDER),
     "lexical": lambda: Checkpoint(LEXICAL),
     "mindact": lambda: Checkpoint(MINDACT),
-    "alltogether": _alltogether,
+    "alltogether": lambda: _lite_before(ChunksSettings(history=7, steps_at_once=4)),
+    "vlm": lambda: _lite_before(MarksSettings(steps_at_once=4)),
     "paper": lambda: Checkpoint(PAPER),
 }
 

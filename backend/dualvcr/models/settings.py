@@ -165,6 +165,28 @@ class ChatChoiceSettings(ChatPredictorSettings):
     siblings: int = Field(3, ge=0)
 
 
+class VlmSettings(ChatPredictorSettings):
+    """What both ways of asking a model that looks have."""
+
+    history: HistoryLength = "all"
+    longest_side: int = Field(1280, ge=64, le=4096)
+    """A larger screenshot is scaled down to so many pixels."""
+
+
+class MarksSettings(VlmSettings):
+    """The model names one of the ranker's best by the number that is drawn on it."""
+
+    kind: Literal["marks"] = "marks"
+    marks: int = Field(20, ge=1, le=200)
+
+
+class CoordinatesSettings(VlmSettings):
+    """The model names a point of the screenshot."""
+
+    kind: Literal["coordinates"] = "coordinates"
+    units: Literal["pixels", "thousandths"] = "pixels"
+
+
 class VisionSettings(Section):
     """The screenshot encoder, which a ranker and a predictor share."""
 
@@ -209,7 +231,14 @@ class Confidence(Section):
 AnyShortlist = SkippedStage | LexicalShortlistSettings | LearnedShortlistSettings
 AnyRanker = NeuralRankerSettings | LexicalRankerSettings | PublishedRankerSettings | SkippedStage
 AnyPredictor = (
-    ChoiceSettings | ReaderSettings | RulePredictorSettings | ChunksSettings | TopKSettings | ChatChoiceSettings
+    ChoiceSettings
+    | ReaderSettings
+    | RulePredictorSettings
+    | ChunksSettings
+    | TopKSettings
+    | ChatChoiceSettings
+    | MarksSettings
+    | CoordinatesSettings
 )
 
 

@@ -11,6 +11,7 @@ from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.values import likely_values
 from dualvcr.models.pipeline import Decision, RankedStep
+from dualvcr_replay.episode.operations import CLICK, ENTER, TYPE
 from dualvcr_replay.sample.model import Action
 
 SUGGESTIONS = 3
@@ -21,6 +22,10 @@ _MOST_MERGED = 50
 class ValueReader(Protocol):
     def action_on(self, parsed: ParsedSample, field: Element) -> Action | None:
         """What to do with a field, or None to leave that to the rules."""
+        ...
+
+    def gesture_on(self, parsed: ParsedSample, element: Element) -> str:
+        """Which of the operations that Mind2Web calls CLICK is meant."""
         ...
 
 
@@ -44,18 +49,29 @@ class BestRankedPredictor:
         return actions
 
     def action_on(self, parsed: ParsedSample, element: Element) -> Action:
-        if not element.is_field:
-            return Action(element.id, element.op)
-        read = self._reader.action_on(parsed, element) if self._reader else None
-        return read or Action(element.id, element.op, next(iter(likely_values(parsed, element)), ""))
+        action = self._on_field(parsed, element) if element.is_field else Action(element.id, CLICK)
+        if action.op == CLICK and self._reader:
+            action = replace(action, op=self._reader.gesture_on(parsed, element))
+        return _enter_after_typing(action, parsed, element)
+
+    def _on_field(self, parsed: ParsedSample, field: Element) -> Action:
+        read = self._reader.action_on(parsed, field) if self._reader else None
+        return read or Action(field.id, field.op, next(iter(likely_values(parsed, field)), ""))
 
 
 def decision_for(action: Action, step: RankedStep) -> Decision:
     """The decision of a predictor that names one action. The further suggestions are the ranker's next best."""
     chosen = step.parsed.by_id[str(action.element)]
-    action = replace(action, score=step.top.get(chosen, 0))
+    action = replace(_enter_after_typing(action, step.parsed, chosen), score=step.top.get(chosen, 0))
     others = [each for each in BestRankedPredictor().suggestions(step) if each.element != action.element]
     return Decision(action, [action, *others][:SUGGESTIONS])
+
+
+def _enter_after_typing(action: Action, parsed: ParsedSample, element: Element) -> Action:
+    """Mind2Web writes Enter as a click. A click on a field that was just filled does nothing, so it means that."""
+    last = parsed.past[-1] if parsed.past else None
+    was_just_filled = last is not None and last.op == TYPE and last.value != "" and last.value == element.value
+    return replace(action, op=ENTER) if action.op == CLICK and element.is_text_field and was_just_filled else action
 
 
 def _best_groups(step: RankedStep) -> list[list[Element]]:

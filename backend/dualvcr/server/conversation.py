@@ -31,7 +31,7 @@ from dualvcr.server.protocol import (
     Suggest,
     Welcome,
 )
-from dualvcr.server.suggestions import live_sample
+from dualvcr.server.suggestions import live_question
 from dualvcr_db.changes import Change
 from dualvcr_db.database import StorageError
 from dualvcr_db.members import Member
@@ -92,10 +92,10 @@ class Conversation:
         store = self._store
         match message:
             case Suggest():
-                sample = partial(
-                    live_sample, *store.context(message.session, member), message.snapshot, message.picture
+                question = partial(
+                    live_question, *store.context(message.session, member), message.snapshot, message.picture
                 )
-                self._inference.submit(Job(self.send, message.tab, message.id, sample))
+                self._inference.submit(Job(self.send, message.tab, message.id, question, message.operations))
                 return None
             case NextTask():
                 row = store.assignments.next_for(member.name)

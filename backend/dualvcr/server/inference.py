@@ -5,16 +5,17 @@ from __future__ import annotations
 import gc
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from queue import SimpleQueue
 
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.server.access import is_loopback
 from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggestions
-from dualvcr.server.suggestions import presented
+from dualvcr.server.suggestions import Question
+from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.sample.model import Model, Sample
+from dualvcr_replay.sample.model import Model
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +29,9 @@ class Job:
     client: Client
     tab: int
     id: str
-    sample: Callable[[], Sample]
+    question: Callable[[], Question]
     """A job that is overtaken is never cleaned."""
+    operations: Collection[str]
 
 
 class Inference:
@@ -57,10 +59,10 @@ class Inference:
             self._waiting[job.client, job.tab] = job
             self._changed.notify()
 
-    def ask(self, sample: Sample) -> ServerMessage:
+    def ask(self, question: Question) -> ServerMessage:
         """Wait in line like any tab."""
         answers = SimpleQueue[ServerMessage]()
-        self.submit(Job(answers.put, 0, "", lambda: sample))
+        self.submit(Job(answers.put, 0, "", lambda: question, OPERATIONS))
         return answers.get()
 
     def _run(self, load: Callable[[], Model]) -> None:
@@ -105,9 +107,9 @@ class Inference:
         if model is None:
             return Refusal(id=job.id, code="model", message=self.status.detail)
         try:
-            sample = job.sample()
-            prediction = model.predict(sample)
-            suggestions = presented(prediction, sample)
+            question = job.question()
+            prediction = model.predict(question.sample)
+            suggestions = question.suggestions(prediction, job.operations)
         except Exception as error:
             logger.error("The model failed on a page: %s", first_line(error), exc_info=not isinstance(error, UserError))
             return Refusal(id=job.id, code="model", message=f"The model failed on this page: {first_line(error)}")

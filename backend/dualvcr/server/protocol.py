@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from dualvcr_db.changes import Change, Id, Number, Op, Picture, Text
+from dualvcr_db.changes import Change, Id, Number, Picture
+from dualvcr_replay.episode.assistance import Op, Text
+from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.limits import MAX_BYTES
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.snapshot import Snapshot
@@ -31,6 +33,8 @@ class Suggest(BaseModel):
     tab: int
     snapshot: Snapshot
     picture: Picture | None = None
+    operations: list[str] = Field(default_factory=mind2web_operations, max_length=100)
+    """Those that the client can perform. The extension of release 0.1 names none, and has Mind2Web's three."""
 
 
 class NextTask(BaseModel):
@@ -101,6 +105,8 @@ class Suggestion(BaseModel):
     op: Op
     value: str
     score: float
+    destination: str | None = Field(None, exclude_if=lambda destination: destination is None)
+    """The `backend_node_id` of the element on which a drag ends."""
 
 
 class Suggestions(BaseModel):

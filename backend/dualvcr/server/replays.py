@@ -19,6 +19,7 @@ from dualvcr_db.listing import Selection
 from dualvcr_db.store import Store
 from dualvcr_db.tables import now
 from dualvcr_replay.atomic import write_atomically
+from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.scoring.run_folder import RunFolder
 
@@ -50,10 +51,11 @@ class Replays:
         self._latest: tuple[str, subprocess.Popen[bytes]] | None = None
         atexit.register(self.stop)
 
-    def start(self, model: str, selection: Selection, author: str) -> None:
-        if not (steps := self._store.count_steps(selection)):
+    def start(self, model: str, selection: Selection, author: str, actions: Actions) -> None:
+        if not (steps := self._store.count_steps(selection, actions)):
             raise UserError("No stored step meets those filters.")
-        order = Order(model=model, data=selection.words(), steps=steps, author=author, started_at=now())
+        data = selection.words() + (", every operation" if actions == "all" else "")
+        order = Order(model=model, data=data, steps=steps, author=author, started_at=now())
         name = str(order.started_at)
         command = [sys.executable, "-m", "dualvcr", "replay", f"--model={model}", f"--out={self._folder / name}"]
         # Any user of the machine can read a command line, and the database's URL may hold a password.
@@ -64,7 +66,11 @@ class Replays:
             self._folder.mkdir(parents=True, exist_ok=True)
             with (self._folder / f"{name}.log").open("wb") as log:
                 process = subprocess.Popen(
-                    command + _flags(selection), env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                    [*command, f"--actions={actions}", *_flags(selection)],
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
                 )
             self._latest = name, process
             write_atomically(self._folder / f"{name}.json", order.model_dump_json())

@@ -2,19 +2,62 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.protocol import Suggestion
 from dualvcr_db.changes import Picture
-from dualvcr_replay.episode.operations import needs_element
-from dualvcr_replay.sample.cleaning import CleanedSnapshot
-from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.model import Prediction, Sample
+from dualvcr_replay.episode.capture import BrowserCapture, Capture
+from dualvcr_replay.episode.cases import History
+from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web, needs_element, takes_element
+from dualvcr_replay.sample.geometry import Box, Point
+from dualvcr_replay.sample.model import Action, Prediction, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
 
 
-def live_sample(task: str, history: tuple[str, ...], snapshot: Snapshot, picture: Picture | None) -> Sample:
-    return Sample(task, history, CleanedSnapshot(snapshot).page(fresh_screenshot(picture)))
+@dataclass(frozen=True)
+class Question:
+    """What a model is asked, with the capture from which the elements of its answer get their names."""
+
+    sample: Sample
+    capture: Capture
+
+    def suggestions(self, prediction: Prediction, operations: Collection[str] = OPERATIONS) -> list[Suggestion]:
+        """The prediction's actions, for a client that can perform these operations.
+
+        An action is dropped if its element is missing, or if the client lacks Mind2Web's stand-in for it too.
+        """
+        parsed = ParsedSample(self.sample)
+        actions = prediction.suggestions or filter(None, [prediction.action])
+        return list(filter(None, (self._suggestion(action, parsed, operations) for action in actions)))
+
+    def _suggestion(self, action: Action, parsed: ParsedSample, operations: Collection[str]) -> Suggestion | None:
+        op = action.op if action.op in operations else as_in_mind2web(action.op)
+        element = _element_at(parsed, action.element, action.point) if takes_element(op) else None
+        if op not in operations or op not in OPERATIONS or (needs_element(op) and not element):
+            return None
+        destination = _element_at(parsed, action.destination, action.drop_point)
+        suggestion = Suggestion(
+            op=op, value=action.value, score=round(action.score, 4), destination=destination and destination.id
+        )
+        if element:
+            suggestion.backend_node_id, suggestion.tag = element.id, str(element.node.tag)
+            suggestion.text, suggestion.box = self._title(element, parsed), element.box
+        return suggestion
+
+    def _title(self, element: Element, parsed: ParsedSample) -> str:
+        """Its accessible name if it has one, and what sets it apart from others of that name."""
+        name = self.capture.naming(element.id).name or parsed.texts.name(element)
+        return " · ".join(filter(None, (name, parsed.texts.distinction(element))))
+
+
+def live_question(task: str, history: History, snapshot: Snapshot, picture: Picture | None) -> Question:
+    capture = BrowserCapture(snapshot)
+    page = capture.page(fresh_screenshot(picture))
+    return Question(Sample(task, history.in_mind2web, page, full_history=history.full), capture)
 
 
 def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
@@ -22,14 +65,7 @@ def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
     return Screenshot(lambda: picture.image, Box(*picture.viewport)) if picture and picture.fresh else None
 
 
-def presented(prediction: Prediction, sample: Sample) -> list[Suggestion]:
-    """The prediction's actions with the names and boxes of their elements. One whose element is missing is dropped."""
-    parsed, suggestions = ParsedSample(sample), []
-    for action in prediction.suggestions or filter(None, [prediction.action]):
-        suggestion = Suggestion(op=action.op, value=action.value, score=round(action.score, 4))
-        if element := parsed.by_id.get(action.element or ""):
-            suggestion.backend_node_id, suggestion.tag = element.id, str(element.node.tag)
-            suggestion.text, suggestion.box = parsed.texts.title(element), element.box
-        if element or not needs_element(action.op):
-            suggestions.append(suggestion)
-    return suggestions
+def _element_at(parsed: ParsedSample, element: str | None, point: Point | None) -> Element | None:
+    if element is None and point and (candidate := parsed.sample.page.candidate_at(point)):
+        element = candidate.id
+    return parsed.by_id.get(element or "")

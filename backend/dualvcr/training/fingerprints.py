@@ -32,6 +32,11 @@ def data_fingerprint(episodes: Iterable[Episode]) -> str:
     return digest.hexdigest()
 
 
+def task_key(task_id: str, instruction: str) -> str:
+    """What a checkpoint keeps of a task that it was trained on. It does not give the task's words away."""
+    return key_of(task_id, instruction)
+
+
 def model_fingerprint(checkpoint: Checkpoint) -> str:
     features = checkpoint.features and checkpoint.features.model_dump()
     return key_of(checkpoint.settings.model_dump(), hash_of_weights(checkpoint), dict(checkpoint.revisions), features)

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from dualvcr.models.lite.features.extractor import FeatureExtractor, StepFeatures
 from dualvcr.models.lite.features.task_progress import TaskProgress
+from dualvcr.models.lite.value_reader import GESTURES
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.training.examples import TrainingExample
 from dualvcr.training.objectives import Draw
@@ -41,6 +42,7 @@ class FeaturePrecomputation:
             "field_rows": torch.tensor(field_rows, dtype=torch.long),
             "value_spans": torch.tensor(value_spans, dtype=torch.long).reshape(-1, 2),
             "is_click": torch.tensor(not takes_value(label.op)),
+            "gesture": torch.tensor(GESTURES.index(label.original_op) if label.original_op in GESTURES else -1),
         }
 
 
@@ -70,33 +72,39 @@ class PageRanking:
         return -torch.stack(log_chances).mean()
 
 
-class _LabelledField(NamedTuple):
+class _LabelledTarget(NamedTuple):
     features: StepFeatures
+    is_field: bool
     is_click: Tensor
     value_spans: Tensor
     """The first and last word of each span that is right."""
+    gesture: Tensor
+    """Its place among `GESTURES`, or -1 if the step gave a value."""
 
 
 class ValueReading:
-    """The value reader's loss: whether the target field was only clicked, and else which span it was given."""
+    """The value reader's loss: which gesture was made on the target, or else which span of the task it was given."""
 
     def draws(self, example: TrainingExample) -> int:
-        return int(len(example.precomputed["field_rows"]) > 0)
+        return int(len(example.precomputed["target_rows"]) > 0)
 
-    def input_for(self, draw: Draw) -> _LabelledField:
+    def input_for(self, draw: Draw) -> _LabelledTarget:
         tensors = draw.example.precomputed
-        features = features_of(draw.example).of_element(int(tensors["field_rows"][0]))
-        return _LabelledField(features, tensors["is_click"], tensors["value_spans"])
+        is_field = len(tensors["field_rows"]) > 0
+        features = features_of(draw.example).of_element(int(tensors["field_rows" if is_field else "target_rows"][0]))
+        return _LabelledTarget(features, is_field, tensors["is_click"], tensors["value_spans"], tensors["gesture"])
 
-    def loss(self, network: nn.Module, batch: Sequence[_LabelledField]) -> Tensor:
+    def loss(self, network: nn.Module, batch: Sequence[_LabelledTarget]) -> Tensor:
         losses = []
-        for (click, spans), field in zip(network([field.features for field in batch]), batch, strict=True):
-            losses.append(functional.binary_cross_entropy_with_logits(click, field.is_click.to(click)))
-            if len(field.value_spans):
-                first_words, last_words = field.value_spans.T
+        for (click, spans, gestures), target in zip(network([each.features for each in batch]), batch, strict=True):
+            losses.append(0 * (click + spans[0, 0] + gestures[0]))  # Distributed training expects every gradient.
+            if target.gesture >= 0:
+                losses.append(functional.cross_entropy(gestures, target.gesture.to(gestures.device)))
+            if target.is_field:
+                losses.append(functional.binary_cross_entropy_with_logits(click, target.is_click.to(click)))
+            if target.is_field and len(target.value_spans):
+                first_words, last_words = target.value_spans.T
                 losses.append(spans.logsumexp(dim=(0, 1)) - spans[first_words, last_words].logsumexp(dim=0))
-            else:  # Distributed training expects a gradient for every weight.
-                losses.append(0 * spans[0, 0])
         return torch.stack(losses).sum() / len(batch)
 
 

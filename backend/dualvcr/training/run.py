@@ -76,6 +76,7 @@ def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
         return None
 
     checkpoint = _save_weights(plan, stages, trained={name for name in losses if losses[name]})
+    checkpoint = replace(checkpoint, trained_on=plan.start.trained_on | split.task_keys)
     report = None
     if split.held_out:
         model = assemble(checkpoint, str(accelerator.device), _TOP_K, plan.seed)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr.training.fingerprints import case_fingerprint
+from dualvcr.training.fingerprints import case_fingerprint, task_key
 from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
 
@@ -25,6 +25,8 @@ class Split:
     """How many more have no target among their candidates."""
     fingerprint: str
     """Of all the data."""
+    task_keys: frozenset[str]
+    """Of the tasks that there is something to learn from."""
 
     def training_cases(self, episodes: Iterable[Episode]) -> Iterator[Case]:
         for episode in episodes:
@@ -38,7 +40,9 @@ class Split:
 def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int) -> Split:
     """Hold out this share of the episodes, and at least one. With no share given, a small data set is used whole."""
     digest, usable, skipped = hashlib.sha256(), Counter[str](), Counter[str]()
+    keys = {}
     for episode in episodes:
+        keys[episode.id] = task_key(episode.id, episode.task)
         for case in cases(episode):
             digest.update(case_fingerprint(case))
             (usable if case.has_target else skipped)[episode.id] += 1
@@ -49,4 +53,10 @@ def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int) 
     count = min(max(round(share * len(ids)), 1), len(ids)) if share else 0
     held_out = frozenset(Random(seed).sample(ids, count))
     kept = [id_ for id_ in ids if id_ not in held_out]
-    return Split(held_out, sum(usable[id_] for id_ in kept), sum(skipped[id_] for id_ in kept), digest.hexdigest())
+    return Split(
+        held_out=held_out,
+        steps=sum(usable[id_] for id_ in kept),
+        skipped=sum(skipped[id_] for id_ in kept),
+        fingerprint=digest.hexdigest(),
+        task_keys=frozenset(keys[id_] for id_ in kept if usable[id_]),
+    )

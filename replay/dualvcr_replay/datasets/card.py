@@ -5,23 +5,43 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
+from pydantic.dataclasses import dataclass
+
+from dualvcr_replay.formats.sources import TABLES_FOLDER
+from dualvcr_replay.formats.table import PARQUET_SUFFIX, FileFormat, Observation, format_named
 
 _WHY_EMPTY = {
     "test_task": "it needs a website with two different tasks",
     "test_website": "it needs two websites of one domain",
     "test_domain": "it needs tasks of two domains",
 }
+_CREATORS = {"person": "other", "model": "machine-generated"}
+"""In the Hub's vocabulary, which has no word for people who may be neither experts nor a crowd."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     source: str
-    suffix: str
+    format: str
     test_share: float
     seed: int
+    observation: Observation | None = None
+
+    @property
+    def file_format(self) -> FileFormat:
+        return format_named(self.format, self.observation)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def suffix(self) -> str:
+        return str(self.file_format.suffix)
+
+    def table_of(self, split: str) -> str:
+        """The Parquet file from which the `datasets` library loads a split."""
+        name = f"{split}{PARQUET_SUFFIX}"
+        return name if self.suffix == PARQUET_SUFFIX else f"{TABLES_FOLDER}/{name}"
 
 
 class Contents(BaseModel):
@@ -32,8 +52,10 @@ class Contents(BaseModel):
     operations: Counter[str] = Counter()
     websites: Counter[str] = Counter()
     domains: Counter[str] = Counter()
+    labelled_by: Counter[str] = Counter()
+    """Tasks, by whether a person or a model chose their actions."""
     content_hash: str = ""
-    """As `replay --out` reports it for this file."""
+    """As `replay --out` reports it for this file, with `--actions all` if the format has them."""
 
 
 class Card(BaseModel):
@@ -51,26 +73,32 @@ class Card(BaseModel):
                 yield f"There is no {name}: {reason}."
         if self.left_out:
             yield f"Test tasks left out, as they shared a wording or a website with training: {len(self.left_out):,}."
+        if by_models := sum(each.labelled_by["model"] for each in self.splits.values()):
+            yield f"Model-labelled tasks, whose actions no person chose: {by_models:,}."
         if self.assisted_steps:
             yield f"Steps whose authors saw a model's suggestions, and which flatter it: {self.assisted_steps:,}."
 
     def markdown(self) -> str:
         rows = (
             f"| {name}{self.recipe.suffix} | {each.tasks:,} | {each.steps:,} | {each.screenshots:,} "
-            f"| {each.without_target:,} | {_counts(each.operations)} | {len(each.websites):,} |"
+            f"| {each.without_target:,} | {_counts(each.operations)} | {len(each.websites):,} "
+            f"| {_counts(each.labelled_by)} |"
             for name, each in self.splits.items()
         )
         sites = (f"- {name}: {_counts(each.websites)}" for name, each in self.splits.items())
         return "\n".join(
             [
-                "# Web demonstrations in Mind2Web's format",
+                *self._front_matter(),
+                "\n# Web demonstrations",
+                f"\nFormat: {self.recipe.file_format.title}. `datasets.load_dataset` loads this folder.",
                 f"\nMade by dualvcr from {_literal(self.recipe.source)}, with seed {self.recipe.seed}.",
                 f"\nContent hash (SHA-256): `{self.content_hash}`",
-                "\n| File | Tasks | Steps | Screenshots | Steps without a target | Operations | Websites |",
-                "|---|---|---|---|---|---|---|",
+                "\n| File | Tasks | Steps | Screenshots | Without a target | Operations | Websites | Labelled by |",
+                "|---|---|---|---|---|---|---|---|",
                 *rows,
                 "\n## Leak check\n",
-                "The files were read back. No test task has the id or the wording of a training task.",
+                *(["The files were read back."] if self.recipe.file_format.is_read else []),
+                "No test task has the id or the wording of a training task.",
                 "Training has no website of test_website or test_domain, and no domain of test_domain.",
                 *(f"\n{remark}" for remark in self.remarks()),
                 "\n## Tasks by website\n",
@@ -78,6 +106,16 @@ class Card(BaseModel):
                 "",
             ]
         )
+
+    def _front_matter(self) -> Iterator[str]:
+        """What the Hub and the `datasets` library read."""
+        labellers = {labeller for each in self.splits.values() for labeller in each.labelled_by}
+        yield from ("---", "annotations_creators:")
+        yield from (f"- {_CREATORS[labeller]}" for labeller in sorted(labellers))
+        yield from ("configs:", "- config_name: default", "  data_files:")
+        for name in self.splits:
+            yield from (f"  - split: {name}", f"    path: {self.recipe.table_of(name)}")
+        yield "---"
 
 
 def _counts(counter: Counter[str]) -> str:

@@ -11,10 +11,12 @@ from pathlib import Path
 from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.datasets.card import Card, Contents, Recipe
 from dualvcr_replay.datasets.splits import SplitKeys, leaks, split
-from dualvcr_replay.episode.cases import cases
+from dualvcr_replay.episode.cases import Actions, cases
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.arrow import write_table
 from dualvcr_replay.formats.files import read_episodes, write_episodes
+from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.formats.sources import CARD_FILE
 from dualvcr_replay.scoring.records import data_hash
 
@@ -45,15 +47,21 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
 
     def counted(steps: Iterable[Step]) -> Iterator[Step]:
         for step in steps:
-            assistance[step.assisted] += 1
+            assistance[step.assisted] += recipe.file_format.has_all_actions or step.is_in_mind2web
             yield step
 
+    file_format = recipe.file_format
     for name, ids in splits.items():
-        if ids:
-            path = folder / f"{name}{recipe.suffix}"
-            members = (replace(each, steps=counted(each.steps)) for each in episodes() if each.id in ids)
-            write_episodes(members, path)
-            files[name] = _Survey.of(path)
+        if not ids:
+            continue
+        path = folder / f"{name}{recipe.suffix}"
+        members = (replace(each, steps=counted(each.steps)) for each in episodes() if each.id in ids)
+        if not write_episodes(members, path, recipe.format, recipe.observation).episodes:
+            raise UserError(f"no step of {name} can be written in the format {recipe.format}; choose another")
+        if path != (table := folder / recipe.table_of(name)):
+            _copy_into_table(path, recipe, table)
+        held = read_episodes([path]) if file_format.is_read else (each for each in episodes() if each.id in ids)
+        files[name] = _Survey.of(held, "all" if file_format.has_all_actions else "mind2web")
     for name, key, task in leaks({name: survey.keys for name, survey in files.items()}):
         raise UserError(f"task {task.id} of {name} shares its {key} with training: it changed meanwhile; try again")
     card = Card(
@@ -68,6 +76,16 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
     return card
 
 
+def _copy_into_table(path: Path, recipe: Recipe, table: Path) -> None:
+    """`datasets` finds the pictures that a JSON file names only if it is run in that file's folder."""
+    code = recipe.file_format.code
+    table.parent.mkdir(exist_ok=True)
+    with path.open("rb") as file:
+        write_table(
+            (code.row_of(record, path) for record in read_records(file)), code.columns(recipe.observation), table
+        )
+
+
 @dataclass
 class _Survey:
     """What a written file turns out to hold."""
@@ -78,15 +96,16 @@ class _Survey:
     """Of its steps, its tasks' keys and its pictures."""
 
     @classmethod
-    def of(cls, path: Path) -> _Survey:
+    def of(cls, episodes: Iterable[Episode], actions: Actions) -> _Survey:
         survey, steps = cls(), []
         contents = survey.contents
-        for episode in read_episodes([path]):
+        for episode in episodes:
             survey.keys.append(SplitKeys.of(episode))
             contents.tasks += 1
             contents.websites[episode.website or "unknown"] += 1
             contents.domains[episode.domain or "unknown"] += 1
-            for case in cases(episode):
+            contents.labelled_by[episode.labelled_by] += 1
+            for case in cases(episode, actions):
                 steps.append(case.digest())
                 contents.operations[case.label.op] += 1
                 contents.without_target += not case.has_target

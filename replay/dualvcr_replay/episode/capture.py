@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+from pydantic import TypeAdapter
 
 from dualvcr_replay.sample import candidacy
+from dualvcr_replay.sample.accessibility_tree import tree_text
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.masks import Mask, masked_snapshot
-from dualvcr_replay.sample.naming import RoleAndName, role_and_name
+from dualvcr_replay.sample.masks import Mask, ValueMask, masked_snapshot
+from dualvcr_replay.sample.naming import Naming, NodeNames
 from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
+
+
+class Markup(NamedTuple):
+    """What a capture holds of one element."""
+
+    tag: str
+    attributes: Mapping[str, str]
+    box: Box | None
 
 
 class Capture(Protocol):
@@ -26,6 +39,22 @@ class Capture(Protocol):
     def from_json(cls, content: bytes) -> Self: ...
 
     def to_json(self) -> str: ...
+
+    @property
+    def url(self) -> str:
+        """Empty if the source does not say."""
+        ...
+
+    @property
+    def viewport(self) -> Box | None: ...
+
+    def markup(self, element: str) -> Markup | None:
+        """None if the page has no such element."""
+        ...
+
+    def accessibility_tree(self) -> str:
+        """The page as indented lines of roles and names, with the ids of its candidates."""
+        ...
 
     @property
     def is_truncated(self) -> bool:
@@ -44,8 +73,8 @@ class Capture(Protocol):
         """Whether a model can name this element, or another that counts as right for it."""
         ...
 
-    def role_and_name(self, element: str) -> RoleAndName:
-        """What a line of history calls the element."""
+    def naming(self, element: str) -> Naming:
+        """What a step on this element would call it."""
         ...
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
@@ -72,6 +101,30 @@ class BrowserCapture:
     def cleaned(self) -> CleanedSnapshot:
         return CleanedSnapshot(self.snapshot)
 
+    @cached_property
+    def _names(self) -> NodeNames:
+        return NodeNames(self.snapshot.nodes)
+
+    @property
+    def url(self) -> str:
+        return self.snapshot.url
+
+    @property
+    def viewport(self) -> Box | None:
+        return self.snapshot.viewport_box
+
+    def markup(self, element: str) -> Markup | None:
+        if not (
+            element.isascii() and element.isdigit() and len(element) < 10 and self.snapshot.has_element(int(element))
+        ):
+            return None
+        node = self.snapshot.nodes[int(element)]
+        return Markup(node.tag, node.attributes, Box(*node.box) if node.box else None)
+
+    def accessibility_tree(self) -> str:
+        ids = {node.id: str(node.id) for node in self.cleaned.candidates}
+        return tree_text(self._names, ids, self.snapshot.title, self.url)
+
     @property
     def is_truncated(self) -> bool:
         return self.snapshot.truncated
@@ -91,9 +144,57 @@ class BrowserCapture:
             return True
         return bool(self.targets_for(element))
 
-    def role_and_name(self, element: str) -> RoleAndName:
-        return role_and_name(self.snapshot.nodes, int(element))
+    def naming(self, element: str) -> Naming:
+        return self._names.naming(int(element))
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
         snapshot, boxes = masked_snapshot(self.snapshot, mask)
         return type(self)(snapshot), boxes
+
+
+@dataclass(frozen=True)
+class MissingCapture:
+    """Stands in where there is no page: extensions may not read it, or an earlier recorder only noted the action."""
+
+    FORMAT: ClassVar[str] = "missing"
+
+    url: str = ""
+    note: str = ""
+    """What that recorder said of the action: the address that it led to, or the position that it scrolled to."""
+
+    @classmethod
+    def from_json(cls, content: bytes) -> Self:
+        return TypeAdapter(cls).validate_json(content)
+
+    def to_json(self) -> str:
+        return json.dumps({"url": self.url, "note": self.note}, ensure_ascii=False)
+
+    @property
+    def viewport(self) -> Box | None:
+        return None
+
+    @property
+    def is_truncated(self) -> bool:
+        return False
+
+    def markup(self, element: str) -> Markup | None:
+        return None
+
+    def accessibility_tree(self) -> str:
+        return ""
+
+    def page(self, screenshot: Screenshot | None) -> Page:
+        return Page("", (), screenshot, self.url)
+
+    def targets_for(self, element: str) -> frozenset[str]:
+        return frozenset()
+
+    def keeps(self, element: str) -> bool:
+        return False
+
+    def naming(self, element: str) -> Naming:
+        return Naming("", "")
+
+    def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
+        is_reached = isinstance(mask, ValueMask)
+        return (type(self)(mask.applied(self.url), mask.applied(self.note)) if is_reached else self), []

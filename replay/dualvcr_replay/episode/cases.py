@@ -5,11 +5,25 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dualvcr_replay.episode.episode import Episode, Step, step_key
-from dualvcr_replay.episode.operations import as_in_mind2web, is_in_mind2web
-from dualvcr_replay.sample.model import Label, Sample
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, PRESS, SCROLL, as_in_mind2web, needs_element
+from dualvcr_replay.sample.model import Label, Sample, Targets
+from dualvcr_replay.sample.page import Page
+
+Actions = Literal["mind2web", "all"]
+"""Which steps count: those that Mind2Web has, under its names for them, or every one under its own."""
+
+
+class History(NamedTuple):
+    """The lines of the earlier steps."""
+
+    in_mind2web: tuple[str, ...] = ()
+    full: tuple[str, ...] = ()
+
+    def followed_by(self, lines: tuple[str, ...], *, are_in_mind2web: bool) -> History:
+        return History(self.in_mind2web + lines if are_in_mind2web else self.in_mind2web, self.full + lines)
 
 
 class Case(NamedTuple):
@@ -19,10 +33,13 @@ class Case(NamedTuple):
     step: Step
     sample: Sample
     label: Label
+    actions: Actions
 
     @property
     def has_target(self) -> bool:
-        return any(candidate.id in self.label.targets for candidate in self.sample.page.candidates)
+        """Whether a model can name the right element, or need name none."""
+        candidates = self.sample.page.candidates
+        return not self.label.needs_element or any(candidate.id in self.label.targets for candidate in candidates)
 
     def digest(self) -> str:
         """A hash of the question and its answer, by which runs are paired and resumed.
@@ -32,25 +49,56 @@ class Case(NamedTuple):
         sample, label, page = self.sample, self.label, self.sample.page
         question = sample.key, sample.task, sample.history, page.cleaned_html, bool(page.screenshot)
         candidates = [(each.id, each.box) for each in page.candidates]
-        content = json.dumps([question, candidates, sorted(label.targets), label.op, label.value])
-        return hashlib.sha256(content.encode()).hexdigest()
+        content: list[object] = [question, candidates, sorted(label.targets), label.op, label.value]
+        if self.actions == "all":
+            content += [sample.full_history, sample.dialog, label.destinations and sorted(label.destinations.ids)]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def cases(episode: Episode) -> Iterator[Case]:
-    """Each step that Mind2Web can score, with the true earlier actions as its history."""
-    history: tuple[str, ...] = ()
+def cases(episode: Episode, actions: Actions = "mind2web") -> Iterator[Case]:
+    """Each step that can be scored, with the true earlier actions as its history. One with no page is only history."""
+    history = History()
     for step in episode.steps:
-        if is_in_mind2web(step.action.op):
-            yield case(episode, step, history)
-            history += (*step.absent_before, step.description, *step.absent_after)
+        if step.has_page if actions == "all" else step.is_in_mind2web:
+            yield case(episode, step, history, actions)
+        lines = (*step.absent_before, step.description, *step.absent_after)
+        history = history.followed_by(lines, are_in_mind2web=step.is_in_mind2web)
 
 
-def case(episode: Episode, step: Step, history: tuple[str, ...]) -> Case:
-    page = step.capture.page(step.screenshot)
-    sample = Sample(episode.task, history + step.absent_before, page, step_key(episode.id, step.id))
-    label = Label(step.targets(), as_in_mind2web(step.action.op), step.action.value)
-    return Case(episode, step, sample, label)
+def case(episode: Episode, step: Step, history: History, actions: Actions) -> Case:
+    page, history = step.capture.page(step.screenshot), history.followed_by(step.absent_before, are_in_mind2web=True)
+    dialog = step.message if step.action.op in ANSWERS_TO_DIALOGS else None
+    sample = Sample(episode.task, history.in_mind2web, page, step_key(episode.id, step.id), history.full, dialog)
+    return Case(episode, step, sample, _label(step, page, actions), actions)
 
 
 def examples(episode: Episode) -> Iterator[tuple[Sample, Label]]:
     return ((each.sample, each.label) for each in cases(episode))
+
+
+def _label(step: Step, page: Page, actions: Actions) -> Label:
+    action = step.action
+    if action.op == SCROLL and action.element is not None:
+        targets = _anywhere_in(action.element, step, page)
+    else:
+        ids = step.targets()
+        targets = Targets(ids, tuple(each.box for each in page.candidates if each.id in ids and each.box))
+    # Keys go to the focused element whether or not a model names it.
+    has_element = action.element is not None and action.op != PRESS
+    return Label(
+        targets=targets.ids,
+        op=action.op if actions == "all" else as_in_mind2web(action.op),
+        value=action.value,
+        boxes=targets.boxes,
+        needs_element=has_element or (needs_element(action.op) and not step.is_on_background),
+        destinations=None if action.destination is None else _anywhere_in(action.destination, step, page),
+        original_op=action.op,
+    )
+
+
+def _anywhere_in(element: str, step: Step, page: Page) -> Targets:
+    """A box that scrolls, or that takes a drop, is often no candidate. Whatever lies in it will do as well."""
+    markup = step.capture.markup(element)
+    box = markup.box if markup else None
+    inside = {each.id for each in page.candidates if box and each.box and box.encloses(each.box)}
+    return Targets(step.capture.targets_for(element) | inside, (box,) if box else ())

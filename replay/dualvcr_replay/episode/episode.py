@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from dualvcr_replay.episode.capture import Capture
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.assistance import Assistance
+from dualvcr_replay.episode.capture import Capture, MissingCapture
+from dualvcr_replay.episode.history import line_of_history
+from dualvcr_replay.episode.operations import is_in_mind2web
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
+
+Labeller = Literal["person", "model"]
+
+LABELLED_BY = "labelled_by"
+"""The key of an episode's details that says who chose its actions. Without it, a person did."""
 
 
 @dataclass(frozen=True)
@@ -21,12 +28,21 @@ class Step:
     action: Action
     role: str = ""
     name: str = ""
-    """With `role`, what the action's element is called."""
+    """The accessible name of the action's element."""
+    caption: str = ""
+    """For a field with no name, the words that stand beside it."""
     also_accepted: tuple[str, ...] = ()
     """Further elements on which the action would have been right."""
     screenshot: Screenshot | None = None
-    assisted: bool | None = None
-    """Whether its author saw suggestions. None if the source does not say."""
+    at: int | None = None
+    """In milliseconds since 1970, if the source says."""
+    distance: float | None = None
+    """How far a scroll went, in CSS pixels."""
+    message: str = ""
+    """What the dialog said that the step answers."""
+    assistance: Assistance | None = None
+    """None if the source does not say."""
+    warnings: tuple[str, ...] = ()
     wording: str | None = None
     """The source's own line of history for it. Such a line is model input, so it is kept as it is."""
     absent_before: tuple[str, ...] = ()
@@ -38,7 +54,26 @@ class Step:
         """Its line in the history of later steps."""
         if self.wording is not None:
             return self.wording
-        return str(PastAction(self.role, self.name, self.action.op, self.action.value))
+        name, action = self.name or self.caption, self.action
+        return line_of_history(role=self.role, name=name, op=action.op, value=action.value, message=self.message)
+
+    @property
+    def assisted(self) -> bool | None:
+        """Whether its author saw suggestions."""
+        return self.assistance.feedback != "not_shown" if self.assistance else None
+
+    @property
+    def has_page(self) -> bool:
+        return not isinstance(self.capture, MissingCapture)
+
+    @property
+    def is_on_background(self) -> bool:
+        """Whether it was a press on no element, as against one whose element the source has lost."""
+        return self.action.element is None and self.action.point is not None
+
+    @property
+    def is_in_mind2web(self) -> bool:
+        return is_in_mind2web(self.action.op) and self.has_page and not self.is_on_background
 
     def targets(self) -> frozenset[str]:
         """The ids of all the elements that count as right."""
@@ -57,6 +92,17 @@ class Episode:
     """`website`, `domain`, `subdomain`, and whatever else the source said about the task."""
     steps: Iterable[Step]
     """They may be loaded only as they are reached, but can be gone through more than once."""
+    blind: bool = False
+    """Whether it was recorded with the suggestions hidden."""
+
+    @property
+    def labelled_by(self) -> Labeller:
+        return "model" if self.details.get(LABELLED_BY) == "model" else "person"
+
+    def relabelled_by(self, labeller: Labeller) -> Episode:
+        """The episode with its labels credited to a person or to a model."""
+        others = {key: value for key, value in self.details.items() if key != LABELLED_BY}
+        return replace(self, details=others | {LABELLED_BY: labeller} if labeller == "model" else others)
 
     @property
     def website(self) -> str:

@@ -3,40 +3,61 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
 class Operation:
     name: str
-    needs_element: bool
-    """If not, an action may still name one."""
-    takes_value: bool
-    in_mind2web: str | None
+    meaning: str
+    """What it does, as prompts and tool definitions tell a model."""
+    element: Literal["needed", "optional", "none"] = "none"
+    value: str = ""
+    """What its value holds, if it takes one."""
+    in_mind2web: str | None = None
     """The `op` that Mind2Web writes for it. With None, Mind2Web's files, history and metrics leave the step out."""
 
 
 OPERATIONS = {
     operation.name: operation
     for operation in (
-        Operation("CLICK", needs_element=True, takes_value=False, in_mind2web="CLICK"),
-        Operation("TYPE", needs_element=True, takes_value=True, in_mind2web="TYPE"),
-        Operation("SELECT", needs_element=True, takes_value=True, in_mind2web="SELECT"),
-        Operation("HOVER", needs_element=True, takes_value=False, in_mind2web="CLICK"),
-        Operation("ENTER", needs_element=True, takes_value=False, in_mind2web="CLICK"),
+        Operation("CLICK", "Click an element", "needed", in_mind2web="CLICK"),
+        Operation("TYPE", "Replace the text of a field", "needed", "the text", in_mind2web="TYPE"),
+        Operation("SELECT", "Choose in a list", "needed", "the option's label", in_mind2web="SELECT"),
+        Operation("HOVER", "Rest the pointer on an element", "needed", in_mind2web="CLICK"),
+        Operation("ENTER", "Press Enter in a field", "needed", in_mind2web="CLICK"),
+        Operation("PRESS", "Press keys", "optional", "the keys, such as Escape or Control+k"),
+        Operation("SCROLL", "Scroll the page, or a box in it", "optional", "up, down, left or right"),
+        Operation("DRAG", "Drag an element to a destination", "needed"),
+        Operation("UPLOAD", "Give files to a field", "needed", "their names"),
+        Operation("BACK", "Go back a page"),
+        Operation("FORWARD", "Go forward a page"),
+        Operation("RELOAD", "Reload the page"),
+        Operation("GOTO", "Open an address", value="the URL"),
+        Operation("SWITCH_TAB", "Turn to another tab", value="its URL"),
+        Operation("ACCEPT", "Press OK in a dialog", value="the text for a prompt"),
+        Operation("DISMISS", "Press Cancel in a dialog"),
+        Operation("DONE", "End the task", value="the answer, if the task asks for one"),
     )
 }
 
 # For code that means one operation in particular.
-CLICK, TYPE, SELECT, HOVER = "CLICK", "TYPE", "SELECT", "HOVER"
+CLICK, TYPE, SELECT, HOVER, ENTER = "CLICK", "TYPE", "SELECT", "HOVER", "ENTER"
+PRESS, SCROLL, DRAG, DONE = "PRESS", "SCROLL", "DRAG", "DONE"
+ANSWERS_TO_DIALOGS = ("ACCEPT", "DISMISS")
 
 
 # Imported files and users' models may name an operation that the table lacks. Nothing of such an action is dropped.
 def needs_element(op: str) -> bool:
-    return op not in OPERATIONS or OPERATIONS[op].needs_element
+    return op not in OPERATIONS or OPERATIONS[op].element == "needed"
+
+
+def takes_element(op: str) -> bool:
+    return op not in OPERATIONS or OPERATIONS[op].element != "none"
 
 
 def takes_value(op: str) -> bool:
-    return op not in OPERATIONS or OPERATIONS[op].takes_value
+    return op not in OPERATIONS or bool(OPERATIONS[op].value)
 
 
 def is_in_mind2web(op: str) -> bool:

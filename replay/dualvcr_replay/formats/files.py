@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+import lzma
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.formats.mind2web import raw_dump
 from dualvcr_replay.formats.sources import Shard, locate
-from dualvcr_replay.formats.table import DEFAULT_FORMAT, FORMATS, FileFormat, Watch, Written, reader_for, writer_for
+from dualvcr_replay.formats.table import (
+    COMPRESSED_SUFFIX,
+    FORMATS,
+    PARQUET_SUFFIX,
+    Observation,
+    Watch,
+    Written,
+    format_of_record,
+    writer_for,
+)
 
 
 def read_episodes(
@@ -24,12 +36,14 @@ def read_episodes(
     return raw_dump.with_screenshots(episodes, screenshots) if screenshots else episodes
 
 
-def write_episodes(episodes: Iterable[Episode], path: Path) -> Written:
+def write_episodes(
+    episodes: Iterable[Episode], path: Path, format_name: str | None = None, observation: Observation | None = None
+) -> Written:
     """Write the episodes to `path`, which changes only once all of them are written."""
-    file_format = writer_for(path)
+    file_format = writer_for(path, format_name, observation)
     try:
         with atomic_write(path) as draft:
-            written = file_format.write(episodes, draft)
+            written = file_format.write(episodes, draft, observation)
             if suffix := file_format.picture_folder:
                 _replace_pictures(path.with_suffix(suffix), draft.with_suffix(suffix))
     except OSError as error:
@@ -38,14 +52,40 @@ def write_episodes(episodes: Iterable[Episode], path: Path) -> Written:
 
 
 def _read(shards: list[Shard], watch: Watch) -> Iterator[Episode]:
-    """Each format gets all of its shards together, as an episode may span several."""
-    for file_format in FORMATS.values():
-        if own := [shard for shard in shards if _format_of(shard) == file_format]:
-            yield from file_format.read(own, watch)
+    """The Parquet shards are read together, as an episode may span several."""
+    tables = [shard for shard in shards if shard.name.lower().endswith(PARQUET_SUFFIX)]
+    for shard in shards:
+        if shard not in tables:
+            yield from _read_json(shard, watch)
+    if tables:
+        yield from FORMATS["parquet"].code.read(tables)
 
 
-def _format_of(shard: Shard) -> FileFormat:
-    return reader_for(shard.name) or FORMATS[DEFAULT_FORMAT]
+def _read_json(shard: Shard, watch: Watch) -> Iterator[Episode]:
+    try:
+        with shard.open() as (raw, size):
+            file = watch(raw, shard.name, size)
+            if shard.name.lower().endswith(COMPRESSED_SUFFIX):
+                file = cast("BinaryIO", lzma.LZMAFile(file))  # noqa: SIM115 (It closes with the shard.)
+            for number, record in enumerate(read_records(file), start=1):
+                yield _episode_of(record, number, shard.path)
+    except UserError as error:
+        raise UserError(f"{shard}: {error}") from error
+    except (lzma.LZMAError, EOFError) as error:
+        raise UserError(f"{shard}: cannot be unpacked; copy or download it again") from error
+    except OSError as error:
+        raise UserError(f"{shard}: cannot be read ({error.strerror})") from error
+
+
+def _episode_of(record: object, number: int, path: Path) -> Episode:
+    file_format = format_of_record(record)
+    if not file_format.is_read:
+        raise UserError(f"it has the format {file_format.name}, which keeps too little to be read; export episodes")
+    try:
+        episode: Episode = file_format.code.episode_of(record, path)
+    except UserError as error:
+        raise UserError(f"task {number}: {error}") from error
+    return episode
 
 
 def _replace_pictures(folder: Path, new: Path) -> None:

@@ -1,9 +1,10 @@
-"""The records of a JSON file, one at a time, in memory that does not grow with the file."""
+"""Reading and writing the records of a JSON file one at a time, in memory that does not grow with the file."""
 
 from __future__ import annotations
 
 import codecs
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
 import ijson
@@ -50,6 +51,18 @@ def read_records(file: BinaryIO) -> Iterator[object]:
         raise UserError(f"it is not valid JSON ({first_line(error)})") from error
 
 
+def encoded(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode()
+
+
+def write_line(file: BinaryIO, header: Mapping[str, object], key: str, items: Iterable[object]) -> None:
+    """Write a record whose last key holds a list, without ever having all of the list in memory."""
+    file.write(encoded({**header, key: []}).removesuffix(b"]}"))
+    for number, item in enumerate(items):
+        file.write((b", " if number else b"") + encoded(item))
+    file.write(b"]}\n")
+
+
 def _records(source: _Source) -> Iterator[object]:
     builder, depth, record_depth = ijson.ObjectBuilder(), 0, 0
     for event, value in ijson.basic_parse(source, buf_size=_READ_SIZE, multiple_values=True, use_float=True):
@@ -64,7 +77,7 @@ def _records(source: _Source) -> Iterator[object]:
             builder.event(event, value)
             depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
             if depth > MAX_JSON_DEPTH:
-                raise UserError(f"it is nested more than {MAX_JSON_DEPTH} levels deep, so it is not Mind2Web data")
+                raise UserError(f"it is nested more than {MAX_JSON_DEPTH} levels deep, so it holds no episodes")
             if depth == record_depth:
                 yield builder.value
                 builder = ijson.ObjectBuilder()

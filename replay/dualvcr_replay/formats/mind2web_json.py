@@ -2,32 +2,49 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import quote
 
 from dualvcr_replay.episode.episode import Episode
-from dualvcr_replay.errors import UserError
-from dualvcr_replay.formats.json_stream import read_records
+from dualvcr_replay.formats.json_stream import encoded
 from dualvcr_replay.formats.mind2web.conversion import as_episode, exported_tasks
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep, parse_task
-from dualvcr_replay.formats.sources import Shard
-from dualvcr_replay.formats.table import FORMATS, Watch, Written
+from dualvcr_replay.formats.table import FORMATS, Columns, Observation, Written
 from dualvcr_replay.sample.screenshot import Screenshot
 
+_CANDIDATE: Columns = dict.fromkeys(("tag", "attributes", "backend_node_id"), str)
 
-def read(shards: Sequence[Shard], watch: Watch) -> Iterator[Episode]:
-    for shard in shards:
-        try:
-            with shard.open() as (file, size):
-                yield from _episodes(watch(file, shard.name, size), _picture_folder(shard.path))
-        except UserError as error:
-            raise UserError(f"{shard}: {error}") from error
-        except OSError as error:
-            raise UserError(f"{shard}: cannot be read ({error.strerror})") from error
+
+def episode_of(record: object, path: Path) -> Episode:
+    task, pictures = parse_task(record), _picture_folder(path)
+    if pictures.is_dir():
+        task = replace(task, steps=[_with_picture(step, pictures / _file_name(task, step)) for step in task.steps])
+    return as_episode(task)
+
+
+def columns(_observation: Observation | None) -> Columns:
+    return {
+        **dict.fromkeys(("annotation_id", "confirmed_task", "website", "domain", "subdomain", "labelled_by"), str),
+        "action_reprs": [str],
+        "actions": [
+            {
+                **dict.fromkeys(("action_uid", "raw_html", "cleaned_html"), str),
+                "operation": dict.fromkeys(("op", "original_op", "value"), str),
+                "pos_candidates": [_CANDIDATE | {"is_original_target": bool, "is_top_level_target": bool}],
+                "neg_candidates": [_CANDIDATE],
+            }
+        ],
+        "screenshots": [bytes],
+    }
+
+
+def row_of(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    episode = episode_of(record, path)
+    pictures = [step.screenshot and step.screenshot.read() for step in episode.steps]
+    return record | {"labelled_by": episode.labelled_by, "screenshots": pictures}
 
 
 def write(episodes: Iterable[Episode], path: Path) -> Written:
@@ -41,32 +58,17 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
     return written
 
 
-def _episodes(file: BinaryIO, pictures: Path) -> Iterator[Episode]:
-    for number, record in enumerate(read_records(file), start=1):
-        try:
-            task = parse_task(record)
-        except UserError as error:
-            raise UserError(f"task {number}: {error}") from error
-        if pictures.is_dir():
-            task = replace(task, steps=[_with_picture(step, pictures / _file_name(task, step)) for step in task.steps])
-        yield as_episode(task)
-
-
 def _write_task(task: Task, file: BinaryIO, pictures: Path) -> None:
     """Write one step a line, so that no task has to fit in memory."""
-    file.write(_encode(task.header()).removesuffix(b"}") + b', "actions": [')
+    file.write(encoded(task.header()).removesuffix(b"}") + b', "actions": [')
     descriptions: list[str] = []
     for step in task.steps:
-        file.write((b",\n" if descriptions else b"\n") + _encode(step.action))
+        file.write((b",\n" if descriptions else b"\n") + encoded(step.action))
         descriptions.append(step.description)
         if step.screenshot:
             pictures.mkdir(exist_ok=True)
             (pictures / _file_name(task, step)).write_bytes(step.screenshot.read())
-    file.write(b'\n], "action_reprs": ' + _encode(descriptions) + b"}")
-
-
-def _encode(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False).encode()
+    file.write(b'\n], "action_reprs": ' + encoded(descriptions) + b"}")
 
 
 def _picture_folder(path: Path) -> Path:

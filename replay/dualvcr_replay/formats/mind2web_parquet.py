@@ -13,12 +13,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.episode import LABELLED_BY, Episode
 from dualvcr_replay.errors import UserError, first_line
+from dualvcr_replay.formats.arrow import IMAGE, with_images
 from dualvcr_replay.formats.mind2web.conversion import as_episode, exported_tasks
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep, parse_task
 from dualvcr_replay.formats.sources import Shard
-from dualvcr_replay.formats.table import Watch, Written
+from dualvcr_replay.formats.table import Written
 from dualvcr_replay.sample.screenshot import Screenshot
 
 _DETAILS = ("website", "domain", "subdomain")
@@ -28,12 +29,14 @@ _SCHEMA = pa.schema(
         *((name, pa.string()) for name in ("action_uid", "raw_html", "cleaned_html", "operation")),
         *((name, _STRINGS) for name in ("pos_candidates", "neg_candidates")),
         *((name, pa.string()) for name in (*_DETAILS, "annotation_id", "confirmed_task")),
-        ("screenshot", pa.struct([("bytes", pa.binary()), ("path", pa.string())])),
+        ("screenshot", IMAGE),
         ("action_reprs", _STRINGS),
         *((name, pa.string()) for name in ("target_action_index", "target_action_reprs")),
     ]
 )
 _REQUIRED = set(_SCHEMA.names) - {*_DETAILS, "raw_html", "screenshot", "target_action_reprs"}
+_MODEL_LABELLED = b"dualvcr.model_labelled"
+"""The columns are Multimodal-Mind2Web's own, so the ids of tasks that a model labelled go into the file's metadata."""
 
 
 @dataclass(frozen=True, order=True)
@@ -46,29 +49,35 @@ class _Place:
     row: int
 
 
-def read(shards: Sequence[Shard], _watch: Watch) -> Iterator[Episode]:
+def read(shards: Sequence[Shard]) -> Iterator[Episode]:
     """Read the files as one table, because a task's rows may be in any order and in several shards."""
     places_by_task: dict[str, list[_Place]] = defaultdict(list)
+    model_labelled = set[str]()
     for shard in shards:
         for task_id, place in _index(shard.path):
             places_by_task[task_id].append(place)
+        model_labelled.update(json.loads((pq.read_metadata(shard.path).metadata or {}).get(_MODEL_LABELLED, "[]")))
     row_group = lru_cache(maxsize=2)(_row_group)
     for task_id, places in places_by_task.items():
         try:
             rows = [row_group(at.path, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(places)]
-            yield as_episode(_task(rows))
+            yield as_episode(_task(rows)).relabelled_by("model" if task_id in model_labelled else "person")
         except (UserError, pa.ArrowException, OSError, ValueError, TypeError, RecursionError) as error:
             raise UserError(f"{places[0].path}: task {task_id}: {first_line(error)}") from error
 
 
 def write(episodes: Iterable[Episode], path: Path) -> Written:
-    written = Written()
-    with path.open("wb") as file, pq.ParquetWriter(file, _SCHEMA, compression="zstd") as writer:
+    written, model_labelled = Written(), []
+    with path.open("wb") as file, pq.ParquetWriter(file, with_images(_SCHEMA), compression="zstd") as writer:
         for task in exported_tasks(episodes, written):
             steps = list(task.steps)
             rows = [_row(task, steps, index) for index in range(len(steps))]
             if rows:
                 writer.write_table(pa.Table.from_pylist(rows, _SCHEMA))
+            if task.details.get(LABELLED_BY) == "model":
+                model_labelled.append(task.id)
+        if model_labelled:
+            writer.add_key_value_metadata({_MODEL_LABELLED: json.dumps(model_labelled)})
     return written
 
 

@@ -13,10 +13,13 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO, cast
 
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.formats.table import reader_for
+from dualvcr_replay.formats.table import JSON_SUFFIXES, is_data_file
 
 CARD_FILE = "card.json"
 """It lies beside the tasks of a data set, and holds none."""
+
+TABLES_FOLDER = "for-datasets"
+"""It holds a second copy of a data set's tasks, in the form that the `datasets` library loads."""
 
 _HUB_SPLIT = re.compile(r"hub:([\w.-]+/[\w.-]+):(\w+)")
 _ZIP_PASSWORD = b"mind2web"  # Its authors publish it. It only keeps crawlers out of the test data.
@@ -85,7 +88,7 @@ def _members(archive: Path, folders: Sequence[str]) -> Iterator[Shard]:
     except (zipfile.BadZipFile, OSError) as error:
         raise UserError(f"{archive}: not a readable zip archive; copy or download it again") from error
     for name in _numerically(names):
-        if name.endswith((".json", ".jsonl")) and _holds_data(name) and set(folders) <= set(PurePosixPath(name).parts):
+        if name.endswith(JSON_SUFFIXES) and _holds_data(name) and set(folders) <= set(PurePosixPath(name).parts):
             yield Shard(archive, name)
 
 
@@ -116,7 +119,8 @@ def _holds_data(name: str) -> bool:
     """macOS adds hidden twins to archives and shared folders."""
     path = PurePosixPath(name)
     is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
-    return (path.suffix == ".zip" or reader_for(name) is not None) and path.name != CARD_FILE and not is_hidden
+    is_extra = path.name == CARD_FILE or path.parent.name == TABLES_FOLDER
+    return (path.suffix == ".zip" or is_data_file(name)) and not is_extra and not is_hidden
 
 
 def _numerically(names: Iterable[str]) -> list[str]:

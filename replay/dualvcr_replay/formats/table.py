@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
     from dualvcr_replay.episode.episode import Episode
-    from dualvcr_replay.formats.sources import Shard
 
 Watch = Callable[[BinaryIO, str, int], BinaryIO]
 """Lets a progress bar follow the reading. It takes a file, its name and its size, and gives the file to read."""
+
+Observation = Literal["html", "axtree", "screenshot"]
+"""How a format that is written for models shows them the page."""
+
+Columns = dict[str, Any]
+"""The shape of a record: by key, a type, a list of one shape, or further columns. `bytes` stands for an image."""
+
+JSON_SUFFIXES = (".json", ".jsonl")
+PARQUET_SUFFIX = ".parquet"
+COMPRESSED_SUFFIX = ".xz"
+PICTURE_FOLDER = ".pictures"
+"""Not `.screenshots`, or `out.jsonl` would replace the pictures of `out.json`."""
 
 
 @dataclass
@@ -33,26 +45,35 @@ class Written:
 
 @dataclass(frozen=True)
 class FileFormat:
+    """A format, and the module that implements it.
+
+    The module has `write` if the format has a suffix. One for JSON has `episode_of` to read a record, and `columns`
+    and `row_of` to put one into a data set's table.
+    """
+
     name: str
-    """As `--format` spells it. With a dot before it, it is also the suffix of the files that are written."""
+    """As `--format` spells it."""
     title: str
     module: str
-    """It has `write`, and `read` if there are suffixes to read. It is imported on first use, as some are slow to."""
-    reads: tuple[str, ...] = ()
-    """The suffixes of the files that it reads."""
+    suffix: str | None = None
+    """Of the files that are written. The first format with a suffix is the default for it."""
+    record_keys: tuple[str, ...] = ()
+    """A JSON record with all these keys is of this format."""
+    is_read: bool = False
     picture_folder: str | None = None
     """The suffix of the folder beside the file, if its pictures lie in one."""
+    has_all_actions: bool = True
+    observation: Observation | None = None
+    """The default, if its writer takes one."""
 
     @property
-    def suffix(self) -> str:
-        return f".{self.name}"
+    def code(self) -> ModuleType:
+        """It is imported on first use, as some are slow to."""
+        return import_module(self.module)
 
-    def read(self, shards: Sequence[Shard], watch: Watch) -> Iterator[Episode]:
-        episodes: Iterator[Episode] = import_module(self.module).read(shards, watch)
-        return episodes
-
-    def write(self, episodes: Iterable[Episode], path: Path) -> Written:
-        written: Written = import_module(self.module).write(episodes, path)
+    def write(self, episodes: Iterable[Episode], path: Path, observation: Observation | None) -> Written:
+        options = {"observation": observation or self.observation} if self.observation else {}
+        written: Written = self.code.write(episodes, path, **options)
         return written
 
 
@@ -63,14 +84,52 @@ FORMATS = {
             "json",
             "Mind2Web JSON",
             "dualvcr_replay.formats.mind2web_json",
-            reads=(".json", ".jsonl"),
+            ".json",
+            record_keys=("annotation_id",),
+            is_read=True,
             picture_folder=".screenshots",
+            has_all_actions=False,
         ),
         FileFormat(
             "parquet",
             "Multimodal-Mind2Web Parquet",
             "dualvcr_replay.formats.mind2web_parquet",
-            reads=(".parquet",),
+            PARQUET_SUFFIX,
+            is_read=True,
+            has_all_actions=False,
+        ),
+        FileFormat(
+            "episodes",
+            "Whole episodes",
+            "dualvcr_replay.formats.episodes",
+            ".jsonl",
+            record_keys=("format_version",),
+            is_read=True,
+        ),
+        FileFormat(
+            "chat",
+            "Conversations for fine-tuning",
+            "dualvcr_replay.formats.chat",
+            ".jsonl",
+            record_keys=("messages",),
+            picture_folder=PICTURE_FOLDER,
+            observation="html",
+        ),
+        FileFormat(
+            "atif",
+            "Agent Trajectory Interchange Format",
+            "dualvcr_replay.formats.atif",
+            ".jsonl",
+            record_keys=("schema_version", "agent"),
+            picture_folder=PICTURE_FOLDER,
+            observation="axtree",
+        ),
+        FileFormat(
+            "browsergym",
+            "BrowserGym runs",
+            "dualvcr_replay.formats.browsergym.runs",
+            record_keys=("task", "steps"),
+            is_read=True,
         ),
     )
 }
@@ -78,20 +137,36 @@ FORMATS = {
 DEFAULT_FORMAT = "json"
 
 
-def format_named(name: str) -> FileFormat:
-    if name not in FORMATS:
-        raise UserError(f"there is no format {name}; choose {' or '.join(FORMATS)}")
-    return FORMATS[name]
+def written_formats() -> dict[str, FileFormat]:
+    return {name: each for name, each in FORMATS.items() if each.suffix}
 
 
-def writer_for(path: Path) -> FileFormat:
-    """The format that a file's name asks for."""
-    for file_format in FORMATS.values():
+def format_named(name: str, observation: Observation | None = None) -> FileFormat:
+    """A format to write."""
+    if name not in (formats := written_formats()):
+        raise UserError(f"there is no format {name} to write; choose from {', '.join(formats)}")
+    if observation and not formats[name].observation:
+        takers = " and ".join(each.name for each in formats.values() if each.observation)
+        raise UserError(f"--observation is for the formats {takers}; add --format, or leave it out")
+    return formats[name]
+
+
+def writer_for(path: Path, name: str | None = None, observation: Observation | None = None) -> FileFormat:
+    """The format of this name, or else the one that the file's name asks for."""
+    choices = [format_named(name)] if name else list(written_formats().values())
+    for file_format in choices:
         if path.suffix.lower() == file_format.suffix:
-            return file_format
-    raise UserError(f"{path}: the name must end in {' or '.join(each.suffix for each in FORMATS.values())}")
+            return format_named(file_format.name, observation)
+    suffixes = dict.fromkeys(str(each.suffix) for each in choices)
+    raise UserError(f"{path}: the name must end in {' or '.join(suffixes)}")
 
 
-def reader_for(name: str) -> FileFormat | None:
-    """The format that reads files of this name, if one does."""
-    return next((each for each in FORMATS.values() if Path(name).suffix.lower() in each.reads), None)
+def format_of_record(record: object) -> FileFormat:
+    """What fits no format is taken for Mind2Web's, whose reader says what it lacks."""
+    keys = record.keys() if isinstance(record, Mapping) else set()
+    fitting = (each for each in FORMATS.values() if each.record_keys and keys >= set(each.record_keys))
+    return next(fitting, FORMATS[DEFAULT_FORMAT])
+
+
+def is_data_file(name: str) -> bool:
+    return name.lower().removesuffix(COMPRESSED_SUFFIX).endswith(JSON_SUFFIXES) or name.lower().endswith(PARQUET_SUFFIX)

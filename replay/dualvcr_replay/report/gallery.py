@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr_replay.episode.cases import Case, cases
+from dualvcr_replay.episode.cases import Actions, Case, cases
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.sample.geometry import Box, hull
 from dualvcr_replay.sample.page import Page, innermost
@@ -21,6 +21,7 @@ _ASPECT = 1.6
 _MARGIN = 60
 _PICTURE_PIXELS = 900
 _MOST_OUTLINES = 300
+_POINT_RADIUS = 5
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Failure:
     """The elements that stand in where there is no picture."""
 
 
-def failures(records: Sequence[StepRecord], episodes: Iterable[Episode]) -> list[Failure]:
+def failures(records: Sequence[StepRecord], episodes: Iterable[Episode], actions: Actions) -> list[Failure]:
     """Draw some failures from the replayed episodes, read again. A step that has changed since is left out."""
     wanted = {record.digest: record for record in _picked(records)}
     episode_ids = {record.annotation_id for record in wanted.values()}
@@ -52,7 +53,7 @@ def failures(records: Sequence[StepRecord], episodes: Iterable[Episode]) -> list
     for episode in episodes:
         if not wanted:
             break
-        for case in cases(episode) if episode.id in episode_ids else ():
+        for case in cases(episode, actions) if episode.id in episode_ids else ():
             if record := wanted.pop(case.digest(), None):
                 found.append(_failure(record, case))
     return found
@@ -68,12 +69,17 @@ def _picked(records: Sequence[StepRecord]) -> list[StepRecord]:
 
 
 def _failure(record: StepRecord, case: Case) -> Failure:
-    page, history = case.sample.page, case.sample.history
+    page, history = case.sample.page, case.sample.full_history if case.actions == "all" else case.sample.history
     spots = {each.id: Spot(page.words(each.id) or f"<{each.tag}>", each.box) for each in page.candidates}
     target, chosen = (
         next((spots[each] for each in spots if each in record.targets), None),
         spots.get(record.element or ""),
     )
+    if chosen is None and record.point:
+        x, y = record.point
+        chosen = Spot(
+            f"at {x:.0f}, {y:.0f}", Box(x - _POINT_RADIUS, y - _POINT_RADIUS, 2 * _POINT_RADIUS, 2 * _POINT_RADIUS)
+        )
     area = _framing([spot.box for spot in (target, chosen) if spot and spot.box])
     picture = _picture(page, area) if area else None
     inner = innermost(page)

@@ -13,7 +13,7 @@ from dualvcr_replay.report.gallery import failures
 from dualvcr_replay.scoring.intervals import metric_title
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS
 from dualvcr_replay.scoring.records import Error, StepRecord
-from dualvcr_replay.scoring.summary import ASSISTED_WARNING, Summary
+from dualvcr_replay.scoring.summary import ASSISTED_WARNING, TRAINED_WARNING, Summary
 
 _MEANINGS: dict[Error, str] = {
     "capture": "No target is among the page's candidates.",
@@ -30,10 +30,13 @@ def report_page(summary: Summary, records: Sequence[StepRecord], episodes: Itera
     cutoffs = range(1, max(RECALL_CUTOFFS) + 1) if any(record.ranked for record in records) else ()
     return templates.get_template("report.html").render(
         run=summary,
-        recall={cutoff: fmean(record.is_within(cutoff) for record in records) for cutoff in cutoffs},
-        failures=failures(records, episodes),
+        recall={
+            cutoff: fmean(record.is_within(cutoff) for record in records if record.has_element) for cutoff in cutoffs
+        },
+        failures=failures(records, episodes, summary.provenance.actions),
         meanings=_MEANINGS,
         takes_value=takes_value,
         metric_title=metric_title,
         assisted_warning=ASSISTED_WARNING,
+        trained_warning=TRAINED_WARNING,
     )

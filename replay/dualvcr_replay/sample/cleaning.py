@@ -20,13 +20,14 @@ _ATTRIBUTE_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 class CleanedSnapshot:
     def __init__(self, snapshot: Snapshot) -> None:
+        self.url = snapshot.url
         self.nodes = build_tree(snapshot)
         self._kept = candidacy.kept_nodes(self.nodes)
         self.candidates = candidacy.candidate_nodes([node for node in self.nodes if node in self._kept])
 
     def page(self, screenshot: Screenshot | None = None) -> Page:
         candidates = (Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates)
-        return Page(self.cleaned_html(), candidates, screenshot)
+        return Page(self.cleaned_html(), candidates, screenshot, self.url)
 
     def raw_html(self, target: TreeNode | None, action_uid: str) -> str:
         """The page with boxes, and with the target marked by the step's id."""

@@ -6,6 +6,8 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
+Point = tuple[float, float]
+
 
 class Box(NamedTuple):
     x: float
@@ -35,12 +37,15 @@ class Box(NamedTuple):
         return self.y + self.height
 
     @property
-    def centre(self) -> tuple[float, float]:
+    def centre(self) -> Point:
         return self.x + self.width / 2, self.y + self.height / 2
 
-    def holds_centre_of(self, other: Box) -> bool:
-        x, y = other.centre
+    def holds(self, point: Point) -> bool:
+        x, y = point
         return self.x <= x <= self.right and self.y <= y <= self.bottom
+
+    def holds_centre_of(self, other: Box) -> bool:
+        return self.holds(other.centre)
 
     def encloses(self, other: Box) -> bool:
         return self.x <= other.x and self.y <= other.y and other.right <= self.right and other.bottom <= self.bottom

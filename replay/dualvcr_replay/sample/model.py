@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
+from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.page import Page
 
 MASK = "[masked]"
@@ -21,6 +22,24 @@ class Sample:
     page: Page
     key: str = ""
     """`{annotation_id}_{action_uid}` in replay, for looking up what was computed elsewhere."""
+    full_history: tuple[str, ...] = ()
+    """All the earlier actions, also those that Mind2Web has no operation for."""
+    dialog: str | None = None
+    """The message of the alert, confirm or prompt box that is waiting for an answer, if one is."""
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The places on a page where an action is right."""
+
+    ids: frozenset[str]
+    boxes: tuple[Box, ...] = ()
+
+    def are_hit_by(self, element: str | None, point: Point | None) -> bool:
+        """An element decides if one is named. Otherwise the point must lie in a box."""
+        if element is not None:
+            return element in self.ids
+        return point is not None and any(box.holds(point) for box in self.boxes)
 
 
 @dataclass(frozen=True)
@@ -30,6 +49,14 @@ class Label:
     targets: frozenset[str]
     op: str
     value: str
+    boxes: tuple[Box, ...] = ()
+    """Those of the targets."""
+    needs_element: bool = True
+    """If not, it is right to name no element."""
+    destinations: Targets | None = None
+    """Where a drag must end, if that is known."""
+    original_op: str = ""
+    """The operation that was performed, where `op` is Mind2Web's name for it."""
 
     @property
     def is_value_masked(self) -> bool:
@@ -39,12 +66,19 @@ class Label:
 
 @dataclass(frozen=True)
 class Action:
-    """An operation, on the element with this id if it has one. `score` lies between 0 and 1."""
+    """An operation, on the element with this id if it has one. `score` lies between 0 and 1.
+
+    A `point`, in the page's coordinates, can stand in for the element. A drag ends on its `destination`, which is an
+    id too, or at its `drop_point`.
+    """
 
     element: str | None
     op: str
     value: str = ""
     score: float = 1.0
+    point: Point | None = None
+    destination: str | None = None
+    drop_point: Point | None = None
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
-"""What a line of history calls an element, read from a snapshot.
+"""An element's role and accessible name, read from a snapshot.
 
-This is the rule of extension/content/naming.js, which reads the live page. tests/browser/test_naming.py holds the two
-together.
+This is the rule of extension/content/naming.js, which reads the live page, less what only style sheets know.
+tests/browser/test_naming.py holds the two together.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,31 +26,174 @@ _ROLES_BY_TYPE = {
     "number": "spinbutton",
     "range": "slider",
 }
+_DEFAULT_LABELS = {"submit": "Submit", "reset": "Reset", "image": "Submit", "file": "Choose File"}
 _BUTTON_TYPES = {"button", "submit", "reset", "image", "checkbox", "radio", "file"}
 _CONTROL_TAGS = {"button", "input", "select", "textarea", "label", "summary"}
 _CONTROL_ROLES = {
     *("button", "link", "checkbox", "radio", "switch", "tab", "option"),
     *("menuitem", "menuitemcheckbox", "menuitemradio", "treeitem", "combobox"),
 }
+_ROLES_THAT_HOLD_A_VALUE = {"combobox", "listbox", "searchbox", "slider", "spinbutton", "textbox"}
 _INLINE_TAGS = {
     *("a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "label", "mark"),
     *("s", "small", "span", "strong", "sub", "sup", "time", "u"),
 }
 
 
-class RoleAndName(NamedTuple):
+class Naming(NamedTuple):
     role: str
     name: str
+    caption: str = ""
+    """For a field with no name, the words that stand beside it."""
 
 
-def role_and_name(nodes: Sequence[Node], element: int) -> RoleAndName:
-    """As the recorder would write them for a press on this element: of the control that holds it, if one does."""
-    document = _Document(nodes)
-    control = next((each for each in document.lineage(element) if _is_control(nodes[each])), element)
-    return RoleAndName(_role(nodes[control]), document.name(control)[:_LONGEST_NAME])
+class NodeNames:
+    """Names the nodes of one snapshot, which are given by their indices."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.nodes = nodes
+        self.children = defaultdict[int, list[int]](list)
+        # Ids do not reach into other frames, so these are keyed by the root of the node's own document.
+        self._frames: list[int] = []
+        self._by_id: dict[tuple[int, str], int] = {}
+        self._labels_for = defaultdict[tuple[int, str], list[int]](list)
+        for index, node in enumerate(nodes):
+            self.children[node.parent].append(index)
+            frame = index if node.tag == "html" or node.parent < 0 else self._frames[node.parent]
+            self._frames.append(frame)
+            if "id" in node.attributes:
+                self._by_id.setdefault((frame, node.attributes["id"]), index)
+            if node.tag == "label" and "for" in node.attributes:
+                self._labels_for[frame, node.attributes["for"]].append(index)
+
+        self._is_drawn = [node.box is not None for node in nodes]
+        for index in reversed(range(1, len(nodes))):
+            self._is_drawn[nodes[index].parent] |= self._is_drawn[index]
+
+    def naming(self, element: int) -> Naming:
+        """As the recorder would write it for a press on this element: of the control that holds it, if one does."""
+        control = next((each for each in self._lineage(element) if is_control(self.nodes[each])), element)
+        name = self.name(control)
+        caption = self._text_beside(control) if not name and holds_a_value(self.nodes[control]) else ""
+        return Naming(role_of(self.nodes[control]), name, caption)
+
+    def name(self, element: int, *, from_content: bool = True) -> str:
+        """The first source that has words gives the name."""
+        node = self.nodes[element]
+        attributes = node.attributes
+        shows_its_name = from_content and not holds_a_value(node)
+        sources: tuple[Callable[[], str], ...] = (
+            lambda: self._words_of(self._labelled_by(element), element),
+            lambda: attributes.get("aria-label", ""),
+            lambda: self._words_of(self._labels(element), element),
+            lambda: _native_name(node),
+            lambda: self._words_in(element, element) if shows_its_name else "",
+            lambda: attributes.get("title", ""),
+            lambda: attributes.get("placeholder") or attributes.get("aria-placeholder", ""),
+        )
+        return next(filter(None, (" ".join(source().split()) for source in sources)), "")[:_LONGEST_NAME]
+
+    def is_drawn(self, index: int) -> bool:
+        """Whether the node, or anything in it, has a box."""
+        return self._is_drawn[index]
+
+    def subtree(self, root: int) -> Iterator[int]:
+        stack = [root]
+        while stack:
+            index = stack.pop()
+            yield index
+            stack.extend(reversed(self.children[index]))
+
+    def _lineage(self, index: int) -> Iterator[int]:
+        """The node, then its ancestors."""
+        while index >= 0:
+            yield index
+            index = self.nodes[index].parent
+
+    def _labelled_by(self, element: int) -> list[int]:
+        keys = (
+            (self._frames[element], id_) for id_ in self.nodes[element].attributes.get("aria-labelledby", "").split()
+        )
+        return [self._by_id[key] for key in keys if key in self._by_id]
+
+    def _labels(self, element: int) -> list[int]:
+        """The labels that name the element by its id, or that are around it."""
+        nodes = self.nodes
+        if not _is_labelable(nodes[element]):
+            return []
+        labels = list(self._labels_for.get((self._frames[element], nodes[element].attributes.get("id", "")), ()))
+        for outer in self._lineage(element):
+            if nodes[outer].tag == "label" and "for" not in nodes[outer].attributes:
+                first_control = next(each for each in self.subtree(outer) if _is_labelable(nodes[each]))
+                if first_control == element:
+                    labels.append(outer)
+        return sorted(each for each in labels if self.is_drawn(each) or not self.is_drawn(element))
+
+    def _text_beside(self, field: int) -> str:
+        """The few words that stand just before a field, in a cell or row that holds no other field."""
+        nodes = self.nodes
+        for holder in islice(self._lineage(field), _CAPTION_LEVELS):
+            if holder != field and sum(_is_form_control(nodes[each]) for each in self.subtree(holder)) > 1:
+                break
+            earlier = [each for each in self.children[nodes[holder].parent] if each < holder]
+            for sibling in reversed(earlier):
+                if any(_ends_a_caption(nodes[each]) for each in self.subtree(sibling)):
+                    return ""
+                if words := " ".join(self._words_in(sibling, field).split()):
+                    return words if len(words) <= _LONGEST_CAPTION else ""
+        return ""
+
+    def _words_of(self, elements: Iterable[int], named: int) -> str:
+        return " ".join(
+            self.nodes[each].attributes.get("aria-label") or self._words_in(each, named) for each in elements
+        )
+
+    def _words_in(self, root: int, named: int) -> str:
+        """The first words inside a node, for the name of `named`."""
+        words = ""
+        previous: Rect | None = None
+        for piece in islice(self._pieces(root, named), _MOST_VISITS):
+            # A snapshot drops the spaces between elements, so only the boxes tell whether two texts are one word.
+            words += piece.text if _touch(previous, piece.box) else f" {piece.text}"
+            previous = piece.box
+        return words
+
+    def _pieces(self, root: int, named: int) -> Iterator[Node]:
+        """Its texts in order. An inner element's own name, and the edge of a block, come as texts with no box."""
+        skips_hidden = self.is_drawn(root)
+        stack: list[int | None] = [root]
+        while stack:
+            index = stack.pop()
+            if index is None:
+                yield Node(root)
+                continue
+            node = self.nodes[index]
+            is_hidden = node.attributes.get("aria-hidden") == "true" or not self.is_drawn(index)
+            if node.tag == TEXT:
+                yield node
+            elif index != root and (index == named or (skips_hidden and is_hidden and node.tag != "title")):
+                continue
+            elif index != root and (own := self._name_as_a_part(index)) is not None:
+                yield Node(root, text=own)
+            else:
+                if node.tag not in _INLINE_TAGS:
+                    yield Node(root)
+                    stack.append(None)
+                stack.extend(reversed(self.children[index]))
+
+    def _name_as_a_part(self, index: int) -> str | None:
+        """What an element gives to a name that it lies in. None if its content speaks for it."""
+        node = self.nodes[index]
+        if _is_field(node):
+            chosen = (each for each in self.subtree(index) if self.nodes[each].checked)
+            return node.value or " ".join(self._words_in(each, each) for each in chosen)
+        has_content = bool(self.children[index])
+        own = node.attributes.get("aria-label", "").strip() or _native_name(node)
+        return own or (None if has_content or node.tag in _INLINE_TAGS else node.attributes.get("title", ""))
 
 
-def _role(node: Node) -> str:
+def role_of(node: Node) -> str:
+    """Its ARIA role if it is a control or declares one, and else its tag."""
     declared = node.attributes.get("role", "").split()
     if declared and declared[0] not in ("presentation", "none"):
         return declared[0]
@@ -61,119 +204,25 @@ def _role(node: Node) -> str:
     return "textbox" if _is_editor(node) else _ROLES_BY_TAG.get(node.tag, node.tag)
 
 
-class _Document:
-    """A snapshot's nodes, with the questions that naming asks of the DOM. Nodes are given by their indices."""
+def is_control(node: Node) -> bool:
+    has_role = node.attributes.get("role") in _CONTROL_ROLES
+    return has_role or node.tag in _CONTROL_TAGS or _is_link(node) or _is_editor(node)
 
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self._nodes = nodes
-        self._children = defaultdict[int, list[int]](list)
-        for index, node in enumerate(nodes):
-            self._children[node.parent].append(index)
 
-    def name(self, element: int) -> str:
-        """The first source that has words gives the name."""
-        node = self._nodes[element]
-        attributes = node.attributes
-        is_button_input = node.tag == "input" and _type(node) in ("button", "submit", "reset")
-        sources = (
-            self._words_of(self._labelled_by(element)),
-            attributes.get("aria-label", ""),
-            self._words_of(self._labels(element)),
-            attributes.get("value", "") if is_button_input else self._words_in(element),
-            attributes.get("placeholder", ""),
-            attributes.get("title", ""),
-            self._text_beside(element) if _is_field(node) else "",
-        )
-        return next((" ".join(source.split()) for source in sources if source.strip()), "")
+def holds_a_value(node: Node) -> bool:
+    """Whether what it shows is its value, and not its name."""
+    return _is_field(node) or role_of(node) in _ROLES_THAT_HOLD_A_VALUE
 
-    def lineage(self, index: int) -> Iterator[int]:
-        """The node, then its ancestors."""
-        while index >= 0:
-            yield index
-            index = self._nodes[index].parent
 
-    def _subtree(self, root: int) -> Iterator[int]:
-        stack = [root]
-        while stack:
-            index = stack.pop()
-            yield index
-            stack.extend(reversed(self._children[index]))
-
-    def _frame_of(self, index: int) -> int:
-        """The root of the node's own document. Ids do not reach into other frames."""
-        return next((each for each in self.lineage(index) if self._nodes[each].tag == "html"), 0)
-
-    def _with_attribute(self, name: str, value: str, near: int) -> Iterator[int]:
-        frame = self._frame_of(near)
-        for index in self._subtree(frame):
-            if self._nodes[index].attributes.get(name) == value and self._frame_of(index) == frame:
-                yield index
-
-    def _labelled_by(self, element: int) -> Iterator[int]:
-        for id_ in self._nodes[element].attributes.get("aria-labelledby", "").split():
-            yield from islice(self._with_attribute("id", id_, element), 1)
-
-    def _labels(self, element: int) -> list[int]:
-        """The labels that name the element by its id, or that are around it."""
-        nodes = self._nodes
-        if not _is_labelable(nodes[element]):
-            return []
-        id_ = nodes[element].attributes.get("id")
-        labels = list(self._with_attribute("for", id_, element)) if id_ else []
-        for outer in self.lineage(element):
-            if nodes[outer].tag == "label" and "for" not in nodes[outer].attributes:
-                first_control = next(each for each in self._subtree(outer) if _is_labelable(nodes[each]))
-                if first_control == element:
-                    labels.append(outer)
-        return sorted(each for each in labels if nodes[each].tag == "label")
-
-    def _text_beside(self, field: int) -> str:
-        """The few words that stand just before a field, in a cell or row that holds no other field."""
-        nodes = self._nodes
-        for holder in islice(self.lineage(field), _CAPTION_LEVELS):
-            if holder != field and sum(_is_form_control(nodes[each]) for each in self._subtree(holder)) > 1:
-                break
-            earlier = [each for each in self._children[nodes[holder].parent] if each < holder]
-            for sibling in reversed(earlier):
-                if any(_ends_a_caption(nodes[each]) for each in self._subtree(sibling)):
-                    return ""
-                if words := " ".join(self._words_in(sibling).split()):
-                    return words if len(words) <= _LONGEST_CAPTION else ""
+def _native_name(node: Node) -> str:
+    """The name that HTML gives to pictures, and to buttons that are inputs."""
+    attributes = node.attributes
+    if node.tag in ("img", "area"):
+        return attributes.get("alt", "")
+    if node.tag != "input" or _type(node) not in ("button", *_DEFAULT_LABELS):
         return ""
-
-    def _words_of(self, elements: Iterable[int]) -> str:
-        return " ".join(map(self._words_in, elements))
-
-    def _words_in(self, root: int) -> str:
-        """The first words drawn inside a node, leaving out what fields hold."""
-        words = ""
-        previous: Rect | None = None
-        for piece in islice(self._pieces(root), _MOST_VISITS):
-            # A snapshot drops the spaces between elements, so only the boxes tell whether two texts are one word.
-            words += piece.text if _touch(previous, piece.box) else f" {piece.text}"
-            previous = piece.box
-        return words
-
-    def _pieces(self, root: int) -> Iterator[Node]:
-        """Its texts in order. A picture's `alt` and the edge of a block come as texts with no box."""
-        skips_hidden = self._is_drawn(root)
-        stack: list[int | None] = [root]
-        while stack:
-            index = stack.pop()
-            if index is None:
-                yield Node(root)
-                continue
-            node = self._nodes[index]
-            if node.tag == TEXT:
-                yield node
-            elif not _is_field(node) and (not skips_hidden or self._is_drawn(index)):
-                if node.tag not in _INLINE_TAGS:
-                    yield Node(root, text=node.attributes.get("alt", ""))
-                    stack.append(None)
-                stack.extend(reversed(self._children[index]))
-
-    def _is_drawn(self, index: int) -> bool:
-        return any(self._nodes[each].box for each in self._subtree(index))
+    pictured = attributes.get("alt") if _type(node) == "image" else None
+    return pictured or attributes.get("value", "" if "title" in attributes else _DEFAULT_LABELS.get(_type(node), ""))
 
 
 def _touch(left: Rect | None, right: Rect | None) -> bool:
@@ -193,11 +242,6 @@ def _is_link(node: Node) -> bool:
 
 def _is_editor(node: Node) -> bool:
     return node.attributes.get("contenteditable", "false") != "false"
-
-
-def _is_control(node: Node) -> bool:
-    has_role = node.attributes.get("role") in _CONTROL_ROLES
-    return has_role or node.tag in _CONTROL_TAGS or _is_link(node) or _is_editor(node)
 
 
 def _is_form_control(node: Node) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from lxml import etree
 
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.screenshot import Screenshot
 
 NODE_ID = "backend_node_id"
@@ -34,8 +34,13 @@ class Page:
     """
 
     def __init__(
-        self, cleaned_html: str, candidates: Iterable[Candidate], screenshot: Screenshot | None = None
+        self,
+        cleaned_html: str,
+        candidates: Iterable[Candidate],
+        screenshot: Screenshot | None = None,
+        url: str = "",
     ) -> None:
+        self.url = url
         self.cleaned_html = cleaned_html
         self.screenshot = screenshot
         self._nodes = _nodes_by_id(cleaned_html)
@@ -45,6 +50,15 @@ class Page:
     def node(self, node_id: str) -> etree._Element:
         """The parsed element with this `backend_node_id`."""
         return self._nodes[node_id]
+
+    def candidate_at(self, point: Point) -> Candidate | None:
+        """The smallest candidate whose box holds the point."""
+        areas = {
+            each.id: each.box.width * each.box.height for each in self.candidates if each.box and each.box.holds(point)
+        }
+        return min(
+            (each for each in self.candidates if each.id in areas), key=lambda each: areas[each.id], default=None
+        )
 
     def words(self, node_id: str) -> str:
         """The first words inside an element, or else those that name it."""

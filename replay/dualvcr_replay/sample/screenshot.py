@@ -47,6 +47,15 @@ class Screenshot:
         except _UNREADABLE:
             return None
 
+    def as_seen(self) -> tuple[bytes, Box] | None:
+        """A JPEG of just the area that was photographed, with one pixel for each CSS pixel, and that area."""
+        if not (opened := self.open()):
+            return None
+        image, area = opened
+        file = io.BytesIO()
+        image.resize((max(round(area.width), 1), max(round(area.height), 1))).save(file, "JPEG", quality=90)
+        return file.getvalue(), area
+
     def page_aligned(self) -> bytes | None:
         """The image as exports hold it, or None if it cannot be placed in a JPEG.
 

@@ -15,6 +15,8 @@ TEXT = "#text"
 
 _Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 _Length = Annotated[float, Field(ge=0, le=1e9)]
+PagePoint = tuple[_Coordinate, _Coordinate]
+Distance = _Length
 Rect = tuple[_Coordinate, _Coordinate, _Length, _Length]
 
 

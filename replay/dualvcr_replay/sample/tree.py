@@ -20,7 +20,7 @@ _LIVE_STATE = {"input_checked", "input_value", "option_selected", "text_value"}
 _COPIED_ATTRIBUTES = {name.replace("_", "-"): name for name in SALIENT_ATTRIBUTES - _LIVE_STATE | {"class", "id"}}
 
 # libxml2 refuses documents more than 256 deep unless asked, and other tools read our exports with it.
-_DEEPEST_PARENT = 240
+DEEPEST_PARENT = 240
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -60,14 +60,14 @@ def build_tree(snapshot: Snapshot) -> list[TreeNode]:
     left_edge = min(snapshot.viewport[0], 0)
     for index, node in enumerate(snapshot.nodes):
         parent = nodes[node.parent] if index else None
-        if parent and parent.depth > _DEEPEST_PARENT + (node.tag == TEXT):
+        if parent and parent.depth > DEEPEST_PARENT + (node.tag == TEXT):
             parent = parent.parent
         box = Box(*node.box) if node.box else None
         is_reachable = box is not None and box.right > left_edge and box.bottom > 0
         depth = parent.depth + 1 if parent else 0
         nodes.append(
             TreeNode(
-                index, _xml_tag(node.tag), _xml_text(node.text), _attributes(node), box, parent, depth, is_reachable
+                index, _xml_tag(node.tag), xml_text(node.text), _attributes(node), box, parent, depth, is_reachable
             )
         )
         if parent:
@@ -85,20 +85,20 @@ def _xml_tag(tag: str) -> str:
     return name if name[:1].isalpha() else f"_{name}"
 
 
-def _xml_text(text: str) -> str:
+def xml_text(text: str) -> str:
     return _NOT_IN_XML.sub("", text).replace("\xa0", " ")
 
 
 def _attributes(node: Node) -> dict[str, str]:
     attributes = {
-        _COPIED_ATTRIBUTES[name]: _xml_text(value)
+        _COPIED_ATTRIBUTES[name]: xml_text(value)
         for name, value in node.attributes.items()
         if name in _COPIED_ATTRIBUTES
     }
     if node.attributes.get("contenteditable", "false") != "false":
         attributes.setdefault("role", "textbox")
     if node.value is not None:
-        attributes["text_value" if node.tag == "textarea" else "input_value"] = _xml_text(node.value)
+        attributes["text_value" if node.tag == "textarea" else "input_value"] = xml_text(node.value)
     if node.checked:
         attributes["option_selected" if node.tag == "option" else "input_checked"] = "true"
     if node.clickable:

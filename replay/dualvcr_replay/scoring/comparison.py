@@ -43,7 +43,8 @@ def compare(run_a: RunFolder, run_b: RunFolder) -> Comparison:
     if digests[0] != digests[1]:
         raise UserError(
             f"the runs are on different data: {run_a.path} has {len(a):,} steps, {run_b.path} has {len(b):,}, "
-            f"and {len(set(digests[0]) & set(digests[1])):,} are the same; replay both on the same files"
+            f"and {len(set(digests[0]) & set(digests[1])):,} are the same; "
+            "replay both on the same files, with the same --actions"
         )
     # The runs may have read the same tasks in different orders.
     b = [replace(theirs, place=ours.place) for ours, theirs in zip(a, b, strict=True)]

@@ -63,7 +63,8 @@ def metric_series(tasks: Sequence[Sequence[StepScore]]) -> dict[str, Series]:
         return Series.of([figure(step) for step in task] for task in tasks)
 
     def recall(cutoff: int) -> Series:
-        return series(lambda step: step.is_within(cutoff))
+        with_elements = ([step.is_within(cutoff) for step in task if step.has_element] for task in tasks)
+        return Series.of(filter(None, with_elements))
 
     averaged = {
         "element_accuracy": series(lambda step: step.element_correct),

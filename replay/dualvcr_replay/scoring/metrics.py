@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NotRequired
 
 import numpy as np
 from typing_extensions import TypedDict
 
-from dualvcr_replay.episode.operations import takes_value
-from dualvcr_replay.sample.model import Action, Label, Prediction
+from dualvcr_replay.episode.operations import DONE, takes_element, takes_value
+from dualvcr_replay.sample.model import Action, Label, Prediction, Targets
 
 RECALL_CUTOFFS = (1, 5, 10, 50)
 
@@ -24,6 +24,8 @@ class StepScore:
     element_correct: bool
     operation_f1: float
     latency_ms: float
+    has_element: bool = field(default=True, kw_only=True)
+    """Recall counts only the steps that have one."""
 
     @property
     def success(self) -> bool:
@@ -49,6 +51,8 @@ class Report(TypedDict):
     latency_ms: dict[str, float]
     usage: NotRequired[dict[str, int]]
     """Only for a model that calls a service: calls, tokens and `failed_steps`."""
+    invalid: NotRequired[dict[str, int]]
+    """Only if there are any: how many predictions had an `unknown_element`, and how many an `unknown_operation`."""
 
 
 def token_f1(predicted: str, gold: str) -> float:
@@ -60,18 +64,24 @@ def token_f1(predicted: str, gold: str) -> float:
 def operation_f1(action: Action, label: Label) -> float:
     if label.is_value_masked:  # Nobody can know a masked value, so only the operation counts.
         return float(action.op == label.op)
-    gold_value = label.value.strip().partition("\n")[0]
+    gold_value = label.value if label.op == DONE else label.value.strip().partition("\n")[0]
     return token_f1(_action_string(action.op, action.value), _action_string(label.op, gold_value))
 
 
 def score_step(prediction: Prediction, label: Label, top_k: int, latency_ms: float) -> StepScore:
     """A step with no target among the ranker's top K scores zero throughout, whatever was predicted."""
-    ranked, action = prediction.ranking is not None, prediction.action
+    action = prediction.action
+    if not label.needs_element:
+        is_correct = action is not None and _aims_at_no_other_element(action, label)
+        f1 = operation_f1(action, label) if action else 0.0
+        return StepScore(False, None, is_correct, f1, latency_ms, has_element=False)
+
+    ranked = prediction.ranking is not None
     rank = next((rank for rank, element in enumerate(prediction.ranking or ()) if element in label.targets), None)
-    reachable = (rank is not None and rank < top_k) if ranked else bool(label.targets)
+    reachable = (rank is not None and rank < top_k) if ranked else bool(label.targets or label.boxes)
     if action is None or not reachable:
         return StepScore(ranked, rank, False, 0.0, latency_ms)
-    return StepScore(ranked, rank, action.element in label.targets, operation_f1(action, label), latency_ms)
+    return StepScore(ranked, rank, _hits(action, label), operation_f1(action, label), latency_ms)
 
 
 def summarise(tasks: Sequence[Sequence[StepScore]]) -> Report:
@@ -94,6 +104,21 @@ def summarise(tasks: Sequence[Sequence[StepScore]]) -> Report:
     }
 
 
+def _hits(action: Action, label: Label) -> bool:
+    """Whether the action is on a target and, if it is a drag, ends where it should."""
+    ends_right = not label.destinations or label.destinations.are_hit_by(action.destination, action.drop_point)
+    return ends_right and Targets(label.targets, label.boxes).are_hit_by(action.element, action.point)
+
+
+def _aims_at_no_other_element(action: Action, label: Label) -> bool:
+    """For a step that needs no element. A point is no error: scrolling the page has to begin somewhere."""
+    if not takes_element(action.op):
+        return True
+    return action.element in label.targets or (
+        action.element is None and (action.point is None or action.op == label.op)
+    )
+
+
 def _action_string(op: str, value: str) -> str:
     return f"{op} {value}" if takes_value(op) else op
 
@@ -109,4 +134,4 @@ def _averages(steps: Sequence[StepScore]) -> Averages:
 def _recall(steps: Sequence[StepScore], cutoff: int) -> float | None:
     if not any(step.ranked for step in steps):
         return None
-    return fmean(step.is_within(cutoff) for step in steps)
+    return fmean(step.is_within(cutoff) for step in steps if step.has_element)

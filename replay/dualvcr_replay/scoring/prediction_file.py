@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import hashlib
 from pathlib import Path
+from typing import Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from dualvcr_replay.episode.episode import step_key
-from dualvcr_replay.episode.operations import CLICK, checked_mind2web_operation
+from dualvcr_replay.episode.operations import CLICK, OPERATIONS, needs_element
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.sample.model import Action, Prediction, Sample
+from dualvcr_replay.sample.snapshot import PagePoint
 
 
 class _Line(BaseModel):
@@ -19,20 +21,32 @@ class _Line(BaseModel):
 
     annotation_id: str
     action_uid: str
-    element: str | None = Field(validation_alias=AliasChoices("element", "backend_node_id"))
+    element: str | None = Field(None, validation_alias=AliasChoices("element", "backend_node_id"))
+    point: PagePoint | None = None
     op: str | None = None
     value: str | None = None
+    destination: str | None = None
+    drop_point: PagePoint | None = None
     ranking: tuple[str, ...] | None = None
     failure: str = ""
 
-    @field_validator("op")
-    @classmethod
-    def _in_any_case(cls, op: str | None) -> str | None:
-        return checked_mind2web_operation(op.strip().upper()) if op and op.strip() else None
+    @property
+    def _operation(self) -> str:
+        return (self.op or "").strip().upper() or CLICK
+
+    @model_validator(mode="after")
+    def _says_where(self) -> Self:
+        """A misspelt key would otherwise make every line an abstention."""
+        is_aimed = self._operation in OPERATIONS and needs_element(self._operation)
+        if is_aimed and self.model_fields_set.isdisjoint({"element", "point"}):
+            raise ValueError("element: give it or a point, or null to abstain")
+        return self
 
     def prediction(self) -> Prediction:
-        action = None if self.element is None else Action(self.element, self.op or CLICK, self.value or "")
-        return Prediction(self.ranking, action, failure=self.failure)
+        op = self._operation
+        abstains = self.element is None and self.point is None and op in OPERATIONS and needs_element(op)
+        action = Action(self.element, op, self.value or "", 1.0, self.point, self.destination, self.drop_point)
+        return Prediction(self.ranking, None if abstains else action, failure=self.failure)
 
 
 class PredictionFile:

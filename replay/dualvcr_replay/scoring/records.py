@@ -6,17 +6,22 @@ import hashlib
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import Literal
 
 from dualvcr_replay.episode.cases import Case
+from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.sample.model import Prediction
+from dualvcr_replay.sample.geometry import Point
+from dualvcr_replay.sample.model import Action, Prediction
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS, Report, StepScore, score_step, summarise
 
 Error = Literal["capture", "failed call", "ranker", "element choice", "operation", "value"]
 """The first thing that went wrong."""
+
+Invalidity = Literal["unknown_element", "unknown_operation"]
+"""What a prediction names that the page, or the table of operations, does not have."""
 
 Place = tuple[int, int]
 """A task's number in the data, and a step's in the task."""
@@ -40,9 +45,15 @@ class StepRecord(StepScore):
     error: Error | None
     failure: str
     usage: dict[str, int]
+    point: Point | None = None
+    destination: str | None = None
+    drop_point: Point | None = None
+    invalid: tuple[Invalidity, ...] = ()
 
 
 def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, latency_ms: float) -> StepRecord:
+    if prediction.action and case.actions == "mind2web":
+        prediction = replace(prediction, action=replace(prediction.action, op=as_in_mind2web(prediction.action.op)))
     score, action = score_step(prediction, case.label, top_k, round(latency_ms, 2)), prediction.action
     ranking = prediction.ranking and prediction.ranking[: max(top_k, *RECALL_CUTOFFS)]
     return StepRecord(
@@ -63,6 +74,10 @@ def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, late
         error=_error(case, prediction, score, top_k),
         failure=prediction.failure,
         usage=dict(prediction.usage),
+        point=action.point if action else None,
+        destination=action.destination if action else None,
+        drop_point=action.drop_point if action else None,
+        invalid=_invalidities(action, case) if action else (),
     )
 
 
@@ -79,12 +94,23 @@ def report_of(records: Sequence[StepRecord]) -> Report:
         usage.update(record.usage)
     if (failed := sum(bool(record.failure) for record in records)) or usage:
         report["usage"] = {**usage, "failed_steps": failed}
+    if invalid := Counter[str](kind for record in records for kind in record.invalid):
+        report["invalid"] = dict(invalid)
     return report
 
 
 def data_hash(digests: Iterable[str]) -> str:
     """It depends neither on the order of the steps nor on the format that held them."""
     return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
+
+
+def _invalidities(action: Action, case: Case) -> tuple[Invalidity, ...]:
+    known = {None, *(candidate.id for candidate in case.sample.page.candidates), *case.label.targets}
+    found: dict[Invalidity, bool] = {
+        "unknown_element": not known.issuperset((action.element, action.destination)),
+        "unknown_operation": action.op not in OPERATIONS,
+    }
+    return tuple(kind for kind, applies in found.items() if applies)
 
 
 def _error(case: Case, prediction: Prediction, score: StepScore, top_k: int) -> Error | None:

@@ -7,22 +7,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from dualvcr_replay.episode.cases import Case, cases
+from dualvcr_replay.episode.cases import Actions, Case, cases
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.sample.model import BatchModel, Model
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.records import Place, StepRecord, record_of, report_of
 
 
-def replay(model: Model, episodes: Iterable[Episode], *, top_k: int = 50) -> Report:
+def replay(model: Model, episodes: Iterable[Episode], *, top_k: int = 50, actions: Actions = "mind2web") -> Report:
     """Score the model on every step, giving it the true earlier actions each time."""
-    return report_of(list(score_steps(model, placed(episodes), top_k, {})))
+    return report_of(list(score_steps(model, placed(episodes, actions), top_k, {})))
 
 
-def placed(episodes: Iterable[Episode], shard: int = 0, shards: int = 1) -> Iterator[tuple[Place, Case]]:
+def placed(
+    episodes: Iterable[Episode], actions: Actions, shard: int = 0, shards: int = 1
+) -> Iterator[tuple[Place, Case]]:
     """The steps of one shard. Episodes are dealt to the shards in turn."""
     for episode_number, episode in islice(enumerate(episodes), shard, None, shards):
-        for step_number, case in enumerate(cases(episode)):
+        for step_number, case in enumerate(cases(episode, actions)):
             yield (episode_number, step_number), case
 
 

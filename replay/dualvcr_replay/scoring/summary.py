@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.scoring.intervals import Estimate, metric_series
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.records import StepRecord, by_task, data_hash, report_of
@@ -18,6 +19,8 @@ FORMAT_VERSION = 1
 ASSISTED_WARNING = (
     "Their authors saw suggestions, so they flatter the model that made those. Score blind steps for a fair figure."
 )
+
+TRAINED_WARNING = "The figures say little about new tasks. Score tasks that training did not see."
 
 _GROUPINGS: dict[str, Callable[[StepRecord], str]] = {
     "website": lambda record: record.website or "unknown",
@@ -34,6 +37,7 @@ class Plan(BaseModel):
     """Its settings, and a hash of its weights or code."""
     top_k: int
     seed: int
+    actions: Actions = "mind2web"
 
     def continues(self, earlier: Plan) -> bool:
         """Whether a run of the earlier plan can go on under this one. Another release may record other details."""
@@ -61,6 +65,8 @@ class Summary(BaseModel):
     errors: dict[str, int]
     breakdowns: dict[str, dict[str, Group]]
     provenance: Provenance
+    trained_tasks: int = 0
+    """How many of the tasks the model was trained on."""
 
     @property
     def assisted_steps(self) -> int:
@@ -68,9 +74,12 @@ class Summary(BaseModel):
         return group.steps if group else 0
 
 
-def summary_of(records: Sequence[StepRecord], plan: Plan, data: str, versions: Mapping[str, str]) -> Summary:
+def summary_of(
+    records: Sequence[StepRecord], plan: Plan, data: str, versions: Mapping[str, str], trained_tasks: int
+) -> Summary:
     return Summary(
         format_version=FORMAT_VERSION,
+        trained_tasks=trained_tasks,
         metrics=report_of(records),
         estimates={name: series.estimate() for name, series in metric_series(by_task(records)).items()},
         errors=dict(Counter(record.error for record in records if record.error).most_common()),

@@ -31,8 +31,11 @@ class Chat(Protocol):
         """Where the model runs. None if that is in this process."""
         ...
 
-    def reply(self, prompt: str) -> Reply:
-        """Answer a prompt, from any thread. A mistake in the set-up, which would fail every call, is a UserError."""
+    def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        """Answer a prompt about a JPEG, if there is one, from any thread.
+
+        A mistake in the set-up, which would fail every call, is a UserError.
+        """
         ...
 
 
@@ -43,9 +46,9 @@ class MeteredChat:
         self._chat, self._counting = chat, threading.Lock()
         self.usage = Counter[str]()
 
-    def ask(self, prompt: str) -> str:
+    def ask(self, prompt: str, picture: bytes | None = None) -> str:
         try:
-            reply = self._chat.reply(prompt)
+            reply = self._chat.reply(prompt, picture)
         except CallFailedError:
             self.count({"failed_calls": 1})
             raise

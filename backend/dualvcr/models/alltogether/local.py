@@ -63,7 +63,9 @@ class LocalChat(StageNetwork):
         return (chat if in_four_bits else chat.to(device)).eval()
 
     @torch.inference_mode()
-    def reply(self, prompt: str) -> Reply:
+    def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        if picture:
+            raise UserError("this chat model reads only text; use --model vlm")
         with self._speaking:
             tokens = self._prompt_tokens(prompt)
             context = getattr(self.backbone.config, "max_position_embeddings", None)

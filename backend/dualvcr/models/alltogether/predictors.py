@@ -21,7 +21,7 @@ from dualvcr_replay.sample.model import Action
 
 
 @dataclass(frozen=True)
-class _ChatPredictor(ABC):
+class ChatPredictor(ABC):
     """Asks about several steps at once, and counts each one's calls."""
 
     chat: Chat
@@ -38,7 +38,9 @@ class _ChatPredictor(ABC):
             action = self._action(step, chat)
         except CallFailedError as error:
             return Decision(None, failure=str(error), usage=chat.usage)
-        return replace(decision_for(action, step) if action else Decision(None), usage=chat.usage)
+        if action and action.element in step.parsed.by_id:
+            return replace(decision_for(action, step), usage=chat.usage)
+        return Decision(action, usage=chat.usage)
 
     @abstractmethod
     def _action(self, step: RankedStep, chat: MeteredChat) -> Action | None: ...
@@ -59,7 +61,7 @@ class _ChatPredictor(ABC):
         return None
 
 
-class ChunksPredictor(_ChatPredictor):
+class ChunksPredictor(ChatPredictor):
     """AllTogether: the page chunk by chunk, the ranker's favourite first, until one holds the action."""
 
     def _action(self, step: RankedStep, chat: MeteredChat) -> Action | None:
@@ -75,7 +77,7 @@ class ChunksPredictor(_ChatPredictor):
 
 
 @dataclass(frozen=True)
-class TopKPredictor(_ChatPredictor):
+class TopKPredictor(ChatPredictor):
     """One call, with the ranker's best and their neighbours."""
 
     settings: TopKSettings
@@ -90,7 +92,7 @@ class TopKPredictor(_ChatPredictor):
 
 
 @dataclass(frozen=True)
-class ChatChoicePredictor(_ChatPredictor):
+class ChatChoicePredictor(ChatPredictor):
     """MindAct's tournament, with a call for each group."""
 
     settings: ChatChoiceSettings

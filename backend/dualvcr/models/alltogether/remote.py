@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import json
 import re
@@ -61,12 +62,13 @@ class RemoteChat:
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._takes_temperature, self._has_answered = True, False
 
-    def reply(self, prompt: str) -> Reply:
-        kept = self._cache_file(prompt) if self._settings.cache else None
+    def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        content = _content(prompt, picture)
+        kept = self._cache_file(content) if self._settings.cache else None
         if kept and kept.exists():
             return Reply(kept.read_bytes().decode(), {"cached_calls": 1})
         with self._slots:
-            completion = self._complete(prompt)
+            completion = self._complete(content)
         choice = completion.choices[0]
         if choice.message.refusal or choice.finish_reason == "content_filter":
             raise CallFailedError(f"{self.service.host} refused to answer")
@@ -76,17 +78,17 @@ class RemoteChat:
             _keep(kept, text)
         return Reply(text, {"calls": 1, **(completion.usage or _Usage()).model_dump(exclude_none=True)})
 
-    def _complete(self, prompt: str) -> _Completion:
+    def _complete(self, content: Any) -> _Completion:
         options: dict[str, Any] = {"temperature": self._settings.temperature} if self._takes_temperature else {}
         try:
             response = self._client.chat.completions.with_raw_response.create(
-                model=self.service.model, messages=[{"role": "user", "content": prompt}], **options
+                model=self.service.model, messages=[{"role": "user", "content": content}], **options
             )
             completion = _Completion.model_validate_json(response.content)
         except openai.APIError as error:
             if options and _is_refusal(error) and "temperature" in str(error):
                 self._takes_temperature = False
-                return self._complete(prompt)
+                return self._complete(content)
             # Without `from None`, a traceback would quote the server, which may quote the key.
             raise self._explained(error) from None
         except ValidationError:
@@ -108,10 +110,17 @@ class RemoteChat:
         is_too_long = status == 413 or (_is_refusal(error) and _TOO_LONG.search(str(error)))
         return TooLongError(words) if is_too_long else CallFailedError(words)
 
-    def _cache_file(self, prompt: str) -> Path:
-        request = self._endpoint.url, self.service.model, self._settings.temperature, self._seed, prompt
+    def _cache_file(self, content: object) -> Path:
+        request = self._endpoint.url, self.service.model, self._settings.temperature, self._seed, content
         digest = hashlib.sha256(json.dumps(request).encode()).hexdigest()
         return cache_folder() / "replies" / digest[:2] / digest
+
+
+def _content(prompt: str, picture: bytes | None) -> str | list[dict[str, object]]:
+    if not picture:
+        return prompt
+    image = {"url": f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"}
+    return [{"type": "image_url", "image_url": image}, {"type": "text", "text": prompt}]
 
 
 def _is_refusal(error: openai.APIError) -> bool:

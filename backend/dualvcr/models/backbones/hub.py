@@ -13,7 +13,14 @@ import huggingface_hub
 import torch
 import transformers
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoConfig,
+    AutoProcessor,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 from transformers.utils.hub import cached_file
 
 from dualvcr_replay.errors import UserError, first_line
@@ -65,6 +72,11 @@ class Pretrained:
     def tokenizer(self) -> PreTrainedTokenizerBase:
         with loading(self.name):
             return AutoTokenizer.from_pretrained(self.name, revision=self._commit)
+
+    def processor(self) -> Any:
+        """What turns a conversation and its pictures into a vision model's input."""
+        with loading(self.name):
+            return AutoProcessor.from_pretrained(self.name, revision=self._commit)
 
     def preprocessor_config(self) -> dict[str, Any]:
         with loading(self.name):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import ClassVar
 
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -15,6 +16,9 @@ _READ_AND_WRITE = 0o666
 
 
 class StageNetwork(nn.Module):
+    OPTIONAL_WEIGHTS: ClassVar[frozenset[str]] = frozenset()
+    """Those that older checkpoints lack. Untrained, they change nothing."""
+
     def trained_weights(self) -> dict[str, Tensor]:
         """The weights that go into the stage's own file."""
         return {name: parameter.data for name, parameter in self.named_parameters() if parameter.requires_grad}
@@ -33,7 +37,7 @@ class StageNetwork(nn.Module):
     def restore(self, folder: Path) -> None:
         stored = stored_weights(folder)
         with loading(folder):
-            if differing := stored.keys() ^ self.trained_weights().keys():
+            if differing := (stored.keys() ^ self.trained_weights().keys()) - self.OPTIONAL_WEIGHTS:
                 raise ValueError(f"its weights do not fit the settings, as with {min(differing)}")
             self.load_state_dict(stored, strict=False)
 

@@ -1,4 +1,7 @@
-"""The value reader decides what to do with a field: type a span of the task, choose an option, or only click it."""
+"""The value reader decides what to do with a field: type a span of the task, choose an option, or only click it.
+
+It also tells a click from the two gestures that Mind2Web writes as one: hovering, and pressing Enter.
+"""
 
 from __future__ import annotations
 
@@ -16,10 +19,14 @@ from dualvcr.models.lite.features.extractor import VECTOR_SCALE, FeatureExtracto
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.values import likely_values, tidied_span
-from dualvcr_replay.episode.operations import CLICK
+from dualvcr_replay.episode.operations import CLICK, ENTER, HOVER
 from dualvcr_replay.sample.model import Action
 
+GESTURES = (CLICK, HOVER, ENTER)
+
 _WIDTH = 48
+_GESTURE_GAIN = 8.0
+"""It lets a handful of steps outweigh the head's start, which favours a click."""
 _SIMILARITY_WEIGHT = 8.0
 
 
@@ -28,10 +35,13 @@ class ReaderLogits(NamedTuple):
     """That the field is only clicked."""
     spans: Tensor
     """That it is given a span of the task, by (first word, last word)."""
+    gestures: Tensor
 
 
 class ValueReaderNetwork(StageNetwork):
     """Reads the task's words with one field in mind."""
+
+    OPTIONAL_WEIGHTS = frozenset({"gestures"})
 
     def __init__(self, names: FeatureNames, vector_width: int) -> None:
         super().__init__()
@@ -41,10 +51,16 @@ class ValueReaderNetwork(StageNetwork):
         self.words = nn.GRU(len(names.words) + len(names.matches) + 3 * _WIDTH, _WIDTH, bidirectional=True)
         self.bounds = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * _WIDTH, 3))
         self.press = nn.Linear(3 * _WIDTH, 1)
+        self.gestures = nn.Parameter(torch.zeros(len(GESTURES), vector_width))
 
     def forward(self, fields: Sequence[StepFeatures]) -> list[ReaderLogits]:
         """The logits for each field, given as a step with that one element."""
         return [self._logits(features.like(self.press.weight)) for features in fields]
+
+    def gesture_logits(self, features: StepFeatures) -> Tensor:
+        """By what the element is called. Untrained, they favour a click."""
+        logits = _GESTURE_GAIN * self.gestures @ features.element_vectors[0].to(self.gestures)
+        return logits.float() + logits.new_tensor([gesture == CLICK for gesture in GESTURES], dtype=torch.float32)
 
     def _logits(self, features: StepFeatures) -> ReaderLogits:
         meaning = self.field_meaning(VECTOR_SCALE * features.element_vectors)
@@ -59,7 +75,9 @@ class ValueReaderNetwork(StageNetwork):
         spans = (starts + insides - insides_so_far)[:, None] + ends + insides_so_far
         ends_before_start = torch.ones_like(spans, dtype=torch.bool).tril(-1)
         click = self.press(torch.cat([field[0], states.max(dim=0).values]))
-        return ReaderLogits(click[0].float(), spans.masked_fill(ends_before_start, -torch.inf))
+        return ReaderLogits(
+            click[0].float(), spans.masked_fill(ends_before_start, -torch.inf), self.gesture_logits(features)
+        )
 
 
 @dataclass(frozen=True)
@@ -84,6 +102,14 @@ class LearnedValueReader:
         (start, _), (_, end) = step.progress.spans[first_word], step.progress.spans[last_word]
         span = tidied_span(parsed, field, start, end)
         return Action(field.id, field.op, self._option(parsed, field, span) if field.is_dropdown else span)
+
+    @torch.no_grad()
+    def gesture_on(self, parsed: ParsedSample, element: Element) -> str:
+        step = self.extractor.extract(parsed)
+        if element not in step.rows:
+            return CLICK
+        gesture = GESTURES[int(self.network.gesture_logits(step.features.of_element(step.rows[element])).argmax())]
+        return CLICK if gesture == ENTER and not element.is_text_field else gesture
 
     def _option(self, parsed: ParsedSample, dropdown: Element, span: str) -> str:
         """The option that the task names, or else the one that means the same. A list of none gets the span."""

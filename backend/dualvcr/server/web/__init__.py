@@ -54,9 +54,9 @@ def _guarded(response: Response) -> Response:
     return response
 
 
-def _moment(milliseconds: int) -> str:
+def _moment(milliseconds: int, clock: str = "%H:%M") -> str:
     """Browsers choose the times of recordings, so one may lie past the calendar's end."""
-    return datetime.fromtimestamp(min(milliseconds / 1000, 2**37), UTC).strftime("%Y-%m-%d %H:%M UTC")
+    return datetime.fromtimestamp(min(milliseconds / 1000, 2**37), UTC).strftime(f"%Y-%m-%d {clock} UTC")
 
 
 def _percent(share: float | None) -> str:

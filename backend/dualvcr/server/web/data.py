@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from flask import Blueprint, Response, render_template, request, send_file
 
@@ -14,7 +15,7 @@ from dualvcr.server.web.sessions import chosen_sessions
 from dualvcr_replay.datasets.card import Recipe
 from dualvcr_replay.datasets.folder import write_dataset
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.formats.table import DEFAULT_FORMAT, FORMATS, format_named
+from dualvcr_replay.formats.table import DEFAULT_FORMAT, Observation, format_named, written_formats
 
 pages = Blueprint("data", __name__, url_prefix="/data")
 pages.before_request(require_reviewer)
@@ -23,15 +24,18 @@ pages.before_request(require_reviewer)
 @pages.get("")
 def shown(error: str = "") -> str:
     sessions = [each for each in backend().store.sessions() if each.is_exported]
-    return render_template("data.html", sessions=sessions, formats=FORMATS.values(), error=error)
+    return render_template("data.html", sessions=sessions, formats=written_formats().values(), error=error)
 
 
 @pages.post("")
 def download() -> Response:
     selection, form = chosen_sessions(), request.form
+    file_format = format_named(form.get("format", DEFAULT_FORMAT))
+    observation = next((each for each in get_args(Observation) if each == form.get("observation")), None)
     recipe = Recipe(
         source=selection.words(),
-        suffix=format_named(form.get("format", DEFAULT_FORMAT)).suffix,
+        format=file_format.name,
+        observation=observation if file_format.observation else None,
         test_share=min(max(form.get("percent", 0, int), 0), 30) / 100,
         seed=form.get("seed", 0, int),
     )

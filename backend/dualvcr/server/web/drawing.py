@@ -52,7 +52,8 @@ def drawing_of(case: Case, picture: Box | None) -> Drawing:
         )
         for each in page.candidates
     ]
-    targets = [_with_margin(each.box) for each in shapes if each.box and each.id in case.label.targets]
+    ids = case.step.targets()
+    targets = [_with_margin(each.box) for each in shapes if each.box and each.id in ids]
     if picture:
         is_shown = all(picture.holds_centre_of(box) for box in targets)
         return Drawing(picture if is_shown else hull([picture, *targets]), picture, shapes)

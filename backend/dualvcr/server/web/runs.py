@@ -30,7 +30,9 @@ def shown(error: str = "") -> str:
 def start() -> ResponseReturnValue:
     if (model := request.form["model"]) not in _models():
         raise UserError("Choose one of the listed models.")
-    backend().replays.start(model, chosen_sessions(), member().name)
+    backend().replays.start(
+        model, chosen_sessions(), member().name, "all" if "all_actions" in request.form else "mind2web"
+    )
     return redirect(url_for(".shown"), 303)
 
 

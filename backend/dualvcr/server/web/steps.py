@@ -9,13 +9,15 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field, TypeAdapter, ValidationError
 
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.server.suggestions import Question
 from dualvcr.server.web.context import backend, member
-from dualvcr.server.web.drawing import drawing_of
+from dualvcr.server.web.drawing import Shape, drawing_of
 from dualvcr_db import flags
 from dualvcr_db.edits import Aim, Edit
 from dualvcr_db.review import ConflictError, NotFoundError, Visit
 from dualvcr_db.steps import description
 from dualvcr_db.tables import StepRow
+from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.errors import UserError, first_problem
@@ -36,7 +38,9 @@ def shown(number: int, position: int, error: str = "") -> str:
     return render_template(
         "step.html",
         visit=visit,
-        targets=case.label.targets if case else (),
+        case=case,
+        targets=case.step.targets() if case else (),
+        destination=_destination_of(case) if case else None,
         drawing=drawing,
         model=backend().inference.status,
         action_of=_action_of,
@@ -76,12 +80,13 @@ def candidates(number: int, position: int) -> Response:
     """What the server's model suggests now."""
     visit = _visit(number, position)
     case = backend().store.review.case(visit.session, _step(visit), with_history=True)
-    return jsonify(backend().inference.ask(case.sample).model_dump())
+    return jsonify(backend().inference.ask(Question(case.sample, case.step.capture)).model_dump())
 
 
 def _submitted(visit: Visit) -> Edit:
     """A form sends each line break as CR LF."""
     fields: dict[str, object] = {name: value.replace("\r\n", "\n") for name, value in request.form.items()}
+    fields["distance"] = fields.get("distance") or None
     try:
         edit = _EDIT.validate_python(fields | {"region": request.form.get("region", "").split(",")})
     except ValidationError as error:
@@ -105,6 +110,14 @@ def _step(visit: Visit) -> StepRow:
 
 def _parsed(visit: Visit) -> ParsedSample:
     return ParsedSample(backend().store.review.case(visit.session, _step(visit)).sample)
+
+
+def _destination_of(case: Case) -> Shape | None:
+    """It need not be a candidate."""
+    element, capture = case.step.action.destination, case.step.capture
+    if element is None or not (markup := capture.markup(element)):
+        return None
+    return Shape(element, markup.tag, capture.naming(element).name, markup.box, is_sketched=False)
 
 
 def _action_of(row: StepRow) -> PastAction:

@@ -9,13 +9,15 @@ from typing import ClassVar, Self
 
 from lxml import etree
 
+from dualvcr_replay.episode.capture import Markup
 from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.formats.mind2web.masking import masked_action
-from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord
+from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord, checked_action
+from dualvcr_replay.sample.accessibility_tree import tree_text
 from dualvcr_replay.sample.cleaning import BOX, TARGET_MARKER
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import Mask
-from dualvcr_replay.sample.naming import RoleAndName, role_and_name
+from dualvcr_replay.sample.naming import Naming, NodeNames
 from dualvcr_replay.sample.page import NODE_ID, Candidate, Page
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Node
@@ -38,9 +40,32 @@ class Mind2WebCapture:
     def to_json(self) -> str:
         return json.dumps(self.record, ensure_ascii=False)
 
+    def checked(self) -> Self:
+        """For a record that no reader of Mind2Web's files has validated."""
+        return type(self)(checked_action(self.record))
+
+    @property
+    def url(self) -> str:
+        return ""
+
+    @property
+    def viewport(self) -> Box | None:
+        return None
+
     @property
     def is_truncated(self) -> bool:
         return False
+
+    def markup(self, element: str) -> Markup | None:
+        for record in self.record["pos_candidates"] + self.record["neg_candidates"]:
+            if record["backend_node_id"] == element:
+                candidate = _candidate(record)
+                return Markup(candidate.tag, candidate.attributes, candidate.box)
+        return None
+
+    def accessibility_tree(self) -> str:
+        nodes, indices = _as_nodes(self.page(None))
+        return tree_text(NodeNames(nodes), {index: id_ for id_, index in indices.items()}, "", "")
 
     @property
     def positives(self) -> list[str]:
@@ -65,10 +90,9 @@ class Mind2WebCapture:
     def keeps(self, element: str) -> bool:
         return f'{NODE_ID}="{element}"' in self.record["cleaned_html"]
 
-    def role_and_name(self, element: str) -> RoleAndName:
-        page = self.page(None)
-        nodes, indices = _as_nodes(page.node(element).getroottree().getroot(), page)
-        return role_and_name(nodes, indices[page.node(element)])
+    def naming(self, element: str) -> Naming:
+        nodes, indices = _as_nodes(self.page(None))
+        return NodeNames(nodes).naming(indices[element])
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
         record, boxes = masked_action(self.record, mask)
@@ -85,8 +109,11 @@ def _candidate(record: CandidateRecord) -> Candidate:
     return Candidate(record["backend_node_id"], record["tag"], Box.parse(attributes.pop(BOX, "")), attributes)
 
 
-def _as_nodes(root: etree._Element, page: Page) -> tuple[list[Node], dict[etree._Element | None, int]]:
-    """Cleaned HTML as a snapshot's nodes, and the index of each element among them."""
+def _as_nodes(page: Page) -> tuple[list[Node], dict[str, int]]:
+    """Cleaned HTML as a snapshot's nodes, and the index of each candidate among them."""
+    if not page.candidates:
+        return [], {}
+    root = page.node(page.candidates[0].id).getroottree().getroot()
     candidates = {candidate.id: candidate for candidate in page.candidates}
     nodes: list[Node] = []
     indices: dict[etree._Element | None, int] = {None: -1}
@@ -97,7 +124,10 @@ def _as_nodes(root: etree._Element, page: Page) -> tuple[list[Node], dict[etree.
         if element.tag == "a":  # Cleaning has dropped every address.
             attributes["href"] = ""
         indices[element] = len(nodes)
-        nodes.append(Node(indices[element.getparent()], str(element.tag), attributes=attributes))
+        value = written.get("input_value") or written.get("text_value")
+        is_checked = "true" in (written.get("input_checked"), written.get("option_selected"))
+        tag = "span" if element.tag == "text" else str(element.tag)
+        nodes.append(Node(indices[element.getparent()], tag, attributes=attributes, value=value, checked=is_checked))
         if element.text and element.text.strip():
             nodes.append(Node(indices[element], text=element.text))
-    return nodes, indices
+    return nodes, {id_: indices[page.node(id_)] for id_ in candidates}

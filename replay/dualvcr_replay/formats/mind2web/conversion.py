@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
-from dualvcr_replay.episode.operations import is_in_mind2web
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
-from dualvcr_replay.formats.mind2web.from_snapshot import action_record
+from dualvcr_replay.formats.mind2web.from_snapshot import action_record, action_record_without_boxes
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep
 from dualvcr_replay.formats.mind2web.relabelling import also_accepting, relabelled
 from dualvcr_replay.formats.table import Written
@@ -42,8 +42,8 @@ def as_step(step: TaskStep) -> Step:
 
 def as_task(episode: Episode) -> Task:
     """The episode without the steps that Mind2Web has no operation for."""
-    steps = [as_task_step(step) for step in episode.steps if is_in_mind2web(step.action.op)]
-    return Task(episode.id, episode.task, episode.details, steps)
+    steps = [as_task_step(step) for step in episode.steps if step.is_in_mind2web]
+    return Task(episode.id, episode.task, episode.details, steps, episode)
 
 
 def as_task_step(step: Step) -> TaskStep:
@@ -53,21 +53,28 @@ def as_task_step(step: Step) -> TaskStep:
         case BrowserCapture():
             record = action_record(step.id, step.capture.cleaned, step.action)
         case _:
-            raise TypeError(f"Mind2Web cannot hold a page of the format {step.capture.FORMAT}")
+            record = action_record_without_boxes(step.id, step.capture.page(None), step.action)
     record = also_accepting(record, step.also_accepted)
     return TaskStep(record, step.description, step.screenshot, step.absent_before, step.absent_after)
 
 
 def exported_tasks(episodes: Iterable[Episode], written: Written) -> Iterator[Task]:
-    """Tasks for a writer, with page-aligned pictures. Each step is converted and counted only as it is reached."""
+    """Tasks for a writer, with page-aligned pictures. Each step is converted and counted only as it is reached.
+
+    An episode is left out if all its steps are.
+    """
     for episode in episodes:
-        written.episodes += 1
-        yield Task(episode.id, episode.task, episode.details, _exported_steps(episode, written))
+        left_out_before = written.left_out.total()
+        steps = _exported_steps(episode, written)
+        first = list(islice(steps, 1))
+        if first or written.left_out.total() == left_out_before:
+            written.episodes += 1
+            yield Task(episode.id, episode.task, episode.details, chain(first, steps))
 
 
 def _exported_steps(episode: Episode, written: Written) -> Iterator[TaskStep]:
     for step in episode.steps:
-        if not is_in_mind2web(step.action.op):
+        if not step.is_in_mind2web:
             written.left_out[step.action.op] += 1
             continue
         converted, picture = as_task_step(step), step.screenshot and step.screenshot.page_aligned()

@@ -1,4 +1,4 @@
-"""A recorded page as Mind2Web would have written it."""
+"""A page from elsewhere as Mind2Web would have written it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecor
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.cleaning import TARGET_MARKER, CleanedSnapshot, raw_attributes
 from dualvcr_replay.sample.model import Action
+from dualvcr_replay.sample.page import NODE_ID, Page
 from dualvcr_replay.sample.tree import TreeNode
 
 
@@ -28,6 +29,30 @@ def action_record(uid: str, cleaned: CleanedSnapshot, action: Action) -> ActionR
         "operation": operation_record(action),
         "pos_candidates": positives,
         "neg_candidates": [candidate_record(node) for node in cleaned.candidates if node not in acceptable],
+    }
+
+
+def action_record_without_boxes(uid: str, page: Page, action: Action) -> ActionRecord:
+    """For a source that has only what models see of a page."""
+    candidates: list[CandidateRecord] = [
+        {
+            "tag": each.tag,
+            "attributes": json.dumps({NODE_ID: each.id, **each.attributes}, ensure_ascii=False),
+            "backend_node_id": each.id,
+        }
+        for each in page.candidates
+    ]
+    return {
+        "action_uid": uid,
+        "raw_html": page.cleaned_html,
+        "cleaned_html": page.cleaned_html,
+        "operation": operation_record(action),
+        "pos_candidates": [
+            {**each, "is_original_target": True, "is_top_level_target": True}
+            for each in candidates
+            if each["backend_node_id"] == action.element
+        ],
+        "neg_candidates": [each for each in candidates if each["backend_node_id"] != action.element],
     }
 
 

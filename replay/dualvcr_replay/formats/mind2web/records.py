@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NotRequired, cast
 
 from pydantic import AfterValidator, Field, Json, TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic refuses typing's own before Python 3.12.
 
-from dualvcr_replay.episode.episode import step_key
+from dualvcr_replay.episode.episode import Episode, step_key
 from dualvcr_replay.episode.operations import checked_mind2web_operation
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.limits import MAX_ELEMENTS
@@ -74,6 +74,8 @@ class Task:
     details: Mapping[str, Any]
     """`website`, `domain`, `subdomain`, and whatever else the source said about the task."""
     steps: Iterable[TaskStep]
+    source: Episode | None = field(default=None, compare=False, repr=False)
+    """The whole episode, of which this is Mind2Web's view."""
 
     @property
     def website(self) -> str:
@@ -91,6 +93,7 @@ class Task:
 
 
 _TASK = TypeAdapter(_TaskRecord)
+_ACTION = TypeAdapter(ActionRecord)
 _ATTRIBUTES = TypeAdapter(list[Json[dict[str, Any]]])
 
 
@@ -105,10 +108,20 @@ def parse_task(value: object) -> Task:
     if len(actions) != len(descriptions):
         raise UserError(f"it has {len(actions)} actions but {len(descriptions)} action_reprs")
     for index, action in enumerate(actions):
-        candidates = action["pos_candidates"] + action["neg_candidates"]
         try:
-            _ATTRIBUTES.validate_python([candidate["attributes"] for candidate in candidates])
+            _check_attributes(action)
         except ValidationError as error:
             raise UserError(f"a candidate of action {index} has attributes that are no JSON object") from error
     steps = [TaskStep(action, description) for action, description in zip(actions, descriptions, strict=True)]
     return Task(details.pop("annotation_id"), details.pop("confirmed_task"), details, steps)
+
+
+def checked_action(action: ActionRecord) -> ActionRecord:
+    """Raises a ValidationError unless one action fits the schema."""
+    _ACTION.validate_python(action, strict=True)
+    _check_attributes(action)
+    return action
+
+
+def _check_attributes(action: ActionRecord) -> None:
+    _ATTRIBUTES.validate_python([each["attributes"] for each in action["pos_candidates"] + action["neg_candidates"]])

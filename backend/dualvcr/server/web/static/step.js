@@ -29,7 +29,7 @@ function mark(name, ids) {
 function select(id) {
   elementList.value = id;
   const { target, further } = optionOf(id)?.dataset ?? {};
-  byId("point").disabled = byId("show-neighbours").disabled = !elementList.value;
+  byId("point").disabled = byId("drop").disabled = byId("show-neighbours").disabled = !elementList.value;
   byId("accept").disabled = !elementList.value || (target !== undefined && further === undefined);
   byId("accept").textContent = further === undefined ? "Also accept" : "Do not accept";
   mark("chosen", [id]);
@@ -54,11 +54,8 @@ function item({ id, op, text, value, score }, index) {
   const button = Object.assign(document.createElement("button"), { type: "button", onclick: () => select(id) });
   const isTarget = optionOf(id)?.dataset.target !== undefined;
   const words = part("span", "grows", "");
-  words.append(
-    part("span", "op", op ?? ""),
-    " ",
-    part("bdi", "", text || optionOf(id)?.text || "(gone from the page)"),
-  );
+  const name = text || optionOf(id)?.text || (id === "null" ? "" : "(gone from the page)");
+  words.append(part("span", "op", op ?? ""), " ", part("bdi", "", name));
   if (value) words.append(" ", part("bdi", "value", value));
   button.append(part("span", "rank", `${index + 1}`), words);
   if (score !== undefined) {
@@ -97,7 +94,7 @@ async function askModel() {
   if (!answer.suggestions) return modelSays(answer.message);
   byId("model").textContent = answer.model;
   modelSays(answer.suggestions.length ? (answer.sure ? "" : "The model is not sure.") : "The model suggests nothing.");
-  showCandidates(answer.suggestions.map((/** @type {any} */ each) => ({ ...each, id: each.backend_node_id })));
+  showCandidates(answer.suggestions.map((/** @type {any} */ each) => ({ ...each, id: `${each.backend_node_id}` })));
 }
 
 elementList.onchange = () => select(elementList.value);

@@ -1,0 +1,1 @@
+"""Vision-language models as the predictor: a screenshot goes in, and an action comes out."""

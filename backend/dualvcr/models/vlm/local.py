@@ -1,0 +1,51 @@
+"""A transformers vision-language model that runs in this process."""
+
+from __future__ import annotations
+
+import io
+import re
+import threading
+from typing import Any
+
+import torch
+from PIL import Image
+from transformers import AutoModelForImageTextToText
+
+from dualvcr.models.alltogether.calls import CallFailedError, Reply
+from dualvcr.models.backbones.loader import NetworkLoader
+
+_REPLY_TOKENS = 96
+
+
+class LocalVisionChat:
+    """Answers by greedy decoding, so the same prompt and picture get the same reply."""
+
+    service = None
+
+    def __init__(self, model: Any, processor: Any) -> None:
+        self._model, self._processor, self._speaking = model, processor, threading.Lock()
+        control_tokens = [*processor.tokenizer.all_special_tokens, *processor.tokenizer.get_added_vocab()]
+        self._control_tokens = re.compile("|".join(re.escape(each) for each in control_tokens if each.strip()))
+
+    @classmethod
+    def load(cls, loader: NetworkLoader) -> LocalVisionChat:
+        pretrained = loader.pretrained(loader.checkpoint.settings.chat.local)
+        model = pretrained.model(AutoModelForImageTextToText, dtype=loader.precision)
+        return cls(model.to(loader.device), pretrained.processor())
+
+    @torch.inference_mode()
+    def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        # A page that spells one of the model's own tokens, such as <image>, must not be taken at its word.
+        text = self._control_tokens.sub(lambda token: " ".join(token[0]), prompt)
+        images = [{"type": "image", "image": Image.open(io.BytesIO(picture))}] if picture else []
+        turn = {"role": "user", "content": [*images, {"type": "text", "text": text}]}
+        with self._speaking:
+            inputs = self._processor.apply_chat_template(
+                [turn], add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
+            ).to(self._model.device, self._model.dtype)
+            asked = inputs["input_ids"].shape[1]
+            output = self._model.generate(**inputs, max_new_tokens=_REPLY_TOKENS, do_sample=False)[0, asked:]
+            answer = str(self._processor.decode(output, skip_special_tokens=True))
+        if not answer.strip():
+            raise CallFailedError("the model gave an empty reply")
+        return Reply(answer, {"calls": 1, "prompt_tokens": asked, "completion_tokens": len(output)})

@@ -1,0 +1,49 @@
+"""The screenshot as a vision-language model gets it: scaled, and perhaps with numbered marks."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.screenshot import Screenshot
+
+_COLOURS = ("#d90429", "#0057d9", "#007a3d", "#8f00b3", "#b35900")
+_FONT = ImageFont.load_default(16)
+
+
+class Picture(NamedTuple):
+    image: Image.Image
+    area: Box
+    """The part of the page that it shows."""
+
+    def marked(self, boxes: Sequence[Box]) -> Picture:
+        """With an outline around each box, numbered from 1. The first is drawn last, so that nothing hides it."""
+        image = self.image.copy()
+        pen = ImageDraw.Draw(image)
+        for number, box in reversed(list(enumerate(boxes, start=1))):
+            left, top, right, bottom = (box.intersection(self.area) or box).in_pixels(self.area, image.size)
+            colour, label = _COLOURS[number % len(_COLOURS)], f" {number} "
+            pen.rectangle((left, top, right, bottom), outline=colour, width=2)
+            *_, width, height = pen.textbbox((0, 0), label, _FONT)
+            corner = max(left - width, 0), top
+            pen.rectangle((*corner, corner[0] + width, top + height + 2), colour)
+            pen.text(corner, label, "white", _FONT)
+        return Picture(image, self.area)
+
+    def jpeg(self) -> bytes:
+        file = io.BytesIO()
+        self.image.save(file, "JPEG", quality=90)
+        return file.getvalue()
+
+
+def picture_of(screenshot: Screenshot | None, longest_side: int) -> Picture | None:
+    """With one pixel for each CSS pixel, or fewer if a side would be too long."""
+    if not (opened := screenshot and screenshot.open()):
+        return None
+    image, area = opened
+    scale = min(1, longest_side / max(area.width, area.height))
+    return Picture(image.resize((max(round(area.width * scale), 1), max(round(area.height * scale), 1))), area)

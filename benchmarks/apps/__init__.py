@@ -1,0 +1,1 @@
+"""Real apps that others wrote, with tasks that a script performs as a person would."""

@@ -1,0 +1,93 @@
+// Keys that neither type nor press an element: shortcuts, Escape, and the keys that scroll.
+
+const MODIFIER_KEYS = /^(Alt|AltGraph|CapsLock|Control|Dead|Fn|Meta|NumLock|OS|Shift|Unidentified)$/;
+const SCROLL_KEYS = /^((Control|Meta|Shift)\+)?(Arrow\w+|Page\w+|Home|End|Space)$/;
+const EDITING_KEYS =
+  /^((Control|Meta)\+(Shift\+)?[acvxyz]|(\w+\+)*(Arrow(Left|Right)|Backspace|Delete|End|Home|Insert))$/i;
+// The browser has a use of its own for these. They reload, go back, zoom or move the focus, unless the page objects.
+const BROWSER_KEYS = /^((\w+\+)*(F\d+|Tab)|(Control|Meta)\+(Shift\+)?[lr0=+[\]-]|Alt\+(Arrow(Left|Right)|Home))$/i;
+
+/**
+ * A key that makes no text and presses nothing, outside any field.
+ * @param {KeyboardEvent} event
+ * @param {Element} target
+ */
+function keyOnPage(event, target) {
+  const keys = keysOf(event);
+  if (MODIFIER_KEYS.test(event.key)) return;
+  if (SCROLL_KEYS.test(keys) && scrolls.isUnderWay) {
+    scrolls.expect(target);
+  } else if (SCROLL_KEYS.test(keys)) {
+    const moment = momentBeforeKey(target);
+    scrolls.expectAfter(target, { ...moment, ...described(null) });
+    ifPageTakes(event, () => {
+      scrolls.cancel();
+      recordKeys(moment, keys);
+    });
+  } else if (!event.repeat) {
+    recordShortcut(event, target, BROWSER_KEYS.test(keys));
+  }
+}
+
+/**
+ * A key that does not change the field's text. Most of those only move the caret.
+ * @param {KeyboardEvent} event
+ * @param {HTMLElement} field
+ */
+function keyInField(event, field) {
+  const keys = keysOf(event);
+  if (event.repeat || MODIFIER_KEYS.test(event.key) || EDITING_KEYS.test(keys)) return;
+  // A list of completions follows the arrow keys. In an editor they move between lines.
+  const movesCaret = /(Arrow\w+|Page\w+|Shift\+Enter)$/.test(keys);
+  if (movesCaret && !(field instanceof HTMLInputElement)) return;
+  recordShortcut(event, field, movesCaret || BROWSER_KEYS.test(keys));
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {Element} target
+ * @param {boolean} onlyIfTaken by the page
+ */
+function recordShortcut(event, target, onlyIfTaken) {
+  const moment = momentBeforeKey(target);
+  if (onlyIfTaken) ifPageTakes(event, () => recordKeys(moment, keysOf(event)));
+  else recordKeys(moment, keysOf(event));
+}
+
+/**
+ * @param {Moment} moment
+ * @param {string} keys
+ * @param {Draft["taken"]} taken
+ */
+function recordKeys(moment, keys, taken = null) {
+  // Characters typed beside any field may be a PIN for a keypad, or a password that missed its field.
+  const mayBeSecret = [...keys].length === 1 && (moment.name === MASK || asksForSecret(moment.capture.data));
+  edits.close();
+  steps.record(moment, "PRESS", mayBeSecret ? MASK : keys, taken);
+}
+
+/** @param {Element} target */
+function momentBeforeKey(target) {
+  return { ...steps.momentBefore(matches(target, "html,body") ? null : target), hovers: [] };
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {() => void} then is called once the page's own handlers have run
+ */
+function ifPageTakes(event, then) {
+  setTimeout(() => event.defaultPrevented && then());
+}
+
+/**
+ * As Playwright spells them, such as `Control+k`. A character by itself already shows whether Shift was held.
+ * @param {KeyboardEvent} event
+ */
+function keysOf(event) {
+  const key = event.key === " " ? "Space" : event.key;
+  const held = event.getModifierState("AltGraph")
+    ? []
+    : ["Control", "Alt", "Meta"].filter((name) => event.getModifierState(name));
+  if (event.shiftKey && (held.length || [...key].length > 1)) held.push("Shift");
+  return [...held, key].join("+").toWellFormed();
+}

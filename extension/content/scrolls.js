@@ -1,0 +1,134 @@
+// Scrolling is one step for each pause. Scripts scroll too, so it counts only if a wheel, key or finger asked for it.
+
+const PAUSE_MS = 400;
+const LONGEST_HOLD_MS = 30_000;
+
+/** @typedef {[number, number]} Offset */
+
+/**
+ * @typedef {object} Scroll
+ * @property {Moment} moment
+ * @property {Map<Element, Offset>} from where each box that may move began
+ * @property {boolean} isMoving a scrollbar may be held still for a while
+ * @property {Draft["taken"]} taken
+ */
+
+class Scrolls {
+  /** @type {Scroll | null} */
+  #current = null;
+  /** @type {WeakMap<Element, Offset>} Where each box last came to rest. */
+  #rested = new WeakMap();
+  #timer = 0;
+
+  get isUnderWay() {
+    return this.#current !== null;
+  }
+
+  /**
+   * The user is about to scroll this element, or something around it.
+   * @param {Element} target
+   * @param {Draft["taken"]} taken
+   */
+  expect(target, taken = null) {
+    this.#expect(target, this.#current?.moment ?? steps.momentBefore(null), taken);
+    passWheelToParent();
+  }
+
+  /**
+   * A wheel turned in a frame, which passes on what it cannot use. By now this page may have moved.
+   * @param {Element} frame
+   */
+  expectFrom(frame) {
+    const { latest } = steps;
+    if (!this.#current && latest && document.scrollingElement) {
+      const [x, y] = latest.data.viewport;
+      this.#expect(frame, steps.momentOf(latest, null), null).from.set(document.scrollingElement, [x, y]);
+    }
+    this.#awaitPause();
+    passWheelToParent();
+  }
+
+  /**
+   * As `expect`, for a key, which is known to scroll only once the page has let it pass.
+   * @param {Element} target
+   * @param {Moment} moment
+   */
+  expectAfter(target, moment) {
+    this.#expect(target, moment, null);
+  }
+
+  /** @param {Event} event `scroll` or `scrollend` */
+  heard({ target, type }) {
+    const box = target instanceof Element ? target : document.scrollingElement;
+    if (!box) return;
+    // Keys scroll the box that was last pressed, which need not have the focus.
+    if (this.#current && !this.#current.from.has(box)) this.#current.from.set(box, this.#rested.get(box) ?? [0, 0]);
+    if (type === "scrollend") this.#rested.set(box, offsetOf(box));
+    if (!this.#current) return;
+    this.#current.isMoving = type === "scroll";
+    this.#awaitPause();
+  }
+
+  /** Forgets a scroll that the page has taken for something else. */
+  cancel() {
+    this.#current = null;
+  }
+
+  /** Records the scroll that is under way, if anything has moved. */
+  finish() {
+    const scroll = this.#current;
+    this.#current = null;
+    const moves = [...(scroll?.from ?? [])].map(([box, from]) => moveOf(box, from));
+    const [longest] = moves.sort((a, b) => b.distance - a.distance);
+    if (!scroll || !longest || longest.distance < 1) return;
+    const { box, direction, distance } = longest;
+    const isInner = box !== document.scrollingElement && scroll.moment.capture.elements.has(box);
+    const moment = { ...scroll.moment, ...described(isInner ? box : null) };
+    steps.record(moment, "SCROLL", direction, scroll.taken, { distance });
+  }
+
+  /**
+   * @param {Element} target
+   * @param {Moment} moment
+   * @param {Draft["taken"]} taken
+   */
+  #expect(target, moment, taken) {
+    this.#current ??= { moment, from: new Map(), isMoving: false, taken };
+    const { from } = this.#current;
+    for (const box of [...lineage(target), document.scrollingElement]) {
+      if (box && !from.has(box) && !fieldOf(box)?.matches("input")) from.set(box, offsetOf(box));
+    }
+    this.#awaitPause();
+    return this.#current;
+  }
+
+  #awaitPause() {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.finish(), this.#current?.isMoving ? LONGEST_HOLD_MS : PAUSE_MS);
+  }
+}
+
+/**
+ * @param {Element} box
+ * @returns {Offset}
+ */
+function offsetOf(box) {
+  return [box.scrollLeft, box.scrollTop];
+}
+
+/**
+ * @param {Element} box
+ * @param {Offset} from
+ */
+function moveOf(box, [left, top]) {
+  const [across, down] = box.isConnected ? [box.scrollLeft - left, box.scrollTop - top] : [0, 0];
+  const isAcross = Math.abs(across) > Math.abs(down);
+  const direction = isAcross ? (across > 0 ? "right" : "left") : down > 0 ? "down" : "up";
+  return { box, direction, distance: Math.round(Math.abs(isAcross ? across : down)) };
+}
+
+function passWheelToParent() {
+  if (window.parent !== window) window.parent.postMessage({ dualvcrWheel: true }, "*");
+}
+
+const scrolls = new Scrolls();

@@ -1,0 +1,40 @@
+// A task ends in a DONE step, with the final page and the answer.
+
+import { verdictOn } from "./drafts.js";
+import { askFrames } from "./frames.js";
+import { currentView, maskedIn } from "./jumps.js";
+import { keptPage } from "./last-page.js";
+import { isRecorded } from "./state.js";
+import { wholePage } from "./views.js";
+import { watcherOf } from "./watcher.js";
+
+/**
+ * @param {Recording} recording
+ * @param {Pick<Draft, "offer" | "taken">} suggested
+ * @returns {Promise<StepBody>}
+ */
+export async function finalStep(recording, suggested) {
+  const tab = recording.front ?? recording.tabs.at(-1);
+  const isOpen = tab !== undefined && isRecorded(tab);
+  const page = isOpen ? await pageNow(tab) : await keptPage(recording.id);
+  const answer = recording.answer.trim().toWellFormed();
+  const value = answer && isOpen ? ((await maskedIn(tab, answer)) ?? answer) : answer;
+  const offer = suggested.offer ?? (isOpen ? watcherOf(tab).adviser.offer : null);
+  const isLate = !isOpen && page !== null && page.at < (recording.steps.at(-1)?.at ?? 0);
+  return {
+    type: "step",
+    ...{ op: "DONE", value, target: null, role: "", name: "", caption: "" },
+    snapshot: page?.snapshot ?? null,
+    picture: page?.picture ?? null,
+    warnings: isLate ? ["The recording stopped before the page had answered the last action."] : [],
+    ...verdictOn({ offer, taken: suggested.taken }, () => null),
+  };
+}
+
+/** @param {number} tab */
+async function pageNow(tab) {
+  await askFrames(tab, { type: "catchUp" });
+  await watcherOf(tab).upToDate();
+  const view = currentView(tab);
+  return view ? { at: view.at, ...wholePage(view) } : null;
+}

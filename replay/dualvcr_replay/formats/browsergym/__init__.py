@@ -1,0 +1,1 @@
+"""Runs of BrowserGym agents: each step an accessibility tree in text, and an action in Python syntax."""

@@ -1,0 +1,95 @@
+"""BrowserGym's actions, such as `fill('12', 'Oslo')`, as ours. They are parsed, and never run."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from dualvcr_replay.episode.operations import CLICK, DONE, DRAG, ENTER, HOVER, PRESS, SCROLL, SELECT, TYPE
+from dualvcr_replay.sample.model import Action
+
+_LONGEST_ACTION = 100_000
+_CALL = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+_ENDINGS = ("stop", "send_msg_to_user", "report_infeasible")
+
+
+class Performed(NamedTuple):
+    action: Action
+    distance: float | None = None
+
+
+def action_name(source: str) -> str:
+    """What to call an action that has no operation here."""
+    return match[1][:40] if (match := _CALL.fullmatch(source)) else "unreadable"
+
+
+def parse_action(source: str) -> Performed | None:
+    """None for an action that does nothing to the page, such as `noop`, and for one that cannot be read."""
+    match = _CALL.fullmatch(source[:_LONGEST_ACTION])
+    if not match or match[1] not in _READERS:
+        return None
+    name, inside = match[1], match[2] or ""
+    with suppress(SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
+        return _call(name, inside)
+    # Agents often leave a quotation mark in their answer unescaped.
+    return Performed(Action(None, DONE, _text(inside.strip("'\"")))) if name in _ENDINGS else None
+
+
+def _call(name: str, inside: str) -> Performed:
+    with warnings.catch_warnings(action="ignore"):  # About escapes that Python does not know.
+        call = ast.parse(f"action({inside})", mode="eval").body
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        raise ValueError("it is more than one call")
+    keywords = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    result = _READERS[name](*map(ast.literal_eval, call.args), **keywords)
+    return result if isinstance(result, Performed) else Performed(result)
+
+
+def _text(value: object) -> str:
+    """A list, as of options or files, is joined as the recorder joins it."""
+    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
+def _click(bid: object, *_: object, **__: object) -> Action:
+    return Action(_text(bid), CLICK)
+
+
+def _press(bid: object, key_comb: object) -> Action:
+    return Action(_text(bid), ENTER) if key_comb == "Enter" else Action(_text(bid), PRESS, _text(key_comb))
+
+
+def _scroll(delta_x: float, delta_y: float) -> Performed:
+    across, down = float(delta_x), float(delta_y)
+    if not abs(across) + abs(down) < 1e9:
+        raise ValueError("no page is so large")
+    if abs(across) > abs(down):
+        return Performed(Action(None, SCROLL, "right" if across > 0 else "left"), abs(across))
+    return Performed(Action(None, SCROLL, "up" if down < 0 else "down"), abs(down))
+
+
+def _end(*said: object, **named: object) -> Action:
+    return Action(None, DONE, _text(next(iter((*said, *named.values())), "")))
+
+
+_READERS: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(("click", "dblclick", "focus", "check", "uncheck"), _click),
+    **dict.fromkeys(_ENDINGS, _end),
+    "fill": lambda bid, value, *_, **__: Action(_text(bid), TYPE, _text(value)),
+    "clear": lambda bid: Action(_text(bid), TYPE),
+    "select_option": lambda bid, options: Action(_text(bid), SELECT, _text(options)),
+    "hover": lambda bid: Action(_text(bid), HOVER),
+    "press": _press,
+    "keyboard_press": lambda key: Action(None, PRESS, _text(key)),
+    "scroll": _scroll,
+    "drag_and_drop": lambda from_bid, to_bid: Action(_text(from_bid), DRAG, destination=_text(to_bid)),
+    "upload_file": lambda bid, file: Action(_text(bid), "UPLOAD", _text(file)),
+    "goto": lambda url: Action(None, "GOTO", _text(url)),
+    "go_back": lambda: Action(None, "BACK"),
+    "go_forward": lambda: Action(None, "FORWARD"),
+    "tab_focus": lambda index: Action(None, "SWITCH_TAB"),
+}

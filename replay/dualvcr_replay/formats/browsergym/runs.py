@@ -1,0 +1,69 @@
+"""A run as an episode. A record is `{id, site, task, steps: [{tree, action}]}`, as Go-Browse publishes them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from dualvcr_replay.episode.assistance import Text
+from dualvcr_replay.episode.episode import Episode, Labeller, Step
+from dualvcr_replay.errors import UserError, first_problem
+from dualvcr_replay.formats.browsergym.actions import Performed, action_name, parse_action
+from dualvcr_replay.formats.browsergym.capture import AccessibilityTreeCapture
+from dualvcr_replay.limits import MAX_ELEMENTS
+from dualvcr_replay.sample.naming import Naming
+
+_LEFT_OUT = "left_out"
+_MOST_LINES = 4 * MAX_ELEMENTS
+
+
+class _Step(BaseModel):
+    tree: str
+    action: str
+
+
+class _Run(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Text = Field(min_length=1)
+    site: Text = ""
+    task: Text
+    labelled_by: Labeller = "model"
+    steps: list[_Step]
+
+
+def episode_of(record: object, _path: Path) -> Episode:
+    try:
+        run = _Run.model_validate(record)
+    except ValidationError as error:
+        raise UserError(f"not a BrowserGym run ({first_problem(error)})") from error
+    steps, left_out = [], Counter[str]()
+    for number, step in enumerate(run.steps):
+        if step.tree.count("\n") > _MOST_LINES:
+            raise UserError(f"the tree of step {number} has more than {_MOST_LINES:,} lines, which is the limit")
+        if performed := parse_action(step.action):
+            steps.append(_as_step(str(number), AccessibilityTreeCapture(step.tree), performed))
+        else:
+            left_out[action_name(step.action)] += 1
+    details = {"website": run.site, "domain": "", "subdomain": "", **({_LEFT_OUT: dict(left_out)} if left_out else {})}
+    return Episode(run.id, run.task, details, steps).relabelled_by(run.labelled_by)
+
+
+def left_out_of(episode: Episode) -> dict[str, int]:
+    """How many of a run's actions became no step, by their names."""
+    counts = episode.details.get(_LEFT_OUT)
+    return {name: each for name, each in counts.items() if isinstance(each, int)} if isinstance(counts, dict) else {}
+
+
+def _as_step(step_id: str, capture: AccessibilityTreeCapture, performed: Performed) -> Step:
+    """An agent may have named an element that its tree does not have. Such a step has no target."""
+    action = performed.action
+    element, destination = (
+        each if each and capture.keeps(each) else None for each in (action.element, action.destination)
+    )
+    role, name, _ = capture.naming(element) if element else Naming("", "")
+    action = replace(action, element=element, destination=destination)
+    return Step(step_id, capture, action, role, name, distance=performed.distance)

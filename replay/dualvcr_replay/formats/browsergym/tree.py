@@ -1,0 +1,58 @@
+"""Reading the lines of an accessibility tree, such as `[12] textbox 'City' value='Oslo', required`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_LINE = re.compile(
+    rf"(?P<indent>\t*)(?:\[(?P<id>[\w-]+)\] )?(?P<role>[A-Za-z][\w-]*)(?: (?P<name>{_STRING}))?(?P<rest>.*)"
+)
+_PROPERTY = re.compile(rf"[, ] ?(\w+)(?:=({_STRING}|[\w.-]+))?")
+_ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4}|[nrt\\'\"])")
+
+
+@dataclass(frozen=True)
+class TreeLine:
+    depth: int
+    id: str | None
+    role: str
+    name: str
+    properties: dict[str, str]
+
+
+def parse_tree(tree: str) -> list[TreeLine]:
+    """A line that is no node, such as a note that the tree was cut short, is passed over."""
+    return [
+        TreeLine(
+            depth=len(match["indent"]),
+            id=match["id"],
+            role=match["role"],
+            name=_unquoted(match["name"] or ""),
+            properties={name: _unquoted(value or "True") for name, value in _PROPERTY.findall(match["rest"])},
+        )
+        for match in map(_LINE.match, tree.split("\n"))
+        if match
+    ]
+
+
+def reworded(tree: str, reword: Callable[[str], str]) -> str:
+    """The tree with its names and values changed, and its ids and roles as they were."""
+
+    def requoted(match: re.Match[str]) -> str:
+        if match["whole"] is None:  # The tree was cut short inside this string.
+            return reword(match[0])
+        old = _unquoted(match[0])
+        return match[0] if (new := reword(old)) == old else repr(new)
+
+    return re.sub(rf"(?P<whole>{_STRING})|['\"].*", requoted, tree)
+
+
+def _unquoted(literal: str) -> str:
+    """The text of a string as Python's `repr` wrote it. A bare word stays as it is."""
+    if literal[:1] not in ("'", '"'):
+        return literal
+    text = _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), literal[1:-1])
+    return text.encode(errors="replace").decode().replace("\0", "")

@@ -1,0 +1,96 @@
+"""Accepting a suggestion performs its true operation, and records that."""
+
+import pytest
+
+from dualvcr import Action, Prediction
+from dualvcr.server.access import Access
+from dualvcr.server.app import assemble_app
+from dualvcr.server.hosting import hosted, pairing_link
+from dualvcr.server.inference import Inference
+from dualvcr_db.store import Store
+from tests.support.recorder import Recorder
+
+
+class Obedient:
+    """Follows a task such as `HOVER #menu; PRESS - Escape; DRAG #card #bin`, one action a step."""
+
+    def predict(self, sample):
+        orders = sample.task.split("; ")
+        op, *rest = orders[min(len(sample.full_history), len(orders) - 1)].split(" ", 2)
+        ids = {f"#{each.attributes.get('id')}": each.id for each in sample.page.candidates}
+        element, value = [*rest, "", ""][:2]
+        return Prediction(None, Action(ids.get(element), op, "" if value in ids else value, destination=ids.get(value)))
+
+
+@pytest.fixture(scope="module")
+def obedient_browser(new_browser, tmp_path_factory):
+    with Store(tmp_path_factory.mktemp("obedient") / "store.db") as store:
+        app = assemble_app(Access("token"), store, Inference("obedient", Obedient))
+        with hosted(app) as address, new_browser(pairing_link(address, "token")) as extension:
+            yield extension, store
+
+
+@pytest.fixture
+def recorder(obedient_browser, site):
+    recorder = Recorder(*obedient_browser, site)
+    yield recorder
+    recorder.extension.finish()
+    recorder.page.close()
+
+
+def accept_all(recorder, html, task):
+    page = recorder.start(html, task)
+    for number, _ in enumerate(task.split("; "), start=1):
+        recorder.accept("")
+        recorder.wait_for_steps(number)
+    recorder.extension.finish()
+    steps = recorder.whole_steps()[: len(task.split("; "))]
+    assert [step.action.op for step in steps] == [order.split()[0] for order in task.split("; ")]
+    assert {step.assistance.feedback for step in steps} == {"accepted"}
+    return page
+
+
+@pytest.mark.parametrize("button", ["", "<button name=by value=button>Go</button>"])
+def test_enter_sends_the_form(recorder, button):
+    page = accept_all(recorder, f"<form action=/found><input id=q name=q>{button}</form>", "TYPE #q oslo; ENTER #q")
+    page.wait_for_url("**/found?q=oslo" + ("&by=button" if button else ""))
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<style>ul { display: none } @media screen { nav:hover > ul { display: block } }</style>",
+        "<script>onload = () => { menu.hidden = true; nav.onmouseenter = () => menu.hidden = false }</script>",
+    ],
+    ids=["style rule", "script"],
+)
+def test_a_hover_opens_the_menu(recorder, opening):
+    html = f"{opening}<nav id=nav><a id=more href=#>More</a><ul id=menu><li><a id=help href=/help>Help</a></ul></nav>"
+    accept_all(recorder, html, "HOVER #more; CLICK #help").wait_for_url("**/help")
+
+
+def test_keys_scrolling_and_dragging(recorder):
+    page = accept_all(
+        recorder,
+        """<div id=card draggable=true ondragstart="event.dataTransfer.setData('text', 'moved')">Card</div>
+           <div id=bin ondrop="textContent = event.dataTransfer.getData('text')">Bin</div>
+           <dialog id=d>Commands</dialog><div style="height:5000px"></div>
+           <script>onkeydown = (event) => { if (event.ctrlKey && event.key === 'k') d.showModal() }
+                   d.onclose = () => document.title = 'closed'</script>""",
+        "DRAG #card #bin; PRESS - Control+k; PRESS - Escape; SCROLL - down",
+    )
+    assert (page.inner_text("#bin"), page.title()) == ("moved", "closed")
+    assert page.evaluate("scrollY") == recorder.whole_steps()[3].distance > 300
+
+
+def test_navigation_and_the_ending(recorder, site):
+    task = f"CLICK #a; GOTO - {site.address}/elsewhere; RELOAD; BACK; FORWARD; DONE - Oslo"
+    page = accept_all(recorder, "<a id=a href=/next>Onward</a>", task)
+    assert page.url.endswith("/elsewhere")
+    assert (recorder.state()["recording"]["status"], recorder.whole_steps()[-1].action.value) == ("finished", "Oslo")
+
+
+def test_a_model_cannot_send_the_tab_to_a_script_or_a_file(recorder):
+    recorder.start("<a href=#>Link</a>", "GOTO - javascript:alert(1)")
+    with pytest.raises(Exception, match="no web address"):
+        recorder.accept("")
