@@ -154,7 +154,8 @@ interface FrameCapture extends Snapshot {
   content: number;
   /** In a view, a count of the changes that only a picture shows. */
   repaints?: number;
-  /** In a view, how many milliseconds the capture took. */
+  /** In a view, when the capture began and how many milliseconds it took. */
+  capturedAt?: number;
   cost?: number;
 }
 
@@ -179,6 +180,8 @@ interface Draft extends StepLabel, StepDetails {
   tab: number;
   capture: FrameCapture | null;
   target: number | null;
+  /** When the pointer set out for the target. */
+  approachedAt?: number;
   offer: Offer | null;
   taken: { index: number; edited: boolean } | null;
 }

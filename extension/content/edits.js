@@ -69,9 +69,12 @@ class Edits {
     this.#open = { field, moment, initial, current: initial, sent: null, accepted: false };
   }
 
-  /** @param {Point} point at which the prepared field was pressed */
-  pressedAt(point) {
-    if (this.#open) this.#open.moment.point = point;
+  /**
+   * @param {Point} point at which the prepared field was pressed
+   * @param {number} approachedAt
+   */
+  pressedAt(point, approachedAt) {
+    if (this.#open) Object.assign(this.#open.moment, { point, approachedAt });
   }
 
   /**
@@ -139,7 +142,7 @@ class Edits {
       steps.retract(press.ids.slice(0, 1));
       earlierHovers = press.ids.slice(1);
       const offer = taken ? moment.offer : (press.moment.offer ?? moment.offer);
-      moment = { ...moment, offer, point: press.moment.point };
+      moment = { ...moment, offer, point: press.moment.point, approachedAt: press.moment.approachedAt };
     }
     this.#press = null;
     const value = recordedValue(edit, !taken);

@@ -44,7 +44,7 @@ class Gestures {
     if (field instanceof HTMLSelectElement) {
       edits.abandonIfUnchanged();
       edits.prepare(field);
-      edits.pressedAt(pagePoint(event));
+      edits.pressedAt(pagePoint(event), hovers.approachedAt());
       return;
     }
     const target = field ?? controlOf(hit);
@@ -52,7 +52,8 @@ class Gestures {
     edits.close();
     if (matches(target, ":disabled")) return;
     const isBackground = !field && matches(target, "html,body");
-    const moment = { ...steps.momentBefore(isBackground ? null : target), point: pagePoint(event) };
+    const aim = { point: pagePoint(event), approachedAt: hovers.approachedAt() };
+    const moment = { ...steps.momentBefore(isBackground ? null : target), ...aim };
     const ids = steps.record(moment, "CLICK");
     this.#press = { ids, moment, target, box: target.getBoundingClientRect(), x: event.x, y: event.y };
     edits.pressed(ids, moment);

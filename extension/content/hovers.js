@@ -3,6 +3,7 @@
 const LONGEST_TRAIL = 60;
 const SCRIPT_REACTION_MS = 80;
 const ANNOUNCED_REACTION_MS = 1000;
+const AIMING_MS = 700;
 
 /** @typedef {{ element: Element, at: number, before: Capture, offer: Offer | null }} Hover */
 
@@ -26,6 +27,12 @@ class Hovers {
     if (!this.#latest) return;
     this.#trail.unshift({ element, at: Date.now(), before: this.#latest, offer });
     this.#trail.length = Math.min(this.#trail.length, LONGEST_TRAIL);
+  }
+
+  /** When the pointer began its last approach, or now if it has been at rest. */
+  approachedAt() {
+    const now = Date.now();
+    return this.#trail.findLast(({ at }) => now - at < AIMING_MS)?.at ?? now;
   }
 
   forget() {

@@ -163,7 +163,7 @@ async function observe(unhurried) {
   const cost = Date.now() - capture.at;
   changes.reset();
   hovers.observed(capture);
-  return JSON.stringify({ ...capture.data, repaints: changes.repaints, cost }); // A string crosses to the worker in half the time.
+  return JSON.stringify({ ...capture.data, repaints: changes.repaints, capturedAt: capture.at, cost }); // A string crosses to the worker in half the time.
 }
 
 /**

@@ -10,6 +10,7 @@
  * @property {string} name
  * @property {string} caption
  * @property {Point | null} [point] that was pressed
+ * @property {number} [approachedAt] when the pointer set out for it
  * @property {Offer | null} offer
  * @property {Hover[]} hovers that revealed the target
  */
@@ -77,7 +78,11 @@ class Steps {
     const point = moment.target && secrets.liesInHidden(moment.target) ? null : moment.point;
     const id = randomId();
     const step = { target, role, name, caption, op, value, point, ...details };
-    link.post({ type: "draft", capture: capture.data, ...step, offer, taken }, id, at);
+    link.post(
+      { type: "draft", capture: capture.data, ...step, approachedAt: moment.approachedAt, offer, taken },
+      id,
+      at,
+    );
     this.recordedAt = Date.now();
     if (op !== "SCROLL") hovers.forget();
     this.present(null);

@@ -5,13 +5,15 @@ import { pictureFor } from "./views.js";
 
 /** @import { Watcher } from "./watcher.js" */
 
+const LONGEST_APPROACH_MS = 1500;
+
 /**
  * @param {Stamp & Draft} draft
  * @param {Watcher | undefined} watcher
  * @returns {Stamp & StepBody}
  */
 export function completeDraft(draft, watcher) {
-  const { capture, offer: _offer, taken: _taken, tab: _tab, ...step } = draft;
+  const { capture, offer: _offer, taken: _taken, tab: _tab, approachedAt: _approachedAt, ...step } = draft;
   const { at } = step;
   if (!capture) {
     const warnings = ["The page from before an action could not be read."];
@@ -61,6 +63,34 @@ export function completeDraft(draft, watcher) {
       ({ token, key }) => page.indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null,
     ),
   };
+}
+
+/**
+ * Pages answer a pointer that comes near, too late for a picture. Then the step gets the page from just before that,
+ * which the person saw as they aimed, if their target already stood in its place.
+ * @param {Stamp & Draft} draft
+ * @param {Watcher | undefined} watcher
+ * @param {number} previousAt the time of the step before
+ * @returns {Stamp & Draft}
+ */
+export function beforeApproach(draft, watcher, previousAt) {
+  const { capture, target, point, approachedAt, at } = draft;
+  if (!watcher || !capture || target === null || !point || !approachedAt || at - approachedAt > LONGEST_APPROACH_MS)
+    return draft;
+  const { token } = capture;
+  const pictured = watcher.views.filter((view) => view.at <= at && view.image && view.looks.has(token));
+  if (pictured.some((view) => view.looks.get(token) === capture.look)) return draft;
+
+  const view = pictured.find((each) => each.startedAt > previousAt);
+  const earlier = view?.frames.get(token);
+  if (!view || !earlier || watcher.changedBetween(token, view, approachedAt - 1)) return draft;
+  /** @param {number | null | undefined} node */
+  const nodeThen = (node) => (typeof node === "number" ? earlier.keys.indexOf(capture.keys[node]) : null);
+  const [x, y, width, height] = earlier.nodes[nodeThen(target) ?? -1]?.box ?? [0, 0, -1, -1];
+  const stoodThere = x <= point[0] && point[0] <= x + width && y <= point[1] && point[1] <= y + height;
+  if (!stoodThere || `${earlier.viewport}` !== `${capture.viewport}` || nodeThen(draft.destination) === -1)
+    return draft;
+  return { ...draft, capture: earlier, target: nodeThen(target), destination: nodeThen(draft.destination) };
 }
 
 /**

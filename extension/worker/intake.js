@@ -1,6 +1,6 @@
 // Every outbox entry passes here once: it is completed, listed for the panel, and outdates the suggestions.
 
-import { completeDraft } from "./drafts.js";
+import { beforeApproach, completeDraft } from "./drafts.js";
 import { tellFrames } from "./frames.js";
 import { heardDeparture } from "./jumps.js";
 import { reportProblem, state } from "./state.js";
@@ -20,10 +20,20 @@ export async function takeEntry(entry) {
   }
   if (recording && /^(draft|revise|retract)$/.test(entry.type)) historyChanged(recording, entry);
 
-  if (entry.type === "draft") await watchers.get(entry.tab)?.looking;
-  const change = entry.type === "draft" ? completeDraft(entry, watchers.get(entry.tab)) : entry;
+  const change = entry.type === "draft" ? await completed(entry, recording) : entry;
   if (recording) list(recording, change);
   return change;
+}
+
+/**
+ * @param {Stamp & Draft} draft
+ * @param {Recording | null} recording
+ */
+async function completed(draft, recording) {
+  const watcher = watchers.get(draft.tab);
+  await watcher?.looking;
+  const previousAt = recording?.steps.findLast(({ at }) => at < draft.at)?.at ?? 0;
+  return completeDraft(beforeApproach(draft, watcher, previousAt), watcher);
 }
 
 /** @param {string} id of a step that is gone */

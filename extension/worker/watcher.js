@@ -46,13 +46,14 @@ export class Watcher {
   }
 
   /**
-   * Whether a frame changed after a view of it was begun, and before a given time.
+   * Whether a frame changed after a view captured it, and before a given time.
    * @param {string} token
    * @param {View} view
    * @param {number} time
    */
   changedBetween(token, view, time) {
-    return this.#changes.some((change) => change.token === token && change.at >= view.startedAt && change.at <= time);
+    const since = view.frames.get(token)?.capturedAt ?? view.startedAt;
+    return this.#changes.some((change) => change.token === token && change.at >= since && change.at <= time);
   }
 
   /** Resolves once the newest view is of the page as it stands, or after a while if the page never rests. */

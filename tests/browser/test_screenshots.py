@@ -90,3 +90,12 @@ def test_a_tab_that_is_not_in_front_has_no_picture(recorder, site):
     page.click("button")
     recorder.finish()
     assert (recorder.steps[1].row.screenshot_state, recorder.steps[1].image) == ("missing", None)
+
+
+def test_what_the_approaching_pointer_changes_does_not_cost_the_step_its_picture(recorder):
+    page = recorder.start("""<button onmouseover="tip.hidden = false">Save</button><p id=tip hidden>Saves it</p>""")
+    recorder.settle()
+    page.click("button")
+    assert recorder.finish() == ["[button]  Save -> CLICK"]
+    (step,) = recorder.steps
+    assert (step.row.screenshot_state, step.words) == ("fresh", "Save")
