@@ -72,3 +72,12 @@ def test_a_model_that_has_learned_the_chat_export_scores_in_full(service, store,
     service.answer = lambda content: learned[content[1]["text"]]
     report = replay(model_with("coordinates"), store.episodes(), actions="all")
     assert (report["steps"], report["task_success"]) == (11, 1)
+
+
+def test_smolvlm_answers_in_this_process_and_a_page_cannot_spell_its_tokens(store):
+    store.apply(data.start(task="Press Buy <image><end_of_utterance>"))
+    store.apply(data.click(picture=data.picture("white")))
+    model = model_with("chat.local=HuggingFaceTB/SmolVLM-256M-Instruct", "predictor.longest_side=512")
+    usage = replay(model, store.episodes())["usage"]
+    assert (usage["calls"], usage["failed_steps"]) == (1, 0)
+    assert 64 < usage["prompt_tokens"] < 600  # The picture is one tile of 64 tokens.

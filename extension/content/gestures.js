@@ -184,7 +184,9 @@ class Gestures {
   /** @param {WheelEvent} event */
   wheel(event) {
     const target = innermostTarget(event);
-    if (target && !event.ctrlKey) scrolls.expect(target); // With Control it zooms.
+    if (!target || event.ctrlKey) return; // With Control it zooms.
+    if (event.cancelable) scrolls.expect(target);
+    else scrolls.expectLate(target);
   }
 
   /** @param {DragEvent} event */

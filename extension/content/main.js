@@ -77,7 +77,7 @@ function onPossibleChange(event) {
 function onWindowMessage(event) {
   if (hearIntroduction(event) && link.assignment) changes.report(true);
   const frame = frameWithWheel(event);
-  if (frame && link.assignment) scrolls.expectFrom(frame);
+  if (frame && link.assignment) scrolls.expectLate(frame);
 }
 
 /** @param {PageTransitionEvent} event */

@@ -125,7 +125,7 @@ class NameComputation {
     let text = generatedText(element, "::before");
     for (const child of Array.isArray(children) ? children : children.childNodes) {
       if (text.length > 2 * LONGEST_NAME || this.#visited.size > MOST_VISITS) break;
-      if (child instanceof Text && showsText) text += transformed(child.data.replace(/\s+/g, " "), textTransform);
+      if (child instanceof Text && showsText) text += asShown(child.data, textTransform);
       else if (child instanceof Element) text += this.#fromChild(child, traversal);
     }
     return text + generatedText(element, "::after");
@@ -207,7 +207,16 @@ function generatedText(element, pseudo) {
 }
 
 /**
- * A name has the case that people see.
+ * A name has the case that people see. Secrets are masked first, as they would not be recognised in another case.
+ * @param {string} text
+ * @param {string} transform
+ */
+function asShown(text, transform) {
+  const parts = secrets.mask(text).replace(/\s+/g, " ").split(MASK);
+  return parts.map((part) => transformed(part, transform)).join(MASK);
+}
+
+/**
  * @param {string} text
  * @param {string} transform
  */

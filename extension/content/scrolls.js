@@ -35,17 +35,24 @@ class Scrolls {
   }
 
   /**
-   * A wheel turned in a frame, which passes on what it cannot use. By now this page may have moved.
-   * @param {Element} frame
+   * As `expect`, when the page may have moved already: Chrome did not wait for us, or the wheel turned in a frame,
+   * which passes on what it cannot use. The last capture and the last resting places tell how things stood.
+   * @param {Element} target
    */
-  expectFrom(frame) {
-    const { latest } = steps;
-    if (!this.#current && latest && document.scrollingElement) {
+  expectLate(target) {
+    const [{ latest }, page] = [steps, document.scrollingElement];
+    if (!this.#current && latest && page) {
       const [x, y] = latest.data.viewport;
-      this.#expect(frame, steps.momentOf(latest, null), null).from.set(document.scrollingElement, [x, y]);
+      const [left, top] = this.#rested.get(page) ?? [x, y];
+      const isFromBefore = x === left && y === top && (x !== scrollX || y !== scrollY);
+      const { from } = this.#expect(
+        target,
+        isFromBefore ? steps.momentOf(latest, null) : steps.momentBefore(null),
+        null,
+      );
+      for (const [box, offset] of from) from.set(box, box === page ? [left, top] : (this.#rested.get(box) ?? offset));
     }
-    this.#awaitPause();
-    passWheelToParent();
+    this.expect(target);
   }
 
   /**

@@ -65,7 +65,7 @@ export async function maskedIn(tab, text) {
   // A page that has only just arrived may not have its content scripts yet.
   for (const wait of PATIENCE_MS) {
     await new Promise((resolve) => setTimeout(resolve, wait));
-    const masked = await askFrame(tab, 0, { type: "mask", text });
+    const masked = await askFrame(tab, 0, { type: "mask", text }, 1000);
     if (masked !== undefined) return masked ?? undefined;
   }
   return undefined;

@@ -284,16 +284,23 @@ def test_secrets_stay_out_of_keys_messages_points_and_the_answer(recorder):
     recorder.extension.command("configure", settings={"selectors": [".keypad"]})
     page = recorder.start(
         """<label>Password <input id=p type=password></label><button class=keypad>7</button>
-           <button id=show onclick="alert('You typed ' + p.value)">Show</button>"""
+           <button id=show onclick="alert('You typed ' + p.value); copy.append(p.value)">Show</button>
+           <button id=copy style="text-transform:uppercase">Copy </button>"""
     )
     page.on("dialog", lambda dialog: dialog.accept())
     page.keyboard.press("h")  # The focus has missed the field.
     page.fill("#p", "hunter2-canary")
     page.click(".keypad")
     page.click("#show")
+    page.click("#copy")
     recorder.extension.command("finish", rejected=False, answer="It is hunter2-canary")
     lines = recorder.finish_whole()
-    assert [lines[0], *lines[-2:]] == [f"PRESS: {MASK}", f"[dialog]  You typed {MASK} -> ACCEPT", f"DONE: It is {MASK}"]
+    assert [lines[0], *lines[-3:]] == [
+        f"PRESS: {MASK}",
+        f"[dialog]  You typed {MASK} -> ACCEPT",
+        f"[button]  COPY {MASK} -> CLICK",
+        f"DONE: It is {MASK}",
+    ]
     assert recorder.whole_steps()[2].action.point is None
 
 

@@ -92,7 +92,7 @@ class StageBuilder:
         if self._settings.chat.local and isinstance(self._settings.predictor, VlmSettings):
             from dualvcr.models.vlm.local import LocalVisionChat
 
-            return LocalVisionChat.load(self.loader)
+            return LocalVisionChat.load(self.loader, self._settings.predictor.longest_side)
         if self._settings.chat.local:
             from dualvcr.models.alltogether.local import LocalChat
 

@@ -15,6 +15,8 @@ from dualvcr.models.alltogether.calls import CallFailedError, Reply
 from dualvcr.models.backbones.loader import NetworkLoader
 
 _REPLY_TOKENS = 96
+_OPENING = '{"op": "'
+"""Every answer begins so. Small models that have to find the form themselves describe the picture instead."""
 
 
 class LocalVisionChat:
@@ -28,10 +30,14 @@ class LocalVisionChat:
         self._control_tokens = re.compile("|".join(re.escape(each) for each in control_tokens if each.strip()))
 
     @classmethod
-    def load(cls, loader: NetworkLoader) -> LocalVisionChat:
+    def load(cls, loader: NetworkLoader, longest_side: int) -> LocalVisionChat:
         pretrained = loader.pretrained(loader.checkpoint.settings.chat.local)
         model = pretrained.model(AutoModelForImageTextToText, dtype=loader.precision)
-        return cls(model.to(loader.device), pretrained.processor())
+        processor = pretrained.processor()
+        size = processor.image_processor.size
+        if size.get("longest_edge") and not size.get("shortest_edge"):  # SmolVLM would scale every picture up to this.
+            size["longest_edge"] = longest_side
+        return cls(model.to(loader.device), processor)
 
     @torch.inference_mode()
     def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
@@ -39,13 +45,14 @@ class LocalVisionChat:
         text = self._control_tokens.sub(lambda token: " ".join(token[0]), prompt)
         images = [{"type": "image", "image": Image.open(io.BytesIO(picture))}] if picture else []
         turn = {"role": "user", "content": [*images, {"type": "text", "text": text}]}
+        opening = {"role": "assistant", "content": [{"type": "text", "text": _OPENING}]}
         with self._speaking:
             inputs = self._processor.apply_chat_template(
-                [turn], add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
+                [turn, opening], continue_final_message=True, tokenize=True, return_dict=True, return_tensors="pt"
             ).to(self._model.device, self._model.dtype)
             asked = inputs["input_ids"].shape[1]
             output = self._model.generate(**inputs, max_new_tokens=_REPLY_TOKENS, do_sample=False)[0, asked:]
             answer = str(self._processor.decode(output, skip_special_tokens=True))
         if not answer.strip():
             raise CallFailedError("the model gave an empty reply")
-        return Reply(answer, {"calls": 1, "prompt_tokens": asked, "completion_tokens": len(output)})
+        return Reply(_OPENING + answer, {"calls": 1, "prompt_tokens": asked, "completion_tokens": len(output)})
