@@ -98,6 +98,7 @@ interface ModelStatus {
   detail: string;
   /** The host to which the model sends page text, unless that is the server's own machine. */
   service: string;
+  sends_screenshots?: boolean;
 }
 
 /** A line of the team's task list. */

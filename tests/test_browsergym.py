@@ -30,6 +30,11 @@ from tests.support import command, data, whole
         ("drag_and_drop('11', '20')", Action("11", "DRAG", destination="20")),
         ("go_back", Action(None, "BACK")),
         ("stop('It's $4 (net)')", Action(None, "DONE", "It's $4 (net)")),
+        ("stop('It is called \"Tea\\", Action(None, "DONE", 'It is called "Tea')),
+        ('click("398\\', Action("398", "CLICK")),
+        ("fill('20', 'I'm here')", Action("20", "TYPE", "I'm here")),
+        ("goto('http://a.example/')}", Action(None, "GOTO", "http://a.example/")),
+        ('click("My cart\\', None),
         ("report_infeasible(reason='Closed')", Action(None, "DONE", "Closed")),
         *(
             (source, None)

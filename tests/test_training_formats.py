@@ -189,3 +189,20 @@ def test_a_format_that_cannot_be_read_back_says_so(store, tmp_path, name):
 def test_a_name_or_an_observation_that_does_not_fit_the_format_is_refused(name, options, cause):
     with pytest.raises(UserError, match=cause):
         write_episodes([], Path(name), *options)
+
+
+def test_a_card_counts_only_what_its_format_holds(store, tmp_path):
+    whole.record(store).apply(data.click())  # This step has no screenshot.
+    for change in data.start("asked", "Is it open?"), whole.step("DONE", "asked", value="Yes"):
+        store.apply(change)
+    in_mind2web = write_dataset(store.episodes, Recipe("tests", "json", 0.3, 0), tmp_path / "json").splits
+    assert {name: (each.tasks, each.steps) for name, each in in_mind2web.items()} == {"train": (1, 4)}
+    (chat,) = write_dataset(
+        store.episodes, Recipe("tests", "chat", 0, 0, "screenshot"), tmp_path / "chat"
+    ).splits.values()
+    assert (
+        chat.steps
+        == chat.operations.total()
+        == len((tmp_path / "chat" / "train.jsonl").read_bytes().splitlines())
+        == 12
+    )

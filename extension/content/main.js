@@ -24,9 +24,14 @@ const HINT_EVENTS = ["pointerover", "focusin", "transitionend", "animationend", 
 function onGesture(event) {
   if (!link.listening || !event.isTrusted || isActing) return;
   if (event instanceof KeyboardEvent && isOwnShortcut(event)) return;
-  const handler = GESTURE_EVENTS[/** @type {keyof typeof GESTURE_EVENTS} */ (event.type)] ?? "wheel";
+  const handler = GESTURE_EVENTS[/** @type {keyof typeof GESTURE_EVENTS} */ (event.type)];
   capturing(() => gestures[handler](/** @type {never} */ (event)));
   if (event.type === "click") hoverStyle.remove();
+}
+
+/** @param {Event} event */
+function onWheel(event) {
+  if (link.listening && event.isTrusted) capturing(() => gestures.wheel(/** @type {WheelEvent} */ (event)));
 }
 
 /** @param {Event} event */
@@ -115,7 +120,7 @@ function listen() {
 function listenWhileRecorded(isRecorded) {
   const change = isRecorded ? "addEventListener" : "removeEventListener";
   // A passive listener would hear the wheel only after the page had moved.
-  window[change]("wheel", onGesture, /** @type {AddEventListenerOptions} */ ({ capture: true, passive: false }));
+  window[change]("wheel", onWheel, /** @type {AddEventListenerOptions} */ ({ capture: true, passive: false }));
   if (window !== window.top) return;
   for (const listener of [departures.beforeunload, link.handOver]) window[change]("beforeunload", listener, true);
   navigation[change]("navigate", /** @type {EventListener} */ (departures.navigate));
@@ -209,7 +214,7 @@ async function onWorkerMessage(message) {
     case "traverse":
       return departures.traverse(message.by);
     case "boundary":
-      if (message.at > Date.now()) scrolls.finish();
+      if (message.at > Date.now()) scrolls.finish(); // The recording is stopping.
       return edits.closeIfBefore(message.at);
     case "catchUp":
       return catchUp();

@@ -114,7 +114,12 @@ byId("leave").onclick = () => send({ type: "leave" });
 byId("pause").onclick = () => send({ type: "pause" });
 byId("resume").onclick = () => send({ type: "resume" });
 byId("undo").onclick = () => send({ type: "undo" });
-byId("finish").onclick = () => send({ type: "finish", rejected: false, answer: byId("answer").value });
+byId("finish").onclick = async () => {
+  byId("finish").disabled = true; // The final page takes a moment, and a second click would find no task.
+  await send({ type: "finish", rejected: false, answer: byId("answer").value }).finally(() => {
+    byId("finish").disabled = false;
+  });
+};
 byId("answer").oninput = () => send({ type: "answer", answer: byId("answer").value });
 byId("reject").onclick = () => send({ type: "finish", rejected: true });
 byId("adopt").onclick = () => state?.tab && send({ type: "adopt", tab: state.tab.id });

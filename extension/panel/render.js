@@ -86,7 +86,8 @@ function whatLeaves({ settings, model }) {
   const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(server);
   const recipients = [!isLocal && `the server ${server}`, model?.service && `the model at ${model.service}`];
   const words = recipients.filter(Boolean).join(" and to ");
-  return words && `Page text leaves this machine. While you record, it goes to ${words}.`;
+  const pictures = model?.service && model.sends_screenshots ? " So do screenshots." : "";
+  return words && `Page text leaves this machine. While you record, it goes to ${words}.${pictures}`;
 }
 
 /** @param {Settings} settings */

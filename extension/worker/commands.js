@@ -3,7 +3,7 @@
 import { connection } from "./connection.js";
 import { finalStep } from "./ending.js";
 import { askFrames, reassign } from "./frames.js";
-import { inTurn, turnedTo } from "./jumps.js";
+import { inTurn, jumpsSettled, turnedTo } from "./jumps.js";
 import { forgetPage } from "./last-page.js";
 import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
@@ -55,7 +55,7 @@ export async function run(command) {
       return capturePage(command.tab ?? (await requireFrontTab()).id);
     case "catchUp":
       await Promise.all((state.recording?.tabs ?? []).map((tab) => askFrames(tab, { type: "catchUp" })));
-      await inTurn(async () => {});
+      await jumpsSettled();
       await outbox.takeIn();
       return panelState();
     case "state":
@@ -208,7 +208,7 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
 /** @param {Recording} recording */
 async function endEdits(recording) {
   await Promise.all(recording.tabs.map((tab) => askFrames(tab, { type: "boundary", at: Number.MAX_SAFE_INTEGER })));
-  await inTurn(async () => {});
+  await jumpsSettled();
   await outbox.takeIn();
 }
 

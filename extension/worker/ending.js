@@ -23,7 +23,12 @@ export async function finalStep(recording, suggested) {
   const isLate = !isOpen && page !== null && page.at < (recording.steps.at(-1)?.at ?? 0);
   return {
     type: "step",
-    ...{ op: "DONE", value, target: null, role: "", name: "", caption: "" },
+    op: "DONE",
+    value,
+    target: null,
+    role: "",
+    name: "",
+    caption: "",
     snapshot: page?.snapshot ?? null,
     picture: page?.picture ?? null,
     warnings: isLate ? ["The recording stopped before the page had answered the last action."] : [],

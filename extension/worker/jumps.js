@@ -41,6 +41,11 @@ export function inTurn(work) {
   return lastJump;
 }
 
+/** Resolves once every browser event so far has been dealt with. */
+export function jumpsSettled() {
+  return lastJump;
+}
+
 /** @param {Stamp & Departure} departure */
 export function heardDeparture(departure) {
   const trail = trailOf(departure.tab);

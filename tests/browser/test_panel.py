@@ -114,3 +114,16 @@ def test_the_panel_says_when_the_model_is_not_sure(new_browser, store, site):
         page.evaluate("document.body.innerHTML = '<button>Choose a colour</button>'")
         expect(panel.locator("#suggestions li").first).to_contain_text("Choose a colour")
         expect(panel.get_by_text("Not sure")).to_be_hidden()
+
+
+def test_the_answer_is_kept_as_it_is_typed_and_finishing_stores_it(recorder):
+    page = recorder.start("<button>Look</button>")
+    panel = recorder.open_panel()
+    panel.fill("#answer", "Two <b>cards</b>")
+    page.click("button")
+    panel.reload()
+    expect(panel.locator("#answer")).to_have_value("Two <b>cards</b>")
+    panel.dblclick("#finish")
+    panel.locator("#steps").get_by_text("Two <b>cards</b>").wait_for()
+    assert panel.is_hidden("#error")
+    assert recorder.finish_whole() == ["[button]  Look -> CLICK", "DONE: Two <b>cards</b>"]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from dualvcr.models.pipeline import Pipeline
+from dualvcr.models.settings import VlmSettings
 from dualvcr.server.access import is_loopback
 from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggestions
 from dualvcr.server.suggestions import Question
@@ -89,7 +90,8 @@ class Inference:
         model, name = None, self.status.name
         try:
             model = load()
-            status = ModelStatus(name=name, state="ready", service=_outside_host(model))
+            looks = isinstance(model, Pipeline) and isinstance(model.settings.predictor, VlmSettings)
+            status = ModelStatus(name=name, state="ready", service=_outside_host(model), sends_screenshots=looks)
         except Exception as error:
             status = ModelStatus(name=name, state="failed", detail=first_line(error))
             logger.error(

@@ -66,6 +66,7 @@ class ModelStatus(BaseModel):
     detail: str = ""
     service: str = ""
     """The host to which the model sends page text, unless that is the server's own machine."""
+    sends_screenshots: bool = False
 
 
 class Welcome(BaseModel):

@@ -36,7 +36,8 @@ def write_dataset(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, out
 
 
 def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Path) -> Card:
-    if not (keys := list(map(SplitKeys.of, episodes()))):
+    file_format = recipe.file_format
+    if not (keys := [SplitKeys.of(each) for each in episodes() if file_format.has_all_actions or _fits_mind2web(each)]):
         raise UserError("there is no task to write; check the filters")
     if twice := [id_ for id_, number in Counter(each.id for each in keys).items() if number > 1]:
         raise UserError(f"two tasks have the id {twice[0]}; name each file once")
@@ -47,21 +48,24 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
 
     def counted(steps: Iterable[Step]) -> Iterator[Step]:
         for step in steps:
-            assistance[step.assisted] += recipe.file_format.has_all_actions or step.is_in_mind2web
+            assistance[step.assisted] += file_format.has_all_actions or step.is_in_mind2web
             yield step
 
-    file_format = recipe.file_format
     for name, ids in splits.items():
         if not ids:
             continue
         path = folder / f"{name}{recipe.suffix}"
         members = (replace(each, steps=counted(each.steps)) for each in episodes() if each.id in ids)
-        if not write_episodes(members, path, recipe.format, recipe.observation).episodes:
+        written = write_episodes(members, path, recipe.format, recipe.observation)
+        if not written.episodes:
             raise UserError(f"no step of {name} can be written in the format {recipe.format}; choose another")
         if path != (table := folder / recipe.table_of(name)):
             _copy_into_table(path, recipe, table)
         held = read_episodes([path]) if file_format.is_read else (each for each in episodes() if each.id in ids)
         files[name] = _Survey.of(held, "all" if file_format.has_all_actions else "mind2web")
+        if not file_format.is_read:  # The survey was of what the writer was given.
+            files[name].contents.steps -= written.left_out.total()
+            files[name].contents.operations -= written.left_out
     for name, key, task in leaks({name: survey.keys for name, survey in files.items()}):
         raise UserError(f"task {task.id} of {name} shares its {key} with training: it changed meanwhile; try again")
     card = Card(
@@ -74,6 +78,16 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
     (folder / "README.md").write_text(card.markdown(), encoding="utf-8")
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return card
+
+
+def _fits_mind2web(episode: Episode) -> bool:
+    """A task that has steps, but none that Mind2Web can hold, would only take a place in a split."""
+    has_steps = False
+    for step in episode.steps:
+        if step.is_in_mind2web:
+            return True
+        has_steps = True
+    return not has_steps
 
 
 def _copy_into_table(path: Path, recipe: Recipe, table: Path) -> None:

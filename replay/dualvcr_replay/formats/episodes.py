@@ -101,8 +101,8 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
 
 
 def episode_of(record: dict[str, Any], _path: Path) -> Episode:
-    if (version := record["format_version"]) != FORMAT_VERSION:
-        raise UserError(f"it has version {str(version)[:20]} of the episode format; upgrade dualvcr")
+    if (version := str(record["format_version"])) != str(FORMAT_VERSION):
+        raise UserError(f"it has version {version[:20]} of the episode format; upgrade dualvcr")
     try:
         line = _Episode.model_validate(record)
     except ValidationError as error:

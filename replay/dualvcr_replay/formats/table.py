@@ -128,7 +128,7 @@ FORMATS = {
             "browsergym",
             "BrowserGym runs",
             "dualvcr_replay.formats.browsergym.runs",
-            record_keys=("task", "steps"),
+            record_keys=("steps",),
             is_read=True,
         ),
     )

@@ -13,13 +13,16 @@ from dualvcr_replay.episode.operations import CLICK, DONE, DRAG, ENTER, HOVER, P
 from dualvcr_replay.sample.model import Action
 
 _LONGEST_ACTION = 100_000
-_CALL = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
+_CALL = re.compile(r"\s*(\w+)\s*+(?:\((.*))?", re.DOTALL)
+_BID = re.compile(r"""["']([a-z]*\d+)["'\\]*""")
+_BID_AND_TEXT = re.compile(r"""["']([a-z]*\d+)["'], ?["'](.*)["']""", re.DOTALL)
 _ENDINGS = ("stop", "send_msg_to_user", "report_infeasible")
 
 
 class Performed(NamedTuple):
     action: Action
     distance: float | None = None
+    is_repaired: bool = False
 
 
 def action_name(source: str) -> str:
@@ -32,16 +35,27 @@ def parse_action(source: str) -> Performed | None:
     match = _CALL.fullmatch(source[:_LONGEST_ACTION])
     if not match or match[1] not in _READERS:
         return None
-    name, inside = match[1], match[2] or ""
+    name, inside = match[1], (match[2] or ")").rstrip().removesuffix("}")
     with suppress(SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
         return _call(name, inside)
-    # Agents often leave a quotation mark in their answer unescaped.
-    return Performed(Action(None, DONE, _text(inside.strip("'\"")))) if name in _ENDINGS else None
+    action = _repaired(name, inside.removesuffix(")"))
+    return Performed(action, is_repaired=True) if action else None
+
+
+def _repaired(name: str, inside: str) -> Action | None:
+    """Agents leave quotation marks unescaped, and logs cut actions short. This reads those that leave no doubt."""
+    if name in _ENDINGS:
+        return Action(None, DONE, _text(inside.strip("'\"\\")))
+    if _READERS[name] is _click and (match := _BID.fullmatch(inside)):
+        return Action(match[1], CLICK)
+    if name == "fill" and (match := _BID_AND_TEXT.fullmatch(inside)):
+        return Action(match[1], TYPE, _text(match[2]))
+    return None
 
 
 def _call(name: str, inside: str) -> Performed:
     with warnings.catch_warnings(action="ignore"):  # About escapes that Python does not know.
-        call = ast.parse(f"action({inside})", mode="eval").body
+        call = ast.parse(f"action({inside}", mode="eval").body
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         raise ValueError("it is more than one call")
     keywords = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}

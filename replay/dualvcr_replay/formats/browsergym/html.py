@@ -52,6 +52,7 @@ def cleaned_page(lines: Sequence[TreeLine]) -> tuple[str, list[Candidate]]:
     """The HTML, and its candidates: every node that has an id."""
     root, candidates = etree.Element("html"), []
     open_nodes = [(-1, root)]
+    names: dict[etree._Element, str] = {}
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         while open_nodes[-1][0] >= line.depth:
             open_nodes.pop()
@@ -66,10 +67,14 @@ def cleaned_page(lines: Sequence[TreeLine]) -> tuple[str, list[Candidate]]:
             if not _is_named_from_outside(line) and not (following and following.depth > line.depth):
                 _add_text(node, line.name)
             elif line.name and line.role in _CONTROL_ROLES:
-                node.set("aria_label", xml_text(line.name))
+                names[node] = xml_text(line.name)
             if line.id:
                 clickable = {"is_clickable": "true"} if line.role in _CONTROL_ROLES else {}
                 candidates.append(Candidate(line.id, tag_of(line), None, attributes | clickable))
+    for node, name in names.items():
+        inside = "".join(each.text or each.get("alt", "") for each in node.iter())
+        if "".join(name.split()) != "".join(inside.split()):
+            node.set("aria_label", name)
     etree.indent(root)
     return etree.tostring(root, encoding="unicode"), candidates
 

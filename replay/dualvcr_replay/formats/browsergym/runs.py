@@ -66,4 +66,5 @@ def _as_step(step_id: str, capture: AccessibilityTreeCapture, performed: Perform
     )
     role, name, _ = capture.naming(element) if element else Naming("", "")
     action = replace(action, element=element, destination=destination)
-    return Step(step_id, capture, action, role, name, distance=performed.distance)
+    warnings = ("The source's action was malformed or cut short, and was repaired.",) if performed.is_repaired else ()
+    return Step(step_id, capture, action, role, name, distance=performed.distance, warnings=warnings)
