@@ -51,21 +51,13 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
             assistance[step.assisted] += file_format.has_all_actions or step.is_in_mind2web
             yield step
 
+    def members(ids: set[str]) -> Iterator[Episode]:
+        return (each for each in episodes() if each.id in ids)
+
     for name, ids in splits.items():
-        if not ids:
-            continue
-        path = folder / f"{name}{recipe.suffix}"
-        members = (replace(each, steps=counted(each.steps)) for each in episodes() if each.id in ids)
-        written = write_episodes(members, path, recipe.format, recipe.observation)
-        if not written.episodes:
-            raise UserError(f"no step of {name} can be written in the format {recipe.format}; choose another")
-        if path != (table := folder / recipe.table_of(name)):
-            _copy_into_table(path, recipe, table)
-        held = read_episodes([path]) if file_format.is_read else (each for each in episodes() if each.id in ids)
-        files[name] = _Survey.of(held, "all" if file_format.has_all_actions else "mind2web")
-        if not file_format.is_read:  # The survey was of what the writer was given.
-            files[name].contents.steps -= written.left_out.total()
-            files[name].contents.operations -= written.left_out
+        if ids:
+            to_write = (replace(each, steps=counted(each.steps)) for each in members(ids))
+            files[name] = _write_split(name, to_write, members(ids), recipe, folder)
     for name, key, task in leaks({name: survey.keys for name, survey in files.items()}):
         raise UserError(f"task {task.id} of {name} shares its {key} with training: it changed meanwhile; try again")
     card = Card(
@@ -78,6 +70,26 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
     (folder / "README.md").write_text(card.markdown(), encoding="utf-8")
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return card
+
+
+def _write_split(
+    name: str, episodes: Iterable[Episode], again: Iterable[Episode], recipe: Recipe, folder: Path
+) -> _Survey:
+    """Write a split and survey its file. If the format cannot be read back, the same episodes are surveyed `again`."""
+    file_format, path = recipe.file_format, folder / f"{name}{recipe.suffix}"
+    written = write_episodes(episodes, path, recipe.format, recipe.observation)
+    if not written.episodes:
+        raise UserError(f"no step of {name} can be written in the format {recipe.format}; choose another")
+    if path != (table := folder / recipe.table_of(name)):
+        _copy_into_table(path, recipe, table)
+
+    actions: Actions = "all" if file_format.has_all_actions else "mind2web"
+    if file_format.is_read:
+        return _Survey.of(read_episodes([path]), actions)
+    survey = _Survey.of(again, actions)
+    survey.contents.steps -= written.left_out.total()
+    survey.contents.operations -= written.left_out
+    return survey
 
 
 def _fits_mind2web(episode: Episode) -> bool:
