@@ -94,3 +94,16 @@ def test_a_model_cannot_send_the_tab_to_a_script_or_a_file(recorder):
     recorder.start("<a href=#>Link</a>", "GOTO - javascript:alert(1)")
     with pytest.raises(Exception, match="no web address"):
         recorder.accept("")
+
+
+def test_turning_to_another_tab(recorder, site):
+    first = site.add("first", "<a href=/other target=_blank>Open</a>")
+    page = recorder.start(first, f"CLICK; SWITCH_TAB - {first}")
+    with page.expect_popup() as opened:
+        page.click("a")
+    opened.value.wait_for_load_state()
+    recorder.accept("")
+    recorder.wait_for_steps(2)
+    assert recorder.finish_whole() == ["[link]  Open -> CLICK", f"SWITCH_TAB: {first}"]
+    assert recorder.whole_steps()[1].assistance.feedback == "accepted"
+    opened.value.close()

@@ -311,3 +311,28 @@ def test_a_paused_task_ends_with_the_last_page_that_was_recorded(recorder):
     page.evaluate("document.body.append('Private')")
     assert recorder.finish_whole() == []
     assert words(recorder.whole_steps()[0]) == "Public"
+
+
+def test_a_finger_scrolls_and_presses_nothing(recorder):
+    page = recorder.start("<button style='width:400px;height:400px'>Go</button>" + TALL)
+    recorder.settle()
+    browser = page.context.new_cdp_session(page)
+    browser.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": 200, "y": 350}]})
+    for y in range(330, 100, -20):
+        browser.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [{"x": 200, "y": y}]})
+    browser.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_function("scrollY > 100")
+    assert recorder.finish_whole() == ["SCROLL: down"]
+
+
+def test_files_that_are_dropped_on_the_page_are_an_upload(recorder, tmp_path):
+    (tmp_path / "plan.pdf").write_text("private content")
+    page = recorder.start(
+        "<div id=zone ondragover='event.preventDefault()' ondrop='event.preventDefault()'>Drop here</div>"
+    )
+    browser, (x, y) = page.context.new_cdp_session(page), centre(page, "#zone")
+    dragged = {"items": [], "files": [str(tmp_path / "plan.pdf")], "dragOperationsMask": 1}
+    for stage in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": stage, "x": x, "y": y, "data": dragged})
+    recorder.wait_for_steps(1)
+    assert recorder.finish_whole() == ["[div]  Drop here -> UPLOAD: plan.pdf"]
