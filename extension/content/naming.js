@@ -142,7 +142,8 @@ class NameComputation {
     const text = isWalledOff
       ? (child.getAttribute("aria-label") ?? "")
       : this.alternative(child, { ...traversal, isPart: true });
-    const runsOn = /^(inline|contents)$/.test(styleOf(child).display) && !matches(child, "br");
+    const runsOn =
+      /^(inline|contents)$/.test(styleOf(child).display) && !matches(child, "br") && !traversal.includesHidden;
     return runsOn ? text : ` ${text} `;
   }
 }

@@ -75,7 +75,7 @@ def test_a_whole_task_goes_through_record_review_export_import_and_replay(playwr
         command.running("record", site.add("shop", SHOP), *arguments, until="Recording") as process,
         Store(db) as store,
     ):
-        whole.record(store, "of another process")
+        whole.record(store, "of-another-process")
         (page,) = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].pages
         page.on("dialog", lambda dialog: dialog.accept())
         for action in (
@@ -92,7 +92,7 @@ def test_a_whole_task_goes_through_record_review_export_import_and_replay(playwr
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(timeout=90) == 0
         assert "Saved 6 steps" in process.stdout.read()
-        store.delete(["of another process"])
+        store.delete(["of-another-process"])
         visit = store.review.visit(OWNER, 1, 6)
         store.review.edit(OWNER, 1, visit.session.version, SetOperation(step=visit.step.id, op="DONE", value="42 €"))
 

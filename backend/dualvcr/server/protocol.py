@@ -66,7 +66,7 @@ class ModelStatus(BaseModel):
     detail: str = ""
     service: str = ""
     """The host to which the model sends page text, unless that is the server's own machine."""
-    sends_screenshots: bool = False
+    sends_screenshots: bool = Field(False, exclude_if=lambda sends: not sends)
 
 
 class Welcome(BaseModel):

@@ -49,8 +49,9 @@ class Question:
         return suggestion
 
     def _title(self, element: Element, parsed: ParsedSample) -> str:
-        """Its accessible name if it has one, and what sets it apart from others of that name."""
-        name = self.capture.naming(element.id).name or parsed.texts.name(element)
+        """A control's accessible name if it has one, and what sets it apart from others of that name."""
+        accessible_name = self.capture.naming(element.id).name if element.is_control else ""
+        name = accessible_name or parsed.texts.name(element)
         return " · ".join(filter(None, (name, parsed.texts.distinction(element))))
 
 
