@@ -42,7 +42,9 @@ LABELLED = """
 def test_names_are_those_of_the_accessibility_tree(recorder):
     names = list(names_on(recorder.start(LABELLED + ELEMENTS)))
     assert [each.ours for each in names] == [each.chromium for each in names]
-    assert {"Search", "", "Repeat 3 times", "Delete notes .txt", "New: Lamps", "BUY NOW"} < {each.ours for each in names}
+    assert {"Search", "", "Repeat 3 times", "Delete notes .txt", "New: Lamps", "BUY NOW"} < {
+        each.ours for each in names
+    }
 
 
 def test_a_field_with_no_name_has_a_caption_and_a_checkbox_takes_no_neighbours_text(recorder):
