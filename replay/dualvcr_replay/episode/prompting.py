@@ -5,13 +5,14 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dualvcr_replay.episode.operations import OPERATIONS, takes_value
 from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action, Sample
+from dualvcr_replay.sample.snapshot import PagePoint
 
 _LONGEST_REPLY = 4000
 
@@ -88,18 +89,15 @@ def written(action: Action) -> str:
     return json.dumps({"op": action.op, **arguments(action)}, ensure_ascii=False)
 
 
-_Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
-
-
 class _Answer(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     op: str
     element: str | None = None
     value: str | None = None
-    point: tuple[_Coordinate, _Coordinate] | None = None
+    point: PagePoint | None = None
     destination: str | None = None
-    drop_point: tuple[_Coordinate, _Coordinate] | None = None
+    drop_point: PagePoint | None = None
 
 
 def parse_action(reply: str) -> Action | None:
