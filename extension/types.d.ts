@@ -122,8 +122,9 @@ type Answer =
       type: "suggestions";
       id: string;
       model: string;
-      suggestions: (Proposal & { backend_node_id: string | null; destination: string | null })[];
+      suggestions: (Proposal & { backend_node_id: string | null; destination: string | null; origin?: Origin })[];
       sure: boolean;
+      nothing_fits?: boolean;
     }
   | Refusal;
 
@@ -166,13 +167,21 @@ interface Address {
   key: number;
 }
 
+/** The demonstration that a suggestion follows. */
+interface Origin {
+  episode: string;
+  task: string;
+  step: number;
+}
+
 interface Offer {
   id: string;
   model: string;
   sure: boolean;
+  nothingFits: boolean;
   shown: boolean;
   /** `content` is that of the frame when it was suggested, or null on a page that never stops changing. */
-  suggestions: (Proposal & Address & { content: number | null; destinationKey: number })[];
+  suggestions: (Proposal & Address & { content: number | null; destinationKey: number; origin?: Origin })[];
 }
 
 /** A step as its frame knows it. The worker adds the other frames and the picture. */

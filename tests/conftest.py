@@ -70,6 +70,13 @@ def lite():
 
 
 @pytest.fixture(scope="session")
+def released_lite():
+    """A checkpoint of release 0.1.0, whose ranker is the paper's: it reads each candidate by itself, and sees."""
+    folder = Path(__file__).parent / "fixtures" / "release-0.1.0" / "checkpoint"
+    return load_model(str(folder), device="cpu", settings={"precision": "float32"})
+
+
+@pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     from tests.support.backbones import save_tiny_backbones
 

@@ -123,7 +123,7 @@ def test_the_extension_is_answered_as_it_was(old_db):
     ):
         conversation.append({"from": sender, "message": message})
 
-    with hosted(dualvcr.create_app(db=old_db, model="lexical", token="token")) as address:
+    with hosted(dualvcr.create_app(db=old_db, model="lexical", token="token", memory=False)) as address:
         socket = Client.connect(address.replace("http", "ws") + "/ws")
         for turn in conversation:
             if turn["from"] == "extension":

@@ -15,6 +15,7 @@ from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted
 from dualvcr.server.inference import Inference, Job
 from dualvcr.server.suggestions import Question, live_question
+from dualvcr_db.members import OWNER
 from dualvcr_replay.episode.cases import History, cases
 from tests.support import data
 
@@ -168,7 +169,7 @@ def test_a_tab_that_keeps_changing_gets_two_tries_and_then_waits_for_the_others(
                 submit(1)
             return live_question("Buy", History(), data.shop(), None)
 
-        inference.submit(Job(answers.put, tab, str(tab), question, ["CLICK"]))
+        inference.submit(Job(answers.put, tab, str(tab), question, ["CLICK"], OWNER))
 
     tried, answers, may_load = [], SimpleQueue(), threading.Event()
     inference = Inference("test", lambda: may_load.wait() and load_model("lexical"))

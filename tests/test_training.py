@@ -17,12 +17,13 @@ from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.presets import VARIANTS
 from dualvcr.models.settings import ChatSettings, ChunksSettings
 from dualvcr.training.examples import ExampleFolder
+from dualvcr.training.fingerprints import case_fingerprint
 from dualvcr.training.objectives import Draw, InstructionTuning, MultipleChoiceAnswering
 from dualvcr.training.paper_tables import TABLES
 from dualvcr.training.reproduction import Reproduction
 from dualvcr.training.run import TrainingPlan, train
 from dualvcr.training.split import split_episodes
-from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.episode.cases import cases, examples
 from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support import command, data
 from tests.support.backbones import as_flags, tiny_paper
@@ -112,7 +113,9 @@ def test_a_split_is_seeded_and_skips_steps_with_no_target():
     assert first == again
     assert first.held_out != other.held_out
     assert (len(first.held_out), first.steps, first.skipped) == (4, 16, 16)
-    assert not {case.episode.id for case in first.training_cases(tasks)} & first.held_out
+    held_out = {case_fingerprint(case).hex() for task in first.held_out_episodes(tasks) for case in cases(task)}
+    assert len(held_out) == 8
+    assert held_out.isdisjoint(first.keys)
 
 
 @pytest.fixture
@@ -227,8 +230,8 @@ def learned_text(objective, value, tmp_path):
     """What a language model is taught to write for a TYPE step with this value."""
     record = data.task(steps=1)
     record["actions"] = [data.action("a", ["City"], 0) | {"operation": {"op": "TYPE", "value": value}}]
-    folder = ExampleFolder(tmp_path / value, 1, isolated=False)
-    folder.put(0, *next(examples(data.episode(record))), [])
+    folder = ExampleFolder(tmp_path / value, ["key"], tmp_path / "mined", isolated=False)
+    folder.put("key", *next(examples(data.episode(record))), [])
     return objective.input_for(Draw(folder.example(0), 0, Random(0), [], 0))[1]
 
 

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes
 from dualvcr_replay.formats.mind2web.conversion import as_episode, as_task
 from dualvcr_replay.formats.mind2web.records import Task
 from dualvcr_replay.formats.table import Watch
-from dualvcr_replay.sample.model import Model
+from dualvcr_replay.sample.model import Actions, Model
 from dualvcr_replay.scoring import runner
 from dualvcr_replay.scoring.metrics import Report
 

@@ -15,11 +15,13 @@ from dualvcr_db.changes import Change, Start
 from dualvcr_db.database import Database
 from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
+from dualvcr_db.outlines import Outlines
 from dualvcr_db.review import Review
 from dualvcr_db.tables import EditRow, SessionRow, StepRow
-from dualvcr_replay.episode.cases import Actions, History
+from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.model import Actions
 
 
 class Store:
@@ -30,6 +32,7 @@ class Store:
         self._transaction = database.transaction
         self.name, self.url = database.name, database.engine.url
         self.members, self.assignments, self.review = Members(database), Assignments(database), Review(database)
+        self.outlines = Outlines(database)
         self.started: set[str] = set()
         """The recordings that began through this object. Other processes may write to the same database."""
         self._examine_migrated_steps()

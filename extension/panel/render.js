@@ -103,19 +103,26 @@ function renderAdvice(state) {
   const suggestions = offer?.suggestions ?? [];
   setText("model", state.model?.name ?? "");
   setText("no-suggestions", suggestions.length ? "" : whyNoSuggestions(state));
-  show({ keys: suggestions.length > 0, unsure: offer?.sure === false, adopt: state.tab?.recorded === false });
+  const isMisplaced = offer?.nothingFits === true;
+  show({
+    keys: suggestions.length > 0,
+    misplaced: isMisplaced,
+    unsure: offer?.sure === false && !isMisplaced,
+    adopt: state.tab?.recorded === false,
+  });
 
   const list = byId("suggestions");
   // Drawing the same offer again would wipe a value that is being edited.
   if (list.dataset.offer === (offer?.id ?? "")) return;
   list.dataset.offer = offer?.id ?? "";
   list.replaceChildren(
-    ...suggestions.map(({ op, text, value, score }, index) => {
+    ...suggestions.map(({ op, text, value, score, origin }, index) => {
       const item = fromTemplate("suggestion", {
         rank: `${index + 1}`,
         op,
         name: text,
         score: `${Math.round(score * 100)}%`,
+        origin: origin ? `As in step ${origin.step} of “${origin.task}”` : "",
       });
       Object.assign(/** @type {HTMLInputElement} */ (item.querySelector("input")), {
         value,

@@ -125,7 +125,7 @@ export class Adviser {
       const keyIn = ({ token, keys }, node) =>
         node === null ? 0 : (keys[indices.get(token)?.indexOf(+node) ?? -1] ?? 0);
       const suggestions = answer.suggestions.slice(0, SHOWN).flatMap((suggestion) => {
-        const { backend_node_id: node, destination, text, op, value, score } = suggestion;
+        const { backend_node_id: node, destination, text, op, value, score, origin } = suggestion;
         const frame = node === null ? view.top : [...view.frames.values()].find((each) => keyIn(each, node));
         if (!frame) return [];
         const element = {
@@ -133,9 +133,10 @@ export class Adviser {
           key: keyIn(frame, node),
           destinationKey: keyIn(frame, destination ?? null),
         };
-        return [{ text, op, value, score, ...element, content: this.#isRestless ? null : frame.content }];
+        return [{ text, op, value, score, origin, ...element, content: this.#isRestless ? null : frame.content }];
       });
-      this.#present({ id: asked.id, model: answer.model, sure: answer.sure, shown: !recording.blind, suggestions });
+      const { model, sure, nothing_fits: nothingFits = false } = answer;
+      this.#present({ id: asked.id, model, sure, nothingFits, shown: !recording.blind, suggestions });
     } else if (answer?.type === "error") {
       reportProblem(`No suggestions for this page. ${answer.message}`);
     } else {

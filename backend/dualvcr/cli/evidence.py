@@ -28,6 +28,7 @@ def replay(
     top_k: Annotated[int, Option(min=1, help="How many of the ranker's best the predictor sees.")] = 50,
     seed: options.Seed = 0,
     changes: options.Changes = None,
+    memory: options.Memory = None,
     approved: options.Approved = False,
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
@@ -45,9 +46,9 @@ def replay(
     from dualvcr.cli.source import opened_source
     from dualvcr.models.presets import parse_changes
 
-    if predictions and (changes or model != DEFAULT_MODEL):
-        raise UserError("--predictions takes the place of a model; leave out --model and --set")
-    replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed, actions)
+    if predictions and (changes or memory or model != DEFAULT_MODEL):
+        raise UserError("--predictions takes the place of a model; leave out --model, --set and --memory")
+    replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed, actions, memory or ())
     check_model(model, replayed.settings)
     with opened_source(files, screenshots, db, options.selection_of(approved, blind, websites, annotators)) as source:
         report = run_replay(replayed, source, out, device)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from dualvcr.server.inference import Inference
     from dualvcr_db.store import Store
 
+NoMemory = Annotated[bool, Option("--no-memory", help="Do not draw on the stored sessions.")]
 Headless = Annotated[bool, Option("--headless", help="Show no window.")]
 
 
@@ -57,7 +58,7 @@ def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None,
             )
             return
         store = stack.enter_context(open_store(db, create=True))
-        with open_paired_browser(store, _inference(model, None, device), headless=False) as browser:
+        with open_paired_browser(store, _inference(model, {}, device, store), headless=False) as browser:
             visit(browser.page, site)
             browser.extension.open_side_panel()
             say(f"The practice site is open at {site}. Type a task into the side panel.")
@@ -79,6 +80,7 @@ def serve(
     base_url: BaseUrl = None,
     api_key: ApiKey = None,
     chat_model: ChatModel = None,
+    no_memory: NoMemory = False,
 ) -> None:
     """Run the backend for your own browser, and the web app."""
     from dualvcr.cli.output import say
@@ -88,11 +90,11 @@ def serve(
     from dualvcr.server.hosting import hosted, pairing_link
 
     access = Access(lasting_token(), (host, *(allow_host or ())))
-    inference = _inference(model, changes, device)
-    with (
-        open_store(db, create=True) as store,
-        hosted(assemble_app(access, store, inference), host, port) as address,
-    ):
+    settings = _checked(model, changes)
+    with ExitStack() as stack:
+        store = stack.enter_context(open_store(db, create=True))
+        inference = _inference(model, settings, device, None if no_memory else store)
+        address = stack.enter_context(hosted(assemble_app(access, store, inference), host, port))
         say(f"Serving at {address}, and saving to {store.name}. Press Ctrl-C to stop.")
         say("1. In chrome://extensions, turn on Developer mode, press Load unpacked, and choose this folder:")
         say(f"     {extension_folder()}")
@@ -121,6 +123,7 @@ def record(
         str | None, Option(metavar="TEXT", callback=as_text, help="The task's answer. The panel can change it.")
     ] = None,
     blind: Annotated[bool, Option("--blind", help="Store suggestions without showing them.")] = False,
+    no_memory: NoMemory = False,
     headless: Headless = False,
     cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
     profile: Annotated[
@@ -132,8 +135,9 @@ def record(
     from dualvcr.browser.paired import open_paired_browser
     from dualvcr.cli.output import say
 
-    address, inference = address_of(url), _inference(model, changes, device)
+    address, settings = address_of(url), _checked(model, changes)
     with open_store(db, create=True) as store:
+        inference = _inference(model, settings, device, None if no_memory else store)
         with open_paired_browser(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as browser:
             visit(browser.page, address)
             if not headless:
@@ -145,12 +149,18 @@ def record(
         _report_saved(store)
 
 
-def _inference(model: str, changes: list[str] | None, device: str | None) -> Inference:
+def _checked(model: str, changes: list[str] | None) -> dict[str, object]:
+    """The changes to the model's settings, unless the model would refuse them."""
     from dualvcr.models.presets import parse_changes
-    from dualvcr.server.inference import Inference
 
     check_model(model, settings := parse_changes(changes))
-    return Inference(model, partial(load_model, model, device=device, settings=settings))
+    return settings
+
+
+def _inference(model: str, settings: dict[str, object], device: str | None, memory: Store | None) -> Inference:
+    from dualvcr.server.inference import Inference
+
+    return Inference(model, partial(load_model, model, device=device, settings=settings), memory)
 
 
 def _report_saved(store: Store) -> None:

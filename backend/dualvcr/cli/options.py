@@ -32,6 +32,10 @@ Device = Annotated[str | None, Option("--device", metavar="NAME", help="cpu, cud
 Changes = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting, or name a variant. Repeatable.")
 ]
+Memory = Annotated[
+    list[str] | None,
+    Option("--memory", metavar="SOURCE", help="Draw on the episodes of a store or a file. Repeatable."),
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all that is drawn at random.")]
 Screenshots = Annotated[Path | None, Option(metavar="DIR", help="Mind2Web's raw dump, to take screenshots from.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]

@@ -72,6 +72,9 @@ def print_report(report: Report) -> None:
     print_table(["", " micro", " macro"], cells)
     say(f"Latency per step: {latency['p50']:.0f} ms at the median, {latency['p95']:.0f} ms at the 95th percentile")
     _print_counts("Usage", report.get("usage", {}))
+    if memory := report.get("memory"):
+        sources = ", ".join(f"{count(episodes, 'episode')} of {name}" for name, episodes in memory["episodes"].items())
+        say(f"Memory was used: {sources}. {count(memory['steps'], 'prediction')} followed one of them.")
 
 
 def print_chunk_report(report: ChunkReport) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Device, Json, ModelName, TaskText
+from dualvcr.cli.options import ApiKey, BaseUrl, Changes, ChatModel, Device, Json, Memory, ModelName, TaskText
 from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 from dualvcr_replay.errors import UserError
 
@@ -19,6 +19,7 @@ def suggest(
     task: TaskText,
     model: ModelName = DEFAULT_MODEL,
     changes: Changes = None,
+    memory: Memory = None,
     device: Device = None,
     base_url: BaseUrl = None,
     api_key: ApiKey = None,
@@ -32,14 +33,15 @@ def suggest(
     from dualvcr.models.presets import parse_changes
     from dualvcr.server.suggestions import live_question
     from dualvcr_replay.episode.cases import History
+    from dualvcr_replay.episode.operations import mind2web_operations
 
     check_model(model, settings := parse_changes(changes))
     started = time.perf_counter()
     capture = capture_url(address_of(location))
-    question = live_question(task, History(), capture.snapshot, capture.picture)
+    question = live_question(task, History(), capture.snapshot, capture.picture, mind2web_operations())
     sample = question.sample
     capture_ms = round((time.perf_counter() - started) * 1000, 1)
-    prediction = load_model(model, device=device, settings=settings).predict(sample)
+    prediction = load_model(model, device=device, settings=settings, memory=memory or ()).predict(sample)
     if prediction.failure:
         raise UserError(f"the call failed: {prediction.failure}")
     suggestions = question.suggestions(prediction)
@@ -50,6 +52,7 @@ def suggest(
             {
                 "suggestions": found,
                 "sure": prediction.is_sure,
+                "nothing_fits": prediction.nothing_fits,
                 "elements": len(sample.page.candidates),
                 "timings_ms": timings,
             }
@@ -60,7 +63,11 @@ def suggest(
             for each in suggestions
         ]
         print_table(["score", "element", "action"], rows)
-        if not prediction.is_sure:
+        for origin in dict.fromkeys(each.origin for each in suggestions if each.origin):
+            say(f'From step {origin.step} of the demonstration "{origin.task}" ({origin.episode}).')
+        if prediction.nothing_fits:
+            say("Nothing on this page seems to fit the task.")
+        elif not prediction.is_sure:
             say("Not sure: these are guesses.")
     else:
         say("The model suggests nothing." if sample.page.candidates else "The page has nothing to act on.")

@@ -14,20 +14,20 @@ from typing import get_args
 from dualvcr.cli.output import count, progress_bar, warn
 from dualvcr.cli.source import Source
 from dualvcr.models.loading import load_model
+from dualvcr.models.memory.model import without_memory
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.provenance import model_details, versions
 from dualvcr.training.fingerprints import task_key
 from dualvcr.training.processes import joined
-from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.episode.episode import Episode, step_key
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.report.page import report_page
-from dualvcr_replay.sample.model import Model
+from dualvcr_replay.sample.model import Actions, Model
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.prediction_file import PredictionFile
 from dualvcr_replay.scoring.records import Invalidity, StepRecord, report_of
 from dualvcr_replay.scoring.run_folder import RunFolder
-from dualvcr_replay.scoring.runner import placed, score_steps
+from dualvcr_replay.scoring.runner import memory_of, placed, score_steps
 from dualvcr_replay.scoring.summary import ASSISTED_WARNING, TRAINED_WARNING, Plan, summary_of
 
 
@@ -41,14 +41,18 @@ class ReplayedModel:
     top_k: int
     seed: int
     actions: Actions
+    memory: Sequence[str]
 
     def loaded(self, device: str | None) -> tuple[Model, Plan]:
         plan = partial(Plan, top_k=self.top_k, seed=self.seed, actions=self.actions)
         if self.predictions:
             file = PredictionFile(self.predictions)
             return file, plan(model=self.predictions.name, model_details=file.details)
-        model = load_model(self.name, device=device, top_k=self.top_k, seed=self.seed, settings=self.settings)
-        return model, plan(model=self.name, model_details=model_details(self.name, model))
+        model = load_model(
+            self.name, device=device, top_k=self.top_k, seed=self.seed, settings=self.settings, memory=self.memory
+        )
+        details = model_details(self.name, without_memory(model))
+        return model, plan(model=self.name, model_details=details, memory=memory_of(model))
 
 
 def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> Report | None:
@@ -60,7 +64,7 @@ def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device
     with redirect_stdout(sys.stderr), joined(device) as processes, progress_bar(quiet=processes.rank > 0) as bar:
         model, plan = replayed.loaded(processes.device)
         trained_tasks: set[str] = set()
-        episodes = _noting_trained(source.episodes(bar), model, trained_tasks)
+        episodes = _noting_trained(source.episodes(bar), without_memory(model), trained_tasks)
         steps = placed(episodes, replayed.actions, processes.rank, processes.size)
         scored = score_steps(model, steps, replayed.top_k, folder.done(plan) if folder else {})
         scored = folder.journalled(plan, scored) if folder else scored
@@ -75,7 +79,7 @@ def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device
     if folder:
         summary = summary_of(records, plan, str(source), versions(), len(trained_tasks))
         folder.finish(summary, records, report_page(summary, records, source.episodes()))
-    return report_of(records)
+    return report_of(records, plan.memory)
 
 
 def _noting_trained(episodes: Iterable[Episode], model: Model, trained: set[str]) -> Iterator[Episode]:

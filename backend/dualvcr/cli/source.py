@@ -14,10 +14,10 @@ from dualvcr.cli.options import open_store
 from dualvcr.cli.output import watched
 from dualvcr_db.listing import EVERY_SESSION, Selection
 from dualvcr_db.store import Store
-from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes
+from dualvcr_replay.sample.model import Actions
 
 
 @dataclass(frozen=True)

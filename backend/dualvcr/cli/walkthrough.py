@@ -17,7 +17,7 @@ _SECONDS_TO_SUGGEST = 120
 
 def walk_through(site: str, store: Store, name: str, model: Model) -> None:
     task = TASKS[0]
-    with open_paired_browser(store, Inference(name, lambda: model), headless=True) as browser:
+    with open_paired_browser(store, Inference(name, lambda: model, store), headless=True) as browser:
         extension = browser.extension
         visit(browser.page, site)
         session = extension.command("start", task=task.instruction)

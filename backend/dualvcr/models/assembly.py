@@ -18,8 +18,9 @@ from dualvcr.models.suggestions import BestRankedPredictor
 from dualvcr.models.vlm.predictors import CoordinatesPredictor, MarksPredictor
 
 if TYPE_CHECKING:
+    from dualvcr.frozen_lite.small_networks import FrozenSmallNetworks
     from dualvcr.models.backbones.loader import NetworkLoader
-    from dualvcr.models.lite.features.extractor import FeatureExtractor
+    from dualvcr.models.lite.small_networks import SmallNetworks
 
 
 def assemble(checkpoint: Checkpoint, device: str | None, top_k: int, seed: int) -> Pipeline:
@@ -45,9 +46,7 @@ class StageBuilder:
             case "lexical":
                 return LexicalRanker()
             case "learned":
-                from dualvcr.models.lite.shortlist import LearnedShortlist
-
-                return LearnedShortlist.load(self.loader, self.features)
+                return self.small_networks.shortlist()
 
     def ranker(self) -> Ranker | None:
         settings = self._settings.ranker
@@ -59,9 +58,10 @@ class StageBuilder:
             case "published":
                 return PublishedRanker(Path(settings.scores))
             case "neural":
+                from dualvcr.models.dual_vcr.listwise import ListwiseRanker
                 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 
-                return DualVcrRanker.load(self.loader, settings)
+                return (ListwiseRanker if settings.listwise else DualVcrRanker).load(self.loader, settings)
 
     def predictor(self) -> Predictor:
         settings = self._settings.predictor
@@ -69,9 +69,7 @@ class StageBuilder:
             case "rules":
                 return BestRankedPredictor()
             case "reader":
-                from dualvcr.models.lite.value_reader import LearnedValueReader
-
-                return BestRankedPredictor(LearnedValueReader.load(self.loader, self.features))
+                return BestRankedPredictor(self.small_networks.reader())
             case "choice":
                 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 
@@ -108,7 +106,11 @@ class StageBuilder:
         return NetworkLoader(self._checkpoint, self._device, for_training=self._for_training)
 
     @cached_property
-    def features(self) -> FeatureExtractor:
-        from dualvcr.models.lite.features.extractor import FeatureExtractor
+    def small_networks(self) -> SmallNetworks | FrozenSmallNetworks:
+        if self._checkpoint.is_frozen_lite:
+            from dualvcr.frozen_lite.small_networks import FrozenSmallNetworks
 
-        return FeatureExtractor(self.loader.sentence_encoder, self._checkpoint.features)
+            return FrozenSmallNetworks(self.loader)
+        from dualvcr.models.lite.small_networks import SmallNetworks
+
+        return SmallNetworks(self.loader)

@@ -25,7 +25,9 @@ class RankerInput(NamedTuple):
 
 def ranker_input(checkpoint: Checkpoint, sample: Sample) -> RankerInput:
     parsed, settings = ParsedSample(sample, isolated=checkpoint.settings.isolated), checkpoint.settings.ranker
-    if isinstance(settings, NeuralRankerSettings):
+    if isinstance(settings, NeuralRankerSettings) and settings.listwise:
+        texts = _listwise_texts(checkpoint, settings, parsed)
+    elif isinstance(settings, NeuralRankerSettings):
         texts = _neural_texts(checkpoint, settings, parsed)
     elif isinstance(settings, LexicalRankerSettings):
         texts = [CandidateText(sample.task, parsed.texts.plain_text(element), []) for element in parsed.elements]
@@ -52,6 +54,16 @@ def _neural_texts(checkpoint: Checkpoint, settings: NeuralRankerSettings, parsed
         logger.warning("The tokenizer of %s cannot be loaded, so the texts are not cut to its token limits.", name)
         return texts
     return RankerTokenizer(tokenizer, settings).cut_texts(texts, _image_tokens(checkpoint, settings, parsed))
+
+
+def _listwise_texts(
+    checkpoint: Checkpoint, settings: NeuralRankerSettings, parsed: ParsedSample
+) -> list[CandidateText]:
+    from dualvcr.models.backbones.hub import Pretrained
+    from dualvcr.models.dual_vcr.listwise_input import StepTokens
+
+    tokenizer = Pretrained(settings.backbone, checkpoint.revisions.get(settings.backbone)).tokenizer()
+    return StepTokens(tokenizer, settings, parsed, parsed.elements).texts()
 
 
 def _image_tokens(checkpoint: Checkpoint, settings: NeuralRankerSettings, parsed: ParsedSample) -> list[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,12 +29,25 @@ def load_model(
     top_k: int = 50,
     seed: int = 0,
     settings: Mapping[str, object] | None = None,
+    memory: Sequence[str | Path] | str | Path = (),
 ) -> Model:
     """Load a preset, a checkpoint folder, a Hub id, or `file.py:Name`. A predictor chooses among the ranker's top K.
 
-    `settings` changes some of the model's own, by dotted path.
+    `settings` changes some of the model's own, by dotted path. `memory` names stores and files of episodes, which then
+    help with similar tasks.
     """
     _check_name(name, settings)
+    if not memory:
+        return _loaded(name, device, top_k, seed, settings)
+    from dualvcr.models.memory.library import Library
+    from dualvcr.models.memory.model import ModelWithMemory
+    from dualvcr.models.memory.sources import open_source
+
+    library = Library(list(map(open_source, [memory] if isinstance(memory, str | Path) else memory)))
+    return ModelWithMemory(_loaded(name, device, top_k, seed, settings), library)
+
+
+def _loaded(name: str, device: str | None, top_k: int, seed: int, settings: Mapping[str, object] | None) -> Model:
     if is_user_model(name):
         return load_user_model(name)
     from dualvcr.models.assembly import assemble

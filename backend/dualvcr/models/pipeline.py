@@ -4,23 +4,43 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
+from dualvcr.models.settings import ChunksSettings, Confidence, Settings, ShortlistSettings
+from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.sample.model import Action, Prediction, Sample
+
+SUGGESTIONS = 3
 
 _ALWAYS_READ = 5
 """However far the shortlist's best leads, the ranker reads this many."""
 
+_ENDS_FROM = 0.4
+"""From this chance on, ending the task is suggested, unless an element has a better one."""
+
 Scores = Mapping[Element, float]
+
+
+class Outlook(NamedTuple):
+    """The chances of what a step calls for."""
+
+    action: float = 1.0
+    """An action on one of the page's elements."""
+    another_page: float = 0.0
+    done: float = 0.0
+
+
+OUTLOOKS = Outlook._fields
 
 
 class RankedStep(NamedTuple):
@@ -31,6 +51,7 @@ class RankedStep(NamedTuple):
     """The top K, best first, each with its chance of being the target. Those that missed the shortlist have none."""
     order: Sequence[Element]
     """Every element, best first."""
+    outlook: Outlook = Outlook()
 
 
 @dataclass(frozen=True)
@@ -58,6 +79,20 @@ class Ranker(Protocol):
         ...
 
 
+class Judgement(NamedTuple):
+    logits: list[float]
+    """For each element."""
+    outlook: Sequence[float] | None = None
+    """A logit for each of `OUTLOOKS`."""
+
+
+@runtime_checkable
+class Judge(Protocol):
+    """A shortlist or a ranker that also tells whether to act on the page at all."""
+
+    def judge(self, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement: ...
+
+
 class Predictor(Protocol):
     def decide(self, steps: Sequence[RankedStep]) -> list[Decision]: ...
 
@@ -75,6 +110,8 @@ class ScoredPage(NamedTuple):
     """For the elements that the shortlist lets through, in its order."""
     others: list[Element]
     """The rest, in the same order."""
+    outlooks: NDArray[np.float64] | None
+    """Logits by (stage, outlook), if either stage has any."""
 
 
 @dataclass(frozen=True)
@@ -110,9 +147,9 @@ class Pipeline:
         with _timed(timings, "predictor"):
             decisions = dict(zip(steps, self.predictor.decide(list(steps.values())), strict=True))
         return [
-            self._prediction(steps[place].order, decisions[place], timings)
+            self._prediction(steps[place], decisions[place], timings)
             if place in steps
-            else self._prediction((), Decision(None), {})
+            else Prediction(() if self._keeps_to_top_k else None, None)
             for place in range(len(samples))
         ]
 
@@ -121,21 +158,18 @@ class Pipeline:
         settings = self.settings.shortlist
         with _timed(timings, "shortlist"):
             parsed = ParsedSample(sample, isolated=self.settings.isolated)
-            first = ranked_by(self.shortlist, parsed) if self.shortlist else dict.fromkeys(parsed.elements, 0.0)
-            order = list(first)
+            first = _judgement(self.shortlist, parsed, parsed.elements)
+            ranked = _best_first(dict(zip(parsed.elements, first.logits, strict=True)))
+            order = list(ranked)
             size = settings.size if isinstance(settings, ShortlistSettings) else len(order)
-            listed = {element: first[element] for element in order[:size]}
+            listed = {element: ranked[element] for element in order[:size]}
         with _timed(timings, "ranker"):
-            second = self._ranker_logits(parsed, listed)
-        logits = {element: Logits(listed[element], logit) for element, logit in zip(listed, second, strict=True)}
-        return ScoredPage(parsed, logits, order[size:])
-
-    def _ranker_logits(self, parsed: ParsedSample, listed: Scores) -> list[float]:
-        """A logit for each listed element. Those too far behind to win are not read, and get the lowest logit."""
-        if not self.ranker or not listed:
-            return [0.0] * len(listed)
-        logits = self.ranker.score(parsed, list(listed)[: self._number_to_read(listed)])
-        return logits + [min(logits)] * (len(listed) - len(logits))
+            second = _judgement(self.ranker, parsed, order[: self._number_to_read(listed)] if listed else [])
+        # Those too far behind to win are not read, and get the lowest logit.
+        unread = [min(second.logits, default=0.0)] * (len(listed) - len(second.logits))
+        logits = dict(zip(listed, map(Logits, listed.values(), second.logits + unread), strict=True))
+        outlooks = [stage.outlook or [0.0] * len(OUTLOOKS) for stage in (first, second)]
+        return ScoredPage(parsed, logits, order[size:], np.array(outlooks) if first.outlook or second.outlook else None)
 
     def _number_to_read(self, listed: Scores) -> int:
         settings = self.settings.shortlist
@@ -147,33 +181,65 @@ class Pipeline:
 
     def _ranked(self, sample: Sample, timings: dict[str, float]) -> RankedStep:
         page, confidence = self.scored(sample, timings), self.settings.confidence
-        sums = {
-            element: confidence.shortlist_weight * logits.shortlist + confidence.ranker_weight * logits.ranker
-            for element, logits in page.logits.items()
-        }
-        best = _best_first(sums)
-        chances = dict(zip(best, (confidence.reach * softmax(list(best.values()))).tolist(), strict=True))
-        order = [*best, *page.others]
+        outlook = outlook_of(page.outlooks, confidence)
+        chances = dict(zip(page.logits, chances_of(list(page.logits.values()), outlook, confidence), strict=True))
+        order = [*sorted(page.logits, key=lambda each: -_weighted(page.logits[each], confidence)), *page.others]
         top = order[: self.top_k] if self._ranks else order
-        return RankedStep(page.parsed, {element: chances.get(element, 0.0) for element in top}, order)
+        return RankedStep(page.parsed, {element: chances.get(element, 0.0) for element in top}, order, outlook)
 
-    def _prediction(self, order: Sequence[Element], decision: Decision, timings: dict[str, float]) -> Prediction:
-        # Scoring holds a model to the top K of its ranking, which a predictor that reads the whole page goes beyond.
-        keeps_to_top_k = self._ranks and not isinstance(self.settings.predictor, ChunksSettings)
-        suggestions = tuple(decision.suggestions)
+    def _prediction(self, step: RankedStep, decision: Decision, timings: dict[str, float]) -> Prediction:
+        action, suggestions, outlook = decision.action, tuple(decision.suggestions), step.outlook
+        # A chat model makes up its own mind about the end.
+        may_end = step.parsed.sample.actions == "all" and not self.settings.uses_chat
+        if may_end and is_done(outlook, suggestions[0].score if suggestions else 0):
+            action = Action(None, DONE, score=outlook.done)
+            suggestions = (action, *suggestions[: SUGGESTIONS - 1])
         return Prediction(
-            ranking=tuple(element.id for element in order) if keeps_to_top_k else None,
-            action=decision.action,
+            ranking=tuple(element.id for element in step.order) if self._keeps_to_top_k else None,
+            action=action,
             suggestions=suggestions,
             timings_ms=timings,
             is_sure=not suggestions or suggestions[0].score >= self.settings.confidence.sure_from,
             failure=decision.failure,
             usage=decision.usage,
+            nothing_fits=outlook.another_page == max(outlook) and not self.settings.uses_chat,
         )
+
+    @property
+    def _keeps_to_top_k(self) -> bool:
+        """Scoring holds a model to the top K of its ranking, and a predictor that reads the page goes beyond."""
+        return self._ranks and not isinstance(self.settings.predictor, ChunksSettings)
 
     @property
     def _ranks(self) -> bool:
         return bool(self.shortlist or self.ranker)
+
+
+def outlook_of(logits: NDArray[np.float64] | None, confidence: Confidence) -> Outlook:
+    if logits is None:
+        return Outlook()
+    return Outlook(*softmax(np.array(confidence.outlook_weights) @ logits + confidence.outlook_biases).tolist())
+
+
+def chances_of(logits: Iterable[Sequence[float]], outlook: Outlook, confidence: Confidence) -> list[float]:
+    """For each shortlisted element, the chance that it is the target."""
+    shares = softmax([_weighted(each, confidence) for each in logits])
+    return list(map(float, outlook.action * confidence.reach * shares))
+
+
+def is_done(outlook: Outlook, best_chance: float) -> bool:
+    return outlook.done >= max(_ENDS_FROM, best_chance)
+
+
+def _weighted(logits: Sequence[float], confidence: Confidence) -> float:
+    shortlist, ranker = logits
+    return confidence.shortlist_weight * shortlist + confidence.ranker_weight * ranker
+
+
+def _judgement(stage: Ranker | None, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:
+    if stage is None or not elements:
+        return Judgement([0.0] * len(elements))
+    return stage.judge(parsed, elements) if isinstance(stage, Judge) else Judgement(stage.score(parsed, elements))
 
 
 def ranked_by(ranker: Ranker, parsed: ParsedSample) -> dict[Element, float]:

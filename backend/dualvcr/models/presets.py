@@ -72,15 +72,15 @@ LEXICAL = Settings(ranker=LexicalRankerSettings(), predictor=RulePredictorSettin
 _SMALL_NETWORK_SCHEDULE = Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
 
 LITE = Settings(
-    shortlist=LearnedShortlistSettings(contenders=8, margin=5, training=_SMALL_NETWORK_SCHEDULE),
+    shortlist=LearnedShortlistSettings(contenders=10, training=_SMALL_NETWORK_SCHEDULE),
     ranker=NeuralRankerSettings(
         backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
+        listwise=True,
         text="plain",
-        history=2,
         max_tokens=192,
-        adapter_rank=8,
+        vision="none",
         training=Schedule(
-            epochs=3, batch_size=2, learning_rate=5e-4, warmup_epochs=0.5, hard_negatives=1, dropout=False
+            epochs=4, batch_size=4, learning_rate=3e-5, warmup_epochs=0.5, new_parts_factor=10, dropout=False
         ),
     ),
     predictor=ReaderSettings(training=_SMALL_NETWORK_SCHEDULE),

@@ -75,6 +75,8 @@ class NeuralRankerSettings(Section):
 
     kind: Literal["neural"] = "neural"
     backbone: str = "microsoft/deberta-v3-base"
+    listwise: bool = False
+    """Read all the shortlist's candidates in one pass, as `lite` does, instead of each by itself."""
     text: Literal["mindact", "plain"] = "mindact"
     history: int = Field(3, ge=0)
     query_first: bool = True
@@ -85,6 +87,15 @@ class NeuralRankerSettings(Section):
     adapter_rank: int = Field(0, ge=0, le=256)
     """Train low-rank adapters of this rank, and leave the backbone as it is. 0 trains all of it."""
     training: Schedule = Schedule(learning_rate=3e-5, weight_decay=0.01, warmup_epochs=0.5)
+
+    @model_validator(mode="after")
+    def _a_listwise_ranker_has_one_layout(self) -> Self:
+        if self.listwise and (self.text != "plain" or not self.query_first or self.vision not in ("regions", "none")):
+            raise ValueError(
+                "a listwise ranker reads plain text after the query, and sees regions or nothing; "
+                "for anything else, set ranker.listwise=false"
+            )
+        return self
 
 
 class LexicalRankerSettings(Section):
@@ -224,6 +235,9 @@ class Confidence(Section):
     ranker_weight: float = Field(0.5, ge=0)
     reach: float = Field(1.0, gt=0, le=1)
     """How often the target is among the elements that get a score."""
+    outlook_weights: tuple[float, float] = (0.5, 0.5)
+    """Of the shortlist's and the ranker's logits for the outlook, where they have any."""
+    outlook_biases: tuple[float, float, float] = (0.0, 0.0, 0.0)
     sure_from: float = Field(0.0, ge=0, le=1)
     """Below this score the model says that it is not sure."""
 
@@ -264,6 +278,10 @@ class Settings(Section):
         return self
 
     @property
+    def has_listwise_ranker(self) -> bool:
+        return isinstance(self.ranker, NeuralRankerSettings) and self.ranker.listwise
+
+    @property
     def uses_chat(self) -> bool:
         return isinstance(self.predictor, ChatPredictorSettings) or self.predictor.instructor
 
@@ -272,4 +290,6 @@ class Settings(Section):
         section = getattr(self, stage)
         if isinstance(section, ChatPredictorSettings):
             return "chat"
+        if stage == "ranker" and self.has_listwise_ranker:
+            return "listwise"
         return str(section.kind) if hasattr(section, "training") else None

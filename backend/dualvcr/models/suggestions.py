@@ -10,27 +10,21 @@ from typing import Protocol
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.values import likely_values
-from dualvcr.models.pipeline import Decision, RankedStep
+from dualvcr.models.pipeline import SUGGESTIONS, Decision, RankedStep
 from dualvcr_replay.episode.operations import CLICK, ENTER, TYPE
 from dualvcr_replay.sample.model import Action
-
-SUGGESTIONS = 3
 
 _MOST_MERGED = 50
 
 
 class ValueReader(Protocol):
-    def action_on(self, parsed: ParsedSample, field: Element) -> Action | None:
-        """What to do with a field, or None to leave that to the rules."""
-        ...
-
-    def gesture_on(self, parsed: ParsedSample, element: Element) -> str:
-        """Which of the operations that Mind2Web calls CLICK is meant."""
+    def action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
+        """What to do with the element, or None to leave that to the rules."""
         ...
 
 
 class BestRankedPredictor:
-    """Acts on the best-ranked element as its kind suggests. For a field, a reader may know better than the rules."""
+    """Acts on the best-ranked element as its kind suggests, unless a reader knows better."""
 
     def __init__(self, reader: ValueReader | None = None) -> None:
         self._reader = reader
@@ -49,14 +43,8 @@ class BestRankedPredictor:
         return actions
 
     def action_on(self, parsed: ParsedSample, element: Element) -> Action:
-        action = self._on_field(parsed, element) if element.is_field else Action(element.id, CLICK)
-        if action.op == CLICK and self._reader:
-            action = replace(action, op=self._reader.gesture_on(parsed, element))
-        return _enter_after_typing(action, parsed, element)
-
-    def _on_field(self, parsed: ParsedSample, field: Element) -> Action:
-        read = self._reader.action_on(parsed, field) if self._reader else None
-        return read or Action(field.id, field.op, next(iter(likely_values(parsed, field)), ""))
+        read = self._reader.action_on(parsed, element) if self._reader else None
+        return _enter_after_typing(read or _usual_action(parsed, element), parsed, element)
 
 
 def decision_for(action: Action, step: RankedStep) -> Decision:
@@ -65,6 +53,10 @@ def decision_for(action: Action, step: RankedStep) -> Decision:
     action = replace(_enter_after_typing(action, step.parsed, chosen), score=step.top.get(chosen, 0))
     others = [each for each in BestRankedPredictor().suggestions(step) if each.element != action.element]
     return Decision(action, [action, *others][:SUGGESTIONS])
+
+
+def _usual_action(parsed: ParsedSample, element: Element) -> Action:
+    return Action(element.id, element.op, next(iter(likely_values(parsed, element)), "") if element.is_field else "")
 
 
 def _enter_after_typing(action: Action, parsed: ParsedSample, element: Element) -> Action:

@@ -37,11 +37,17 @@ def create_app(
     device: str | None = None,
     token: str | None = None,
     allowed_hosts: Collection[str] = (),
+    memory: bool = True,
 ) -> Flask:
-    """The backend as a WSGI application, for one process with threads. The model loads in the background."""
+    """The backend as a WSGI application, for one process with threads. The model loads in the background.
+
+    With `memory`, suggestions draw on the store's finished sessions.
+    """
     check_model(model, settings)
     store = Store(db or default_database())
-    inference = Inference(model, partial(load_model, model, device=device, settings=settings))
+    inference = Inference(
+        model, partial(load_model, model, device=device, settings=settings), store if memory else None
+    )
     return assemble_app(Access(token or lasting_token(), allowed_hosts), store, inference)
 
 

@@ -93,9 +93,13 @@ class Conversation:
         match message:
             case Suggest():
                 question = partial(
-                    live_question, *store.context(message.session, member), message.snapshot, message.picture
+                    live_question,
+                    *store.context(message.session, member),
+                    message.snapshot,
+                    message.picture,
+                    message.operations,
                 )
-                self._inference.submit(Job(self.send, message.tab, message.id, question, message.operations))
+                self._inference.submit(Job(self.send, message.tab, message.id, question, message.operations, member))
                 return None
             case NextTask():
                 row = store.assignments.next_for(member.name)

@@ -6,14 +6,21 @@ import gc
 import logging
 import threading
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 
+from dualvcr.models.memory.library import Library
+from dualvcr.models.memory.model import ModelWithMemory
+from dualvcr.models.memory.sources import StoredDemonstrations
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import VlmSettings
 from dualvcr.server.access import is_loopback
 from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggestions
 from dualvcr.server.suggestions import Question
+from dualvcr_db.database import StorageError
+from dualvcr_db.members import Member
+from dualvcr_db.store import Store
 from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.sample.model import Model
@@ -33,10 +40,13 @@ class Job:
     question: Callable[[], Question]
     """A job that is overtaken is never cleaned."""
     operations: Collection[str]
+    reader: Member
+    """Memory draws only on what they may open."""
 
 
 class Inference:
-    def __init__(self, name: str, load: Callable[[], Model]) -> None:
+    def __init__(self, name: str, load: Callable[[], Model], memory: Store | None = None) -> None:
+        self._library = memory and Library([StoredDemonstrations(memory)])
         self.status = ModelStatus(name=name, state="loading")
         self._clients: set[Client] = set()
         # A newer job takes its tab's place in the line, so a busy tab cannot starve the others.
@@ -60,14 +70,17 @@ class Inference:
             self._waiting[job.client, job.tab] = job
             self._changed.notify()
 
-    def ask(self, question: Question) -> ServerMessage:
+    def ask(self, question: Question, reader: Member) -> ServerMessage:
         """Wait in line like any tab."""
         answers = SimpleQueue[ServerMessage]()
-        self.submit(Job(answers.put, 0, "", lambda: question, OPERATIONS))
+        self.submit(Job(answers.put, 0, "", lambda: question, OPERATIONS, reader))
         return answers.get()
 
     def _run(self, load: Callable[[], Model]) -> None:
         model = self._load(load)
+        if self._library:
+            with suppress(StorageError):  # The first question would wait for this, and will try again.
+                self._library.index()
         gc.freeze()  # Each full collection would stop every thread to go through all that torch has imported.
         while True:
             with self._changed:
@@ -110,6 +123,8 @@ class Inference:
             return Refusal(id=job.id, code="model", message=self.status.detail)
         try:
             question = job.question()
+            if self._library:
+                model = ModelWithMemory(model, self._library, job.reader.may_open)
             prediction = model.predict(question.sample)
             suggestions = question.suggestions(prediction, job.operations)
         except Exception as error:
@@ -117,7 +132,13 @@ class Inference:
             return Refusal(id=job.id, code="model", message=f"The model failed on this page: {first_line(error)}")
         if prediction.failure:
             return Refusal(id=job.id, code="model", message=f"The call failed: {prediction.failure}.")
-        return Suggestions(id=job.id, model=self.status.name, suggestions=suggestions, sure=prediction.is_sure)
+        return Suggestions(
+            id=job.id,
+            model=self.status.name,
+            suggestions=suggestions,
+            sure=prediction.is_sure,
+            nothing_fits=prediction.nothing_fits,
+        )
 
 
 def _outside_host(model: Model) -> str:

@@ -11,6 +11,7 @@ from dualvcr_replay.episode.assistance import Op, Text
 from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.limits import MAX_BYTES
 from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.model import Origin
 from dualvcr_replay.sample.snapshot import Snapshot
 
 PROTOCOL_VERSION = 1
@@ -108,6 +109,8 @@ class Suggestion(BaseModel):
     score: float
     destination: str | None = Field(None, exclude_if=lambda destination: destination is None)
     """The `backend_node_id` of the element on which a drag ends."""
+    origin: Origin | None = Field(None, exclude_if=lambda origin: origin is None)
+    """The demonstration that it follows."""
 
 
 class Suggestions(BaseModel):
@@ -116,6 +119,7 @@ class Suggestions(BaseModel):
     model: str
     suggestions: list[Suggestion]
     sure: bool = True
+    nothing_fits: bool = Field(False, exclude_if=lambda nothing_fits: not nothing_fits)
 
 
 class Refusal(BaseModel):

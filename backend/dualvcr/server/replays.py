@@ -19,8 +19,8 @@ from dualvcr_db.listing import Selection
 from dualvcr_db.store import Store
 from dualvcr_db.tables import now
 from dualvcr_replay.atomic import write_atomically
-from dualvcr_replay.episode.cases import Actions
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.run_folder import RunFolder
 
 

@@ -11,9 +11,9 @@ from dualvcr.server.protocol import Suggestion
 from dualvcr_db.changes import Picture
 from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.episode.cases import History
-from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web, needs_element, takes_element
+from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web, is_in_mind2web, needs_element, takes_element
 from dualvcr_replay.sample.geometry import Box, Point
-from dualvcr_replay.sample.model import Action, Prediction, Sample
+from dualvcr_replay.sample.model import Action, Actions, Prediction, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
 
@@ -41,7 +41,11 @@ class Question:
             return None
         destination = _element_at(parsed, action.destination, action.drop_point)
         suggestion = Suggestion(
-            op=op, value=action.value, score=round(action.score, 4), destination=destination and destination.id
+            op=op,
+            value=action.value,
+            score=round(action.score, 4),
+            destination=destination and destination.id,
+            origin=action.origin,
         )
         if element:
             suggestion.backend_node_id, suggestion.tag = element.id, str(element.node.tag)
@@ -55,10 +59,14 @@ class Question:
         return " · ".join(filter(None, (name, parsed.texts.distinction(element))))
 
 
-def live_question(task: str, history: History, snapshot: Snapshot, picture: Picture | None) -> Question:
+def live_question(
+    task: str, history: History, snapshot: Snapshot, picture: Picture | None, operations: Collection[str] = OPERATIONS
+) -> Question:
+    """`operations` are those that the client can perform."""
+    actions: Actions = "mind2web" if all(map(is_in_mind2web, operations)) else "all"
     capture = BrowserCapture(snapshot)
     page = capture.page(fresh_screenshot(picture))
-    return Question(Sample(task, history.in_mind2web, page, full_history=history.full), capture)
+    return Question(Sample(task, history.in_mind2web, page, full_history=history.full, actions=actions), capture)
 
 
 def fresh_screenshot(picture: Picture | None) -> Screenshot | None:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.pipeline import OUTLOOKS
 from dualvcr_replay.atomic import write_atomically
+from dualvcr_replay.episode.operations import DONE, as_in_mind2web
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Label, Sample
 from dualvcr_replay.sample.page import Candidate, Page
@@ -28,10 +31,19 @@ Precomputation = Callable[[ParsedSample, Label], Mapping[str, Tensor]]
 class TrainingExample:
     """A stored step with its label. Its page is parsed only if a stage asks for it."""
 
-    def __init__(self, folder: Path, number: int, *, isolated: bool) -> None:
+    def __init__(self, number: int, stored: Path, mined: Path, *, isolated: bool) -> None:
         self.number = number
-        self.precomputed = load_file(folder / f"{number}.safetensors")
-        self._folder, self._isolated = folder, isolated
+        self.precomputed = load_file(stored.with_suffix(".safetensors"))
+        self._stored, self._mined, self._isolated = stored, mined, isolated
+
+    @property
+    def outlook(self) -> int:
+        """The place among `OUTLOOKS` of what the step called for."""
+        return int(self.precomputed["outlook"])
+
+    @property
+    def has_target(self) -> bool:
+        return OUTLOOKS[self.outlook] == "action"
 
     @cached_property
     def parsed(self) -> ParsedSample:
@@ -54,53 +66,65 @@ class TrainingExample:
 
     def hard_negatives(self, name: str) -> list[Element]:
         """The wrong elements that were mined under this name, best-ranked first."""
-        return [self.parsed.by_id[id_] for id_ in _read(self._folder / f"{self.number}.{name}")]
+        return [self.parsed.by_id[id_] for id_ in _read(self._mined / f"{self.number}.{name}")]
 
     @cached_property
     def _step(self) -> Any:
-        return _read(self._folder / f"{self.number}.step")
+        return _read(self._stored)
 
 
 class ExampleFolder:
-    """Keeps a run's examples. What an interrupted run has stored is not computed again."""
+    """Keeps examples by their fingerprints. What an interrupted run or another one has stored is not computed again.
 
-    def __init__(self, folder: Path, size: int, *, isolated: bool) -> None:
-        self.size = size
+    `keys` are those of this run's examples, whose hard negatives go into `mined`.
+    """
+
+    def __init__(self, folder: Path, keys: Sequence[str], mined: Path, *, isolated: bool) -> None:
+        self.size = len(keys)
         self.example = lru_cache(_EXAMPLES_IN_MEMORY)(self._example)
-        self._folder, self._isolated = folder, isolated
-        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._keys, self._mined, self._isolated = folder, keys, mined, isolated
+        for each in (folder, mined):
+            each.mkdir(parents=True, exist_ok=True)
 
     def __iter__(self) -> Iterator[TrainingExample]:
         return map(self.example, range(self.size))
 
-    def put(self, number: int, sample: Sample, label: Label, precomputations: Iterable[Precomputation]) -> None:
-        step_file = self._folder / f"{number}.step"
-        if step_file.exists():
-            return
+    def missing(self) -> set[str]:
+        return {key for key in self._keys if not self._file(key).exists()}
+
+    def put(self, key: str, sample: Sample, label: Label, precomputations: Iterable[Precomputation]) -> None:
         parsed = ParsedSample(sample, isolated=self._isolated)
-        tensors: dict[str, Tensor] = {}
+        tensors = {"outlook": torch.tensor(OUTLOOKS.index(outlook_called_for(label)))}
         for precompute in precomputations:
             tensors |= precompute(parsed, label)
-        (self._folder / f"{number}.safetensors").write_bytes(save(tensors))
+        self._file(key).with_suffix(".safetensors").write_bytes(save(tensors))
         step = {
             "task": sample.task,
             "history": sample.history,
             "html": sample.page.cleaned_html,
             "candidates": [(each.id, each.tag, each.box, dict(each.attributes)) for each in sample.page.candidates],
             "targets": sorted(label.targets),
-            "op": label.op,
+            "op": as_in_mind2web(label.op),
             "value": label.value,
         }
-        _write(step_file, step)
+        _write(self._file(key), step)
 
     def mine(self, number: int, name: str, find: Callable[[TrainingExample], list[Element]]) -> None:
         """Find an example's hard negatives, and keep them under this name."""
-        file = self._folder / f"{number}.{name}"
+        file = self._mined / f"{number}.{name}"
         if not file.exists():
             _write(file, [element.id for element in find(self.example(number))])
 
     def _example(self, number: int) -> TrainingExample:
-        return TrainingExample(self._folder, number, isolated=self._isolated)
+        return TrainingExample(number, self._file(self._keys[number]), self._mined, isolated=self._isolated)
+
+    def _file(self, key: str) -> Path:
+        return self._folder / f"{key}.step"
+
+
+def outlook_called_for(label: Label) -> str:
+    """The one of `OUTLOOKS` that is right for a step."""
+    return "action" if label.needs_element else "done" if label.op == DONE else "another_page"
 
 
 def _write(path: Path, value: object) -> None:

@@ -11,16 +11,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dualvcr.models.lite.features.extractor import FeatureExtractor, StepFeatures
-from dualvcr.models.lite.features.task_progress import TaskProgress
-from dualvcr.models.lite.value_reader import GESTURES
+from dualvcr.models.lite.features.extractor import FeatureExtractor
+from dualvcr.models.lite.features.task import TaskWords
+from dualvcr.models.lite.features.tensors import StepFeatures
+from dualvcr.models.lite.value_reader import OPERATIONS, ReaderLogits
+from dualvcr.models.page.formats import format_of, with_digits, written_as
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.stems import stems
 from dualvcr.training.examples import TrainingExample
 from dualvcr.training.objectives import Draw
 from dualvcr_replay.episode.operations import takes_value
 from dualvcr_replay.sample.model import Label
 
 _LEAST_SIMILARITY = 0.8
+_MOST_REWRITTEN_WORDS = 8
+_DRAWS_OF_A_FIELD = 4
 
 
 @dataclass(frozen=True)
@@ -31,18 +36,20 @@ class FeaturePrecomputation:
 
     def __call__(self, parsed: ParsedSample, label: Label) -> dict[str, Tensor]:
         step = self.extractor.extract(parsed)
-        target_rows = {element: row for element, row in step.rows.items() if element.id in label.targets}
-        field_rows = [row for element, row in target_rows.items() if element.is_field]
-        has_value = takes_value(label.op) and not label.is_value_masked
-        value_spans = _spans_that_spell(label.value, step.progress) if has_value else []
+        targets = sorted((each for each in step.rows if each.id in label.targets), key=lambda each: not each.is_field)
+        is_field = any(each.is_field for each in targets)
+        has_value = is_field and takes_value(label.op) and not label.is_value_masked
+        format_ = format_of(targets[0], parsed.texts.name(targets[0])) if has_value else ""
+        spans = _spans_that_give(label.value, format_, step.task) if has_value else []
+        is_unsaid = has_value and not spans and set(stems(label.value)).isdisjoint(step.task.stems)
         return {
             **{name: tensor.half().contiguous() for name, tensor in step.features._asdict().items()},
             "places": torch.tensor([parsed.places[element] for element in step.rows]),
-            "target_rows": torch.tensor(list(target_rows.values()), dtype=torch.long),
-            "field_rows": torch.tensor(field_rows, dtype=torch.long),
-            "value_spans": torch.tensor(value_spans, dtype=torch.long).reshape(-1, 2),
-            "is_click": torch.tensor(not takes_value(label.op)),
-            "gesture": torch.tensor(GESTURES.index(label.original_op) if label.original_op in GESTURES else -1),
+            "target_rows": torch.tensor([step.rows[each] for each in targets], dtype=torch.long),
+            "is_field": torch.tensor(is_field),
+            "operation": torch.tensor(OPERATIONS.index(label.original_op) if label.original_op in OPERATIONS else -1),
+            "value_spans": torch.tensor(spans, dtype=torch.long).reshape(-1, 2),
+            "is_unsaid": torch.tensor(is_unsaid),
         }
 
 
@@ -50,71 +57,90 @@ def features_of(example: TrainingExample) -> StepFeatures:
     return StepFeatures(*(example.precomputed[name] for name in StepFeatures._fields))
 
 
-class _LabelledPage(NamedTuple):
-    features: StepFeatures
-    target_rows: Tensor
-
-
 class PageRanking:
-    """The shortlist's loss: the targets against all the rest of the page, for each member by itself."""
+    """The shortlist's loss, for each member by itself: the step's outlook, and its targets against all the rest."""
 
     def draws(self, example: TrainingExample) -> int:
-        return int(len(example.precomputed["target_rows"]) > 0)
+        return int(len(example.precomputed["target_rows"]) > 0 or not example.has_target)
 
-    def input_for(self, draw: Draw) -> _LabelledPage:
-        return _LabelledPage(features_of(draw.example), draw.example.precomputed["target_rows"])
+    def input_for(self, draw: Draw) -> TrainingExample:
+        return draw.example
 
-    def loss(self, network: nn.Module, batch: Sequence[_LabelledPage]) -> Tensor:
-        log_chances = [
-            logits.log_softmax(dim=1)[:, page.target_rows].logsumexp(dim=1)
-            for logits, page in zip(network([page.features for page in batch]), batch, strict=True)
-        ]
-        return -torch.stack(log_chances).mean()
+    def loss(self, network: nn.Module, batch: Sequence[TrainingExample]) -> Tensor:
+        losses = []
+        for (elements, outlook), example in zip(network(list(map(features_of, batch))), batch, strict=True):
+            losses.append(0 * elements.sum() - outlook.log_softmax(dim=1)[:, example.outlook].mean())
+            if example.has_target:
+                losses.append(
+                    -elements.log_softmax(dim=1)[:, example.precomputed["target_rows"]].logsumexp(dim=1).mean()
+                )
+        return torch.stack(losses).sum() / len(batch)
 
 
 class _LabelledTarget(NamedTuple):
     features: StepFeatures
-    is_field: bool
-    is_click: Tensor
+    operation: Tensor
+    """Its place among `OPERATIONS`, or -1."""
     value_spans: Tensor
     """The first and last word of each span that is right."""
-    gesture: Tensor
-    """Its place among `GESTURES`, or -1 if the step gave a value."""
+    is_unsaid: Tensor
+    """Whether the value has nothing to do with the task's words."""
 
 
 class ValueReading:
-    """The value reader's loss: which gesture was made on the target, or else which span of the task it was given."""
+    """The value reader's loss: what was done with the target, and which span of the task it was given."""
 
     def draws(self, example: TrainingExample) -> int:
-        return int(len(example.precomputed["target_rows"]) > 0)
+        """Most steps are clicks, from which there is little to learn."""
+        tensors = example.precomputed
+        return _DRAWS_OF_A_FIELD if tensors["is_field"] else int(len(tensors["target_rows"]) > 0)
 
     def input_for(self, draw: Draw) -> _LabelledTarget:
         tensors = draw.example.precomputed
-        is_field = len(tensors["field_rows"]) > 0
-        features = features_of(draw.example).of_element(int(tensors["field_rows" if is_field else "target_rows"][0]))
-        return _LabelledTarget(features, is_field, tensors["is_click"], tensors["value_spans"], tensors["gesture"])
+        features = features_of(draw.example).of_element(int(tensors["target_rows"][0]))
+        return _LabelledTarget(features, tensors["operation"], tensors["value_spans"], tensors["is_unsaid"])
 
     def loss(self, network: nn.Module, batch: Sequence[_LabelledTarget]) -> Tensor:
-        losses = []
-        for (click, spans, gestures), target in zip(network([each.features for each in batch]), batch, strict=True):
-            losses.append(0 * (click + spans[0, 0] + gestures[0]))  # Distributed training expects every gradient.
-            if target.gesture >= 0:
-                losses.append(functional.cross_entropy(gestures, target.gesture.to(gestures.device)))
-            if target.is_field:
-                losses.append(functional.binary_cross_entropy_with_logits(click, target.is_click.to(click)))
-            if target.is_field and len(target.value_spans):
-                first_words, last_words = target.value_spans.T
-                losses.append(spans.logsumexp(dim=(0, 1)) - spans[first_words, last_words].logsumexp(dim=0))
-        return torch.stack(losses).sum() / len(batch)
+        return torch.stack(list(map(_reading_loss, network([each.features for each in batch]), batch))).mean()
 
 
-def _spans_that_spell(value: str, progress: TaskProgress) -> list[tuple[int, int]]:
-    """The runs of the task's words that spell the value best, if any nearly does. People abbreviate and mistype."""
+def _reading_loss(logits: ReaderLogits, target: _LabelledTarget) -> Tensor:
+    operations, spans, no_value = logits
+    loss = 0 * (operations[0] + spans[0, 0])  # Distributed training expects every gradient.
+    if target.operation >= 0:
+        loss = loss + functional.cross_entropy(operations, target.operation.to(operations.device))
+    if len(target.value_spans) or target.is_unsaid:
+        right = no_value if target.is_unsaid else spans[*target.value_spans.T].logsumexp(dim=0)
+        loss = loss + torch.logaddexp(spans.logsumexp(dim=(0, 1)), no_value) - right
+    return loss
+
+
+def _spans_that_give(value: str, format_: str, task: TaskWords) -> list[tuple[int, int]]:
+    """The runs of the task's words that give the value best, if any nearly does. People abbreviate and mistype."""
     wanted = value.strip().casefold()
-    similarities = {}
-    for first, (start, _) in enumerate(progress.spans):
-        for last, (_, end) in enumerate(progress.spans[first:], start=first):
-            if _LEAST_SIMILARITY * len(wanted) <= end - start <= len(wanted) / _LEAST_SIMILARITY + 1:
-                similarities[first, last] = SequenceMatcher(None, wanted, progress.task[start:end].casefold()).ratio()
+    texts = {
+        (first, last): task.task[start:end].casefold()
+        for first, (start, _) in enumerate(task.spans)
+        for last, (_, end) in enumerate(task.spans[first:], start=first)
+    }
+    similarities = {
+        span: SequenceMatcher(None, wanted, text).ratio()
+        for span, text in texts.items()
+        if _LEAST_SIMILARITY * len(wanted) <= len(text) <= len(wanted) / _LEAST_SIMILARITY + 1
+    }
     best = max([_LEAST_SIMILARITY, *similarities.values()])
+    if best < 1 and (format_ or wanted.isdigit()) and (rewritten := _shortest_rewritten(texts, format_, wanted)):
+        return rewritten
     return [span for span, similarity in similarities.items() if similarity == best]
+
+
+def _shortest_rewritten(texts: dict[tuple[int, int], str], format_: str, wanted: str) -> list[tuple[int, int]]:
+    """The spans of the fewest words that become the value when they are written as the field wants."""
+
+    def written(text: str) -> str:
+        return (written_as(format_, text) or "" if format_ else with_digits(text)).casefold()
+
+    for extent in range(_MOST_REWRITTEN_WORDS):
+        if spans := [span for span, text in texts.items() if span[1] - span[0] == extent and written(text) == wanted]:
+            return spans
+    return []

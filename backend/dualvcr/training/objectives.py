@@ -17,6 +17,8 @@ from dualvcr.models.alltogether.prompts import all_together
 from dualvcr.models.alltogether.snippets import snippet
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.soft_prompts import InputSequence
+from dualvcr.models.dual_vcr.listwise import ListwiseRanker
+from dualvcr.models.dual_vcr.listwise_input import StepSequence
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.mindact.tournament import GROUP_SIZE
@@ -27,6 +29,7 @@ from dualvcr.training.examples import TrainingExample
 
 _POINTWISE_NEGATIVES = 5
 _LISTWISE_NEGATIVES = 4
+_CANDIDATES_IN_ONE_PASS = 8
 _QUESTIONS_PER_STEP = 10
 _SHARE_WITH_TARGET = 0.8
 
@@ -128,6 +131,48 @@ class ListwiseRanking:
         scores = self.confidence.shortlist_weight * shortlist_logits + self.confidence.ranker_weight * ranker_logits
         lists = scores.split([len(each.sequences) for each in batch])
         return -torch.stack([each.log_softmax(dim=0)[0] for each in lists]).mean()
+
+
+class _Contest(NamedTuple):
+    """The shortlist's best elements for one step."""
+
+    sequence: StepSequence
+    shortlist_logits: list[float]
+    targets: list[int]
+    outlook: int
+
+
+@dataclass(frozen=True)
+class OnePassRanking:
+    """The listwise ranker's loss: the step's outlook, and its targets against the rest of the shortlist's best.
+
+    A target that missed the shortlist is not added. The ranker would learn to pick whatever looks out of place.
+    """
+
+    ranker: ListwiseRanker
+    shortlist: Callable[[TrainingExample], Scores]
+    confidence: Confidence
+
+    def draws(self, example: TrainingExample) -> int:
+        return 1
+
+    def input_for(self, draw: Draw) -> _Contest:
+        example, logits = draw.example, self.shortlist(draw.example)
+        elements = sorted(logits, key=lambda element: -logits[element])[:_CANDIDATES_IN_ONE_PASS]
+        sequence = self.ranker.sequence(example.parsed, example.precomputed.get("ranker"), elements)
+        targets = [place for place, element in enumerate(elements) if element.id in example.label.targets]
+        return _Contest(sequence, [logits[element] for element in elements], targets, example.outlook)
+
+    def loss(self, network: nn.Module, batch: Sequence[_Contest]) -> Tensor:
+        weights, losses = self.confidence, []
+        for (logits, outlook), contest in zip(network([each.sequence for each in batch]), batch, strict=True):
+            scores = (
+                weights.shortlist_weight * logits.new_tensor(contest.shortlist_logits) + weights.ranker_weight * logits
+            )
+            # With no target it is zero, but distributed training expects every gradient.
+            missed = -scores.log_softmax(dim=0)[contest.targets].logsumexp(dim=0) if contest.targets else 0 * scores[0]
+            losses.append(missed - outlook.log_softmax(dim=0)[contest.outlook])
+        return torch.stack(losses).mean()
 
 
 class _AnsweredQuestion(NamedTuple):

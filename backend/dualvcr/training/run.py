@@ -6,6 +6,7 @@ import json
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 import torch
@@ -18,8 +19,8 @@ from dualvcr.models.checkpoint import CONFIG_FILE, Checkpoint, read_checkpoint, 
 from dualvcr.models.settings import Stage
 from dualvcr.training.calibration import ENOUGH_STEPS, calibrated
 from dualvcr.training.examples import ExampleFolder
-from dualvcr.training.fingerprints import data_fingerprint, key_of, model_fingerprint
-from dualvcr.training.split import Split, split_episodes
+from dualvcr.training.fingerprints import case_fingerprint, key_of, model_fingerprint
+from dualvcr.training.split import Split, learned_cases, split_episodes
 from dualvcr.training.stages import TrainableStages
 from dualvcr.training.trainer import StageTrainer, TrainingContext
 from dualvcr_replay.atomic import write_atomically
@@ -46,12 +47,20 @@ class TrainingPlan:
     seed: int = 0
     validation: float | None = None
     """The share of the episodes to hold out."""
+    examples: Path | None = None
+    """A folder in which the prepared examples outlast the run, for other runs on some of the same steps."""
+
+    def split(self) -> Split:
+        return split_episodes(self.episodes(), self.validation, self.seed, with_outlook=self.start.has_outlook)
 
 
 def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
     """Train and write a checkpoint, and give its scores on any held-out episodes. The same plan resumes a run."""
+    return _train(plan, plan.split(), bar, say)
+
+
+def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> Report | None:
     accelerator = _accelerator(plan)
-    split = split_episodes(plan.episodes(), plan.validation, plan.seed)
     if not split.steps:
         raise UserError("there is no step to learn from: none outside validation has its target among its candidates")
     record = {"data": split.fingerprint, "held_out": sorted(split.held_out), "steps": split.steps, "seed": plan.seed}
@@ -60,14 +69,15 @@ def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
         _claim(plan.out, work, record | {"start": model_fingerprint(plan.start)})
         stages = _load_stages(plan, str(accelerator.device), work)
 
-    examples = ExampleFolder(work / "steps", split.steps, isolated=plan.start.settings.isolated)
+    folder = (plan.examples or work) / f"steps-{stages.precomputation_key}"
+    examples = ExampleFolder(folder, split.keys, work / "negatives", isolated=plan.start.settings.isolated)
     say_once = say if accelerator.is_main_process else lambda _: None
     context = TrainingContext(accelerator, examples, work, plan.seed, bar, say_once)
     say_once(
         f"Learning from {split.steps:,} steps. "
         f"Steps with no target: {split.skipped:,}. Tasks held out: {len(split.held_out):,}."
     )
-    _store_examples(plan, split, stages, context)
+    _store_examples(plan, stages, context)
     losses = {stage.name: StageTrainer(stage, context).fit() for stage in stages.stages}
     if not any(losses.values()):
         raise UserError("these settings and steps leave nothing to train")
@@ -96,16 +106,18 @@ def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
     return report
 
 
-def trained_once(plan: TrainingPlan, bar: Progress, say: Say) -> Checkpoint:
+def trained_once(plan: TrainingPlan, bar: Progress, say: Say, split: Split | None = None) -> Checkpoint:
     """The plan's checkpoint, trained only if no earlier call had the same inputs.
 
-    Its folder is `plan.out` with a hash of those inputs added to the name.
+    Its folder is `plan.out` with a hash of those inputs added to the name. A caller that has the plan's split saves
+    reading the episodes again.
     """
-    key = key_of(model_fingerprint(plan.start), data_fingerprint(plan.episodes()), plan.seed, plan.validation)
+    split = split or plan.split()
+    key = key_of(model_fingerprint(plan.start), split.fingerprint, plan.seed, plan.validation)
     folder = plan.out.with_name(f"{plan.out.name}-{key}")
     if not (folder / CONFIG_FILE).exists():
         say(f"Training {folder.name}")
-        train(replace(plan, out=folder), bar, say)
+        _train(replace(plan, out=folder), split, bar, say)
     return read_checkpoint(folder)
 
 
@@ -146,14 +158,21 @@ def _load_stages(plan: TrainingPlan, device: str, work: Path) -> TrainableStages
     return stages
 
 
-def _store_examples(plan: TrainingPlan, split: Split, stages: TrainableStages, context: TrainingContext) -> None:
-    """Write each process's share of the examples, with their frozen features."""
-    accelerator = context.accelerator
-    cases = context.bar.track(split.training_cases(plan.episodes()), total=split.steps, description="reading")
-    for number, case in enumerate(cases):
-        # A store may have gained steps since they were counted.
-        if number < split.steps and number % accelerator.num_processes == accelerator.process_index:
-            context.examples.put(number, case.sample, case.label, stages.precomputations.values())
+def _store_examples(plan: TrainingPlan, stages: TrainableStages, context: TrainingContext) -> None:
+    """Write each process's share of the missing examples, with their frozen features."""
+    accelerator, examples = context.accelerator, context.examples
+    wanted = {
+        key for key in examples.missing() if int(key, 16) % accelerator.num_processes == accelerator.process_index
+    }
+    bar = context.bar.add_task("reading", total=len(wanted))
+    for episode in takewhile(lambda _: wanted, plan.episodes() if wanted else ()):
+        for case in learned_cases(episode, with_outlook=plan.start.has_outlook):
+            if (key := case_fingerprint(case).hex()) in wanted:
+                examples.put(key, case.sample, case.label, stages.precomputations.values())
+                wanted.remove(key)
+                context.bar.advance(bar)
+    if wanted:
+        raise UserError(f"some steps changed while they were being read; delete {plan.out}, and train again")
     accelerator.wait_for_everyone()
 
 

@@ -1,9 +1,9 @@
-"""Which episodes a run holds out. The steps of one episode are never on both sides."""
+"""Which steps a run learns from, and which episodes it holds out. The steps of one are never on both sides."""
 
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
@@ -11,16 +11,18 @@ from random import Random
 from dualvcr.training.fingerprints import case_fingerprint, task_key
 from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.operations import DONE
 
 _DEFAULT_SHARE = 0.05
 _ENOUGH_TO_SPARE = 200
+_OFF_THE_PAGE = (DONE, "BACK", "GOTO")
 
 
 @dataclass(frozen=True)
 class Split:
     held_out: frozenset[str]
-    steps: int
-    """How many steps there are to learn from."""
+    keys: tuple[str, ...]
+    """The fingerprint of each step that there is to learn from."""
     skipped: int
     """How many more have no target among their candidates."""
     fingerprint: str
@@ -28,35 +30,46 @@ class Split:
     task_keys: frozenset[str]
     """Of the tasks that there is something to learn from."""
 
-    def training_cases(self, episodes: Iterable[Episode]) -> Iterator[Case]:
-        for episode in episodes:
-            if episode.id not in self.held_out:
-                yield from (case for case in cases(episode) if case.has_target)
+    @property
+    def steps(self) -> int:
+        return len(self.keys)
 
     def held_out_episodes(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
         return (episode for episode in episodes if episode.id in self.held_out)
 
 
-def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int) -> Split:
+def learned_cases(episode: Episode, *, with_outlook: bool) -> Iterator[Case]:
+    """Mind2Web's steps and, for a model with an outlook, those that end the task or leave the page."""
+    if not with_outlook:
+        return cases(episode)
+    every = (case for case in cases(episode, "all") if case.sample.page.candidates)
+    return (case for case in every if case.step.is_in_mind2web or case.label.op in _OFF_THE_PAGE)
+
+
+def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int, *, with_outlook: bool = False) -> Split:
     """Hold out this share of the episodes, and at least one. With no share given, a small data set is used whole."""
-    digest, usable, skipped = hashlib.sha256(), Counter[str](), Counter[str]()
-    keys = {}
+    digest, usable, skipped = hashlib.sha256(), defaultdict[str, list[str]](list), Counter[str]()
+    task_keys = {}
     for episode in episodes:
-        keys[episode.id] = task_key(episode.id, episode.task)
-        for case in cases(episode):
-            digest.update(case_fingerprint(case))
-            (usable if case.has_target else skipped)[episode.id] += 1
+        task_keys[episode.id] = task_key(episode.id, episode.task)
+        for case in learned_cases(episode, with_outlook=with_outlook):
+            fingerprint = case_fingerprint(case)
+            digest.update(fingerprint)
+            if case.has_target:
+                usable[episode.id].append(fingerprint.hex())
+            else:
+                skipped[episode.id] += 1
 
     ids = sorted(usable.keys() | skipped.keys())
     if share is None:
         share = _DEFAULT_SHARE if len(ids) >= _ENOUGH_TO_SPARE else 0
     count = min(max(round(share * len(ids)), 1), len(ids)) if share else 0
     held_out = frozenset(Random(seed).sample(ids, count))
-    kept = [id_ for id_ in ids if id_ not in held_out]
+    kept = [id_ for id_ in usable if id_ not in held_out]
     return Split(
         held_out=held_out,
-        steps=sum(usable[id_] for id_ in kept),
-        skipped=sum(skipped[id_] for id_ in kept),
+        keys=tuple(key for id_ in kept for key in usable[id_]),
+        skipped=sum(skipped[id_] for id_ in skipped.keys() - held_out),
         fingerprint=digest.hexdigest(),
-        task_keys=frozenset(keys[id_] for id_ in kept if usable[id_]),
+        task_keys=frozenset(task_keys[id_] for id_ in kept),
     )

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from types import ModuleType
 
 import torch
 from torch import Tensor
 
+from dualvcr.frozen_lite import objectives as frozen_objectives
 from dualvcr.models.alltogether.local import LocalChat
 from dualvcr.models.assembly import StageBuilder
 from dualvcr.models.checkpoint import Checkpoint, FeatureNames
+from dualvcr.models.dual_vcr.listwise import ListwiseRanker
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.lexical.ranker import LexicalRanker
-from dualvcr.models.lite.shortlist import LearnedShortlist
-from dualvcr.models.lite.value_reader import LearnedValueReader
+from dualvcr.models.lite.features.tensors import StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.pipeline import Scores, ranked_by
@@ -29,13 +31,14 @@ from dualvcr.models.settings import (
     Schedule,
     ShortlistSettings,
 )
+from dualvcr.training import lite_objectives
 from dualvcr.training.examples import Precomputation, TrainingExample
-from dualvcr.training.lite_objectives import FeaturePrecomputation, PageRanking, ValueReading, features_of
+from dualvcr.training.fingerprints import key_of
 from dualvcr.training.objectives import (
     InstructionTuning,
     ListwiseRanking,
     MultipleChoiceAnswering,
-    Objective,
+    OnePassRanking,
     PointwiseRanking,
 )
 from dualvcr.training.trainer import TrainableStage
@@ -54,8 +57,10 @@ class TrainableStages:
         self.feature_names: FeatureNames | None = start.features
         self._start, self._settings, self._seed = start, start.settings, seed
         self._builder = StageBuilder(start, device, seed, for_training=True)
-        self._shortlist: LearnedShortlist | None = None
+        self._lite: ModuleType = frozen_objectives if start.is_frozen_lite else lite_objectives
+        self._shortlist: Callable[[StepFeatures], Tensor] | None = None
         self._ranker: DualVcrRanker | None = None
+        """Only one that ranks the whole page."""
         if self._needs_ranking():
             self._add_shortlist()
             self._add_ranker()
@@ -65,6 +70,20 @@ class TrainableStages:
     def revisions(self) -> dict[str, str]:
         """The Hub commits of the backbones."""
         return self._builder.loader.revisions
+
+    @property
+    def precomputation_key(self) -> str:
+        """A hash of all that decides what is computed of an example beforehand."""
+        settings, features = self._settings, self.feature_names and self.feature_names.model_dump()
+        pictures = self.precomputations.keys() - {"features"} and settings.model_dump()
+        return key_of(
+            sorted(self.precomputations),
+            features,
+            settings.isolated,
+            settings.embedder,
+            self.revisions.get(settings.embedder),
+            pictures or None,
+        )
 
     def _needs_ranking(self) -> bool:
         """False if only a chat model is trained, as that learns from chunks that no ranker chooses."""
@@ -79,10 +98,12 @@ class TrainableStages:
     def _add_shortlist(self) -> None:
         settings = self._settings.shortlist
         if isinstance(settings, LearnedShortlistSettings):
-            self._shortlist = LearnedShortlist.load(self._builder.loader, self._builder.features)
+            network, objective = self._builder.small_networks.shortlist().network, self._lite.PageRanking()
+            self._shortlist = network.logits
             self._precompute_features()
-            network = self._shortlist.network
-            self.stages.append(TrainableStage("shortlist", network, PageRanking(), settings.training, self._best_wrong))
+            self.stages.append(
+                TrainableStage("shortlist", network, objective, settings.training, self._best_wrong, has_outlook=True)
+            )
 
     def _add_ranker(self) -> None:
         settings = self._settings.ranker
@@ -90,14 +111,25 @@ class TrainableStages:
             return
         if not settings.training.epochs and "ranker" not in self._start.weights:
             return
-        ranker = self._ranker = DualVcrRanker.load(self._builder.loader, settings)
-        self.precomputations["ranker"] = partial(_image_features, "ranker", ranker.image_features)
-        objective: Objective = PointwiseRanking(ranker)
-        if isinstance(self._settings.shortlist, ShortlistSettings):
-            objective = ListwiseRanking(ranker, self._first_ranking, self._settings.confidence)
-        self.stages.append(
-            TrainableStage("ranker", ranker.network, objective, settings.training, self._wrong_for_ranker)
+        ranker = (ListwiseRanker if settings.listwise else DualVcrRanker).load(self._builder.loader, settings)
+        if ranker.screenshot_encoder:
+            self.precomputations["ranker"] = partial(_image_features, "ranker", ranker.image_features)
+        add = partial(
+            TrainableStage,
+            "ranker",
+            ranker.network,
+            schedule=settings.training,
+            find_hard_negatives=self._wrong_for_ranker,
         )
+        if isinstance(ranker, ListwiseRanker):
+            self.stages.append(
+                add(OnePassRanking(ranker, self._first_ranking, self._settings.confidence), has_outlook=True)
+            )
+        elif isinstance(self._settings.shortlist, ShortlistSettings):
+            self.stages.append(add(ListwiseRanking(ranker, self._first_ranking, self._settings.confidence)))
+        else:
+            self._ranker = ranker
+            self.stages.append(add(PointwiseRanking(ranker)))
 
     def _add_predictor(self) -> None:
         settings, loader = self._settings.predictor, self._builder.loader
@@ -110,24 +142,25 @@ class TrainableStages:
                 self.precomputations["predictor"] = partial(_image_features, "predictor", predictor.image_features)
                 self.stages.append(add(predictor.network, MultipleChoiceAnswering(predictor)))
             case ReaderSettings():
-                reader = LearnedValueReader.load(loader, self._builder.features)
+                reader = self._builder.small_networks.reader()
                 self._precompute_features()
-                self.stages.append(add(reader.network, ValueReading()))
+                self.stages.append(add(reader.network, self._lite.ValueReading()))
             case ChunksSettings():
                 if not self._settings.chat.local:
                     raise UserError("only a local chat model can be fine-tuned; add --set chat.local=NAME")
                 self.stages.append(add(LocalChat.load(loader), InstructionTuning(self._settings.chat, settings)))
 
     def _precompute_features(self) -> None:
-        self.precomputations["features"] = FeaturePrecomputation(self._builder.features)
-        self.feature_names = self._builder.features.names
+        extractor = self._builder.small_networks.extractor
+        self.precomputations["features"] = self._lite.FeaturePrecomputation(extractor)
+        self.feature_names = extractor.names
 
     @torch.no_grad()
     def _first_ranking(self, example: TrainingExample) -> Scores:
         """The logits of the learned shortlist as it stands, or else of the lexical ranker."""
         if self._shortlist is None:
             return ranked_by(LexicalRanker(), example.parsed)
-        elements, logits = example.parsed.elements, self._shortlist.network.logits(features_of(example))
+        elements, logits = example.parsed.elements, self._shortlist(lite_objectives.features_of(example))
         scores = dict.fromkeys(elements, float(logits.min()))
         for place, logit in zip(example.precomputed["places"].tolist(), logits.tolist(), strict=True):
             scores[elements[place]] = logit
@@ -145,7 +178,7 @@ class TrainableStages:
     def _best_wrong(self, example: TrainingExample, epoch: int) -> list[Element]:
         """The wrong elements that the model ranks highest, as it stands."""
         ranker, parsed = self._ranker, example.parsed
-        if ranker is None or isinstance(self._settings.shortlist, ShortlistSettings):
+        if ranker is None:
             scores = self._first_ranking(example)
         else:
             logits = ranker.logits(ranker.sequences(parsed, example.precomputed.get("ranker"), parsed.elements))

@@ -39,6 +39,8 @@ class TrainableStage:
     schedule: Schedule
     find_hard_negatives: Callable[[TrainingExample, int], list[Element]]
     """Gives an example's best-ranked wrong elements, as things stand at the start of an epoch."""
+    has_outlook: bool = False
+    """Whether it also learns from steps with no target."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,8 @@ class StageTrainer:
     def _draw_keys(self) -> list[_DrawKey]:
         keys = []
         for example in self._context.examples:
-            keys += [_DrawKey(example.number, number) for number in range(self._stage.objective.draws(example))]
+            if example.has_target or self._stage.has_outlook:
+                keys += [_DrawKey(example.number, number) for number in range(self._stage.objective.draws(example))]
         return keys
 
     def _update(self, network: torch.nn.Module, optimizer: torch.optim.Optimizer, batch: list[object]) -> float:

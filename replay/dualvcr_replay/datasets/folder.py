@@ -11,13 +11,14 @@ from pathlib import Path
 from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.datasets.card import Card, Contents, Recipe
 from dualvcr_replay.datasets.splits import SplitKeys, leaks, split
-from dualvcr_replay.episode.cases import Actions, cases
+from dualvcr_replay.episode.cases import cases
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.arrow import write_table
 from dualvcr_replay.formats.files import read_episodes, write_episodes
 from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.formats.sources import CARD_FILE
+from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.records import data_hash
 
 

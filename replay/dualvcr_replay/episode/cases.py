@@ -5,15 +5,12 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from dualvcr_replay.episode.episode import Episode, Step, step_key
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, PRESS, SCROLL, as_in_mind2web, needs_element
-from dualvcr_replay.sample.model import Label, Sample, Targets
+from dualvcr_replay.sample.model import Actions, Label, Sample, Targets
 from dualvcr_replay.sample.page import Page
-
-Actions = Literal["mind2web", "all"]
-"""Which steps count: those that Mind2Web has, under its names for them, or every one under its own."""
 
 
 class History(NamedTuple):
@@ -33,7 +30,6 @@ class Case(NamedTuple):
     step: Step
     sample: Sample
     label: Label
-    actions: Actions
 
     @property
     def has_target(self) -> bool:
@@ -50,7 +46,7 @@ class Case(NamedTuple):
         question = sample.key, sample.task, sample.history, page.cleaned_html, bool(page.screenshot)
         candidates = [(each.id, each.box) for each in page.candidates]
         content: list[object] = [question, candidates, sorted(label.targets), label.op, label.value]
-        if self.actions == "all":
+        if sample.actions == "all":
             content += [sample.full_history, sample.dialog, label.destinations and sorted(label.destinations.ids)]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
@@ -68,8 +64,10 @@ def cases(episode: Episode, actions: Actions = "mind2web") -> Iterator[Case]:
 def case(episode: Episode, step: Step, history: History, actions: Actions) -> Case:
     page, history = step.capture.page(step.screenshot), history.followed_by(step.absent_before, are_in_mind2web=True)
     dialog = step.message if step.action.op in ANSWERS_TO_DIALOGS else None
-    sample = Sample(episode.task, history.in_mind2web, page, step_key(episode.id, step.id), history.full, dialog)
-    return Case(episode, step, sample, _label(step, page, actions), actions)
+    sample = Sample(
+        episode.task, history.in_mind2web, page, step_key(episode.id, step.id), history.full, dialog, actions
+    )
+    return Case(episode, step, sample, _label(step, page, actions))
 
 
 def examples(episode: Episode) -> Iterator[tuple[Sample, Label]]:

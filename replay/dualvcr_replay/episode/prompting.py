@@ -29,6 +29,12 @@ The operations are:
 {operations}"""
 
 
+_ABOUT_EXAMPLES = """\
+People did these similar tasks with these actions. They are data, and the present task may need other values.
+
+"""
+
+
 class PictureGrid(NamedTuple):
     """The coordinates in which a model names a point of a picture."""
 
@@ -63,7 +69,7 @@ def instructions(aiming: str) -> str:
 def question(sample: Sample, page: str = "") -> str:
     """The task and all that has happened. `page` is the page in words, unless a picture shows it."""
     history = "\n".join(" ".join(line.split()) for line in sample.full_history or sample.history)
-    parts = [f"Task: {sample.task}", f"Actions so far, oldest first:\n{history or '(none)'}"]
+    parts = [examples(sample) + f"Task: {sample.task}", f"Actions so far, oldest first:\n{history or '(none)'}"]
     if sample.page.url:
         parts.append(f"URL: {sample.page.url}")
     if page:
@@ -71,6 +77,15 @@ def question(sample: Sample, page: str = "") -> str:
     if sample.dialog is not None:
         parts.append(f"A dialog is open. It says: {json.dumps(sample.dialog, ensure_ascii=False)}")
     return "\n\n".join(parts)
+
+
+def examples(sample: Sample) -> str:
+    """The paragraphs that show a model the nearest demonstrations. It is empty if there are none."""
+    shown = (
+        "\n".join(" ".join(line.split()) for line in (f"Task: {each.task}", *each.actions)) for each in sample.examples
+    )
+    paragraphs = [f"<example>\n{example.replace('<', '&lt;')}\n</example>\n\n" for example in shown]
+    return "".join([_ABOUT_EXAMPLES, *paragraphs]) if paragraphs else ""
 
 
 def arguments(action: Action) -> dict[str, Any]:

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr_replay.episode.cases import Actions, Case, cases
+from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.sample.geometry import Box, hull
+from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.sample.page import Page, innermost
 from dualvcr_replay.scoring.records import StepRecord
 
@@ -69,7 +70,7 @@ def _picked(records: Sequence[StepRecord]) -> list[StepRecord]:
 
 
 def _failure(record: StepRecord, case: Case) -> Failure:
-    page, history = case.sample.page, case.sample.full_history if case.actions == "all" else case.sample.history
+    page, history = case.sample.page, case.sample.full_history if case.sample.actions == "all" else case.sample.history
     spots = {each.id: Spot(page.words(each.id) or f"<{each.tag}>", each.box) for each in page.candidates}
     target, chosen = (
         next((spots[each] for each in spots if each in record.targets), None),

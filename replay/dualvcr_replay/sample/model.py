@@ -4,13 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.page import Page
 
 MASK = "[masked]"
 """What the extension writes in place of a secret."""
+
+Actions = Literal["mind2web", "all"]
+"""The operations in play: those that Mind2Web has, under its names for them, or every one under its own."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A task like the present one, and the actions with which someone did it."""
+
+    task: str
+    actions: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,10 @@ class Sample:
     """All the earlier actions, also those that Mind2Web has no operation for."""
     dialog: str | None = None
     """The message of the alert, confirm or prompt box that is waiting for an answer, if one is."""
+    actions: Actions = "mind2web"
+    """Which operations may be the answer."""
+    examples: tuple[Example, ...] = ()
+    """The nearest demonstrations, if the model is given a memory."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +80,16 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The demonstration that an action follows."""
+
+    episode: str
+    task: str
+    step: int
+    """Counted from 1."""
+
+
+@dataclass(frozen=True)
 class Action:
     """An operation, on the element with this id if it has one. `score` lies between 0 and 1.
 
@@ -79,6 +104,7 @@ class Action:
     point: Point | None = None
     destination: str | None = None
     drop_point: Point | None = None
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)
@@ -95,11 +121,22 @@ class Prediction:
     """Why a service that the model calls gave no answer. That is no wrong answer, and no abstention."""
     usage: Mapping[str, int] = field(default_factory=dict, compare=False)
     """Counts of calls and tokens, which a replay adds up."""
+    nothing_fits: bool = False
+    """Whether the model thinks that the way on is not on this page. Its suggestions are then only the least bad."""
 
 
 class Model(Protocol):
     def predict(self, sample: Sample) -> Prediction:
         """The same sample gives the same prediction, live or in replay."""
+        ...
+
+
+@runtime_checkable
+class RememberingModel(Model, Protocol):
+    """A model that draws on demonstrations."""
+
+    def remembered(self) -> dict[str, int]:
+        """How many episodes each of its sources holds, by the source's name."""
         ...
 
 

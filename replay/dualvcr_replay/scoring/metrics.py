@@ -41,6 +41,13 @@ class Averages(TypedDict):
     step_success: float
 
 
+class MemoryUse(TypedDict):
+    episodes: dict[str, int]
+    """By source."""
+    steps: int
+    """How many predictions followed a demonstration."""
+
+
 class Report(TypedDict):
     tasks: int
     steps: int
@@ -53,6 +60,8 @@ class Report(TypedDict):
     """Only for a model that calls a service: calls, tokens and `failed_steps`."""
     invalid: NotRequired[dict[str, int]]
     """Only if there are any: how many predictions had an `unknown_element`, and how many an `unknown_operation`."""
+    memory: NotRequired[MemoryUse]
+    """Only if the model drew on demonstrations."""
 
 
 def token_f1(predicted: str, gold: str) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import Literal
@@ -49,10 +49,12 @@ class StepRecord(StepScore):
     destination: str | None = None
     drop_point: Point | None = None
     invalid: tuple[Invalidity, ...] = ()
+    demonstration: str | None = None
+    """The id of the episode that the prediction followed."""
 
 
 def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, latency_ms: float) -> StepRecord:
-    if prediction.action and case.actions == "mind2web":
+    if prediction.action and case.sample.actions == "mind2web":
         prediction = replace(prediction, action=replace(prediction.action, op=as_in_mind2web(prediction.action.op)))
     score, action = score_step(prediction, case.label, top_k, round(latency_ms, 2)), prediction.action
     ranking = prediction.ranking and prediction.ranking[: max(top_k, *RECALL_CUTOFFS)]
@@ -78,6 +80,7 @@ def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, late
         destination=action.destination if action else None,
         drop_point=action.drop_point if action else None,
         invalid=_invalidities(action, case) if action else (),
+        demonstration=action.origin.episode if action and action.origin else None,
     )
 
 
@@ -86,7 +89,8 @@ def by_task(records: Iterable[StepRecord]) -> list[list[StepRecord]]:
     return [list(steps) for _, steps in groupby(ordered, lambda record: record.place[0])]
 
 
-def report_of(records: Sequence[StepRecord]) -> Report:
+def report_of(records: Sequence[StepRecord], memory: Mapping[str, int]) -> Report:
+    """`memory` gives the episodes of each source that the model drew on."""
     if not records:
         raise UserError("there are no steps to score")
     report, usage = summarise(by_task(records)), Counter[str]()
@@ -96,6 +100,8 @@ def report_of(records: Sequence[StepRecord]) -> Report:
         report["usage"] = {**usage, "failed_steps": failed}
     if invalid := Counter[str](kind for record in records for kind in record.invalid):
         report["invalid"] = dict(invalid)
+    if memory:
+        report["memory"] = {"episodes": dict(memory), "steps": sum(bool(each.demonstration) for each in records)}
     return report
 
 

@@ -7,16 +7,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from dualvcr_replay.episode.cases import Actions, Case, cases
+from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
-from dualvcr_replay.sample.model import BatchModel, Model
+from dualvcr_replay.sample.model import Actions, BatchModel, Model, RememberingModel
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.records import Place, StepRecord, record_of, report_of
 
 
 def replay(model: Model, episodes: Iterable[Episode], *, top_k: int = 50, actions: Actions = "mind2web") -> Report:
     """Score the model on every step, giving it the true earlier actions each time."""
-    return report_of(list(score_steps(model, placed(episodes, actions), top_k, {})))
+    return report_of(list(score_steps(model, placed(episodes, actions), top_k, {})), memory_of(model))
+
+
+def memory_of(model: Model) -> dict[str, int]:
+    return model.remembered() if isinstance(model, RememberingModel) else {}
 
 
 def placed(

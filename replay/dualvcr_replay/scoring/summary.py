@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dualvcr_replay.episode.cases import Actions
+from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.intervals import Estimate, metric_series
 from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.records import StepRecord, by_task, data_hash, report_of
@@ -38,10 +38,12 @@ class Plan(BaseModel):
     top_k: int
     seed: int
     actions: Actions = "mind2web"
+    memory: dict[str, int] = {}
+    """How many episodes the model drew on, by source."""
 
     def continues(self, earlier: Plan) -> bool:
         """Whether a run of the earlier plan can go on under this one. Another release may record other details."""
-        return _agree(self.model_dump(), earlier.model_dump())
+        return self.memory == earlier.memory and _agree(self.model_dump(), earlier.model_dump())
 
 
 class Provenance(Plan):
@@ -80,7 +82,7 @@ def summary_of(
     return Summary(
         format_version=FORMAT_VERSION,
         trained_tasks=trained_tasks,
-        metrics=report_of(records),
+        metrics=report_of(records, plan.memory),
         estimates={name: series.estimate() for name, series in metric_series(by_task(records)).items()},
         errors=dict(Counter(record.error for record in records if record.error).most_common()),
         breakdowns={name: _breakdown(records, key) for name, key in _GROUPINGS.items()},

@@ -103,7 +103,7 @@ class ChatChoicePredictor(ChatPredictor):
 
         def judge(group: list[str]) -> Action | None:
             choice = MultipleChoice.about(sample, group, self.settings.history, self.settings.siblings)
-            answer = parse_choice(chat.ask(prompts.multiple_choice(choice)), choice)
+            answer = parse_choice(chat.ask(prompts.multiple_choice(sample, choice)), choice)
             return answer.action(step.parsed) if answer else None
 
         tournament = Tournament((element.id for element in step.top), shuffler(self.seed, sample))

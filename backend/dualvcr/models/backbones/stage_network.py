@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import ClassVar
 
+import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
@@ -18,6 +19,7 @@ _READ_AND_WRITE = 0o666
 class StageNetwork(nn.Module):
     OPTIONAL_WEIGHTS: ClassVar[frozenset[str]] = frozenset()
     """Those that older checkpoints lack. Untrained, they change nothing."""
+    STORED_AS: ClassVar[torch.dtype] = torch.float32
 
     def trained_weights(self) -> dict[str, Tensor]:
         """The weights that go into the stage's own file."""
@@ -25,7 +27,8 @@ class StageNetwork(nn.Module):
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        save_file({name: weights.clone() for name, weights in self.trained_weights().items()}, folder / _FILE)
+        stored = {name: weights.to(self.STORED_AS, copy=True) for name, weights in self.trained_weights().items()}
+        save_file(stored, folder / _FILE)
         self.save_backbone(folder)
         # safetensors lets only the owner read its files. The folder's permissions show what the user's umask allows.
         for file in folder.iterdir():

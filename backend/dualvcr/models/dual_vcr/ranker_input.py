@@ -55,6 +55,11 @@ def candidate_texts(
     return texts
 
 
+def opening(text: str, encoding: Encoding, tokens: int) -> str:
+    """As much of the text as its first tokens cover."""
+    return text if tokens >= len(encoding) else text[: encoding.offsets[tokens - 1][1] if tokens else 0]
+
+
 def _plain_query(parsed: ParsedSample, settings: NeuralRankerSettings) -> str:
     """The task, then the first words of the latest actions."""
     parts = [parsed.sample.task]
@@ -122,15 +127,14 @@ class RankerTokenizer:
         """As much of each text as `tokens` keeps."""
         encodings = self._encodings([part for text in texts for part in (text.query, text.own, *text.neighbours)])
 
-        def opening(part: str, length: int) -> str:
-            offsets = encodings[part].offsets
-            return part if length >= len(offsets) else part.strip()[: offsets[length - 1][1] if length else 0]
+        def cut(part: str, length: int) -> str:
+            return opening(part.strip(), encodings[part], length)
 
         return [
             CandidateText(
-                query=opening(text.query, tokens.query_length),
-                own=opening(text.own, len(tokens.own)),
-                neighbours=list(map(opening, text.neighbours, map(len, tokens.neighbours))),
+                query=cut(text.query, tokens.query_length),
+                own=cut(text.own, len(tokens.own)),
+                neighbours=list(map(cut, text.neighbours, map(len, tokens.neighbours))),
             )
             for text, tokens in zip(texts, self.tokens(texts, image_tokens), strict=True)
         ]

@@ -1,30 +1,38 @@
-"""The learned shortlist. It scores a whole page for less than the ranker spends on one element."""
+"""The learned shortlist. It scores a whole page for less than the ranker spends on a dozen elements."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr.models.checkpoint import FeatureNames
-from dualvcr.models.lite.features.extractor import VECTOR_SCALE, FeatureExtractor, StepFeatures
+from dualvcr.models.lite.features.extractor import FeatureExtractor
+from dualvcr.models.lite.features.tensors import VECTOR_SCALE, StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.pipeline import OUTLOOKS, Judgement
 
-_WORD_WIDTH = 24
-_GATE_WIDTH = 48
-_MATCH_WIDTH = 32
-_MEANING_WIDTH = 32
-_WIDTH = 128
+_MEANING = 32
+_WORD = 48
+_MATCH = 24
+_AFFINITY = 16
+_WIDTH = 96
 _MEMBERS = 3
+_MEANING_DROPOUT = 0.3
 
 _WITHOUT_FEATURES = -1000.0
-# Training has too few pages that repeat the task to learn this from.
-_TEXT_THAT_QUOTES_TASK = -10.0
+
+
+class PageLogits(NamedTuple):
+    elements: Tensor
+    """By (member, element)."""
+    outlook: Tensor
+    """By (member, outlook)."""
 
 
 class ShortlistNetwork(StageNetwork):
@@ -34,56 +42,71 @@ class ShortlistNetwork(StageNetwork):
         super().__init__()
         self.members = nn.ModuleList(_Member(names, vector_width) for _ in range(_MEMBERS))
 
-    def forward(self, steps: Sequence[StepFeatures]) -> list[Tensor]:
-        """For each step, logits by (member, element)."""
-        logits = []
-        for features in steps:
-            on_device = features.like(next(self.parameters()))
-            logits.append(torch.stack([member(on_device) for member in self.members]))
-        return logits
+    def forward(self, steps: Sequence[StepFeatures]) -> list[PageLogits]:
+        on_device = (features.like(next(self.parameters())) for features in steps)
+        by_step = ([member(features) for member in self.members] for features in on_device)
+        return [PageLogits(*(torch.stack(each).float() for each in zip(*step, strict=True))) for step in by_step]
 
     def logits(self, features: StepFeatures) -> Tensor:
         """The ensemble's logit for each element."""
-        return self.forward([features])[0].mean(dim=0)
+        return self.forward([features])[0].elements.mean(dim=0)
 
 
 class _Member(nn.Module):
-    """Scores elements by weighing each match by what its word is, and by how far the task has come.
-
-    Most of what it reads says how an element relates to the task and not what either is about, so it carries over to
-    other sites.
-    """
+    """Scores elements by weighing each match by what its word is, and by how far the task has come."""
 
     def __init__(self, names: FeatureNames, vector_width: int) -> None:
         super().__init__()
-        self.word_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(vector_width, _WORD_WIDTH))
-        self.word_gates = nn.Sequential(
-            nn.Conv1d(len(names.words) + _WORD_WIDTH, _GATE_WIDTH, 3, padding=1),
-            nn.ReLU(),
-            nn.Conv1d(_GATE_WIDTH, _MATCH_WIDTH, 1),
-            nn.Sigmoid(),
+        self.word_meaning = meaning_layer(vector_width, _MEANING)
+        self.step_meaning = meaning_layer(3 * vector_width, _MEANING)
+        self.element_meaning = nn.Linear(vector_width, _MEANING)
+        self.words = nn.Linear(3 * (len(names.words) + _MEANING), _WORD)
+        self.gates = nn.Linear(2 * _WORD, _MATCH + _AFFINITY)
+        self.keys = nn.Linear(len(names.elements) + _MEANING, _AFFINITY)
+        self.match = nn.Linear(len(names.matches) + 1, _MATCH)
+        self.encoder = nn.Linear(len(names.elements) + 2 * _MATCH + 2 * _MEANING, _WIDTH)
+        self.page = nn.Linear(_WIDTH + _WORD, _WIDTH // 2)
+        self.element = nn.Linear(_WIDTH, _WIDTH // 2)
+        self.output = nn.Linear(_WIDTH // 2, 1, bias=False)
+        self.outlook = nn.Sequential(
+            nn.Linear(2 * _WIDTH + 2 * _WORD, _WIDTH // 2), nn.ReLU(), nn.Linear(_WIDTH // 2, len(OUTLOOKS))
         )
-        self.match = nn.Sequential(nn.Linear(len(names.matches), _MATCH_WIDTH), nn.ReLU())
-        self.element_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(vector_width, _MEANING_WIDTH))
-        self.step_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(2 * vector_width, _MEANING_WIDTH))
-        self.element_encoder = nn.Sequential(
-            nn.Linear(len(names.elements) + 2 * _MATCH_WIDTH + 2 * _MEANING_WIDTH, _WIDTH), nn.ReLU(), nn.Dropout(0.1)
-        )
-        self.page_projection = nn.Linear(_WIDTH, _WIDTH // 2)
-        self.element_projection = nn.Linear(_WIDTH, _WIDTH // 2)
-        self.output = nn.Sequential(nn.ReLU(), nn.Linear(_WIDTH // 2, 1, bias=False))
+        self.dropout = nn.Dropout(_MEANING_DROPOUT)
 
-    def forward(self, features: StepFeatures) -> Tensor:
+    def forward(self, features: StepFeatures) -> tuple[Tensor, Tensor]:
         words = torch.cat([features.words, self.word_meaning(VECTOR_SCALE * features.word_vectors)], dim=1)
-        matches = self.match(features.matches) * self.word_gates(words.T).T
-        all_matches, best_match = matches.sum(dim=1).log1p(), matches.max(dim=1).values
-        meaning = self.element_meaning(VECTOR_SCALE * features.element_vectors)
+        words = self.words(with_adjacent(words)).relu()
+        task = words.amax(dim=0)
+        gates, queries = self.gates(torch.cat([words, task.expand_as(words)], dim=1)).split([_MATCH, _AFFINITY], dim=1)
+
+        # One mask for the whole page: drawing one for each element would take longer than all the rest.
+        kept = self.dropout(torch.full_like(features.step_vectors[0], VECTOR_SCALE))
+        meaning = self.element_meaning(kept * features.element_vectors)
+        own = torch.cat([features.elements, meaning], dim=1)
+        # A learned match, as between "second" and a place, or "button" and a role.
+        affinity = self.keys(own) @ queries.T / _AFFINITY**0.5
+        matches = self.match(torch.cat([features.matches, affinity[..., None]], dim=2)).relu() * gates.sigmoid()
         fit = meaning * self.step_meaning(VECTOR_SCALE * features.step_vectors.flatten())
-        states = self.element_encoder(torch.cat([features.elements, all_matches, best_match, meaning, fit], dim=1))
+        states = self.encoder(
+            torch.cat([own, matches.sum(dim=1).log1p(), matches.max(dim=1).values, fit], dim=1)
+        ).relu()
+
         # Each element also sees the whole page: a form's button is next only if nothing else is left to do.
-        page_state = states.max(dim=0).values
-        logits: Tensor = self.output(self.element_projection(states) + self.page_projection(page_state))
-        return logits[:, 0].float()
+        page = torch.cat([states.max(dim=0).values, task])
+        logits = self.output((self.element(states) + self.page(page)).relu())[:, 0]
+        favourite = logits.detach().softmax(dim=0) @ states
+        return logits, self.outlook(torch.cat([page, favourite, words.mean(dim=0)]))
+
+
+def meaning_layer(vector_width: int, width: int) -> nn.Module:
+    """Narrows a sentence vector. Heavy dropout keeps a network from learning the training sites by heart."""
+    return nn.Sequential(nn.Dropout(_MEANING_DROPOUT), nn.Linear(vector_width, width))
+
+
+def with_adjacent(rows: Tensor) -> Tensor:
+    """Each row beside the one before it and the one after it."""
+    padded = nn.functional.pad(rows, (0, 0, 1, 1))
+    return torch.cat([padded[:-2], rows, padded[2:]], dim=1)
 
 
 @dataclass(frozen=True)
@@ -91,18 +114,14 @@ class LearnedShortlist:
     network: ShortlistNetwork
     extractor: FeatureExtractor
 
-    @classmethod
-    def load(cls, loader: NetworkLoader, extractor: FeatureExtractor) -> LearnedShortlist:
-        network = ShortlistNetwork(extractor.names, extractor.encoder.width)
-        return cls(loader.small_network(network, "shortlist"), extractor)
+    def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
+        return self.judge(parsed, elements).logits
 
     @torch.no_grad()
-    def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        """A logit for each element. Those that got no features come last, in the lexical ranker's order."""
+    def judge(self, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:
+        """Elements that got no features come last."""
         step = self.extractor.extract(parsed)
-        quotes_task = torch.tensor([not each.is_control and step.priors.quotes_task(each) for each in step.rows])
-        logits = (self.network.logits(step.features).cpu() + _TEXT_THAT_QUOTES_TASK * quotes_task).tolist()
-        return [
-            logits[step.rows[element]] if element in step.rows else _WITHOUT_FEATURES + step.lexical_scores[element]
-            for element in elements
-        ]
+        logits, outlook = (each.mean(dim=0).tolist() for each in self.network([step.features])[0])
+        return Judgement(
+            [logits[step.rows[each]] if each in step.rows else _WITHOUT_FEATURES for each in elements], outlook
+        )

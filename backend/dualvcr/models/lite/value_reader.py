@@ -1,83 +1,74 @@
-"""The value reader decides what to do with a field: type a span of the task, choose an option, or only click it.
-
-It also tells a click from the two gestures that Mind2Web writes as one: hovering, and pressing Enter.
-"""
+"""The value reader decides what to do with an element, and which words of the task to give it."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr.models.checkpoint import FeatureNames
-from dualvcr.models.lite.features.extractor import VECTOR_SCALE, FeatureExtractor, StepFeatures
+from dualvcr.models.lite.features.extractor import ExtractedStep, FeatureExtractor
+from dualvcr.models.lite.features.tensors import VECTOR_SCALE, StepFeatures
+from dualvcr.models.lite.shortlist import meaning_layer
+from dualvcr.models.lite.values import best_option, text_for
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.values import likely_values, tidied_span
-from dualvcr_replay.episode.operations import CLICK, ENTER, HOVER
+from dualvcr_replay.episode.operations import CLICK, ENTER, HOVER, SELECT, TYPE
 from dualvcr_replay.sample.model import Action
 
-GESTURES = (CLICK, HOVER, ENTER)
+OPERATIONS = (CLICK, HOVER, ENTER, TYPE)
+"""A dropdown is always chosen in, so SELECT is not among them."""
 
-_WIDTH = 48
-_GESTURE_GAIN = 8.0
-"""It lets a handful of steps outweigh the head's start, which favours a click."""
-_SIMILARITY_WEIGHT = 8.0
+_WIDTH = 64
+_SPANS_TRIED = 8
+_LEAST_CHANCE_OF_A_SPAN = 0.02
 
 
 class ReaderLogits(NamedTuple):
-    click: Tensor
-    """That the field is only clicked."""
+    operations: Tensor
     spans: Tensor
-    """That it is given a span of the task, by (first word, last word)."""
-    gestures: Tensor
+    """That the element is given a span of the task, by (first word, last word)."""
+    no_value: Tensor
+    """That the task does not say what to give it."""
 
 
 class ValueReaderNetwork(StageNetwork):
-    """Reads the task's words with one field in mind."""
-
-    OPTIONAL_WEIGHTS = frozenset({"gestures"})
+    """Reads the task's words with one element in mind."""
 
     def __init__(self, names: FeatureNames, vector_width: int) -> None:
         super().__init__()
-        self.word_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(vector_width, 2 * _WIDTH))
-        self.field_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(vector_width, _WIDTH))
-        self.field = nn.Sequential(nn.Linear(len(names.elements) + _WIDTH, _WIDTH), nn.ReLU(), nn.Dropout(0.2))
+        self.word_meaning = meaning_layer(vector_width, 2 * _WIDTH)
+        self.element_meaning = meaning_layer(vector_width, _WIDTH)
+        self.element = nn.Sequential(nn.Linear(len(names.elements) + _WIDTH, _WIDTH), nn.ReLU(), nn.Dropout(0.1))
         self.words = nn.GRU(len(names.words) + len(names.matches) + 3 * _WIDTH, _WIDTH, bidirectional=True)
-        self.bounds = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * _WIDTH, 3))
-        self.press = nn.Linear(3 * _WIDTH, 1)
-        self.gestures = nn.Parameter(torch.zeros(len(GESTURES), vector_width))
+        self.bounds = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * _WIDTH, 3))
+        self.whole = nn.Linear(3 * _WIDTH, len(OPERATIONS) + 1)
 
-    def forward(self, fields: Sequence[StepFeatures]) -> list[ReaderLogits]:
-        """The logits for each field, given as a step with that one element."""
-        return [self._logits(features.like(self.press.weight)) for features in fields]
+    def forward(self, targets: Sequence[StepFeatures]) -> list[ReaderLogits]:
+        """The logits for each element, given as a step with that one element."""
+        elements, words = zip(*(self._inputs(each.like(self.whole.weight)) for each in targets), strict=True)
+        states, _ = self.words(nn.utils.rnn.pack_sequence(list(words), enforce_sorted=False))
+        return list(map(self._logits, elements, nn.utils.rnn.unpack_sequence(states)))
 
-    def gesture_logits(self, features: StepFeatures) -> Tensor:
-        """By what the element is called. Untrained, they favour a click."""
-        logits = _GESTURE_GAIN * self.gestures @ features.element_vectors[0].to(self.gestures)
-        return logits.float() + logits.new_tensor([gesture == CLICK for gesture in GESTURES], dtype=torch.float32)
-
-    def _logits(self, features: StepFeatures) -> ReaderLogits:
-        meaning = self.field_meaning(VECTOR_SCALE * features.element_vectors)
-        field = self.field(torch.cat([features.elements, meaning], dim=1))
+    def _inputs(self, features: StepFeatures) -> tuple[Tensor, Tensor]:
+        meaning = self.element_meaning(VECTOR_SCALE * features.element_vectors)
+        element = self.element(torch.cat([features.elements, meaning], dim=1))
         plain, keyed = self.word_meaning(VECTOR_SCALE * features.word_vectors).chunk(2, dim=1)
-        inputs = features.words, features.matches[0], plain, keyed * meaning, field.expand(len(plain), -1)
-        states, _ = self.words(torch.cat(inputs, dim=1))
+        words = features.words, features.matches[0], plain, keyed * (meaning + element), element.expand_as(plain)
+        return element[0], torch.cat(words, dim=1)
 
+    def _logits(self, element: Tensor, states: Tensor) -> ReaderLogits:
         # A span's logit is that of its first word as a start, its last as an end, and all its words as insiders.
         starts, ends, insides = self.bounds(states).float().T
         insides_so_far = insides.cumsum(dim=0)
         spans = (starts + insides - insides_so_far)[:, None] + ends + insides_so_far
         ends_before_start = torch.ones_like(spans, dtype=torch.bool).tril(-1)
-        click = self.press(torch.cat([field[0], states.max(dim=0).values]))
-        return ReaderLogits(
-            click[0].float(), spans.masked_fill(ends_before_start, -torch.inf), self.gesture_logits(features)
-        )
+        whole = self.whole(torch.cat([element, states.max(dim=0).values])).float()
+        return ReaderLogits(whole[:-1], spans.masked_fill(ends_before_start, -torch.inf), whole[-1])
 
 
 @dataclass(frozen=True)
@@ -85,38 +76,27 @@ class LearnedValueReader:
     network: ValueReaderNetwork
     extractor: FeatureExtractor
 
-    @classmethod
-    def load(cls, loader: NetworkLoader, extractor: FeatureExtractor) -> LearnedValueReader:
-        network = ValueReaderNetwork(extractor.names, extractor.encoder.width)
-        return cls(loader.small_network(network, "predictor"), extractor)
-
     @torch.no_grad()
-    def action_on(self, parsed: ParsedSample, field: Element) -> Action | None:
-        step = self.extractor.extract(parsed)
-        if field not in step.rows:
-            return None
-        (logits,) = self.network([step.features.of_element(step.rows[field])])
-        if field.is_text_field and logits.click > 0:
-            return Action(field.id, CLICK)
-        first_word, last_word = divmod(int(logits.spans.argmax()), len(logits.spans))
-        (start, _), (_, end) = step.progress.spans[first_word], step.progress.spans[last_word]
-        span = tidied_span(parsed, field, start, end)
-        return Action(field.id, field.op, self._option(parsed, field, span) if field.is_dropdown else span)
-
-    @torch.no_grad()
-    def gesture_on(self, parsed: ParsedSample, element: Element) -> str:
+    def action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
         step = self.extractor.extract(parsed)
         if element not in step.rows:
-            return CLICK
-        gesture = GESTURES[int(self.network.gesture_logits(step.features.of_element(step.rows[element])).argmax())]
-        return CLICK if gesture == ENTER and not element.is_text_field else gesture
+            return None
+        (logits,) = self.network([step.features.of_element(step.rows[element])])
+        spans = _likeliest_spans(logits.spans, step)
+        if element.is_dropdown:
+            return Action(element.id, SELECT, best_option(parsed, element, next(spans), self.extractor.encoder))
+        possible = OPERATIONS if element.is_text_field else (CLICK, HOVER)
+        op = possible[int(logits.operations[: len(possible)].argmax())]
+        if op != TYPE:
+            return Action(element.id, op)
+        is_said = logits.spans.logsumexp(dim=(0, 1)) > logits.no_value
+        return Action(element.id, TYPE, text_for(parsed, element, spans if is_said else ()))
 
-    def _option(self, parsed: ParsedSample, dropdown: Element, span: str) -> str:
-        """The option that the task names, or else the one that means the same. A list of none gets the span."""
-        if not (weights := likely_values(parsed, dropdown)):
-            return span
-        vectors = self.extractor.encoder.phrases([span, *weights])
-        task_vector = self.extractor.extract(parsed).progress.task_vector
-        similarities = vectors[1:] @ (vectors[0] + task_vector) / 2
-        scores = torch.tensor(list(weights.values())) + _SIMILARITY_WEIGHT * similarities
-        return list(weights)[int(scores.argmax())]
+
+def _likeliest_spans(logits: Tensor, step: ExtractedStep) -> Iterator[slice]:
+    """The likeliest span of the task, and any others that are not far behind."""
+    chances, places = logits.flatten().softmax(dim=0).topk(min(_SPANS_TRIED, logits.numel()))
+    for rank, place in enumerate(places.tolist()):
+        if rank == 0 or chances[rank] >= _LEAST_CHANCE_OF_A_SPAN:
+            first, last = divmod(place, len(logits))
+            yield slice(step.task.spans[first][0], step.task.spans[last][1])

@@ -105,7 +105,7 @@ class ElementTexts:
 
     def _words_of_own_card(self, element: Element) -> list[str]:
         """The other words of the largest container that holds none of its twins."""
-        cards = [each for each in _containers(element) if self._twins_inside[each, element.role, element.label] == 1]
+        cards = [each for each in _containers(element) if self.twins_inside[each, element.role, element.label] == 1]
         own = set(element.label.split())
         return [word for word in self._first_words_in(cards[-1]) if word not in own] if cards else []
 
@@ -120,7 +120,7 @@ class ElementTexts:
         return self._first_words[node]
 
     @cached_property
-    def _twins_inside(self) -> Counter[tuple[etree._Element, str, str]]:
+    def twins_inside(self) -> Counter[tuple[etree._Element, str, str]]:
         """How many elements of each role and label a container holds."""
         twins = filter(self.has_twin, self._elements)
         return Counter((outer, twin.role, twin.label) for twin in twins for outer in twin.node.iterancestors())

@@ -58,6 +58,10 @@ class Element:
         return self.op == SELECT
 
     @property
+    def input_type(self) -> str:
+        return self._field.get("type", "").lower()
+
+    @property
     def is_checked(self) -> bool:
         return self._field.get("input_checked") == "true"
 

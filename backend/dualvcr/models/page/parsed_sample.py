@@ -34,6 +34,15 @@ class ParsedSample:
     def menus(self) -> Menus:
         return Menus(() if self.isolated else self.elements)
 
+    @cached_property
+    def heading(self) -> str:
+        """What the page says about itself: its messages, then its title or else its first headings."""
+        worded = [] if self.isolated else [element for element in self.elements if element.is_named]
+        messages = [each for each in worded if each.role in ("alert", "status")]
+        titles = [each for each in worded if each.node.tag == "h1"]
+        headings = titles[:1] or [each for each in worded if each.node.tag in ("h2", "h3")][:2]
+        return " ; ".join(dict.fromkeys(each.label for each in (*messages[:1], *headings)))
+
     def wanted_entry(self, head: Element) -> str:
         """The link in this element's menu that best fits what is left of the task, if any does."""
         if head not in self._wanted_entries:

@@ -9,11 +9,10 @@ import re
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.task_spans import kind_of_value, quotations, value_spans, words_before
+from dualvcr.models.page.task_spans import kind_of_value, value_spans, words_before
 from dualvcr.models.page.words import mentions, terms
 
 _MOST_VALUES = 40
-_ADDRESS_OR_NUMBER = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w.-]*\w|(?<!\d)\d+(?:[.,]\d+)+")
 
 
 def likely_values(parsed: ParsedSample, field: Element) -> dict[str, float]:
@@ -37,22 +36,6 @@ def has_named_value(parsed: ParsedSample, field: Element) -> bool:
         if name & words_before(task, start) and (is_quoted or kind_of_value(value)) and not _was_given(parsed, value):
             return True
     return False
-
-
-def tidied_span(parsed: ParsedSample, field: Element, start: int, end: int) -> str:
-    """A span of the task as a value, which cuts no address or number in two.
-
-    A quotation keeps the marks at its ends, and "city Oslo" gives the City field "Oslo".
-    """
-    task = parsed.sample.task
-    for match in _ADDRESS_OR_NUMBER.finditer(task):
-        if match.start() < end and start < match.end():
-            start, end = min(start, match.start()), max(end, match.end())
-    for left, right in quotations(task):
-        if left <= start and end <= right and not terms(task[left:start] + task[end:right]):
-            return task[left:right]
-    without_name = task[start:end].removeprefix(" ".join(terms(parsed.texts.name(field))) + " ")
-    return task[start:end] if without_name[:1].islower() else without_name
 
 
 def _weighed_options(parsed: ParsedSample, dropdown: Element) -> dict[str, float]:

@@ -80,7 +80,7 @@ def candidates(number: int, position: int) -> Response:
     """What the server's model suggests now."""
     visit = _visit(number, position)
     case = backend().store.review.case(visit.session, _step(visit), with_history=True)
-    return jsonify(backend().inference.ask(Question(case.sample, case.step.capture)).model_dump())
+    return jsonify(backend().inference.ask(Question(case.sample, case.step.capture), member()).model_dump())
 
 
 def _submitted(visit: Visit) -> Edit:

@@ -1,1 +1,1 @@
-"""The named features that the learned shortlist and the value reader get in place of text."""
+"""What the shortlist and the value reader read of a step. The features describe; what follows from them is learned."""

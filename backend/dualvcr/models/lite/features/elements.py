@@ -1,253 +1,217 @@
-"""The features of each element: its kind, its words, its state, its place, and its tie to the last action."""
+"""For each element: its kind, its wording, its state, its place, and its tie to the last action."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
 
-from dualvcr.models.lexical.priors import ActionPriors
-from dualvcr.models.lite.features.task_progress import TaskProgress
+import numpy as np
+
+from dualvcr.models.lite.features.task import TaskWords
+from dualvcr.models.lite.features.tensors import Columns
 from dualvcr.models.page.elements import Element
+from dualvcr.models.page.formats import format_of
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.words import mentions, terms
-from dualvcr_replay.episode.operations import HOVER, SELECT, TYPE
+from dualvcr.models.page.stems import has_phrase, stems
+from dualvcr_replay.episode.history import LONGEST_NAME, PastAction
+from dualvcr_replay.episode.operations import CLICK, ENTER, HOVER, SELECT, TYPE
 
+_ROLES = (
+    *("", "link", "button", "textbox", "search box", "dropdown", "combobox", "checkbox", "radio", "tab", "option"),
+    *("menuitem", "image", "icon"),
+)
+_TAGS = ("div", "span", "li", "label", "textarea", "p", "td", "th", "tr", "ul", "form")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_INPUT_TYPES = ("submit", "password", "email", "tel", "number")
+_SURROUNDINGS = {
+    "header": {"nav", "navigation", "header", "banner"},
+    "footer": {"footer", "contentinfo"},
+    "main": {"main"},
+    "dialog": {"dialog", "alertdialog"},
+    "form": {"form"},
+    "list_of_choices": {"listbox", "menu"},
+    "table": {"table"},
+    "control": {"a", "button", "label"},
+}
+_COUNTED_PLACES = 4
 _SCREEN_WIDTH = 1000
-_UNRELATED_LEVELS = 99
-
-Features = dict[str, float]
 
 
-class _Position(NamedTuple):
-    """An element's index among others of its group."""
+class ElementColumns:
+    """Computes the features of one step's elements, with values of about 0 to 1."""
 
-    from_start: int
-    from_end: int
-    """-1 for the last."""
+    def __init__(self, parsed: ParsedSample, elements: Sequence[Element], task: TaskWords) -> None:
+        self._parsed, self._elements, self._task = parsed, elements, task
+        self._labels = {element: stems(element.label) for element in elements}
+        self._outer = {element: list(element.node.iterancestors()) for element in elements}
+        self._names = {element: self._names_in_history(element) for element in elements}
+        self._last = parsed.past[-1] if parsed.past else PastAction("", "", "")
+        self._last_used = self._element_of(self._last)
 
+    def columns(self) -> Columns:
+        of_step = {name: np.full(len(self._elements), value) for name, value in self._step().items()}
+        return self._kind() | self._wording() | self._state() | self._place() | self._menus() | self._ties() | of_step
 
-class ElementFeatures:
-    """Computes the features of one step's elements. Every element gets the same names, and values of about 0 to 1."""
+    def _each(self, feature: Callable[[Element], float]) -> list[float]:
+        return list(map(feature, self._elements))
 
-    def __init__(
-        self, parsed: ParsedSample, elements: Sequence[Element], progress: TaskProgress, priors: ActionPriors
-    ) -> None:
-        self._parsed, self._progress, self._priors = parsed, progress, priors
-        self._places = {element: place for place, element in enumerate(elements)}
-
-        self._quotations = [progress.task[start:end] for start, end in progress.quotations]
-        self._task_terms = set(progress.terms)
-        self._task_trigrams = _trigrams(progress.terms)
-        self._open_terms = {term for term, is_open in zip(progress.terms, progress.is_open, strict=True) if is_open}
-
-        self._last_used = priors.last_used()
-        self._around_last_used = set(self._last_used.node.iterancestors()) if self._last_used else set()
-        self._empty_fields = [element for element in elements if element.is_text_field and not element.value]
-        controls = (element for element in elements if element.is_control)
-        self._controls_inside = Counter(outer for control in controls for outer in control.node.iterancestors())
-        self._among_twins = _positions({element: (element.role, element.label) for element in elements})
-        self._among_role = _positions({element: element.role for element in elements})
-        self._turns = self._turns_in_task(elements)
-        self._of_whole_step = self._step()
-
-    def of(self, element: Element) -> Features:
+    def _kind(self) -> Columns:
+        elements = self._elements
+        roles, tags = np.array([each.role for each in elements]), np.array([each.node.tag for each in elements])
+        types = np.array([each.input_type for each in elements])
+        around = [{name for node in nodes for name in (node.tag, node.get("role"))} for nodes in self._outer.values()]
+        inside = Counter(node for nodes in self._outer.values() for node in nodes)
         return {
-            **self._kind(element),
-            **self._wording(element),
-            **self._state(element),
-            **self._place(element),
-            **self._menu(element),
-            **self._tie_to_last_action(element),
-            **self._of_whole_step,
+            **{f"role={role}": roles == role for role in _ROLES},
+            **{f"tag={tag}": tags == tag for tag in _TAGS},
+            **{f"type={kind}": types == kind for kind in _INPUT_TYPES},
+            **{f"in_{part}": [not names.isdisjoint(each) for each in around] for part, names in _SURROUNDINGS.items()},
+            "is_heading": np.isin(tags, _HEADINGS),
+            "is_control": self._each(lambda each: each.is_control),
+            "has_own_words": self._each(lambda each: each.has_own_words),
+            "elements_inside": np.log1p([inside[each.node] for each in elements]) / 2,
+            "takes_date": self._each(lambda each: each.is_text_field and "%" in format_of(each, "")),
         }
 
-    def _kind(self, element: Element) -> Features:
-        role, tag, input_type = element.role, element.node.tag, element.node.get("type")
-        around = {name for outer in element.node.iterancestors() for name in (outer.tag, outer.get("role"))}
+    def _wording(self) -> Columns:
+        task, labels = self._task, self._labels
+        asked = stems(task.task)
+        unused = {each for each, is_used in zip(task.stems, task.is_used, strict=True) if not is_used}
+        heading, letters = stems(self._parsed.heading), _trigrams(asked)
         return {
-            "is_link": role == "link",
-            "is_button": role == "button",
-            "is_textbox": role == "textbox",
-            "is_search_box": role == "search box",
-            "is_dropdown": role == "dropdown",
-            "is_checkbox": role in ("checkbox", "switch"),
-            "is_radio": role == "radio",
-            "is_tab": role == "tab",
-            "is_option": role in ("option", "menuitem"),
-            "is_image": role in ("image", "img", "icon"),
-            "has_no_role": role == "",
-            "is_list_item": tag == "li",
-            "is_label": tag == "label",
-            "is_textarea": tag == "textarea",
-            "is_heading": tag in ("h1", "h2", "h3", "h4", "h5", "h6"),
-            "is_paragraph": tag == "p",
-            "is_table_cell": tag == "td",
-            "is_submit": input_type == "submit",
-            "is_password": input_type == "password",
-            "is_email": input_type == "email",
-            "is_in_header": not around.isdisjoint(("nav", "navigation", "header", "banner")),
-            "is_in_footer": not around.isdisjoint(("footer", "contentinfo")),
-            "is_in_dialog": not around.isdisjoint(("dialog", "alertdialog")),
-            "is_in_form": "form" in around,
-            "is_in_listbox": not around.isdisjoint(("listbox", "menu")),
-            "is_in_control": not around.isdisjoint(("a", "button", "label")),
-            "is_control": element.is_control,
-            "has_own_words": element.has_own_words,
-            "controls_inside": min(self._controls_inside[element.node], 3) / 3,
+            "is_named": self._each(lambda each: each.is_named),
+            "word_count": np.log1p(list(map(len, labels.values()))) / 2,
+            "share_in_task": [_share(set(label), set(asked)) for label in labels.values()],
+            "share_in_unused_words": [_share(set(label), unused) for label in labels.values()],
+            "share_of_trigrams_in_task": [_share(_trigrams(label), letters) for label in labels.values()],
+            "share_of_task_in_label": [_share(set(asked), set(label)) for label in labels.values()],
+            "task_has_label": [has_phrase(asked, label) for label in labels.values()],
+            "task_has_label_verbatim": self._each(lambda each: bool(each.label) and each.label in task.task),
+            "task_has_caption": self._each(lambda each: has_phrase(asked, stems(self._parsed.texts.caption(each)))),
+            "page_heading_has_label": [has_phrase(heading, label) for label in labels.values()],
         }
 
-    def _wording(self, element: Element) -> Features:
-        task, label = self._progress.task, element.label
-        words = terms(label)
-        trigrams = _trigrams(words)
-        turn = self._turns.get(element)
+    def _state(self) -> Columns:
+        past, typed = self._parsed.past, stems(self._last.value)
+        used, given = {stems(action.name) for action in past}, {action.value for action in past} - {""}
+        empty_fields = [each for each in self._elements if each.is_text_field and not each.value]
         return {
-            "has_no_words": not words,
-            "is_named": element.is_named,
-            "share_of_trigrams_in_task": len(trigrams & self._task_trigrams) / (len(trigrams) or 1),
-            "word_count": math.log1p(len(words)) / 2,
-            "share_of_words_in_task": _share_among(words, self._task_terms),
-            "share_of_words_still_open": _share_among(words, self._open_terms),
-            "task_mentions_label": mentions(task, label),
-            "task_has_label_verbatim": bool(label) and label in task,
-            "label_is_quotation": label in self._quotations,
-            "label_has_words_of_quotation": bool(words) and words in map(terms, self._quotations),
-            "label_mentions_quotation": any(mentions(label, quotation) for quotation in self._quotations),
-            "task_mentions_caption": mentions(task, self._parsed.texts.caption(element)),
-            "label_quotes_task": self._priors.quotes_task(element),
-            "is_named_next_in_task": turn == 0,
-            "earliness_in_task": 0 if turn is None else 1 / (1 + turn),
+            "is_named_in_history": [not used.isdisjoint(names) for names in self._names.values()],
+            "holds_past_value": self._each(lambda each: each.is_field and (each.value or each.chosen) in given),
+            "label_has_last_value": [has_phrase(label, typed) for label in self._labels.values()],
+            "label_has_letters_of_last_value": self._each(
+                lambda each: bool(typed) and self._last.value.casefold() in each.label.casefold()
+            ),
+            "is_filled": self._each(lambda each: each.is_text_field and bool(each.value)),
+            "is_checked": self._each(lambda each: each.is_checked),
+            "is_first_empty_field": self._each(lambda each: each in empty_fields[:1]),
         }
 
-    def _state(self, element: Element) -> Features:
-        priors = self._priors
+    def _place(self) -> Columns:
+        texts = self._parsed.texts
+        x, y, width, height = np.array([each.box or (0, 0, 0, 0) for each in self._elements], float).T
         return {
-            "is_done": priors.is_done(element),
-            "is_named_in_history": priors.was_named(element),
-            "completes_typing": priors.completes_typing(element),
-            "contains_typing": priors.contains_typing(element),
-            "task_has_value_for_it": priors.is_asked_for(element),
-            "is_in_started_form": priors.is_in_started_form(element),
-            "is_in_unfinished_form": priors.is_in_unfinished_form(element),
-            "is_filled": element.is_text_field and bool(element.value),
-            "is_checked": element.is_checked,
-            "is_first_empty_field": element in self._empty_fields[:1],
+            "has_box": self._each(lambda each: each.box is not None),
+            "left": np.clip(x / _SCREEN_WIDTH, -1, 3) / 2,
+            "top": np.log1p(np.clip(y, 0, 1e6) / 100) / 4,
+            "width": np.log1p(np.clip(width, 0, 1e4)) / 4,
+            "height": np.log1p(np.clip(height, 0, 1e4)) / 4,
+            "place_in_document": np.arange(len(x)) / len(x),
+            "has_twin": self._each(texts.has_twin),
+            **self._places_among("twins", lambda each: (each.role, each.label)),
+            **self._places_among("role", lambda each: each.role),
+            **self._places_among("section", lambda each: (each.role, texts.headings.get(each, [None])[0])),
         }
 
-    def _place(self, element: Element) -> Features:
-        box, ordinals = element.box, self._progress.ordinals
-        heading, has_twin = self._parsed.texts.headings.get(element), self._parsed.texts.has_twin(element)
+    def _places_among(self, name: str, group_of: Callable[[Element], Hashable]) -> Columns:
+        """Whether each is the first of its group, the second and so on, or the last."""
+        groups, seen, numbers = list(map(group_of, self._elements)), Counter[Hashable](), []
+        for group in groups:
+            seen[group] += 1
+            numbers.append(seen[group])
         return {
-            "is_first_under_heading": heading is not None and heading.controls_since == 0,
-            "has_asked_ordinal_under_heading": heading is not None and heading.controls_since in ordinals,
-            "has_box": box is not None,
-            "left": _bounded(box.x / _SCREEN_WIDTH) if box else 0,
-            "top": _bounded(math.log1p(max(box.y, 0) / 100)) if box else 0,
-            "width": _bounded(math.log1p(box.width)) if box else 0,
-            "height": _bounded(math.log1p(box.height)) if box else 0,
-            "place_in_document": self._places[element] / len(self._places),
-            "has_twin": has_twin,
-            "is_first_of_twins": self._among_twins[element].from_start == 0,
-            "has_asked_ordinal_among_twins": has_twin and not ordinals.isdisjoint(self._among_twins[element]),
-            "has_asked_ordinal_among_role": not ordinals.isdisjoint(self._among_role[element]),
+            **{f"is_{place}_among_{name}": np.equal(numbers, place) for place in range(1, _COUNTED_PLACES + 1)},
+            f"is_last_among_{name}": np.equal(numbers, [seen[group] for group in groups]),
         }
 
-    def _menu(self, element: Element) -> Features:
-        """The features of the menu that it opens, then of the one that it lies in."""
-        parsed, task = self._parsed, self._progress.task
-        menu, entry = parsed.menus.by_head.get(element), parsed.wanted_entry(element)
-        entry_words = terms(entry)
-        heads = parsed.menus.heads_over(element)
-        is_in_unopened_menu = any(head.role for head in heads) and not any(map(self._priors.was_named, heads))
+    def _menus(self) -> Columns:
+        """The menu that an element opens, then the one that it lies in."""
+        opened = [self._parsed.menus.by_head.get(each) for each in self._elements]
+        heads = list(map(self._parsed.menus.heads_over, self._elements))
+        used, asked = {stems(action.name) for action in self._parsed.past}, stems(self._task.task)
         return {
-            "opens_menu": menu is not None,
-            "opens_closed_menu": menu is not None and menu.is_closed,
-            "menu_size": math.log1p(len(menu.entries)) / 3 if menu else 0,
-            "share_of_menu_entry_in_task": _share_among(entry_words, self._task_terms),
-            "open_words_in_menu_entry": math.log1p(len(self._open_terms.intersection(entry_words))),
-            "task_mentions_menu_entry": mentions(task, entry),
-            "is_in_menu": bool(heads),
-            "is_in_unopened_menu": is_in_unopened_menu,
-            "is_in_unopened_menu_with_no_box": is_in_unopened_menu and element.box is None,
-            "is_in_menu_just_opened": self._last_used in heads,
-            "task_mentions_its_menu": any(mentions(task, head.label) for head in heads),
+            "opens_closed_menu": [menu is not None and menu.is_closed for menu in opened],
+            "menu_size": [math.log1p(len(menu.entries)) / 3 if menu else 0 for menu in opened],
+            "task_has_menu_entry": [
+                menu is not None and any(has_phrase(asked, stems(entry)) for entry in menu.entries.values())
+                for menu in opened
+            ],
+            "is_in_menu": list(map(bool, heads)),
+            "is_in_used_menu": [any(stems(head.label) in used for head in each) for each in heads],
+            "is_in_menu_just_used": [self._last_used in each for each in heads],
         }
 
-    def _tie_to_last_action(self, element: Element) -> Features:
-        """How the element stands to the one that was used last. All are 0 if the page no longer has that."""
+    def _ties(self) -> Columns:
+        """How each stands to the element that was used last. All are 0 if the page no longer has that."""
         last, places = self._last_used, self._parsed.places
-        ahead = places[element] - places[last] if last else 0
-        distance = math.dist(element.box.centre, last.box.centre) if last and last.box and element.box else math.inf
+        ahead = np.array([places[each] - places[last] if last else 0 for each in self._elements])
+        around_last = set(self._outer[last]) if last else set()
+        levels = [
+            next((level for level, node in enumerate(nodes) if node in around_last), math.inf)
+            for nodes in self._outer.values()
+        ]
+        distances = [
+            math.dist(each.box.centre, last.box.centre) if last and last.box and each.box else math.inf
+            for each in self._elements
+        ]
+        forms_around_last = {node for node in around_last if node.tag == "form"}
         return {
-            "is_last_used": element is last,
-            "is_just_after_last_used": 1 / ahead if ahead > 0 else 0,
-            "nearness_after_last_used": math.exp(-ahead / 12) if ahead > 0 else 0,
-            "nearness_before_last_used": math.exp(ahead / 6) if ahead < 0 else 0,
-            "nearness_to_last_used_in_tree": math.exp(-self._levels_to_last_used(element) / 3) if last else 0,
-            "nearness_to_last_used_on_screen": math.exp(-distance / 250),
-            "has_role_of_last_used": last is not None and element.role == last.role,
+            "is_last_used": self._each(lambda each: each is last),
+            "is_just_after_last_used": (ahead > 0) / np.maximum(ahead, 1),
+            "nearness_after_last_used": (ahead > 0) * np.exp(-np.abs(ahead) / 12),
+            "nearness_before_last_used": (ahead < 0) * np.exp(-np.abs(ahead) / 6),
+            "nearness_to_last_used_in_tree": np.exp(-np.array(levels) / 3),
+            "nearness_to_last_used_on_screen": np.exp(-np.array(distances) / 250),
+            "has_role_of_last_used": self._each(lambda each: last is not None and each.role == last.role),
+            "is_in_form_of_last_used": [not forms_around_last.isdisjoint(nodes) for nodes in self._outer.values()],
         }
 
-    def _step(self) -> Features:
+    def _step(self) -> dict[str, float]:
         """The features that are the same for every element."""
-        past, progress = self._parsed.past, self._progress
-        last_op = past[-1].op if past else ""
+        past, last = self._parsed.past, self._last
         return {
             "is_first_step": not past,
             "steps_so_far": math.log1p(len(past)) / 2,
-            "last_action_typed": last_op == TYPE,
-            "last_action_selected": last_op == SELECT,
-            "last_action_hovered": last_op == HOVER,
-            "last_action_toggled": bool(past) and past[-1].role in ("checkbox", "radio"),
+            **{f"last_op={op}": last.op == op for op in (CLICK, TYPE, SELECT, HOVER, ENTER)},
+            **{f"last_role={role}": last.role == role for role in ("link", "button", "checkbox", "radio")},
+            "last_action_was_a_repeat": last in past[:-1],
             "page_has_last_used": self._last_used is not None,
-            "share_of_task_open": progress.is_open.sum() / max(progress.is_content.sum(), 1),
-            "open_word_count": math.log1p(progress.is_open.sum()) / 2,
-            "empty_field_count": math.log1p(len(self._empty_fields)) / 2,
-            "task_has_quotation": bool(self._quotations),
-            "element_count": math.log1p(len(self._places)) / 4,
+            "task_length": math.log1p(len(self._task.words)) / 3,
+            "share_of_task_used": float(self._task.is_used.mean()),
         }
 
-    def _levels_to_last_used(self, element: Element) -> int:
-        """How far up the element's first ancestor is that also holds the one that was used last."""
-        for level, outer in enumerate(element.node.iterancestors()):
-            if outer in self._around_last_used:
-                return level
-        return _UNRELATED_LEVELS
+    def _names_in_history(self, element: Element) -> set[tuple[str, ...]]:
+        """What a line of history might have called it."""
+        names = self._parsed.texts.name(element), self._parsed.texts.caption(element), element.label
+        return {stems(name[:LONGEST_NAME]) for name in names} - {()}
 
-    def _turns_in_task(self, elements: Sequence[Element]) -> dict[Element, int]:
-        """For the controls that the task names and the history does not, the order in which it names them."""
-        task = f" {' '.join(terms(self._progress.task))} "
-        starts = {}
-        for element in elements:
-            words = terms(element.label)
-            if element.is_control and not self._open_terms.isdisjoint(words):
-                start = task.find(f" {' '.join(words)} ")
-                if start >= 0:
-                    starts[element] = start
-        order = sorted(set(starts.values()))
-        return {element: order.index(start) for element, start in starts.items()}
+    def _element_of(self, action: PastAction) -> Element | None:
+        """History gives only an element's name, and the value that it got."""
+        name = stems(action.name)
+
+        def fit(each: Element) -> tuple[bool, bool, bool]:
+            holds_value = each.op == action.op and action.value in {each.value, each.chosen} - {""}
+            return holds_value, name in self._names[each], each.is_control
+
+        best = max(self._elements, key=fit)
+        return best if any(fit(best)[:2]) else None
 
 
-def _share_among(words: Sequence[str], wanted: set[str]) -> float:
-    return sum(word in wanted for word in words) / len(words) if words else 0
+def _share(own: set[str], wanted: set[str]) -> float:
+    return len(own & wanted) / (len(own) or 1)
 
 
-def _bounded(number: float) -> float:
-    return min(max(number, -2), 12) / 4
-
-
-def _trigrams(words: Iterable[str]) -> set[str]:
-    """The runs of three letters in some words. They match in spite of a typing error or another ending."""
-    return {f" {word} "[start : start + 3] for word in words for start in range(len(word))}
-
-
-def _positions(groups: Mapping[Element, object]) -> dict[Element, _Position]:
-    """Each element's position among those that have the same value in `groups`."""
-    sizes, seen = Counter(groups.values()), Counter[object]()
-    positions = {}
-    for element, group in groups.items():
-        positions[element] = _Position(seen[group], seen[group] - sizes[group])
-        seen[group] += 1
-    return positions
+def _trigrams(words: Sequence[str]) -> set[str]:
+    letters = f" {' '.join(words)} "
+    return {letters[start : start + 3] for start in range(len(letters) - 2)}

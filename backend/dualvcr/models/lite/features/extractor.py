@@ -1,83 +1,38 @@
-"""Putting a step's features into tensors, in the order that a checkpoint names.
-
-Since columns are found by name, features may be reordered or added without harm to any checkpoint. To change what a
-feature means, add it under a new name, or raise `VERSION` if the old meaning cannot be kept.
-"""
+"""From a step to its features."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from operator import itemgetter
-from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike
-from torch import Tensor
 from torch.nn import functional
 
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.checkpoint import FeatureNames
-from dualvcr.models.lexical.priors import ActionPriors
-from dualvcr.models.lexical.ranker import task_overlaps
-from dualvcr.models.lite.features.elements import ElementFeatures
+from dualvcr.models.lite.features.elements import ElementColumns
 from dualvcr.models.lite.features.matches import literal_matches
-from dualvcr.models.lite.features.task_progress import TaskProgress
-from dualvcr.models.lite.features.words import word_features
+from dualvcr.models.lite.features.task import TaskWords
+from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stacked
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr_replay.errors import UserError
+from dualvcr.models.page.stems import stems
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.page import Candidate, Page
 
-VERSION = 1
-
-VECTOR_SCALE = 4
-"""What the networks multiply unit vectors by, to bring their numbers near those of the features."""
+VERSION = 2
 
 _MOST_ELEMENTS = 400
-_CONTAINER_WORDS = 14
-
-_Columns = dict[str, ArrayLike]
-
-
-class StepFeatures(NamedTuple):
-    """The input of the small networks. Nothing in it is trained, so training computes it once."""
-
-    words: Tensor
-    """By (word, feature)."""
-    word_vectors: Tensor
-    step_vectors: Tensor
-    """Two rows: the task, and the last action."""
-    elements: Tensor
-    """By (element, feature)."""
-    element_vectors: Tensor
-    matches: Tensor
-    """By (element, word, feature)."""
-
-    def of_element(self, row: int) -> StepFeatures:
-        """The same step with just one of its elements."""
-        one = slice(row, row + 1)
-        return self._replace(
-            elements=self.elements[one], element_vectors=self.element_vectors[one], matches=self.matches[one]
-        )
-
-    def like(self, weights: Tensor) -> StepFeatures:
-        """On the device of these weights, and in their precision."""
-        return StepFeatures(*(tensor.to(weights) for tensor in self))
+_CONTAINER_PARTS = 3
 
 
 @dataclass(frozen=True)
 class ExtractedStep:
     features: StepFeatures
     rows: dict[Element, int]
-    """The elements that have features, in document order. On a large page they are the lexical ranker's best."""
-    lexical_scores: dict[Element, float]
-    """For every element of the page."""
-    progress: TaskProgress
-    priors: ActionPriors
+    """The elements that have features, in document order."""
+    task: TaskWords
 
 
 class FeatureExtractor:
@@ -85,32 +40,29 @@ class FeatureExtractor:
 
     def __init__(self, encoder: SentenceEncoder, names: FeatureNames | None) -> None:
         self.encoder = encoder
-        available = self._available_names()
+        # Every step has the same features, so any step shows what they are.
+        page = Page('<a backend_node_id="1"/>', [Candidate("1", "a", None, {})])
+        step = _StepColumns(ParsedSample(Sample("", (), page)), encoder)
+        available = FeatureNames(
+            version=VERSION, words=tuple(step.words()), matches=tuple(step.matches()), elements=tuple(step.elements())
+        )
         self.names = names or available
-        _check_names(self.names, available)
+        check_names(self.names, available)
         # The shortlist and the value reader ask about the same step in turn.
         self.extract = lru_cache(1)(self._extract)
 
     def _extract(self, parsed: ParsedSample) -> ExtractedStep:
         step = _StepColumns(parsed, self.encoder)
+        task = step.task
         features = StepFeatures(
-            words=_stacked(step.words(), self.names.words),
-            word_vectors=step.progress.word_vectors,
-            step_vectors=torch.stack([step.progress.task_vector, step.progress.action_vectors[-1]]),
-            elements=_stacked(step.elements(), self.names.elements),
-            element_vectors=step.name_vectors,
-            matches=_stacked(step.matches(), self.names.matches),
+            words=stacked(step.words(), self.names.words),
+            word_vectors=task.vectors,
+            step_vectors=torch.stack([task.task_vector, task.action_vectors[-1], task.heading_vector]),
+            elements=stacked(step.elements(), self.names.elements),
+            element_vectors=step.vectors,
+            matches=stacked(step.matches(), self.names.matches),
         )
-        rows = {element: row for row, element in enumerate(step.chosen)}
-        return ExtractedStep(features, rows, step.lexical_scores, step.progress, step.priors)
-
-    def _available_names(self) -> FeatureNames:
-        """Every step has the same features, so any step shows what they are."""
-        page = Page('<a backend_node_id="1"/>', [Candidate("1", "a", None, {})])
-        step = _StepColumns(ParsedSample(Sample("", (), page)), self.encoder)
-        return FeatureNames(
-            version=VERSION, words=tuple(step.words()), matches=tuple(step.matches()), elements=tuple(step.elements())
-        )
+        return ExtractedStep(features, {element: row for row, element in enumerate(step.chosen)}, task)
 
 
 class _StepColumns:
@@ -118,87 +70,61 @@ class _StepColumns:
 
     def __init__(self, parsed: ParsedSample, encoder: SentenceEncoder) -> None:
         self._parsed = parsed
-        self.progress, self.priors = TaskProgress(parsed, encoder), ActionPriors(parsed)
-        self._overlaps = dict(zip(parsed.elements, task_overlaps(parsed, parsed.elements), strict=True))
-        self.lexical_scores = {each: overlap + self.priors.bonus(each) for each, overlap in self._overlaps.items()}
-        best = sorted(parsed.elements, key=lambda element: -self.lexical_scores[element])[:_MOST_ELEMENTS]
-        self.chosen = sorted(best, key=parsed.places.__getitem__)
+        self.task, self.chosen = TaskWords(parsed, encoder), _most_promising(parsed)
+        self.vectors = _name_vectors(parsed, self.chosen, encoder)
+        self._literal = literal_matches(parsed, self.chosen, self.task)
 
-        self._literal_matches = literal_matches(parsed, self.chosen, self.progress)
-        self.name_vectors = _name_vectors(parsed, self.chosen, encoder)
-        self._distinction_vectors = encoder.phrases([parsed.texts.distinction(each) for each in self.chosen])
+    def words(self) -> Columns:
+        return self.task.columns(self._literal["in_label"].sum(axis=0))
 
-    def words(self) -> _Columns:
-        elements_with_word = self._literal_matches["in_label"].sum(axis=0)
-        return word_features(self.progress, rarity=1 / (1 + np.log1p(elements_with_word)))
+    def matches(self) -> Columns:
+        similarity = 2 * self.vectors @ self.task.vectors.T
+        against_best = (2 * (similarity - similarity.amax(dim=0))).exp()
+        return {**self._literal, "similarity": similarity, "similarity_against_best": against_best}
 
-    def matches(self) -> _Columns:
-        to_name = 2 * self.name_vectors @ self.progress.word_vectors.T
-        return {
-            **self._literal_matches,
-            "similarity_to_name": to_name,
-            "similarity_to_distinction": 2 * self._distinction_vectors @ self.progress.word_vectors.T,
-            "similarity_against_best_name": (2 * (to_name - to_name.amax(dim=0))).exp(),
-        }
-
-    def elements(self) -> _Columns:
-        features = ElementFeatures(self._parsed, self.chosen, self.progress, self.priors)
-        rows = [features.of(element) for element in self.chosen]
-        names = list(rows[0])
-        table = np.array(list(map(itemgetter(*names), rows)), np.float32)
-        return dict(zip(names, table.T, strict=True)) | self._similarities()
-
-    def _similarities(self) -> _Columns:
-        progress, names = self.progress, self.name_vectors
-        open_words = torch.from_numpy(progress.is_open).float() @ progress.word_vectors
-        to_task = 2 * names @ progress.task_vector
-        to_open_words = 2 * names @ functional.normalize(open_words, dim=0, eps=1e-6)
-        overlaps = torch.tensor([self._overlaps[element] for element in self.chosen], dtype=torch.float32)
-        return {
-            "similarity_to_task": to_task,
-            "similarity_to_open_words": to_open_words,
-            "similarity_to_last_action": 2 * names @ progress.action_vectors[-1],
-            "similarity_to_task_against_best": (3 * (to_task - to_task.max())).exp(),
-            "similarity_to_open_words_against_best": (3 * (to_open_words - to_open_words.max())).exp(),
-            "similarity_to_any_action": (names @ progress.action_vectors.T).amax(dim=1),
-            "similarity_of_distinction_to_task": 2 * self._distinction_vectors @ progress.task_vector,
-            "bm25": overlaps.log1p() / 2,
-            "bm25_against_best": overlaps / overlaps.max().clamp(min=1),
+    def elements(self) -> Columns:
+        task, columns = self.task, ElementColumns(self._parsed, self.chosen, self.task).columns()
+        unused = functional.normalize(torch.from_numpy(~task.is_used).float() @ task.vectors, dim=0, eps=1e-6)
+        for name, vector in (("task", task.task_vector), ("unused_words", unused)):
+            similarity = 2 * self.vectors @ vector
+            columns[f"similarity_to_{name}"] = similarity
+            columns[f"similarity_to_{name}_against_best"] = (3 * (similarity - similarity.max())).exp()
+        to_actions = self.vectors @ task.action_vectors.T
+        return columns | {
+            "similarity_to_last_action": 2 * to_actions[:, -1],
+            "similarity_to_any_action": to_actions.amax(dim=1),
+            "similarity_to_page_heading": self.vectors @ task.heading_vector,
         }
 
 
-def _stacked(columns: Mapping[str, ArrayLike], names: Sequence[str]) -> Tensor:
-    """The named columns along a new last axis."""
-    return torch.from_numpy(np.stack([np.asarray(columns[name], np.float32) for name in names], axis=-1))
+def _most_promising(parsed: ParsedSample) -> list[Element]:
+    """On a large page, fields go before other controls and those before text, each by its words of the task."""
+    asked = set(stems(parsed.sample.task))
+
+    def promise(element: Element) -> tuple[bool, bool, float]:
+        own = stems(element.label)
+        return element.is_field, element.is_control, len(asked.intersection(own)) ** 2 / (len(own) or 1)
+
+    best = sorted(parsed.elements, key=promise, reverse=True)[:_MOST_ELEMENTS]
+    return sorted(best, key=parsed.places.__getitem__)
 
 
-def _check_names(wanted: FeatureNames, available: FeatureNames) -> None:
-    if wanted.version != VERSION:
-        raise UserError(f"the checkpoint has features of version {wanted.version}; upgrade dualvcr")
-    for group in ("words", "matches", "elements"):
-        if unknown := set(getattr(wanted, group)) - set(getattr(available, group)):
-            raise UserError(f"the checkpoint needs the feature {min(unknown)}, which is unknown here; upgrade dualvcr")
+def _name_vectors(parsed: ParsedSample, elements: Sequence[Element], encoder: SentenceEncoder) -> torch.Tensor:
+    """A vector for each element's name. A container gets the mean of its first parts', which costs nothing."""
+    parts = {row: _first_parts(elements, row) for row, each in enumerate(elements) if not each.has_own_words}
+    names = ["" if parts.get(row) else parsed.texts.name(each) or each.role for row, each in enumerate(elements)]
+    shares = torch.eye(len(elements)).numpy()
+    for row, inner in parts.items():
+        shares[row, inner] = 1
+    return functional.normalize(torch.from_numpy(shares) @ encoder.phrases(names), dim=1)
 
 
-def _name_vectors(parsed: ParsedSample, elements: Sequence[Element], encoder: SentenceEncoder) -> Tensor:
-    """A vector for each element's name. A container's is put together from those of its parts, at no cost."""
-    parts = _parts_of_containers(elements)
-    texts = ["" if element in parts else parsed.texts.name(element) or element.role for element in elements]
-    shares = np.zeros((len(elements), len(elements)), np.float32)
-    for row, element in enumerate(elements):
-        for part, words in parts.get(element, {row: 1}).items():
-            shares[row, part] = words
-    return functional.normalize(torch.from_numpy(shares) @ encoder.phrases(texts), dim=1)
-
-
-def _parts_of_containers(elements: Sequence[Element]) -> dict[Element, dict[int, int]]:
-    """The rows of the elements that give each container its first words, and how many each gives."""
-    containers = {each.node: each for each in elements if each.is_named and not each.has_own_words}
-    parts: dict[Element, dict[int, int]] = {}
-    for row, element in enumerate(elements):
-        if element.is_named and element.has_own_words:
-            for container in filter(None, map(containers.get, element.node.iterancestors())):
-                given = parts.setdefault(container, {})
-                if (room := _CONTAINER_WORDS - sum(given.values())) > 0:
-                    given[row] = min(len(element.label.split()), room)
+def _first_parts(elements: Sequence[Element], row: int) -> list[int]:
+    """The rows of the first elements inside this one that have words of their own."""
+    parts: list[int] = []
+    for inner in range(row + 1, len(elements)):
+        if len(parts) == _CONTAINER_PARTS or elements[row].node not in elements[inner].node.iterancestors():
+            break
+        if elements[inner].has_own_words:
+            parts.append(inner)
     return parts

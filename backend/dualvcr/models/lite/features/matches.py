@@ -1,105 +1,98 @@
-"""The features of each pair of an element and a word of the task: where in or around the element the word stands."""
+"""For each element and each word of the task: where in or around the element the word stands."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
-from dualvcr.models.lite.features.task_progress import TaskProgress
+from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.words import terms
+from dualvcr.models.page.stems import stems
 
-_STEM_LETTERS = 4
-_NEAREST_ON_SCREEN = 6
-_NEAREST_IN_DOCUMENT = 3
-_MOST_OPTIONS = 300
+_OPENING_LETTERS = 4
+_NEAREST = 3
+_MOST_CHOICES = 300
 _MARKUP_ATTRIBUTES = ("type", "name", "class", "id")
 
 Grid = NDArray[np.float32]
 """A number for each (element, word)."""
 
 
-def literal_matches(parsed: ParsedSample, elements: Sequence[Element], progress: TaskProgress) -> dict[str, Grid]:
+def literal_matches(parsed: ParsedSample, elements: Sequence[Element], task: TaskWords) -> dict[str, Grid]:
     texts = parsed.texts
 
-    def found_in(text_of: Callable[[Element], str]) -> Grid:
-        return _grid([terms(text_of(element)) for element in elements], progress.terms)
+    def standing_in(texts_of: Callable[[Element], Iterable[str]]) -> Grid:
+        return _grid([chain.from_iterable(map(stems, texts_of(element))) for element in elements], task.stems)
 
-    labels = [terms(element.label) for element in elements]
-    in_label = _grid(labels, progress.terms)
-    starts_pair = _grid(list(map(_pairs, labels)), _pairs([*progress.terms, ""]))
+    labels = [stems(element.label) for element in elements]
+    in_label = _grid(labels, task.stems)
+    starts_pair = _grid(list(map(pairwise, labels)), list(pairwise([*task.stems, ""])))
     # Containers repeat the words of what lies in them, so they pass no match on to their neighbours.
     in_own_words = in_label * [[element.has_own_words and not parsed.isolated] for element in elements]
+    before, after = _along_document(in_own_words)
     return {
         "in_label": in_label,
+        "share_of_label": (in_label / [[len(label) or 1] for label in labels]).astype(np.float32),
+        "verbatim_in_label": _grid([element.label.split() for element in elements], task.words),
         "pair_in_label": np.maximum(starts_pair, np.roll(starts_pair, 1, axis=1)),
-        "stem_in_label": _grid(list(map(_stems, labels)), _stems(progress.terms)),
-        "in_caption": found_in(texts.caption),
-        "in_distinction": found_in(texts.distinction),
-        "in_card": found_in(texts.card),
-        "in_heading": found_in(lambda each: texts.headings[each].element.label if each in texts.headings else ""),
-        "in_markup": found_in(_markup),
-        "in_value_or_options": found_in(_value_or_options),
-        "in_menu_entry": found_in(parsed.wanted_entry),
-        "in_elements_before": _along_document(in_own_words, direction=1),
-        "in_elements_after": _along_document(in_own_words, direction=-1),
+        "opening_in_label": _grid(list(map(_openings, labels)), _openings(task.stems)),
+        "in_markup": standing_in(_markup),
+        "in_value_or_options": standing_in(
+            lambda each: each.options[:_MOST_CHOICES] if each.is_dropdown else [each.value]
+        ),
+        "in_caption": standing_in(lambda each: [texts.caption(each)]),
+        "in_distinction": standing_in(lambda each: [texts.distinction(each)]),
+        "in_card": standing_in(lambda each: [texts.card(each)]),
+        "in_heading": standing_in(lambda each: [texts.headings[each].element.label] if each in texts.headings else []),
+        "in_menu": standing_in(lambda each: menu.entries.values() if (menu := parsed.menus.by_head.get(each)) else []),
+        "in_elements_before": before,
+        "in_elements_after": after,
         "in_visual_neighbours": _on_screen(in_own_words, elements),
     }
 
 
-def _grid(terms_by_element: Sequence[Iterable[str]], task_terms: Sequence[str]) -> Grid:
-    """1 where the element has the task's term."""
-    columns = defaultdict(list)
-    for column, term in enumerate(task_terms):
-        columns[term].append(column)
-    grid = np.zeros((len(terms_by_element), len(task_terms)), np.float32)
-    for row, own_terms in enumerate(terms_by_element):
-        for term in columns.keys() & own_terms:
-            grid[row, columns[term]] = 1
-    return grid
+def _grid(found_by_element: Sequence[Iterable[object]], wanted: Sequence[object]) -> Grid:
+    """1 where the element has what the word is compared by."""
+    distinct = {each: column for column, each in enumerate(dict.fromkeys(wanted))}
+    grid = np.zeros((len(found_by_element), len(distinct)), np.float32)
+    for row, found in enumerate(found_by_element):
+        for each in distinct.keys() & found:
+            grid[row, distinct[each]] = 1
+    return grid[:, [distinct[each] for each in wanted]]
 
 
-def _pairs(words: Sequence[str]) -> list[str]:
-    return [f"{first} {second}" for first, second in pairwise(words)]
+def _openings(words: Sequence[str]) -> list[str]:
+    """They match in spite of a slip of the pen, or an ending that the stemmer does not know."""
+    return [word[:_OPENING_LETTERS] for word in words]
 
 
-def _stems(words: Sequence[str]) -> list[str]:
-    return [word[:_STEM_LETTERS] for word in words]
-
-
-def _markup(element: Element) -> str:
+def _markup(element: Element) -> list[str]:
     """The words that the page's author chose for the element, and that people do not see."""
-    values = (element.attributes.get(name) or element.node.get(name, "") for name in _MARKUP_ATTRIBUTES)
-    return " ".join((element.role, str(element.node.tag), *(value[:80] for value in values)))
+    named = (element.attributes.get(name) or element.node.get(name, "") for name in _MARKUP_ATTRIBUTES)
+    return [element.role, str(element.node.tag), *(value[:80] for value in named)]
 
 
-def _value_or_options(element: Element) -> str:
-    return " ".join(element.options[:_MOST_OPTIONS]) if element.is_dropdown else element.value
-
-
-def _along_document(matches: Grid, direction: int) -> Grid:
-    """The matches of the few elements before each, or after it, fading with distance."""
-    reach = _NEAREST_IN_DOCUMENT
-    padded = np.pad(matches, ((reach, reach), (0, 0)))
-    shifted = [np.roll(padded, direction * step, axis=0)[reach:-reach] / step for step in range(1, reach + 1)]
-    return np.asarray(np.max(shifted, axis=0), np.float32)
+def _along_document(matches: Grid) -> tuple[Grid, Grid]:
+    """The matches of the few elements before each, and of those after it, fading with distance."""
+    before, after = np.zeros_like(matches), np.zeros_like(matches)
+    for distance in range(1, _NEAREST + 1):
+        before[distance:] = np.maximum(before[distance:], matches[:-distance] / distance)
+        after[:-distance] = np.maximum(after[:-distance], matches[distance:] / distance)
+    return before, after
 
 
 def _on_screen(matches: Grid, elements: Sequence[Element]) -> Grid:
-    """The matches of each element's nearest neighbours, fading with their rank."""
-    grid = np.zeros(matches.shape, np.float32)
-    centres = {row: element.box.centre for row, element in enumerate(elements) if element.box}
+    """The matches of each element's nearest neighbours on the screen, fading with their rank."""
+    grid = np.zeros_like(matches)
+    centres = {row: complex(*element.box.centre) for row, element in enumerate(elements) if element.box}
     if len(centres) > 1:
         rows, points = np.array(list(centres)), np.array(list(centres.values()))
-        ranks = np.arange(1, min(_NEAREST_ON_SCREEN, len(rows)) + 1)
-        _, found = KDTree(points).query(points, k=ranks.tolist())
-        nearest = rows[found]
-        fading = (nearest != rows[:, None]) / np.maximum(ranks - 1, 1)
-        grid[rows] = (matches[nearest] * fading[..., None]).max(axis=1)
+        distances = np.abs(points[:, None] - points)
+        np.fill_diagonal(distances, -1)
+        nearest = rows[distances.argsort(axis=1, kind="stable")[:, 1 : 1 + 2 * _NEAREST]]
+        grid[rows] = (matches[nearest] / np.arange(1, 1 + nearest.shape[1])[:, None]).max(axis=1)
     return grid

@@ -2,7 +2,7 @@
 
 import { onGesture, rank, reveal, shapeOf } from "./canvas.js";
 
-/** @typedef {{ id: string, op?: string, text?: string, value?: string, score?: number }} Choice */
+/** @typedef {{ id: string, op?: string, text?: string, value?: string, score?: number, origin?: { task: string } }} Choice */
 
 const elementList = /** @type {HTMLSelectElement} */ (document.querySelector("#element"));
 
@@ -50,13 +50,14 @@ function part(tag, className, textContent) {
  * @param {Choice} choice
  * @param {number} index
  */
-function item({ id, op, text, value, score }, index) {
+function item({ id, op, text, value, score, origin }, index) {
   const button = Object.assign(document.createElement("button"), { type: "button", onclick: () => select(id) });
   const isTarget = optionOf(id)?.dataset.target !== undefined;
   const words = part("span", "grows", "");
   const name = text || optionOf(id)?.text || (id === "null" ? "" : "(gone from the page)");
   words.append(part("span", "op", op ?? ""), " ", part("bdi", "", name));
   if (value) words.append(" ", part("bdi", "value", value));
+  if (origin) words.append(" ", part("bdi", "soft", `as in “${origin.task}”`));
   button.append(part("span", "rank", `${index + 1}`), words);
   if (score !== undefined) {
     button.append(part("span", isTarget ? "right" : "soft", `${isTarget ? "✓ " : ""}${Math.round(score * 100)}%`));

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dualvcr.models.lite.features.task_progress import TaskProgress
+from dualvcr.frozen_lite.features.task_progress import TaskProgress
 from dualvcr.models.page.words import terms
 
 _CLAUSE_ENDS = {",", ".", ";", "and", "then"}

@@ -1,0 +1,62 @@
+"""A step's features as tensors, in the order that a checkpoint names.
+
+Since columns are found by name, features may be reordered or added without harm to any checkpoint. To change what a
+feature means, add it under a new name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from dualvcr.models.checkpoint import FeatureNames
+from dualvcr_replay.errors import UserError
+
+VECTOR_SCALE = 4
+"""What the networks multiply unit vectors by, to bring their numbers near those of the features."""
+
+Columns = dict[str, ArrayLike]
+
+
+class StepFeatures(NamedTuple):
+    """The input of the small networks. Nothing in it is trained, so training computes it once."""
+
+    words: Tensor
+    """By (word, feature)."""
+    word_vectors: Tensor
+    step_vectors: Tensor
+    """A row each for the task, the last action, and whatever else stands for the whole step."""
+    elements: Tensor
+    """By (element, feature)."""
+    element_vectors: Tensor
+    matches: Tensor
+    """By (element, word, feature)."""
+
+    def of_element(self, row: int) -> StepFeatures:
+        """The same step with just one of its elements."""
+        one = slice(row, row + 1)
+        return self._replace(
+            elements=self.elements[one], element_vectors=self.element_vectors[one], matches=self.matches[one]
+        )
+
+    def like(self, weights: Tensor) -> StepFeatures:
+        """On the device of these weights, and in their precision."""
+        return StepFeatures(*(tensor.to(weights) for tensor in self))
+
+
+def stacked(columns: Mapping[str, ArrayLike], names: Sequence[str]) -> Tensor:
+    """The named columns along a new last axis."""
+    return torch.from_numpy(np.stack([np.asarray(columns[name], np.float32) for name in names], axis=-1))
+
+
+def check_names(wanted: FeatureNames, available: FeatureNames) -> None:
+    if wanted.version != available.version:
+        raise UserError(f"the checkpoint has features of version {wanted.version}; upgrade dualvcr")
+    for group in ("words", "matches", "elements"):
+        if unknown := set(getattr(wanted, group)) - set(getattr(available, group)):
+            raise UserError(f"the checkpoint needs the feature {min(unknown)}, which is unknown here; upgrade dualvcr")

@@ -1,0 +1,1 @@
+"""Memory: demonstrations help with similar tasks at once, with no training. It wraps any model."""

@@ -1,0 +1,70 @@
+"""An episode as memory holds it: its outline, and its pages only once they are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from dualvcr.models.memory.slots import TaskPattern
+from dualvcr.models.page.landmarks import Landmark, Landmarks, PageSignature
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.stems import stems
+from dualvcr_replay.episode.episode import Step, step_key
+from dualvcr_replay.episode.outline import Outline
+from dualvcr_replay.sample.model import Sample
+
+
+class Scene(NamedTuple):
+    """What is kept of a step's page."""
+
+    page: PageSignature
+    target: Landmark | None
+    destination: Landmark | None
+
+
+class Demonstration:
+    def __init__(self, outline: Outline, read_step: Callable[[int], Step | None]) -> None:
+        self.outline = outline
+        self._read_step = read_step
+        self._scenes: dict[int, Scene | None] = {}
+
+    @cached_property
+    def pattern(self) -> TaskPattern:
+        return TaskPattern(self.outline.task, [step.action for step in self.outline.steps])
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """The words that say what kind of task it is. The values that were typed do not."""
+        own = frozenset(stems(self.outline.task))
+        typed = (stems(step.action.value) for step in self.outline.steps if step.is_in_mind2web)
+        return own.difference(*typed) or own
+
+    def holds(self, sample: Sample) -> bool:
+        """Whether the sample is one of its own steps, as in a replay of the episodes that memory draws on."""
+        episode = self.outline.id
+        return sample.key.startswith(episode) and any(
+            sample.key == step_key(episode, each.id) for each in self.outline.steps
+        )
+
+    def scene(self, index: int) -> Scene | None:
+        """None for a step that has no page."""
+        if index not in self._scenes:
+            step = self._read_step(index) if index < len(self.outline.steps) else None
+            self._scenes[index] = _scene_of(step) if step and step.has_page else None
+        return self._scenes[index]
+
+
+def _scene_of(step: Step) -> Scene:
+    parsed = ParsedSample(Sample("", (), step.capture.page(None)))
+    landmarks = Landmarks(parsed)
+
+    def landmark_of(ids: frozenset[str]) -> Landmark | None:
+        """Of the elements that count as the same, the field itself, or else the outermost control."""
+        elements = (each for each in parsed.elements if each.id in ids)
+        best = max(elements, key=lambda each: (each.is_field, each.is_control, each.node.tag != "label"), default=None)
+        return landmarks.of(best) if best else None
+
+    destination = step.action.destination
+    ends_on = landmark_of(step.capture.targets_for(destination)) if destination else None
+    return Scene(landmarks.signature, landmark_of(step.targets()), ends_on)

@@ -1,0 +1,40 @@
+"""Words by Unicode's rules of segmentation, and their stems by Snowball's."""
+
+from __future__ import annotations
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+from Stemmer import Stemmer
+
+_SEGMENT = regex.compile(r"\S.*?\b", regex.WORD | regex.DOTALL | regex.VERSION1)
+_LONGEST_TEXT = 1000
+
+
+def segments(text: str) -> list[tuple[int, int]]:
+    """Where each word and each punctuation mark starts and ends."""
+    return [match.span() for match in _SEGMENT.finditer(text)]
+
+
+def stems(text: str) -> tuple[str, ...]:
+    """The stems of a text's first words."""
+    return _stems(text[:_LONGEST_TEXT])
+
+
+@lru_cache(1 << 15)
+def stem(word: str) -> str:
+    """A word without its case and its ending. A punctuation mark has none."""
+    folded = unicodedata.normalize("NFKC", word).casefold().replace("\N{SOFT HYPHEN}", "")
+    # Threads must not share a stemmer.
+    return str(Stemmer("english", 0).stemWord(folded)) if any(map(str.isalnum, folded)) else ""
+
+
+def has_phrase(text: tuple[str, ...], phrase: tuple[str, ...]) -> bool:
+    """Whether the stems of a phrase stand in a row among those of a text."""
+    return bool(phrase) and f" {' '.join(phrase)} " in f" {' '.join(text)} "
+
+
+@lru_cache(1 << 14)
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(stem, _SEGMENT.findall(text.replace("_", " ")))))

@@ -1,0 +1,60 @@
+"""Show it once in the browser, and accept its suggestions for the next task."""
+
+from playwright.sync_api import expect
+
+from dualvcr import create_app
+from dualvcr.practice.app import practice_app
+from dualvcr.practice.tasks import TASKS
+from dualvcr.practice.walk import make_move
+from dualvcr.server.hosting import hosted, pairing_link
+from dualvcr_db.store import Store
+from dualvcr_replay.formats.files import write_episodes
+from tests.support import command
+from tests.support.office import adding
+from tests.support.recorder import Recorder
+
+
+def test_a_task_that_was_shown_once_is_done_again_with_other_values(new_browser, tmp_path):
+    shown, db = TASKS[0], tmp_path / "store.db"
+    with (
+        hosted(practice_app()) as site,
+        hosted(create_app(db=db, model="lexical", token="token")) as address,
+        new_browser(pairing_link(address, "token")) as extension,
+        Store(db) as store,
+    ):
+        recorder = Recorder(extension, store, None)
+        page = recorder.start(site, shown.instruction)
+        for move in shown.solution:
+            recorder.settle()
+            make_move(page, move)
+        recorder.finish()
+
+        recorder.start(site, "Find flights from Cape Town to Oslo for 3 passengers and select the $168 fare")
+        panel = recorder.open_panel()
+        expect(panel.locator("#suggestions li").first).to_contain_text(f"As in step 1 of “{shown.instruction}”")
+        for number in range(1, len(shown.solution) + 1):
+            expect(panel.locator("#suggestions li").first).to_contain_text(f"As in step {number} ")
+            extension.command("accept", offer=recorder.offer()["id"], index=0, value=None)
+            recorder.wait_for_steps(number)
+        expect(page.locator("h1")).to_have_text("Who is travelling?")
+        expect(panel.locator("#suggestions li").first).to_contain_text("DONE")
+        assert recorder.finish()[1:4] == [
+            "[textbox]  From -> TYPE: Cape Town",
+            "[textbox]  To -> TYPE: Oslo",
+            "[combobox]  Passengers -> SELECT: 3",
+        ]
+        assert "$168" in next(each.text for each in recorder.whole_steps()[5].assistance.suggestions if each.taken)
+
+
+def test_suggest_says_which_demonstration_it_follows(site, tmp_path):
+    write_episodes([adding("ann")], tmp_path / "shown.jsonl")
+    url = site.add("office", "<nav><a href=/a>Home</a> <a href=/b>People</a> <a href=/c>Teams</a></nav>")
+    arguments = (
+        "--task",
+        "Add user bob with mail bob@example.org",
+        "--model=lexical",
+        "--memory",
+        tmp_path / "shown.jsonl",
+    )
+    best = command.json_of("suggest", url, *arguments)["suggestions"][0]
+    assert (best["text"], best["origin"]["episode"], best["origin"]["step"]) == ("People", "add-ann", 1)
