@@ -1,112 +1,121 @@
-"""`python -m benchmarks.accuracy DATA`: `lite` against its floor, its start and its ablations, on unseen sites.
+"""`python -m benchmarks.accuracy DATA`: `lite` beside its floor, with memory, and with a part taken out or put in.
 
-With `--ablations`, those are trained first, unless the work folder has them.
+No site here was trained on. With `--variants`, those are trained first, unless the work folder has them.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from random import Random
 
+from benchmarks.scores import TOP_K, Answer, RanksOnce, answers, f1_of_ending, one_run_each, remembering, series
+from dualvcr import load_model
 from dualvcr.cli.output import print_table, say
 from dualvcr.models.assembly import assemble
-from dualvcr.models.checkpoint import Checkpoint
-from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.pipeline import Pipeline
-from dualvcr.models.presets import LITE
 from dualvcr.models.suggestions import BestRankedPredictor
-from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.episode.cases import cases, examples
 from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.operations import as_in_mind2web
 from dualvcr_replay.formats.files import read_episodes
-from dualvcr_replay.sample.model import Label, Sample
+from dualvcr_replay.sample.model import Model
 from dualvcr_replay.scoring.intervals import Series
-from dualvcr_replay.scoring.metrics import operation_f1, score_step
-from recipe.rebuild import rebuilt
+from dualvcr_replay.scoring.metrics import operation_f1
 from recipe.sources import Sources
+from recipe.variants import VARIANTS, varied
 
-TOP_K = 50
-ABLATIONS = ("no-neighbours", "no-vision")
-UNTRAINED = {
-    "shortlist.kind": "lexical",
-    "shortlist.contenders": 0,
-    "shortlist.margin": 0,
-    "predictor.kind": "rules",
-    "ranker.history": 0,
-    "ranker.adapter_rank": 0,
-}
-
-Measure = Callable[[Pipeline, Sample, Label], Mapping[str, float]]
-
-
-def choice_of_element(model: Pipeline, sample: Sample, label: Label) -> dict[str, float]:
-    prediction = model.predict(sample)
-    score = score_step(prediction, label, TOP_K, 0)
-    return {
-        "element": score.element_correct,
-        "recall@5": score.target_rank is not None and score.target_rank < 5,
-        "step": score.success,
-        "score": prediction.action.score if prediction.action else 0,
-        "sure": prediction.is_sure,
-        "right if sure" if prediction.is_sure else "right if not": score.element_correct,
-    }
-
-
-def operation_on_target(model: Pipeline, sample: Sample, label: Label) -> dict[str, float]:
-    assert isinstance(model.predictor, BestRankedPredictor)
-    parsed = ParsedSample(sample, isolated=model.settings.isolated)
-    if not (target := next((each for each in parsed.elements if each.id in label.targets), None)):
-        return {}
-    return {"operation F1": operation_f1(model.predictor.action_on(parsed, target), label)}
-
-
-def measured(model: Pipeline, tasks: Iterable[Episode], measure: Measure) -> dict[str, Series]:
-    """Tasks with the same words are resampled as one."""
-    figures = defaultdict[str, defaultdict[str, list[float]]](lambda: defaultdict(list))
-    for task in tasks:
-        for sample, label in examples(task):
-            for name, value in measure(model, sample, label).items():
-                figures[name][task.task].append(value)
-    return {name: Series.of(by_task.values()) for name, by_task in figures.items()}
+GO_BROWSE = "Go-Browse"
+GO_BROWSE_TASKS = 300
 
 
 def single_step(tasks: Iterable[Episode], wanted: bool) -> Iterator[Episode]:
     return (task for task in tasks if ([sample.history for sample, _ in examples(task)] == [()]) == wanted)
 
 
-def main(sources: Sources, *, with_ablations: bool) -> None:
-    checkpoints = {
-        "lite": find_checkpoint("lite"),
-        "lexical": find_checkpoint("lexical"),
-        "untrained": Checkpoint(LITE).changed(UNTRAINED),
-        **{name: rebuilt(name, sources) for name in (ABLATIONS if with_ablations else ())},
-    }
-    models = {name: assemble(checkpoint, None, TOP_K, 0) for name, checkpoint in checkpoints.items()}
-    sets: dict[str, tuple[Iterable[Episode], Measure]] = {
-        "AutoWebBench": (read_episodes([sources.data / "autowebbench-dev.json"]), choice_of_element),
-        "Saved pages, one step": (single_step(sources.pages("test"), True), choice_of_element),
-        "Saved pages, longer tasks": (single_step(sources.pages("test"), False), choice_of_element),
-        "Mind2Web, given the element": (sources.mind2web("test"), operation_on_target),
-    }
-    for title, (stream, measure) in sets.items():
-        tasks = [Episode(task.id, task.task, task.details, list(task.steps)) for task in stream]
-        results = {name: measured(model, tasks, measure) for name, model in models.items()}
-        figures = list(results["lite"])
-        first = figures[0]
-        say(f"{title}: {results['lite'][first].counts.sum():.0f} steps")
-        rows = (
+def with_memory(model: Model, tasks: Sequence[Episode]) -> list[Answer]:
+    """The tasks are dealt into two halves by their words, and each half is scored with the other as its memory."""
+    halves = [[each for each in tasks if Random(each.task).getrandbits(1) == half] for half in (0, 1)]
+    given = [each for scored, shown in (halves, halves[::-1]) for each in answers(remembering(model, shown), scored)]
+    order = list(dict.fromkeys(task.task for task in tasks))
+    return sorted(given, key=lambda answer: order.index(answer.task))
+
+
+def operations_on_targets(model: Pipeline, tasks: Iterable[Episode]) -> Series:
+    """Operation F1, for a model that is told the element."""
+    assert isinstance(model.predictor, BestRankedPredictor)
+    scores: dict[str, list[float]] = {}
+    for case in chain.from_iterable(map(cases, tasks)):
+        parsed = ParsedSample(case.sample)
+        if target := next((each for each in parsed.elements if each.id in case.label.targets), None):
+            action = model.predictor.action_on(parsed, target)
+            f1 = operation_f1(replace(action, op=as_in_mind2web(action.op)), case.label)
+            scores.setdefault(case.sample.task, []).append(f1)
+    return Series.of(scores.values())
+
+
+def report(title: str, results: Mapping[str, list[Answer]]) -> None:
+    say(f"{title}: {len(results['lite'])} steps")
+    rows = []
+    for name, given in results.items():
+        sure = [each for each in given if each.prediction.is_sure]
+        figures = (
+            series(given),
+            series(given, lambda each: each.record.is_within(5) or not each.record.has_element),
+            series(given, lambda each: each.record.success),
+            series(given, lambda each: each.prediction.is_sure),
+        )
+        lead = (series(given) - series(results["lite"])).estimate().words("+")
+        rows.append(
             [
                 name,
-                *(result[figure].estimate().words() if figure in result else "" for figure in figures),
-                (result[first] - results["lite"][first]).estimate().words("+"),
+                *(each.estimate().words() for each in figures),
+                series(sure).estimate().words() if sure else "",
+                lead,
             ]
-            for name, result in results.items()
         )
-        print_table(["model", *figures, f"{first} less lite's"], rows)
+    print_table(["model", "element", "recall@5", "step", "sure", "right if sure", "element less lite's"], rows)
+
+
+def report_endings(given: Sequence[Answer]) -> None:
+    def is_right(answer: Answer) -> bool:
+        record = answer.record
+        return record.element_correct if record.has_element else record.op == record.true_op
+
+    share = series(given, lambda each: each.prediction.is_sure).estimate()
+    right = series((each for each in given if each.prediction.is_sure), is_right).estimate()
+    say(f"With every operation, {len(given)} steps. F1 of DONE: {f1_of_ending(given).estimate().words()}.")
+    say(f"Sure: {share.words()}. Right if sure: {right.words()}.")
+
+
+def main(sources: Sources, *, with_variants: bool) -> None:
+    models = {name: RanksOnce.of(load_model(name)) for name in ("lexical", "lite")}
+    for name in VARIANTS if with_variants else ():
+        models[name] = RanksOnce.of(assemble(varied(models["lite"].checkpoint, name, sources), None, TOP_K, 0))
+    sets = {
+        "AutoWebBench": read_episodes([sources.data / "autowebbench-dev.json"]),
+        GO_BROWSE: one_run_each(sources.go_browse("test"), GO_BROWSE_TASKS),
+        "Saved pages, one step": single_step(sources.pages("test"), True),
+        "Saved pages, longer tasks": single_step(sources.pages("test"), False),
+    }
+    for title, stream in sets.items():
+        tasks = [replace(task, steps=list(task.steps)) for task in stream]
+        results = {name: answers(model, tasks) for name, model in models.items()}
+        report(title, results | {"lite with memory": with_memory(models["lite"], tasks)})
+        if title == GO_BROWSE:
+            report_endings(answers(models["lite"], tasks, "all"))
+        for model in models.values():
+            model.pages.clear()
+    for title, labelled in (("Mind2Web", list(sources.mind2web("test"))), ("Forms", list(sources.forms("test")))):
+        for name in ("lexical", "lite"):
+            f1 = operations_on_targets(models[name], labelled).estimate()
+            say(f"{title}, given the element: operation F1 of {name}: {f1.words()}")
 
 
 if __name__ == "__main__":
     parser = Sources.parser(__doc__)
-    parser.add_argument("--ablations", action="store_true", help="they take hours to train")
+    parser.add_argument("--variants", action="store_true", help="each takes about ten minutes to train")
     arguments = parser.parse_args()
-    main(Sources(arguments.data, arguments.work), with_ablations=arguments.ablations)
+    main(Sources(arguments.data, arguments.work), with_variants=arguments.variants)

@@ -20,11 +20,12 @@ TOP_K = 50
 
 
 class Baseline:
-    """It has the product's weights and inputs. The published code would build those inputs far more slowly."""
+    """It has the product's backbones and inputs. The published code would build those inputs far more slowly."""
 
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
         # Networks that are loaded for training have none of the fast paths.
-        stages = StageBuilder(checkpoint.changed({"precision": "float32"}), device, 0, for_training=True)
+        published = {"precision": "float32", "ranker.listwise": False, "ranker.vision": "regions"}
+        stages = StageBuilder(checkpoint.changed(published), device, 0, for_training=True)
         ranker, predictor = stages.ranker(), stages.predictor()
         assert isinstance(ranker, DualVcrRanker)
         merge_adapters(ranker.network)

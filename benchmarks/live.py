@@ -5,19 +5,19 @@ The extension captures each page and performs each action. An episode counts if 
 
 from __future__ import annotations
 
-import tempfile
 from argparse import ArgumentParser
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from scipy.stats import binomtest
 
-from dualvcr import UserError, load_model
+from benchmarks.bench import scratch
+from dualvcr import Model, UserError, load_model
 from dualvcr.browser.paired import PairedBrowser, open_paired_browser
 from dualvcr.cli.output import say
 from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
+from dualvcr_replay.episode.operations import DONE
 from recipe.miniwob.episodes import LiveTask, episode
 from recipe.miniwob.solutions import SOLUTIONS
 
@@ -34,6 +34,8 @@ def play(played: LiveTask) -> bool:
     for _ in range(MOST_STEPS):
         extension.settle()
         offer = extension.wait_until(lambda state: state["tab"]["offer"], "a suggestion", 120)["tab"]["offer"]
+        if offer["suggestions"] and offer["suggestions"][0]["op"] == DONE:
+            break
         with suppress(UserError):  # A suggestion that cannot be carried out still costs a step.
             extension.command("accept", offer=offer["id"], index=0, value=None)
         if played.is_over:
@@ -52,17 +54,23 @@ def report(browser: PairedBrowser, title: str, names: Iterable[str], episodes: i
     say(f"{title}: {sum(wins)} of {len(wins)}, {sum(wins) / len(wins):.1%} ({low:.1%} to {high:.1%})")
 
 
+@contextmanager
+def browser_for(name: str, model: Model) -> Iterator[PairedBrowser]:
+    """The model does not draw on the episodes that are played in it."""
+    with (
+        scratch() as folder,
+        Store(folder / "episodes.db") as store,
+        open_paired_browser(store, Inference(name, lambda: model), headless=True) as browser,
+    ):
+        yield browser
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="lite")
     parser.add_argument("--episodes", type=int, default=10, help="of each task")
     options = parser.parse_args()
-    model = load_model(options.model)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Store(Path(folder, "episodes.db")) as store,
-        open_paired_browser(store, Inference(options.model, lambda: model), headless=True) as browser,
-    ):
+    with browser_for(options.model, load_model(options.model)) as browser:
         report(browser, "Trained tasks", SOLUTIONS, options.episodes)
         report(browser, "Variants of trained tasks", VARIANTS_OF_TRAINED, options.episodes)
         report(browser, "Never trained", NEVER_TRAINED, options.episodes)

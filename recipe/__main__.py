@@ -9,5 +9,5 @@ from recipe.rebuild import rebuilt
 from recipe.sources import Sources
 
 if __name__ == "__main__":
-    write_checkpoint(rebuilt("lite", Sources.from_command_line(__doc__)), LITE_FOLDER)
+    write_checkpoint(rebuilt(Sources.from_command_line(__doc__)), LITE_FOLDER)
     say(f"Wrote {LITE_FOLDER}")

@@ -21,7 +21,8 @@ from dualvcr_replay.sample.cleaning import BOX
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.snapshot import Node
 from recipe.layout import Draft
-from recipe.steps import PageState
+from recipe.outlooks import ending_on
+from recipe.steps import PageState, bare
 from recipe.wording import DIRECT
 
 _RIVALS = 36
@@ -67,8 +68,8 @@ def labels_by_site(folder: Path) -> dict[str, list[Labelled]]:
     return dict(sites)
 
 
-def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Episode]:
-    """For training, lists get options, and some steps come again as direct instructions.
+def site_tasks(site: str, labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Episode]:
+    """For training, lists get options, tasks get endings, and some steps come again as direct instructions.
 
     Options must include the answer, so a test of values is better off with none.
     """
@@ -78,12 +79,25 @@ def site_tasks(labels: Sequence[Labelled], *, for_training: bool) -> Iterator[Ep
             if use is None:
                 continue
             chance = Random(f"{task.id} {place}")
-            step = _step(task, place, use, pool, chance, for_training)
-            yield Episode(f"{task.id} {place}", task.instruction, {}, [step])
+            step = _step(task, place, use, pool, chance, for_training, _RIVALS)
+            is_ended = place == len(task.uses) - 1 and for_training
+            steps = [step, ending_on(step)] if is_ended else [step]
+            yield Episode(f"{task.id} {place}", task.instruction, {"website": site}, steps)
             name, value = use.action.name.strip(), use.operation["value"]
             if for_training and name and chance.random() < _DIRECT_SHARE * (2 if value else 1):
                 words = chance.choice(DIRECT[use.operation["op"]]).format(name=" ".join(name.split()[:6]), value=value)
-                yield Episode(f"{task.id} {place} direct", words, {}, [replace(step, absent_before=())])
+                yield Episode(f"{task.id} {place} direct", words, {"website": site}, [replace(step, absent_before=())])
+
+
+def sparse_tasks(site: str, labels: Sequence[Labelled]) -> Iterator[Episode]:
+    """Each step again, among a few other rivals and with no boxes, as where a data set lists only some elements."""
+    pool = [use for task in labels for use in task.uses if use]
+    for task in labels:
+        for place, use in enumerate(task.uses):
+            if use:
+                chance = Random(f"{task.id} {place} sparse")
+                step = _step(task, place, use, pool, chance, True, chance.randint(2, _RIVALS // 2))
+                yield Episode(f"{task.id} {place} sparse", task.instruction, {"website": site}, [bare(step, chance)])
 
 
 def _use(step: Step) -> Use | None:
@@ -95,7 +109,9 @@ def _use(step: Step) -> Use | None:
     return Use(positives[0]["tag"], attributes, action, record["operation"])
 
 
-def _step(task: Labelled, place: int, target: Use, pool: list[Use], chance: Random, has_options: bool) -> Step:
+def _step(
+    task: Labelled, place: int, target: Use, pool: list[Use], chance: Random, has_options: bool, rivals: int
+) -> Step:
     """Earlier elements often stay on the page. Of later ones, fields and buttons are likelier to be there yet."""
     earlier = [use for use in task.uses[max(place - 5, 0) : place] if use and chance.random() < 0.6]
     later = [
@@ -104,7 +120,7 @@ def _step(task: Labelled, place: int, target: Use, pool: list[Use], chance: Rand
         if use and chance.random() < (0.6 if use.tag in ("input", "select", "button") else 0.15)
     ]
     own = {use.key for use in task.uses if use}
-    others = [use for use in chance.sample(pool, min(len(pool), 2 * _RIVALS)) if use.key not in own][:_RIVALS]
+    others = [use for use in chance.sample(pool, min(len(pool), 2 * rivals)) if use.key not in own][:rivals]
     shown = {use.key: use for use in (*others, *later, *earlier, target)}.values()
 
     draft, nodes = Draft(), {}
@@ -112,7 +128,7 @@ def _step(task: Labelled, place: int, target: Use, pool: list[Use], chance: Rand
         options = _options(use, pool) if has_options else []
         nodes[use] = _add(draft, use, options, is_done=use in earlier)
     step = PageState(draft.snapshot()).step(str(place), [nodes[target]], "")
-    action = replace(step.action, op=target.operation["op"], value=target.operation["value"])
+    action = replace(step.action, op=target.action.op, value=target.operation["value"])
     return replace(step, action=action, wording=task.history[place], absent_before=tuple(task.history[:place]))
 
 

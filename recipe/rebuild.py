@@ -1,92 +1,73 @@
-"""Training `lite`, or one of its ablations, from pretrained backbones."""
+"""Training `lite`, or one of its variants, from pretrained backbones."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from random import Random
 
 from dualvcr.cli.output import progress_bar, say
 from dualvcr.models.assembly import assemble
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.presets import LITE
-from dualvcr.models.setting_changes import changed
+from dualvcr.models.setting_changes import Changes, changed
 from dualvcr.training.calibration import calibrated
 from dualvcr.training.run import TrainingPlan, trained_once
 from dualvcr_replay.episode.episode import Episode
 from recipe.sources import Sources
-from recipe.steps import partly_bare
 
-VARIANTS: dict[str, dict[str, object]] = {
-    "lite": {},
-    "no-vision": {"ranker.vision": "none"},
-    "no-neighbours": {"isolated": True, "ranker.neighbours": 0},
-}
-
-_SMALL_NETWORKS: dict[str, object] = {
-    "shortlist.training.epochs": 3,
+SMALL_NETWORKS: dict[str, object] = {
+    "shortlist.training.epochs": 2,
+    "shortlist.training.learning_rate": 4e-3,
     "shortlist.training.batch_size": 16,
-    "shortlist.training.warmup_epochs": 0.3,
+    "shortlist.training.warmup_epochs": 0.2,
     "shortlist.training.weight_decay": 0.05,
-    "predictor.training.epochs": 4,
-    "predictor.training.batch_size": 16,
-    "predictor.training.warmup_epochs": 0.3,
+    "predictor.training.epochs": 2,
+    "predictor.training.batch_size": 32,
+    "predictor.training.warmup_epochs": 0.2,
     "predictor.training.weight_decay": 0.05,
     "ranker.training.epochs": 0,
 }
-_RANKER: dict[str, object] = {
+RANKER: dict[str, object] = {
     "shortlist.training.epochs": 0,
     "predictor.training.epochs": 0,
     # The shortlist has seen these steps, so at its usual weight it would leave the ranker little to learn.
-    "confidence.shortlist_weight": 0.2,
-    "vision.max_patches": 384,  # Twice what it serves with, as training encodes each picture only once.
+    "confidence.shortlist_weight": 0.25,
+    "confidence.ranker_weight": 0.5,
     "ranker.training.epochs": 1,
-    "ranker.training.batch_size": 8,
-    "ranker.training.warmup_epochs": 0.1,
+    "ranker.training.batch_size": 16,
+    "ranker.training.learning_rate": 1e-4,
+    "ranker.training.warmup_epochs": 0.05,
+    "ranker.training.weight_decay": 0.01,
 }
 
 
-def rebuilt(variant: str, sources: Sources) -> Checkpoint:
-    """Train and calibrate a variant. Training that an earlier call finished on the same inputs is not done again."""
-    settings = changed(LITE, VARIANTS[variant])
+def rebuilt(sources: Sources, changes: Changes | None = None) -> Checkpoint:
+    """Train and calibrate `lite` with these changes. What was trained on the same inputs is not trained again."""
+    settings = changed(LITE, changes or {})
     # The small networks do not depend on the ranker, so variants that differ only in that share them.
-    small_networks = _trained(
-        Checkpoint(LITE).changed({**_SMALL_NETWORKS, "isolated": settings.isolated}),
-        lambda: chain(sources.mixed("training"), sources.miniwob()),
-        sources.work / "small-networks",
-    )
-    whole = _trained(
-        replace(small_networks, settings=changed(settings, _RANKER)),
-        lambda: _ranker_tasks(sources),
-        sources.work / variant,
+    start = Checkpoint(LITE).changed({**SMALL_NETWORKS, "isolated": settings.isolated})
+    small_networks = trained("small-networks", start, sources.training, sources)
+    whole = trained(
+        "ranker", replace(small_networks, settings=changed(settings, RANKER)), lambda: ranker_tasks(sources), sources
     )
     say("Calibrating.")
-    model = assemble(replace(whole, settings=settings, trained_on=sources.mind2web_task_keys()), None, 50, 0)
-    return calibrated(model, _calibration_tasks(sources)).checkpoint
+    model = assemble(replace(whole, settings=settings, trained_on=sources.task_keys()), None, 50, 0)
+    return calibrated(model, sources.calibration()).checkpoint
 
 
-def _trained(start: Checkpoint, episodes: Callable[[], Iterable[Episode]], out: Path) -> Checkpoint:
+def trained(name: str, start: Checkpoint, episodes: Callable[[], Iterable[Episode]], sources: Sources) -> Checkpoint:
+    plan = TrainingPlan(start, episodes, sources.work / name, validation=0, examples=sources.work / "examples")
     with progress_bar() as bar:
-        return trained_once(TrainingPlan(start, episodes, out, validation=0), bar, say)
+        return trained_once(plan, bar, say)
 
 
-def _ranker_tasks(sources: Sources) -> Iterator[Episode]:
-    """A step costs the ranker a hundred times what it costs the shortlist, so it gets a share of each source."""
-    others = (
-        sources.pages("training"),
-        _some(sources.derived("training"), 0.25),
-        _some(sources.sketches("training"), 0.5),
-        _some(sources.mind2web("training"), 0.15),
-    )
-    return chain(partly_bare(chain(*others)), _some(sources.miniwob(), 0.4))
+def ranker_tasks(sources: Sources) -> Iterator[Episode]:
+    """A step costs the ranker twenty times what it costs the shortlist, so it gets only a share of some sources."""
+    shares = {"go-browse": 0.6, "sparse": 0.3, "derived": 0.3, "forms": 0.25, "miniwob": 0.3}
+    return chain.from_iterable(some(tasks, shares.get(name, 1)) for name, tasks in sources.by_name("training").items())
 
 
-def _calibration_tasks(sources: Sources) -> Iterator[Episode]:
-    """Real pages come first, as the other two are easier or harder than any real site."""
-    return chain(sources.pages("calibration"), partly_bare(sources.sketches("calibration")))
-
-
-def _some(tasks: Iterable[Episode], share: float) -> Iterator[Episode]:
+def some(tasks: Iterable[Episode], share: float) -> Iterator[Episode]:
     return (task for task in tasks if Random(f"share {task.task}").random() < share)

@@ -18,7 +18,7 @@ from dualvcr_replay.formats.mind2web.from_snapshot import candidate_record
 from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord, TaskStep
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
-from dualvcr_replay.sample.model import Sample
+from dualvcr_replay.sample.model import Action, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
 
@@ -105,6 +105,8 @@ def bare(step: Step, chance: Random) -> Step:
     def stripped(record: CandidateRecord) -> CandidateRecord:
         return {**record, "attributes": json.dumps({"backend_node_id": record["backend_node_id"]})}
 
+    if not step.is_in_mind2web:
+        return replace(step, capture=bare(replace(step, action=Action(None, CLICK)), chance).capture, screenshot=None)
     written = as_task_step(step)
     action = written.action.copy()
     action["pos_candidates"] = list(map(stripped, action["pos_candidates"]))

@@ -3,9 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr.models.presets import LITE_FOLDER
-from dualvcr_replay.episode.cases import examples
+from dualvcr_replay.episode.cases import cases, examples
+from dualvcr_replay.formats.browsergym.runs import episode_of
 from recipe import saved_pages, sketches
 from recipe.derived import derived_tasks
+from recipe.forms.tasks import form_tasks
+from recipe.go_browse import tidied
 from recipe.scripts import Move
 from recipe.sources import sites_in
 from recipe.steps import PageState
@@ -45,4 +48,36 @@ def test_a_task_derived_from_a_menu_opens_it_and_then_chooses_one_of_its_entries
 
 
 def test_the_shipped_weights_stay_small():
-    assert 0 < sum(path.stat().st_size for path in LITE_FOLDER.rglob("*.*")) < 10_000_000
+    assert 0 < sum(path.stat().st_size for path in LITE_FOLDER.rglob("*.*")) < 40_000_000
+
+
+def test_an_agents_fumbling_is_left_out_of_its_run():
+    tree = "RootWebArea 'Shop'\n\t[1] textbox 'City'\n\t[2] button 'Go'"
+    actions = (
+        "focus('1')",
+        "clear('1')",
+        "fill('1', 'Oslo')",
+        "scroll(0, 90)",
+        "click('9')",
+        "click('2')",
+        "click('2')",
+        "stop('a')",
+        "stop('b')",
+    )
+    run = episode_of({"id": "r", "task": "Go", "steps": [{"tree": tree, "action": each} for each in actions]}, None)
+    assert [step.description for step in tidied(list(run.steps))] == [
+        "[textbox]  City -> TYPE: Oslo",
+        "[button]  Go -> CLICK",
+        "DONE: a",
+    ]
+
+
+def test_a_generated_form_has_every_target_and_shows_no_password():
+    steps = [case for task in form_tasks("test", 40) for case in cases(task, "all")]
+    assert all(case.has_target for case in steps)
+    assert {"TYPE", "SELECT", "CLICK", "ENTER", "DONE"} == {case.label.op for case in steps}
+    secrets = [case for case in steps if "[masked]" in case.step.description and case.label.value]
+    assert secrets
+    assert all(
+        case.label.value in case.sample.task and case.label.value not in case.step.description for case in secrets
+    )

@@ -19,6 +19,8 @@ from benchmarks.apps.person import Person, Script
 urlpatterns: list[object] = []
 
 _PASSWORD = "a-long-test-password"
+_GROUPS = ("Editors", "Night shift", "Support", "Readers of drafts", "QA", "Finance 2")
+_PEOPLE = (("Ann", "Berg"), ("Bob", "Okafor"), ("Chen", "Li"), ("Dora", "van Dijk"), ("Emil", "Novak"), ("Fay", "Ruiz"))
 _CONTRIB = ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")
 
 
@@ -66,11 +68,17 @@ def prepare(page: Page) -> None:
 
 
 def scripts(round_: int) -> Iterator[Script]:
-    group, user = f"Editors {round_}", f"user{40 + round_}"
+    group, (first, last) = _GROUPS[round_ % len(_GROUPS)], _PEOPLE[round_ % len(_PEOPLE)]
+    user, newcomer = f"user{40 + round_}", first.lower()
+    mail, password = f"{newcomer}@example.org", f"{last[::-1].replace(' ', '')}-{round_}-tulips"
     yield Script(f'Add a group named "{group}"', partial(_add_group, name=group))
-    yield Script(f"Find {user} and set the last name to Berg", partial(_rename_user, user=user))
+    yield Script(f"Find {user} and set the last name to {last}", partial(_rename_user, user=user, name=last))
     yield Script(f"Does {user} have staff status? Look, then go back", partial(_look_up, user=user), "No")
     yield Script(f'Delete the group "{group}" from the list of groups', partial(_delete_group, name=group))
+    yield Script(
+        f"Add user {newcomer} with password {password}, name {first} {last} and mail {mail}",
+        partial(_add_user, user=newcomer, password=password, details=(first, last, mail)),
+    )
 
 
 def _open(person: Person, model: str) -> None:
@@ -85,14 +93,26 @@ def _add_group(person: Person, name: str) -> None:
     person.click(page.locator("[name=_save]"))
 
 
-def _rename_user(person: Person, user: str) -> None:
+def _rename_user(person: Person, user: str, name: str) -> None:
     page = person.page
     _open(person, "Users")
     person.type(page.locator("#searchbar"), user)
     person.press("Enter")
     page.wait_for_url("**/?q=*")
     person.click(page.get_by_role("link", name=user, exact=True))
-    person.type(page.locator("#id_last_name"), "Berg")
+    person.type(page.locator("#id_last_name"), name)
+    person.click(page.locator("[name=_save]"))
+
+
+def _add_user(person: Person, user: str, password: str, details: tuple[str, str, str]) -> None:
+    page = person.page
+    _open(person, "Users")
+    person.click(page.locator(".object-tools .addlink"))
+    for field, value in (("username", user), ("password1", password), ("password2", password)):
+        person.type(page.locator(f"#id_{field}"), value)
+    person.click(page.locator("[name=_save]"))
+    for field, value in zip(("first_name", "last_name", "email"), details, strict=True):
+        person.type(page.locator(f"#id_{field}"), value)
     person.click(page.locator("[name=_save]"))
 
 
