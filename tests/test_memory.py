@@ -50,6 +50,13 @@ def test_the_button_of_the_new_tasks_row_is_chosen():
     assert replay(remembering(removing("ann")), [removing("bob"), removing("cy", PEOPLE[::-1])])["task_success"] == 1
 
 
+def test_many_demonstrations_of_a_kind_do_not_outvote_the_row():
+    shown = [replace(removing(name), id=f"{name}-{number}") for name in ("ann", "zoe", "cy") for number in range(6)]
+    assert replay(remembering(*shown), [removing("bob")])["task_success"] == 1
+    gone = remembering(*shown).predict(asking("Get rid of the user bob", people(["zoe"]), TO_THE_FORM[0]))
+    assert [each for each in gone.suggestions if each.origin] == []
+
+
 def test_names_with_the_same_stem_are_different_people():
     names = "ann", "ann-marie", "anne"
     assert (

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dualvcr.models.memory.analogy import Analogy, PlannedStep
+from dualvcr.models.memory.demonstrations import Scene
 from dualvcr.models.memory.progress import Progress, progress_along
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.formats import with_digits
-from dualvcr.models.page.landmarks import Found, Landmarks
+from dualvcr.models.page.landmarks import Found, Landmarks, name_key
 from dualvcr.models.page.stems import stems
 from dualvcr.models.page.words import is_content
 from dualvcr_replay.episode.history import PastAction
@@ -34,6 +35,7 @@ _LATER_STEPS_LOOKED_AT = 2
 
 _UNDER_ITS_OLD_NAME = 0.3
 _NO_LONGER_ASKED_FOR = 0.15
+_IN_ANY_ROW = 0.2
 _LEAST_KINSHIP = 0.5
 
 
@@ -41,6 +43,7 @@ class Vote(NamedTuple):
     action: Action
     weight: float
     is_value_given: bool
+    progress: Progress
 
 
 class _Option(NamedTuple):
@@ -58,17 +61,20 @@ class Follower:
     past: Sequence[PastAction]
     reads_pages: bool
 
-    def vote(self) -> tuple[Vote, Progress] | None:
+    def vote(self) -> Vote | None:
+        is_waiting = self.page.parsed.sample.dialog is not None
         plan = [step for step in self.analogy.steps if self._is_in_play(step) and step.action.op != SCROLL]
         progress = progress_along(plan, self.past)
-        options = list(self._options(plan, progress))
+        options = [
+            each for each in self._options(plan, progress) if (each.step.action.op in ANSWERS_TO_DIALOGS) == is_waiting
+        ]
         best = max(options, key=lambda each: each.chance * self._likeness(each.step) ** 3, default=None)
         best = best or self._scroll(plan, progress)
         if best is None or not (action := self._action(best)):
             return None
         weight = best.chance * (min(best.found.fit / 0.8, 1) if best.found else 1) * self._kinship(best.step)
         weight *= _NO_LONGER_ASKED_FOR if self._is_no_longer_asked_for(best.step) else 1
-        return Vote(action, weight, best.step.is_value_given), progress
+        return Vote(action, weight, best.step.is_value_given, progress)
 
     def _is_in_play(self, step: PlannedStep) -> bool:
         steps = self.analogy.demonstration.outline.steps
@@ -77,32 +83,29 @@ class Follower:
         )
 
     def _options(self, plan: Sequence[PlannedStep], progress: Progress) -> Iterator[_Option]:
-        """The steps that could be next on this page."""
-        ahead = looked_at = 0
-        for place, step in enumerate(plan):
-            is_behind = place < progress.reached
-            if place in progress.taken or (
-                is_behind and step.action.op not in (TYPE, SELECT) and step.action.role != "checkbox"
+        """The steps that could be next on this page: a field that was passed over, or one of those still to come."""
+        for place, step in enumerate(plan[: progress.reached]):
+            fills = step.action.op in (TYPE, SELECT) or step.action.role == "checkbox"
+            if (
+                fills
+                and place not in progress.taken
+                and (found := self._found(step))
+                and not self._is_done(step, found)
             ):
-                continue
+                yield _Option(step, found, 1)
+        ahead, further_looks = 0, _LATER_STEPS_LOOKED_AT
+        for step in plan[progress.reached :]:
+            is_due = ahead <= progress.latest_strays
             if not needs_element(step.action.op):
-                is_waiting = self.page.parsed.sample.dialog is not None
-                if ahead <= progress.latest_strays and (step.action.op in ANSWERS_TO_DIALOGS) == is_waiting:
-                    yield _Option(step, None, 1 if ahead == progress.latest_strays == 0 else _FURTHER_ON)
-                ahead += step.action.op not in ANSWERS_TO_DIALOGS
-                continue
-            is_due = is_behind or ahead <= progress.latest_strays
-            if not is_due and (looked_at == _LATER_STEPS_LOOKED_AT or not self._by_name(step)):
-                ahead += 1
-                continue
-            looked_at += not is_due
-            found = self._found(step)
-            if found and self._is_done(step, found.element):
-                continue
-            if found:
-                is_next = is_behind or ahead == progress.latest_strays
-                yield _Option(step, found, 1 if is_next else _AFTER_A_STRAY if is_due else _FURTHER_ON)
-            ahead += not is_behind
+                if is_due:
+                    yield _Option(step, None, _FURTHER_ON if progress.latest_strays else 1)
+            elif is_due or (further_looks and self._by_name(step)):
+                further_looks -= not is_due
+                if (found := self._found(step)) and self._is_done(step, found):
+                    continue
+                chance = 1 if ahead == progress.latest_strays else _AFTER_A_STRAY if is_due else _FURTHER_ON
+                yield from [_Option(step, found, chance)] if found else ()
+            ahead += step.action.op not in ANSWERS_TO_DIALOGS  # The page may not have asked this time.
 
     def _scroll(self, plan: Sequence[PlannedStep], progress: Progress) -> _Option | None:
         """Acting on an element scrolls to it, so a scroll is worth suggesting only while the next one is missing."""
@@ -111,7 +114,7 @@ class Follower:
         return next((_Option(step, None, _FURTHER_ON) for step in following if step.action.op == SCROLL), None)
 
     def _found(self, step: PlannedStep) -> Found | None:
-        scene = self.analogy.demonstration.scene(step.index) if self.reads_pages else None
+        scene = self._scene(step.index)
         if not scene or not scene.target:
             return self._by_name(step)
         if found := self.page.find(wanted := step.rewording.landmark(scene.target)):
@@ -127,16 +130,19 @@ class Follower:
         action = step.action
         op = TYPE if action.op == ENTER else action.op if action.op in (TYPE, SELECT) else CLICK
         named = self.page.named(action.name, op)
+        if not named:
+            return None
         # Without the demonstration's page, nothing says which of several rows is meant.
-        return (
-            Found(named[0], 1 / len([each for each in named if each.role == named[0].role]) ** 0.5) if named else None
-        )
+        rivals = [each for each in named if each.role == named[0].role]
+        is_in_a_row = len(rivals) > 2 or next(named[0].node.iterancestors("tr"), None) is not None
+        return Found(named[0], _IN_ANY_ROW if is_in_a_row and name_key(action.name) == name_key(step.old_name) else 1)
 
-    def _is_done(self, step: PlannedStep, element: Element) -> bool:
+    def _is_done(self, step: PlannedStep, found: Found) -> bool:
         """Whether the page is already as the step would leave it."""
+        element = found.element
         if step.action.op in (TYPE, SELECT):
             return bool(step.action.value) and (element.value or element.chosen) == _value_for(element, step.action)
-        scene = self.analogy.demonstration.scene(step.index) if self.reads_pages and element.is_toggle else None
+        scene = self._scene(step.index) if element.is_toggle else None
         return element.is_toggle and element.is_checked != bool(scene and scene.target and scene.target.is_checked)
 
     def _is_no_longer_asked_for(self, step: PlannedStep) -> bool:
@@ -146,29 +152,28 @@ class Follower:
         return was_named and not any(map(is_content, set(stems(step.action.name)) & set(stems(new_task))))
 
     def _likeness(self, step: PlannedStep) -> float:
-        scene = self.analogy.demonstration.scene(step.index) if self.reads_pages else None
+        scene = self._scene(step.index)
         return 0.1 + scene.page.likeness(self.page.signature) if scene else 0.8
 
     def _kinship(self, step: PlannedStep) -> float:
         """1 if the demonstration's page is of this site, and less the more it looks like another."""
-        demonstration = self.analogy.demonstration
-        scene = demonstration.scene(min(step.index, len(demonstration.outline.steps) - 1)) if self.reads_pages else None
+        scene = self._scene(min(step.index, len(self.analogy.demonstration.outline.steps) - 1))
         return min(scene.page.kinship(self.page.signature) / _LEAST_KINSHIP + 0.1, 1) ** 2 if scene else 1
+
+    def _scene(self, index: int) -> Scene | None:
+        return self.analogy.demonstration.scene(index) if self.reads_pages else None
 
     def _action(self, option: _Option) -> Action | None:
         step, outline = option.step, self.analogy.demonstration.outline
         origin = Origin(outline.id, outline.task, min(step.index + 1, len(outline.steps)))
         if option.found is None:
-            return (
-                None
-                if step.action.op == DONE and not self.past and step.index
-                else Action(None, step.action.op, step.action.value, origin=origin)
-            )
+            ends_too_soon = step.action.op == DONE and step.index > 0 and not self.past
+            return None if ends_too_soon else Action(None, step.action.op, step.action.value, origin=origin)
         element = option.found.element
         action = Action(element.id, step.action.op, _value_for(element, step.action), origin=origin)
         if action.op != DRAG:
             return action
-        scene = self.analogy.demonstration.scene(step.index) if self.reads_pages else None
+        scene = self._scene(step.index)
         ends = self.page.find(step.rewording.landmark(scene.destination)) if scene and scene.destination else []
         return replace(action, destination=ends[0].element.id) if ends else None
 

@@ -33,7 +33,7 @@ class Token(NamedTuple):
 @lru_cache(256)
 def tokens_of(text: str) -> tuple[Token, ...]:
     tokens = []
-    for start, end in segments(text)[:_MOST_TOKENS]:
+    for start, end in segments(text, _MOST_TOKENS):
         ending = _POSSESSIVE.search(text[start:end])
         word = text[start : start + ending.start()] if ending else text[start:end]
         tokens.append(Token(start, start + len(word), QUOTE if word in _QUOTATION_MARKS else stem(word) or word))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from functools import lru_cache
+from itertools import islice
 
 import regex
 from Stemmer import Stemmer
@@ -12,9 +13,9 @@ _SEGMENT = regex.compile(r"\S.*?\b", regex.WORD | regex.DOTALL | regex.VERSION1)
 _LONGEST_TEXT = 1000
 
 
-def segments(text: str) -> list[tuple[int, int]]:
+def segments(text: str, most: int | None = None) -> list[tuple[int, int]]:
     """Where each word and each punctuation mark starts and ends."""
-    return [match.span() for match in _SEGMENT.finditer(text)]
+    return [match.span() for match in islice(_SEGMENT.finditer(text), most)]
 
 
 def stems(text: str) -> tuple[str, ...]:

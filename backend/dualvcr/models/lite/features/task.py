@@ -24,7 +24,7 @@ class TaskWords:
     def __init__(self, parsed: ParsedSample, encoder: SentenceEncoder) -> None:
         self._parsed, self._past = parsed, parsed.past[-_RECENT_ACTIONS:]
         self.task = parsed.sample.task
-        self.spans = tuple(segments(self.task)[:_MOST_WORDS]) or ((0, 0),)
+        self.spans = tuple(segments(self.task, _MOST_WORDS)) or ((0, 0),)
         self.words = [self.task[start:end] for start, end in self.spans]
         self.stems = list(map(stem, self.words))
 
