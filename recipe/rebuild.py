@@ -1,4 +1,4 @@
-"""Training `lite`, or one of its variants, from pretrained backbones."""
+"""Training `lite` from pretrained backbones."""
 
 from __future__ import annotations
 
@@ -11,11 +11,14 @@ from dualvcr.cli.output import progress_bar, say
 from dualvcr.models.assembly import assemble
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.presets import LITE
-from dualvcr.models.setting_changes import Changes, changed
+from dualvcr.models.setting_changes import changed
 from dualvcr.training.calibration import calibrated
 from dualvcr.training.run import TrainingPlan, trained_once
 from dualvcr_replay.episode.episode import Episode
+from recipe.forms.purposes import MORE
+from recipe.forms.tasks import form_tasks
 from recipe.sources import Sources
+from recipe.steps import partly_bare
 
 SMALL_NETWORKS: dict[str, object] = {
     "shortlist.training.epochs": 2,
@@ -41,20 +44,30 @@ RANKER: dict[str, object] = {
     "ranker.training.warmup_epochs": 0.05,
     "ranker.training.weight_decay": 0.01,
 }
+_FINISHING: dict[str, object] = {
+    **{f"{stage}.training.epochs": 1 for stage in ("shortlist", "predictor")},
+    **{f"{stage}.training.learning_rate": 1e-3 for stage in ("shortlist", "predictor")},
+}
+_MORE_FORMS = 900
 
 
-def rebuilt(sources: Sources, changes: Changes | None = None) -> Checkpoint:
-    """Train and calibrate `lite` with these changes. What was trained on the same inputs is not trained again."""
-    settings = changed(LITE, changes or {})
-    # The small networks do not depend on the ranker, so variants that differ only in that share them.
-    start = Checkpoint(LITE).changed({**SMALL_NETWORKS, "isolated": settings.isolated})
-    small_networks = trained("small-networks", start, sources.training, sources)
-    whole = trained(
-        "ranker", replace(small_networks, settings=changed(settings, RANKER)), lambda: ranker_tasks(sources), sources
-    )
+def rebuilt(sources: Sources) -> Checkpoint:
+    """Train and calibrate `lite`. What was trained on the same inputs is not trained again."""
+    first = trained("small-networks", Checkpoint(LITE).changed(SMALL_NETWORKS), sources.training, sources)
+    whole = trained("ranker", replace(first, settings=changed(LITE, RANKER)), lambda: ranker_tasks(sources), sources)
+    weights = {**whole.weights, **finished(first, sources).weights}
     say("Calibrating.")
-    model = assemble(replace(whole, settings=settings, trained_on=sources.task_keys()), None, 50, 0)
+    model = assemble(replace(whole, settings=LITE, weights=weights, trained_on=sources.task_keys()), None, 50, 0)
     return calibrated(model, sources.calibration()).checkpoint
+
+
+def finished(small_networks: Checkpoint, sources: Sources) -> Checkpoint:
+    """One more epoch, in which further kinds of form come among a share of all the rest."""
+
+    def episodes() -> Iterator[Episode]:
+        return chain(partly_bare(form_tasks("more", _MORE_FORMS, MORE)), some(sources.training(), 0.35))
+
+    return trained("finishing", small_networks.changed(_FINISHING), episodes, sources)
 
 
 def trained(name: str, start: Checkpoint, episodes: Callable[[], Iterable[Episode]], sources: Sources) -> Checkpoint:

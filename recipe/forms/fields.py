@@ -89,6 +89,11 @@ def _password(fake: Faker) -> Filling:
     return Filling(value, value, "password")
 
 
+def _plain_password(fake: Faker) -> Filling:
+    value = fake.word() + fake.random.choice(("", "", "1", "123"))
+    return Filling(value, value, "password")
+
+
 def _phrase(fake: Faker) -> str:
     return str(fake.random.choice((fake.bs(), fake.catch_phrase(), fake.job().split(",")[0].lower(), fake.word())))
 
@@ -111,6 +116,12 @@ KINDS = {
     "user": Kind(("Username", "User", "Login", "Account name"), _text(_user_name), ("as {}", "for {}", "called {}")),
     "mail": Kind(_MAIL, _text(lambda fake: fake.email(), "email"), ("({})", "using {}", "with {}", "reachable at {}")),
     "password": Kind(_SECRET, _password),
+    "account": Kind(
+        ("Username", "User name", "Login"),
+        _text(lambda fake: fake.random.choice(("admin", "guest", fake.word(), _user_name(fake)))),
+        ("as {}",) * 3,
+    ),
+    "word": Kind(("Password",), _plain_password),
     "phone": Kind(
         ("Phone", "Telephone", "Mobile number", "Phone number"),
         _text(lambda fake: fake.numerify(fake.random.choice(("555-01##", "+1 202 555 01##", "020 7946 0###"))), "tel"),
@@ -138,6 +149,10 @@ KINDS = {
     ),
     "start": Kind(("Depart", "Start date", "Check-in", "Date"), _date, ("on {}", "starting {}", "leaving on {}")),
     "end": Kind(("Return", "End date", "Check-out"), _date, ("until {}", "returning on {}", "back on {}")),
+    "since": Kind(("From", "Check-in", "Start date", "Pick-up date", "Arrival"), _date, ("from {}",) * 9),
+    "till": Kind(
+        ("To", "Check-out", "End date", "Drop-off date", "Departure"), _date, ("to {}", "to {}", "until {}") * 3
+    ),
     "birth": Kind(("Date of birth", "Birthday", "Birth date"), _date, ("born on {}", "born {}")),
     "due": Kind(("Due date", "Deadline", "Date"), _date, ("due {}", "by {}", "on {}")),
     "time": Kind(("Time", "Start time"), _time, ("at {}",) * 2),

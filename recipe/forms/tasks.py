@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import NamedTuple
 
 from faker import Faker
 
@@ -15,85 +14,11 @@ from dualvcr_replay.episode.operations import ENTER
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.snapshot import Node
 from recipe.forms.fields import KINDS, Filling
+from recipe.forms.purposes import CREATING, THINGS, Purpose
 from recipe.layout import Draft
 from recipe.outlooks import ending_on
 from recipe.steps import PageState
 
-
-class Purpose(NamedTuple):
-    """`{}` in a request stands for one of the things that an office application keeps."""
-
-    requests: tuple[str, ...]
-    kinds: str
-    buttons: tuple[str, ...]
-
-
-_SAVE = ("Save", "Create", "Add", "Submit", "OK")
-_SEARCH = Purpose(
-    ("Search for", "Look up", "Find", "Search the site for", "Show me results for"), "query", ("Search", "Go", "")
-)
-_PURPOSES = (
-    Purpose(
-        ("Sign up", "Register", "Create an account"),
-        "first last user mail password birth",
-        ("Sign up", "Register", "Continue"),
-    ),
-    Purpose(("Log in", "Sign in", "Access my account"), "user password", ("Log in", "Sign in", "Continue")),
-    Purpose(("Log in", "Sign in", "Open my account"), "mail password", ("Log in", "Sign in", "Next")),
-    Purpose(
-        ("Add a user", "Add user", "Invite a member", "Create a customer"), "user first last mail password job", _SAVE
-    ),
-    Purpose(
-        ("Add a contact", "Save a new client", "Enter an employee"), "first last company phone mail city birth", _SAVE
-    ),
-    Purpose(
-        ("Apply", "Send an application", "Fill in the form"),
-        "first last mail phone site country",
-        ("Apply", "Submit", "Next"),
-    ),
-    Purpose(
-        ("Ship the order", "Check out", "Enter the delivery details"),
-        "person street city postcode country phone",
-        ("Continue", "Place order"),
-    ),
-    Purpose(
-        ("Find flights", "Book a trip", "Search trains", "I need a bus"),
-        "origin destination start end people class",
-        ("Search", "Find tickets"),
-    ),
-    Purpose(
-        ("Find a hotel", "Book a room", "Rent a flat"), "city start end people price", ("Search", "Check availability")
-    ),
-    Purpose(
-        ("Reserve a table", "Make an appointment", "Book a visit"),
-        "start time people person phone",
-        ("Reserve", "Book now", "Confirm"),
-    ),
-    Purpose(("Contact support", "Send a message", "Write to them"), "person mail title body", ("Send", "Submit")),
-    Purpose(
-        ("Create a {}", "Add a new {}", "Add the {}", "New {}"),
-        "title body due priority status price quantity site",
-        _SAVE,
-    ),
-    Purpose(
-        ("Track the order", "Find my booking", "Check the status"),
-        "code last mail postcode",
-        ("Track", "Find", "Continue"),
-    ),
-    Purpose(("Subscribe to the newsletter", "Join the mailing list"), "mail first", ("Subscribe", "Join", "")),
-    *[_SEARCH] * 3,
-)
-_THINGS = ("ticket", "project", "product", "post", "group", "invoice", "note", "category", "task", "report", "team")
-_NAMED = (
-    "with {name} {value}",
-    "{name} {value}",
-    '{name} "{value}"',
-    "{name}: {value}",
-    "with the {name} '{value}'",
-    "set {name} to {value}",
-    "the {name} is {value}",
-    "using {value} as the {name}",
-)
 _LINKS = (
     "Home",
     "Help",
@@ -117,59 +42,69 @@ class _Field:
     caption: str
     filling: Filling
     is_given: bool
+    held: str
+    """What it holds at first."""
 
 
-def form_tasks(name: str, count: int) -> Iterator[Episode]:
+def form_tasks(name: str, count: int, purposes: Sequence[Purpose] = CREATING) -> Iterator[Episode]:
     """The same name gives the same tasks."""
     fakers = [Faker(locale) for locale in _LOCALES]
     for number in range(count):
         chance = Random(f"{name} {number}")
         fake = chance.choice(fakers)
         fake.seed_instance(chance.random())
-        purpose = chance.choice(_PURPOSES)
-        request = chance.choice(purpose.requests).format(chance.choice(_THINGS))
+        purpose = chance.choice(purposes)
+        request = chance.choice(purpose.requests).format(chance.choice(THINGS))
         fields = _fields(purpose, fake, chance)
         steps = list(_steps(request, fields, chance.choice(purpose.buttons), chance))
-        yield Episode(f"{name} {number}", _task(request, fields, chance), {"website": purpose.kinds}, steps)
+        yield Episode(f"{name} {number}", _task(request, purpose, fields, chance), {"website": purpose.kinds}, steps)
 
 
 def _fields(purpose: Purpose, fake: Faker, chance: Random) -> list[_Field]:
     first, *others = purpose.kinds.split()
-    kinds = [first, *(kind for kind in others if chance.random() < 0.7 or kind in ("last", "password"))]
-    given = {first, "last", *chance.sample(kinds, min(len(kinds), chance.randint(1, 3)))}
+    needed = set((purpose.always_given or "").split())
+    kinds = [first, *(kind for kind in others if chance.random() < 0.7 or kind in ("last", "password", *needed))]
+    needed = {first, "last"} if purpose.always_given is None else needed
+    given = needed.union(chance.sample(kinds, min(len(kinds), chance.randint(1, 3 - (purpose.always_given == "")))))
     if len(kinds) > 2 and chance.random() < 0.3:
         chance.shuffle(kinds)
-    return [_Field(kind, chance.choice(KINDS[kind].captions), KINDS[kind].fill(fake), kind in given) for kind in kinds]
+
+    def field(kind: str) -> _Field:
+        captions, fill = KINDS[kind].captions, KINDS[kind].fill
+        held = fill(fake).typed if purpose.is_edit and chance.random() < 0.7 else ""
+        return _Field(kind, chance.choice(captions), fill(fake), kind in given, held)
+
+    return list(map(field, kinds))
 
 
-def _task(request: str, fields: list[_Field], chance: Random) -> str:
+def _task(request: str, purpose: Purpose, fields: list[_Field], chance: Random) -> str:
     given = {field.kind: field for field in fields if field.is_given}
     parts = []
-    if {"first", "last"} <= given.keys() and chance.random() < 0.75:
+    if {"first", "last"} <= given.keys() and purpose.always_given != "" and chance.random() < 0.75:
         first, last = given.pop("first").filling.said, given.pop("last").filling.said
         parts.append(chance.choice(("for {}", "as {}", "named {}", "{}", "with the name {}")).format(f"{first} {last}"))
-    later = [_phrase(field, chance) for field in given.values()]
+    later = [_phrase(field, purpose, chance) for field in given.values()]
     parts += chance.sample(later, len(later)) if chance.random() < 0.3 else later
     text = f"{request} {parts[0]}"
     for part in parts[1:]:
         text += chance.choice((", ", " and ", " ", ", and ")) + part
-    return text + chance.choice(("", "", ".", ", please", " and submit the form."))
+    return text + chance.choice(purpose.endings)
 
 
-def _phrase(field: _Field, chance: Random) -> str:
+def _phrase(field: _Field, purpose: Purpose, chance: Random) -> str:
     kind = KINDS[field.kind]
-    if chance.random() < len(kind.phrases) / (len(kind.phrases) + 2):
+    if chance.random() < len(kind.phrases) / (len(kind.phrases) + 2) and purpose.always_given != "":
         return chance.choice(kind.phrases).format(field.filling.said)
     name = chance.choice((field.caption, chance.choice(kind.captions))).lower().removeprefix("your ")
-    return chance.choice(_NAMED).format(name=name, value=field.filling.said)
+    return chance.choice(purpose.wordings).format(name=name, value=field.filling.said)
 
 
 def _steps(request: str, fields: list[_Field], button: str, chance: Random) -> Iterator[Step]:
     """A password is filled in even if the task does not give it, and stays masked as it does in a recording."""
     state, nodes, submit = _drawn(request, fields, button, chance)
     for field, node in zip(fields, nodes, strict=True):
-        if field.is_given or field.kind == "password":
-            shown = MASK if field.kind == "password" else field.filling.typed
+        if field.is_given or field.filling.input_type == "password":
+            shown = MASK if field.filling.input_type == "password" else field.filling.typed
             step, last = state.step(str(node), [node], shown), node
             line = PastAction("combobox" if field.filling.options else "textbox", field.caption, step.action.op, shown)
             action = replace(step.action, value=field.filling.typed if field.is_given else "")
@@ -229,4 +164,4 @@ def _add_field(draft: Draft, form: int, field: _Field, y: int, layout: float) ->
     if filling.options:
         return draft.add_list(row, box, attributes, list(filling.options), filling.options[0])
     attributes |= {"type": filling.input_type} | ({"placeholder": filling.hint} if filling.hint else {})
-    return draft.add(Node(row, "input", attributes=attributes, box=box, clickable=True))
+    return draft.add(Node(row, "input", attributes=attributes, box=box, value=field.held or None, clickable=True))
