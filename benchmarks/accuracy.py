@@ -28,6 +28,7 @@ from recipe.sources import Sources
 from recipe.variants import VARIANTS, varied
 
 GO_BROWSE = "Go-Browse"
+ONE_STEP = "Saved pages, one step"
 GO_BROWSE_TASKS = 300
 
 
@@ -90,6 +91,17 @@ def report_endings(given: Sequence[Answer]) -> None:
     say(f"Sure: {share.words()}. Right if sure: {right.words()}.")
 
 
+def report_wrong_pages(model: Model, tasks: Sequence[Episode]) -> None:
+    """Each page is also given the task of one half the list away, which is of another site."""
+    strayed = [replace(each, task=tasks[place - len(tasks) // 2].task) for place, each in enumerate(tasks)]
+    for title, given in (("its own task", answers(model, tasks)), ("another site's", answers(model, strayed))):
+        figures = (
+            series(given, lambda each: each.prediction.nothing_fits),
+            series(given, lambda each: each.prediction.is_sure),
+        )
+        say("With {}, nothing fits: {}. Sure: {}.".format(title, *(each.estimate().words() for each in figures)))
+
+
 def main(sources: Sources, *, with_variants: bool) -> None:
     models = {name: RanksOnce.of(load_model(name)) for name in ("lexical", "lite")}
     for name in VARIANTS if with_variants else ():
@@ -97,7 +109,7 @@ def main(sources: Sources, *, with_variants: bool) -> None:
     sets = {
         "AutoWebBench": read_episodes([sources.data / "autowebbench-dev.json"]),
         GO_BROWSE: one_run_each(sources.go_browse("test"), GO_BROWSE_TASKS),
-        "Saved pages, one step": single_step(sources.pages("test"), True),
+        ONE_STEP: single_step(sources.pages("test"), True),
         "Saved pages, longer tasks": single_step(sources.pages("test"), False),
     }
     for title, stream in sets.items():
@@ -106,6 +118,8 @@ def main(sources: Sources, *, with_variants: bool) -> None:
         report(title, results | {"lite with memory": with_memory(models["lite"], tasks)})
         if title == GO_BROWSE:
             report_endings(answers(models["lite"], tasks, "all"))
+        if title == ONE_STEP:
+            report_wrong_pages(models["lite"], tasks)
         for model in models.values():
             model.pages.clear()
     for title, labelled in (("Mind2Web", list(sources.mind2web("test"))), ("Forms", list(sources.forms("test")))):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from dualvcr.models.pipeline import OUTLOOKS
+from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.settings import Confidence
 from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
 from tests.support import data

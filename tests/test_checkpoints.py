@@ -14,7 +14,7 @@ from dualvcr import UserError, load_model
 from dualvcr.models.assembly import assemble
 from dualvcr.models.backbones.hub import Pretrained
 from dualvcr.models.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from dualvcr.models.lite.features.elements import ElementFeatures
+from dualvcr.models.lite.features.elements import ElementColumns
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.presets import LITE
 from dualvcr.training.run import TrainingPlan, train
@@ -39,15 +39,17 @@ def with_features(checkpoint, **changes):
 
 
 def test_features_are_found_by_name_so_the_code_may_reorder_and_add_them(lite, monkeypatch):
-    before, of = lite.predict(PAGE), ElementFeatures.of
-    monkeypatch.setattr(ElementFeatures, "of", lambda *each: {"new": 1.0, **dict(reversed(of(*each).items()))})
+    before, columns = lite.predict(PAGE), ElementColumns.columns
+    monkeypatch.setattr(
+        ElementColumns, "columns", lambda each: {"new": [1, 1], **dict(reversed(columns(each).items()))}
+    )
     assert assemble(lite.checkpoint, "cpu", 50, 0).predict(PAGE) == before
     reordered = with_features(lite.checkpoint, elements=lite.checkpoint.features.elements[::-1])
     assert assemble(reordered, "cpu", 50, 0).predict(PAGE) != before
 
 
 @pytest.mark.parametrize(
-    ("changes", "cause"), [({"words": ("is_french",)}, "the feature is_french"), ({"version": 2}, "version 2")]
+    ("changes", "cause"), [({"words": ("is_french",)}, "the feature is_french"), ({"version": 3}, "version 3")]
 )
 def test_features_that_this_release_lacks_are_refused(lite, changes, cause):
     with pytest.raises(UserError, match=f"{cause}.*upgrade dualvcr"):
@@ -56,16 +58,16 @@ def test_features_that_this_release_lacks_are_refused(lite, changes, cause):
 
 @pytest.mark.parametrize(
     ("path", "value", "was"),
-    [("ranker.neighbours", 8, 5), ("ranker.adapter_rank", 4, 8), ("ranker.adapter_rank", 0, 8)],
+    [("ranker.neighbours", 8, 5), ("ranker.adapter_rank", 4, 0)],
 )
 def test_a_setting_that_the_weights_do_not_fit_is_named(path, value, was):
     with pytest.raises(UserError, match=f"trained with {path}={was}, and do not fit {path}={value};"):
         load_model("lite", settings={path: value})
 
 
-def test_another_backbone_is_named_if_it_does_not_fit_and_taken_if_it_does(lite, tiny):
+def test_another_backbone_is_named_if_it_does_not_fit_and_taken_if_it_does(lite, released_lite, tiny):
     with pytest.raises(UserError, match=r"trained with vision\.backbone=facebook/dinov2-small"):
-        load_model("lite", settings={"vision.backbone": tiny["vit"]})
+        assemble(released_lite.checkpoint.changed({"vision.backbone": tiny["vit"]}), "cpu", 50, 0)
     copy = Pretrained(LITE.embedder, lite.checkpoint.revisions[LITE.embedder])._file("config.json").parent
     local = load_model("lite", device="cpu", settings={"embedder": str(copy), "precision": "float32"})
     assert local.predict(PAGE).ranking == lite.predict(PAGE).ranking
@@ -123,7 +125,12 @@ def test_a_checkpoint_keeps_its_backbone_when_the_hub_moves_on(tiny, tmp_path, m
     # A cache that is read offline stands in for the Hub.
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    changes = {"ranker.backbone": "someone/encoder", "ranker.vision": "none", "predictor.kind": "rules"}
+    changes = {
+        "ranker.backbone": "someone/encoder",
+        "ranker.listwise": False,
+        "ranker.adapter_rank": 8,
+        "predictor.kind": "rules",
+    }
     publish("1" * 40, tiny["deberta"])
     trained(Checkpoint(LITE).changed(changes | {"shortlist.kind": "lexical"}), tmp_path / "out")
     before = load_model(str(tmp_path / "out"), device="cpu").predict(PAGE)

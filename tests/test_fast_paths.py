@@ -60,10 +60,10 @@ def test_the_batched_tournament_by_letters_picks_as_the_published_one():
     assert any(published)
 
 
-def test_rows_made_together_are_those_made_alone(lite):
+def test_rows_made_together_are_those_made_alone(released_lite):
     parsed = ParsedSample(SAMPLES[0])
-    assert lite.ranker.sequences(parsed, None, parsed.elements) == [
-        lite.ranker.sequences(parsed, None, [each])[0] for each in parsed.elements
+    assert released_lite.ranker.sequences(parsed, None, parsed.elements) == [
+        released_lite.ranker.sequences(parsed, None, [each])[0] for each in parsed.elements
     ]
 
 
@@ -95,7 +95,9 @@ def test_packed_phrases_agree_with_a_padded_batch_within_1e_4(lite):
 
 def test_in_the_machines_own_precision_a_phrase_does_not_depend_on_its_company():
     """Or else a replay's result would depend on how its steps were dealt to processes."""
-    together, alone = (StageBuilder(find_checkpoint("lite"), "cpu", 0).features.encoder for _ in range(2))
+    together, alone = (
+        StageBuilder(find_checkpoint("lite"), "cpu", 0).small_networks.extractor.encoder for _ in range(2)
+    )
     expected = torch.cat([alone.phrases([each]) for each in PHRASES])
     torch.testing.assert_close(together.phrases(PHRASES), expected, atol=1e-5, rtol=0)
 
@@ -137,11 +139,11 @@ def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own
     assert 0.8 < reading.features.element_vectors[reading.rows[container]] @ own < 0.999
 
 
-def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(lite):
+def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(released_lite):
     links = (element("a", (0, 300 * row, 80, 20), city) for row, city in enumerate(CITIES))
     parsed, ranker = (
         ParsedSample(sample("Rome", *links, screenshot=Screenshot(jpeg, Box(0, 0, 800, 3600)))),
-        lite.ranker,
+        released_lite.ranker,
     )
     first = [each for each in parsed.elements if each.label == "Oslo"]
     assert not ranker.image_features(parsed, first)[-1].any()
@@ -149,19 +151,19 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(lite):
     assert ranker.score(parsed, first) == pytest.approx(plain, abs=1e-4)
 
 
-def test_half_the_patches_give_nearly_the_image_features_that_training_had(lite):
+def test_half_the_patches_give_nearly_the_image_features_that_training_had(released_lite):
     """The features themselves are compared, as `lite`'s logits would hardly move for any picture."""
     ((page, _),) = examples(twin_task("pixels", 0))
     parsed = ParsedSample(page)
     buttons = [place for place, each in enumerate(parsed.elements) if each.role == "button"]
 
     def similarity_with(patches):
-        ranker = StageBuilder(lite.checkpoint.changed({"vision.max_patches": patches}), "cpu", 0).ranker()
+        ranker = StageBuilder(released_lite.checkpoint.changed({"vision.max_patches": patches}), "cpu", 0).ranker()
         return torch.cosine_similarity(ranker.image_features(parsed)[buttons], as_trained).min()
 
-    trained_ranker = StageBuilder(lite.checkpoint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
+    trained_ranker = StageBuilder(released_lite.checkpoint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
     as_trained = trained_ranker.image_features(parsed)[buttons]
-    assert similarity_with(lite.settings.vision.max_patches) > 0.97 > similarity_with(48)
+    assert similarity_with(released_lite.settings.vision.max_patches) > 0.97 > similarity_with(48)
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):

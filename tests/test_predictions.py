@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr import load_model
+from dualvcr.models.lite.values import text_for
 from dualvcr.models.page.elements import elements_of
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.task_spans import value_spans
-from dualvcr.models.page.values import likely_values, tidied_span
-from dualvcr.models.page.words import token_spans
+from dualvcr.models.page.values import likely_values
+from dualvcr.models.page.words import WORD
 from dualvcr_replay.sample.page import Candidate, Page
 from tests.support.data import element, sample
 
@@ -68,8 +69,10 @@ def test_the_completion_of_typed_text_comes_next(model):
     assert best(model, page) == (40, "CLICK", "")
 
 
-def test_text_that_repeats_the_task_comes_after_the_controls(model):
-    task = "Rent a car in Bergen from May 3 to May 9"
+@pytest.mark.parametrize(
+    "task", ["Rent a car in Bergen from May 3 to May 9", "Find cars from Oslo and select the $129 one"]
+)
+def test_text_that_repeats_the_task_comes_after_the_controls(model, task):
     links = (element("a", (0, 40 * row, 90, 20), words) for row, words in enumerate(("Cars", "Hotels"), start=1))
     page = sample(task, element("p", (0, 0, 400, 20), task), *links)
     assert [page.page.words(each) for each in model.predict(page).ranking[:2]] == ["Cars", "Hotels"]
@@ -102,7 +105,7 @@ def test_a_word_of_request_is_a_value_where_it_is_the_thing_asked_for(task, valu
 
 @given(st.text(st.characters(categories=["L", "M", "N", "P", "Zs"])))
 def test_no_word_is_cut_before_a_combining_mark(task):
-    ends = [end for _, end in token_spans(task)] + [span.end for span in value_spans(task) if not span.is_quoted]
+    ends = [word.end() for word in WORD.finditer(task)] + [span.end for span in value_spans(task) if not span.is_quoted]
     marks = [task[end] for end in ends if end < len(task) and unicodedata.category(task[end]) in ("Mn", "Mc")]
     assert [mark for mark in marks if "VARIATION SELECTOR" not in unicodedata.name(mark, "")] == []
 
@@ -113,7 +116,7 @@ def test_no_word_is_cut_before_a_combining_mark(task):
 def test_a_value_is_never_part_of_an_address_or_a_number(part, whole):
     task = "Pay $10,000.50 to Kari, at kari.berg@example.org."
     parsed, start = ParsedSample(sample(task, element("input", (0, 0, 90, 20)))), task.index(part)
-    assert tidied_span(parsed, parsed.elements[-1], start, start + len(part)) == whole
+    assert text_for(parsed, parsed.elements[-1], [slice(start, start + len(part))]) == whole
 
 
 def test_a_node_with_no_id_still_names_its_control():

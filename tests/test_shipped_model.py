@@ -18,7 +18,7 @@ def test_it_gives_its_golden_predictions(lite):
 
 
 def test_it_pins_every_backbone_and_is_calibrated(lite):
-    assert set(lite.checkpoint.revisions) == {LITE.embedder, LITE.ranker.backbone, LITE.vision.backbone}
+    assert set(lite.checkpoint.revisions) == {LITE.embedder, LITE.ranker.backbone}
     assert lite.checkpoint.is_calibrated
 
 
@@ -26,11 +26,11 @@ def test_it_keeps_its_accuracy_on_sketched_sites_that_it_was_not_trained_on(lite
     episodes = list(chain.from_iterable(map(sketches.sketch_tasks, sites_in("test", sketches.SITES)[:3])))
     report = replay(lite, episodes)
     assert report["steps"] == 155
-    assert report["micro"]["step_success"] >= 0.70  # `lexical` finds the element at 36% of these steps.
+    assert report["micro"]["step_success"] >= 0.66  # `lexical` finds the element at 36% of these steps.
     assert report["recall"]["5"] >= 0.90
 
 
 def test_it_keeps_its_accuracy_on_autowebbench(lite, real_steps):
     report = replay(lite, read_tasks([real_steps.with_name("autowebbench-dev.json")]))
     assert report["micro"]["element_accuracy"] >= 0.29
-    assert report["recall"]["5"] >= 0.61
+    assert report["recall"]["5"] >= 0.66

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
+from dualvcr.models.chances import OUTLOOKS, Outlook, chances_of, is_done, outlook_of, weighted
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.settings import ChunksSettings, Confidence, Settings, ShortlistSettings
+from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
 from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.sample.model import Action, Prediction, Sample
 
@@ -25,22 +25,7 @@ SUGGESTIONS = 3
 _ALWAYS_READ = 5
 """However far the shortlist's best leads, the ranker reads this many."""
 
-_ENDS_FROM = 0.4
-"""From this chance on, ending the task is suggested, unless an element has a better one."""
-
 Scores = Mapping[Element, float]
-
-
-class Outlook(NamedTuple):
-    """The chances of what a step calls for."""
-
-    action: float = 1.0
-    """An action on one of the page's elements."""
-    another_page: float = 0.0
-    done: float = 0.0
-
-
-OUTLOOKS = Outlook._fields
 
 
 class RankedStep(NamedTuple):
@@ -183,7 +168,7 @@ class Pipeline:
         page, confidence = self.scored(sample, timings), self.settings.confidence
         outlook = outlook_of(page.outlooks, confidence)
         chances = dict(zip(page.logits, chances_of(list(page.logits.values()), outlook, confidence), strict=True))
-        order = [*sorted(page.logits, key=lambda each: -_weighted(page.logits[each], confidence)), *page.others]
+        order = [*sorted(page.logits, key=lambda each: -weighted(page.logits[each], confidence)), *page.others]
         top = order[: self.top_k] if self._ranks else order
         return RankedStep(page.parsed, {element: chances.get(element, 0.0) for element in top}, order, outlook)
 
@@ -213,27 +198,6 @@ class Pipeline:
     @property
     def _ranks(self) -> bool:
         return bool(self.shortlist or self.ranker)
-
-
-def outlook_of(logits: NDArray[np.float64] | None, confidence: Confidence) -> Outlook:
-    if logits is None:
-        return Outlook()
-    return Outlook(*softmax(np.array(confidence.outlook_weights) @ logits + confidence.outlook_biases).tolist())
-
-
-def chances_of(logits: Iterable[Sequence[float]], outlook: Outlook, confidence: Confidence) -> list[float]:
-    """For each shortlisted element, the chance that it is the target."""
-    shares = softmax([_weighted(each, confidence) for each in logits])
-    return list(map(float, outlook.action * confidence.reach * shares))
-
-
-def is_done(outlook: Outlook, best_chance: float) -> bool:
-    return outlook.done >= max(_ENDS_FROM, best_chance)
-
-
-def _weighted(logits: Sequence[float], confidence: Confidence) -> float:
-    shortlist, ranker = logits
-    return confidence.shortlist_weight * shortlist + confidence.ranker_weight * ranker
 
 
 def _judgement(stage: Ranker | None, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:

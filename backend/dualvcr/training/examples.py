@@ -13,9 +13,9 @@ import torch
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import OUTLOOKS
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.episode.operations import DONE, as_in_mind2web
 from dualvcr_replay.sample.geometry import Box

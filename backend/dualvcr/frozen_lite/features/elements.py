@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from dualvcr.frozen_lite.features.priors import ActionPriors
 from dualvcr.frozen_lite.features.task_progress import TaskProgress
-from dualvcr.models.lexical.priors import ActionPriors
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.words import mentions, terms

@@ -14,11 +14,11 @@ from torch.nn import functional
 
 from dualvcr.frozen_lite.features.elements import ElementFeatures
 from dualvcr.frozen_lite.features.matches import literal_matches
+from dualvcr.frozen_lite.features.priors import ActionPriors
 from dualvcr.frozen_lite.features.task_progress import TaskProgress
 from dualvcr.frozen_lite.features.words import word_features
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.checkpoint import FeatureNames
-from dualvcr.models.lexical.priors import ActionPriors
 from dualvcr.models.lexical.ranker import task_overlaps
 from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stacked
 from dualvcr.models.page.elements import Element

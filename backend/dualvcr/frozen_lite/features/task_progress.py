@@ -6,14 +6,16 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.task_spans import quotations
-from dualvcr.models.page.words import is_content, terms, token_spans
+from dualvcr.models.page.words import WORD, is_content, terms
 from dualvcr_replay.episode.history import PastAction
 
+_WORD_OR_SIGN = regex.compile(rf"{WORD.pattern}|\S\p{{M}}*", regex.VERSION1)
 _MOST_WORDS = 128
 _RECENT_ACTIONS = 24
 _ORDINALS = {
@@ -37,7 +39,9 @@ class TaskProgress:
     def __init__(self, parsed: ParsedSample, encoder: SentenceEncoder) -> None:
         self.task = parsed.sample.task
         self.past = parsed.past[-_RECENT_ACTIONS:]
-        self.spans = tuple(islice(token_spans(self.task), _MOST_WORDS)) or ((0, 0),)
+        self.spans = tuple(match.span() for match in islice(_WORD_OR_SIGN.finditer(self.task), _MOST_WORDS)) or (
+            (0, 0),
+        )
         self.words = [self.task[start:end] for start, end in self.spans]
         self.terms = ["".join(terms(word)) for word in self.words]
         self.quotations = quotations(self.task)

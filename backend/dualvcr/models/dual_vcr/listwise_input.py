@@ -97,9 +97,11 @@ class StepTokens:
         ]
 
     def texts(self) -> list[CandidateText]:
+        """A bar shows where a neighbour begins. The ranker is told that by an embedding, and reads no bar."""
         query = " ".join(piece.text for _, piece in self._query if piece.text)
         return [
-            CandidateText(query, own.text, [each.text for each in near if each.text]) for own, *near in self._candidates
+            CandidateText(query, own.text, [f"| {each.text}" for each in near if each.text])
+            for own, *near in self._candidates
         ]
 
     def sequence(self, has_image: Sequence[bool]) -> StepSequence:

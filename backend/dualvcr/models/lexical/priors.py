@@ -64,24 +64,10 @@ class ActionPriors:
         """Whether the history has an element of this name."""
         return not self._used_names.isdisjoint(self._names(element))
 
-    def last_used(self) -> Element | None:
-        """The element of the last action, if the page still has it. History gives only its name and value."""
-        if not self._parsed.past:
-            return None
-        last, elements = self._parsed.past[-1], self._parsed.elements
-        named = [each for each in elements if last.name and last.name.strip().casefold() in self._names(each)]
-        filled = [each for each in elements if each.op == last.op and last.value in {each.value, each.chosen} - {""}]
-        named_and_filled = [each for each in named if each in filled]
-        named_controls = [each for each in named if each.is_control]
-        return next(iter(named_and_filled or filled or named_controls or named), None)
-
     def completes_typing(self, element: Element) -> bool:
         """Whether it is an entry of a list of completions for what was just typed."""
         is_entry = element.role in ("option", "menuitem") or element.node.tag == "li"
         return is_entry and mentions(element.label, self._just_typed)
-
-    def contains_typing(self, element: Element) -> bool:
-        return bool(self._just_typed) and self._just_typed.casefold() in element.label.casefold()
 
     def quotes_task(self, element: Element) -> bool:
         """Whether it repeats the task, as a page's own instructions do. Such text matches the task best of all."""

@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from dualvcr.models.backbones.stage_network import StageNetwork
+from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.checkpoint import FeatureNames
 from dualvcr.models.lite.features.extractor import FeatureExtractor
 from dualvcr.models.lite.features.tensors import VECTOR_SCALE, StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import OUTLOOKS, Judgement
+from dualvcr.models.page.stems import has_phrase, stems
+from dualvcr.models.pipeline import Judgement
 
 _MEANING = 32
 _WORD = 48
@@ -26,6 +29,10 @@ _MEMBERS = 3
 _MEANING_DROPOUT = 0.3
 
 _WITHOUT_FEATURES = -1000.0
+# Training has too few pages that repeat the task to learn this from.
+_TEXT_THAT_QUOTES_TASK = -20.0
+_QUOTED_WORDS = 8
+_AROUND_ITS_CONTROL = -5.0
 
 
 class PageLogits(NamedTuple):
@@ -122,6 +129,28 @@ class LearnedShortlist:
         """Elements that got no features come last."""
         step = self.extractor.extract(parsed)
         logits, outlook = (each.mean(dim=0).tolist() for each in self.network([step.features])[0])
-        return Judgement(
-            [logits[step.rows[each]] if each in step.rows else _WITHOUT_FEATURES for each in elements], outlook
-        )
+        by_element = {
+            element: logits[row] + _TEXT_THAT_QUOTES_TASK * _quotes_task(element, parsed.sample.task)
+            for element, row in step.rows.items()
+        }
+        _pass_inwards(by_element)
+        return Judgement([by_element.get(element, _WITHOUT_FEATURES) for element in elements], outlook)
+
+
+def _pass_inwards(logits: dict[Element, float]) -> None:
+    """Give an element's chance to the control inside it that has all its words.
+
+    A press on that reaches both, and Mind2Web accepts it for either. Apart, the two would split their chance.
+    """
+    by_node = {element.node: element for element in logits}
+    for inner in (element for element in logits if element.is_control and element.is_named):
+        outer = next(filter(None, map(by_node.get, inner.node.iterancestors())), None)
+        if outer and (outer.label, outer.op) == (inner.label, inner.op):
+            logits[inner] = float(np.logaddexp(logits[inner], logits[outer]))
+            logits[outer] += _AROUND_ITS_CONTROL
+
+
+def _quotes_task(element: Element, task: str) -> bool:
+    """Whether it is text that repeats the task, as a page's own instructions do. That matches the task best of all."""
+    opening = stems(task)[:_QUOTED_WORDS]
+    return not element.is_control and len(opening) > _QUOTED_WORDS // 2 and has_phrase(stems(element.label), opening)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
@@ -14,8 +13,7 @@ WORD_MARK = r"[[\p{Mn}\p{Mc}\u200c\u200d\u00ad]--[\ufe00-\ufe0f]]"
 # Chinese, Japanese and Thai have no spaces, so each character counts as a word.
 _UNSPACED = r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
-_WORD = regex.compile(rf"{_LETTER}[{_LETTER}{WORD_MARK}]*|{_UNSPACED}{WORD_MARK}*", regex.VERSION1)
-_WORD_OR_SIGN = regex.compile(rf"{_WORD.pattern}|\S\p{{M}}*", regex.VERSION1)
+WORD = regex.compile(rf"{_LETTER}[{_LETTER}{WORD_MARK}]*|{_UNSPACED}{WORD_MARK}*", regex.VERSION1)
 
 _LONGEST_CACHED_TEXT = 1000
 
@@ -39,18 +37,13 @@ REQUEST_WORDS = frozenset(
 _STOP_WORDS = GRAMMAR_WORDS | REQUEST_WORDS
 
 
-def token_spans(text: str) -> Iterator[Span]:
-    """The places of a text's words and punctuation marks."""
-    return (match.span() for match in _WORD_OR_SIGN.finditer(text))
-
-
 def terms(text: str) -> tuple[str, ...]:
     """A text's words as they are compared: without case or a plural s."""
     return _terms(text) if len(text) > _LONGEST_CACHED_TEXT else _cached_terms(text)
 
 
 def _terms(text: str) -> tuple[str, ...]:
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("\N{SOFT HYPHEN}", ""))
+    words = WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("\N{SOFT HYPHEN}", ""))
     return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words)
 
 

@@ -1,0 +1,48 @@
+"""From the logits of the two ranking stages to chances, by the weights that calibration has fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from dualvcr.models.settings import Confidence
+
+_ENDS_FROM = 0.4
+"""From this chance on, ending the task is suggested, unless an element has a better one."""
+
+
+class Outlook(NamedTuple):
+    """The chances of what a step calls for."""
+
+    action: float = 1.0
+    """An action on one of the page's elements."""
+    another_page: float = 0.0
+    done: float = 0.0
+
+
+OUTLOOKS = Outlook._fields
+
+
+def outlook_of(logits: NDArray[np.float64] | None, confidence: Confidence) -> Outlook:
+    if logits is None:
+        return Outlook()
+    return Outlook(*softmax(np.array(confidence.outlook_weights) @ logits + confidence.outlook_biases).tolist())
+
+
+def chances_of(logits: Iterable[Sequence[float]], outlook: Outlook, confidence: Confidence) -> list[float]:
+    """For each shortlisted element, the chance that it is the target."""
+    shares = softmax([weighted(each, confidence) for each in logits])
+    return list(map(float, outlook.action * confidence.reach * shares))
+
+
+def is_done(outlook: Outlook, best_chance: float) -> bool:
+    return outlook.done >= max(_ENDS_FROM, best_chance)
+
+
+def weighted(logits: Sequence[float], confidence: Confidence) -> float:
+    shortlist, ranker = logits
+    return confidence.shortlist_weight * shortlist + confidence.ranker_weight * ranker
