@@ -25,6 +25,9 @@ SUGGESTIONS = 3
 _ALWAYS_READ = 5
 """However far the shortlist's best leads, the ranker reads this many."""
 
+_SURE_ENDING = 0.9
+"""Whether a task is done is judged less well on a new site than which element is next."""
+
 Scores = Mapping[Element, float]
 
 
@@ -176,15 +179,17 @@ class Pipeline:
         action, suggestions, outlook = decision.action, tuple(decision.suggestions), step.outlook
         # A chat model makes up its own mind about the end.
         may_end = step.parsed.sample.actions == "all" and not self.settings.uses_chat
+        sure_from = self.settings.confidence.sure_from
         if may_end and is_done(outlook, suggestions[0].score if suggestions else 0):
             action = Action(None, DONE, score=outlook.done)
+            sure_from = max(sure_from, _SURE_ENDING)
             suggestions = (action, *suggestions[: SUGGESTIONS - 1])
         return Prediction(
             ranking=tuple(element.id for element in step.order) if self._keeps_to_top_k else None,
             action=action,
             suggestions=suggestions,
             timings_ms=timings,
-            is_sure=not suggestions or suggestions[0].score >= self.settings.confidence.sure_from,
+            is_sure=not suggestions or suggestions[0].score >= sure_from,
             failure=decision.failure,
             usage=decision.usage,
             nothing_fits=outlook.another_page == max(outlook) and not self.settings.uses_chat,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dualvcr.models.chances import OUTLOOKS, chances_of, is_done, outlook_of
+from dualvcr.models.chances import OUTLOOKS, chances_of, outlook_of
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import Confidence
 from dualvcr.training.examples import outlook_called_for
@@ -97,15 +97,11 @@ def _likeliest_outlook(outcomes: Sequence[Outcome]) -> dict[str, object]:
 
 
 def _lowest_sure_score(outcomes: Sequence[Outcome], confidence: Confidence) -> float:
-    """The lowest score from which the top suggestions are right as often as `_SURE_ACCURACY`."""
+    """The lowest score from which the best element is right as often as `_SURE_ACCURACY`, where one is called for."""
     tops = []
-    for outcome in outcomes:
-        outlook = outlook_of(outcome.outlooks, confidence)
-        chances = chances_of(outcome.logits.tolist(), outlook, confidence)
-        if is_done(outlook, max(chances)):
-            tops.append((outlook.done, outcome.called_for == "done"))
-        else:
-            tops.append((max(chances), bool(outcome.is_target[np.argmax(chances)])))
+    for outcome in (each for each in outcomes if each.called_for == "action"):
+        chances = chances_of(outcome.logits.tolist(), outlook_of(outcome.outlooks, confidence), confidence)
+        tops.append((max(chances), bool(outcome.is_target[np.argmax(chances)])))
     scores, is_right = zip(*sorted(tops, reverse=True), strict=True)
     accuracy_so_far = np.cumsum(is_right) / np.arange(1, len(tops) + 1)
     return float(min(np.array(scores)[accuracy_so_far >= _SURE_ACCURACY], default=1.0))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from dualvcr.models.memory.analogy import Analogy
 from dualvcr.models.memory.demonstrations import Demonstration
@@ -23,10 +24,20 @@ _LEAST_LIKENESS = 0.15
 _EXAMPLES = 3
 _EXAMPLE_STEPS = 30
 
-_WEIGHT_OF_THE_MODEL = 0.1
-"""In the votes' terms."""
-_TRUST_IN_UNCALIBRATED_SCORES = 0.6
+_WEIGHT_OF_NEITHER = 0.07
+
 _SURE_FROM = 0.85
+
+
+class _Trust(NamedTuple):
+    """A loosely related demonstration knows better than word overlap does, but not better than a trained model."""
+
+    weight: float
+    """Of a score of 1, in the votes' terms."""
+    sharpness: int
+
+
+_IN_A_CALIBRATED_MODEL, _IN_ANY_OTHER = _Trust(0.5, 6), _Trust(0.06, 3)
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,11 @@ class ModelWithMemory:
         spent = round((asked - started + time.perf_counter() - answered) * 1000, 1)
         return [replace(each, timings_ms={**each.timings_ms, "memory": spent}) for each in predictions]
 
+    @property
+    def _trust(self) -> _Trust:
+        is_calibrated = isinstance(self.model, Pipeline) and self.model.checkpoint.is_calibrated
+        return _IN_A_CALIBRATED_MODEL if is_calibrated else _IN_ANY_OTHER
+
     def _nearest(self, sample: Sample) -> list[Near]:
         def admits(demonstration: Demonstration) -> bool:
             return self.may_read(demonstration.outline.annotator) and not demonstration.holds(sample)
@@ -69,7 +85,7 @@ class ModelWithMemory:
         if not nearest or own.failure:
             return own
         parsed = ParsedSample(sample)
-        if not (votes := tally(parsed, nearest, own.ranking or ())):
+        if not (votes := tally(parsed, nearest, own.ranking or (), self._trust.sharpness)):
             return own
         best = sorted(self._scored_actions(parsed, votes, own), key=lambda action: -action.score)
         elements = [action.element for action in best if action.element is not None]
@@ -84,12 +100,16 @@ class ModelWithMemory:
         )
 
     def _scored_actions(self, parsed: ParsedSample, votes: Mapping[str, Vote], own: Prediction) -> list[Action]:
-        """Each target gets its share of the votes, and of the model's weight as much as the model's score gives it."""
-        is_calibrated = isinstance(self.model, Pipeline) and self.model.checkpoint.is_calibrated
-        trust = _WEIGHT_OF_THE_MODEL * (1 if is_calibrated else _TRUST_IN_UNCALIBRATED_SCORES)
-        total = _WEIGHT_OF_THE_MODEL + sum(vote.weight for vote in votes.values())
+        """Each target gets its share of all the weight: that of the votes, and of the model's own suggestions."""
+        trust = self._trust.weight
+        suggestions = own.suggestions or list(filter(None, [own.action]))
+        total = (
+            _WEIGHT_OF_NEITHER
+            + sum(vote.weight for vote in votes.values())
+            + trust * sum(each.score for each in suggestions)
+        )
         actions: dict[str, Action] = {}
-        for action in own.suggestions or filter(None, [own.action]):
+        for action in suggestions:
             actions.setdefault(target_of(action), replace(action, score=trust * action.score / total))
         for target, vote in votes.items():
             suggested = actions.get(target)

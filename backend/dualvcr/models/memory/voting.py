@@ -15,7 +15,6 @@ from dualvcr_replay.sample.model import Action
 
 _PAGES_READ_OF = 2
 _LIKENESS_OF_SAME_KIND = 0.8
-_SHARPNESS = 3
 _DOUBT_LEFT_BY_A_STEP = 0.8
 """Each step that was taken as in the demonstration makes it likelier that the task is of its kind."""
 _WEIGHT_LEFT_BY_A_STRAY = 0.3
@@ -27,13 +26,14 @@ class Near(NamedTuple):
     likeness: float
 
 
-def tally(parsed: ParsedSample, nearest: Sequence[Near], ranking: Sequence[str]) -> dict[str, Vote]:
+def tally(parsed: ParsedSample, nearest: Sequence[Near], ranking: Sequence[str], sharpness: int) -> dict[str, Vote]:
     """For each target, the strongest vote with the weight of them all. One of the very same kind weighs about 1.
 
-    Each further vote says less that is new, and a high place in the model's own ranking says more.
+    Each further vote says less that is new, and a high place in the model's own ranking says more. `sharpness` is the
+    power of a demonstration's relevance that its vote goes with.
     """
     by_target = defaultdict[str, list[Vote]](list)
-    for vote in sorted(_votes(parsed, nearest), key=lambda vote: -vote.weight):
+    for vote in sorted(_votes(parsed, nearest, sharpness), key=lambda vote: -vote.weight):
         by_target[target_of(vote.action)].append(vote)
     totals = {}
     for target, votes in by_target.items():
@@ -49,7 +49,7 @@ def target_of(action: Action) -> str:
     return f"element {action.element}" if action.element is not None else f"{action.op} {action.point}"
 
 
-def _votes(parsed: ParsedSample, nearest: Sequence[Near]) -> Iterator[Vote]:
+def _votes(parsed: ParsedSample, nearest: Sequence[Near], sharpness: int) -> Iterator[Vote]:
     """Reading a page takes time, so demonstrations that go the same way all follow the nearest of them."""
     sample, page = parsed.sample, Landmarks(parsed)
     lines = (sample.full_history or sample.history) if sample.actions == "all" else sample.history
@@ -63,7 +63,7 @@ def _votes(parsed: ParsedSample, nearest: Sequence[Near]) -> Iterator[Vote]:
             continue
         taken, strays = len(vote.progress.taken), vote.progress.strays
         relevance = 1 - (1 - likeness) * _DOUBT_LEFT_BY_A_STEP**taken
-        weight = vote.weight * relevance**_SHARPNESS * _WEIGHT_LEFT_BY_A_STRAY ** (strays / (taken + 1))
+        weight = vote.weight * relevance**sharpness * _WEIGHT_LEFT_BY_A_STRAY ** (strays / (taken + 1))
         yield vote._replace(weight=weight, is_value_given=vote.is_value_given or is_same_kind)
 
 
