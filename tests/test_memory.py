@@ -27,6 +27,11 @@ BOB = "Add user bob with mail bob@example.org"
 TO_THE_FORM = "[link]  People -> CLICK", "[link]  New -> CLICK"
 
 
+class Silent:
+    def predict(self, sample):
+        return Prediction(None, None)
+
+
 @pytest.mark.parametrize("name", ["lexical", "lite"])
 @pytest.mark.parametrize("actions", ["mind2web", "all"])
 def test_one_demonstration_gives_the_whole_task_with_other_values_rows_and_layout(name, actions, lite):
@@ -120,7 +125,7 @@ def test_the_same_words_on_another_site_count_for_less():
         for row, words in enumerate(("People", "Shoes", "Hats", "Bags", "Sale"))
     )
     elsewhere = data.snapshot(data.element("main", (0, 0, 800, 600), data.element("ul", (0, 0, 200, 200), *links)))
-    model = remembering(adding("ann"))
+    model = remembering(adding("ann"), model=Silent())
     assert model.predict(asking(BOB, elsewhere)).action.score < model.predict(asking(BOB, home())).action.score
 
 
@@ -132,10 +137,6 @@ def test_the_end_is_suggested_only_to_one_who_can_take_it():
 
 
 def test_it_works_around_a_model_that_neither_ranks_nor_answers():
-    class Silent:
-        def predict(self, sample):
-            return Prediction(None, None)
-
     assert replay(remembering(adding("ann"), model=Silent()), [adding("bob")])["task_success"] == 1
 
 

@@ -52,7 +52,7 @@ def suggest(
             {
                 "suggestions": found,
                 "sure": prediction.is_sure,
-                "nothing_fits": prediction.nothing_fits,
+                **({"nothing_fits": True} if prediction.nothing_fits else {}),
                 "elements": len(sample.page.candidates),
                 "timings_ms": timings,
             }

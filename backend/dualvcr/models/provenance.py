@@ -25,7 +25,7 @@ def model_details(name: str, model: Model) -> dict[str, object]:
         "weights_sha256": weights,
         "revisions": dict(model.checkpoint.revisions),
         **service,
-        "settings": model.settings.model_dump(),
+        "settings": model.settings.model_dump(mode="json"),
     }
 
 
