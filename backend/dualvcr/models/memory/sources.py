@@ -34,8 +34,7 @@ class Source(Protocol):
 
 def open_source(location: str | Path) -> Source:
     """A store by its file or URL, or else whatever `replay` reads."""
-    scheme, is_url, _ = str(location).partition("://")
-    if (is_url and scheme != "hf") or Path(location).suffix.lower() in _STORE_SUFFIXES:
+    if "://" in str(location) or Path(location).suffix.lower() in _STORE_SUFFIXES:
         from dualvcr_db.store import Store
 
         try:
