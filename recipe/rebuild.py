@@ -78,7 +78,7 @@ def trained(name: str, start: Checkpoint, episodes: Callable[[], Iterable[Episod
 
 def ranker_tasks(sources: Sources) -> Iterator[Episode]:
     """A step costs the ranker twenty times what it costs the shortlist, so it gets only a share of some sources."""
-    shares = {"go-browse": 0.6, "sparse": 0.3, "derived": 0.3, "forms": 0.25, "miniwob": 0.3}
+    shares = {"go-browse": 0.6, "sparse": 0.3, "derived": 0.3, "forms": 0.25, "lists": 0.4, "miniwob": 0.3}
     return chain.from_iterable(some(tasks, shares.get(name, 1)) for name, tasks in sources.by_name("training").items())
 
 

@@ -16,10 +16,11 @@ from dualvcr.training.fingerprints import capture_key, task_key
 from dualvcr_replay.episode.episode import Episode
 from recipe import go_browse, saved_pages, sketches
 from recipe.derived import derived_tasks
+from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
 from recipe.mind2web import Labelled, labels_by_site, site_tasks, sparse_tasks
 from recipe.miniwob.demonstrations import demonstrations
-from recipe.outlooks import with_endings, with_strays
+from recipe.outlooks import with_endings, with_misclicks, with_strays
 from recipe.steps import PageState, partly_bare
 
 Part = Literal["training", "calibration", "test"]
@@ -34,6 +35,10 @@ _FORMS: dict[Part, int] = {"training": 1200, "calibration": 40, "test": 120}
 def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
     shuffled = sorted(sites, key=lambda site: hashlib.sha256(site.encode()).digest())
     return [site for place, site in enumerate(shuffled) if _DEAL[place % len(_DEAL)] == part]
+
+
+def _varied(episodes: Iterable[Episode]) -> Iterator[Episode]:
+    return with_misclicks(with_strays(with_endings(partly_bare(episodes))))
 
 
 def _data_folder(argument: str) -> Path:
@@ -100,18 +105,19 @@ class Sources:
         )
 
     def by_name(self, part: Part) -> dict[str, Iterator[Episode]]:
-        """Each source as it is learned from: with endings, with wrong pages, and some of it without boxes."""
+        """Each source as it is learned from: with endings, wrong pages and clicks, and some of it without boxes."""
         return {
             "go-browse": with_strays(self.go_browse(part)),
             "mind2web": with_strays(partly_bare(self.mind2web(part))),
             "sparse": (
                 task for site in sites_in(part, self._labels) for task in sparse_tasks(site, self._labels[site])
             ),
-            "pages": with_strays(with_endings(partly_bare(self.pages(part)))),
-            "derived": with_strays(with_endings(partly_bare(self.derived(part)))),
-            "sketches": with_strays(with_endings(partly_bare(self.sketches(part)))),
+            "pages": _varied(self.pages(part)),
+            "derived": _varied(self.derived(part)),
+            "sketches": _varied(self.sketches(part)),
             "forms": with_strays(partly_bare(self.forms(part))),
-            "miniwob": with_endings(self.miniwob() if part == "training" else ()),
+            "lists": with_endings(partly_bare(list_tasks(part, _FORMS[part] // 10))),
+            "miniwob": with_misclicks(with_endings(self.miniwob() if part == "training" else ())),
         }
 
     def training(self) -> Iterator[Episode]:

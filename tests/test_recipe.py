@@ -7,8 +7,10 @@ from dualvcr_replay.episode.cases import cases, examples
 from dualvcr_replay.formats.browsergym.runs import episode_of
 from recipe import saved_pages, sketches
 from recipe.derived import derived_tasks
+from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
 from recipe.go_browse import tidied
+from recipe.outlooks import with_misclicks
 from recipe.scripts import Move
 from recipe.sources import sites_in
 from recipe.steps import PageState
@@ -81,3 +83,15 @@ def test_a_generated_form_has_every_target_and_shows_no_password():
     assert all(
         case.label.value in case.sample.task and case.label.value not in case.step.description for case in secrets
     )
+
+
+def test_a_misclick_comes_last_in_the_history_of_a_step_that_is_still_to_do():
+    lists = list(list_tasks("test", 30))
+    originals = {(case.sample.task, case.sample.history): case.label for each in lists for case in cases(each)}
+    added = [case for each in with_misclicks(lists) if each.id.endswith("misclick") for case in cases(each)]
+    assert added
+    for case in added:
+        *earlier, wrong = case.sample.history
+        assert case.has_target
+        assert case.label == originals[case.sample.task, tuple(earlier)]
+        assert wrong != case.step.description
