@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # As a variable, the lock also reaches the environment in which pip builds the project.
 INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
+# All but browsergym, whose pin of Playwright would hold the others back.
+EXTRAS := dev four-bit postgresql benchmarks recipe
 
 .PHONY: run test pytest check soak benchmark lite lock chromium
 
@@ -34,7 +36,7 @@ lite: chromium
 
 # Keeps the pins that still fit pyproject.toml. `make lock FLAGS=--upgrade` takes the newest releases.
 lock:
-	$(BIN)/uv pip compile pyproject.toml --all-extras --group build --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml $(EXTRAS:%=--extra %) --group build --universal --python-version 3.11 \
 		--quiet --no-annotate --custom-compile-command "make lock" --output-file constraints.txt $(FLAGS)
 
 chromium: .venv/installed

@@ -6,7 +6,7 @@ The extension captures each page and performs each action. An episode counts if 
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from scipy.stats import binomtest
@@ -22,11 +22,14 @@ from recipe.miniwob.episodes import LiveTask, episode
 from recipe.miniwob.solutions import SOLUTIONS
 
 MOST_STEPS = 14
-VARIANTS_OF_TRAINED = (
-    *("click-checkboxes-large", "click-checkboxes-soft", "click-tab-2"),
-    *("email-inbox-forward", "enter-text-dynamic", "login-user-popup"),
-)
-NEVER_TRAINED = ("navigate-tree", "search-engine", "social-media", "unicode-test")
+TASK_GROUPS = {
+    "Trained tasks": tuple(SOLUTIONS),
+    "Variants of trained tasks": (
+        *("click-checkboxes-large", "click-checkboxes-soft", "click-tab-2"),
+        *("email-inbox-forward", "enter-text-dynamic", "login-user-popup"),
+    ),
+    "Never trained": ("navigate-tree", "search-engine", "social-media", "unicode-test"),
+}
 
 
 def play(played: LiveTask) -> bool:
@@ -50,8 +53,12 @@ def report(browser: PairedBrowser, title: str, names: Iterable[str], episodes: i
             with episode(browser, name, f"test {name} {number}") as played:
                 wins.append(play(played))
         say(f"  {name}: {sum(wins[-episodes:])} of {episodes}")
+    say(f"{title}: {share_won(wins)}")
+
+
+def share_won(wins: Sequence[bool]) -> str:
     low, high = binomtest(sum(wins), len(wins)).proportion_ci(method="wilson")
-    say(f"{title}: {sum(wins)} of {len(wins)}, {sum(wins) / len(wins):.1%} ({low:.1%} to {high:.1%})")
+    return f"{sum(wins)} of {len(wins)}, {sum(wins) / len(wins):.1%} ({low:.1%} to {high:.1%})"
 
 
 @contextmanager
@@ -71,9 +78,8 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=10, help="of each task")
     options = parser.parse_args()
     with browser_for(options.model, load_model(options.model)) as browser:
-        report(browser, "Trained tasks", SOLUTIONS, options.episodes)
-        report(browser, "Variants of trained tasks", VARIANTS_OF_TRAINED, options.episodes)
-        report(browser, "Never trained", NEVER_TRAINED, options.episodes)
+        for title, names in TASK_GROUPS.items():
+            report(browser, title, names, options.episodes)
 
 
 if __name__ == "__main__":

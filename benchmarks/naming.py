@@ -11,7 +11,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.bench import scratch
 from dualvcr.browser.chromium import launch
-from dualvcr.browser.extension import Extension, visit
+from dualvcr.browser.extension import Extension
+from dualvcr.browser.navigation import visit
 from dualvcr.cli.output import say
 from dualvcr.locations import EXTENSION_ORIGIN
 

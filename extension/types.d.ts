@@ -29,6 +29,8 @@ interface Snapshot {
   viewport: Rect;
   nodes: SnapshotNode[];
   truncated: boolean;
+  /** The same number for all the steps in one tab. */
+  tab?: number;
 }
 
 interface Picture {

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dualvcr.api import read_tasks, replay
+    from dualvcr.browser.api import act, observe
     from dualvcr.models.loading import load_model
     from dualvcr.server.app import create_app
     from dualvcr_replay.errors import UserError
@@ -19,14 +20,17 @@ __all__ = [
     "Prediction",
     "Sample",
     "UserError",
+    "act",
     "create_app",
     "load_model",
+    "observe",
     "read_tasks",
     "replay",
 ]
 
 _HOMES = {
     **dict.fromkeys(("Action", "Model", "Prediction", "Sample"), "dualvcr_replay.sample.model"),
+    **dict.fromkeys(("act", "observe"), "dualvcr.browser.api"),
     "UserError": "dualvcr_replay.errors",
     "create_app": "dualvcr.server.app",
     "load_model": "dualvcr.models.loading",

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import flags, masking
+from dualvcr_db import flags, masking, reruns
 from dualvcr_db.edits import Aim, Delete, Edit, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
 from dualvcr_db.members import Member
 from dualvcr_db.steps import capture_of, description
@@ -70,6 +70,8 @@ class Editor:
 
     def _log(self, kind: str, step: StepRow | None, before: dict[str, Any], after: dict[str, Any]) -> None:
         self.session.version += 1
+        if "verdict" not in after:
+            reruns.forget(self.db, self.session.id)
         about = {"session_id": self.session.id, "step": step and step.id, "author": self.author.name}
         self.db.add(EditRow(**about, kind=kind, before=before, after=after))
 

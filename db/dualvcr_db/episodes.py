@@ -37,7 +37,7 @@ def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
     return content(as_episode(lambda: nullcontext(db), session)) == content(other)
 
 
-def add(db: Session, episode: Episode) -> None:
+def add(db: Session, episode: Episode, source: str = "imported") -> None:
     ids = [step.id for step in episode.steps]
     if len(set(ids)) < len(ids):
         raise UserError(f"task {episode.id} has two steps with the same id (action_uid)")
@@ -45,7 +45,7 @@ def add(db: Session, episode: Episode) -> None:
         id=episode.id,
         task=episode.task,
         details=dict(episode.details),
-        source="imported",
+        source=source,
         status="finished",
         blind=episode.blind,
         started_at=now(),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from sqlalchemy import ColumnElement, ScalarSelect, case, func, or_, select
 from sqlalchemy.orm import Session
 
-from dualvcr_db.tables import SessionRow, StepRow
+from dualvcr_db.tables import RerunRow, SessionRow, StepRow
 from dualvcr_replay.episode.capture import MissingCapture
 from dualvcr_replay.episode.operations import DONE
 
@@ -16,6 +17,8 @@ STATE = case((SessionRow.verdict != "", SessionRow.verdict), else_=SessionRow.st
 """`recording`, `finished`, `approved` or `rejected`."""
 
 WEBSITE = SessionRow.details["website"].as_string()
+
+_RERUN_STATE = select(RerunRow.state).where(RerunRow.session_id == SessionRow.id).scalar_subquery()
 
 _IS_COUNTED = (StepRow.page_format != MissingCapture.FORMAT) & ((StepRow.op != DONE) | (StepRow.value != ""))
 """An ending with no answer, or an action with no page, does not make a recording worth keeping."""
@@ -31,6 +34,9 @@ class Selection:
     websites: Sequence[str] = ()
     annotators: Sequence[str] = ()
     search: str = ""
+    source: str = ""
+    rerun: str = ""
+    """The state of the latest rerun."""
 
     def words(self) -> str:
         """For the provenance of a data set or a run."""
@@ -43,6 +49,10 @@ class Selection:
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         if self.state:
             yield STATE.in_([self.state])
+        if self.source:
+            yield SessionRow.source == self.source
+        if self.rerun:
+            yield _RERUN_STATE.in_([self.rerun])
         if self.blind:
             yield SessionRow.blind.is_(True)
         if self.flagged:
@@ -72,10 +82,19 @@ class SessionSummary:
     started_at: int
     steps: int
     flagged_steps: int
+    rerun: str | None
+
+    @property
+    def author(self) -> str:
+        return "a model" if self.source == "run" else self.annotator
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.source == "run" and self.status == "finished"
 
     @property
     def is_exported(self) -> bool:
-        return self.status != "rejected" and (self.steps > 0 or self.source == "imported")
+        return self.status != "rejected" and not self.awaits_approval and (self.steps > 0 or self.source == "imported")
 
 
 def summaries(db: Session, selection: Selection, newest: range | None = None) -> list[SessionSummary]:
@@ -83,13 +102,13 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
     row = SessionRow
     query = select(
         *(row.number, row.id, row.task, func.coalesce(WEBSITE, ""), row.annotator, row.source, STATE, row.blind),
-        *(row.started_at, _count_steps(_IS_COUNTED), _count_steps(StepRow.flags != "")),
+        *(row.started_at, _count_steps(_IS_COUNTED), _count_steps(StepRow.flags != ""), _RERUN_STATE),
     ).where(*selection.conditions())
     if newest is None:
         query = query.order_by(row.number)
     else:
         query = query.order_by(row.number.desc()).slice(newest.start, newest.stop)
-    return [SessionSummary(*values) for values in db.execute(query)]
+    return list(starmap(SessionSummary, db.execute(query)))
 
 
 def count(db: Session, selection: Selection) -> int:

@@ -21,8 +21,8 @@ Revision = tuple[int, int]
 _SESSIONS_AT_ONCE = 500
 
 _IS_USABLE = or_(
-    and_(SessionRow.status == "finished", SessionRow.verdict != "rejected"),
-    and_(SessionRow.status == "rejected", SessionRow.verdict == "approved"),
+    and_(SessionRow.status == "finished", SessionRow.verdict != "rejected", SessionRow.source != "run"),
+    and_(SessionRow.status != "recording", SessionRow.verdict == "approved"),
 )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, flags
+from dualvcr_db import blobs, flags, reruns
 from dualvcr_db.changes import AddEvent, AddStep, Change, EventKind, Finish, RetractStep, ReviseStep, Start
 from dualvcr_db.members import Member
 from dualvcr_db.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
@@ -39,6 +39,7 @@ def apply(db: Session, change: Change, author: Member) -> None:
         _amend(db, session, change)
         if not isinstance(change, AddEvent | Finish):
             session.version += 1
+            reruns.forget(db, session.id)
             if session.verdict == "approved":  # The reviewer has not seen this.
                 session.verdict = ""
     db.flush()

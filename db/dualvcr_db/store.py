@@ -16,6 +16,7 @@ from dualvcr_db.database import Database
 from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
 from dualvcr_db.outlines import Outlines
+from dualvcr_db.reruns import Reruns
 from dualvcr_db.review import Review
 from dualvcr_db.tables import EditRow, SessionRow, StepRow
 from dualvcr_replay.episode.cases import History
@@ -32,7 +33,7 @@ class Store:
         self._transaction = database.transaction
         self.name, self.url = database.name, database.engine.url
         self.members, self.assignments, self.review = Members(database), Assignments(database), Review(database)
-        self.outlines = Outlines(database)
+        self.outlines, self.reruns = Outlines(database), Reruns(database)
         self.started: set[str] = set()
         """The recordings that began through this object. Other processes may write to the same database."""
         self._examine_migrated_steps()
@@ -78,7 +79,7 @@ class Store:
             return episodes.as_episode(self._transaction, _session(db, session_id))
 
     def episodes(self, selection: Selection = EVERY_SESSION) -> Iterator[Episode]:
-        """The sessions that are not rejected, oldest first, except recordings with no step."""
+        """The sessions that are not rejected, oldest first, except recordings with no step and unapproved runs."""
         return (self.episode(session.id) for session in self.sessions(selection) if session.is_exported)
 
     def progress(self) -> progress.Progress:
@@ -99,6 +100,11 @@ class Store:
                 else:
                     raise UserError(f"a different task with the id {episode.id} came first; delete it or change the id")
         return added, known
+
+    def add_run(self, episode: Episode) -> None:
+        """Store what a model did by itself. It is left out of memory and exports until it is approved."""
+        with self._transaction(writes=True) as db:
+            episodes.add(db, episode, "run")
 
     def delete(self, session_ids: Iterable[str]) -> None:
         """Remove sessions for good."""

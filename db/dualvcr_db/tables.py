@@ -6,7 +6,7 @@ import time
 from typing import Any, ClassVar
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, false, true
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column
 
 
 def now() -> int:
@@ -44,7 +44,7 @@ class SessionRow(Base):
     task: Mapped[str]
     details: Mapped[dict[str, Any]]
     source: Mapped[str]
-    """`recorded` or `imported`."""
+    """`recorded`, `imported`, or `run` for what a model did by itself."""
     status: Mapped[str]
     """`recording`, `finished` or `rejected`."""
     blind: Mapped[bool] = mapped_column(default=False)
@@ -145,6 +145,23 @@ class EditRow(Base):
     @property
     def can_be_undone(self) -> bool:
         return bool(self.after) and not self.undone and self.kind != "undo"
+
+
+class RerunRow(Base):
+    """A session's latest rerun. An edit of its steps or words removes it."""
+
+    __tablename__ = "reruns"
+
+    session_id: Mapped[str] = mapped_column(ForeignKey(SessionRow.id, ondelete="CASCADE"), primary_key=True)
+    at: Mapped[int] = mapped_column(BigInteger)
+    state: Mapped[str]
+    """`passed`, `failed` or `not started`."""
+    healed_steps: Mapped[int]
+    reason: Mapped[str]
+    address: Mapped[str]
+    report: Mapped[bytes | None] = mapped_column(deferred=True)
+    """A page of HTML, compressed with zlib."""
+    has_report: Mapped[bool] = column_property(report.is_not(None))
 
 
 class MemberRow(Base):

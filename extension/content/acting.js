@@ -1,7 +1,5 @@
 // Carries out a suggestion that the user has accepted, and records it as their step.
 
-const SCROLLED_SHARE = 0.8;
-
 /** True while the extension acts, because some of the events that it causes count as trusted. */
 let isActing = false;
 
@@ -57,29 +55,11 @@ function performGesture(element, op, taken) {
  * @param {Draft["taken"]} taken
  */
 function performScroll(element, direction, taken) {
-  /** @type {Map<string, Point>} */
-  const directions = new Map([
-    ["up", [0, -1]],
-    ["down", [0, 1]],
-    ["left", [-1, 0]],
-    ["right", [1, 0]],
-  ]);
-  const [across, down] = directions.get(direction.trim().toLowerCase()) ?? [0, 0];
-  if (!across && !down) return "A scroll goes up, down, left or right, so nothing was done.";
-  // Many apps fill the window, and scroll a box in the middle of it.
-  const start = element ?? document.elementFromPoint(innerWidth / 2, innerHeight / 2) ?? document.documentElement;
-  const boxes = lineage(start).filter((each) => /auto|scroll/.test(styleOf(each).overflow));
+  const way = DIRECTIONS.get(direction.trim().toLowerCase());
+  if (!way) return "A scroll goes up, down, left or right, so nothing was done.";
   scrolls.finish();
-  scrolls.expect(start, taken);
-  const hasMoved = (element ? [...boxes, document.scrollingElement] : [document.scrollingElement, ...boxes]).some(
-    (box) => {
-      if (!box) return false;
-      const from = offsetOf(box);
-      const [left, top] = [across * box.clientWidth * SCROLLED_SHARE, down * box.clientHeight * SCROLLED_SHARE];
-      box.scrollBy({ left, top, behavior: "instant" });
-      return moveOf(box, from).distance > 0;
-    },
-  );
+  scrolls.expect(scrollTarget(element), taken);
+  const hasMoved = scrollAround(element, way, null) > 0;
   scrolls.finish();
   return hasMoved ? "" : "It scrolls no further that way, so nothing was done.";
 }
@@ -114,14 +94,6 @@ function performDrag(source, destination, taken) {
   steps.record(moment, "DRAG", "", taken, end);
   imitateDrag(source, destination);
   return "";
-}
-
-/**
- * A model may name the label or the frame around a field.
- * @param {Element} element
- */
-function fieldIn(element) {
-  return fieldOf(element) ?? fieldOf(element.querySelector("input:not([type=hidden]),textarea,select"));
 }
 
 /**
@@ -163,23 +135,4 @@ function replaceText(field, text) {
   const init = { inputType: "insertText", data: text, bubbles: true, cancelable: true, composed: true };
   // Rich editors cancel this event and make the edit themselves.
   if (field.dispatchEvent(new InputEvent("beforeinput", init))) document.execCommand("insertText", false, text);
-}
-
-/**
- * @param {HTMLSelectElement} list
- * @param {string} label
- */
-function optionNamed(list, label) {
-  const wanted = collapseSpace(label).toLowerCase();
-  return [...list.options].find((option) => !option.disabled && optionLabel(option).toLowerCase() === wanted);
-}
-
-/**
- * Date and number fields silently discard what they cannot read.
- * @param {HTMLElement} field
- * @param {string} value
- */
-function accepts(field, value) {
-  if (!(field instanceof HTMLInputElement)) return true;
-  return Object.assign(document.createElement("input"), { type: field.type, value }).value !== "" || value === "";
 }

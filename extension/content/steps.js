@@ -131,16 +131,6 @@ class Steps {
   }
 }
 
-/** @param {Element | null} target */
-function described(target) {
-  if (!target) return { target, role: "", name: "", caption: "" };
-  const name = secrets.liesInHidden(target) ? MASK : nameOf(target, secrets.liesInHidden);
-  const caption = !name && holdsValue(target) ? textBeside(target, secrets.liesInHidden) : "";
-  /** @param {string} words */
-  const recorded = (words) => secrets.mask(words).slice(0, LONGEST_NAME).toWellFormed();
-  return { target, role: fit(roleOf(target)), name: recorded(name), caption: recorded(caption) };
-}
-
 /**
  * @param {{ x: number, y: number }} place in the viewport
  * @returns {Point} on the frame's page

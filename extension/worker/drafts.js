@@ -13,7 +13,7 @@ const LONGEST_APPROACH_MS = 1500;
  * @returns {Stamp & StepBody}
  */
 export function completeDraft(draft, watcher) {
-  const { capture, offer: _offer, taken: _taken, tab: _tab, approachedAt: _approachedAt, ...step } = draft;
+  const { capture, offer: _offer, taken: _taken, tab, approachedAt: _approachedAt, ...step } = draft;
   const { at } = step;
   if (!capture) {
     const warnings = ["The page from before an action could not be read."];
@@ -51,7 +51,7 @@ export function completeDraft(draft, watcher) {
   return {
     ...step,
     type: "step",
-    snapshot: page.snapshot,
+    snapshot: { ...page.snapshot, tab },
     target: indices[step.target ?? -1] ?? null,
     destination: indices[step.destination ?? -1] ?? null,
     point: placed(step.point),

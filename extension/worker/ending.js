@@ -29,7 +29,7 @@ export async function finalStep(recording, suggested) {
     role: "",
     name: "",
     caption: "",
-    snapshot: page?.snapshot ?? null,
+    snapshot: page && { ...page.snapshot, tab },
     picture: page?.picture ?? null,
     warnings: isLate ? ["The recording stopped before the page had answered the last action."] : [],
     ...verdictOn({ offer, taken: suggested.taken }, () => null),

@@ -39,14 +39,14 @@ class LiveTask:
 @contextmanager
 def episode(browser: PairedBrowser, name: str, seed: str) -> Iterator[LiveTask]:
     """It is recorded as a session, which is rejected unless it earns the full reward."""
-    browser.page.goto(_page_of(name).as_uri())
+    browser.page.goto(page_of(name).as_uri())
     played = LiveTask(browser, browser.page.evaluate(_BEGIN, seed))
     browser.extension.command("start", task=played.instruction)
     yield played
     browser.extension.command("finish", rejected=not played.is_won)
 
 
-def _page_of(name: str) -> Path:
+def page_of(name: str) -> Path:
     """The package is not imported, since that would start its own browser driver's imports."""
     if not (spec := find_spec("miniwob")) or not spec.origin:
         raise SystemExit("MiniWoB++ is not installed; run `pip install '.[recipe]'`")

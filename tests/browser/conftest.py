@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from dualvcr.browser.chromium import launch
+from dualvcr.browser.chromium import PlainBrowser, launch
 from dualvcr.browser.extension import Extension
 from dualvcr.models.loading import load_model
 from dualvcr.server.access import Access
@@ -46,6 +46,18 @@ def new_browser(playwright, tmp_path_factory):
 def extension(new_browser, backend):
     with new_browser(backend[1]) as extension:
         yield extension
+
+
+@pytest.fixture(scope="session")
+def plain_browser(playwright):
+    with PlainBrowser(playwright, None, headless=True) as browser:
+        yield browser
+
+
+@pytest.fixture
+def tab(plain_browser):
+    with plain_browser.page() as page:
+        yield page
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""Chromium with the extension, driven through Playwright."""
+"""Chromium, driven through Playwright: with the extension for people, and without it for programs."""

@@ -10,7 +10,8 @@ from playwright.sync_api import Page, TimeoutError, sync_playwright
 from pydantic import BaseModel
 
 from dualvcr.browser.chromium import launch
-from dualvcr.browser.extension import Extension, visit
+from dualvcr.browser.extension import Extension
+from dualvcr.browser.navigation import visit
 from dualvcr_db.changes import Picture
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.snapshot import Snapshot

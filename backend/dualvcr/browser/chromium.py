@@ -1,18 +1,23 @@
-"""Finding and launching a Chromium that can load the extension."""
+"""Finding and launching Chromium, with the extension or without."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Self, TypeVar
 
-from playwright.sync_api import BrowserContext, Error, Playwright
+from playwright.sync_api import Browser, BrowserContext, Error, Page, Playwright
 
+from dualvcr.browser.driver import REMEMBER_CLOSED_ROOTS
 from dualvcr.locations import extension_folder
 from dualvcr_replay.errors import UserError, first_line
+
+_Started = TypeVar("_Started")
 
 _HOW_TO_INSTALL = (
     f"run `{sys.executable} -m playwright install chromium`, install your system's chromium package, "
@@ -37,18 +42,12 @@ def has_display() -> bool:
 
 
 def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tuple[str, ...] = ()) -> BrowserContext:
-    if not headless and not has_display():
-        raise UserError("there is no display to show a browser on; add --headless")
+    """With the extension."""
     extension = extension_folder()
     start = partial(
         playwright.chromium.launch_persistent_context,
         profile,
-        executable_path=find_chromium(playwright),
-        headless=headless,
         no_viewport=True,  # An emulated viewport would not match the screenshots.
-        handle_sigint=False,  # Ctrl-C must leave the browser alive long enough to save.
-        handle_sigterm=False,
-        handle_sighup=False,
         ignore_default_args=["--disable-back-forward-cache", "--hide-scrollbars"],
         args=[
             f"--disable-extensions-except={extension}",
@@ -58,6 +57,54 @@ def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tupl
             *flags,
         ],
     )
+    return _started(playwright, start, headless=headless)
+
+
+class PlainBrowser:
+    """Chromium with no extension. With a profile, its pages share their logins; without, each starts afresh."""
+
+    def __init__(self, playwright: Playwright, profile: Path | None, *, headless: bool) -> None:
+        chromium = playwright.chromium
+        self._opened: Browser | BrowserContext
+        if profile is None:
+            self._opened = _started(playwright, chromium.launch, headless=headless)
+        else:
+            self._opened = _started(playwright, partial(chromium.launch_persistent_context, profile), headless=headless)
+            self._opened.add_init_script(REMEMBER_CLOSED_ROOTS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with unless_gone():
+            self._opened.close()
+
+    @contextmanager
+    def page(self) -> Iterator[Page]:
+        """When the block ends, it is closed with every tab that it opened."""
+        if isinstance(context := self._opened, Browser):
+            context = context.new_context()
+            context.add_init_script(REMEMBER_CLOSED_ROOTS)
+        earlier = context.pages
+        try:
+            yield context.new_page()
+        finally:
+            with unless_gone():
+                for each in [context] if context is not self._opened else set(context.pages) - set(earlier):
+                    each.close()
+
+
+def unless_gone() -> AbstractContextManager[None]:
+    """Playwright raises its own Error for a closed browser, and a bare Exception if a signal ended its driver."""
+    return suppress(Exception)
+
+
+def _started(playwright: Playwright, start: Callable[..., _Started], *, headless: bool) -> _Started:
+    if not headless and not has_display():
+        raise UserError("there is no display to show a browser on; add --headless")
+    # Ctrl-C must leave the browser alive long enough to save.
+    signals = dict.fromkeys(("handle_sigint", "handle_sigterm", "handle_sighup"), False)
+    start = partial(start, executable_path=find_chromium(playwright), headless=headless, **signals)
     # People visit real sites in this browser, so it has its sandbox wherever the system allows one.
     if not (hasattr(os, "geteuid") and os.geteuid() == 0):
         with suppress(Error):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import BrowserContext, Error, Page, Worker
+from playwright.sync_api import BrowserContext, Worker
 
 from dualvcr.locations import EXTENSION_ORIGIN
-from dualvcr_replay.errors import UserError, first_line
+from dualvcr_replay.errors import UserError
 
 PANEL_URL = f"{EXTENSION_ORIGIN}/panel/panel.html"
 
@@ -70,25 +69,3 @@ class Extension:
 
 def _is_ours(worker: Worker) -> bool:
     return worker.url.startswith(EXTENSION_ORIGIN)
-
-
-def address_of(location: str) -> str:
-    """A URL, a file's path, or a bare host name, as a URL."""
-    if location.partition(":")[0].lower() in ("http", "https", "file", "about"):
-        return location
-    if Path(location).is_file():
-        return Path(location).resolve().as_uri()
-    host = location.partition("/")[0].partition(":")[0]
-    if host == "localhost" or host.startswith("127."):
-        return f"http://{location}"
-    if host.startswith("www."):
-        return f"https://{location}"
-    raise UserError(f"{location}: no such file; a web address starts with http:// or https://")
-
-
-def visit(page: Page, url: str) -> None:
-    try:
-        page.goto(url, wait_until="domcontentloaded")
-    except Error as error:
-        cause = first_line(error).removeprefix("Page.goto: ").partition(" at ")[0]
-        raise UserError(f"cannot open {url} ({cause}); check the address") from error

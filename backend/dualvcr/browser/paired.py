@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import signal
 import socket
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from dualvcr.browser.chromium import launch
+from dualvcr.browser.chromium import launch, unless_gone
 from dualvcr.browser.extension import Extension
+from dualvcr.browser.interruption import interruption
 from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link
@@ -36,7 +36,7 @@ class PairedBrowser:
         # Playwright would otherwise dismiss the user's alerts and confirmations for them.
         context.on("dialog", lambda _: None)
         while context.pages and not self.interrupted.is_set():
-            with _unless_gone():
+            with unless_gone():
                 context.pages[0].wait_for_timeout(100)
 
 
@@ -64,21 +64,16 @@ def open_paired_browser(
                 extension.pair(link)
                 extension.finish()  # A profile that is used again may hold a task that was cut off.
                 store.started.clear()
-                yield PairedBrowser(extension, context.pages[0], stack.enter_context(_interruption()))
-                with _unless_gone():
+                yield PairedBrowser(extension, context.pages[0], stack.enter_context(interruption()))
+                with unless_gone():
                     is_saved = bool(context.pages and extension.finish())
             finally:
-                with _unless_gone():
+                with unless_gone():
                     context.close()
         if not is_saved:
             # The browser has gone, perhaps with steps still in its outbox. They are in its profile.
             with sync_playwright() as playwright, launch(playwright, profile, headless=True) as revived:
                 Extension(revived).finish()
-
-
-def _unless_gone() -> AbstractContextManager[None]:
-    """Playwright raises its own Error for a closed browser, and a bare Exception if a signal ended its driver."""
-    return suppress(Exception)
 
 
 def _debugging_flags(port: int | None) -> tuple[str, ...]:
@@ -89,16 +84,3 @@ def _debugging_flags(port: int | None) -> tuple[str, ...]:
     except OSError as error:
         raise UserError(f"port {port} is not free; choose another --cdp-port") from error
     return (f"--remote-debugging-port={port}",)
-
-
-@contextmanager
-def _interruption() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event. An exception raised inside Playwright would leave it unable to save."""
-    interrupted = threading.Event()
-    endings = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    previous = {number: signal.signal(number, lambda *_: interrupted.set()) for number in endings}
-    try:
-        yield interrupted
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)

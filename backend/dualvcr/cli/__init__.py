@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dualvcr.cli import data, evidence, live, pages, team, training
+from dualvcr.cli import agent, data, evidence, live, pages, running, team, training
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
@@ -17,6 +17,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "serve": live.serve,
     "record": live.record,
     "suggest": pages.suggest,
+    "rerun": running.rerun,
+    "script": running.script,
+    "run": agent.run,
     "export": data.export,
     "import": data.import_,
     "sessions": data.sessions,

@@ -55,8 +55,9 @@ def export(
                 say(f"Left out, as the observation is missing or does not show their element: {left_out}.")
             else:
                 say(f"Left out, as Mind2Web has no place for them: {left_out}. A .jsonl file keeps every step.")
-        if skipped := sum(not session.is_exported for session in store.sessions(selection)):
-            say(f"Left out {count(skipped, 'rejected or empty session')}.")
+        left = Counter(each.awaits_approval for each in store.sessions(selection) if not each.is_exported)
+        for awaits_approval, number in left.items():
+            say(f"Left out {count(number, 'unapproved run' if awaits_approval else 'rejected or empty session')}.")
     if written.without_picture:
         say(f"No fresh screenshot for {count(written.without_picture, 'step')}.")
     if written.without_target:
@@ -136,8 +137,7 @@ def sessions(db: Db = None) -> None:
 
     with open_store(db, create=False) as store:
         rows = [
-            (each.id, each.status, str(each.steps), each.annotator, each.website, each.task)
-            for each in store.sessions()
+            (each.id, each.status, str(each.steps), each.author, each.website, each.task) for each in store.sessions()
         ]
     print_table(["id", "status", "steps", "annotator", "website", "task"], rows)
 

@@ -18,7 +18,9 @@ from dualvcr.cli.options import (
     ChatModel,
     Db,
     Device,
+    Headless,
     ModelName,
+    Profile,
     TaskText,
     as_text,
     open_store,
@@ -30,13 +32,12 @@ if TYPE_CHECKING:
     from dualvcr_db.store import Store
 
 NoMemory = Annotated[bool, Option("--no-memory", help="Do not draw on the stored sessions.")]
-Headless = Annotated[bool, Option("--headless", help="Show no window.")]
 
 
 def demo(db: Db = None, model: ModelName = DEFAULT_MODEL, device: Device = None, headless: Headless = False) -> None:
     """Try it on a practice site. With no display, walk one task and score the model on it."""
     from dualvcr.browser.chromium import has_display
-    from dualvcr.browser.extension import visit
+    from dualvcr.browser.navigation import visit
     from dualvcr.browser.paired import open_paired_browser
     from dualvcr.cli.output import say
     from dualvcr.cli.walkthrough import walk_through
@@ -126,12 +127,10 @@ def record(
     no_memory: NoMemory = False,
     headless: Headless = False,
     cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
-    profile: Annotated[
-        Path | None, Option(metavar="DIR", file_okay=False, help="Keep logins and settings in this folder.")
-    ] = None,
+    profile: Profile = None,
 ) -> None:
     """Open a page in a paired browser and record one task."""
-    from dualvcr.browser.extension import address_of, visit
+    from dualvcr.browser.navigation import address_of, visit
     from dualvcr.browser.paired import open_paired_browser
     from dualvcr.cli.output import say
 

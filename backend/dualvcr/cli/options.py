@@ -39,6 +39,13 @@ Memory = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all that is drawn at random.")]
 Screenshots = Annotated[Path | None, Option(metavar="DIR", help="Mind2Web's raw dump, to take screenshots from.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
+Headless = Annotated[bool, Option("--headless", help="Show no window.")]
+Profile = Annotated[
+    Path | None, Option(metavar="DIR", file_okay=False, help="Keep logins and settings in this folder.")
+]
+UploadFolder = Annotated[
+    Path | None, Option("--files", metavar="DIR", exists=True, file_okay=False, help="Where uploads get their files.")
+]
 Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")]
 
 Approved = Annotated[bool, Option("--approved", help="Only sessions that a reviewer approved.")]
@@ -68,13 +75,13 @@ def as_text(argument: str | None) -> str | None:
     return argument and argument.encode(errors="replace").decode()
 
 
-def _described(task: str) -> str:
-    if not task.strip():
+def checked_task(task: str | None) -> str | None:
+    if task is not None and not task.strip():
         raise UserError("--task is empty; say what is to be done")
-    return str(as_text(task))
+    return as_text(task)
 
 
-TaskText = Annotated[str, Option("--task", metavar="TEXT", callback=_described, help="What is to be done.")]
+TaskText = Annotated[str, Option("--task", metavar="TEXT", callback=checked_task, help="What is to be done.")]
 
 
 def open_store(db: str | None, *, create: bool) -> Store:

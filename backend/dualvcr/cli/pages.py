@@ -28,7 +28,7 @@ def suggest(
 ) -> None:
     """Capture a page without a window, and print the best next actions."""
     from dualvcr.browser.capturing import capture_url
-    from dualvcr.browser.extension import address_of
+    from dualvcr.browser.navigation import address_of
     from dualvcr.cli.output import action_words, print_json, print_table, say
     from dualvcr.models.presets import parse_changes
     from dualvcr.server.suggestions import live_question

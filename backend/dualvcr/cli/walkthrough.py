@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dualvcr.browser.extension import State, visit
+from dualvcr.browser.extension import State
+from dualvcr.browser.navigation import visit
 from dualvcr.browser.paired import open_paired_browser
 from dualvcr.cli.output import action_words, print_report, say
 from dualvcr.practice.tasks import TASKS

@@ -1,12 +1,10 @@
-"""Replays that the web app starts. Each is `dualvcr replay` in a process of its own, so suggestions go on."""
+"""Replays that the web app starts, and their folders."""
 
 from __future__ import annotations
 
 import atexit
 import hashlib
-import os
 import subprocess
-import sys
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from dualvcr.locations import data_folder
+from dualvcr.server.jobs import last_words, start_command
 from dualvcr_db.listing import Selection
 from dualvcr_db.store import Store
 from dualvcr_db.tables import now
@@ -57,21 +56,13 @@ class Replays:
         data = selection.words() + (", every operation" if actions == "all" else "")
         order = Order(model=model, data=data, steps=steps, author=author, started_at=now())
         name = str(order.started_at)
-        command = [sys.executable, "-m", "dualvcr", "replay", f"--model={model}", f"--out={self._folder / name}"]
-        # Any user of the machine can read a command line, and the database's URL may hold a password.
-        environment = os.environ | {"DUALVCR_DB": self._location()}
+        arguments = ["replay", f"--model={model}", f"--out={self._folder / name}", f"--actions={actions}"]
         with self._starting:
             if self._running():
                 raise UserError("A replay is running. Wait for it, or stop it.")
             self._folder.mkdir(parents=True, exist_ok=True)
             with (self._folder / f"{name}.log").open("wb") as log:
-                process = subprocess.Popen(
-                    [*command, f"--actions={actions}", *_flags(selection)],
-                    env=environment,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                )
+                process = start_command([*arguments, *_flags(selection)], self._store, log)
             self._latest = name, process
             write_atomically(self._folder / f"{name}.json", order.model_dump_json())
 
@@ -89,15 +80,10 @@ class Replays:
         # It counts as running until its process has gone, as no other can start before that.
         if path.stem == running or folder.is_finished:
             return Replay(path.stem, order, folder, "running" if path.stem == running else "finished", "")
-        said = path.with_suffix(".log").read_text(encoding="utf-8", errors="replace").strip()
-        return Replay(path.stem, order, folder, "stopped", said.rpartition("\n")[2].removeprefix("dualvcr: "))
+        return Replay(path.stem, order, folder, "stopped", last_words(path.with_suffix(".log").read_bytes()))
 
     def _running(self) -> str | None:
         return self._latest[0] if self._latest and self._latest[1].poll() is None else None
-
-    def _location(self) -> str:
-        url = self._store.url
-        return self._store.name if url.get_backend_name() == "sqlite" else url.render_as_string(hide_password=False)
 
 
 def _flags(selection: Selection) -> list[str]:

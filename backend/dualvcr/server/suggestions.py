@@ -75,6 +75,4 @@ def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
 
 
 def _element_at(parsed: ParsedSample, element: str | None, point: Point | None) -> Element | None:
-    if element is None and point and (candidate := parsed.sample.page.candidate_at(point)):
-        element = candidate.id
-    return parsed.by_id.get(element or "")
+    return parsed.by_id.get(parsed.sample.page.element_at(element, point) or "")

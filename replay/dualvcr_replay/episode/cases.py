@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dualvcr_replay.episode.episode import Episode, Step, step_key
-from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, PRESS, SCROLL, as_in_mind2web, needs_element
+from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.operations import (
+    ANSWERS_TO_DIALOGS,
+    PRESS,
+    SCROLL,
+    as_in_mind2web,
+    is_in_mind2web,
+    needs_element,
+)
 from dualvcr_replay.sample.model import Actions, Label, Sample, Targets
 from dualvcr_replay.sample.page import Page
 
@@ -18,6 +26,14 @@ class History(NamedTuple):
 
     in_mind2web: tuple[str, ...] = ()
     full: tuple[str, ...] = ()
+
+    @classmethod
+    def of_lines(cls, lines: Iterable[str]) -> History:
+        """A line that cannot be read is taken for one of Mind2Web's."""
+        full = tuple(lines)
+        actions = map(PastAction.parse, full)
+        is_left_out = (past and not (is_in_mind2web(past.op) and (past.role or past.name)) for past in actions)
+        return cls(tuple(line for line, left_out in zip(full, is_left_out, strict=True) if not left_out), full)
 
     def followed_by(self, lines: tuple[str, ...], *, are_in_mind2web: bool) -> History:
         return History(self.in_mind2web + lines if are_in_mind2web else self.in_mind2web, self.full + lines)

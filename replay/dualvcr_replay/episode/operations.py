@@ -45,6 +45,7 @@ OPERATIONS = {
 CLICK, TYPE, SELECT, HOVER, ENTER = "CLICK", "TYPE", "SELECT", "HOVER", "ENTER"
 PRESS, SCROLL, DRAG, DONE = "PRESS", "SCROLL", "DRAG", "DONE"
 ANSWERS_TO_DIALOGS = ("ACCEPT", "DISMISS")
+SCROLL_DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
 # Imported files and users' models may name an operation that the table lacks. Nothing of such an action is dropped.

@@ -44,6 +44,13 @@ class Box(NamedTuple):
         x, y = point
         return self.x <= x <= self.right and self.y <= y <= self.bottom
 
+    def shares_of(self, point: Point) -> Point:
+        """How far across and down the box the point lies, from 0 to 1."""
+        return (point[0] - self.x) / (self.width or 1), (point[1] - self.y) / (self.height or 1)
+
+    def at_shares(self, shares: Point) -> Point:
+        return self.x + shares[0] * self.width, self.y + shares[1] * self.height
+
     def holds_centre_of(self, other: Box) -> bool:
         return self.holds(other.centre)
 

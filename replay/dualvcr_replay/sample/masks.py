@@ -85,6 +85,12 @@ class RegionMask(Mask):
         return words
 
 
+def masked_text(text: str, masks: Iterable[Mask]) -> str:
+    for mask in masks:
+        text = mask.applied(text)
+    return text
+
+
 def masked_snapshot(snapshot: Snapshot, mask: Mask) -> tuple[Snapshot, list[Box]]:
     """With the boxes in which something was masked."""
     nodes, reached, boxes = list(snapshot.nodes), set[int](), []

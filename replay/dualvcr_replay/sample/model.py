@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, runtime_checkable
 
 from dualvcr_replay.sample.geometry import Box, Point
@@ -105,6 +105,10 @@ class Action:
     destination: str | None = None
     drop_point: Point | None = None
     origin: Origin | None = None
+
+    def aimed_on(self, page: Page) -> Action:
+        """With the element that its point stands for, if one lies there."""
+        return replace(self, element=page.element_at(self.element, self.point))
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,14 @@ class NodeNames:
 
     def naming(self, element: int) -> Naming:
         """As the recorder would write it for a press on this element: of the control that holds it, if one does."""
-        control = next((each for each in self._lineage(element) if is_control(self.nodes[each])), element)
+        control = self.control_around(element)
         name = self.name(control)
         caption = self._text_beside(control) if not name and holds_a_value(self.nodes[control]) else ""
         return Naming(role_of(self.nodes[control]), name, caption)
+
+    def control_around(self, element: int) -> int:
+        """The control that a press on the element operates, or else the element itself."""
+        return next((each for each in self.lineage(element) if is_control(self.nodes[each])), element)
 
     def name(self, element: int, *, from_content: bool = True) -> str:
         """The first source that has words gives the name."""
@@ -93,6 +97,10 @@ class NodeNames:
         )
         return next(filter(None, (" ".join(source().split()) for source in sources)), "")[:_LONGEST_NAME]
 
+    def labellers(self, element: int) -> list[int]:
+        """The other elements that give it its name."""
+        return self._labelled_by(element) or self._labels(element)
+
     def is_drawn(self, index: int) -> bool:
         """Whether the node, or anything in it, has a box."""
         return self._is_drawn[index]
@@ -104,7 +112,7 @@ class NodeNames:
             yield index
             stack.extend(reversed(self.children[index]))
 
-    def _lineage(self, index: int) -> Iterator[int]:
+    def lineage(self, index: int) -> Iterator[int]:
         """The node, then its ancestors."""
         while index >= 0:
             yield index
@@ -122,7 +130,7 @@ class NodeNames:
         if not _is_labelable(nodes[element]):
             return []
         labels = list(self._labels_for.get((self._frames[element], nodes[element].attributes.get("id", "")), ()))
-        for outer in self._lineage(element):
+        for outer in self.lineage(element):
             if nodes[outer].tag == "label" and "for" not in nodes[outer].attributes:
                 first_control = next(each for each in self.subtree(outer) if _is_labelable(nodes[each]))
                 if first_control == element:
@@ -132,7 +140,7 @@ class NodeNames:
     def _text_beside(self, field: int) -> str:
         """The few words that stand just before a field, in a cell or row that holds no other field."""
         nodes = self.nodes
-        for holder in islice(self._lineage(field), _CAPTION_LEVELS):
+        for holder in islice(self.lineage(field), _CAPTION_LEVELS):
             if holder != field and sum(_is_form_control(nodes[each]) for each in self.subtree(holder)) > 1:
                 break
             earlier = [each for each in self.children[nodes[holder].parent] if each < holder]

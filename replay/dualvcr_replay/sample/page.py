@@ -60,6 +60,11 @@ class Page:
             (each for each in self.candidates if each.id in areas), key=lambda each: areas[each.id], default=None
         )
 
+    def element_at(self, element: str | None, point: Point | None) -> str | None:
+        """The element that an action names, or else the one at its point."""
+        candidate = self.candidate_at(point) if element is None and point else None
+        return candidate.id if candidate else element
+
     def words(self, node_id: str) -> str:
         """The first words inside an element, or else those that name it."""
         node = self._nodes[node_id]

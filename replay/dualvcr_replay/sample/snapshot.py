@@ -54,6 +54,8 @@ class Snapshot(BaseModel):
     viewport: Viewport
     nodes: list[Node] = Field(min_length=1)
     truncated: bool = False
+    tab: int | None = None
+    """The same number for all the steps of an episode that were in one tab. None if the recorder did not say."""
 
     @property
     def viewport_box(self) -> Box:

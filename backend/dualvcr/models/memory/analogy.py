@@ -47,7 +47,7 @@ class Analogy:
         self._lists = self._ticked_lists()
         self._filled = self._fillings()
         self._blocks = self._replaced_blocks()
-        self._rewording = Rewording(self._pattern.task, task, self._swaps())
+        self.rewording = Rewording(self._pattern.task, task, self._swaps())
         self.steps = list(self._steps())
 
     def likeness(self, rarity: Callable[[str], float]) -> float:
@@ -67,6 +67,11 @@ class Analogy:
                 elif side.get(place, 1):
                     shared += weight
         return shared / (shared + differing or 1)
+
+    def entered_words(self) -> list[str]:
+        """The words of the old task that its steps typed, chose or ticked, in whatever form."""
+        values = (slot.tokens for slot in self._pattern.slots.values() if slot.is_value)
+        return list(map(self._pattern.text, (*values, *self._lists)))
 
     def _share_that_counts(self, old: range, new: range) -> float:
         """How much it counts against the tasks' likeness that these words have taken the place of those."""
@@ -135,7 +140,7 @@ class Analogy:
         return [(self._pattern.text(old), text_of(self._task, new)) for old, new in (*pairs, *words)]
 
     def _steps(self) -> Iterator[PlannedStep]:
-        outline, rewording = self.demonstration.outline, self._rewording
+        outline, rewording = self.demonstration.outline, self.rewording
         lists = {
             index: tokens for tokens, indices in self._lists.items() for index in indices if tokens in self._filled
         }
@@ -158,7 +163,7 @@ class Analogy:
         """The new list may be longer or shorter. Each of its items is ticked as the old one's first was."""
         action = self.demonstration.outline.steps[index].action
         for item in filter(None, _LIST_SEPARATOR.split(text_of(self._task, self._filled[listed]))):
-            rewording = replace(self._rewording, swaps=[(self._pattern.text(slot.tokens), item)])
+            rewording = replace(self.rewording, swaps=[(self._pattern.text(slot.tokens), item)])
             yield PlannedStep(index, replace(action, name=rewording(action.name)), "", rewording, False)
 
     def _value(self, action: PastAction, slot: Slot | None) -> str | None:
@@ -166,7 +171,7 @@ class Analogy:
         if MASK in action.value:
             return next((self._task[span] for span in passwords_in(self._task)), "")
         if slot is None or not slot.is_value:
-            return self._rewording(action.value)
+            return self.rewording(action.value)
         if slot.tokens not in self._filled:
             return None
         said, new = self._pattern.text(slot.tokens), text_of(self._task, self._filled[slot.tokens])

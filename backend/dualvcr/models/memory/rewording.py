@@ -37,7 +37,9 @@ class Rewording:
         name_needs = self._needs(recorded.names[0]) or self._needs(recorded.names[-1])
         in_row = self._needs(recorded.row) if recorded.has_twin or not name_needs else ()
         row_needs = tuple(need for need in in_row if need.phrase not in {each.phrase for each in name_needs})
-        if (place := self._asked_place(recorded, is_named=bool(name_needs or row_needs))) is not None:
+        is_named = bool(name_needs or row_needs) or has_phrase(stems(self.old_task), stems(recorded.names[0]))
+        is_entry = recorded.has_twin or len(recorded.peer_names) > 1
+        if (place := self.asked_place(recorded.place, recorded.role, is_open=is_entry and not is_named)) is not None:
             return replace(recorded, place=place, needs_place=True)
         if recorded.has_twin and not name_needs and not row_needs:
             # Both tasks mean the same row, and no other will do if that one is gone.
@@ -49,24 +51,29 @@ class Rewording:
         in_both = all(map(Need(word, True).is_met_by, (self.old_task, self.new_task)))
         return is_content(word) and in_both and word not in recorded.names[-1].split()
 
-    def _needs(self, text: str) -> tuple[Need, ...]:
-        """The new words must stand in an element's text as the old ones stood in this one."""
+    def changes_in(self, text: str) -> list[Swap]:
         swaps = dict.fromkeys(swap for _, _, swap in self._places(text))
-        changed = ((old, new) for old, new in swaps if stems(new) and spelling(old) != spelling(new))
-        return tuple(Need(new, Need(old, True).is_met_by(text)) for old, new in changed)
+        return [(old, new) for old, new in swaps if stems(new) and spelling(old) != spelling(new)]
 
-    def _asked_place(self, recorded: Landmark, *, is_named: bool) -> int | None:
+    def keeps(self, text: str) -> bool:
+        """Whether both tasks have a word of the text, and no swap changes it."""
+        shared = set(stems(text)) & set(stems(self.old_task)) & set(stems(self.new_task))
+        return any(map(is_content, shared)) and not self.changes_in(text)
+
+    def asked_place(self, place: int, role: str, *, is_open: bool) -> int | None:
         """If the old task named the element by its place, as in "the third result", the one that the new names.
 
-        Where the task also has words of the element, its place counts only in so many words: "the third checkbox".
+        Unless the choice `is_open`, as among entries that the task has no words of, the task must say so in so many
+        words: "the third checkbox".
         """
         olds, news = _ordinals(self.old_task), _ordinals(self.new_task)
-        kind = set(stems(recorded.role))
-        asked = [(old, new) for old, new in zip(olds, news, strict=False) if old.number == recorded.place + 1]
-        of_its_kind = [(old, new) for old, new in asked if kind.intersection(old.next_words)]
-        is_entry = recorded.has_twin or len(recorded.peer_names) > 1
-        is_named = is_named or has_phrase(stems(self.old_task), stems(recorded.names[0]))
-        return next((new.number - 1 for _, new in of_its_kind or (asked if is_entry and not is_named else [])), None)
+        asked = [(old, new) for old, new in zip(olds, news, strict=False) if old.number == place + 1]
+        of_its_kind = [(old, new) for old, new in asked if set(stems(role)).intersection(old.next_words)]
+        return next((new.number - 1 for _, new in of_its_kind or (asked if is_open else [])), None)
+
+    def _needs(self, text: str) -> tuple[Need, ...]:
+        """The new words must stand in an element's text as the old ones stood in this one."""
+        return tuple(Need(new, Need(old, True).is_met_by(text)) for old, new in self.changes_in(text))
 
     def _places(self, text: str) -> Iterator[tuple[int, int, Swap]]:
         tokens, keys, used = tokens_of(text), keys_of(text), set[int]()
@@ -91,6 +98,10 @@ def in_case_of(used: str, said: str, new: str) -> str:
 class _Ordinal(NamedTuple):
     number: int
     next_words: tuple[str, ...]
+
+
+def has_ordinal(words: str) -> bool:
+    return bool(_ordinals(words))
 
 
 def _ordinals(task: str) -> list[_Ordinal]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import has_phrase, stems
 from dualvcr_replay.episode.history import LONGEST_NAME
+from dualvcr_replay.matching.wording import dice, has_words
 
 _ROW_WORDS = 60
 _ROW_TAGS = ("tr", "li", "article")
@@ -36,10 +36,7 @@ class Need(NamedTuple):
     """If not, it may have another ending, or be part of an address. If so, "Ann" is neither "Anne" nor "Ann-Marie"."""
 
     def is_met_by(self, text: str) -> bool:
-        if not self.is_exact:
-            return has_phrase(stems(text), stems(self.phrase))
-        words = r"\s+".join(map(re.escape, self.phrase.split()))
-        return bool(re.search(rf"(?<!\w)(?<!\w[.@-]){words}(?!\w|[.@-]\w)", text, re.IGNORECASE))
+        return has_words(text, self.phrase) if self.is_exact else has_phrase(stems(text), stems(self.phrase))
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ class PageSignature(NamedTuple):
 
     def likeness(self, other: PageSignature) -> float:
         """Near 1 for the same view of the same site."""
-        return (_dice(self.names, other.names) + _dice(self.paths, other.paths)) / 2
+        return (dice(self.names, other.names) + dice(self.paths, other.paths)) / 2
 
     def kinship(self, other: PageSignature) -> float:
         """Near 1 for any two pages of one site, and for one page with other data or another layout."""
@@ -141,7 +138,7 @@ class Landmarks:
             return sorted(found, key=lambda each: -each.fit)
         # In a list whose entries have all changed, as with search results, the place is all that is left to go by.
         peer_names = {peer.label for peer in self._peers.get(landmark.path, ())}
-        is_other_content = not landmark.has_twin and _dice(peer_names, landmark.peer_names) < 0.5
+        is_other_content = not landmark.has_twin and dice(peer_names, landmark.peer_names) < 0.5
         return self._by_place(landmark, _FIT_BY_PLACE) if is_other_content and len(landmark.peer_names) > 1 else []
 
     def _by_place(self, landmark: Landmark, fit: float) -> list[Found]:
@@ -158,10 +155,10 @@ class Landmarks:
     def _fit(self, element: Element, landmark: Landmark, name_fit: float) -> float:
         fits = {
             "name": max(name_fit, 0.8) + name_fit / 100 if landmark.name_needs else name_fit,
-            "spelling": _dice(set(self._names(element)), set(landmark.names)),
-            "row": _dice(set(stems(self._row(element))), set(stems(landmark.row))),
-            "markup": _dice(_markup(element), landmark.markup),
-            "path": _dice(set(enumerate(self._path(element.node)[::-1])), set(enumerate(landmark.path[::-1]))),
+            "spelling": dice(set(self._names(element)), set(landmark.names)),
+            "row": dice(set(stems(self._row(element))), set(stems(landmark.row))),
+            "markup": dice(_markup(element), landmark.markup),
+            "path": dice(set(enumerate(self._path(element.node)[::-1])), set(enumerate(landmark.path[::-1]))),
             "place": self._places[element] == landmark.place,
         }
         kind = (1 if element.role == landmark.role else 0.85) * (
@@ -234,15 +231,9 @@ def _holds_others(element: Element) -> bool:
 
 
 def _name_fit(wanted: Sequence[str], names: Sequence[str]) -> float:
-    fits = [_dice(set(_words(one)), set(_words(other))) for one, other in zip(wanted, names, strict=True)]
+    fits = [dice(set(_words(one)), set(_words(other))) for one, other in zip(wanted, names, strict=True)]
     # Two fields with no words of their own are not alike for that.
     return max(fits) if wanted[-1] and wanted[0] == wanted[-1] else fits[0] * 0.9 + max(fits) * 0.1
-
-
-def _dice(ours: Collection[object], theirs: Collection[object]) -> float:
-    """The share that two sets have in common. Two empty ones are equal."""
-    total = len(ours) + len(theirs)
-    return 2 * sum(each in theirs for each in ours) / total if total else 1.0
 
 
 def _overlap(ours: Collection[object], theirs: Collection[object]) -> float:

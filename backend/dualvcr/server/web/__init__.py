@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from flask import Blueprint, Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from dualvcr.server.web import data, runs, sessions, sign_in, steps, team
-from dualvcr.server.web.context import PREFIX, Backend
+from dualvcr.server.web import data, reruns, runs, sessions, sign_in, steps, team
+from dualvcr.server.web.context import PREFIX, Backend, is_owner
 from dualvcr_db.review import NotFoundError
 from dualvcr_replay.errors import UserError
 
@@ -28,11 +28,12 @@ def add_web_app(app: Flask, backend: Backend) -> None:
     app.extensions["dualvcr"] = backend
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_UPLOAD
     web = Blueprint("web", __name__, url_prefix=PREFIX, template_folder="templates", static_folder="static")
-    for module in (sign_in, sessions, steps, team, data, runs):
+    for module in (sign_in, sessions, steps, team, data, runs, reruns):
         web.register_blueprint(module.pages)
     web.before_request(sign_in.require_member)
     web.add_app_template_filter(_moment, "moment")
     web.add_app_template_filter(_percent, "percent")
+    web.add_app_template_global(is_owner)
     app.register_blueprint(web)
     app.add_url_rule("/", view_func=sign_in.landing)
     app.register_error_handler(UserError, _explain)

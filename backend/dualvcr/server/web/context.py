@@ -10,7 +10,8 @@ from flask import abort, current_app, g
 from dualvcr.server.access import Access
 from dualvcr.server.inference import Inference
 from dualvcr.server.replays import Replays
-from dualvcr_db.members import Member
+from dualvcr.server.reruns import Reruns
+from dualvcr_db.members import OWNER, Member
 from dualvcr_db.store import Store
 
 PREFIX = "/review"
@@ -26,6 +27,10 @@ class Backend:
     def replays(self) -> Replays:
         return Replays(self.store)
 
+    @cached_property
+    def reruns(self) -> Reruns:
+        return Reruns(self.store)
+
 
 def backend() -> Backend:
     found: Backend = current_app.extensions["dualvcr"]
@@ -35,6 +40,10 @@ def backend() -> Backend:
 def member() -> Member:
     found: Member = g.member
     return found
+
+
+def is_owner() -> bool:
+    return member() == OWNER
 
 
 def require_reviewer() -> None:

@@ -16,7 +16,7 @@ from dualvcr_replay.scoring.summary import ASSISTED_WARNING
 pages = Blueprint("runs", __name__, url_prefix="/runs")
 pages.before_request(require_reviewer)
 
-_REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 @pages.get("")
@@ -45,7 +45,7 @@ def stop() -> ResponseReturnValue:
 @pages.get("/<name>/report")
 def report(name: str) -> Response:
     response = send_file(_finished(name).report, "text/html", as_attachment="download" in request.args)
-    response.headers["Content-Security-Policy"] = _REPORT_POLICY
+    response.headers["Content-Security-Policy"] = REPORT_POLICY
     return response
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from flask import Blueprint, render_template, request
 
-from dualvcr.server.web.context import backend, member
+from dualvcr.server.web.context import backend, is_owner, member
 from dualvcr_db.listing import Selection
 
 pages = Blueprint("sessions", __name__)
@@ -22,10 +23,23 @@ def listed() -> str:
     last = max(math.ceil(total / _PAGE_SIZE), 1)
     page = min(max(request.args.get("page", 1, int), 1), last)
     sessions = store.sessions(selection, range((page - 1) * _PAGE_SIZE, page * _PAGE_SIZE))
-    filters = {
-        name: value for name in ("q", "state", "flagged", "blind", "annotator") if (value := request.args.get(name))
-    }
-    return render_template("sessions.html", sessions=sessions, total=total, page=page, last=last, filters=filters)
+    reruns = backend().reruns
+    return render_template(
+        "sessions.html",
+        sessions=sessions,
+        total=total,
+        page=page,
+        last=last,
+        filters=filters(),
+        rerunning=reruns.pending(),
+        error=is_owner() and reruns.refusal(),
+    )
+
+
+def filters() -> dict[str, Any]:
+    """Those of the request, to be carried to the next page."""
+    names = "q", "state", "flagged", "blind", "annotator", "source", "rerun"
+    return {name: value for name in names if (value := request.values.get(name))}
 
 
 def chosen_sessions() -> Selection:
@@ -41,5 +55,7 @@ def chosen_sessions() -> Selection:
         websites=list(filter(None, [field("website")])),
         annotators=list(filter(None, [field("annotator")])),
         search=field("q"),
+        source=field("source"),
+        rerun=field("rerun"),
     )
     return selection if member().is_reviewer else replace(selection, annotators=[member().name])

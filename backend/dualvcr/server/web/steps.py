@@ -47,6 +47,9 @@ def shown(number: int, position: int, error: str = "") -> str:
         flags_of=flags.of,
         flag_meanings=flags.MEANINGS,
         operations=OPERATIONS,
+        rerun=backend().store.reruns.latest(visit.session.id),
+        is_rerunning=visit.session.id in backend().reruns.pending(),
+        rerun_refusal=backend().reruns.refusal(visit.session.id),
         error=error,
     )
 

@@ -1,21 +1,34 @@
-"""BrowserGym's actions, such as `fill('12', 'Oslo')`, as ours. They are parsed, and never run."""
+"""BrowserGym's actions, such as `fill('12', 'Oslo')`, as ours and back. They are parsed, and never run."""
 
 from __future__ import annotations
 
 import ast
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dualvcr_replay.episode.operations import CLICK, DONE, DRAG, ENTER, HOVER, PRESS, SCROLL, SELECT, TYPE
+from dualvcr_replay.episode.operations import (
+    CLICK,
+    DONE,
+    DRAG,
+    ENTER,
+    HOVER,
+    PRESS,
+    SCROLL,
+    SCROLL_DIRECTIONS,
+    SELECT,
+    TYPE,
+)
+from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
 
 _LONGEST_ACTION = 100_000
 _CALL = re.compile(r"\s*(\w+)\s*+(?:\((.*))?", re.DOTALL)
 _BID = re.compile(r"""["']([a-z]*\d+)["'\\]*""")
 _BID_AND_TEXT = re.compile(r"""["']([a-z]*\d+)["'], ?["'](.*)["']""", re.DOTALL)
+_SCROLLED = 0.8
 _ENDINGS = ("stop", "send_msg_to_user", "report_infeasible")
 
 
@@ -40,6 +53,29 @@ def parse_action(source: str) -> Performed | None:
         return _call(name, inside)
     action = _repaired(name, inside.removesuffix(")"))
     return Performed(action, is_repaired=True) if action else None
+
+
+def action_source(action: Action, bids: Mapping[str, str], tabs: Sequence[str], viewport: Box) -> str | None:
+    """None if BrowserGym cannot do it. It answers dialogs itself, and a model may not choose a file to upload."""
+    bid, value = bids.get(action.element or ""), action.value
+    across, down = SCROLL_DIRECTIONS.get(value, (0, 0))
+    calls: dict[str, tuple[object, ...]] = {
+        CLICK: ("click", bid),
+        TYPE: ("fill", bid, value),
+        SELECT: ("select_option", bid, value),
+        HOVER: ("hover", bid),
+        ENTER: ("press", bid, "Enter"),
+        PRESS: ("press", bid, value) if bid else ("keyboard_press", value),
+        SCROLL: ("scroll", round(across * _SCROLLED * viewport.width), round(down * _SCROLLED * viewport.height)),
+        DRAG: ("drag_and_drop", bid, bids.get(action.destination or "")),
+        "BACK": ("go_back",),
+        "FORWARD": ("go_forward",),
+        "GOTO": ("goto", value if value.startswith(("http://", "https://")) else None),
+        "SWITCH_TAB": ("tab_focus", list(tabs).index(value) if value in tabs else None),
+        DONE: ("send_msg_to_user", value or "Done."),
+    }
+    name, *arguments = calls.get(action.op, ("", None))
+    return None if None in arguments else f"{name}({', '.join(map(repr, arguments))})"
 
 
 def _repaired(name: str, inside: str) -> Action | None:

@@ -1,4 +1,4 @@
-// What every page does: signing in from a link, keyboard shortcuts, confirmations, and following a replay.
+// What every page does: signing in from a link, keyboard shortcuts, confirmations, and following a replay or a rerun.
 
 const FOLLOW_MS = 1000;
 

@@ -1,0 +1,323 @@
+"""Performing an action on a Playwright page, with real presses and keys."""
+
+from __future__ import annotations
+
+import base64
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from playwright.sync_api import ElementHandle, Error, FileChooser, Position, TimeoutError
+from pydantic import BaseModel, Field
+
+from dualvcr.browser.driver import ask, ask_for_element
+from dualvcr.browser.navigation import navigating
+from dualvcr.browser.observing import LiveElement, Observation, look
+from dualvcr.browser.tabs import Tabs
+from dualvcr.browser.uploads import files_named
+from dualvcr_replay.episode.episode import Step
+from dualvcr_replay.episode.operations import (
+    ANSWERS_TO_DIALOGS,
+    CLICK,
+    DONE,
+    ENTER,
+    OPERATIONS,
+    SELECT,
+    TYPE,
+    needs_element,
+    takes_element,
+)
+from dualvcr_replay.errors import UserError, first_line
+from dualvcr_replay.matching.description import describe
+from dualvcr_replay.matching.finder import is_still
+from dualvcr_replay.sample.geometry import Box, Point
+from dualvcr_replay.sample.model import MASK, Action
+
+_DRAG_STAGES = 5
+_OBSTACLES = {
+    "intercepts pointer events": "another element covers it",
+    "not enabled": "it is disabled",
+    "not editable": "it cannot be edited",
+    "not visible": "it is not visible",
+    "outside of the viewport": "it cannot be brought into sight",
+    "not stable": "it keeps moving",
+}
+
+
+class PageChangedError(UserError):
+    """The element is no longer what it was when the page was looked at. Nothing was done."""
+
+    def __init__(self) -> None:
+        super().__init__("the page has changed since it was observed, so nothing was done; observe it again")
+
+
+class _Facts(BaseModel):
+    role: str = ""
+    name: str = ""
+    caption: str = ""
+    shown_value: str = Field(alias="shownValue")
+    """The action's value as it may be recorded."""
+    entry: Literal["choose", "refuse", "set", "open", "type"] | None = None
+    options: list[int] = []
+
+
+@dataclass(frozen=True)
+class Actor:
+    tabs: Tabs
+    seconds: float
+    """How long an element may take to become usable."""
+    files: Path | None = None
+
+    def perform(self, seen: Observation, action: Action, distance: float | None = None) -> Step:
+        """Give the step that a recording of it would hold. It does not wait for the page's answer."""
+        if action.op not in OPERATIONS:
+            raise UserError(f"{action.op} is no operation; use one of {', '.join(OPERATIONS)}")
+        step = Step(str(uuid4()), seen.capture, _checked(action, seen), screenshot=seen.screenshot, distance=distance)
+        step = replace(step, at=time.time_ns() // 1_000_000)
+        if action.op in ANSWERS_TO_DIALOGS:
+            return self._answer_dialog(step)
+        if action.op != DONE and self.tabs.waiting_dialog():
+            raise UserError("a dialog is waiting; answer it with ACCEPT or DISMISS first")
+        try:
+            return _Performance(self, seen, step).run()
+        except Error as error:
+            raise _explained(error, action.op) from None  # Playwright's log would quote a typed secret.
+
+    def recordable(self, text: str, question: str = "") -> str:
+        """With its secrets masked by the page's own rules. If the page cannot be asked, all of it is."""
+        with suppress(Error):
+            return text and str(ask(self.tabs.front.main_frame, "masked", text, question, seconds=self.seconds))
+        return MASK
+
+    def _answer_dialog(self, step: Step) -> Step:
+        if not (dialog := self.tabs.take_dialog()):
+            raise UserError(f"there is no dialog to {step.action.op.lower()}")
+        self.tabs.note_action()
+        if step.action.op == "ACCEPT":
+            dialog.accept(step.action.value)
+        else:
+            dialog.dismiss()
+        value = self.recordable(step.action.value, dialog.message)
+        return replace(step, action=replace(step.action, value=value), message=dialog.message)
+
+
+@dataclass
+class _Performance:
+    """One action, from the check of its element to the last key."""
+
+    actor: Actor
+    seen: Observation
+    step: Step
+    facts: _Facts = field(init=False)
+
+    def run(self) -> Step:
+        action, tabs = self.step.action, self.actor.tabs
+        for element in filter(None, (action.element, action.destination)):
+            _check_unchanged(self.seen, int(element))
+        is_edit = action.op in (TYPE, SELECT)
+        if action.element:
+            self.facts = _Facts.model_validate(self._ask("facts", is_edit, action.value))
+        else:
+            self.facts = _Facts(shownValue=self.actor.recordable(action.value))
+        tabs.note_action()
+        try:
+            self._ways()[action.op]()
+        except TimeoutError:
+            # Playwright's press does not return while the dialog that it has opened is waiting.
+            if not tabs.waiting_dialog():
+                raise
+        except Error:
+            if not self.seen.tab.is_closed():  # As after a press on a popup's Close button.
+                raise
+        tabs.note_activity()
+        named = self.facts.model_dump(include={"role", "name", "caption"})
+        return replace(self.step, action=replace(action, value=self.facts.shown_value), **named)
+
+    def _ways(self) -> dict[str, Callable[[], object]]:
+        tab, value = self.seen.tab, self.step.action.value
+        return {
+            "CLICK": self._click,
+            "TYPE": self._edit,
+            "SELECT": self._edit,
+            "HOVER": lambda: self._part("pressedPart").hover(position=self._aim(), timeout=self._timeout),
+            "ENTER": self._press,
+            "PRESS": self._press,
+            "SCROLL": self._scroll,
+            "DRAG": self._drag,
+            "UPLOAD": self._upload,
+            "BACK": lambda: navigating("go back", lambda: tab.go_back(wait_until="commit")),
+            "FORWARD": lambda: navigating("go forward", lambda: tab.go_forward(wait_until="commit")),
+            "RELOAD": lambda: navigating("reload", lambda: tab.reload(wait_until="commit")),
+            "GOTO": lambda: navigating(f"open {value}", lambda: tab.goto(self._address(), wait_until="commit")),
+            "SWITCH_TAB": self._switch_tab,
+            "DONE": lambda: None,
+        }
+
+    def _click(self) -> None:
+        action, tab = self.step.action, self.seen.tab
+        self.actor.tabs.take_chooser()
+        if action.element:
+            self._part("pressedPart").click(position=self._aim(), no_wait_after=True, timeout=self._timeout)
+        elif spot := ask(tab.main_frame, "bareSpot", action.point):
+            tab.mouse.click(*spot)
+        else:
+            raise UserError("a control lies where the background was to be pressed, so nothing was done")
+
+    def _edit(self) -> None:
+        value, entry, timeout = self.step.action.value, self.facts.entry, self._timeout
+        if entry in (None, "refuse"):
+            raise UserError("the field takes no value of that form" if entry else "the element takes no value")
+        if entry == "choose" and not self.facts.options:
+            raise UserError(f'the list has no option "{self.facts.shown_value}"')
+        field = self._part("fieldPart")
+        if entry == "choose":
+            field.focus()
+            field.select_option(index=self.facts.options, timeout=timeout)
+            return
+        if entry == "open":
+            field.click(no_wait_after=True, timeout=timeout)
+        # Filling fires no key events, and many fields that suggest listen to nothing else.
+        last_key = value[-1:] if entry != "set" and value[-1:].isalnum() else ""
+        field.fill(value.removesuffix(last_key), timeout=timeout)
+        self.seen.tab.keyboard.type(last_key)
+
+    def _press(self) -> None:
+        action = self.step.action
+        keys = "Enter" if action.op == ENTER else action.value.strip()
+        if action.element:
+            part = self._part("fieldPart" if action.op == ENTER else "elementOf")
+            part.press(keys, no_wait_after=True, timeout=self._timeout)
+        else:
+            self.seen.tab.keyboard.press(keys)
+
+    def _scroll(self) -> None:
+        action = self.step.action
+        frame, handle = (self._live.frame, self._live.handle) if action.element else (self.seen.tab.main_frame, None)
+        distance = ask(frame, "scrollFrom", handle, action.value.strip().lower(), self.step.distance)
+        if distance is None:
+            raise UserError("a scroll goes up, down, left or right")
+        self.step = replace(self.step, distance=distance)
+
+    def _drag(self) -> None:
+        action, mouse, source = self.step.action, self.seen.tab.mouse, self._part("elementOf")
+        if action.destination is None and action.drop_point is None:
+            raise UserError("a drag needs a destination or a drop point")
+        source.hover(position=self._aim(), timeout=self._timeout)
+        anchor = int(action.destination or str(action.element))
+        # Once it is held, the source may move. So the end is worked out first, unless it has to be scrolled to.
+        end = self._on_screen(anchor, action.drop_point)
+        mouse.down()
+        if action.destination:
+            ask(self.seen.elements[anchor].frame, "reveal", self.seen.elements[anchor].handle)
+            end = self._on_screen(anchor, action.drop_point)
+        mouse.move(*end, steps=_DRAG_STAGES)
+        mouse.move(*end)  # A drop target is told only by the second move over it.
+        mouse.up()
+
+    def _upload(self) -> None:
+        tabs, files = self.actor.tabs, files_named(self.step.action.value, self.actor.files)
+        if field := ask_for_element(self._live.frame, "filePart", self._live.handle):
+            field.set_input_files(files, timeout=self._timeout)
+        elif chooser := tabs.take_chooser() or self._opened_chooser():
+            chooser.set_files(files, timeout=self._timeout)
+        else:
+            dropped = [
+                {"name": each["name"], "type": each["mimeType"], "base64": base64.b64encode(each["buffer"]).decode()}
+                for each in files
+            ]
+            self._ask("dropFiles", dropped)
+
+    def _opened_chooser(self) -> FileChooser | None:
+        if self.seen.indexed.kind(int(str(self.step.action.element))) == "control":
+            self._click()
+            self.actor.tabs.settle()
+        return self.actor.tabs.take_chooser()
+
+    def _switch_tab(self) -> None:
+        """A tab that is not open is opened."""
+        tabs, address = self.actor.tabs, self.step.action.value
+        known = (each for each in (*tabs.open, *self.seen.tab.context.pages) if each != self.seen.tab)
+        if tab := next((each for each in known if each.url == address), None):
+            tabs.turn_to(tab)
+            return
+        address = self._address()
+        tabs.add(self.seen.tab.context.new_page())
+        navigating(f"open {address}", lambda: tabs.front.goto(address, wait_until="commit"))
+
+    def _address(self) -> str:
+        """A page on the web must not be able to talk a model into opening a file, or running a script."""
+        address = self.step.action.value.strip()
+        allowed = ("http", "https", *("file",) * self.seen.snapshot.url.startswith("file:"))
+        with suppress(ValueError):
+            if urlsplit(address).scheme in allowed:
+                return address
+        raise UserError(f"{address[:200]!r} is no web address")
+
+    def _aim(self) -> Position | None:
+        action = self.step.action
+        box = self.seen.indexed.box(int(str(action.element)))
+        wished = box.shares_of(action.point) if box and action.point and box.holds(action.point) else None
+        position: Position | None = self._ask("aim", wished)
+        return position
+
+    def _on_screen(self, element: int, point: Point | None) -> Point:
+        """Where a point of the snapshot is now, going by an element that it moves with. With none, its middle."""
+        live, then = self.seen.elements[element], self.seen.indexed.box(element)
+        handle = ask_for_element(live.frame, "elementOf", live.handle)
+        if not then or not (rect := handle and handle.bounding_box()):
+            raise PageChangedError
+        now = Box(rect["x"], rect["y"], rect["width"], rect["height"])
+        return (point[0] + now.x - then.x, point[1] + now.y - then.y) if point else now.centre
+
+    def _ask(self, function: str, *arguments: object) -> Any:
+        return ask(self._live.frame, function, self._live.handle, *arguments)
+
+    def _part(self, function: str) -> ElementHandle:
+        if not (handle := ask_for_element(self._live.frame, function, self._live.handle)):
+            raise PageChangedError
+        return handle
+
+    @property
+    def _live(self) -> LiveElement:
+        return self.seen.elements[int(str(self.step.action.element))]
+
+    @property
+    def _timeout(self) -> float:
+        return 1000 * self.actor.seconds
+
+
+def _checked(action: Action, seen: Observation) -> Action:
+    """Without what its operation has no use for. A click with a point and no element is one on the background."""
+    if not takes_element(action.op):
+        return Action(None, action.op, action.value, action.score)
+    for each in (action.element, action.destination):
+        if each is not None and not (isinstance(each, str) and seen.capture.markup(each)):
+            raise UserError(f"the sample has no element {each!r}")
+    if action.element is None and needs_element(action.op) and not (action.op == CLICK and action.point):
+        raise UserError(f"{action.op} needs an element")
+    return action
+
+
+def _check_unchanged(seen: Observation, element: int) -> None:
+    """It must be the very node, with the same name, in the same row: a list may have given the node to other data."""
+    live = seen.elements[element]
+    if live.frame.is_detached():
+        raise PageChangedError
+    if seen.is_current(live):
+        return
+    now = look(seen.tab)
+    index = now.index_of(live)
+    if index is None or not is_still(describe(seen.indexed, element), now.indexed, index):
+        raise PageChangedError
+
+
+def _explained(error: Error, op: str) -> UserError:
+    if "not attached to the DOM" in error.message or "the element has gone" in error.message:
+        return PageChangedError()
+    obstacles = (cause for sign, cause in _OBSTACLES.items() if sign in error.message)
+    return UserError(f"{op} failed: {next(obstacles, first_line(error).partition(': ')[2] or first_line(error))}")

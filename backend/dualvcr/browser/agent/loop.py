@@ -1,0 +1,142 @@
+"""Look, ask the model, act, until there is a reason to stop."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from playwright.sync_api import Error
+
+from dualvcr.browser.acting import Actor, PageChangedError
+from dualvcr.browser.agent.sites import SiteLimit
+from dualvcr.browser.api import SECONDS_FOR_AN_ELEMENT, sample_of
+from dualvcr.browser.observing import Observation, look_with_picture
+from dualvcr.browser.tabs import Tabs
+from dualvcr_replay.episode.assistance import Assistance, Offered
+from dualvcr_replay.episode.cases import History
+from dualvcr_replay.episode.episode import Step
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE
+from dualvcr_replay.errors import UserError, first_line
+from dualvcr_replay.matching.effects import shown_on
+from dualvcr_replay.sample.masks import ValueMask, masked_text
+from dualvcr_replay.sample.model import MASK, Action, Model, Prediction
+
+Reason = Literal["done", "max_steps", "loop", "not_sure", "no_action", "left_site", "failed", "interrupted"]
+
+_REPEATS = 2
+"""How often the same action may be taken on the same page."""
+_ATTEMPTS = 3
+_SHORTEST_SECRET = 6
+"""As in the extension: masking a shorter one everywhere would damage other text."""
+
+Adviser = Callable[[Sequence[Offered]], int | None]
+"""Shown the options of a model that is not sure, it gives the place of the one to take, or None to stop."""
+
+
+class Stop(NamedTuple):
+    reason: Reason
+    detail: str = ""
+
+
+@dataclass
+class Agent:
+    model: Model
+    model_name: str
+    task: str
+    tabs: Tabs
+    sites: SiteLimit
+    adviser: Adviser | None = None
+    files: Path | None = None
+    on_step: Callable[[Step], None] = lambda _: None
+    interrupted: threading.Event = field(default_factory=threading.Event)
+    steps: list[Step] = field(default_factory=list)
+    masks: list[ValueMask] = field(default_factory=list)
+    """For the secrets that it has typed."""
+    _seen: Observation | None = None
+    _taken: Counter[object] = field(default_factory=Counter)
+
+    def run(self, most_steps: int) -> Stop:
+        changes_in_a_row = 0
+        while len(self.steps) < most_steps:
+            try:
+                stop, changes_in_a_row = self._next_step(), 0
+            except PageChangedError as error:
+                changes_in_a_row += 1
+                stop = Stop("failed", str(error)) if changes_in_a_row == _ATTEMPTS else None
+            except (UserError, Error) as error:
+                stop = Stop("failed", first_line(error))
+            if stop := self._outside_reason() or stop:
+                return stop
+        return Stop("max_steps")
+
+    def masked(self, text: str) -> str:
+        return masked_text(text, self.masks)
+
+    def _outside_reason(self) -> Stop | None:
+        if self.interrupted.is_set():
+            return Stop("interrupted")
+        return Stop("left_site", self.sites.refused) if self.sites.refused else None
+
+    def _next_step(self) -> Stop | None:
+        self.tabs.settle()
+        dialog = self.tabs.waiting_dialog()
+        # A page cannot be read while it shows a dialog.
+        seen = self._seen = self._seen if dialog and self._seen else look_with_picture(self.tabs.front, self.masks)
+        history = History.of_lines(step.description for step in self.steps)
+        sample = sample_of(seen, self.task, history, dialog.message if dialog else None)
+        prediction = self.model.predict(sample)
+        if prediction.failure:
+            return Stop("failed", f"the call failed: {prediction.failure}")
+        options = _options(prediction, is_dialog_open=dialog is not None)
+        if not options:
+            return Stop("no_action")
+        is_sure = prediction.is_sure and not prediction.nothing_fits and options[0] == prediction.action
+        options = [each.aimed_on(sample.page) for each in options]
+        place = 0 if is_sure else self.adviser([_offered(each, seen) for each in options]) if self.adviser else None
+        return Stop("not_sure") if place is None else self._outside_reason() or self._take(options, place, seen)
+
+    def _take(self, options: Sequence[Action], place: int, seen: Observation) -> Stop | None:
+        action = options[place]
+        situation = seen.snapshot.url, seen.snapshot.viewport, shown_on(seen.indexed)
+        attempt = situation, action.element, action.op, action.value, action.point
+        if self._taken[attempt] == _REPEATS:
+            return Stop("loop")
+        if action.op == "UPLOAD" and self.files is None:
+            return Stop("failed", "the model asked for an upload; give --files, the folder that it may take files from")
+        step = Actor(self.tabs, SECONDS_FOR_AN_ELEMENT, self.files).perform(seen, action)
+        self._taken[attempt] += 1
+        if MASK in step.action.value and len(action.value) >= _SHORTEST_SECRET:
+            self.masks.append(ValueMask(action.value))
+        # Only the action that was taken is kept: the values of the others have not been checked for secrets.
+        offered = _offered(step.action, seen).model_copy(update={"taken": True})
+        self.steps.append(replace(step, assistance=Assistance("accepted", self.model_name, (offered,))))
+        self.on_step(self.steps[-1])
+        if action.op == DONE:
+            return Stop("done")
+        self.tabs.settle()
+        return None
+
+
+def _options(prediction: Prediction, *, is_dialog_open: bool) -> list[Action]:
+    """Its action first. Most models know nothing of dialogs, and then Cancel is the first thing to try."""
+    options = list(dict.fromkeys(filter(None, (prediction.action, *prediction.suggestions))))
+    if not is_dialog_open:
+        return options if prediction.action else []
+    answers = [each for each in options if each.op in ANSWERS_TO_DIALOGS]
+    return answers or [Action(None, "DISMISS", score=0), Action(None, "ACCEPT", score=0)]
+
+
+def _offered(action: Action, seen: Observation) -> Offered:
+    element = action.element if action.element and seen.capture.markup(action.element) else None
+    naming = seen.capture.naming(element) if element else None
+    return Offered(
+        node=int(element) if element else None,
+        text=(naming.name or naming.caption or naming.role) if naming else "",
+        op=action.op,
+        value=action.value,
+        score=min(max(action.score, 0), 1),
+    )

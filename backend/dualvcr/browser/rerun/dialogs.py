@@ -1,0 +1,51 @@
+"""Answering dialogs as the recording did. They open in the middle of an action, so the answers wait beforehand."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from playwright.sync_api import Dialog, Error
+
+from dualvcr.browser.rerun.plan import Move
+from dualvcr.browser.rerun.results import Status
+from dualvcr_replay.matching.wording import Kinship, comparable, kinship
+
+
+class DialogAnswers:
+    def __init__(self, reword: Callable[[str], str]) -> None:
+        self.outcomes: deque[tuple[Status, str]] = deque()
+        """One for each expected dialog that has opened."""
+        self.unexpected: list[str] = []
+        """The questions that the recording has no answer to. They were dismissed."""
+        self._reword = reword
+        self._due: deque[Move] = deque()
+
+    def expect(self, moves: Iterable[Move]) -> None:
+        self._due = deque(moves)
+
+    def answer(self, dialog: Dialog) -> None:
+        with suppress(Error):  # The page may have gone.
+            if dialog.type == "beforeunload":
+                dialog.accept()
+            elif self._due:
+                self.outcomes.append(self._answer_as(self._due.popleft(), dialog))
+            else:
+                self.unexpected += [dialog.message] * (dialog.type != "alert")
+                dialog.dismiss()
+
+    def _answer_as(self, move: Move, dialog: Dialog) -> tuple[Status, str]:
+        """OK is pressed only for the recorded question: "Delete Bob?" is not "Delete Ann?"."""
+        expected = self._reword(move.step.message)
+        is_same = comparable(expected) == comparable(dialog.message)
+        is_harmless = dialog.type == "alert" or move.op == "DISMISS"
+        may_answer = is_same or is_harmless or kinship(expected, dialog.message) in (Kinship.SAME, Kinship.PARTLY)
+        if may_answer and move.op == "ACCEPT":
+            dialog.accept(move.value)
+        else:
+            dialog.dismiss()
+        says = f'the dialog says "{dialog.message[:200]}"'
+        return (
+            ("same", "") if is_same else ("healed", says) if may_answer else ("failed", f"{says}, so it was dismissed")
+        )

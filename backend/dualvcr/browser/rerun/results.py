@@ -1,0 +1,62 @@
+"""What came of a rerun. No secret is in it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.screenshot import Screenshot
+
+Status = Literal["same", "healed", "failed", "skipped"]
+
+
+class Picture(NamedTuple):
+    screenshot: Screenshot
+    boxes: Sequence[Box] = ()
+    """Of the element that was used, or of those that fitted equally."""
+
+
+@dataclass(frozen=True)
+class StepResult:
+    op: str
+    action: str
+    """As a line of history."""
+    status: Status
+    note: str = ""
+    """What had changed, or why it failed or was skipped."""
+    recorded: Picture | None = None
+    before: Picture | None = None
+
+
+@dataclass(frozen=True)
+class EpisodeResult:
+    id: str
+    task: str
+    steps: Sequence[StepResult]
+    reason: str = ""
+    """Why it did not pass."""
+    notes: Sequence[str] = ()
+    seconds: float = 0
+    address: str = ""
+    last_picture: Picture | None = None
+    was_started: bool = True
+
+    @property
+    def passed(self) -> bool:
+        return not self.reason
+
+    @property
+    def state(self) -> Literal["passed", "failed", "not started"]:
+        return "passed" if self.passed else "failed" if self.was_started else "not started"
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(step.status for step in self.steps)
+
+    def as_json(self) -> dict[str, Any]:
+        steps = [{name: getattr(step, name) for name in ("op", "status", "action", "note")} for step in self.steps]
+        about = {name: getattr(self, name) for name in ("id", "task", "passed", "reason", "notes", "seconds")}
+        return {**about, "steps": steps}

@@ -1,0 +1,65 @@
+"""The values that a recording has masked. They are held in memory, and masked again in all that is written."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.masks import ValueMask, masked_text
+from dualvcr_replay.sample.model import MASK
+
+VARIABLE_PREFIX = "DUALVCR_SECRET_"
+
+_MASKED_PART = re.compile(rf"(?:(?<=[?&#;])([\w.-]+)=)?{re.escape(MASK)}")
+_LONGEST_NAME = 40
+
+
+def parts_of(value: str, name: str) -> Iterator[tuple[str, str | None]]:
+    """The value as runs of plain text, each with the variable that gives the masked part after it.
+
+    The variable is called after the field, or in an address after the parameter.
+    """
+    end = 0
+    for match in _MASKED_PART.finditer(value):
+        words = re.findall(r"[A-Z0-9]+", (match[1] or name)[:_LONGEST_NAME].upper())
+        yield value[end : match.end() - len(MASK)], VARIABLE_PREFIX + ("_".join(words) or "VALUE")
+        end = match.end()
+    yield value[end:], None
+
+
+@dataclass
+class Secrets:
+    ask: Callable[[str], str] | None = None
+    """Given a variable that is not set, it gets the value from a person."""
+    _given: dict[str, str] = field(default_factory=dict, repr=False)
+    _masks: dict[str, ValueMask] = field(default_factory=dict, repr=False)
+
+    def filled(self, value: str, name: str) -> str:
+        return "".join(
+            text + (self._value_of(variable) if variable else "") for text, variable in parts_of(value, name)
+        )
+
+    def add(self, secret: str) -> None:
+        if secret.strip():
+            self._masks[secret] = ValueMask(secret)
+
+    @property
+    def masks(self) -> list[ValueMask]:
+        """Longest first, as one secret may hold another."""
+        return [self._masks[secret] for secret in sorted(self._masks, key=len, reverse=True)]
+
+    def masked(self, text: str) -> str:
+        return masked_text(text, self.masks)
+
+    def _value_of(self, variable: str) -> str:
+        if variable not in self._given:
+            if variable not in os.environ and not self.ask:
+                raise UserError(f"a value was masked; set {variable} to it")
+            self._given[variable] = (
+                self.ask(variable) if self.ask and variable not in os.environ else os.environ[variable]
+            )
+            self.add(self._given[variable])
+        return self._given[variable]

@@ -1,0 +1,1 @@
+"""Writing an episode as a Playwright program."""

@@ -1,0 +1,60 @@
+"""Starting reruns, and reading their reports."""
+
+from __future__ import annotations
+
+from flask import Blueprint, Response, abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dualvcr.browser.rerun.addresses import origin_of
+from dualvcr.server.web.context import backend, is_owner, member, require_reviewer
+from dualvcr.server.web.runs import REPORT_POLICY
+from dualvcr.server.web.sessions import chosen_sessions, filters
+from dualvcr_replay.errors import UserError
+
+pages = Blueprint("reruns", __name__, url_prefix="/reruns")
+
+_MOST_SESSIONS = 500
+
+
+@pages.before_request
+def _guard() -> None:
+    require_reviewer()
+    if request.method == "POST" and not is_owner():
+        abort(403, "Only the owner can start a rerun, since it acts from the server's machine.")
+
+
+@pages.post("")
+def start_listed() -> ResponseReturnValue:
+    sessions = backend().store.sessions(chosen_sessions())
+    ids = [each.id for each in sessions if each.is_exported and each.status != "recording"]
+    if not 0 < len(ids) <= _MOST_SESSIONS:
+        raise UserError(f"{len(ids):,} finished sessions meet those filters. Choose 1 to {_MOST_SESSIONS}.")
+    backend().reruns.start(ids, _address())
+    return redirect(url_for("web.sessions.listed", **filters()), 303)
+
+
+@pages.post("/<int(max=2147483647):number>")
+def start(number: int) -> ResponseReturnValue:
+    session = backend().store.review.visit(member(), number, 1).session
+    if session.id not in backend().reruns.pending():  # A double click is one rerun.
+        backend().reruns.start([session.id], _address())
+    return redirect(url_for("web.steps.shown", number=number, position=request.form.get("position", 1, int)), 303)
+
+
+@pages.post("/stop")
+def stop() -> ResponseReturnValue:
+    backend().reruns.stop()
+    return redirect(url_for("web.sessions.listed"), 303)
+
+
+@pages.get("/<int(max=2147483647):number>")
+def report(number: int) -> Response:
+    page = backend().store.reruns.report(number) or abort(404, "This session has no report. An edit removes it.")
+    return Response(page, mimetype="text/html", headers={"Content-Security-Policy": REPORT_POLICY})
+
+
+def _address() -> str:
+    address = request.form.get("url", "").strip()
+    if address and not (address.isprintable() and origin_of(address).startswith("http")):
+        raise UserError("The address to start at must begin with http:// or https://.")
+    return address
