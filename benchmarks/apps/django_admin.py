@@ -60,6 +60,20 @@ def application(folder: Path) -> Any:
     return StaticFilesHandler(get_wsgi_application())
 
 
+def reset() -> None:
+    """Undo what the scripts have done. Sessions stay."""
+    from django.contrib.admin.models import LogEntry
+    from django.contrib.auth.models import Group, User
+
+    for rows in (
+        LogEntry.objects,
+        Group.objects,
+        User.objects.filter(username__in=[each.lower() for each, _ in _PEOPLE]),
+    ):
+        rows.all().delete()
+    User.objects.update(last_name="")
+
+
 def prepare(page: Page) -> None:
     page.fill("#id_username", "admin")
     page.fill("#id_password", _PASSWORD)
@@ -67,17 +81,21 @@ def prepare(page: Page) -> None:
     page.wait_for_selector("#user-tools")
 
 
+def password(round_: int) -> str:
+    return f"{_PEOPLE[round_ % len(_PEOPLE)][1][::-1].replace(' ', '')}-{round_}-tulips"
+
+
 def scripts(round_: int) -> Iterator[Script]:
     group, (first, last) = _GROUPS[round_ % len(_GROUPS)], _PEOPLE[round_ % len(_PEOPLE)]
     user, newcomer = f"user{40 + round_}", first.lower()
-    mail, password = f"{newcomer}@example.org", f"{last[::-1].replace(' ', '')}-{round_}-tulips"
+    mail = f"{newcomer}@example.org"
     yield Script(f'Add a group named "{group}"', partial(_add_group, name=group))
     yield Script(f"Find {user} and set the last name to {last}", partial(_rename_user, user=user, name=last))
     yield Script(f"Does {user} have staff status? Look, then go back", partial(_look_up, user=user), "No")
     yield Script(f'Delete the group "{group}" from the list of groups', partial(_delete_group, name=group))
     yield Script(
-        f"Add user {newcomer} with password {password}, name {first} {last} and mail {mail}",
-        partial(_add_user, user=newcomer, password=password, details=(first, last, mail)),
+        f"Add user {newcomer} with password {password(round_)}, name {first} {last} and mail {mail}",
+        partial(_add_user, user=newcomer, password=password(round_), details=(first, last, mail)),
     )
 
 

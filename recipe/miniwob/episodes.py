@@ -11,7 +11,7 @@ from pathlib import Path
 from dualvcr.browser.paired import PairedBrowser
 
 # Episodes are judged without the clock, so the countdown is stopped as well.
-_BEGIN = """seed => {
+BEGIN = """seed => {
   Math.seedrandom(seed);
   core.EPISODE_MAX_TIME = 1e6;
   core.startEpisodeReal();
@@ -40,7 +40,7 @@ class LiveTask:
 def episode(browser: PairedBrowser, name: str, seed: str) -> Iterator[LiveTask]:
     """It is recorded as a session, which is rejected unless it earns the full reward."""
     browser.page.goto(page_of(name).as_uri())
-    played = LiveTask(browser, browser.page.evaluate(_BEGIN, seed))
+    played = LiveTask(browser, browser.page.evaluate(BEGIN, seed))
     browser.extension.command("start", task=played.instruction)
     yield played
     browser.extension.command("finish", rejected=not played.is_won)

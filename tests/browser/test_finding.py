@@ -136,6 +136,8 @@ def test_a_reworded_element_is_found_and_said_to_be(found, before, after):
         ("Save", "Don't save"),
         ("Open invoice 1041", "Open invoice 1042"),
         ("Delete", "Edit"),
+        ("Save", "Export"),
+        ("Archive", "Sparkle"),
     ],
 )
 def test_a_button_that_now_does_something_else_is_not_pressed_though_all_else_is_the_same(found, old, new):

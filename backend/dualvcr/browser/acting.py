@@ -162,7 +162,14 @@ class _Performance:
         action, tab = self.step.action, self.seen.tab
         self.actor.tabs.take_chooser()
         if action.element:
-            self._part("pressedPart").click(position=self._aim(), no_wait_after=True, timeout=self._timeout)
+            part, position = self._part("pressedPart"), self._aim()
+            # An icon may be swapped under the pointer, and have no size until the new picture has loaded.
+            if (
+                not self.seen.indexed.first_text(int(action.element))
+                and self.seen.indexed.kind(int(action.element)) == "plain"
+            ):
+                part.hover(position=position, timeout=self._timeout)
+            part.click(position=position, no_wait_after=True, timeout=self._timeout)
         elif spot := ask(tab.main_frame, "bareSpot", action.point):
             tab.mouse.click(*spot)
         else:
@@ -233,7 +240,7 @@ class _Performance:
             self._ask("dropFiles", dropped)
 
     def _opened_chooser(self) -> FileChooser | None:
-        if self.seen.indexed.kind(int(str(self.step.action.element))) == "control":
+        if self.seen.indexed.is_pressable(int(str(self.step.action.element))):
             self._click()
             self.actor.tabs.settle()
         return self.actor.tabs.take_chooser()

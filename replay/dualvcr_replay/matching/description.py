@@ -63,6 +63,17 @@ class Description:
         """The elements among which it has its place."""
         return list(self.rows) if len(self.rows) > 1 else self.page.peers(self.element)
 
+    @property
+    def lookalikes(self) -> list[int]:
+        """Its twins that no words tell it from."""
+        page, own = self.page, words_in(self.page, self.row)
+        return [
+            each
+            for each, row in self.rows.items()
+            if each != self.element
+            and (words_in(page, row) == own or (not self.row_needs and page.path(each) == page.path(self.element)))
+        ]
+
     def __str__(self) -> str:
         role = self.page.names.naming(self.element).role
         called = f'the {role} "{self.name[:80]}"' if self.name else f"the {role} with no name"
@@ -78,17 +89,24 @@ def describe(page: IndexedPage, element: int, task: str = "") -> Description:
 
 def is_entry(page: IndexedPage, element: int) -> bool:
     """Whether its name is the title of a row. Such a name is data, and another name is other data."""
+    if page.nodes[element].attributes.get("role") == "tab":
+        return False
     row = next((each for each in page.names.lineage(element) if is_row(page, each)), None)
     if row is None:
         return len(page.peers(element)) > 2 and page.nodes[element].tag != "button" and page.kind(element) != "field"
     return page.first_text(row) == page.first_text(element) != ""
 
 
+def link_address(page: IndexedPage, element: int) -> str:
+    """Empty unless it leads to another page. Links to one address do the same, wherever they stand."""
+    address = page.nodes[element].attributes.get("href", "")
+    return address if "/" in address.partition("#")[0] and not address.startswith("javascript:") else ""
+
+
 def _needs_among_twins(page: IndexedPage, element: int, rows: Mapping[int, Row], task: str) -> Needs:
-    """Twins in unlike parts of the page are no list, and links to one address do the same. Neither needs a row."""
+    """Twins in unlike parts of the page are no list, and need no row. Nor do links to one address."""
     others = [each for each in rows if each != element]
-    address = page.nodes[element].attributes.get("href", "").partition("#")[0]
-    is_one_link = "/" in address and all(page.nodes[each].attributes.get("href") == address for each in others)
+    is_one_link = {link_address(page, each) for each in rows} == {link_address(page, element) or None}
     is_list = rows[element].is_marked or any(page.path(each) == page.path(element) for each in others)
     if is_destructive(page.name(element)) or (is_list and not (is_one_link and not rows[element].is_marked)):
         number = str(list(rows).index(element) + 1)

@@ -50,13 +50,11 @@ class Ending:
     @cached_property
     def removed(self) -> list[str]:
         """What the task speaks of, and the action took off a page that otherwise stayed."""
-        earlier = dict.fromkeys(text for page in self.pages[:-1] for text in page.texts.values())
-        stayed = len(self.effect.vanished) <= len(shown_on(self.pages[-1])) and len(self.news) <= _FEW_TEXTS
-        return [
-            each
-            for each in earlier
-            if stayed and comparable(each) in self.effect.vanished and has_words(self.task, each)
-        ]
+        *earlier, final = self.pages
+        same_view = (each for each in earlier if each.snapshot.url == final.snapshot.url)
+        texts = (text for page in same_view for node, text in page.texts.items() if page.nodes[node].text)
+        gone = (each for each in dict.fromkeys(texts) if comparable(each) in self.effect.vanished)
+        return [each for each in gone if has_words(self.task, each)] if len(self.news) <= _FEW_TEXTS else []
 
     def problem(self, page: IndexedPage, reword: Callable[[str], str] | None = None) -> str | None:
         """Why the page is not this ending, if it is not. `reword` puts a recorded text into another task's words."""

@@ -8,16 +8,17 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dualvcr_replay.matching.description import Description, is_entry
-from dualvcr_replay.matching.indexed import IndexedPage, Kind
+from dualvcr_replay.matching.description import Description, is_entry, link_address
+from dualvcr_replay.matching.indexed import IndexedPage
 from dualvcr_replay.matching.rows import Row, rows_of_twins, steady_words, words_in
-from dualvcr_replay.matching.wording import Kinship, comparable, dice, kinship
+from dualvcr_replay.matching.wording import Kinship, comparable, dice, is_destructive, kinship
 from dualvcr_replay.sample.naming import role_of
 
 _WEIGHTS = {"row": 3, "handles": 2, "classes": 1, "path": 1, "role": 0.5}
 _CLEAR_LEAD = 0.5
 _BY_WORDING = {Kinship.SAME: 2, Kinship.PARTLY: 1, Kinship.UNRELATED: 0}
 _ENOUGH_SIGNS = 2
+_FEW_PEERS = 2
 
 
 class Match(NamedTuple):
@@ -77,13 +78,13 @@ class _Search:
         return fellows[place]
 
     def _pool(self) -> list[int]:
-        """Text that was pressed may have become a control, but a control does not become text."""
+        """Text that was pressed may have become a control, but a control does not become mere text."""
         recorded, page = self.wanted.page, self.page
         kind, tag = recorded.kind(self.wanted.element), recorded.nodes[self.wanted.element].tag
-        kinds: tuple[Kind, ...] = ("plain", "control") if kind == "plain" else (kind,)
-        return sorted(
-            each for kind in kinds for each in page.of_kind(kind) if kind != "plain" or page.nodes[each].tag == tag
-        )
+        if kind not in ("control", "plain"):
+            return list(page.of_kind(kind))
+        same_tag = (each for each in page.of_kind("plain") if kind == "plain" and page.nodes[each].tag == tag)
+        return sorted({*_pressable(page), *same_tag})
 
     def _namesakes(self) -> list[int]:
         wanted, page = self.wanted, self.page
@@ -94,11 +95,10 @@ class _Search:
         """Those with its id or its classes. If these have changed, it needs its old place among as many as before."""
         recorded, element, page = self.wanted.page, self.wanted.element, self.page
         classes, handles = _classes(recorded, element), _handles(recorded, element)
-        alike = [each for each in nameless if handles & _handles(page, each) or _classes(page, each) == classes]
-        if alike:
+        now = [each for each in nameless if page.nodes[each].tag == recorded.nodes[element].tag]
+        if alike := [each for each in now if handles & _handles(page, each) or _classes(page, each) == classes]:
             return alike
         formerly = [each for each in recorded.peers(element) if not recorded.name(each)]
-        now = [each for each in nameless if page.nodes[each].tag == recorded.nodes[element].tag]
         if element in formerly and len(formerly) == len(now):
             kinds = list(dict.fromkeys(frozenset(_classes(recorded, each)) for each in formerly))
             return now[formerly.index(element) % len(kinds) :: len(kinds)]
@@ -131,12 +131,15 @@ class _Search:
         kind = recorded.kind(wanted.element)
         if wanted.is_retargeted and wanted.name != recorded.name(wanted.element):
             return []
-        formerly = Counter(comparable(recorded.name(each)) for each in recorded.of_kind(kind) if kind != "plain")
-        now = Counter(comparable(page.name(each)) for each in page.of_kind(kind) if kind != "plain")
-        known = {name for name in now if now[name] <= formerly[name]} | set(words_in(recorded, wanted.row))
-        if kind == "plain":
+        if kind == "plain" and not recorded.is_pressable(wanted.element):
             return [each for each in self._pool() if _handles(page, each) & _handles(recorded, wanted.element)]
-        new = (each for each in self._pool() if comparable(page.name(each)) not in known)
+        before, after = (
+            _pressable(each) if kind in ("control", "plain") else each.of_kind(kind) for each in (recorded, page)
+        )
+        formerly = Counter(comparable(recorded.name(each)) for each in before)
+        now = Counter(comparable(page.name(each)) for each in after)
+        known = {name for name in now if now[name] <= formerly[name]} | set(words_in(recorded, wanted.row))
+        new = (each for each in after if comparable(page.name(each)) not in known)
         return self._one_of_each_nest([each for each in new if self._signs(each) >= _ENOUGH_SIGNS])
 
     def _signs(self, element: int) -> int:
@@ -145,12 +148,21 @@ class _Search:
         if wording == Kinship.OPPOSED:
             return 0
         shared = _handles(recorded, original) & _handles(page, element)
-        has_handle = any(_is_unique(recorded, handle) for handle in shared)
+        handles = {name for name, value in shared if _is_unique(recorded, name, value)}
         if is_entry(recorded, original):
-            return _ENOUGH_SIGNS * (wording == Kinship.SAME or (has_handle and wording == Kinship.PARTLY))
-        sends_the_form = not _fields_sent_by(recorded, original).isdisjoint(_fields_sent_by(page, element))
-        has_neighbour = any(map(str.__eq__, _neighbours(recorded, original), _neighbours(page, element)))
-        return _BY_WORDING[wording] + 2 * has_handle + 2 * sends_the_form + has_neighbour
+            is_it = wording == Kinship.SAME or "href" in handles or (handles and wording == Kinship.PARTLY)
+            return _ENOUGH_SIGNS * bool(is_it)
+        if wording == Kinship.UNRELATED and is_destructive(self.wanted.name):
+            return 0
+        fields = _fields_sent_by(recorded, original) if len(self.wanted.rows) == 1 else set()
+        kind = recorded.kind(original)
+        has_its_job = not fields.isdisjoint(_fields_sent_by(page, element)) or (
+            kind in ("field", "list") and len(recorded.of_kind(kind)) == len(page.of_kind(kind)) == 1
+        )
+        neighbours = sum(map(str.__eq__, _neighbours(recorded, original), _neighbours(page, element)))
+        # Among many peers, an element that has taken its place may just be the next entry of a list.
+        place = neighbours if len(recorded.peers(original)) <= _FEW_PEERS else min(neighbours, 1)
+        return _BY_WORDING[wording] + 2 * bool(handles) + 2 * has_its_job + place
 
     def _one_of_each_nest(self, elements: list[int]) -> list[int]:
         """Of elements that lie in each other: the one with the recorded tag, or else the innermost."""
@@ -167,7 +179,10 @@ class _Search:
         return self._rows[element]
 
     def _is_in_its_row(self, element: int) -> bool:
-        return self.wanted.row_needs.are_met_by(words_in(self.page, self._row(element)))
+        """A row that has grown past all measure is rather a whole list, which has every row's words."""
+        wanted, row = self.wanted, self._row(element)
+        is_overgrown = bool(wanted.row_needs) and len(row.texts) > 3 * len(wanted.row.texts) + 3
+        return not is_overgrown and wanted.row_needs.are_met_by(words_in(self.page, row))
 
     def _is_a_twin(self, element: int) -> bool:
         """Whether it is more like one of the recorded element's twins than like that element."""
@@ -176,7 +191,7 @@ class _Search:
         own = self._likeness(wanted.element, element)
         return not wanted.is_retargeted and any(self._likeness(each, element) > own for each in rivals)
 
-    def _likeness(self, original: int, element: int) -> float:
+    def _likeness(self, original: int, element: int, ignored: Collection[str] = ()) -> float:
         recorded, page = self.wanted.page, self.page
         shares = {
             "row": dice(steady_words(recorded, self.wanted.rows[original]), steady_words(page, self._row(element))),
@@ -186,28 +201,31 @@ class _Search:
             "role": role_of(recorded.nodes[original]) == role_of(page.nodes[element]),
         }
         # What the recorded element's row and address were says nothing of the one that is meant in its place.
-        ignored = ("row", "handles") if self.wanted.is_retargeted else ()
+        ignored = ("row", "handles") if self.wanted.is_retargeted else ignored
         return sum(_WEIGHTS[name] * share for name, share in shares.items() if name not in ignored)
 
     def _best(self, fitting: Sequence[int]) -> int:
         wanted = self.wanted
         scores = {each: self._likeness(wanted.element, each) for each in fitting}
         best = [each for each in fitting if scores[each] > max(scores.values()) - _CLEAR_LEAD]
-        # Elements that looked the same when it was recorded can be told by their order, as long as nothing has moved.
-        own = words_in(wanted.page, wanted.row)
-        lookalikes = [each for each, row in wanted.rows.items() if words_in(wanted.page, row) == own]
-        if len(best) == 1 and (len(lookalikes) == 1 or self._has_own_markup(best[0], lookalikes)):
+        address = link_address(wanted.page, wanted.element)
+        if address and all(link_address(self.page, each) == address for each in best) and not wanted.is_retargeted:
+            return max(best, key=scores.__getitem__)
+        # Elements that no words told apart can be told by their order, as long as nothing has moved.
+        lookalikes = [] if wanted.is_retargeted else wanted.lookalikes
+        if len(best) == 1 and self._has_own_markup(best[0], lookalikes):
             return best[0]
-        if len(lookalikes) > 1 and (twin := self._twin_in_its_place(best[0])) in fitting:
+        if lookalikes and (twin := self._twin_in_its_place(best[0])) in fitting:
             return twin
         if len(best) == 1:
-            raise NoMatchError(f"{wanted} was one of {len(lookalikes)} that looked alike, and they have changed", best)
+            raise NoMatchError(
+                f"{wanted} was one of {len(lookalikes) + 1} that looked alike, and they have changed", best
+            )
         raise NoMatchError(f"{len(best)} elements fit {wanted} equally", best)
 
     def _has_own_markup(self, element: int, lookalikes: Collection[int]) -> bool:
-        original = self.wanted.element
-        others = (self._likeness(each, element) for each in lookalikes if each != original)
-        return self._likeness(original, element) >= max(others) + _CLEAR_LEAD
+        own = self._likeness(self.wanted.element, element, ["row"])
+        return all(own >= self._likeness(each, element, ["row"]) + _CLEAR_LEAD for each in lookalikes)
 
     def _twin_in_its_place(self, element: int) -> int:
         """-1 unless the twins have the same rows as before, in the same order."""
@@ -236,6 +254,10 @@ def _changes(wanted: Description, page: IndexedPage, element: int) -> Iterator[s
         yield "it has moved"
 
 
+def _pressable(page: IndexedPage) -> list[int]:
+    return sorted(filter(page.is_pressable, (*page.of_kind("control"), *page.of_kind("plain"))))
+
+
 def _position(page: IndexedPage, element: int) -> object:
     siblings = page.names.children[page.nodes[element].parent]
     return page.path(element), page.peers(element).index(element), siblings.index(element)
@@ -259,8 +281,7 @@ def _handles(page: IndexedPage, element: int) -> set[tuple[str, str]]:
     return handles - counted - {("autocomplete", "off"), ("autocomplete", "on")}
 
 
-def _is_unique(page: IndexedPage, handle: tuple[str, str]) -> bool:
-    name, value = handle
+def _is_unique(page: IndexedPage, name: str, value: str) -> bool:
     return name == "href" or sum(node.attributes.get(name) == value for node in page.nodes) == 1
 
 
@@ -279,7 +300,7 @@ def _fields_sent_by(page: IndexedPage, element: int) -> set[str]:
     form = next((page.extent(each) for each in page.ancestors(element) if page.nodes[each].tag == "form"), range(0))
     if [each for each in page.of_kind("control") if each in form and _submits(page, each)] != [element]:
         return set()
-    fields = (each for kind in ("field", "list") for each in page.of_kind(kind) if each in form)
+    fields = (each for each in form if each != element and page.nodes[each].tag in ("input", "select", "textarea"))
     return {name for each in fields for name in (page.name(each), page.nodes[each].attributes.get("name")) if name}
 
 

@@ -58,6 +58,11 @@ class IndexedPage:
     def kind(self, element: int) -> Kind:
         return _kind_of(self.nodes[element])
 
+    def is_pressable(self, element: int) -> bool:
+        """A plain element may show its hand cursor only under the pointer, and so count in one snapshot alone."""
+        kind = self.kind(element)
+        return kind == "control" or (kind == "plain" and self.nodes[element].clickable)
+
     def of_kind(self, kind: Kind) -> Sequence[int]:
         """Those that can be acted on."""
         return self._by_kind.get(kind, ())
@@ -142,7 +147,7 @@ class IndexedPage:
 
 
 def _kind_of(node: Node) -> Kind:
-    if not node.clickable and not is_control(node):
+    if not is_control(node):
         return "field" if holds_a_value(node) else "plain"
     if node.tag == "select":
         return "list"

@@ -104,7 +104,7 @@ def _share_a_line(page: IndexedPage, one: int, other: int) -> bool:
 
 
 def _is_in_control(page: IndexedPage, text: int) -> bool:
-    return page.kind(page.nodes[text].parent) == "control"
+    return page.is_pressable(page.nodes[text].parent)
 
 
 def _heading_over(page: IndexedPage, element: int) -> list[int]:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from enum import Enum, auto
 
 _SYNONYMS = {
-    "save": "submit, send, apply, confirm, ok, okay, done, finish, update, store",
+    "save": "submit, send, apply, confirm, ok, okay, done, finish, update, store, execute, run",
     "continue": "next, proceed",
     "back": "previous, go back",
     "search": "find, look up, go",
@@ -27,6 +27,8 @@ _SYNONYMS = {
     "email": "e mail, mail",
     "phone": "telephone, mobile",
     "username": "user name",
+    "city": "town",
+    "zip": "postcode, postal code, zip code",
     "first name": "given name, forename",
     "last name": "family name, surname",
 }
@@ -40,6 +42,12 @@ _OPPOSITES = (
     *(("accept", "decline"), ("approve", "deny"), ("expand", "collapse"), ("more", "less"), ("up", "down")),
     *(("first", "last"), ("from", "to"), ("follow", "following"), ("import", "export"), ("login", "register")),
 )
+_PURPOSES = {
+    *("edit", "view", "copy", "duplicate", "rename", "move", "share", "print", "export", "import", "download"),
+    *("upload", "publish", "preview", "refresh", "help", "invite", "report", "approve", "reply", "forward"),
+    *("first", "middle", "last", "email", "phone", "password", "username", "city", "zip", "street", "country"),
+}
+"""A name with one of these is for something else than a name with another of them, or than a mere "Save"."""
 _NEGATIONS = ("un", "de", "dis")
 _COUNT = re.compile(r"\(\d[\d,.]*\)")
 
@@ -97,4 +105,5 @@ def _speaks_against(gained: set[str], lost: set[str]) -> bool:
     other_number = all(any(map(str.isdigit, "".join(words))) for words in (gained, lost))
     negated = any(prefix + word in gained for word in lost for prefix in _NEGATIONS)
     turned = any(one in gained and other in lost for one, other in _OPPOSITES)
-    return other_number or negated or turned or not gained.isdisjoint(_DECISIVE)
+    repurposed = not gained.isdisjoint(_PURPOSES) and not lost.isdisjoint({*_PURPOSES, "save"})
+    return other_number or negated or turned or repurposed or not gained.isdisjoint(_DECISIVE)

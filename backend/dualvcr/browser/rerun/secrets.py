@@ -15,6 +15,8 @@ VARIABLE_PREFIX = "DUALVCR_SECRET_"
 
 _MASKED_PART = re.compile(rf"(?:(?<=[?&#;])([\w.-]+)=)?{re.escape(MASK)}")
 _LONGEST_NAME = 40
+_ASKING_WORDS = {"AGAIN", "CONFIRM", "CONFIRMATION", "ENTER", "REPEAT", "RETYPE", "THE", "VERIFY", "YOUR"}
+"""Without these, a field that asks for a password once more has the same variable as the first."""
 
 
 def parts_of(value: str, name: str) -> Iterator[tuple[str, str | None]]:
@@ -25,7 +27,8 @@ def parts_of(value: str, name: str) -> Iterator[tuple[str, str | None]]:
     end = 0
     for match in _MASKED_PART.finditer(value):
         words = re.findall(r"[A-Z0-9]+", (match[1] or name)[:_LONGEST_NAME].upper())
-        yield value[end : match.end() - len(MASK)], VARIABLE_PREFIX + ("_".join(words) or "VALUE")
+        variable = VARIABLE_PREFIX + ("_".join(word for word in words if word not in _ASKING_WORDS) or "VALUE")
+        yield value[end : match.end() - len(MASK)], variable
         end = match.end()
     yield value[end:], None
 

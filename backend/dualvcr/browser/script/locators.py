@@ -13,6 +13,7 @@ from dualvcr_replay.sample.model import MASK
 
 _SCOPE_ROLES = ("alertdialog", "article", "dialog", "group", "listitem", "main", "navigation", "row")
 _LEVELS = 12
+_LEVELS_OF_A_CAPTION = 3
 _PIECES = 3
 _LONGEST_TEXT = 80
 
@@ -33,9 +34,6 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
     """Words come before markup. An element that is known by its row is sought in that row, even if it is alone."""
     wanted = describe(document.page, element, task)
     needed = [each for each in wanted.row_needs.texts if _is_written(document, each)]
-    beside = [
-        each for each in map(document.page.texts.__getitem__, wanted.row.texts[:1]) if _is_written(document, each)
-    ]
     worded = [each for each in _by_words(document, element, has_styled_name) if element in each.matches]
     marked = list(document.by_markup(element))
     role = document.role(element)
@@ -43,8 +41,9 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
     options = chain(
         _in_rows(document, element, [*worded, *bare, *marked], needed),
         worded,
+        map(document.visible, worded),
         _in_parts(document, element, worded),
-        _in_rows(document, element, [*worded, *bare], beside),
+        _beside_caption(document, element, bare),
         marked,
         _in_parts(document, element, marked),
     )
@@ -75,9 +74,8 @@ def _wordings(page: IndexedPage, element: int) -> list[tuple[str, bool]]:
     if name == page.nodes[element].attributes.get("aria-label") or pieces in ([], [name]):
         wordings = [(name[:_LONGEST_TEXT], len(name) <= _LONGEST_TEXT)]
     else:
-        wordings = [
-            (each[:_LONGEST_TEXT], False) for each in [each for each in pieces if each in name][:_PIECES] or [name]
-        ]
+        longest = sorted((each for each in pieces if each in name), key=len, reverse=True)
+        wordings = [(each[:_LONGEST_TEXT], False) for each in longest[:_PIECES] or [name]]
     return [(words, exact) for words, exact in wordings if words and MASK not in words]
 
 
@@ -87,6 +85,17 @@ def _in_rows(document: Document, element: int, inner: Sequence[Query], texts: Se
             row = reduce(document.having, texts, container)
             if outer in row.matches:
                 yield from (document.within(row, each) for each in inner)
+
+
+def _beside_caption(document: Document, element: int, inner: Sequence[Query]) -> Iterator[Query]:
+    """For a field that no label names."""
+    page, caption = document.page, document.page.names.naming(element).caption
+    earlier = (page.texts[each] for each in page.texts_in(range(element)) if page.nodes[each].text)
+    piece = next((each for each in earlier if caption.startswith(each) and MASK not in each), None)
+    around = document.by_text(piece, exact=True) if piece else None
+    for _ in range(_LEVELS_OF_A_CAPTION):
+        if around := around and document.parents(around):
+            yield from (document.within(around, each) for each in inner)
 
 
 def _in_parts(document: Document, element: int, inner: Sequence[Query]) -> Iterator[Query]:

@@ -140,6 +140,13 @@ class Document:
         inside = (each for each in inner.matches if not outer.matches.isdisjoint(self.page.ancestors(each)))
         return Query(outer.source + inner.source, frozenset(inside))
 
+    def visible(self, query: Query) -> Query:
+        drawn = (each for each in query.matches if (box := self.page.box(each)) and box.width and box.height)
+        return Query(f'{query.source}.locator("visible=true")', frozenset(drawn))
+
+    def parents(self, inner: Query) -> Query:
+        return Query(f'{inner.source}.locator("..")', frozenset(self.page.nodes[each].parent for each in inner.matches))
+
     def is_exposed(self, element: int) -> bool:
         """Whether assistive technology, and so `get_by_role`, sees it."""
         is_hidden = (

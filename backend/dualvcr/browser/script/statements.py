@@ -144,7 +144,7 @@ class Statement:
         fields = [each for each in own if page and page.nodes[each].attributes.get("type") == "file"]
         if page and fields:
             return [f"{locator_for(page, fields[0], self.tab, self.task)}.set_input_files([{files}])"]
-        if page and page.kind(own.start) == "plain":
+        if page and not page.is_pressable(own.start):
             return [f"drop({self._target}, [{files}])"]
         return [
             f"with {self.tab}.expect_file_chooser() as chooser:",

@@ -1,0 +1,151 @@
+"""`python -m benchmarks.rerun`: recorded tasks on two real apps and MiniWoB++, unchanged and with changed markup."""
+
+from __future__ import annotations
+
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from playwright.sync_api import BrowserContext, Error, Page, sync_playwright
+
+from benchmarks.rerun.finding import CHANGES, REMOVED, TOGETHER, UNCHANGED, Trials
+from benchmarks.rerun.recordings import WEBSITES, Recordings, recordings
+from dualvcr.browser.acting import Actor
+from dualvcr.browser.chromium import PlainBrowser
+from dualvcr.browser.observing import look
+from dualvcr.browser.rerun.locating import locate
+from dualvcr.browser.rerun.performing import Conditions, rerun
+from dualvcr.browser.rerun.plan import Plan, plan_of
+from dualvcr.browser.rerun.secrets import Secrets
+from dualvcr.browser.script.program import program
+from dualvcr.browser.tabs import Tabs
+from dualvcr.cli.output import print_table, say
+from dualvcr_replay.matching.description import describe
+from dualvcr_replay.sample.naming import is_control
+
+_CONTROLS_A_PAGE = 2
+_WAYS = ("rerun", "script", "role", "CSS", "XPath")
+
+
+def whole_tasks(recorded: Recordings, context: BrowserContext) -> list[str]:
+    """Every task by a rerun, then by its script, each in a new tab of one browser. Preparing the rerun counts."""
+    counts, seconds = Counter[str](), {"rerun": 0.0, "script": 0.0}
+    scripts = [compile(program(plan), "script", "exec") for plan in recorded.plans]
+    for way in seconds:
+        with context.new_page() as page:
+            recorded.start_over(page)
+        for plan, script in zip(recorded.plans, scripts, strict=True):
+            with context.new_page() as page:
+                started = time.perf_counter()
+                problem = (
+                    _by_rerun(plan, page, counts)
+                    if way == "rerun"
+                    else _by_script(script, plan, page, recorded.address)
+                )
+                seconds[way] += time.perf_counter() - started
+                counts[way] += not problem and recorded.has_succeeded(page)
+                if problem or not recorded.has_succeeded(page):
+                    say(f"  {way} failed at {plan.task}: {problem}")
+    steps, tasks = sum(len(plan.moves) for plan in recorded.plans), len(recorded.plans)
+    times = [f"{seconds['rerun']:.1f}", f"{seconds['script']:.1f}", f"{seconds['rerun'] / seconds['script']:.2f}"]
+    done = f"{counts['same'] + counts['healed']} of {steps} ({counts['healed']} healed)"
+    return [recorded.website, done, *(f"{counts[way]} of {tasks}" for way in seconds), *times]
+
+
+def _by_rerun(plan: Plan, page: Page, counts: Counter[str]) -> str:
+    result = rerun(plan_of(plan.episode).relocated(plan.start).with_secrets(Secrets()), page, Conditions())
+    counts.update(step.status for step in result.steps)
+    return result.reason
+
+
+def _by_script(script: Any, plan: Plan, page: Page, address: str) -> str:
+    names: dict[str, Any] = {}
+    exec(script, names)
+    names["SITE"] = address
+    _fit(page, plan)
+    try:
+        names["perform"](page)
+    except (Error, AssertionError) as error:
+        return str(error)[:400]
+    return ""
+
+
+def changed_steps(recorded: Recordings, page: Page, trials: Trials) -> None:
+    """Go through each task on the real app, and try every change on a copy of each step's page."""
+    recorded.start_over(page)
+    for plan in recorded.plans:
+        for each in (page, trials.page):
+            _fit(each, plan)
+        page.goto(plan.start)
+        trials.page.goto(f"{recorded.address}/blank")
+        with Tabs(page) as tabs:
+            for move in plan.with_secrets(Secrets()).moves:
+                tabs.settle()
+                seen = look(page)
+                action = locate(move, seen.indexed).action
+                if action and action.element and move.target:
+                    trials.try_all(move.target, plan.task, seen, int(action.element))
+                if action:
+                    Actor(tabs, seconds=10).perform(seen, action, move.step.distance)
+
+
+def saved_pages(folder: Path, page: Page, trials: Trials) -> None:
+    """Controls drawn at random from real pages. They have no task to say which words matter."""
+    trials.page.context.set_offline(True)  # A copy would fetch the pictures that its file has saved.
+    for file in sorted(folder.glob("*.mhtml")):
+        page.goto(file.resolve().as_uri())
+        seen = look(page)
+        controls = [each for each in seen.capture.cleaned.candidates if is_control(seen.snapshot.nodes[each.id])]
+        own = [each.id for each in controls if seen.elements[each.id].frame == page.main_frame and each.tag != "label"]
+        for element in Random(file.name).sample(own, min(len(own), _CONTROLS_A_PAGE)):
+            trials.try_all(describe(seen.indexed, element), "", seen, element)
+
+
+def _fit(page: Page, plan: Plan) -> None:
+    _, _, width, height = plan.pages[0].snapshot.viewport
+    page.set_viewport_size({"width": round(width), "height": round(height)})
+
+
+def print_trials(trials: Trials) -> None:
+    def cell(change: str, way: str) -> str:
+        counts = trials.outcomes[change, way]
+        good = counts["stopped" if change == REMOVED else "right"]
+        return f"{good / counts.total():.1%}, {counts['wrong']} wrong"
+
+    changes = [each for each in (UNCHANGED, *CHANGES, TOGETHER, REMOVED) if trials.outcomes[each, "rerun"]]
+    rows = (
+        [each, str(trials.outcomes[each, "rerun"].total()), *(cell(each, way) for way in _WAYS)] for each in changes
+    )
+    for miss, number in Counter(trials.misses).items():
+        say(f"  {number} × {miss}")  # noqa: RUF001
+    print_table(["change", "steps", *_WAYS], rows)
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--work", type=Path, default="build/rerun", help="keeps the recordings")
+    parser.add_argument("--only", choices=("tasks", "changes"))
+    parser.add_argument("--pages", type=Path, help="try the changes on this folder's saved pages instead")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        sets = [stack.enter_context(recordings(each, options.work)) for each in WEBSITES if not options.pages]
+        browser = stack.enter_context(PlainBrowser(stack.enter_context(sync_playwright()), None, headless=True))
+        page = stack.enter_context(browser.page())
+        if options.only != "changes" and sets:
+            headings = ["unchanged", "steps", "reruns", "scripts", "rerun, s", "script, s", "ratio"]
+            print_table(headings, [whole_tasks(each, page.context) for each in sets])
+        if options.only != "tasks":
+            trials = Trials(stack.enter_context(browser.page()))
+            for each in sets:
+                changed_steps(each, page, trials)
+            if options.pages:
+                saved_pages(options.pages, page, trials)
+            print_trials(trials)
+
+
+if __name__ == "__main__":
+    main()
