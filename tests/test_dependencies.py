@@ -11,6 +11,8 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 OUR_OWN = {"dualvcr", "dualvcr_db", "dualvcr_replay"}
+APART = "browsergym"
+"""An extra that is installed in an environment of its own."""
 
 
 def imported_by(*folders):
@@ -25,7 +27,7 @@ def imported_by(*folders):
 def test_every_package_that_the_product_imports_is_declared():
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
     providers = packages_distributions()
-    modules = set(imported_by("backend", "db", "replay")) - sys.stdlib_module_names - OUR_OWN
+    modules = set(imported_by("backend", "db", "replay")) - sys.stdlib_module_names - OUR_OWN - {APART}
     assert {module for module in modules if declared.isdisjoint(map(canonicalize_name, providers[module]))} == set()
 
 
@@ -33,5 +35,6 @@ def test_the_lock_pins_every_dependency_within_its_range():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
     versions = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
-    for wanted in map(Requirement, chain(PROJECT["dependencies"], *PROJECT["optional-dependencies"].values())):
+    extras = (lines for name, lines in PROJECT["optional-dependencies"].items() if name != APART)
+    for wanted in map(Requirement, chain(PROJECT["dependencies"], *extras)):
         assert versions[canonicalize_name(wanted.name)] in wanted.specifier, "run `make lock`"

@@ -32,8 +32,11 @@ _WAYS = ("rerun", "script", "role", "CSS", "XPath")
 
 
 def whole_tasks(recorded: Recordings, context: BrowserContext) -> list[str]:
-    """Every task by a rerun, then by its script, each in a new tab of one browser. Preparing the rerun counts."""
-    counts, seconds = Counter[str](), {"rerun": 0.0, "script": 0.0}
+    """Every task by a rerun, then by its script, each in a new tab of one browser.
+
+    The times are of the tasks that both got done. Preparing the rerun counts.
+    """
+    counts, seconds = Counter[str](), {way: dict[str, float]() for way in ("rerun", "script")}
     scripts = [compile(program(plan), "script", "exec") for plan in recorded.plans]
     for way in seconds:
         with context.new_page() as page:
@@ -46,14 +49,16 @@ def whole_tasks(recorded: Recordings, context: BrowserContext) -> list[str]:
                     if way == "rerun"
                     else _by_script(script, plan, page, recorded.address)
                 )
-                seconds[way] += time.perf_counter() - started
-                counts[way] += not problem and recorded.has_succeeded(page)
                 if problem or not recorded.has_succeeded(page):
                     say(f"  {way} failed at {plan.task}: {problem}")
+                else:
+                    seconds[way][plan.episode.id] = time.perf_counter() - started
     steps, tasks = sum(len(plan.moves) for plan in recorded.plans), len(recorded.plans)
-    times = [f"{seconds['rerun']:.1f}", f"{seconds['script']:.1f}", f"{seconds['rerun'] / seconds['script']:.2f}"]
+    both = seconds["rerun"].keys() & seconds["script"].keys()
+    ours, theirs = (sum(each[episode] for episode in both) for each in seconds.values())
     done = f"{counts['same'] + counts['healed']} of {steps} ({counts['healed']} healed)"
-    return [recorded.website, done, *(f"{counts[way]} of {tasks}" for way in seconds), *times]
+    passed = (f"{len(each)} of {tasks}" for each in seconds.values())
+    return [recorded.website, done, *passed, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
 
 
 def _by_rerun(plan: Plan, page: Page, counts: Counter[str]) -> str:

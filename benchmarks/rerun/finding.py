@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from playwright.sync_api import ElementHandle, Locator, Page
 
-from dualvcr.browser.driver import ask_for_element
+from dualvcr.browser.driver import ask, ask_for_element
 from dualvcr.browser.observing import Observation, look
 from dualvcr.browser.script.locators import locator_for
 from dualvcr.browser.script.queries import Document
@@ -64,7 +64,10 @@ class Trials:
         """`element` is the wanted one on the live page, which has not changed."""
         target = _handle(seen, element)
         html, (css, xpath) = _call(target, "copy"), _call(target, "selectors")
-        script = locator_for(wanted.page, wanted.element, "page", task)
+        live = seen.elements[element]
+        script = locator_for(
+            wanted.page, wanted.element, "page", task, ask(live.frame, "facts", live.handle, False, "")["name"]
+        )
         ways: dict[str, Callable[[], Outcome]] = {
             "rerun": lambda: self._by_rerun(wanted),
             "script": lambda: _outcome(eval(script, {"page": self.page})),

@@ -181,3 +181,23 @@ def test_a_chat_model_only_suggests_and_the_panel_says_where_page_text_goes(
         assert recorder.offer()["suggestions"][0]["text"] == "Delete account"
         expect(recorder.open_panel().get_by_role("note")).to_contain_text("goes to the model at 127.0.0.1")
         assert (recorder.finish(), page.get_by_role("button").count()) == ([], 1)
+
+
+def test_the_owner_reruns_a_session_and_an_edit_withdraws_the_outcome(recorder, open_app, store):
+    recorder.start("<button onclick='this.after(`Sent`)'>Send</button>", "Send it").click("button")
+    recorder.settle()
+    recorder.extension.finish()
+    store.import_episodes([recorder.store.episode(recorder.session)])
+    page = open_app("sessions/2/1")
+    page.get_by_role("button", name="Run again").click()
+    page.get_by_role("button", name="Start rerun").dblclick()
+    expect(page.locator("#rerun .tag")).to_have_text("passed", timeout=90_000)
+    page.get_by_role("link", name="Report").click()
+    expect(page.get_by_role("img", name="Before")).to_be_visible()
+
+    listed = open_app("?rerun=passed")
+    expect(listed.locator("tbody tr")).to_have_count(1)
+    listed.get_by_role("link", name="Send it").click()
+    listed.get_by_role("button", name="Delete step").click()
+    expect(listed.locator("#rerun")).to_contain_text("It has not been run again")
+    assert page.reload().status == 404

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from dualvcr.browser.script.queries import Document, Query
 from dualvcr_replay.matching.description import describe
 from dualvcr_replay.matching.indexed import IndexedPage
+from dualvcr_replay.matching.wording import comparable
 from dualvcr_replay.sample.model import MASK
 
 _SCOPE_ROLES = ("alertdialog", "article", "dialog", "group", "listitem", "main", "navigation", "row")
@@ -18,8 +19,9 @@ _PIECES = 3
 _LONGEST_TEXT = 80
 
 
-def locator_for(page: IndexedPage, element: int, tab: str, task: str, *, has_styled_name: bool = False) -> str:
-    """`has_styled_name` says that a style sheet adds to its name, as icon fonts do. A snapshot lacks that part."""
+def locator_for(page: IndexedPage, element: int, tab: str, task: str, recorded_name: str | None = None) -> str:
+    """The recorded name has what a style sheet adds to it, as icon fonts do. A snapshot lacks that part."""
+    has_styled_name = recorded_name is not None and comparable(recorded_name) != comparable(page.names.name(element))
     document = Document.holding(page, element, tab)
     return scope_of(document, task) + _unique(document, element, task, has_styled_name).source
 
@@ -54,7 +56,9 @@ def _by_words(document: Document, element: int, has_styled_name: bool) -> Iterat
     page, attributes = document.page, document.page.nodes[element].attributes
     role, kind = document.role(element), page.kind(element)
     is_labelled = bool(page.names.labellers(element)) or "aria-label" in attributes
-    for words, exact in _wordings(page, element):
+    # A tooltip is the name only while there is no content, and a style sheet's counts as that.
+    is_hint_hidden = has_styled_name and not page.first_text(element) and not is_labelled
+    for words, exact in () if is_hint_hidden else _wordings(page, element):
         if kind in ("field", "list", "file") and is_labelled:
             yield document.by_label(words, exact=exact)
         elif role and kind not in ("field", "file"):

@@ -159,8 +159,7 @@ class Statement:
         return self._locator(self.move.target, recorded_name=self.move.step.name)
 
     def _locator(self, wanted: Description, recorded_name: str | None = None) -> str:
-        is_styled = recorded_name is not None and comparable(recorded_name) != comparable(wanted.name)
-        return locator_for(wanted.page, wanted.element, self.tab, self.task, has_styled_name=is_styled)
+        return locator_for(wanted.page, wanted.element, self.tab, self.task, recorded_name)
 
     @property
     def _value(self) -> str:
