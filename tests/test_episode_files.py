@@ -167,5 +167,6 @@ def test_a_mask_reaches_every_new_field(store, tmp_path, secret):
 
 
 def test_a_masked_region_hides_where_in_it_a_press_fell(store):
-    edit(whole.record(store), MaskRegion(step="", region=(0, 0, 100, 40), in_every_step=True))
-    assert [step.action.point for step in steps_of(store) if step.action.point] == [(20, 70), (50, 20), (50, 20)]
+    first = next(iter(whole.record(store).episode("s").steps))
+    edit(store, MaskRegion(step=first.id, region=(0, 0, 100, 40), in_every_step=True))
+    assert [step.action.point for step in steps_of(store) if step.action.point] == [(20, 70), (50, 25), (50, 25)]

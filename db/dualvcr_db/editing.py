@@ -31,9 +31,9 @@ class Editor:
                 step = self._step(edit.step)
                 self._set(edit.kind, step, _step_columns(self.db, step, edit))
             case Rewrite():
-                old, given = self.session.details, edit.model_dump(include={"website", "domain"})
+                old, given = self.session.details, edit.model_dump(include={"website", "domain"}, exclude_none=True)
                 details = old | {key: value for key, value in given.items() if value or key in old}
-                self._set(edit.kind, self.session, {"task": edit.task, "details": details})
+                self._set(edit.kind, self.session, {"task": edit.task or self.session.task, "details": details})
             case Judge():
                 self._set(edit.kind, self.session, {"verdict": "approved" if edit.kind == "approve" else "rejected"})
             case Undo():
@@ -42,12 +42,14 @@ class Editor:
                 masking.mask_value(self.db, self.session, edit.secret)
                 self._log(edit.kind, None, {}, {})
             case MaskRegion():
-                only = None if edit.in_every_step else self._step(edit.step)
-                masking.mask_region(self.db, self.session, only, Box(*edit.region))
-                self._log(edit.kind, only, {}, {})
+                step = self._step(edit.step)
+                masking.mask_region(self.db, self.session, step, Box(*edit.region), in_every_step=edit.in_every_step)
+                self._log(edit.kind, None if edit.in_every_step else step, {}, {})
 
     def _undo(self, number: int) -> None:
         edit = self.db.get(EditRow, number)
+        if edit and edit.session_id == self.session.id and edit.is_mask:
+            raise UserError("A mask is final. It cannot be undone, because nothing keeps what it hid.")
         if not edit or edit.session_id != self.session.id or not edit.can_be_undone:
             raise UserError("That edit cannot be undone.")
         row = self.session if edit.step is None else self._step(edit.step)
@@ -57,6 +59,7 @@ class Editor:
         edit.undone = True
 
     def _set(self, kind: str, row: SessionRow | StepRow, columns: dict[str, Any]) -> None:
+        columns = masking.Rules.of(self.db, self.session.id).in_columns(columns)
         if not (after := {column: value for column, value in columns.items() if getattr(row, column) != value}):
             return
         if "verdict" in after and not self.author.is_reviewer:
@@ -87,7 +90,8 @@ def _step_columns(db: Session, step: StepRow, edit: Delete | SetOperation | Aim)
             return {"deleted": edit.kind == "delete"}
         case SetOperation():
             beside = edit.model_dump(include={"distance", "message"}, exclude_none=True)
-            return beside | _worded(step, op=edit.op, value=edit.value if takes_value(edit.op) else "")
+            op, value = edit.op or step.op, step.value if edit.value is None else edit.value
+            return beside | _worded(step, op=op, value=value if takes_value(op) else "")
         case Aim(kind="point"):
             also = [each for each in step.also if each != edit.element]
             role, name, caption = capture_of(db, step).naming(edit.element)

@@ -1,7 +1,8 @@
-"""What can be done to a session in review. Steps are named by their ids."""
+"""What can be done to a session in review. Steps are named by their ids, and what is not given stays."""
 
 from __future__ import annotations
 
+import unicodedata
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel
@@ -12,7 +13,7 @@ from dualvcr_replay.sample.snapshot import Distance, Rect
 
 
 def _not_blank(text: str) -> str:
-    if not text.strip():
+    if not any(unicodedata.category(each)[0] not in "CZ" for each in text):
         raise ValueError("it is empty")
     return text.strip()
 
@@ -28,11 +29,10 @@ class Delete(BaseModel):
 class SetOperation(BaseModel):
     kind: Literal["operation"] = "operation"
     step: Text
-    op: Op
-    value: Text = ""
+    op: Op | None = None
+    value: Text | None = None
     distance: Distance | None = None
     message: Text | None = None
-    """These two stay as they are unless they are given."""
 
 
 class Aim(BaseModel):
@@ -48,9 +48,9 @@ class Aim(BaseModel):
 
 class Rewrite(BaseModel):
     kind: Literal["rewrite"] = "rewrite"
-    task: Words
-    website: Text = ""
-    domain: Text = ""
+    task: Words | None = None
+    website: Text | None = None
+    domain: Text | None = None
 
 
 class Judge(BaseModel):

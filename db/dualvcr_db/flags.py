@@ -44,6 +44,7 @@ def examine(row: StepRow, capture: Capture) -> None:
         "stale picture": row.screenshot_state == "stale",
         "truncated page": capture.is_truncated,
     }
+    row.row_key = None
     row.flags = ",".join(flag for flag, applies in found.items() if applies)
 
 

@@ -1,111 +1,171 @@
-"""Masking a stored session. It cannot be undone, because nothing may keep the secret: not even the log."""
+"""A mask as a rule of its session: for the steps that it has, those yet to arrive, and whatever is saved later.
+
+It cannot be undone, because nothing may keep the secret: neither the log nor the rule itself.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import nullcontext
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, steps
-from dualvcr_db.tables import EditRow, SessionRow, StepRow
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_db import blobs, flags, steps
+from dualvcr_db.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blurred, within
+from dualvcr_db.tables import EditRow, MaskRow, SessionRow, StepRow
+from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.matching.anchors import Anchor, anchors_of, mask_at
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.masks import Mask, RegionMask, ValueMask, covered
+from dualvcr_replay.sample.masks import Mask, PlaceMask, RegionMask, ValueMask, masked_text
+from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.sample.phrase import Phrase
 
-Rewording = Callable[[str], str]
+_LABEL_COLUMNS = ("role", "name", "caption", "value", "message", "descriptions", "target", "pointed", "also")
+_NOWHERE = "That text stands nowhere in this session as whole words. If it is part of an image, mask the region."
 
-_COLUMNS_OF_WORDS = ("task", "name", "caption", "value", "message", "descriptions")
-_COLUMNS_OF_POINTS = ("point", "drop_point")
+
+class Rule(BaseModel):
+    """A phrase, or else the nodes that a region had."""
+
+    phrase: Phrase | None = None
+    anchors: list[Anchor] = []
+
+    def mask_for(self, capture: Capture) -> Mask | None:
+        if self.phrase:
+            return ValueMask(self.phrase)
+        return mask_at(capture.snapshot, self.anchors) if isinstance(capture, BrowserCapture) else None
+
+
+@dataclass(frozen=True)
+class Rules:
+    rules: Sequence[Rule]
+
+    @classmethod
+    def of(cls, db: Session, session_id: str) -> Rules:
+        stored = db.scalars(select(MaskRow.rule).where(MaskRow.session_id == session_id).order_by(MaskRow.number))
+        return cls(list(map(Rule.model_validate, stored)))
+
+    def apply_to(self, step: OpenStep) -> None:
+        for rule in self.rules:
+            if mask := rule.mask_for(step.capture):
+                step.mask(mask)
+
+    def in_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
+        masks = [ValueMask(rule.phrase) for rule in self.rules if rule.phrase]
+        return _reworded_columns(columns, masks)
+
+
+class Preview(NamedTuple):
+    places: Counter[str]
+    """Each with the words around it."""
+    steps: int
+    stale_pictures: int
+
+
+def preview(db: Session, session: SessionRow, value: str) -> Preview:
+    """What `mask_value` would do."""
+    mask, rows, reached = ValueMask(value), steps.step_rows(db, session.id, deleted_too=True), 0
+    _reworded_columns({"task": session.task, "details": session.details}, [mask])
+    for row in rows:
+        earlier = mask.found.total()
+        steps.capture_of(db, row).masked(mask)
+        _reworded_columns({column: getattr(row, column, None) for column in WORD_COLUMNS}, [mask])
+        reached += mask.found.total() > earlier
+    for edit in _edits(db, session):
+        _reworded_columns(edit.before, [mask])
+    if not mask.found:
+        raise UserError(_NOWHERE)
+    return Preview(mask.found, reached, sum(row.screenshot_state == "stale" for row in rows))
 
 
 def mask_value(db: Session, session: SessionRow, value: str) -> None:
-    """Wherever it stands in the session."""
-    mask, rows = ValueMask(value), steps.step_rows(db, session.id, deleted_too=True)
-    found = [mask.applied(session.task) != session.task]
-    session.task = mask.applied(session.task)
-    found += [_mask_step(db, row, mask) for row in rows]
-    found += [_mask_edit(edit, mask.applied) for edit in _edits(db, session)]
-    if not any(found):
-        raise UserError("That text stands nowhere in this session. If it is part of an image, mask the region.")
+    mask = ValueMask(value)
+    session.task, session.details = mask.applied(session.task), within(session.details, mask.applied)
+    for row in steps.step_rows(db, session.id, deleted_too=True):
+        step = opened(db, row)
+        step.mask(mask)
+        store(db, step)
+    for edit in _edits(db, session):
+        edit.before, edit.after = (_reworded_columns(side, [mask]) for side in (edit.before, edit.after))
+    if not mask.found:
+        raise UserError(_NOWHERE)
+    db.add(MaskRow(session_id=session.id, rule=Rule(phrase=mask.phrase).model_dump(mode="json")))
 
 
-def mask_region(db: Session, session: SessionRow, only: StepRow | None, region: Box) -> None:
-    """In one step, or at the same place in every step."""
+def mask_region(db: Session, session: SessionRow, drawn_on: StepRow, region: Box, *, in_every_step: bool) -> None:
+    """A field in the region is masked in every step in any case, or the step that typed its value would tell it."""
     if min(region.width, region.height) < 1:
         raise UserError("Drag over the picture to choose a region.")
-    for row in [only] if only else steps.step_rows(db, session.id, deleted_too=True):
-        mask = RegionMask(region)
-        _mask_step(db, row, mask)
-        for column in _COLUMNS_OF_POINTS:
-            setattr(row, column, _blurred(getattr(row, column), region))
-        for edit in _edits(db, session):
-            if edit.step == row.id:
-                _mask_edit(edit, mask.in_label)
-                edit.before = edit.before | {
-                    column: _blurred(edit.before[column], region)
-                    for column in _COLUMNS_OF_POINTS
-                    if column in edit.before
-                }
+    source, drawn = opened(db, drawn_on), RegionMask(region)
+    snapshot = source.capture.snapshot if isinstance(source.capture, BrowserCapture) else None
+    rule = Rule(anchors=anchors_of(snapshot, region, only_fields=not in_every_step)) if snapshot else None
+    _mask_place(db, source, drawn, is_drawn_on=True)
+    for row in (each for each in steps.step_rows(db, session.id, deleted_too=True) if each is not drawn_on):
+        step = opened(db, row)
+        if rule and rule.anchors and isinstance(mask := rule.mask_for(step.capture), PlaceMask):
+            _mask_place(db, step, mask)
+        elif in_every_step and not rule:  # An imported page has no tree to follow.
+            _mask_place(db, step, RegionMask(region))
+        elif row.value.strip() in drawn.hidden - {"", MASK}:
+            step.mask(ValueMask(row.value))
+            store(db, step)
+    if rule and rule.anchors:
+        db.add(MaskRow(session_id=session.id, rule=rule.model_dump(mode="json")))
 
 
-def _blurred(point: list[float] | None, region: Box) -> list[float] | None:
-    """Where a press fell inside a masked region could tell what stood there, as on a keypad."""
-    return list(region.centre) if point and region.holds((point[0], point[1])) else point
+def opened(db: Session, row: StepRow) -> OpenStep:
+    return OpenStep(row, steps.capture_of(db, row), blobs.get_image(db, row.screenshot) if row.screenshot else None)
 
 
-def _mask_step(db: Session, row: StepRow, mask: Mask) -> bool:
-    """Whether anything changed."""
-    old = row.page, row.screenshot
-    capture, boxes = steps.capture_of(db, row).masked(mask)
-    row.page = blobs.put_document(db, capture.to_json())
-    is_relabelled = _mask_label(row, mask.in_label)
-    boxes = [mask.region] if isinstance(mask, RegionMask) else boxes
-    if boxes and (screenshot := steps.screenshot_of(lambda: nullcontext(db), row)):
-        # In a stale picture the words may stand anywhere.
-        picture = (
-            None if row.screenshot_state == "stale" and isinstance(mask, ValueMask) else covered(screenshot, boxes)
+def store(db: Session, step: OpenStep) -> None:
+    """Write the step, which may be new, with its page and picture, and let go of those that it had."""
+    row, old = step.row, (step.row.page, step.row.screenshot)
+    page = blobs.put_document(db, step.capture.to_json())
+    row.page, row.screenshot = page, blobs.put_image(db, step.picture) if step.picture else None
+    flags.examine(row, step.capture)
+    db.add(row)
+    flags.mark_duplicates_around(db, row)
+    blobs.release(db, old)
+
+
+def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, *, is_drawn_on: bool = False) -> None:
+    """The step's edits lose what its label has lost."""
+    row = step.row
+    label = {column: getattr(row, column) for column in _LABEL_COLUMNS}
+    step.mask(mask, spares_stale_picture=is_drawn_on)
+    store(db, step)
+    changed = {column: getattr(row, column) for column, old in label.items() if getattr(row, column) != old}
+    for edit in db.scalars(select(EditRow).where(EditRow.session_id == row.session_id, EditRow.step == row.id)):
+        edit.before, edit.after = (
+            {
+                column: blurred(value, mask)
+                if column in POINT_COLUMNS
+                else changed.get(column, _unless_hidden(column, value, mask))
+                for column, value in side.items()
+            }
+            for side in (edit.before, edit.after)
         )
-        row.screenshot = blobs.put_image(db, picture) if picture else None
-        row.screenshot_state = row.screenshot_state if picture else "missing"
-    if is_changed := old != (row.page, row.screenshot):
-        # A suggestion's text may quote any part of the page.
-        row.suggestions = [{**each, "text": ""} for each in row.suggestions]
-        db.flush()
-        blobs.release(db, old)
-    return is_changed or is_relabelled
 
 
-def _mask_label(row: StepRow, reworded: Rewording) -> bool:
-    before = row.name, row.caption, row.value, row.message, row.descriptions, row.suggestions
-    row.name, row.caption, row.value, row.message = map(reworded, before[:4])
-    row.descriptions = _within(row.descriptions, reworded)
-    row.suggestions = [each | {key: reworded(each[key]) for key in ("text", "value")} for each in row.suggestions]
-    return before != (row.name, row.caption, row.value, row.message, row.descriptions, row.suggestions)
-
-
-def _mask_edit(edit: EditRow, reworded: Rewording) -> bool:
-    old = edit.before, edit.after
-    edit.before, edit.after = (
-        {column: _within(value, reworded) if column in _COLUMNS_OF_WORDS else value for column, value in side.items()}
-        for side in old
+def _unless_hidden(column: str, value: Any, mask: PlaceMask) -> Any:
+    """An earlier label may have named another element of the region."""
+    return (
+        within(value, lambda words: MASK if words and words in mask.hidden else words)
+        if column in WORD_COLUMNS
+        else value
     )
-    return old != (edit.before, edit.after)
 
 
-def _within(value: Any, reworded: Rewording) -> Any:
-    """All the words in a column. An entry of `action_reprs` keeps its form."""
-    if isinstance(value, dict):
-        return {key: _within(each, reworded) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_within(each, reworded) for each in value]
-    if isinstance(value, str) and (past := PastAction.parse(value)):
-        masked = PastAction(past.role, reworded(past.name), past.op, reworded(past.value))
-        return value if masked == past else str(masked)
-    return value and reworded(value)
+def _reworded_columns(columns: dict[str, Any], masks: Iterable[Mask]) -> dict[str, Any]:
+    return {
+        column: within(value, lambda words: masked_text(words, masks)) if column in WORD_COLUMNS else value
+        for column, value in columns.items()
+    }
 
 
 def _edits(db: Session, session: SessionRow) -> list[EditRow]:

@@ -5,13 +5,16 @@ from __future__ import annotations
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, flags, reruns
+from dualvcr_db import blobs, flags, masking, reruns
 from dualvcr_db.changes import AddEvent, AddStep, Change, EventKind, Finish, RetractStep, ReviseStep, Start
 from dualvcr_db.members import Member
+from dualvcr_db.step_masking import OpenStep
 from dualvcr_db.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
+from dualvcr_replay.episode.episode import website_of
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.sample.model import MASK
 
 # Such an extension tells neither Back from Forward, nor the direction of a scroll.
 _OPERATIONS_BY_EVENT: dict[EventKind, str] = {
@@ -47,14 +50,21 @@ def apply(db: Session, change: Change, author: Member) -> None:
 
 
 def _amend(db: Session, session: SessionRow, change: Change) -> None:
+    """Masks apply before anything is written."""
+    rules = masking.Rules.of(db, session.id)
     match change:
         case AddStep():
             capture = BrowserCapture(change.snapshot) if change.snapshot else MissingCapture()
-            db.add(added := _new_step(db, change, capture))
-            flags.examine(added, capture)
-            flags.mark_duplicates_around(db, added)
+            rules.apply_to(
+                added := OpenStep(_new_step(change, capture), capture, change.picture and change.picture.image)
+            )
+            masking.store(db, added)
+            if not session.details.get("website") and (website := website_of(added.capture.url)):
+                session.details = session.details | {"website": website}
         case ReviseStep() if step := _step(db, change):
-            step.value = change.value
+            # A value that a region has masked stays so.
+            is_hidden = step.value == MASK and any(rule.anchors for rule in rules.rules)
+            step.value = MASK if is_hidden else rules.in_columns({"value": change.value})["value"]
             if step.feedback == "accepted":
                 step.feedback = "edited"
             flags.mark_duplicates_around(db, step)
@@ -65,7 +75,11 @@ def _amend(db: Session, session: SessionRow, change: Change) -> None:
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
         case AddEvent():
-            db.add(_noted_step(db, change))
+            db.add(
+                _noted_step(
+                    db, change.model_copy(update={"detail": rules.in_columns({"value": change.detail})["value"]})
+                )
+            )
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at
@@ -93,13 +107,12 @@ def _new_session(db: Session, start: Start, author: Member) -> SessionRow:
     )
 
 
-def _new_step(db: Session, step: AddStep, capture: Capture) -> StepRow:
+def _new_step(step: AddStep, capture: Capture) -> StepRow:
     picture = step.picture
     return StepRow(
         session_id=step.session,
-        page=blobs.put_document(db, capture.to_json()),
         page_format=capture.FORMAT,
-        screenshot=picture and blobs.put_image(db, picture.image),
+        also=[],
         screenshot_state="missing" if picture is None else "fresh" if picture.fresh else "stale",
         screenshot_viewport=picture and str(Box(*picture.viewport)),
         destination=None if step.destination is None else str(step.destination),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db import episodes, steps
+from dualvcr_db import episodes, masking, steps
 from dualvcr_db.database import Database
 from dualvcr_db.editing import Editor
 from dualvcr_db.edits import Edit, MaskRegion, MaskValue
@@ -76,6 +76,16 @@ class Review:
 
     def screenshot(self, row: StepRow) -> Screenshot | None:
         return steps.screenshot_of(self.database.transaction, row)
+
+    def preview_mask(self, reader: Member, number: int, secret: str) -> masking.Preview:
+        with self.database.transaction() as db:
+            return masking.preview(db, _session(db, reader, number), secret)
+
+    def masked_since(self, time: int) -> set[str]:
+        """The ids of the sessions that have got a mask."""
+        query = select(EditRow.session_id).where(EditRow.kind.startswith("mask"), EditRow.at >= time)
+        with self.database.transaction() as db:
+            return set(db.scalars(query))
 
     def edit(self, author: Member, number: int, version: int, edit: Edit) -> None:
         """`version` is the session's as the author saw it."""

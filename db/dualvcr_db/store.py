@@ -9,9 +9,9 @@ from typing import Self
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session, load_only
 
-from dualvcr_db import blobs, episodes, flags, listing, progress, recording, steps
+from dualvcr_db import blobs, episodes, flags, listing, masking, progress, recording, steps
 from dualvcr_db.assignments import Assignments
-from dualvcr_db.changes import Change, Start
+from dualvcr_db.changes import Change, Finish, Start
 from dualvcr_db.database import Database
 from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
@@ -48,6 +48,10 @@ class Store:
         """Commit a recording's change. Applying it again does nothing."""
         with self._transaction(writes=True) as db:
             recording.apply(db, change, author)
+            # The beginnings of a masked phrase pass through the store while it is being typed.
+            is_masked = isinstance(change, Finish) and bool(masking.Rules.of(db, change.session).rules)
+        if is_masked:
+            self._database.forget_the_past()
         if isinstance(change, Start):
             self.started.add(change.session)
 

@@ -46,7 +46,7 @@ class SessionRow(Base):
     source: Mapped[str]
     """`recorded`, `imported`, or `run` for what a model did by itself."""
     status: Mapped[str]
-    """`recording`, `finished` or `rejected`."""
+    """`recording`, `finished` or `rejected`; `importing` until all the episodes of its import are stored."""
     blind: Mapped[bool] = mapped_column(default=False)
     started_at: Mapped[int] = mapped_column(BigInteger)
     finished_at: Mapped[int | None] = mapped_column(BigInteger)
@@ -107,6 +107,8 @@ class StepRow(Base):
 
     flags: Mapped[str | None]
     """Why it is suspect, with commas between. None until it has been examined."""
+    row_key: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """An `agreement.RowKey`. None until agreement asks for it."""
 
     # What an imported step's file said in `action_reprs`.
     descriptions: Mapped[dict[str, Any] | None]
@@ -143,8 +145,22 @@ class EditRow(Base):
     undone: Mapped[bool] = mapped_column(default=False)
 
     @property
+    def is_mask(self) -> bool:
+        return self.kind.startswith("mask")
+
+    @property
     def can_be_undone(self) -> bool:
         return bool(self.after) and not self.undone and self.kind != "undo"
+
+
+class MaskRow(Base):
+    """A `masking.Rule`."""
+
+    __tablename__ = "masks"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    session_id: Mapped[str] = _session_key()
+    rule: Mapped[dict[str, Any]]
 
 
 class RerunRow(Base):

@@ -92,11 +92,9 @@ def run(
 
 
 def _episode_of(agent: Agent, address: str) -> Episode:
-    from urllib.parse import urlsplit
+    from dualvcr_replay.episode.episode import Episode, website_of
 
-    from dualvcr_replay.episode.episode import Episode
-
-    details = {"website": (urlsplit(address).hostname or "").removeprefix("www."), "domain": "", "subdomain": ""}
+    details = {"website": website_of(address), "domain": "", "subdomain": ""}
     return Episode(str(uuid4()), agent.masked(agent.task), details, agent.steps).relabelled_by("model")
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.text import well_formed
 
 if TYPE_CHECKING:
     from dualvcr_db.listing import Selection
@@ -72,7 +73,7 @@ ChatModel = Annotated[
 
 def as_text(argument: str | None) -> str | None:
     """A shell can pass bytes that are no text."""
-    return argument and argument.encode(errors="replace").decode()
+    return argument and well_formed(argument)
 
 
 def checked_task(task: str | None) -> str | None:

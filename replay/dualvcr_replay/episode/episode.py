@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from dualvcr_replay.episode.assistance import Assistance
 from dualvcr_replay.episode.capture import Capture, MissingCapture
@@ -106,11 +107,20 @@ class Episode:
 
     @property
     def website(self) -> str:
-        return str(self.details.get("website", ""))
+        return str(self.details.get("website") or "")
 
     @property
     def domain(self) -> str:
-        return str(self.details.get("domain", ""))
+        return str(self.details.get("domain") or "")
+
+
+def website_of(address: str) -> str:
+    """What a site is called unless someone names it: its host without "www.". Empty for what is no web address."""
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return ""
+    return (parts.hostname or "").removeprefix("www.") if parts.scheme in ("http", "https") else ""
 
 
 def step_key(episode_id: str, step_id: str) -> str:

@@ -13,6 +13,7 @@ from dualvcr_replay.episode.operations import OPERATIONS, takes_value
 from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action, Sample
 from dualvcr_replay.sample.snapshot import PagePoint
+from dualvcr_replay.text import well_formed
 
 _LONGEST_REPLY = 4000
 
@@ -123,7 +124,6 @@ def parse_action(reply: str) -> Action | None:
         with suppress(ValueError, ValidationError, RecursionError):
             answer = _Answer.model_validate(decoder.raw_decode(conclusion, start)[0])
             op = answer.op.strip().upper()
-            # An escape can spell half of a surrogate pair, which no file or socket would take.
-            value = (answer.value or "").encode(errors="replace").decode() if takes_value(op) else ""
+            value = well_formed(answer.value or "") if takes_value(op) else ""
             return Action(answer.element, op, value, 1.0, answer.point, answer.destination, answer.drop_point)
     return None

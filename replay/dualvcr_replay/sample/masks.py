@@ -5,84 +5,146 @@ from __future__ import annotations
 import io
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from urllib.parse import quote, quote_plus
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.sample.naming import touch
+from dualvcr_replay.sample.phrase import Phrase, Span, beginnings_in
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import TEXT, Snapshot
+from dualvcr_replay.sample.snapshot import TEXT, Node, Snapshot
 
 # These say what an element is. Without them it could stop being a candidate.
-STRUCTURAL_ATTRIBUTES = frozenset({"class", "contenteditable", "role", "type"})
+STRUCTURAL_ATTRIBUTES = frozenset({"contenteditable", "role", "type"})
 
-_LONGEST_SHORT_VALUE = 3
+_UNSEEN_ATTRIBUTES = frozenset({"class", "for", "href", "id", "name"})
+_CUT_LENGTHS = (50, 200, 5000)
+"""History, the recorder's names and its texts are cut at these, with no dots."""
+_SHORTEST_BEGINNING = 3
+_CONTEXT = 30
+_GRAZE = 2
+
+
+class Place(NamedTuple):
+    """A node, as a mask sees it."""
+
+    box: Box | None
+    shows_text: bool = False
+    in_reached_parent: bool = False
+    index: int | None = None
+    """In its snapshot, if it is of one."""
 
 
 class Mask(ABC):
     @abstractmethod
-    def reaches(self, box: Box | None, *, shows_text: bool, in_reached_parent: bool) -> bool:
-        """Whether it applies to a node."""
+    def reaches(self, place: Place) -> bool: ...
 
     @abstractmethod
-    def applied(self, text: str) -> str: ...
+    def applied(self, text: str) -> str:
+        """For a text or an attribute of a node that it reaches."""
 
-    def in_label(self, words: str) -> str:
-        """For words that were taken from the page, once the page has been masked."""
-        return self.applied(words)
+    def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
+        """For all the texts of a page, in order. `touching` has those that are known to continue the word before."""
+        return list(texts)
 
 
 class ValueMask(Mask):
-    """Every spelling of a value: in any case, with any spaces, and as it stands in a URL."""
+    """A phrase as whole words: in any case, with any spaces, over several nodes, and as it stands in a URL."""
 
-    def __init__(self, value: str) -> None:
-        spellings = (
-            r"\s*".join(map(re.escape, value.split())),
-            re.escape(quote(value, "")),
-            re.escape(quote_plus(value)),
-        )
-        pattern = "|".join(spellings)
-        if len(value) <= _LONGEST_SHORT_VALUE:  # It would be found inside many words.
-            pattern = rf"(?<![a-z0-9])(?:{pattern})(?![a-z0-9])"
-        self._pattern = re.compile(f"{re.escape(MASK)}|{pattern}", re.IGNORECASE)
+    def __init__(self, value: str | Phrase) -> None:
+        """Given the words themselves, it also finds their beginning where a text is cut short."""
+        self.phrase, self._words = (Phrase.of(value), value) if isinstance(value, str) else (value, None)
+        self.found = Counter[str]()
+        """Each place, with the words around it."""
 
-    def reaches(self, box: Box | None, *, shows_text: bool, in_reached_parent: bool) -> bool:
+    def reaches(self, place: Place) -> bool:
         return True
 
     def applied(self, text: str) -> str:
-        return self._pattern.sub(MASK, text)
+        return _replaced(text, self._spans(text))
+
+    def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
+        """Where it is not known whether a space stands between two texts, both readings are tried."""
+        spans = defaultdict[int, set[Span]](set)
+        for gap in (" ", ""):
+            pieces = [text + ("" if place + 1 in touching else gap) for place, text in enumerate(texts)]
+            starts = [0, *accumulate(map(len, pieces))]
+            for start, end in self._spans("".join(pieces), is_counted=False):
+                for place in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
+                    spans[place].add((max(start - starts[place], 0), min(end - starts[place], len(texts[place]))))
+        for place, text in enumerate(texts):
+            spans[place].update(self._beginnings(text))
+            self._count(text, spans[place])
+        return [_replaced(text, spans[place]) for place, text in enumerate(texts)]
+
+    def _spans(self, text: str, *, is_counted: bool = True) -> set[Span]:
+        masked = [each.span() for each in re.finditer(re.escape(MASK), text)]
+        found = (*self.phrase.spans_in(text), *(self._beginnings(text) if is_counted else ()))
+        spans = {each for each in found if not any(start <= each[0] and each[1] <= end for start, end in masked)}
+        self._count(text, spans if is_counted else ())
+        return spans
+
+    def _beginnings(self, text: str) -> list[Span]:
+        is_cut = len(text) in _CUT_LENGTHS
+        if not self._words or not (is_cut or "..." in text or "…" in text):
+            return []
+        spans = beginnings_in(text, self._words)
+        return [
+            (start, end)
+            for start, end in spans
+            if (end < len(text) and (end - start >= _SHORTEST_BEGINNING or end in _CUT_LENGTHS))
+            or (is_cut and end == len(text))
+        ]
+
+    def _count(self, text: str, spans: Iterable[Span]) -> None:
+        self.found.update(" ".join(text[max(start - _CONTEXT, 0) : end + _CONTEXT].split()) for start, end in spans)
 
 
-class RegionMask(Mask):
-    """Any text that touches the region, and elements that lie mostly inside it."""
+class PlaceMask(Mask):
+    """All the words of some part of a page."""
 
-    def __init__(self, region: Box) -> None:
-        self.region = region
-        self._hidden: set[str] = set()
-
-    def reaches(self, box: Box | None, *, shows_text: bool, in_reached_parent: bool) -> bool:
-        if not box or not box.width * box.height:
-            return in_reached_parent
-        inside = box.intersection(self.region)
-        return inside is not None and (shows_text or 2 * inside.width * inside.height >= box.width * box.height)
+    def __init__(self, boxes: Sequence[Box]) -> None:
+        self.boxes = boxes
+        """To be painted over."""
+        self.hidden: set[str] = set()
 
     def applied(self, text: str) -> str:
-        if not text.strip():
-            return text
-        self._hidden.add(text.strip())
-        return MASK
+        self.hidden.add(text.strip())
+        return MASK if text.strip() else text
 
-    def in_label(self, words: str) -> str:
-        """They may quote part of a hidden text, or hold one among others."""
-        quoted = ValueMask(words) if words.strip() else None
-        for text in sorted(self._hidden, key=len, reverse=True):
-            if quoted and quoted.applied(text) != text:
-                return MASK
-            words = ValueMask(text).applied(words) if len(text) <= len(words) else words
-        return words
+
+class RegionMask(PlaceMask):
+    """Any text that the region cuts into, and elements that lie mostly inside it."""
+
+    def __init__(self, region: Box) -> None:
+        super().__init__([region])
+
+    def reaches(self, place: Place) -> bool:
+        box = place.box
+        if not box or not box.width * box.height:
+            return place.in_reached_parent
+        if not (inside := box.intersection(self.boxes[0])):
+            return False
+        is_cut_into = place.shows_text and min(inside.width, inside.height) > _GRAZE
+        return is_cut_into or 2 * inside.width * inside.height >= box.width * box.height
+
+
+class NodeMask(PlaceMask):
+    """Some nodes of one snapshot, with all that is in them."""
+
+    def __init__(self, nodes: Collection[int], boxes: Sequence[Box]) -> None:
+        super().__init__(boxes)
+        self._nodes = nodes
+
+    def reaches(self, place: Place) -> bool:
+        return place.in_reached_parent or place.index in self._nodes
 
 
 def masked_text(text: str, masks: Iterable[Mask]) -> str:
@@ -91,29 +153,35 @@ def masked_text(text: str, masks: Iterable[Mask]) -> str:
     return text
 
 
+def reached_nodes(snapshot: Snapshot, mask: Mask) -> set[int]:
+    reached = set[int]()
+    for index, node in enumerate(snapshot.nodes):
+        shows_text = node.tag in (TEXT, "select") or node.value is not None
+        if mask.reaches(Place(Box(*node.box) if node.box else None, shows_text, node.parent in reached, index)):
+            reached.add(index)
+    return reached
+
+
 def masked_snapshot(snapshot: Snapshot, mask: Mask) -> tuple[Snapshot, list[Box]]:
     """With the boxes in which something was masked."""
-    nodes, reached, boxes = list(snapshot.nodes), set[int](), []
-    for index, node in enumerate(snapshot.nodes):
-        box, shows_text = Box(*node.box) if node.box else None, node.tag == TEXT or node.value is not None
-        if not mask.reaches(
-            box, shows_text=shows_text or node.tag == "select", in_reached_parent=node.parent in reached
-        ):
-            continue
-        reached.add(index)
+    nodes, boxes, is_by_value = list(snapshot.nodes), [], isinstance(mask, ValueMask)
+    written = [index for index, node in enumerate(nodes) if node.text]
+    pairs = enumerate(pairwise(nodes[each].box for each in written), start=1)
+    texts = mask.across([nodes[each].text for each in written], {place for place, pair in pairs if touch(*pair)})
+    texts_by_node = dict(zip(written, texts, strict=True))
+    for index in sorted(reached_nodes(snapshot, mask)):
+        node = nodes[index]
         attributes = {
             name: value if name in STRUCTURAL_ATTRIBUTES else mask.applied(value)
             for name, value in node.attributes.items()
         }
-        text, value = mask.applied(node.text), node.value and mask.applied(node.value)
-        nodes[index] = replace(node, text=text, value=value, attributes=attributes)
-        if nodes[index] != node and (drawn := _drawn_at(snapshot, index)):
+        text = texts_by_node.get(index, "") if is_by_value else mask.applied(node.text)
+        nodes[index] = replace(node, text=text, value=node.value and mask.applied(node.value), attributes=attributes)
+        if node.tag == "option" and not is_by_value:  # Which of them is chosen would tell the value.
+            nodes[index].checked = False
+        if _shown(nodes[index]) != _shown(node) and (drawn := _drawn_at(snapshot, index)):
             boxes.append(drawn)
-    header = (
-        {"url": mask.applied(snapshot.url), "title": mask.applied(snapshot.title)}
-        if isinstance(mask, ValueMask)
-        else {}
-    )
+    header = {"url": mask.applied(snapshot.url), "title": mask.applied(snapshot.title)} if is_by_value else {}
     return snapshot.model_copy(update={"nodes": nodes, **header}), boxes
 
 
@@ -141,3 +209,21 @@ def _drawn_at(snapshot: Snapshot, index: int) -> Box | None:
         if node.parent < 0:
             return None
     return Box(*node.box) if node.box else None
+
+
+def _shown(node: Node) -> object:
+    """What may be in its pixels. A picture's description mostly says what it shows."""
+    return (
+        node.text,
+        node.value,
+        {name: value for name, value in node.attributes.items() if name not in _UNSEEN_ATTRIBUTES},
+    )
+
+
+def _replaced(text: str, spans: Iterable[Span]) -> str:
+    parts, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            parts += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(parts) + text[done:]

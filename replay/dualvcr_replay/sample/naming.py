@@ -162,7 +162,7 @@ class NodeNames:
         previous: Rect | None = None
         for piece in islice(self._pieces(root, named), _MOST_VISITS):
             # A snapshot drops the spaces between elements, so only the boxes tell whether two texts are one word.
-            words += piece.text if _touch(previous, piece.box) else f" {piece.text}"
+            words += piece.text if touch(previous, piece.box) else f" {piece.text}"
             previous = piece.box
         return words
 
@@ -233,7 +233,7 @@ def _native_name(node: Node) -> str:
     return pictured or attributes.get("value", "" if "title" in attributes else _DEFAULT_LABELS.get(_type(node), ""))
 
 
-def _touch(left: Rect | None, right: Rect | None) -> bool:
+def touch(left: Rect | None, right: Rect | None) -> bool:
     """Whether the second box begins where the first ends, on the same line."""
     if left is None or right is None:
         return False

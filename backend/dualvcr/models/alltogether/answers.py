@@ -10,6 +10,7 @@ from typing import Literal
 from dualvcr.models.mindact.multiple_choice import Answer, MultipleChoice
 from dualvcr_replay.episode.operations import mind2web_operations, takes_value
 from dualvcr_replay.sample.model import Action
+from dualvcr_replay.text import well_formed
 
 _LONGEST_ANSWER = 4000
 _OPERATIONS = "|".join(mind2web_operations())
@@ -73,7 +74,6 @@ def _conclusion(reply: str) -> str:
 def _text(match: re.Match[str]) -> str:
     if match["json"]:
         with suppress(ValueError):
-            # An escape can spell half of a surrogate pair, which no file or socket would take.
-            return str(json.loads(match["json"], strict=False)).encode(errors="replace").decode()
+            return well_formed(str(json.loads(match["json"], strict=False)))
         return match["json"][1:-1]
     return match["quoted"].replace("\\'", "'") if match["quoted"] else (match["bare"] or "").strip()

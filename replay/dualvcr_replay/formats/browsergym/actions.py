@@ -23,6 +23,7 @@ from dualvcr_replay.episode.operations import (
 )
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
+from dualvcr_replay.text import well_formed
 
 _LONGEST_ACTION = 100_000
 _CALL = re.compile(r"\s*(\w+)\s*+(?:\((.*))?", re.DOTALL)
@@ -102,7 +103,7 @@ def _call(name: str, inside: str) -> Performed:
 def _text(value: object) -> str:
     """A list, as of options or files, is joined as the recorder joins it."""
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return text.encode(errors="replace").decode().replace("\0", "")
+    return well_formed(text).replace("\0", "")
 
 
 def _click(bid: object, *_: object, **__: object) -> Action:

@@ -81,4 +81,4 @@ class AccessibilityTreeCapture:
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
         """A tree has no boxes, so no region reaches it."""
-        return (type(self)(reworded(self.tree, mask.applied)) if isinstance(mask, ValueMask) else self), []
+        return (type(self)(reworded(self.tree, mask.across)) if isinstance(mask, ValueMask) else self), []

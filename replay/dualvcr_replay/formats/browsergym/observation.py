@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dualvcr_replay.limits import MAX_ELEMENTS
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.snapshot import Node, Rect, Snapshot
+from dualvcr_replay.text import well_formed
 
 _ELEMENT, _TEXT = 1, 3
 _SKIPPED_TAGS = {"head", "script", "style", "noscript", "template", "link", "meta"}
@@ -48,7 +49,7 @@ class _Reader:
     _elements: int = 0
 
     def string(self, index: int) -> str:
-        return str(self.dom["strings"][index]).encode(errors="replace").decode() if index >= 0 else ""
+        return well_formed(str(self.dom["strings"][index])) if index >= 0 else ""
 
     def add_document(self, number: int, parent: int, origin: tuple[float, float]) -> None:
         document = _Document(self.dom["documents"][number], origin)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dualvcr_replay.text import well_formed
+
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _LINE = re.compile(
     rf"(?P<indent>\t*)(?:\[(?P<id>[\w-]+)\] )?(?P<role>[A-Za-z][\w-]*)(?: (?P<name>{_STRING}))?(?P<rest>.*)"
@@ -38,16 +40,17 @@ def parse_tree(tree: str) -> list[TreeLine]:
     ]
 
 
-def reworded(tree: str, reword: Callable[[str], str]) -> str:
-    """The tree with its names and values changed, and its ids and roles as they were."""
+def reworded(tree: str, reword: Callable[[list[str]], list[str]]) -> str:
+    """The tree with its names and values changed, all in one call, and its ids and roles as they were."""
+    strings = re.compile(rf"(?P<whole>{_STRING})|['\"].*")  # The tree may be cut short inside a string.
+    olds = [_unquoted(each[0]) if each["whole"] else each[0] for each in strings.finditer(tree)]
+    changes = zip(olds, reword(olds), strict=True)
 
     def requoted(match: re.Match[str]) -> str:
-        if match["whole"] is None:  # The tree was cut short inside this string.
-            return reword(match[0])
-        old = _unquoted(match[0])
-        return match[0] if (new := reword(old)) == old else repr(new)
+        old, new = next(changes)
+        return match[0] if new == old else repr(new) if match["whole"] else new
 
-    return re.sub(rf"(?P<whole>{_STRING})|['\"].*", requoted, tree)
+    return strings.sub(requoted, tree)
 
 
 def _unquoted(literal: str) -> str:
@@ -55,4 +58,4 @@ def _unquoted(literal: str) -> str:
     if literal[:1] not in ("'", '"'):
         return literal
     text = _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), literal[1:-1])
-    return text.encode(errors="replace").decode().replace("\0", "")
+    return well_formed(text).replace("\0", "")

@@ -96,7 +96,6 @@ class Mind2WebCapture:
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
         record, boxes = masked_action(self.record, mask)
-        record["operation"] = {**record["operation"], "value": mask.in_label(record["operation"]["value"])}
         return type(self)(record), boxes
 
 

@@ -9,7 +9,7 @@ import re
 from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord
 from dualvcr_replay.sample.cleaning import BOX, TARGET_MARKER
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.masks import STRUCTURAL_ATTRIBUTES, Mask
+from dualvcr_replay.sample.masks import STRUCTURAL_ATTRIBUTES, Mask, Place
 from dualvcr_replay.sample.page import NODE_ID
 
 _KEPT = STRUCTURAL_ATTRIBUTES | {NODE_ID, BOX, TARGET_MARKER, f"{TARGET_MARKER}_candidate", "is_clickable"}
@@ -20,7 +20,7 @@ _NEVER_CLOSED = ("area", "base", "br", "col", "embed", "hr", "img", "input", "li
 
 
 def masked_action(action: ActionRecord, mask: Mask) -> tuple[ActionRecord, list[Box]]:
-    """With the boxes in which something was masked. Its operation is left to the caller."""
+    """With the boxes in which something was masked."""
     masker, masked = _Masker(mask), action.copy()
     for candidate in action["pos_candidates"] + action["neg_candidates"]:
         masker.boxes[candidate["backend_node_id"]] = Box.parse(str(json.loads(candidate["attributes"]).get(BOX)))
@@ -29,6 +29,8 @@ def masked_action(action: ActionRecord, mask: Mask) -> tuple[ActionRecord, list[
     masked["cleaned_html"] = masker.html(action["cleaned_html"])
     masked["pos_candidates"] = list(map(masker.candidate, action["pos_candidates"]))
     masked["neg_candidates"] = list(map(masker.candidate, action["neg_candidates"]))
+    if any(masker.reaches(each) for each in action["pos_candidates"]) or mask.reaches(Place(None)):
+        masked["operation"] = {**action["operation"], "value": mask.applied(action["operation"]["value"])}
     return masked, masker.masked_boxes
 
 
@@ -36,19 +38,24 @@ class _Masker:
     def __init__(self, mask: Mask) -> None:
         self._mask, self._reached = mask, set[str]()
         self._open: list[tuple[str, bool, Box | None]] = []
+        self._texts: dict[int, str] = {}
         self.boxes: dict[str, Box | None] = {}
         self.masked_boxes: list[Box] = []
 
     def html(self, document: str) -> str:
-        self._open = [("", self._mask.reaches(None, shows_text=False, in_reached_parent=False), None)]
+        self._open = [("", self._mask.reaches(Place(None)), None)]
+        texts = {each.start(): html.unescape(each[4]) for each in _TAG_AND_TEXT.finditer(document) if each[4].strip()}
+        self._texts = dict(zip(texts, self._mask.across(list(texts.values())), strict=True))
         return _TAG_AND_TEXT.sub(self._piece, document)
 
+    def reaches(self, record: CandidateRecord) -> bool:
+        id_ = record["backend_node_id"]
+        return id_ in self._reached or self._mask.reaches(Place(self.boxes[id_]))
+
     def candidate(self, record: CandidateRecord) -> CandidateRecord:
-        old, id_ = json.loads(record["attributes"]), record["backend_node_id"]
-        if id_ not in self._reached and not self._mask.reaches(
-            self.boxes[id_], shows_text=False, in_reached_parent=False
-        ):
+        if not self.reaches(record):
             return record
+        old = json.loads(record["attributes"])
         new = {
             name: self._mask.applied(v) if isinstance(v, str) and name not in _KEPT else v for name, v in old.items()
         }
@@ -61,23 +68,24 @@ class _Masker:
             tag = self._opened(tag, name)
         if (closes or tag.endswith("/>") or name in _NEVER_CLOSED) and self._open[-1][0] == name:
             self._open.pop()
-        return tag + self._escaped(text)
+        return tag + self._escaped(text, self._texts.get(match.start()))
 
     def _opened(self, tag: str, name: str) -> str:
         attributes = {key: value for key, _, value in _ATTRIBUTE.findall(tag)}
         id_, (_, in_reached_parent, outer) = attributes.get(NODE_ID, ""), self._open[-1]
         box = self.boxes[id_] = Box.parse(attributes.get(BOX, "")) or (self.boxes.get(id_) if id_ else None)
         place = box or (outer if name == "text" else None)
-        is_reached = self._mask.reaches(place, shows_text=name in _SHOWS_TEXT, in_reached_parent=in_reached_parent)
+        is_reached = self._mask.reaches(Place(place, name in _SHOWS_TEXT, in_reached_parent))
         if is_reached:
             self._reached.add(id_)
         self._open.append((name, is_reached, box or outer))
         return _ATTRIBUTE.sub(lambda m: m[0] if m[1] in _KEPT else f"{m[1]}={m[2]}{self._escaped(m[3])}{m[2]}", tag)
 
-    def _escaped(self, escaped: str) -> str:
+    def _escaped(self, escaped: str, masked_across: str | None = None) -> str:
         """Text or an attribute's value in the innermost open element."""
         _, is_reached, box = self._open[-1]
-        if not is_reached or (masked := self._mask.applied(text := html.unescape(escaped))) == text:
+        text = html.unescape(escaped)
+        if not is_reached or (masked := self._mask.applied(masked_across or text)) == text:
             return escaped
         self.masked_boxes += filter(None, [box])
         return html.escape(masked)

@@ -1,4 +1,4 @@
-"""The outcome of each session's latest rerun."""
+"""The outcome of each session's latest rerun, its masks as rules, and what tells a step's element from its twins."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,3 +18,10 @@ def upgrade() -> None:
         sa.Column("address", sa.Text, nullable=False),
         sa.Column("report", sa.LargeBinary),
     )
+    op.create_table(
+        "masks",
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("session_id", sa.Text, sa.ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False, index=True),
+        sa.Column("rule", sa.JSON, nullable=False),
+    )
+    op.add_column("steps", sa.Column("row_key", sa.JSON(none_as_null=True)))

@@ -1,0 +1,115 @@
+"""Finding a phrase in texts without keeping it: what is kept is its words' lengths and a salted hash."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import regex
+from pydantic import BaseModel, ConfigDict
+
+_SEPARATOR = r"[\s+._-]"
+_INNER_SEPARATORS = re.compile(rf"\s+|(?<=\w){_SEPARATOR}+(?=\w)")
+_ESCAPES_OR_CHARACTER = re.compile(
+    r"%[0-7][0-9a-f]|%[c-f][0-9a-f](?:%[89ab][0-9a-f]){1,3}|.", re.IGNORECASE | re.DOTALL
+)
+_WRITTEN_WITHOUT_SPACES = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+)
+_MAY_RUN_TOGETHER = 6
+"""From this many characters on, its words are also found with nothing between them. "1.5" is not "15"."""
+
+Span = tuple[int, int]
+
+
+class Folded(NamedTuple):
+    """A text without case, accents, invisible characters or a URL's escapes."""
+
+    text: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+    """For each character, where it begins and ends in the original."""
+
+    @classmethod
+    def of(cls, original: str, *, unescapes: bool = False) -> Folded:
+        if original.isascii() and not unescapes:
+            return cls(original.lower(), range(len(original)), range(1, len(original) + 1))
+        text, starts, ends = [], list[int](), list[int]()
+        for piece in (_ESCAPES_OR_CHARACTER if unescapes else re.compile(".", re.DOTALL)).finditer(original):
+            folded = _folded(piece[0])
+            if not folded and ends:
+                ends[-1] = piece.end()
+            text.append(folded)
+            starts += [piece.start()] * len(folded)
+            ends += [piece.end()] * len(folded)
+        return cls("".join(text), starts, ends)
+
+    def begins_a_word(self, place: int) -> bool:
+        """A letter beside a digit does, as in "joan42"."""
+        if not 0 < place < len(self.text):
+            return True
+        pair = self.text[place - 1 : place + 1]
+        is_joined = pair.isdigit() or all(unicodedata.category(each)[0] in "LM" for each in pair)
+        return not is_joined or bool(_WRITTEN_WITHOUT_SPACES.search(pair))
+
+
+class Phrase(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    lengths: tuple[int, ...]
+    salt: str
+    digest: str
+
+    @classmethod
+    def of(cls, phrase: str) -> Phrase:
+        words, salt = words_of(phrase), secrets.token_hex(8)
+        return cls(lengths=tuple(map(len, words)), salt=salt, digest=_digest(salt, "".join(words)))
+
+    def spans_in(self, text: str) -> Iterator[Span]:
+        """Where it stands as whole words. They may be parted as in an address, such as "joan.example"."""
+        if not self.lengths:
+            return
+        for folded in (Folded.of(text), *([Folded.of(text, unescapes=True)] if "%" in text else [])):
+            for match in _pattern(self.lengths).finditer(folded.text):
+                start, end = match.start(1), match.end(len(self.lengths))
+                is_whole = folded.begins_a_word(start) and folded.begins_a_word(end)
+                if is_whole and _digest(self.salt, "".join(match.groups())) == self.digest:
+                    yield folded.starts[start], folded.ends[end - 1]
+
+
+def words_of(phrase: str) -> list[str]:
+    return list(filter(None, _INNER_SEPARATORS.split(Folded.of(phrase).text)))
+
+
+def beginnings_in(text: str, phrase: str) -> Iterator[Span]:
+    """Where the phrase begins and is cut off: by dots, or by the end of the text."""
+    folded, whole = Folded.of(text), " ".join(Folded.of(phrase).text.split())
+    for cut in re.finditer(r"\.\.\.|$", folded.text):
+        starts = range(max(cut.start() - len(whole), 0), cut.start() - 1)
+        for start in (each for each in starts if folded.begins_a_word(each)):
+            if whole.startswith(folded.text[start : cut.start()]):
+                yield folded.starts[start], folded.ends[cut.start() - 1]
+
+
+@lru_cache
+def _pattern(lengths: tuple[int, ...]) -> re.Pattern[str]:
+    """It only looks ahead, so that places which overlap are all tried. Most of a text is in the middle of a word."""
+    between = _SEPARATOR + ("*" if sum(lengths) >= _MAY_RUN_TOGETHER else "+")
+    return re.compile(r"(?:(?<![a-z])|(?![a-z]))(?=" + between.join(rf"(\S{{{each}}})" for each in lengths) + ")")
+
+
+@lru_cache(4096)
+def _folded(piece: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", unquote(piece).casefold())
+    is_dropped = (unicodedata.category(each) == "Cf" or "\u0300" <= each <= "\u036f" for each in decomposed)
+    return "".join(each for each, dropped in zip(decomposed, is_dropped, strict=True) if not dropped).lower()
+
+
+def _digest(salt: str, letters: str) -> str:
+    return hashlib.sha256(f"{salt}{letters}".encode(errors="replace")).hexdigest()
