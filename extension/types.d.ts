@@ -277,7 +277,7 @@ interface Recording {
 
 interface PanelState {
   settings: Settings;
-  connection: { state: "unpaired" | "connecting" | "connected" | "refused"; detail: string };
+  connection: { state: "unpaired" | "connecting" | "connected" | "silent" | "refused"; detail: string };
   /** Who the server knows us as. */
   member: string;
   model: ModelStatus | null;
@@ -286,6 +286,9 @@ interface PanelState {
   listedTask: ListedTask | null;
   /** The ids of changes that the server has not yet committed. */
   unsaved: string[];
+  /** Those that it has refused. They are kept. */
+  refused: { id: string; reason: string }[];
+  lastAccepted: { at: number; subject: string };
   /** Why the outbox is waiting although the server is there. */
   holdUp: string;
   /** The tab in front, and what is known about it. */
@@ -313,6 +316,8 @@ type Command =
   | { type: "undo" }
   | { type: "finish"; rejected: boolean; answer?: string }
   | { type: "accept"; offer: string; index: number; value: string | null }
+  | { type: "edit"; subject: string; value: string | null }
+  | { type: "sendAgain" | "readRefused" | "discardRefused" }
   | { type: "state" }
   | { type: "catchUp" }
   | { type: "capture"; tab?: number };

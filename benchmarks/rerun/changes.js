@@ -96,7 +96,9 @@
     const texts = document.createTreeWalker(target.labels?.[0] ?? target, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) {
       const wording = wordings[texts.currentNode.textContent?.trim() ?? ""];
-      if (wording) return Boolean((texts.currentNode.textContent = wording));
+      if (!wording) continue;
+      texts.currentNode.textContent = wording;
+      return true;
     }
     return false;
   },

@@ -120,6 +120,8 @@ function performEdit(element, value, taken) {
     field.dispatchEvent(new Event("change", { bubbles: true }));
   } else {
     replaceText(field, value);
+    // The field may take less than it was given.
+    if (!field.isContentEditable && field.isConnected && fieldValue(field)) edits.update(field);
   }
   return "";
 }

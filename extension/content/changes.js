@@ -2,6 +2,7 @@
 
 const QUIET_MS = 60;
 const LONGEST_WAIT_MS = 600;
+const MOST_RESTYLED = 50;
 
 class Changes {
   /** @type {WeakMap<Node, number>} When a script last added each node, or changed its attributes. */
@@ -14,6 +15,8 @@ class Changes {
   onChange = () => {};
 
   #movedAt = 0;
+  /** @type {Element[]} Those whose attributes were changed last. */
+  #restyled = [];
   #observer = new MutationObserver((records) => this.#digest(records));
   /** @type {WeakSet<Node>} */
   #watched = new WeakSet();
@@ -45,6 +48,11 @@ class Changes {
     this.#digest(this.#observer.takeRecords());
   }
 
+  /** @param {number} time */
+  touchedSince(time) {
+    return new Set(this.#restyled.filter((each) => (this.touchedAt.get(each) ?? 0) >= time));
+  }
+
   /** The worker has looked, so the next change is news again. */
   reset() {
     this.#reported = { hinted: false, seen: false };
@@ -73,7 +81,10 @@ class Changes {
     for (const { target, type, attributeName, oldValue, addedNodes, removedNodes } of records) {
       if (target === overlay.host || (addedNodes[0] ?? removedNodes[0]) === overlay.host) continue;
       changed = true;
-      if (type === "attributes") this.touchedAt.set(target, now);
+      if (type === "attributes") {
+        this.touchedAt.set(target, now);
+        if (this.#restyled.push(/** @type {Element} */ (target)) > MOST_RESTYLED) this.#restyled.shift();
+      }
       for (const node of addedNodes) this.touchedAt.set(node, now);
       if (attributeName === "type" && oldValue?.toLowerCase() === "password") {
         secrets.markSecret(/** @type {Element} */ (target));

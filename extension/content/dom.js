@@ -159,8 +159,23 @@ function isPicker(field) {
 function fieldValue(field) {
   if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map(optionLabel).join(", ");
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+  return linesIn(field).replaceAll("\u00a0", " ").replaceAll("\ufeff", "").trim();
+}
+
+/**
+ * An editor makes a block of each line. `innerText` would put two breaks after a paragraph, and after an empty line.
+ * @param {HTMLElement} element
+ * @returns {string}
+ */
+function linesIn(element) {
+  const parts = [...element.childNodes].filter((each) => !(each instanceof Text) || each.data.trim());
+  const blocks = parts.filter(
+    (each) => each instanceof HTMLElement && /^(block|list-item)$/.test(styleOf(each).display),
+  );
+  if (blocks.length && blocks.length === parts.length)
+    return /** @type {HTMLElement[]} */ (blocks).map(linesIn).join("\n");
   // biome-ignore lint/performance/useDomNodeTextContent: only innerText has the line breaks
-  return field.innerText.replaceAll("\u00a0", " ").replaceAll("\ufeff", "").trim();
+  return element.innerText.replace(/\n$/, "");
 }
 
 /** @param {HTMLOptionElement} option */
@@ -176,6 +191,40 @@ function collapseSpace(text) {
 /** @param {Element} element */
 function isDrawn(element) {
   return element.isConnected && element.checkVisibility({ visibilityProperty: true });
+}
+
+/**
+ * Whether it has an area that nothing around it clips away, and is not parked outside the page.
+ * @param {Element} element
+ */
+function isInSight(element) {
+  const { width, height, right, bottom } = element.getBoundingClientRect();
+  const isParked = bottom + scrollY <= 0 || (right + scrollX <= 0 && document.dir !== "rtl");
+  const isClipped = lineage(element)
+    .slice(1, -2)
+    .some(
+      (each) =>
+        styleOf(each).overflow !== "visible" &&
+        Math.min(each.clientWidth, each.clientHeight) < 2 &&
+        !/^(inline|contents)$/.test(styleOf(each).display),
+    );
+  return width >= 1 && height >= 2 && !isParked && !isClipped;
+}
+
+/**
+ * Code editors take keys in a text area that is out of sight, and draw the text themselves.
+ * @param {Element} field
+ */
+function isBehindEditor(field) {
+  return field instanceof HTMLTextAreaElement && !isInSight(field);
+}
+
+/**
+ * The nearest element in sight around a field that is not.
+ * @param {Element} field
+ */
+function frameAround(field) {
+  return lineage(field).find((each) => isInSight(each) && !matches(each, "html,body"));
 }
 
 /**

@@ -16,6 +16,8 @@ class Edits {
   #open = null;
   /** @type {{ ids: string[], moment: Moment } | null} The last press, which may only have focused a field. */
   #press = null;
+  /** @type {WeakMap<Element, Element>} */
+  #standIns = new WeakMap();
 
   get field() {
     return this.#open?.field ?? null;
@@ -65,8 +67,35 @@ class Edits {
     if (this.field === field && !wasTaken) return;
     this.#finishEdit();
     const initial = earlierValues?.get(field) ?? fieldValue(field);
-    const moment = steps.momentBefore(field, earlierValues);
+    const moment = steps.momentBefore(this.standInFor(field), earlierValues);
     this.#open = { field, moment, initial, current: initial, sent: null, accepted: false };
+  }
+
+  /**
+   * What a person takes for the field, if that is out of sight: what they pressed, or else the frame around it.
+   * @param {HTMLElement} field
+   */
+  standInFor(field) {
+    if (isInSight(field) || field instanceof HTMLSelectElement) return field;
+    const around = frameAround(field);
+    const earlier = this.lastPressed ?? this.#standIns.get(field);
+    const isEditor = around && (!earlier || drawnContains(around, earlier));
+    const standIn = (isEditor ? around : earlier?.isConnected ? earlier : around) ?? field;
+    this.#standIns.set(field, standIn);
+    return standIn;
+  }
+
+  /**
+   * For a field whose text can only be followed from the keys.
+   * @param {HTMLElement} field
+   * @param {(text: string) => string} change
+   */
+  retype(field, change) {
+    if (!this.isEditing(field)) this.prepare(field, new Map([[field, ""]]));
+    const edit = /** @type {Edit} */ (this.#open);
+    edit.current = change(edit.current);
+    if (edit.sent) this.#revise(edit, true);
+    else this.#begin(edit, null);
   }
 
   /**
@@ -138,13 +167,20 @@ class Edits {
     let { moment } = edit;
     /** @type {string[]} */
     let earlierHovers = [];
-    if (press && onlyFocuses(press.moment.target, edit.field)) {
+    const pressed = press?.moment.target;
+    const wasOnStandIn =
+      pressed && moment.target && moment.target !== edit.field && drawnContains(moment.target, pressed);
+    if (press && (wasOnStandIn || onlyFocuses(press.moment.target, edit.field))) {
       steps.retract(press.ids.slice(0, 1));
       earlierHovers = press.ids.slice(1);
       const offer = taken ? moment.offer : (press.moment.offer ?? moment.offer);
       moment = { ...moment, offer, point: press.moment.point, approachedAt: press.moment.approachedAt };
     }
     this.#press = null;
+    if (moment.target !== edit.field && !moment.target?.hasAttribute("role")) {
+      const { role, name, caption } = described(edit.field);
+      moment = { ...moment, role, name, caption };
+    }
     const value = recordedValue(edit, !taken);
     const ids = steps.record(moment, edit.field instanceof HTMLSelectElement ? "SELECT" : "TYPE", value, taken);
     edit.sent = { ids: [...ids, ...earlierHovers], value };

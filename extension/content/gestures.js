@@ -65,7 +65,15 @@ class Gestures {
     const press = this.#press;
     if (!press || distanceBetween(event, press) < DRAG_PIXELS || fieldOf(press.target)) return;
     const released = innermostTarget(event);
-    const slidOff = isDrawn(press.target) && !(released && drawnContains(press.target, released));
+    const entry = released && entryOpenedBy(press, released);
+    if (entry) {
+      steps.record({ ...steps.momentBefore(entry), point: pagePoint(event), hovers: [] }, "CLICK");
+      this.#press = null;
+      return;
+    }
+    // A page may make all but its open list deaf to the pointer, so the release need not land on the target.
+    const isOver = isWithin(event, press.box) || (released && drawnContains(press.target, released));
+    const slidOff = isDrawn(press.target) && !isOver;
     const wasCarried =
       isDrawn(press.target) && distanceBetween(press.target.getBoundingClientRect(), press.box) >= DRAG_PIXELS;
     const isFar = distanceBetween(event, press) > 8 * DRAG_PIXELS;
@@ -136,7 +144,7 @@ class Gestures {
     if (activates && target.matches(activates) && !target.matches("html,body")) {
       if (event.repeat) return;
       const submitsForm = event.key === "Enter" && target.matches("input[type=checkbox],input[type=radio]");
-      recordNow(activeDescendant(target) ?? target, submitsForm ? "ENTER" : "CLICK");
+      recordNow(choices.highlighted(target) ?? target, submitsForm ? "ENTER" : "CLICK");
     } else if (event.key.startsWith("Arrow") && target.matches("input[type=radio]")) {
       edits.close();
       this.#beforeArrow = steps.momentBefore(target);
@@ -150,7 +158,14 @@ class Gestures {
   /** @param {Event} event `beforeinput`, `paste`, `cut` or `compositionstart` */
   beforeinput(event) {
     const field = fieldOf(innermostTarget(event));
-    if (field) expectChange(field);
+    if (field && isBehindEditor(field)) insertBehindEditor(event, field);
+    else if (field) expectChange(field);
+  }
+
+  /** @param {Event} event */
+  compositionend(event) {
+    const field = fieldOf(innermostTarget(event));
+    if (field && isBehindEditor(field)) insertBehindEditor(event, field);
   }
 
   /** @param {Event} event */
@@ -161,7 +176,7 @@ class Gestures {
       recordUpload(isDrawn(target) || !edits.lastPressed?.isConnected ? target : edits.lastPressed, target.files);
     }
     const field = fieldOf(target);
-    if (!field) return;
+    if (!field || isBehindEditor(field)) return;
     // Autofill gives no warning. A script's `execCommand` gives none either, but names its `inputType`.
     const isScripted = event instanceof InputEvent && !/^(|insertReplacementText)$/.test(event.inputType);
     if (edits.field !== field && !isScripted) edits.prepare(field, valuesBeforeAutofill(field));
@@ -203,11 +218,16 @@ class Gestures {
    */
   #keyInField(event, field) {
     const isPlainEnter = keysOf(event) === "Enter" && !(field instanceof HTMLSelectElement);
+    if (/^Arrow(Up|Down)$/.test(event.key)) choices.arrowPressed(field);
+    if (isBehindEditor(field) && typeBehindEditor(event, field)) return;
+    const highlighted = event.key === "Tab" && field instanceof HTMLInputElement && choices.highlighted(field);
     if (isPlainEnter && field instanceof HTMLInputElement) {
-      const option = activeDescendant(field);
-      if (!event.repeat) recordNow(option ?? field, option ? "CLICK" : "ENTER");
+      const option = choices.highlighted(field);
+      if (!event.repeat) recordNow(option ?? edits.standInFor(field), option ? "CLICK" : "ENTER");
     } else if (isPlainEnter) {
       this.#enterInEditor(event, field);
+    } else if (highlighted) {
+      recordIfTaken(highlighted, field);
     } else if (mayChangeValue(event, field)) {
       expectChange(field);
     } else {
@@ -261,6 +281,41 @@ function recordIfChoiceMoves(current) {
   });
 }
 
+/**
+ * In some lists Tab chooses the highlighted entry, and in others it only leaves.
+ * @param {Element} entry
+ * @param {HTMLElement} field
+ */
+function recordIfTaken(entry, field) {
+  const [moment, value] = [{ ...steps.momentBefore(entry), hovers: [] }, fieldValue(field)];
+  const [holder, words] = [lineage(field).slice(0, 4).at(-1), collapseSpace(entry.textContent)];
+  setTimeout(() => {
+    const showsEntry = !holder || (isDrawn(entry) && drawnContains(holder, entry));
+    const shown = fieldValue(field) || (showsEntry ? "" : collapseSpace(holder.textContent));
+    if (fieldValue(field) === value || !(shown.includes(words) || (fieldValue(field) && words.includes(shown)))) return;
+    edits.close();
+    steps.record(moment, "CLICK");
+  });
+}
+
+/**
+ * The entry on which a press is let go, if that same press opened its menu.
+ * @param {Press} press
+ * @param {Element} released
+ */
+function entryOpenedBy({ moment }, released) {
+  const entry = lineage(released).find((each) => matches(each, OPTIONS));
+  return entry && !moment.capture.showed(entry) ? entry : null;
+}
+
+/**
+ * @param {{ x: number, y: number }} point
+ * @param {DOMRect} box
+ */
+function isWithin({ x, y }, { left, top, right, bottom }) {
+  return left <= x && x <= right && top <= y && y <= bottom;
+}
+
 /** @param {HTMLElement} field */
 function expectChange(field) {
   edits.prepare(field);
@@ -287,14 +342,6 @@ function mayChangeValue(event, field) {
   const isShortcut = (event.ctrlKey && !event.altKey) || event.metaKey; // Windows reports AltGr as Control and Alt.
   if (isPicker(field)) return !isShortcut && !/^(Tab|Escape)$/.test(key);
   return ([...key].length === 1 && !isShortcut) || /^(Backspace|Delete)$/.test(key);
-}
-
-/**
- * The option that the arrow keys have highlighted while the focus stayed on the list or its field.
- * @param {Element} element
- */
-function activeDescendant(element) {
-  return referencedBy(element, "aria-activedescendant").find(isDrawn);
 }
 
 /**

@@ -50,7 +50,12 @@ function keyInField(event, field) {
  */
 function recordShortcut(event, target, onlyIfTaken) {
   const moment = momentBeforeKey(target);
-  if (onlyIfTaken) ifPageTakes(event, () => recordKeys(moment, keysOf(event)));
+  // Moving through a list that is open leaves no step. The choice will be one.
+  const isBrowsing = () => {
+    const entry = /^Arrow(Up|Down)$/.test(keysOf(event)) && fieldOf(target) && choices.highlighted(target);
+    return entry && moment.capture.showed(entry);
+  };
+  if (onlyIfTaken) ifPageTakes(event, () => isBrowsing() || recordKeys(moment, keysOf(event)));
   else recordKeys(moment, keysOf(event));
 }
 

@@ -12,6 +12,7 @@ const GESTURE_EVENTS = /** @type {const} */ ({
   paste: "beforeinput",
   cut: "beforeinput",
   compositionstart: "beforeinput",
+  compositionend: "compositionend",
   input: "input",
   focusout: "focusout",
   drop: "drop",

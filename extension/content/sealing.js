@@ -3,6 +3,7 @@
 // These name the kind of element, so they survive even if the password is "password".
 const KIND_ATTRIBUTES = new Set(["type", "role", "autocomplete", "contenteditable"]);
 const LONGEST_STRING = 5000;
+const MIRROR_REACH = 60;
 
 const { imul } = Math; // See dom.js on properties of the window.
 
@@ -37,6 +38,38 @@ function seal(data, secretNodes) {
     const box = data.nodes[index].box;
     return box && isOnScreen(box, data.viewport) ? [box] : [];
   });
+}
+
+/**
+ * A field for a code may be transparent, with elements near it that draw what it holds, a character each.
+ * @param {SnapshotNode[]} nodes
+ * @param {number} field
+ * @param {string} value
+ * @param {Set<number>} secretNodes
+ */
+function maskMirror(nodes, field, value, secretNodes) {
+  const { box } = nodes[field] ?? {};
+  if (!value || !box || !secretNodes.has(field)) return;
+  const first = Math.max(field - MIRROR_REACH, 0);
+  const near = nodes.slice(first, field + MIRROR_REACH).map((node, place) => ({ node, index: first + place }));
+  // A text that has the whole secret is left to `seal`.
+  const texts = near.filter(
+    ({ node: { text, box } }) => text && box && /[\p{L}\p{N}]/u.test(text) && secrets.mask(text) === text,
+  );
+  const letters = value.replace(/\s/g, "").toLowerCase();
+  const spelt = texts.map(({ node }) => (node.text ?? "").replace(/\s/g, "").toLowerCase());
+  // One or two characters may stand anywhere by chance, so they count only under the field itself.
+  const run = spelt.flatMap((_, start) => {
+    let [end, sofar] = [start, ""];
+    while (end < spelt.length && sofar.length < letters.length && letters.startsWith(sofar + spelt[end]))
+      sofar += spelt[end++];
+    const found = sofar === letters ? texts.slice(start, end) : [];
+    return found.filter(({ node }) => letters.length > 2 || isOnScreen(node.box, box));
+  });
+  for (const { node, index } of run) {
+    node.text = MASK;
+    secretNodes.add(index);
+  }
 }
 
 /**

@@ -27,6 +27,10 @@ const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})[\w+/=.:-]{16,}$/i;
 // Replacing a short secret everywhere would damage unrelated text, and the gaps would give it away.
 const SHORTEST_REPLACED = 6;
 
+const LONGEST_KEY = 6;
+const FEWEST_KEYS = 3;
+const KEYS_OF_A_KEYPAD = 9;
+
 class Secrets {
   /** @type {WeakSet<Element>} A field stays secret when "show password" changes its type. */
   #fields = new WeakSet();
@@ -66,6 +70,19 @@ class Secrets {
 
   /** @param {Element} element */
   liesInHidden = (element) => this.#selector !== "" && lineage(element).some(this.isHiddenByUser);
+
+  /**
+   * What a step names for a press on this element. Which key of a hidden keypad was pressed would spell the PIN.
+   * @param {Element} element
+   */
+  targetFor(element) {
+    const hidden = this.#selector && !fieldOf(element) && lineage(element).findLast(this.isHiddenByUser);
+    if (!hidden) return element;
+    // The selector may name each key, and not the keypad.
+    const holders = mayBeKey(hidden) ? lineage(hidden).slice(1, 4) : [];
+    const keypad = holders.find((each) => each.querySelectorAll(this.#selector).length >= KEYS_OF_A_KEYPAD);
+    return keypad ?? (mayBeKeypad(hidden) ? hidden : element);
+  }
 
   /** @param {Element} field */
   markSecret(field) {
@@ -183,7 +200,11 @@ function asksForSecret({ nodes, viewport }) {
 
 /** @param {HTMLElement} field */
 function isDeclaredSecret(field) {
-  if (SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
+  // Pickers call themselves a new password, since the browser then offers nothing over their list.
+  const onlyShunsAutofill = field.matches(
+    "[role=combobox][autocomplete=new-password],[type=search][autocomplete=new-password]",
+  );
+  if (!onlyShunsAutofill && SECRET_AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
   return field.getAttribute("type")?.toLowerCase() === "password";
 }
 
@@ -255,6 +276,21 @@ function isCardNumber(digits) {
   const doubled = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
   const sum = [...digits].reverse().reduce((total, digit, i) => total + (i % 2 ? doubled[+digit] : +digit), 0);
   return sum % 10 === 0;
+}
+
+/** @param {Element} element */
+function mayBeKey(element) {
+  return element.textContent.trim().length <= LONGEST_KEY;
+}
+
+/**
+ * All but a plain line or two of content may be one, since keys can be pictures, or have long names.
+ * @param {Element} element
+ */
+function mayBeKeypad(element) {
+  const parts = [...element.querySelectorAll("*")];
+  if (parts.length >= KEYS_OF_A_KEYPAD || [element, ...parts].some((each) => shadowRootOf(each))) return true;
+  return parts.filter(mayBeKey).length >= FEWEST_KEYS;
 }
 
 const secrets = new Secrets();

@@ -51,6 +51,7 @@ function keyOf(element) {
  * @property {boolean} pointer
  * @property {boolean} hidden by the user's selectors, or as the content of a secret editor
  * @property {boolean} secretList
+ * @property {boolean} bare within a keypad that the user's selectors hide
  */
 
 /** @type {Context} */
@@ -62,6 +63,7 @@ const DOCUMENT_CONTEXT = {
   pointer: false,
   hidden: false,
   secretList: false,
+  bare: false,
 };
 
 class Capture {
@@ -94,6 +96,8 @@ class Capture {
   #characters = 0;
   /** @type {Set<number>} */
   #secretNodes = new Set();
+  /** @type {Rect[]} */
+  #coveredBoxes = [];
   /** @type {Set<Node>} */
   #texts = new Set();
 
@@ -102,7 +106,10 @@ class Capture {
     this.#options = options;
     this.data.truncated = !this.#walkWithinBudget();
     if (this.data.truncated) this.#addSurroundings();
+    for (const [field, value] of this.values)
+      maskMirror(this.data.nodes, this.elements.get(field)?.index ?? -1, value, this.#secretNodes);
     seal(this.data, this.#secretNodes);
+    this.data.secretBoxes.push(...this.#coveredBoxes);
   }
 
   /**
@@ -176,7 +183,7 @@ class Capture {
    */
   #addText(text, parent) {
     const words = text.data;
-    if (!/\S/.test(words)) return;
+    if (!/\S/.test(words) || parent.bare) return;
     this.#texts.add(text);
     /** @type {SnapshotNode} */
     const node = { parent: parent.index, text: parent.hidden ? MASK : words };
@@ -197,12 +204,15 @@ class Capture {
   #addElement(element, parent) {
     const tag = tagOf(element);
     if (SKIPPED_TAGS.has(tag) || element === overlay.host) return null;
-    const { laidOut, visible, faded, pointer, hidden, secretList } = parent; // Spreading is slower.
-    const context = { index: this.data.nodes.length, laidOut, visible, faded, pointer, hidden, secretList };
+    if (parent.bare && !FIELD_TAGS.has(tag) && !isEditingHost(element)) return FRAME_TAGS.has(tag) ? null : parent;
+    const { laidOut, visible, faded, pointer, hidden, secretList, bare } = parent; // Spreading is slower.
+    const context = { index: this.data.nodes.length, laidOut, visible, faded, pointer, hidden, secretList, bare };
     /** @type {SnapshotNode} */
     const node = { parent: parent.index, tag };
     if (parent.laidOut) this.#readLayout(element, node, context);
-    context.hidden ||= secrets.isHiddenByUser(element);
+    const isHiddenByUser = secrets.isHiddenByUser(element);
+    context.hidden ||= isHiddenByUser;
+    context.bare ||= isHiddenByUser && (mayBeKey(element) || mayBeKeypad(element));
     this.#readAttributes(element, node, context);
     if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
     if (tag === "label" && /** @type {HTMLLabelElement} */ (element).control?.matches(TOGGLES)) node.clickable = true;
@@ -216,10 +226,46 @@ class Capture {
     this.data.keys.push(keyOf(element));
     this.data.nodes.push(node);
     this.elements.set(element, context);
+    if (tag === "textarea" && isDrawn(element) && isBehindEditor(element)) this.#markClickable(frameAround(element));
+    if (context.bare) this.#standForContent(element, node, context);
     if (FRAME_TAGS.has(tag) && node.box && !context.hidden) {
       this.data.embeddings.push(embeddingOf(/** @type {HTMLIFrameElement} */ (element), context.index, node.box));
     }
     return tag === "textarea" || FRAME_TAGS.has(tag) ? null : context;
+  }
+
+  /** @param {Element | undefined} element */
+  #markClickable(element) {
+    const node = element && this.data.nodes[this.elements.get(element)?.index ?? -1];
+    if (node) node.clickable = true;
+  }
+
+  /**
+   * Of a hidden keypad, only the fields are kept. A class or a box of any other part could tell what was pressed.
+   * @param {Element} element
+   * @param {SnapshotNode} node
+   * @param {Context} context
+   */
+  #standForContent(element, node, context) {
+    const kinds = Object.entries(node.attributes ?? {}).filter(
+      ([name]) => KIND_ATTRIBUTES.has(name) || name === "href",
+    );
+    node.attributes = Object.fromEntries(kinds);
+    if (FIELD_TAGS.has(node.tag ?? "")) return;
+    this.#coverContent(element);
+    this.data.nodes.push({ parent: context.index, text: MASK, box: node.box });
+    this.data.keys.push(0);
+  }
+
+  /**
+   * Its content may be drawn outside its own box.
+   * @param {Element} element
+   */
+  #coverContent(element) {
+    for (const each of [element, ...element.querySelectorAll("*")]) {
+      const box = this.#extentOf(each) ?? this.#onPage(each.getBoundingClientRect());
+      if (isOnScreen(box, this.data.viewport)) this.#coveredBoxes.push(box, this.#onPage(each.getBoundingClientRect()));
+    }
   }
 
   /**

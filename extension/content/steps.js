@@ -68,14 +68,17 @@ class Steps {
    * @returns {string[]} the ids of the step, and then of any hovers before it
    */
   record(moment, op, value = "", taken = null, details = {}) {
-    const ids = moment.hovers.flatMap(({ element, at, before, offer }) =>
+    const hovered = moment.hovers.filter(({ element }) => !secrets.liesInHidden(element));
+    const ids = hovered.flatMap(({ element, at, before, offer }) =>
       this.record({ at, capture: before, ...described(controlOf(element)), offer, hovers: [] }, "HOVER"),
     );
-    const { at, capture, role, name, caption, offer } = moment;
-    const target = moment.target && capture.elements.get(moment.target)?.index;
+    const { at, capture, name, caption, offer } = moment;
+    const shown = moment.target && secrets.targetFor(moment.target);
+    const target = shown && capture.elements.get(shown)?.index;
     if (target === undefined) throw new Error(`the <${moment.target?.localName}> is not in the snapshot`);
     // Where a press fell in a hidden element could tell what stood there.
     const point = moment.target && secrets.liesInHidden(moment.target) ? null : moment.point;
+    const role = shown === moment.target ? moment.role : described(shown).role;
     const id = randomId();
     const step = { target, role, name, caption, op, value, point, ...details };
     link.post(

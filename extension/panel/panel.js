@@ -1,6 +1,8 @@
 // The side panel. It keeps no state of its own: it shows the worker's, and sends it commands.
 
-import { byId, render, setText } from "./render.js";
+import { byId, setText } from "./parts.js";
+import { render } from "./render.js";
+import { valueField } from "./suggestions.js";
 
 /** @type {PanelState | null} */
 let state = null;
@@ -12,6 +14,7 @@ function connect() {
     if (latest.settings.blind !== state?.settings.blind) byId("blind").checked = latest.settings.blind;
     if (latest.listedTask?.number !== state?.listedTask?.number) byId("task").value = latest.listedTask?.task ?? "";
     if (document.activeElement !== byId("answer")) byId("answer").value = latest.recording?.answer ?? "";
+    if (latest.recording?.id !== state?.recording?.id) byId("suggestions").replaceChildren();
     state = latest;
     render(state, showsSettings);
   });
@@ -36,9 +39,16 @@ async function send(command) {
  * @param {(form: HTMLFormElement) => unknown} handler
  */
 function onSubmit(id, handler) {
-  byId(id).addEventListener("submit", (event) => {
+  let isBusy = false;
+  byId(id).addEventListener("submit", async (event) => {
     event.preventDefault();
-    handler(/** @type {HTMLFormElement} */ (event.target));
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await handler(/** @type {HTMLFormElement} */ (event.target));
+    } finally {
+      isBusy = false;
+    }
   });
 }
 
@@ -46,8 +56,9 @@ function onSubmit(id, handler) {
 function showSettings(shown) {
   if (!state) return;
   showsSettings = shown;
-  byId("selectors").value = state.settings.selectors.join("\n");
-  byId("blocked-sites").value = state.settings.blockedSites.join("\n");
+  // A default leaves alone what has been typed and not yet saved.
+  byId("selectors").defaultValue = state.settings.selectors.join("\n");
+  byId("blocked-sites").defaultValue = state.settings.blockedSites.join("\n");
   render(state, showsSettings);
 }
 
@@ -81,13 +92,15 @@ onSubmit("pairing", async (form) => {
   showSettings(false);
 });
 
-onSubmit("privacy", async () => {
+onSubmit("privacy", async (form) => {
   const [selectors, sites] = [linesOf("selectors"), linesOf("blocked-sites")];
   const [badSelector, badSite] = [selectors.find((each) => !isSelector(each)), sites.find((site) => !hostOf(site))];
   if (badSelector) setText("error", `“${badSelector}” is not a CSS selector. Nothing was saved.`);
   else if (badSite) setText("error", `“${badSite}” is not the name of a site. Nothing was saved.`);
-  else if (await send({ type: "configure", settings: { selectors, blockedSites: sites.map(hostOf) } }))
+  else if (await send({ type: "configure", settings: { selectors, blockedSites: sites.map(hostOf) } })) {
+    form.reset();
     showSettings(false);
+  }
 });
 
 onSubmit("new-task", async () => {
@@ -97,17 +110,33 @@ onSubmit("new-task", async () => {
 });
 
 onSubmit("skipping", async (form) => {
-  await send({ type: "skip", reason: byId("reason").value });
-  form.reset();
+  if (await send({ type: "skip", reason: byId("reason").value })) form.reset();
 });
 
-onSubmit("suggestions", (form) => {
-  const list = byId("suggestions");
-  const index = [...list.querySelectorAll("form")].indexOf(form);
-  const input = /** @type {HTMLInputElement} */ (form.querySelector("input"));
-  send({ type: "accept", offer: list.dataset.offer ?? "", index, value: input.hidden ? null : input.value });
+onSubmit("suggestions", async (form) => {
+  const item = /** @type {HTMLElement} */ (form.closest("li"));
+  const [field, offer] = [valueField(item), byId("suggestions").dataset.offer ?? ""];
+  if (!item.dataset.index) return;
+  await send({ type: "accept", offer, index: Number(item.dataset.index), value: field.hidden ? null : field.value });
 });
 
+byId("suggestions").oninput = ({ target }) => {
+  const item = /** @type {HTMLElement} */ (/** @type {Element} */ (target).closest("li"));
+  send({ type: "edit", subject: item.dataset.subject ?? "", value: valueField(item).value });
+};
+byId("suggestions").onreset = ({ target }) => {
+  const item = /** @type {HTMLElement} */ (/** @type {Element} */ (target).closest("li"));
+  send({ type: "edit", subject: item.dataset.subject ?? "", value: null });
+  item.remove();
+};
+
+byId("send-again").onclick = () => send({ type: "sendAgain" });
+byId("discard").onclick = () => confirm("Discard the changes that are not saved?") && send({ type: "discardRefused" });
+byId("download").onclick = async () => {
+  const { result } = await chrome.runtime.sendMessage({ type: "readRefused" });
+  const href = URL.createObjectURL(new Blob([result], { type: "application/jsonl" }));
+  Object.assign(document.createElement("a"), { href, download: "dualvcr-unsaved.jsonl" }).click();
+};
 byId("toggle-settings").onclick = () => showSettings(!showsSettings);
 byId("next-task").onclick = () => send({ type: "next" });
 byId("leave").onclick = () => send({ type: "leave" });
@@ -134,10 +163,23 @@ addEventListener("keydown", (event) => {
   const isTyping = event.target instanceof Element && event.target.matches("input,textarea");
   const isShortcut = event.altKey ? event.shiftKey : !isTyping;
   const index = ["Digit1", "Digit2", "Digit3"].indexOf(event.code);
-  const form = byId("suggestions").querySelectorAll("form")[index];
+  const form = /** @type {HTMLFormElement | null} */ (
+    byId("suggestions").querySelector(`[data-index="${index}"] form`)
+  );
   if (!form || !isShortcut || event.ctrlKey || event.metaKey || event.repeat) return;
   event.preventDefault();
   form.requestSubmit();
 });
+
+// The second click of a double click would act again, or land on the button that has just taken this one's place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !(event.target instanceof Element && event.target.closest("button"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
 
 connect();

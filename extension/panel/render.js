@@ -1,20 +1,18 @@
-// Draws the worker's state. Text from pages and users is only ever set as text.
+// Draws the worker's state.
+
+import { byId, fromTemplate, setText } from "./parts.js";
+import { renderSuggestions } from "./suggestions.js";
 
 const CONNECTION_WORDS = {
   unpaired: "Not paired",
   connecting: "Connecting…",
   connected: "Connected",
+  silent: "Not answering",
   refused: "Refused",
 };
 const STATUS_WORDS = { recording: "Recording", paused: "Paused", finished: "Finished", rejected: "Rejected" };
 const FEEDBACK_WORDS = { accepted: "suggestion accepted", edited: "suggestion edited", ignored: "", not_shown: "" };
-const WITH_VALUE = ["TYPE", "SELECT", "PRESS", "SCROLL", "GOTO", "SWITCH_TAB", "DONE"];
 const PICTURE_WORDS = { fresh: "", stale: "screenshot out of date", missing: "no screenshot" };
-
-/** @param {string} id */
-export function byId(id) {
-  return /** @type {HTMLInputElement} */ (document.getElementById(id));
-}
 
 /**
  * @param {PanelState} state
@@ -23,10 +21,13 @@ export function byId(id) {
 export function render(state, showsSettings) {
   const { connection, recording, listedTask } = state;
   const isUnderWay = recording?.status === "recording" || recording?.status === "paused";
+  const steps = byId("steps");
+  const followsSteps = steps.scrollHeight - steps.clientHeight - steps.scrollTop < 8;
   const needsPairing = connection.state === "unpaired" || connection.state === "refused";
 
   setState("connection", connection.state, CONNECTION_WORDS[connection.state]);
   setText("notice", noticeFor(state));
+  setText("refusal", whyRefused(state));
   setText("leaves", whatLeaves(state));
   setText("task-label", listedTask ? "Your task" : "What is the task?");
   byId("task").readOnly = listedTask !== null;
@@ -35,6 +36,7 @@ export function render(state, showsSettings) {
   byId("toggle-settings").ariaExpanded = `${showsSettings}`;
   show({
     pairing: needsPairing || showsSettings,
+    refused: state.refused.length > 0,
     privacy: showsSettings,
     "new-task": !isUnderWay && !needsPairing && !showsSettings,
     review: connection.state === "connected",
@@ -54,30 +56,31 @@ export function render(state, showsSettings) {
   setState("status", recording.status, STATUS_WORDS[recording.status] + (recording.blind ? " · blind" : ""));
   setText("instruction", recording.task);
   renderAdvice(state);
-  renderSteps(recording, state.unsaved, isUnderWay);
   const problems = recording.problems.map(({ text, count }) => (count > 1 ? `${text} (${count}×)` : text));
   byId("problems").replaceChildren(
     ...problems.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
   );
-}
-
-/**
- * Sets an element's text, and hides the element if there is none.
- * @param {string} id
- * @param {string} text
- */
-export function setText(id, text) {
-  Object.assign(byId(id), { textContent: text, hidden: !text });
+  renderSteps(recording, state, isUnderWay);
+  // Last, since all above it takes from its room.
+  if (followsSteps) steps.scrollTop = steps.scrollHeight;
 }
 
 /** @param {PanelState} state */
 function noticeFor({ connection, model, holdUp, recording }) {
   if (holdUp) return `The server cannot save: ${holdUp}. Your steps are kept here until it can.`;
   if (connection.state === "refused") return connection.detail;
-  if (connection.state === "connecting") {
+  if (connection.state === "connecting" || connection.state === "silent") {
     return `The server is not answering. ${recording ? "Your steps are kept here until it is back." : "Is it running?"}`;
   }
   return model?.state === "failed" ? `The model did not load: ${model.detail} Recording still works.` : "";
+}
+
+/** @param {PanelState} state */
+function whyRefused({ refused }) {
+  const [count, reason] = [refused.length, refused[0]?.reason.replace(/\.$/, "")];
+  return count
+    ? `${count} ${count > 1 ? "changes are" : "change is"} kept here, not saved. The server says: ${reason}.`
+    : "";
 }
 
 /** @param {PanelState} state */
@@ -110,27 +113,7 @@ function renderAdvice(state) {
     unsure: offer?.sure === false && !isMisplaced,
     adopt: state.tab?.recorded === false,
   });
-
-  const list = byId("suggestions");
-  // Drawing the same offer again would wipe a value that is being edited.
-  if (list.dataset.offer === (offer?.id ?? "")) return;
-  list.dataset.offer = offer?.id ?? "";
-  list.replaceChildren(
-    ...suggestions.map(({ op, text, value, score, origin }, index) => {
-      const item = fromTemplate("suggestion", {
-        rank: `${index + 1}`,
-        op,
-        name: text,
-        score: `${Math.round(score * 100)}%`,
-        origin: origin ? `As in step ${origin.step} of “${origin.task}”` : "",
-      });
-      Object.assign(/** @type {HTMLInputElement} */ (item.querySelector("input")), {
-        value,
-        hidden: !WITH_VALUE.includes(op),
-      });
-      return item;
-    }),
-  );
+  renderSuggestions(offer, state.lastAccepted);
 }
 
 /** @param {PanelState} state */
@@ -145,16 +128,19 @@ function whyNoSuggestions({ tab, model, recording }) {
 
 /**
  * @param {Recording} recording
- * @param {string[]} unsaved
+ * @param {PanelState} state
  * @param {boolean} isUnderWay
  */
-function renderSteps({ steps }, unsaved, isUnderWay) {
+function renderSteps({ steps }, { unsaved, refused }, isUnderWay) {
+  const list = byId("steps");
+  const waiting = [...unsaved, ...refused.map(({ id }) => id)];
   byId("undo").disabled = !steps.length;
   show({ "no-steps": isUnderWay && !steps.length });
-  setText("saved", unsaved.length ? "Saving…" : steps.length ? "All saved" : "");
-  byId("steps").replaceChildren(
+  setText("saved", refused.length ? "Not all saved" : unsaved.length ? "Saving…" : steps.length ? "All saved" : "");
+  const [{ scrollTop }, hasGrown] = [list, steps.length > list.children.length];
+  list.replaceChildren(
     ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture }) => {
-      const notes = [FEEDBACK_WORDS[feedback], PICTURE_WORDS[picture], unsaved.includes(id) && "not saved yet"];
+      const notes = [FEEDBACK_WORDS[feedback], PICTURE_WORDS[picture], waiting.includes(id) && "not saved yet"];
       return fromTemplate("step", {
         op,
         name: message || name || caption || role,
@@ -163,17 +149,8 @@ function renderSteps({ steps }, unsaved, isUnderWay) {
       });
     }),
   );
-}
-
-/**
- * @param {string} id
- * @param {Record<string, string>} texts by class name
- */
-function fromTemplate(id, texts) {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
-  const item = /** @type {DocumentFragment} */ (template.content.cloneNode(true));
-  for (const [name, text] of Object.entries(texts)) item.querySelector(`.${name}`)?.append(text);
-  return item;
+  list.scrollTop = hasGrown ? list.scrollHeight : scrollTop;
+  if (hasGrown && !document.activeElement?.matches("input,textarea")) list.scrollIntoView({ block: "nearest" });
 }
 
 /**

@@ -1,13 +1,15 @@
 // What the panel, and the command line through it, can ask of the worker.
 
-import { connection } from "./connection.js";
+import { connection, greet } from "./connection.js";
+import { editedValues, lastAccepted, noteAccepted, subjectOf } from "./edited.js";
 import { finalStep } from "./ending.js";
 import { askFrames, reassign } from "./frames.js";
+import { unlist } from "./intake.js";
 import { inTurn, jumpsSettled, turnedTo } from "./jumps.js";
 import { forgetPage } from "./last-page.js";
 import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
-import { isRecorded, save, state } from "./state.js";
+import { announce, isRecorded, reportProblem, save, state } from "./state.js";
 import { adopt, frontTab, knownSecrets, obstacleAt } from "./tabs.js";
 import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
@@ -19,14 +21,9 @@ import { watcherOf, watchers } from "./watcher.js";
 export async function run(command) {
   switch (command.type) {
     case "pair":
-      state.settings.pairing = pairingFrom(command.link);
-      await hold(null);
-      return connection.open();
+      return pair(pairingFrom(command.link));
     case "configure":
-      Object.assign(state.settings, command.settings);
-      await save();
-      await forgetPage();
-      return refreshTabs();
+      return configure(command.settings);
     case "start":
       return start(command);
     case "answer":
@@ -51,6 +48,17 @@ export async function run(command) {
       return finish(command.rejected, command.answer);
     case "accept":
       return accept(command);
+    case "edit":
+      return void (command.value === null
+        ? editedValues.delete(command.subject)
+        : editedValues.set(command.subject, command.value));
+    case "sendAgain":
+      return outbox.sendAgain();
+    case "readRefused":
+      return outbox.refusedAsText();
+    case "discardRefused":
+      (await outbox.discardRefused()).forEach(unlist);
+      return save();
     case "capture":
       return capturePage(command.tab ?? (await requireFrontTab()).id);
     case "catchUp":
@@ -83,6 +91,8 @@ export async function panelState() {
     member: connection.member,
     model: connection.model,
     unsaved: outbox.unsaved,
+    refused: outbox.refused,
+    lastAccepted,
     holdUp: outbox.holdUp,
     tab: front?.id === undefined ? null : { id: front.id, ...about },
   };
@@ -95,12 +105,39 @@ export async function accept(command) {
     .find(({ offer }) => offer?.id === command.offer);
   const { offer } = adviser ?? {};
   const suggestion = offer?.shown ? offer.suggestions[command.index] : undefined;
+  const subject = suggestion ? subjectOf(suggestion) : "";
+  const value = command.value ?? editedValues.get(subject) ?? null;
   if (offer && suggestion?.op === "DONE") {
-    const answer = command.value ?? suggestion.value;
+    const answer = value ?? suggestion.value;
     return finish(false, answer, { offer, taken: { index: command.index, edited: answer !== suggestion.value } });
   }
-  const objection = adviser ? await adviser.accept(command) : "That suggestion is out of date, so nothing was done.";
+  const objection = adviser
+    ? await adviser.accept({ ...command, value })
+    : "That suggestion is out of date, so nothing was done.";
   if (objection) throw new Error(objection);
+  noteAccepted(subject);
+  announce();
+}
+
+/** @param {NonNullable<Settings["pairing"]>} pairing It takes the place of the present one only if it is welcomed. */
+async function pair(pairing) {
+  await greet(pairing);
+  state.settings.pairing = pairing;
+  await hold(null);
+  connection.open();
+}
+
+/** @param {Partial<Settings>} settings */
+async function configure(settings) {
+  const isStricter = settings.selectors?.some((each) => !state.settings.selectors.includes(each));
+  const earlier = isUnderWay() ? state.recording?.steps.length : 0;
+  if (isStricter && earlier) {
+    reportProblem(`Your new selector does not cover the steps up to number ${earlier}. Mask those in review.`);
+  }
+  Object.assign(state.settings, settings);
+  await save();
+  await forgetPage();
+  await refreshTabs();
 }
 
 /** @param {string} link as `dualvcr serve` prints it */
@@ -137,6 +174,7 @@ async function start({ task, tab: tabId, website: named, answer }) {
     steps: [],
     problems: [],
   };
+  editedValues.clear();
   await adopt(tab.id);
   return id;
 }
@@ -214,7 +252,7 @@ async function endEdits(recording) {
 
 async function refreshTabs() {
   // Views from before may lack masks that apply now.
-  for (const tab of state.recording?.tabs ?? []) if (isRecorded(tab)) watcherOf(tab).views = [];
+  for (const tab of state.recording?.tabs ?? []) if (isRecorded(tab)) watcherOf(tab).forget();
   await Promise.all((state.recording?.tabs ?? []).map(reassign));
 }
 

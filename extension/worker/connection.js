@@ -4,6 +4,8 @@ import { announce, state } from "./state.js";
 
 const PROTOCOL_VERSION = 1;
 const RETRY_MS = 1000;
+const PATIENCE_MS = 5000;
+const GIVE_UP_MS = 60_000;
 
 class Connection {
   /** @type {PanelState["connection"]} */
@@ -11,8 +13,8 @@ class Connection {
   /** @type {ModelStatus | null} */
   model = null;
   member = "";
-  /** Called when the server, or its model, has become ready. */
-  onReady = () => {};
+  onWelcome = () => {};
+  onModel = () => {};
 
   /** @type {WebSocket | null} */
   #socket = null;
@@ -20,9 +22,11 @@ class Connection {
   #waiting = new Map();
   #maxBytes = Infinity;
   #retry = 0;
+  /** When the oldest ping went out that nothing has followed. */
+  #pingedAt = 0;
 
   get isOpen() {
-    return this.status.state === "connected";
+    return this.status.state === "connected" || this.status.state === "silent";
   }
 
   /** Connects with the current pairing, dropping any earlier socket. */
@@ -33,8 +37,7 @@ class Connection {
     this.#setStatus("connecting");
     const socket = new WebSocket(pairing.url);
     this.#socket = socket;
-    socket.onopen = () =>
-      socket.send(JSON.stringify({ type: "hello", protocol: PROTOCOL_VERSION, token: pairing.token }));
+    socket.onopen = () => socket.send(hello(pairing));
     socket.onmessage = (event) => this.#receive(JSON.parse(event.data));
     socket.onclose = () => {
       this.#drop();
@@ -44,9 +47,15 @@ class Connection {
     };
   }
 
-  /** Messages of our own keep the worker awake. The websocket's pings do not. */
+  /** Notices a server that hangs. Messages of our own also keep the worker awake, unlike the websocket's pings. */
   ping() {
-    if (this.isOpen) this.#socket?.send('{"type":"ping"}');
+    const silence = this.#pingedAt && Date.now() - this.#pingedAt;
+    if (!this.isOpen) return;
+    // A large step on a slow line holds the pings up, and is no reason to start over.
+    if (silence > GIVE_UP_MS && !this.#socket?.bufferedAmount) return this.open();
+    if (silence > PATIENCE_MS && this.status.state !== "silent") this.#setStatus("silent");
+    this.#pingedAt ||= Date.now();
+    this.#socket?.send('{"type":"ping"}');
   }
 
   /**
@@ -71,15 +80,17 @@ class Connection {
 
   /** @param {ServerMessage} message */
   #receive(message) {
+    this.#pingedAt = 0;
+    if (this.status.state === "silent") this.#setStatus("connected");
     if (message.type === "welcome") {
       this.#maxBytes = message.max_message_bytes;
       this.member = message.member;
       this.#setStatus("connected");
-      this.onReady();
+      this.onWelcome();
     } else if (message.type === "model") {
       this.model = message;
       announce();
-      this.onReady();
+      this.onModel();
     } else if (message.type === "error" && (!this.isOpen || message.code === "unauthorized")) {
       this.#setStatus("refused", message.message);
     } else if ("id" in message && message.id) {
@@ -100,6 +111,7 @@ class Connection {
     clearTimeout(this.#retry);
     if (this.#socket) Object.assign(this.#socket, { onmessage: null, onclose: null }).close();
     this.#socket = this.model = null;
+    this.#pingedAt = 0;
     for (const id of this.#waiting.keys()) this.#settle(id, null);
   }
 
@@ -108,6 +120,31 @@ class Connection {
     this.status = { state: to, detail };
     announce();
   }
+}
+
+/** @param {NonNullable<Settings["pairing"]>} pairing */
+function hello({ token }) {
+  return JSON.stringify({ type: "hello", protocol: PROTOCOL_VERSION, token });
+}
+
+/**
+ * Tries a pairing on a socket of its own. Rejects with a message for the user unless the server welcomes it.
+ * @param {NonNullable<Settings["pairing"]>} pairing
+ */
+export function greet(pairing) {
+  const socket = new WebSocket(pairing.url);
+  return new Promise((resolve, reject) => {
+    const giveUp = () =>
+      reject(new Error(`No dualvcr server answers at ${new URL(pairing.url).host}. Check the link.`));
+    setTimeout(giveUp, 2 * PATIENCE_MS);
+    socket.onclose = giveUp;
+    socket.onopen = () => socket.send(hello(pairing));
+    socket.onmessage = ({ data }) => {
+      const message = JSON.parse(data);
+      if (message.type === "welcome") resolve(undefined);
+      else reject(new Error(message.message));
+    };
+  }).finally(() => socket.close());
 }
 
 export const connection = new Connection();

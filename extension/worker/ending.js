@@ -5,6 +5,7 @@ import { askFrames } from "./frames.js";
 import { currentView, maskedIn } from "./jumps.js";
 import { keptPage } from "./last-page.js";
 import { isRecorded } from "./state.js";
+import { knownSecrets } from "./tabs.js";
 import { wholePage } from "./views.js";
 import { watcherOf } from "./watcher.js";
 
@@ -18,7 +19,9 @@ export async function finalStep(recording, suggested) {
   const isOpen = tab !== undefined && isRecorded(tab);
   const page = isOpen ? await pageNow(tab) : await keptPage(recording.id);
   const answer = recording.answer.trim().toWellFormed();
-  const value = answer && isOpen ? ((await maskedIn(tab, answer)) ?? answer) : answer;
+  // With no page to mask it, the secrets that pages have told of are all there is to go by.
+  const known = [...knownSecrets.values()].flat().reduce((text, secret) => text.replaceAll(secret, "[masked]"), answer);
+  const value = answer && isOpen ? ((await maskedIn(tab, answer)) ?? known) : known;
   const offer = suggested.offer ?? (isOpen ? watcherOf(tab).adviser.offer : null);
   const isLate = !isOpen && page !== null && page.at < (recording.steps.at(-1)?.at ?? 0);
   return {

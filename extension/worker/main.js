@@ -1,15 +1,18 @@
 // The service worker's entry point: it routes messages, and picks up where a stopped worker left off.
 
+import { updateBadge } from "./badge.js";
 import { accept, panelState, run } from "./commands.js";
 import { connection } from "./connection.js";
-import { takeEntry, unlist } from "./intake.js";
+import { takeEntry } from "./intake.js";
 import { hasNewEntry, outbox } from "./outbox.js";
 import { isRecorded, loaded, news, reportProblem, state } from "./state.js";
 import { assignmentFor, learnSecrets } from "./tabs.js";
 import { watcherOf, watchers } from "./watcher.js";
 
-// Chrome stops a worker after 30 idle seconds.
-const HEARTBEAT_MS = 20_000;
+// Chrome stops a worker after 30 idle seconds, and a server that hangs is to be noticed well before.
+const HEARTBEAT_MS = 2000;
+
+let openPanels = 0;
 
 /**
  * @param {FromFrame} message
@@ -74,9 +77,11 @@ chrome.runtime.onConnect.addListener((port) => {
     if (isConnected) port.postMessage(latest);
   };
   let isConnected = true;
+  openPanels++;
   news.addEventListener("change", update);
   port.onDisconnect.addListener(() => {
     isConnected = false;
+    openPanels--;
     news.removeEventListener("change", update);
   });
   update();
@@ -97,17 +102,19 @@ function adviseAll() {
 }
 
 outbox.complete = takeEntry;
-outbox.onRefused = unlist;
 outbox.onEmpty = adviseAll;
-connection.onReady = () => outbox.send();
+connection.onWelcome = () => outbox.sendAgain();
+connection.onModel = () => outbox.send();
+news.addEventListener("change", updateBadge);
 
 setInterval(() => {
-  if (state.recording?.status !== "recording") return;
+  if (state.recording?.status !== "recording" && !openPanels) return;
   connection.ping();
   chrome.runtime.getPlatformInfo(); // Any call counts as activity, also while the server is away.
 }, HEARTBEAT_MS);
 
 loaded.then(() => {
+  updateBadge();
   connection.open();
   outbox.takeIn();
   for (const tab of state.recording?.tabs ?? []) watcherOf(tab).lookSoon();

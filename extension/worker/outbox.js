@@ -1,5 +1,6 @@
 // Changes wait in `chrome.storage.local` until the server has committed them, and go one at a time, in order.
-// Frames write entries as JSON strings. The worker completes each at once and stores it back as `{ id, json }`.
+// Frames write entries as JSON strings. The worker completes each at once and stores it back as a parcel.
+// Only an acknowledgement or the user's own word removes one. A refused one is set aside, so that others can pass.
 
 import { connection } from "./connection.js";
 import { announce, loaded, reportProblem, save } from "./state.js";
@@ -7,25 +8,34 @@ import { announce, loaded, reportProblem, save } from "./state.js";
 const PREFIX = "outbox:";
 const RETRY_MS = 2000;
 
-/** @typedef {{ id: string, json: string }} Parcel */
+/**
+ * @typedef {object} Label
+ * @property {string} id
+ * @property {string} [about] the step that it revises or retracts
+ * @property {string} [refusal] why it has been set aside
+ */
+
+/** @typedef {Label & { json: string }} Parcel */
 
 class Outbox {
   /** Why sending has to wait although the server is there. */
   holdUp = "";
   /** @type {(entry: Entry) => Promise<Change | null>} Gives the change to send, or null to drop the entry. */
   complete = async () => null;
-  /** @type {(id: string) => void} */
-  onRefused = () => {};
   onEmpty = () => {};
 
-  /** @type {Map<string, string>} The id of each parcel, by its key. */
-  #ready = new Map();
+  /** @type {Map<string, Label>} By their keys. */
+  #parcels = new Map();
   #intake = loaded;
   #sending = false;
   #serial = 0;
 
   get unsaved() {
-    return [...this.#ready.values()];
+    return this.#keys(false).map((key) => this.#label(key).id);
+  }
+
+  get refused() {
+    return this.#keys(true).map((key) => ({ id: this.#label(key).id, reason: this.#label(key).refusal ?? "" }));
   }
 
   /**
@@ -44,7 +54,7 @@ class Outbox {
     this.#intake = this.#intake.then(async () => {
       try {
         const keys = (await chrome.storage.local.getKeys()).filter((key) => key.startsWith(PREFIX));
-        for (const key of keys.sort()) if (!this.#ready.has(key)) await this.#admit(key);
+        for (const key of keys.sort()) if (!this.#parcels.has(key)) await this.#admit(key);
       } catch (error) {
         reportProblem(`The browser could not store an action (${error}). Is its disk full?`);
         setTimeout(() => this.takeIn(), RETRY_MS);
@@ -58,11 +68,44 @@ class Outbox {
     if (this.#sending) return;
     this.#sending = true;
     try {
-      while (this.#ready.size && connection.isOpen) await this.#deliver([...this.#ready.keys()].sort()[0]);
+      while (this.unsaved.length && connection.isOpen) await this.#deliver(this.#keys(false)[0]);
     } finally {
       this.#sending = false;
     }
-    if (!this.#ready.size) this.onEmpty();
+    if (!this.unsaved.length) this.onEmpty();
+  }
+
+  /** Puts the refused changes back in line, as when another server or member may take them. */
+  async sendAgain() {
+    await this.#intake;
+    for (const key of this.#keys(true)) this.#label(key).refusal = undefined;
+    announce();
+    this.send();
+  }
+
+  /** The refused changes as JSON Lines. */
+  async refusedAsText() {
+    const parcels = await Promise.all(this.#keys(true).map(read));
+    return parcels.map((parcel) => `${/** @type {Parcel} */ (parcel).json}\n`).join("");
+  }
+
+  /** @returns {Promise<string[]>} their ids */
+  async discardRefused() {
+    const [keys, ids] = [this.#keys(true), this.refused.map(({ id }) => id)];
+    await chrome.storage.local.remove(keys);
+    for (const key of keys) this.#parcels.delete(key);
+    announce();
+    return ids;
+  }
+
+  /** @param {boolean} areRefused */
+  #keys(areRefused) {
+    return [...this.#parcels.keys()].filter((key) => Boolean(this.#label(key).refusal) === areRefused).sort();
+  }
+
+  /** @param {string} key */
+  #label(key) {
+    return /** @type {Label} */ (this.#parcels.get(key));
   }
 
   /** @param {string} key */
@@ -70,16 +113,19 @@ class Outbox {
     const stored = await read(key);
     if (stored === undefined) return;
     if (typeof stored !== "string") {
-      this.#ready.set(key, stored.id);
+      this.#parcels.set(key, { id: stored.id, about: stored.about });
       return;
     }
-    const change = await this.complete(JSON.parse(stored)).catch((error) => {
+    // One that cannot be completed goes as it is. The server refuses it, and so it is kept.
+    const entry = JSON.parse(stored);
+    const change = await this.complete(entry).catch((error) => {
       reportProblem(`An action could not be recorded (${error}).`);
-      return null;
+      return /** @type {Change} */ (entry);
     });
     if (change) {
-      await save({ [key]: { id: change.id, json: JSON.stringify(change) } });
-      this.#ready.set(key, change.id);
+      const label = { id: change.id, about: "step" in change ? change.step : undefined };
+      await save({ [key]: { ...label, json: JSON.stringify(change) } });
+      this.#parcels.set(key, label);
       announce();
     } else {
       await chrome.storage.local.remove(key);
@@ -88,22 +134,22 @@ class Outbox {
 
   /** @param {string} key */
   async #deliver(key) {
-    const { id, json } = /** @type {Parcel} */ (await read(key));
-    const answer = await connection.request(id, json);
+    const label = this.#label(key);
+    // The server would acknowledge a revision of a step that it lacks, and the step would later arrive without it.
+    label.refusal = this.refused.find(({ id }) => id === label.about)?.reason;
+    if (label.refusal) return announce();
+    const answer = await connection.request(label.id, /** @type {Parcel} */ (await read(key)).json);
     if (!answer) return;
     this.holdUp = answer.type === "error" && answer.code === "storage" ? answer.message : "";
     if (this.holdUp) {
       announce();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-      return;
+    } else if (answer.type === "error") {
+      label.refusal = answer.message;
+    } else {
+      await chrome.storage.local.remove(key);
+      this.#parcels.delete(key);
     }
-    // Sending a refused change again would only hold up those behind it.
-    if (answer.type === "error") {
-      this.onRefused(id);
-      reportProblem(`An action was not saved. ${answer.message}`);
-    }
-    await chrome.storage.local.remove(key);
-    this.#ready.delete(key);
     announce();
   }
 }

@@ -39,6 +39,12 @@ export class Watcher {
     return !this.#running && this.views.length > 0;
   }
 
+  /** Drops its views, and the suggestions that came from them. */
+  forget() {
+    this.views = [];
+    this.adviser.outdate();
+  }
+
   /** @param {Extract<FromFrame, { type: "changed" }>} change */
   heard(change) {
     if (change.seen) this.#changes = [...this.#changes.slice(-CHANGES_KEPT), change];

@@ -1,12 +1,15 @@
 """Steps outlive a stopped worker, a dropped socket, a killed server and a full disk."""
 
+import json
 import random
 import resource
+import signal
 import sys
 import time
 from collections import Counter
 
 import pytest
+from playwright.sync_api import expect
 
 from dualvcr_db.store import Store
 from tests.support import command
@@ -150,8 +153,43 @@ def test_an_oversized_step_shows_in_the_panel_and_does_not_jam_the_queue(recorde
     page.click("button")
     page.click("button")
     assert recorder.finish() == ["[button]  Clear -> CLICK"]
-    assert "larger than 30 MB" in recorder.problems()
+    panel = recorder.open_panel()
+    expect(panel.locator("#refusal")).to_contain_text("larger than 30 MB")
+    panel.once("dialog", lambda dialog: dialog.accept())
+    panel.get_by_role("button", name="Discard").click()
+    expect(panel.locator("#saved")).to_have_text("All saved")
     assert [step["op"] for step in recorder.state()["recording"]["steps"]] == ["CLICK", "DONE"]
+
+
+def test_steps_that_another_store_refuses_are_kept_until_their_own_is_back(recorder, server, tmp_path):
+    page, panel = recorder.start(CHAIN), recorder.open_panel()
+    expected = [follow_link(page, 0)]
+    expect(panel.locator("#saved")).to_have_text("All saved")
+    server.kill()
+    expected += [follow_link(page, number) for number in (1, 2)]
+    own, server.db = server.db, tmp_path / "another.db"
+    server.start()
+    expect(panel.locator("#refusal")).to_contain_text("2 changes are kept here, not saved", timeout=30_000)
+    expect(panel.locator("#refusal")).to_contain_text("another store")
+    expect(panel.locator("#saved")).to_have_text("Not all saved")
+    with panel.expect_download() as download:
+        panel.get_by_role("button", name="Download").click()
+    assert [json.loads(line)["name"] for line in download.value.path().read_text().splitlines()] == ["Link 1", "Link 2"]
+
+    server.kill()
+    server.db = own
+    server.start()
+    expect(panel.locator("#saved")).to_have_text("All saved", timeout=30_000)
+    assert recorder.finish() == expected
+
+
+def test_the_panel_says_when_the_server_hangs(recorder, server):
+    recorder.start(CHAIN)
+    panel = recorder.open_panel()
+    expect(panel.locator("#connection")).to_have_text("Connected")
+    for sent, words in ((signal.SIGSTOP, "Not answering"), (signal.SIGCONT, "Connected")):
+        server.process.send_signal(sent)
+        expect(panel.locator("#connection")).to_have_text(words, timeout=30_000)
 
 
 @pytest.mark.soak

@@ -5,6 +5,7 @@ from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr.server.inference import Inference
+from tests.support.command import free_port
 from tests.support.recorder import Recorder
 
 SHOP = "<p><input placeholder=City></p><p><button>Search <b>&lt;img src=x&gt;</b></button></p>"
@@ -86,11 +87,13 @@ def test_pairing(new_browser, backend, site):
         for link, outcome in [
             ("hello", "not a pairing link"),
             (backend[1] + "x", "link is wrong"),
+            (f"http://127.0.0.1:{free_port()}/#token=token", "No dualvcr server answers"),
             (backend[1], "Connected"),
         ]:
             panel.get_by_label("Pairing link").fill(link)
             panel.get_by_role("button", name="Pair").click()
             expect(panel.get_by_text(outcome)).to_be_visible()
+            assert bool(extension.command("state")["settings"]["pairing"]) == (link == backend[1])
 
 
 def test_a_web_page_cannot_connect_even_with_the_token(recorder, backend):
@@ -127,3 +130,87 @@ def test_the_answer_is_kept_as_it_is_typed_and_finishing_stores_it(recorder):
     panel.locator("#steps").get_by_text("Two <b>cards</b>").wait_for()
     assert panel.is_hidden("#error")
     assert recorder.finish_whole() == ["[button]  Look -> CLICK", "DONE: Two <b>cards</b>"]
+
+
+def test_an_edited_value_outlasts_a_changing_page_and_typing_accepts_nothing(recorder):
+    page, panel = recorder.start(SHOP, "Search the city Oslo"), recorder.open_panel()
+    value = panel.locator("#suggestions li", has_text="TYPE").get_by_label("Value")
+    value.fill("Area 5")
+    first_offer = recorder.offer()["id"]
+    page.evaluate("document.body.append('News has arrived')")
+    recorder.extension.wait_until(
+        lambda state: (state["tab"]["offer"] or {}).get("id") not in (None, first_offer), "more"
+    )
+    panel.keyboard.type("1")
+    expect(value).to_have_value("Area 51")
+    assert recorder.state()["recording"]["steps"] == []
+
+    offer = recorder.offer()
+    index = next(place for place, each in enumerate(offer["suggestions"]) if each["op"] == "TYPE")
+    recorder.extension.command("accept", offer=offer["id"], index=index)  # As the shortcut on the page does.
+    expect(page.locator("input")).to_have_value("Area 51")
+    assert recorder.finish() == ["[textbox]  City -> TYPE: Area 51"]
+
+
+def test_what_is_stored_is_what_the_field_took(recorder):
+    recorder.start("<input placeholder=City maxlength=4>", "Enter the city Trondheim")
+    recorder.accept("City", "Trondheim")
+    assert recorder.finish() == ["[textbox]  City -> TYPE: Tron"]
+
+
+def test_a_task_begun_on_an_empty_tab_has_the_first_real_site(recorder, site):
+    recorder.session = recorder.extension.command("start", task="Search")
+    recorder.page.goto(site.add("shop", SHOP))
+    recorder.settle()
+    recorder.page.click("button")
+    recorder.finish()
+    assert recorder.store.episode(recorder.session).website == "127.0.0.1"
+
+
+def test_a_double_click_is_one_action(recorder):
+    page, panel = recorder.start(SHOP), recorder.open_panel()
+    page.fill("input", "Oslo")
+    page.click("button")
+    expect(panel.locator("#steps li")).to_have_count(2)
+    for name, status in (("Undo", "Recording"), ("Pause", "Paused"), ("Reject", "Rejected")):
+        panel.get_by_role("button", name=name).dblclick()
+        expect(panel.locator("#status")).to_have_text(status)
+    assert (panel.is_hidden("#error"), len(recorder.finish())) == (True, 1)
+
+
+def test_blocking_the_site_in_front_takes_its_suggestions_away(recorder):
+    recorder.start(SHOP, "Search")
+    panel = recorder.open_panel()
+    expect(panel.locator("#suggestions li").first).to_be_visible()
+    recorder.extension.command("configure", settings={"blockedSites": ["127.0.0.1"]})
+    expect(panel.locator("#suggestions li")).to_have_count(0)
+
+
+def test_a_selector_that_comes_late_says_which_steps_it_does_not_cover(recorder):
+    recorder.start(SHOP).click("button")
+    recorder.wait_for_steps(1)
+    recorder.extension.command("configure", settings={"selectors": ["b"]})
+    assert "does not cover the steps up to number 1" in recorder.problems()
+
+
+def test_the_newest_step_and_the_problems_stay_in_view(recorder):
+    page, panel = recorder.start("<button onclick='this.textContent++'>0</button>"), recorder.open_panel()
+    panel.set_viewport_size({"width": 360, "height": 640})
+    for _ in range(15):
+        page.click("button", delay=30)
+        page.mouse.move(300, 300)
+    recorder.catch_up()
+    recorder.extension.command("configure", settings={"selectors": ["b"]})
+    expect(panel.locator("#problems li")).to_be_in_viewport()
+    expect(panel.locator("#steps li").last).to_be_in_viewport()
+
+
+def test_the_icon_shows_that_recording_goes_on(recorder):
+    def badge():
+        return recorder.extension._worker().evaluate("chrome.action.getBadgeText({})")
+
+    recorder.start(SHOP)
+    recorder.settle()
+    assert badge() == "REC"
+    recorder.finish()
+    assert badge() == ""

@@ -210,3 +210,36 @@ def test_a_password_that_a_frame_passes_to_its_parent(recorder):
     page.click("button")
     recorder.finish()
     assert recorder.steps[1].words == "[masked] OK"
+
+
+@pytest.mark.parametrize("selector", ["#pad", ".key"])
+def test_a_hidden_keypad_is_the_target_and_nothing_tells_which_key_was_pressed(recorder, selector):
+    keys = "".join(
+        f"<button class=key id=key{digit} onclick='this.classList.add(`on`)'>{digit}</button>" for digit in range(10)
+    )
+    recorder.extension.command("configure", settings={"selectors": [selector]})
+    page = recorder.start(f"<h1>Your PIN</h1><div id=pad style='width:90px'>{keys}</div>")
+    for digit in "471":
+        page.click(f"#key{digit}")
+    assert len(recorder.finish()) == 3
+    first = recorder.steps[0]
+    assert first.target.box[2] == 90
+    for step in recorder.steps:
+        assert (step.row.target, step.row.point, step.snapshot.nodes) == (first.row.target, None, first.snapshot.nodes)
+
+
+def test_the_cells_that_mirror_a_code_are_masked_with_it(recorder):
+    cells = "<span style='display:inline-block;width:30px;height:36px;font-size:28px'></span>" * 6
+    page = recorder.start(
+        f"""<p>Step 2</p><div style=position:relative><div id=cells>{cells}</div>
+            <input autocomplete=one-time-code style="position:absolute;inset:0;opacity:0"
+              oninput="[...cells.children].forEach((cell, place) => cell.textContent = value[place] ?? '')"></div>
+            <button>Save</button>"""
+    )
+    page.locator("input").press_sequentially("284917")
+    recorder.settle()
+    page.click("button")
+    recorder.finish()
+    saving = recorder.steps[1]
+    assert saving.words.replace("[masked] ", "") == "Step 2 Save"
+    assert all(is_painted_over(saving, node.box) for node in saving.snapshot.nodes if node.text == "[masked]")

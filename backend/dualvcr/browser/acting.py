@@ -62,7 +62,7 @@ class _Facts(BaseModel):
     caption: str = ""
     shown_value: str = Field(alias="shownValue")
     """The action's value as it may be recorded."""
-    entry: Literal["choose", "refuse", "set", "open", "type"] | None = None
+    entry: Literal["choose", "refuse", "set", "open", "press", "type"] | None = None
     options: list[int] = []
 
 
@@ -182,6 +182,10 @@ class _Performance:
         if entry == "choose" and not self.facts.options:
             raise UserError(f'the list has no option "{self.facts.shown_value}"')
         field = self._part("fieldPart")
+        if entry == "press":
+            field.click(no_wait_after=True, timeout=timeout)
+            self.seen.tab.keyboard.type(value)
+            return
         if entry == "choose":
             field.focus()
             field.select_option(index=self.facts.options, timeout=timeout)

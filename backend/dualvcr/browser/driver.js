@@ -144,7 +144,9 @@ function facts(handle, isEdit, value) {
   const element = elementOf(handle);
   const field = isEdit ? fieldIn(element) : null;
   const { role, name, caption } = described(field ?? controlOf(element));
-  if (!field) return { role, name, caption, shownValue: secrets.mask(value), entry: null, options: [] };
+  // A control may hand its keys to a field that is kept elsewhere, out of sight.
+  const entry = /^(combobox|searchbox|textbox)$/.test(role) ? "press" : null;
+  if (!field) return { role, name, caption, shownValue: secrets.mask(value), entry, options: [] };
   const options = field instanceof HTMLSelectElement ? optionsFor(field, value) : [];
   const entered = options.length ? options.map(optionLabel).join(", ") : value;
   const isSecret = isDeclaredSecret(field) || (!options.length && seemsSecret(field));

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import socket
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,12 +17,14 @@ from playwright.sync_api import Page, sync_playwright
 from dualvcr.browser.chromium import launch, unless_gone
 from dualvcr.browser.extension import Extension
 from dualvcr.browser.interruption import interruption
+from dualvcr.locations import data_folder
 from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr.server.inference import Inference
 from dualvcr_db.members import new_token
 from dualvcr_db.store import Store
+from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
 
 
@@ -66,14 +70,24 @@ def open_paired_browser(
                 store.started.clear()
                 yield PairedBrowser(extension, context.pages[0], stack.enter_context(interruption()))
                 with unless_gone():
-                    is_saved = bool(context.pages and extension.finish())
+                    is_saved = bool(context.pages) and _save(extension)
             finally:
                 with unless_gone():
                     context.close()
         if not is_saved:
             # The browser has gone, perhaps with steps still in its outbox. They are in its profile.
             with sync_playwright() as playwright, launch(playwright, profile, headless=True) as revived:
-                Extension(revived).finish()
+                _save(Extension(revived))
+
+
+def _save(extension: Extension) -> bool:
+    """The profile may be about to be deleted, so what the server has refused goes into a file."""
+    if extension.finish()["refused"]:
+        path = data_folder() / f"unsaved-{time.strftime('%Y%m%d-%H%M%S')}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, extension.command("readRefused"))
+        logging.getLogger(__name__).warning("The server refused some steps. They are in %s", path)
+    return True
 
 
 def _debugging_flags(port: int | None) -> tuple[str, ...]:

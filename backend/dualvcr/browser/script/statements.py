@@ -93,19 +93,16 @@ class Statement:
         return [f"{self._target}.click({_position('position', wanted, point) if needs_point else ''})"]
 
     def _type(self) -> list[str]:
-        """A field that suggests as one types may listen to keys alone."""
-        is_answered = bool(self.effect.appeared - {comparable(self.move.value)})
-        node = self.move.page.nodes[self.move.target.element] if self.move.page and self.move.target else None
-        if (
-            node
-            and is_answered
-            and node.attributes.get("type", "text") in ("text", "search")
-            and "\n" not in self.move.value
-        ):
-            return [f"{self._target}.clear()"] * bool(node.value) + [
-                f"{self._target}.press_sequentially({self._value})"
-            ]
-        return [f"{self._target}.fill({self._value})"]
+        target, wanted = self._target, self.move.target
+        node = wanted.page.nodes[wanted.element] if wanted else None
+        if node and node.tag not in ("input", "textarea") and "contenteditable" not in node.attributes:
+            # It hands its keys to a field that is out of sight.
+            return [f"{target}.click()", f"{self.tab}.keyboard.type({self._value})"]
+        # A field that suggests as one types may listen to keys alone.
+        is_answered = self.effect.appeared - {comparable(self.move.value)} and "\n" not in self.move.value
+        if node and is_answered and node.attributes.get("type", "text") in ("text", "search"):
+            return [f"{target}.clear()"] * bool(node.value) + [f"{target}.press_sequentially({self._value})"]
+        return [f"{target}.fill({self._value})"]
 
     def _select(self) -> list[str]:
         wanted, value = self.move.target, self.move.value

@@ -1,0 +1,26 @@
+// Small helpers for drawing the panel. Text from pages and users is only ever set as text.
+
+/** @param {string} id */
+export function byId(id) {
+  return /** @type {HTMLInputElement} */ (document.getElementById(id));
+}
+
+/**
+ * Sets an element's text, and hides the element if there is none.
+ * @param {string} id
+ * @param {string} text
+ */
+export function setText(id, text) {
+  Object.assign(byId(id), { textContent: text, hidden: !text });
+}
+
+/**
+ * @param {string} id
+ * @param {Record<string, string>} texts by class name
+ */
+export function fromTemplate(id, texts) {
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
+  const item = /** @type {DocumentFragment} */ (template.content.cloneNode(true));
+  for (const [name, text] of Object.entries(texts)) item.querySelector(`.${name}`)?.append(text);
+  return item;
+}

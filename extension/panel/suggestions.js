@@ -1,0 +1,83 @@
+// The list of suggestions. One whose value is being edited outlasts every redraw, until its owner lets go of it.
+
+import { subjectOf } from "../worker/edited.js";
+import { byId, fromTemplate } from "./parts.js";
+
+const WITH_VALUE = ["TYPE", "SELECT", "PRESS", "SCROLL", "GOTO", "SWITCH_TAB", "DONE"];
+
+/** @param {Element} item */
+export function valueField(item) {
+  return /** @type {HTMLInputElement} */ (item.querySelector("input"));
+}
+
+/**
+ * @param {Offer | null} offer
+ * @param {PanelState["lastAccepted"]} lastAccepted
+ */
+export function renderSuggestions(offer, { at, subject: accepted }) {
+  const list = byId("suggestions");
+  const old = /** @type {HTMLElement[]} */ ([...list.children]);
+  const used = list.dataset.acceptedAt === `${at}` ? null : accepted;
+  if (list.dataset.offer === (offer?.id ?? "") && !used && old.length) return;
+  Object.assign(list.dataset, { offer: offer?.id ?? "", acceptedAt: at });
+  const held = old.filter((item) => item.dataset.subject !== used && isBeingEdited(valueField(item)));
+  for (const item of old) if (!held.includes(item)) item.remove();
+
+  const items = (offer?.suggestions ?? []).map((suggestion, index) => {
+    const place = held.findIndex(({ dataset }) => dataset.subject === subjectOf(suggestion));
+    return described(place < 0 ? newItem(suggestion) : held.splice(place, 1)[0], suggestion, index);
+  });
+  for (const item of held) mark(item, null);
+  // An element loses the focus if it is moved, so the others are put around that one.
+  const all = [...items, ...held];
+  const focused = all.findIndex((item) => item.contains(document.activeElement));
+  list.prepend(...all.slice(0, Math.max(focused, 0)));
+  list.append(...all.slice(focused + 1));
+}
+
+/** @param {HTMLInputElement} field */
+function isBeingEdited(field) {
+  return field.value !== field.defaultValue || field === document.activeElement;
+}
+
+/** @param {Offer["suggestions"][number]} suggestion */
+function newItem(suggestion) {
+  const { op, text } = suggestion;
+  const item = /** @type {HTMLElement} */ (fromTemplate("suggestion", { op, name: text }).firstElementChild);
+  item.dataset.subject = subjectOf(suggestion);
+  valueField(item).hidden = !WITH_VALUE.includes(op);
+  return item;
+}
+
+/**
+ * @param {HTMLElement} item
+ * @param {Offer["suggestions"][number]} suggestion
+ * @param {number} index
+ */
+function described(item, { value, score, origin }, index) {
+  valueField(item).defaultValue = value; // This leaves an edited value alone.
+  setPart(item, "score", `${Math.round(score * 100)}%`);
+  mark(item, index, origin ? `As in step ${origin.step} of “${origin.task}”` : "");
+  return item;
+}
+
+/**
+ * @param {HTMLElement} item
+ * @param {number | null} index in the offer, if it is in the present one
+ */
+function mark(item, index, note = "This is not suggested just now. Your value waits here.") {
+  item.dataset.index = `${index ?? ""}`;
+  setPart(item, "rank", index === null ? "–" : `${index + 1}`);
+  setPart(item, "origin", note);
+  const [accept, discard] = item.querySelectorAll("button");
+  [accept.hidden, discard.hidden] = [index === null, index !== null];
+}
+
+/**
+ * @param {Element} item
+ * @param {string} name
+ * @param {string} textContent
+ */
+function setPart(item, name, textContent) {
+  Object.assign(item.querySelector(`.${name}`) ?? {}, { textContent });
+}
