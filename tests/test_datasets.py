@@ -1,16 +1,20 @@
 import json
+import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr import UserError, read_tasks
+from dualvcr_db.changes import Finish
 from dualvcr_db.edits import Judge
 from dualvcr_db.members import OWNER, Member
 from dualvcr_replay.datasets.card import Recipe
 from dualvcr_replay.datasets.folder import write_dataset
 from dualvcr_replay.datasets.splits import SplitKeys, leaks, split
+from dualvcr_replay.formats.files import read_episodes
 from tests.support import command, data
+from tests.support.recorder import centre_colour
 
 RECORDS = [
     data.task(f"t{number}", 1, f"Task {number}") | {"website": f"site{number % 20}", "domain": f"domain{number % 10}"}
@@ -28,6 +32,7 @@ def test_no_split_leaks_and_training_is_never_empty(rows, seed):
     splits = split(tasks, 0.2, seed)
     train = splits["train"]
     assert bool(train) == bool(tasks)
+    assert sorted(task for members in splits.values() for task in members) == sorted(tasks)
     for name, keys in (("test_task", [0, 1]), ("test_website", [0, 1, 2]), ("test_domain", [0, 1, 2, 3])):
         assert not any(task[at] and task[at] == other[at] for task in splits[name] for other in train for at in keys)
     assert {task.website for task in splits["test_task"]} <= {task.website for task in train}
@@ -79,6 +84,36 @@ def test_filters_choose_what_is_exported(store, tmp_path):
         "c",
         "ab",
     ]
-    command.output_of("dataset", tmp_path / "set", "--db", store.name, "--annotator=one")
+    command.output_of("dataset", tmp_path / "set", "--db", store.name, "--annotator=one", "--unfinished")
     splits = json.loads((tmp_path / "set" / "card.json").read_text())["splits"]
     assert {name: each["screenshots"] for name, each in splits.items()} == {"train": 1, "test_task": 1}
+
+
+def test_wordings_that_repeat_across_sites_cost_no_task(tmp_path):
+    records = [
+        data.task(f"t{site}-{wording}", 1, f"Task {wording}")
+        | {"website": f"site{site}", "domain": f"domain{site % 2}"}
+        for site in range(6)
+        for wording in range(5)
+    ]
+    card = written(tmp_path / "out", records)
+    assert {name: each.tasks for name, each in card.splits.items()} == {"train": 24, "test_task": 6}
+    assert any("There is no test_website" in each for each in card.remarks())
+
+
+def test_recordings_that_are_under_way_are_left_out_and_counted(store, tmp_path):
+    for change in (data.start("a"), data.click("a"), Finish(**data.stamp("a")), data.start("b"), data.click("b")):
+        store.apply(change)
+    assert "Left out 1 unfinished recording" in command.output_of("dataset", tmp_path / "set", "--db", store.name)
+    assert [task.id for task in read_tasks([tmp_path / "set"])] == ["a"]
+
+
+@pytest.mark.parametrize("file_format", ["json", "parquet", "episodes"])
+def test_a_zipped_data_set_keeps_its_pictures(store, tmp_path, file_format):
+    for change in (data.start(), data.click(picture=data.picture("blue")), Finish(**data.stamp())):
+        store.apply(change)
+    write_dataset(store.episodes, Recipe("tests", file_format, 0, 0), tmp_path / "dataset")
+    archive = shutil.make_archive(str(tmp_path / "download"), "zip", tmp_path, "dataset")
+    shutil.rmtree(tmp_path / "dataset")
+    ((step,),) = (each.steps for each in read_episodes([archive]))
+    assert centre_colour(step.screenshot.open()[0]) == (0, 0, 255)

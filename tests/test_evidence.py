@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dualvcr import UserError
+from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.scoring.intervals import Series
+from dualvcr_replay.scoring.prediction_file import PredictionFile
 from tests.support import command, data
 
 COUNTING_MODEL = """
@@ -75,6 +78,18 @@ def test_every_error_gets_its_class_and_the_report_keeps_text_as_text(tmp_path):
     page = (tmp_path / "run" / "report.html").read_text()
     assert not re.search("<script|<i>|<b>Bergen|https?:", page)
     assert (page.count("<figure>"), page.count('<rect class="target"'), page.count('<rect class="chosen"')) == (5, 4, 5)
+
+
+@pytest.mark.parametrize("element", [1.0, " 1", "1.0", 1])
+def test_an_element_scores_the_same_however_a_table_wrote_it(tmp_path, element):
+    ((sample, _),) = examples(data.episode(data.task(steps=1)))
+    assert PredictionFile(predictions(tmp_path / "p.jsonl", {"element": element})).predict(sample).action.element == "1"
+
+
+@pytest.mark.parametrize("key", ["operation", "Action_Type", "what"])
+def test_an_operation_under_another_key_is_not_taken_for_a_click(tmp_path, key):
+    with pytest.raises(UserError, match=f"{key}: call this key op"):
+        PredictionFile(predictions(tmp_path / "p.jsonl", {"element": "1", key: "TYPE"}))
 
 
 def test_a_run_says_where_it_came_from_and_its_predictions_score_the_same_again(tasks, tmp_path):

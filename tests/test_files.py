@@ -32,6 +32,20 @@ def test_files_as_people_save_them(tmp_path, content):
     assert read(tmp_path / "saved.json", content) == read(tmp_path / "clean.json", CLEAN)
 
 
+@pytest.mark.parametrize("is_escaped", [True, False])
+@pytest.mark.parametrize("half", [0xD83D, 0xDC00])
+def test_half_an_emoji_becomes_one_replacement_character(tmp_path, half, is_escaped):
+    content = json.dumps(data.task(instruction=f"Cut {chr(half)} 🛒 \\ud83d"), ensure_ascii=is_escaped)
+    (task,) = read(tmp_path / "half.json", content.encode(errors="surrogatepass"))
+    assert task.task == "Cut \ufffd 🛒 \\ud83d"
+
+
+def test_null_is_as_good_as_no_value(tmp_path):
+    bare = {key: value for key, value in TASKS[0].items() if "domain" not in key}
+    with_null, without = (read(tmp_path / "one.json", json.dumps(each))[0] for each in (bare | {"domain": None}, bare))
+    assert (with_null.domain, with_null.task) == (without.domain, without.task) == ("", TASKS[0]["confirmed_task"])
+
+
 def test_one_task_instead_of_a_list(tmp_path):
     assert read(tmp_path / "one.json", json.dumps(TASKS[0])) == read(tmp_path / "clean.json", CLEAN)[:1]
 
@@ -52,6 +66,7 @@ BAD_FILES = {
     "nested": ("[" * 100_000, "nested more than"),
     "nested in a task": ('[{"a":' * 50_000, "nested more than"),
     "html": ("<!doctype html><p>404", "not valid JSON"),
+    "syntax": (CLEAN.replace('"t2"', '"t2" oops'), "record 2 is not valid JSON"),
     "utf-16": (CLEAN.encode("utf-16"), "not UTF-8"),
     "foreign": ('{"name": "package"}', "not a Mind2Web task"),
     "numbers": ("[1, 2]", "not a Mind2Web task"),
@@ -129,6 +144,13 @@ def test_parquet_has_the_published_columns_and_rows_may_be_in_any_order_and_shar
     assert [sample.history for sample, _ in examples(partial[1])] == [("[link]  Step 0 -> CLICK",)]
     write_episodes(partial, tmp_path / "again.parquet")
     assert pq.read_table(tmp_path / "again.parquet").to_pylist() == table.take([0, 1, 3]).to_pylist()
+
+
+def test_a_parquet_footer_is_read_once_and_not_for_every_task(tmp_path, monkeypatch):
+    write_episodes((data.episode(data.task(f"t{number}")) for number in range(30)), tmp_path / "all.parquet")
+    opened, real = [], pq.ParquetFile
+    monkeypatch.setattr(pq, "ParquetFile", lambda path: opened.append(path) or real(path))
+    assert (len(list(read_episodes([tmp_path / "all.parquet"]))), len(opened)) == (30, 1)
 
 
 def test_bad_parquet(tmp_path):

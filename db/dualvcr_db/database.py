@@ -88,8 +88,15 @@ def _server_engine(url: URL) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        if connection.get_execution_options().get(_WRITES) and engine.dialect.name == "postgresql":
-            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('dualvcr'))")
+        if engine.dialect.name != "postgresql":
+            return
+        # As in SQLite, a reader sees the store as it was when it began.
+        is_writer = connection.get_execution_options().get(_WRITES)
+        connection.exec_driver_sql(
+            "SELECT pg_advisory_xact_lock(hashtext('dualvcr'))"
+            if is_writer
+            else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        )
 
     return engine
 

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
+
+_PREFIX = ".dualvcr-"
+_LOCK = ".lock"
+_SECONDS_TO_LOCK = 60
 
 
 @contextmanager
@@ -14,8 +22,8 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
     The draft has the same name as `path`, in a scratch folder beside it. That folder goes when the block ends.
     """
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".dualvcr-") as scratch:
-        draft = Path(scratch, path.absolute().name)
+    with scratch_folder(path.parent) as scratch:
+        draft = scratch / path.absolute().name
         yield draft
         if draft.is_dir() and path.is_dir():  # The folder itself must stay, as a shell may be standing in it.
             for entry in draft.iterdir():
@@ -26,5 +34,25 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Write a whole file in one step. Text is written as UTF-8."""
-    with atomic_write(path) as draft:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=_PREFIX) as scratch:
+        draft = Path(scratch, "draft")
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder, locked while it is in use. Those that a killed process has left there are removed first."""
+    for folder in parent.glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # It is locked, or another user's.
+            _remove_if_abandoned(folder)
+    with tempfile.TemporaryDirectory(dir=parent, prefix=_PREFIX) as scratch, FileLock(Path(scratch, _LOCK)):
+        Path(scratch, "work").mkdir()
+        yield Path(scratch, "work")
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    """A folder with no work in it may be one whose owner is about to lock it."""
+    if (folder / "work").exists() or time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK:
+        FileLock(folder / _LOCK, blocking=False).acquire().lock.release()
+        shutil.rmtree(folder)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -58,8 +59,11 @@ class ReplayedModel:
 def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> Report | None:
     """Of several processes, only the first gets the report."""
     folder = RunFolder(out) if out else None
-    if folder:
-        folder.claim()
+    with folder.claimed(is_first_process=os.environ.get("RANK", "0") == "0") if folder else nullcontext():
+        return _replay(replayed, source, folder, device)
+
+
+def _replay(replayed: ReplayedModel, source: Source, folder: RunFolder | None, device: str | None) -> Report | None:
     # A user's model may print, and standard output is for the result.
     with redirect_stdout(sys.stderr), joined(device) as processes, progress_bar(quiet=processes.rank > 0) as bar:
         model, plan = replayed.loaded(processes.device)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel, computed_field
 from pydantic.dataclasses import dataclass
@@ -14,8 +14,8 @@ from dualvcr_replay.formats.table import PARQUET_SUFFIX, FileFormat, Observation
 
 _WHY_EMPTY = {
     "test_task": "it needs a website with two different tasks",
-    "test_website": "it needs two websites of one domain",
-    "test_domain": "it needs tasks of two domains",
+    "test_website": "it needs two websites of one domain that have no task in common",
+    "test_domain": "it needs two domains that have no task or website in common",
 }
 _CREATORS = {"person": "other", "model": "machine-generated"}
 """In the Hub's vocabulary, which has no word for people who may be neither experts nor a crowd."""
@@ -64,15 +64,11 @@ class Card(BaseModel):
     content_hash: str
     splits: dict[str, Contents]
     assisted_steps: int
-    left_out: list[str]
-    """The ids of test tasks that would have leaked."""
+    left_out: list[str] = []
+    """Release 0.1 left out test tasks that would have leaked, and listed their ids here."""
 
     def remarks(self) -> Iterator[str]:
-        for name, reason in _WHY_EMPTY.items():
-            if self.recipe.test_share and name not in self.splits:
-                yield f"There is no {name}: {reason}."
-        if self.left_out:
-            yield f"Test tasks left out, as they shared a wording or a website with training: {len(self.left_out):,}."
+        yield from missing_splits(self.recipe, self.splits)
         if by_models := sum(each.labelled_by["model"] for each in self.splits.values()):
             yield f"Model-labelled tasks, whose actions no person chose: {by_models:,}."
         if self.assisted_steps:
@@ -116,6 +112,12 @@ class Card(BaseModel):
         for name in self.splits:
             yield from (f"  - split: {name}", f"    path: {self.recipe.table_of(name)}")
         yield "---"
+
+
+def missing_splits(recipe: Recipe, present: Collection[str]) -> list[str]:
+    return [
+        f"There is no {name}: {why}." for name, why in _WHY_EMPTY.items() if recipe.test_share and name not in present
+    ]
 
 
 def _counts(counter: Counter[str]) -> str:

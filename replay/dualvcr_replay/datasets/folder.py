@@ -36,15 +36,19 @@ def write_dataset(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, out
     return card
 
 
-def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Path) -> Card:
-    file_format = recipe.file_format
-    if not (keys := [SplitKeys.of(each) for each in episodes() if file_format.has_all_actions or _fits_mind2web(each)]):
+def planned_splits(episodes: Iterable[Episode], recipe: Recipe) -> dict[str, set[str]]:
+    """The ids of each split that gets any. A task with no step that the format can hold is in none."""
+    keys = [SplitKeys.of(each) for each in episodes if recipe.file_format.has_all_actions or _fits_mind2web(each)]
+    if not keys:
         raise UserError("there is no task to write; check the filters")
     if twice := [id_ for id_, number in Counter(each.id for each in keys).items() if number > 1]:
         raise UserError(f"two tasks have the id {twice[0]}; name each file once")
-    splits = {
-        name: {each.id for each in members} for name, members in split(keys, recipe.test_share, recipe.seed).items()
-    }
+    splits = split(keys, recipe.test_share, recipe.seed)
+    return {name: {each.id for each in members} for name, members in splits.items() if members}
+
+
+def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Path) -> Card:
+    file_format, splits = recipe.file_format, planned_splits(episodes(), recipe)
     assistance, files = Counter[bool | None](), {}
 
     def counted(steps: Iterable[Step]) -> Iterator[Step]:
@@ -56,9 +60,8 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
         return (each for each in episodes() if each.id in ids)
 
     for name, ids in splits.items():
-        if ids:
-            to_write = (replace(each, steps=counted(each.steps)) for each in members(ids))
-            files[name] = _write_split(name, to_write, members(ids), recipe, folder)
+        to_write = (replace(each, steps=counted(each.steps)) for each in members(ids))
+        files[name] = _write_split(name, to_write, members(ids), recipe, folder)
     for name, key, task in leaks({name: survey.keys for name, survey in files.items()}):
         raise UserError(f"task {task.id} of {name} shares its {key} with training: it changed meanwhile; try again")
     card = Card(
@@ -66,7 +69,6 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
         content_hash=data_hash(f"{name} {digest}" for name, survey in files.items() for digest in survey.digests),
         splits={name: survey.contents for name, survey in files.items()},
         assisted_steps=assistance[True],
-        left_out=sorted({each.id for each in keys}.difference(*splits.values())),
     )
     (folder / "README.md").write_text(card.markdown(), encoding="utf-8")
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -5,10 +5,12 @@ from __future__ import annotations
 import hashlib
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from dualvcr_replay.episode.episode import Episode
 
@@ -39,19 +41,18 @@ class SplitKeys(NamedTuple):
 
 
 def split(tasks: Sequence[SplitKeys], share: float, seed: int) -> dict[str, list[SplitKeys]]:
-    """Each test split aims at this share of the tasks. A test task that would leak is in no split."""
+    """Each test split aims at this share of the tasks. Tasks that would leak into each other stay on one side."""
     train, tests = list(tasks), {}
     # What is held out must leave its wider group in training: a new website is one of a known domain.
-    for name, key, wider in (
-        ("test_domain", "domain", lambda _: ""),
-        ("test_website", "website", attrgetter("domain")),
-        ("test_task", "wording", attrgetter("website")),
+    for name, wider in (
+        ("test_domain", lambda _: ""),
+        ("test_website", attrgetter("domain")),
+        ("test_task", attrgetter("website")),
     ):
-        tests[name] = _held_out(train, attrgetter(key), wider, share * len(tasks), seed)
+        tests[name] = _held_out(train, _groups(train, _UNSEEN[name]), wider, share * len(tasks), seed)
         taken = set(tests[name])
         train = [each for each in train if each not in taken]
-    leaking = {task for _, _, task in leaks({"train": train, **tests})}
-    return {"train": train, **{name: [each for each in tests[name] if each not in leaking] for name in _UNSEEN}}
+    return {"train": train, **{name: tests[name] for name in _UNSEEN}}
 
 
 def leaks(splits: Mapping[str, Collection[SplitKeys]]) -> Iterator[tuple[str, str, SplitKeys]]:
@@ -62,17 +63,26 @@ def leaks(splits: Mapping[str, Collection[SplitKeys]]) -> Iterator[tuple[str, st
             yield from ((name, key, task) for key in keys if (key, getattr(task, key)) in seen)
 
 
+def _groups(tasks: Sequence[SplitKeys], keys: Sequence[str]) -> dict[str, list[SplitKeys]]:
+    """The tasks that any of these keys tie together, by their least value of the last key. All must have one."""
+    tied, first_with = DisjointSet(tasks), dict[tuple[str, str], SplitKeys]()
+    for task in tasks:
+        for key in (each for each in keys if getattr(task, each)):
+            tied.merge(task, first_with.setdefault((key, getattr(task, key)), task))
+    members = defaultdict(list)
+    for task in tasks:
+        members[tied[task]].append(task)
+    return {name: group for group in members.values() if (name := min(map(attrgetter(keys[-1]), group)))}
+
+
 def _held_out(
     tasks: Sequence[SplitKeys],
-    group: Callable[[SplitKeys], str],
+    groups: Mapping[str, list[SplitKeys]],
     wider: Callable[[SplitKeys], str],
     wanted: float,
     seed: int,
 ) -> list[SplitKeys]:
     """Whole groups in a seeded order: each that brings the size nearer, or else one that leaves most for training."""
-    groups: dict[str, list[SplitKeys]] = {}
-    for task in filter(group, tasks):
-        groups.setdefault(group(task), []).append(task)
     left = Counter(map(wider, tasks))
 
     def can_be_spared(members: list[SplitKeys]) -> bool:
@@ -84,4 +94,5 @@ def _held_out(
         if len(held) + len(members) / 2 < wanted and can_be_spared(members):
             held += members
             left.subtract(map(wider, members))
-    return held or min(filter(can_be_spared, order if wanted else ()), key=len, default=[])
+    spare = (each for each in order if wanted and can_be_spared(each) and 2 * len(each) <= len(tasks))
+    return held or min(spare, key=len, default=[])

@@ -19,6 +19,7 @@ from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.captures import CAPTURES
 from dualvcr_replay.formats.json_stream import encoded, write_line
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
+from dualvcr_replay.formats.sources import Shard
 from dualvcr_replay.formats.table import Columns, Observation, Written
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
@@ -100,7 +101,7 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
     return written
 
 
-def episode_of(record: dict[str, Any], _path: Path) -> Episode:
+def episode_of(record: dict[str, Any], _shard: Shard) -> Episode:
     if (version := str(record["format_version"])) != str(FORMAT_VERSION):
         raise UserError(f"it has version {version[:20]} of the episode format; upgrade dualvcr")
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import lzma
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -68,7 +69,7 @@ def _read_json(shard: Shard, watch: Watch) -> Iterator[Episode]:
             if shard.name.lower().endswith(COMPRESSED_SUFFIX):
                 file = cast("BinaryIO", lzma.LZMAFile(file))  # noqa: SIM115 (It closes with the shard.)
             for number, record in enumerate(read_records(file), start=1):
-                yield _episode_of(record, number, shard.path)
+                yield _episode_of(record, number, shard)
     except UserError as error:
         raise UserError(f"{shard}: {error}") from error
     except (lzma.LZMAError, EOFError) as error:
@@ -77,21 +78,23 @@ def _read_json(shard: Shard, watch: Watch) -> Iterator[Episode]:
         raise UserError(f"{shard}: cannot be read ({error.strerror})") from error
 
 
-def _episode_of(record: object, number: int, path: Path) -> Episode:
+def _episode_of(record: object, number: int, shard: Shard) -> Episode:
     file_format = format_of_record(record)
     if not file_format.is_read:
         raise UserError(f"it has the format {file_format.name}, which keeps too little to be read; export episodes")
     try:
-        episode: Episode = file_format.code.episode_of(record, path)
+        episode: Episode = file_format.code.episode_of(record, shard)
     except UserError as error:
         raise UserError(f"task {number}: {error}") from error
     return episode
 
 
 def _replace_pictures(folder: Path, new: Path) -> None:
-    """Move in an export's pictures. Those of an earlier export must go, or they would outlive a deleted session."""
-    for picture in folder.glob("*_*.jpg"):
-        picture.unlink()
-    for picture in new.glob("*"):
-        folder.mkdir(exist_ok=True)
-        picture.replace(folder / picture.name)
+    """The folders change places whole. Former pictures must go, or they would outlive a deleted session."""
+    for other in (each for each in folder.glob("*") if not each.match("*_*.jpg")):
+        new.mkdir(exist_ok=True)
+        (shutil.copytree if other.is_dir() else shutil.copy2)(other, new / other.name)
+    if folder.is_dir():
+        folder.rename(new.with_suffix(".former"))
+    if new.is_dir():
+        new.rename(folder)

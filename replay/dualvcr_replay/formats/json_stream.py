@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 
@@ -11,17 +12,22 @@ import ijson
 
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.limits import MAX_BYTES, MAX_JSON_DEPTH, MAX_MEGABYTES
+from dualvcr_replay.text import well_formed
 
 # The parser scans an unfinished string again after each read, so long strings want long reads.
 _READ_SIZE = 1 << 20
 _TOO_LONG = f"it holds a string of more than {MAX_MEGABYTES} MB, which is the limit"
+_IN_ESCAPES = "\\u0123456789abcdefABCDEF"
+_HIGH_HALF = r"\\u[dD][89abAB][0-9a-fA-F]{2}"
+_ESCAPE = re.compile(rf"\\\\|{_HIGH_HALF}\\u[dD][c-fC-F]\w\w|(?P<half>\\u[dD][89a-fA-F][0-9a-fA-F]{{2}})")
 
 
 class _Source:
     """Feeds the parser, and gives up on a token that never ends."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._text = codecs.EncodedFile(file, "utf-8", "utf-8-sig")
+        self._file, self._decoder = file, codecs.getincrementaldecoder("utf-8-sig")("surrogatepass")
+        self._held_back = ""
         self.bytes_in_token = 0
         self.blank = True
         self.exhausted = False
@@ -29,18 +35,35 @@ class _Source:
     def read(self, size: int) -> bytes:
         if self.bytes_in_token > 2 * MAX_BYTES:  # Escapes make a string longer in the file than it is.
             raise UserError(_TOO_LONG)
-        chunk = self._text.read(size) if size else b""
+        chunk = self._next_chunk(size) if size else b""
         self.bytes_in_token += len(chunk)
         self.blank = self.blank and not chunk.strip()
         self.exhausted = bool(size) and not chunk
         return chunk
 
+    def _next_chunk(self, size: int) -> bytes:
+        """Half of a surrogate pair becomes a replacement character. The parser would make "?" of it, or fail."""
+        text, self._held_back = self._held_back, ""
+        while raw := self._file.read(size):
+            text += self._decoder.decode(raw)
+            # An escape may go on in the next chunk, so the text is cut after a character that none has.
+            if end := len(text.rstrip(_IN_ESCAPES)):
+                text, self._held_back = text[:end], text[end:]
+                break
+            if len(text) > 2 * MAX_BYTES:
+                raise UserError(_TOO_LONG)
+        if "\\ud" in text or "\\uD" in text:
+            text = _ESCAPE.sub(lambda escape: "\ufffd" if escape["half"] else escape[0], text)
+        return well_formed(text).encode()
+
 
 def read_records(file: BinaryIO) -> Iterator[object]:
     """The items of a top-level list, a lone value, or each line of JSON Lines."""
-    source = _Source(file)
+    source, whole = _Source(file), 0
     try:
-        yield from _records(source)
+        for record in _records(source):
+            whole += 1
+            yield record
     except UnicodeError as error:
         raise UserError("it is not UTF-8 text; save it as UTF-8 JSON") from error
     except ijson.JSONError as error:
@@ -48,7 +71,7 @@ def read_records(file: BinaryIO) -> Iterator[object]:
             raise UserError("the file is empty") from error
         if source.exhausted:
             raise UserError("the JSON is cut short; copy or download the file again") from error
-        raise UserError(f"it is not valid JSON ({first_line(error)})") from error
+        raise UserError(f"record {whole + 1:,} is not valid JSON ({first_line(error)})") from error
 
 
 def encoded(value: object) -> bytes:

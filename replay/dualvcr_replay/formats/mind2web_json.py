@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
@@ -12,14 +13,16 @@ from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.formats.json_stream import encoded
 from dualvcr_replay.formats.mind2web.conversion import as_episode, exported_tasks
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep, parse_task
+from dualvcr_replay.formats.sources import Shard
 from dualvcr_replay.formats.table import FORMATS, Columns, Observation, Written
 from dualvcr_replay.sample.screenshot import Screenshot
 
+_PICTURES = str(FORMATS["json"].picture_folder)
 _CANDIDATE: Columns = dict.fromkeys(("tag", "attributes", "backend_node_id"), str)
 
 
-def episode_of(record: object, path: Path) -> Episode:
-    task, pictures = parse_task(record), _picture_folder(path)
+def episode_of(record: object, shard: Shard) -> Episode:
+    task, pictures = parse_task(record), shard.beside(_PICTURES)
     if pictures.is_dir():
         task = replace(task, steps=[_with_picture(step, pictures / _file_name(task, step)) for step in task.steps])
     return as_episode(task)
@@ -42,7 +45,7 @@ def columns(_observation: Observation | None) -> Columns:
 
 
 def row_of(record: dict[str, Any], path: Path) -> dict[str, Any]:
-    episode = episode_of(record, path)
+    episode = episode_of(record, Shard(path))
     pictures = [step.screenshot and step.screenshot.read() for step in episode.steps]
     return record | {"labelled_by": episode.labelled_by, "screenshots": pictures}
 
@@ -53,7 +56,7 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
         file.write(b"[")
         for number, task in enumerate(exported_tasks(episodes, written)):
             file.write(b",\n" if number else b"\n")
-            _write_task(task, file, _picture_folder(path))
+            _write_task(task, file, path.with_suffix(_PICTURES))
         file.write(b"\n]\n")
     return written
 
@@ -71,13 +74,9 @@ def _write_task(task: Task, file: BinaryIO, pictures: Path) -> None:
     file.write(b'\n], "action_reprs": ' + encoded(descriptions) + b"}")
 
 
-def _picture_folder(path: Path) -> Path:
-    return path.with_suffix(str(FORMATS["json"].picture_folder))
-
-
 def _file_name(task: Task, step: TaskStep) -> str:
     return quote(task.key_of(step), safe="") + ".jpg"
 
 
-def _with_picture(step: TaskStep, path: Path) -> TaskStep:
+def _with_picture(step: TaskStep, path: Traversable) -> TaskStep:
     return replace(step, screenshot=Screenshot(path.read_bytes)) if path.is_file() else step

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -44,7 +44,7 @@ class _Place:
     """Where a step's row is. Places sort by the step's index in its task."""
 
     step: int
-    path: Path
+    shard: Shard
     group: int
     row: int
 
@@ -53,17 +53,22 @@ def read(shards: Sequence[Shard]) -> Iterator[Episode]:
     """Read the files as one table, because a task's rows may be in any order and in several shards."""
     places_by_task: dict[str, list[_Place]] = defaultdict(list)
     model_labelled = set[str]()
+    opened = lru_cache(maxsize=2)(_opened)  # Its footer lists every row group, and is slow to parse.
     for shard in shards:
-        for task_id, place in _index(shard.path):
+        for task_id, place in _index(shard, opened):
             places_by_task[task_id].append(place)
-        model_labelled.update(json.loads((pq.read_metadata(shard.path).metadata or {}).get(_MODEL_LABELLED, "[]")))
-    row_group = lru_cache(maxsize=2)(_row_group)
+        model_labelled.update(json.loads((opened(shard).metadata.metadata or {}).get(_MODEL_LABELLED, "[]")))
+
+    @lru_cache(maxsize=2)
+    def row_group(shard: Shard, group: int) -> pa.Table:
+        return opened(shard).read_row_group(group)
+
     for task_id, places in places_by_task.items():
         try:
-            rows = [row_group(at.path, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(places)]
+            rows = [row_group(at.shard, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(places)]
             yield as_episode(_task(rows)).relabelled_by("model" if task_id in model_labelled else "person")
         except (UserError, pa.ArrowException, OSError, ValueError, TypeError, RecursionError) as error:
-            raise UserError(f"{places[0].path}: task {task_id}: {first_line(error)}") from error
+            raise UserError(f"{places[0].shard}: task {task_id}: {first_line(error)}") from error
 
 
 def write(episodes: Iterable[Episode], path: Path) -> Written:
@@ -81,21 +86,25 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
     return written
 
 
-def _index(path: Path) -> Iterator[tuple[str, _Place]]:
+def _index(shard: Shard, opened: Callable[[Shard], pq.ParquetFile]) -> Iterator[tuple[str, _Place]]:
     try:
-        file = pq.ParquetFile(path)
+        file = opened(shard)
         if missing := _REQUIRED - set(file.schema_arrow.names):
-            raise UserError(f"{path}: not Multimodal-Mind2Web data (no column {min(missing)})")
+            raise UserError(f"{shard}: not Multimodal-Mind2Web data (no column {min(missing)})")
         for group in range(file.num_row_groups):
             keys = file.read_row_group(group, columns=["annotation_id", "target_action_index"])
             for row, key in enumerate(keys.to_pylist()):
-                yield key["annotation_id"], _Place(int(key["target_action_index"]), path, group, row)
+                yield key["annotation_id"], _Place(int(key["target_action_index"]), shard, group, row)
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
-        raise UserError(f"{path}: not a readable Parquet file ({first_line(error)})") from error
+        raise UserError(f"{shard}: not a readable Parquet file ({first_line(error)})") from error
 
 
-def _row_group(path: Path, group: int) -> pa.Table:
-    return pq.ParquetFile(path).read_row_group(group)
+def _opened(shard: Shard) -> pq.ParquetFile:
+    """Parquet is read out of order, which a zip archive's member cannot be."""
+    if not shard.member:
+        return pq.ParquetFile(shard.path)
+    with shard.open() as (file, _):
+        return pq.ParquetFile(pa.BufferReader(file.read()))
 
 
 def _task(rows: list[dict[str, Any]]) -> Task:

@@ -9,11 +9,13 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources.abc import Traversable
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, cast
 
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.formats.table import JSON_SUFFIXES, is_data_file
+from dualvcr_replay.formats.table import JSON_SUFFIXES, PARQUET_SUFFIX, is_data_file
 
 CARD_FILE = "card.json"
 """It lies beside the tasks of a data set, and holds none."""
@@ -25,7 +27,7 @@ _HUB_SPLIT = re.compile(r"hub:([\w.-]+/[\w.-]+):(\w+)")
 _ZIP_PASSWORD = b"mind2web"  # Its authors publish it. It only keeps crawlers out of the test data.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Shard:
     path: Path
     member: str = ""
@@ -37,6 +39,14 @@ class Shard:
     @property
     def name(self) -> str:
         return (self.path / self.member).name
+
+    def beside(self, suffix: str) -> Traversable:
+        """The folder that has its name with this suffix, in its archive if it is in one."""
+        if not self.member:
+            return self.path.with_suffix(suffix)
+        return zipfile.Path(_archive(self.path, self.path.stat().st_mtime_ns)) / str(
+            PurePosixPath(self.member).with_suffix(suffix)
+        )
 
     @contextmanager
     def open(self) -> Iterator[tuple[BinaryIO, int]]:
@@ -50,6 +60,12 @@ class Shard:
                 yield cast("BinaryIO", member), archive.getinfo(self.member).file_size
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
             raise UserError(f"cannot be unpacked ({first_line(error)[:120]})") from error
+
+
+@lru_cache(maxsize=2)
+def _archive(path: Path, _version: int) -> zipfile.ZipFile:
+    """Its table of contents is read once, and not for every task."""
+    return zipfile.ZipFile(path)
 
 
 def locate(sources: Sequence[str | Path]) -> list[Shard]:
@@ -88,7 +104,11 @@ def _members(archive: Path, folders: Sequence[str]) -> Iterator[Shard]:
     except (zipfile.BadZipFile, OSError) as error:
         raise UserError(f"{archive}: not a readable zip archive; copy or download it again") from error
     for name in _numerically(names):
-        if name.endswith(JSON_SUFFIXES) and _holds_data(name) and set(folders) <= set(PurePosixPath(name).parts):
+        if (
+            name.endswith((*JSON_SUFFIXES, PARQUET_SUFFIX))
+            and _holds_data(name)
+            and set(folders) <= set(PurePosixPath(name).parts)
+        ):
             yield Shard(archive, name)
 
 

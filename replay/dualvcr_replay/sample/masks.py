@@ -38,8 +38,8 @@ class Place(NamedTuple):
     box: Box | None
     shows_text: bool = False
     in_reached_parent: bool = False
-    index: int | None = None
-    """In its snapshot, if it is of one."""
+    node: int | None = None
+    """Its index, if it is of a snapshot."""
 
 
 class Mask(ABC):
@@ -60,7 +60,8 @@ class ValueMask(Mask):
 
     def __init__(self, value: str | Phrase) -> None:
         """Given the words themselves, it also finds their beginning where a text is cut short."""
-        self.phrase, self._words = (Phrase.of(value), value) if isinstance(value, str) else (value, None)
+        self.phrase = Phrase.of(value) if isinstance(value, str) else value
+        self._words = value if isinstance(value, str) else ""
         self.found = Counter[str]()
         """Each place, with the words around it."""
 
@@ -144,7 +145,7 @@ class NodeMask(PlaceMask):
         self._nodes = nodes
 
     def reaches(self, place: Place) -> bool:
-        return place.in_reached_parent or place.index in self._nodes
+        return place.in_reached_parent or place.node in self._nodes
 
 
 def masked_text(text: str, masks: Iterable[Mask]) -> str:

@@ -3,31 +3,47 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from dualvcr_replay.episode.episode import step_key
-from dualvcr_replay.episode.operations import CLICK, OPERATIONS, needs_element
+from dualvcr_replay.episode.operations import CLICK, OPERATIONS, needs_element, takes_value
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.sample.model import Action, Prediction, Sample
 from dualvcr_replay.sample.snapshot import PagePoint
 
+_OTHER_KEYS = {
+    "op": ("op", "operation", "action", "actiontype", "optype", "predop", "predictedop"),
+    "value": ("value", "text", "val", "actionvalue"),
+}
+
+
+def _as_id(value: object) -> object:
+    """pandas writes whole numbers as 59.0 where a column has gaps, and a spreadsheet may add spaces."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return re.sub(r"^(\d+)\.0+$", r"\1", value.strip()) if isinstance(value, str) else value
+
+
+_Id = Annotated[str, BeforeValidator(_as_id)]
+
 
 class _Line(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, extra="allow")
 
-    annotation_id: str
-    action_uid: str
-    element: str | None = Field(None, validation_alias=AliasChoices("element", "backend_node_id"))
+    annotation_id: _Id
+    action_uid: _Id
+    element: _Id | None = Field(None, validation_alias=AliasChoices("element", "backend_node_id"))
     point: PagePoint | None = None
     op: str | None = None
     value: str | None = None
-    destination: str | None = None
+    destination: _Id | None = None
     drop_point: PagePoint | None = None
-    ranking: tuple[str, ...] | None = None
+    ranking: tuple[_Id, ...] | None = None
     failure: str = ""
 
     @property
@@ -36,7 +52,14 @@ class _Line(BaseModel):
 
     @model_validator(mode="after")
     def _says_where(self) -> Self:
-        """A misspelt key would otherwise make every line an abstention."""
+        """A misspelt key would otherwise make every line an abstention, or a click."""
+        for key, given in (self.model_extra or {}).items():
+            if (
+                (meant := _meant_by(key, given))
+                and meant not in self.model_fields_set
+                and (meant == "op" or takes_value(self._operation))
+            ):
+                raise ValueError(f"{key[:40]}: call this key {meant}")
         is_aimed = self._operation in OPERATIONS and needs_element(self._operation)
         if is_aimed and self.model_fields_set.isdisjoint({"element", "point"}):
             raise ValueError("element: give it or a point, or null to abstain")
@@ -47,6 +70,14 @@ class _Line(BaseModel):
         abstains = self.element is None and self.point is None and op in OPERATIONS and needs_element(op)
         action = Action(self.element, op, self.value or "", 1.0, self.point, self.destination, self.drop_point)
         return Prediction(self.ranking, None if abstains else action, failure=self.failure)
+
+
+def _meant_by(key: str, value: object) -> str | None:
+    name = re.sub(r"[\W_]", "", key).lower()
+    names_an_operation = (
+        isinstance(value, str) and value in OPERATIONS and not re.search("true|label|gold|target", name)
+    )
+    return "op" if names_an_operation else next((each for each, others in _OTHER_KEYS.items() if name in others), None)
 
 
 class PredictionFile:

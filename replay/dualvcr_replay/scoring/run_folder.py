@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from dualvcr_replay.atomic import write_atomically
@@ -29,8 +30,22 @@ class RunFolder:
     def is_finished(self) -> bool:
         return self._summary.exists()
 
-    def claim(self) -> None:
-        """It must be new, empty, or hold an unfinished run."""
+    @contextmanager
+    def claimed(self, *, is_first_process: bool = True) -> Iterator[None]:
+        """It must be new, empty, or hold an unfinished run. Of a launcher's processes, the first holds it for all."""
+        self._prepare()
+        lock = FileLock(self._journals / "lock", blocking=False)
+        try:
+            if is_first_process:
+                with self._writing(), suppress(Timeout):
+                    lock.acquire()
+                if not lock.is_locked:
+                    raise UserError(f"{self.path} is in use by another replay; wait for it, or choose another --out")
+            yield
+        finally:
+            lock.release()
+
+    def _prepare(self) -> None:
         if self.is_finished:
             raise UserError(f"{self.path} holds a finished run; delete it, or choose another --out")
         with self._writing():
@@ -69,7 +84,7 @@ class RunFolder:
                 file.writelines(_RECORD.dump_json(record) + b"\n" for record in records)
             self.report.write_text(report, encoding="utf-8")
             write_atomically(self._summary, summary.model_dump_json(indent=2) + "\n")
-            shutil.rmtree(self._journals)
+            shutil.rmtree(self._journals, ignore_errors=True)  # Windows keeps a lock that is held.
 
     def summary(self) -> Summary:
         with self._reading(self._summary):

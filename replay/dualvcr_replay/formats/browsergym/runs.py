@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -13,6 +12,7 @@ from dualvcr_replay.episode.episode import Episode, Labeller, Step
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.browsergym.actions import Performed, action_name, parse_action
 from dualvcr_replay.formats.browsergym.capture import AccessibilityTreeCapture
+from dualvcr_replay.formats.sources import Shard
 from dualvcr_replay.limits import MAX_ELEMENTS
 from dualvcr_replay.sample.naming import Naming
 
@@ -35,7 +35,7 @@ class _Run(BaseModel):
     steps: list[_Step]
 
 
-def episode_of(record: object, _path: Path) -> Episode:
+def episode_of(record: object, _shard: Shard) -> Episode:
     try:
         run = _Run.model_validate(record)
     except ValidationError as error:

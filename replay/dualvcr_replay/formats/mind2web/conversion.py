@@ -15,8 +15,10 @@ from dualvcr_replay.formats.mind2web.from_snapshot import action_record, action_
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep
 from dualvcr_replay.formats.mind2web.relabelling import also_accepting, relabelled
 from dualvcr_replay.formats.table import Written
+from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
+from dualvcr_replay.sample.snapshot import Rect
 
 
 def as_episode(task: Task) -> Episode:
@@ -77,8 +79,26 @@ def _exported_steps(episode: Episode, written: Written) -> Iterator[TaskStep]:
         if not step.is_in_mind2web:
             written.left_out[step.action.op] += 1
             continue
+        step = _from_the_corner(step)
         converted, picture = as_task_step(step), step.screenshot and step.screenshot.page_aligned()
         written.steps += 1
         written.without_target += not converted.action["pos_candidates"]
         written.without_picture += not picture
         yield replace(converted, screenshot=Screenshot(partial(bytes, picture)) if picture else None)
+
+
+def _from_the_corner(step: Step) -> Step:
+    """A right-to-left page extends left of its origin, where a page-aligned picture has no pixels. So it is shifted."""
+    picture = step.screenshot
+    if not isinstance(step.capture, BrowserCapture) or (left := step.capture.snapshot.viewport[0]) >= 0:
+        return step
+
+    def shifted(rect: Rect) -> Box:
+        return Box(round(rect[0] - left, 2), *rect[1:])
+
+    snapshot = step.capture.snapshot
+    nodes = [replace(node, box=node.box and shifted(node.box)) for node in snapshot.nodes]
+    capture = BrowserCapture(snapshot.model_copy(update={"nodes": nodes, "viewport": shifted(snapshot.viewport)}))
+    if picture and picture.viewport:
+        picture = replace(picture, viewport=shifted(picture.viewport))
+    return replace(step, capture=capture, screenshot=picture)

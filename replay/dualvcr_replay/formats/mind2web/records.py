@@ -92,13 +92,16 @@ class Task:
         return {**self.details, "annotation_id": self.id, "confirmed_task": self.instruction}
 
 
+_DETAILS = ("website", "domain", "subdomain")
 _TASK = TypeAdapter(_TaskRecord)
 _ACTION = TypeAdapter(ActionRecord)
 _ATTRIBUTES = TypeAdapter(list[Json[dict[str, Any]]])
 
 
 def parse_task(value: object) -> Task:
-    """Check a decoded JSON value against the schema."""
+    """Check a decoded JSON value against the schema. A detail that is null counts as absent."""
+    if isinstance(value, dict):
+        value = {key: each for key, each in value.items() if each is not None or key not in _DETAILS}
     try:
         _TASK.validate_python(value, strict=True)
     except ValidationError as error:
