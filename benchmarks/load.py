@@ -23,7 +23,8 @@ SECONDS_BETWEEN_STEPS = (2, 6)
 @dataclass
 class Tally:
     acknowledgements_ms: list[float] = field(default_factory=list)
-    suggestions: int = 0
+    waits_ms: list[float] = field(default_factory=list)
+    """For each step whose suggestions came before the next step."""
 
 
 def twenty_browsers(bench: Bench) -> None:
@@ -38,12 +39,12 @@ def twenty_browsers(bench: Bench) -> None:
         peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
         with Store(folder / "store.db") as store:
             stored = store.count_steps(EVERY_SESSION)
-    waits, served = (
-        [each for tally in tallies for each in tally.acknowledgements_ms],
-        [each.suggestions for each in tallies],
-    )
-    say(f"{len(waits)} steps sent, {stored} stored. Acknowledgement: {percentiles(waits)}.")
-    say(f"Each client got {min(served)} to {max(served)} suggestions.")
+    acknowledgements = [each for tally in tallies for each in tally.acknowledgements_ms]
+    waits = [each for tally in tallies for each in tally.waits_ms]
+    shares = [len(tally.waits_ms) / len(tally.acknowledgements_ms) for tally in tallies]
+    say(f"{len(acknowledgements)} steps sent, {stored} stored. Acknowledgement: {percentiles(acknowledgements)}.")
+    say(f"{len(waits)} got suggestions before the next, and {min(shares):.0%} for the worst-served client.")
+    say(f"The wait from a step to its suggestions: {percentiles(waits)}.")
     say(f"The server's peak memory: {int(peak) * 1024 / 1e9:.2f} GB.")
 
 
@@ -51,24 +52,26 @@ def _browse(address: str, steps: list[str], number: int) -> Tally:
     """Like the extension, it asks for suggestions after each step."""
     socket, chance, tally = connected(address), Random(number), Tally()
 
-    def send(kind: str, message: str) -> None:
-        stamp = f'{{"type":"{kind}","tab":1,"id":"{kind}-{number}-{time.monotonic_ns()}","session":"{number}"'
+    def send(kind: str, message: str) -> str:
+        id_ = f"{kind}-{number}-{time.monotonic_ns()}"
+        stamp = f'{{"type":"{kind}","tab":1,"id":"{id_}","session":"{number}"'
         socket.send(message.replace('{"id":"ID","session":"SESSION"', stamp, 1))
+        return id_
 
     socket.send(start(str(number)).model_dump_json())
     while receive(socket)["type"] != "ack":
         pass
+    time.sleep(chance.uniform(0, SECONDS_BETWEEN_STEPS[1]))
     deadline = time.monotonic() + SECONDS
-    while (now := time.monotonic()) < deadline:
-        due = now + chance.uniform(*SECONDS_BETWEEN_STEPS)
-        while message := socket.receive(timeout=max(due - time.monotonic(), 0)):
-            tally.suggestions += json.loads(message)["type"] == "suggestions"
-        step, started = chance.choice(steps), time.perf_counter()
+    while (started := time.monotonic()) < deadline:
+        step, due = chance.choice(steps), started + chance.uniform(*SECONDS_BETWEEN_STEPS)
         send("step", step)
         while (answer := receive(socket))["type"] != "ack":
             assert answer["type"] == "suggestions", answer
-            tally.suggestions += 1
-        tally.acknowledgements_ms.append((time.perf_counter() - started) * 1000)
-        send("suggest", step)
+        tally.acknowledgements_ms.append((time.monotonic() - started) * 1000)
+        asked = send("suggest", step)
+        while message := socket.receive(timeout=max(due - time.monotonic(), 0)):
+            if (answer := json.loads(message))["type"] == "suggestions" and answer["id"] == asked:
+                tally.waits_ms.append((time.monotonic() - started) * 1000)
     socket.close()
     return tally

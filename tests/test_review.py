@@ -1,4 +1,3 @@
-import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -6,10 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from pydantic import ValidationError
 
 from dualvcr import UserError
-from dualvcr_db import flags
 from dualvcr_db.changes import Finish, RetractStep
 from dualvcr_db.edits import Aim, Delete, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
 from dualvcr_db.listing import Selection
@@ -18,11 +16,11 @@ from dualvcr_db.review import ConflictError
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.formats.files import read_episodes, write_episodes
-from dualvcr_replay.formats.mind2web.conversion import as_task
 from dualvcr_replay.formats.mind2web.masking import masked_action
 from dualvcr_replay.sample.masks import ValueMask
 from tests.support import data
 from tests.support.data import element, exported_click
+from tests.support.desk import Desk
 
 SECRET = "R&D <4711> Ünï"
 ACCOUNT = data.snapshot(
@@ -31,38 +29,6 @@ ACCOUNT = data.snapshot(
     element("a", (10, 200, 300, 30), f"Hello {SECRET.upper()}", title=SECRET),
     element("a", (10, 400, 80, 30), "Help", href="/help"),
 )
-
-
-class Desk:
-    """The store's first session, under review."""
-
-    def __init__(self, store):
-        self.store = store
-
-    def visit(self, position=1):
-        return self.store.review.visit(OWNER, self.store.sessions()[0].number, position)
-
-    def edit(self, edit, author=OWNER):
-        session = self.visit().session
-        self.store.review.edit(author, session.number, session.version, edit)
-
-    @property
-    def task(self):
-        return self.store.episode(self.visit().session.id)
-
-    @property
-    def steps(self):
-        return list(self.visit().positions)
-
-    def export(self):
-        task = as_task(self.task)
-        return task.header(), [(step.description, step.action) for step in task.steps]
-
-    def flags(self):
-        return [flags.of(row) for row in self.visit().nearby.values() if not row.deleted]
-
-    def brightness(self, step, point):
-        return min(Image.open(io.BytesIO(list(self.task.steps)[step].screenshot.read())).getpixel(point))
 
 
 @pytest.fixture(params=["recorded", "imported"])
@@ -238,3 +204,23 @@ def test_a_search_is_for_words_in_any_case(any_store, search, found):
     for session, task in (("a", "Find an école"), ("b", "Find 100% wool")):
         any_store.apply(data.start(session, task))
     assert "".join(each.id for each in any_store.sessions(Selection(search=search), range(10))) == found
+
+
+def test_an_edit_changes_only_the_fields_that_it_names(desk):
+    desk.edit(Rewrite(website="other.example", domain="Travel"))
+    desk.edit(Rewrite(task="New words"))
+    assert (desk.task.task, desk.task.website, desk.task.domain) == ("New words", "other.example", "Travel")
+    with pytest.raises(ValidationError, match="empty"):
+        Rewrite(task=" \u200b")
+
+
+def test_an_imported_step_that_is_pointed_elsewhere_is_named_by_words(store):
+    task = data.task(steps=1)
+    (action,) = task["actions"]
+    for key in ("raw_html", "cleaned_html"):
+        action[key] = action[key].replace('<a backend_node_id="0"', '<a class="btn-primary" backend_node_id="0"')
+    action["neg_candidates"][0]["attributes"] = '{"backend_node_id": "0", "class": "btn-primary"}'
+    store.import_episodes([data.episode(task)])
+    desk = Desk(store)
+    desk.edit(Aim(kind="point", step=desk.steps[0], element="0"))
+    assert desk.export()[1][0][0] == "[link]  Home -> CLICK"

@@ -104,7 +104,7 @@ BAD_MESSAGES = {
     "unknown": ('{"type": "shutdown"}', "invalid", "shutdown"),
     "incomplete": ('{"type": "step", "id": "x"}', "invalid", "session"),
     "wrong target": ({**data.click().model_dump(), "target": 2}, "invalid", "not an element"),
-    "wrong session": (data.click("unknown"), "invalid", "no recording unknown"),
+    "wrong session": (data.click("unknown"), "invalid", "begun in another store"),
     "oversized": ({"type": "ping", "id": "big", "padding": "x" * 30_000_000}, "too_large", "limit is 30 MB"),
 }
 

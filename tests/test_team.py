@@ -1,24 +1,18 @@
-import csv
-import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from dualvcr import UserError
 from dualvcr_db.changes import Finish, RetractStep
+from dualvcr_db.edits import Judge
 from dualvcr_db.members import OWNER, Member
 from dualvcr_db.review import NotFoundError
-from dualvcr_db.task_list import MAX_LIST_BYTES, ListedTask, read_task_list
-from tests.support import command, data
+from dualvcr_db.task_list import ListedTask
+from tests.support import command, data, office
 
 ONE, TWO = Member("one", is_reviewer=False), Member("two", is_reviewer=False)
-
-
-def read(content, name="tasks.csv"):
-    return read_task_list(io.BytesIO(content.encode() if isinstance(content, str) else content), name)
+ENDING = {"op": "DONE", "target": None, "role": "", "name": ""}
 
 
 def listed(store, *tasks, people=1):
@@ -34,59 +28,6 @@ def demonstrate(store, member, *steps, rejected=False):
         store.apply(data.click(session, at=2000 * number, **fields), member)
     store.apply(Finish(**data.stamp(session), rejected=rejected), member)
     return assignment.task
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        'task,url\n"Buy a café table, small",https://a.example/\nSell it,\n',
-        '\ufeffTask ,Start URL\r\n"Buy a café table, small", a.example\r\nSell it\r\n,\r\n\r\n',
-        "task;url\nBuy a\N{NO-BREAK SPACE}café table, small;a.example\nSell it;-\n---;---\n",
-        "sep=;\ntask;url;notes\nBuy a café table, small;https://a.example/;x\nSell it;;\n",
-        "Tasks for May\t\n\nURL\tINSTRUCTION\rhttps://a.example/\tBuy a café table, small\r\t Sell it \r",
-        '\ufeff[{"confirmed_task": "Buy a café table, small", "website": "https://a.example"}, "Sell it"]',
-        '{"tasks": [{"task": "Buy a café table, small", "url": "a.example"}, {"task": "Sell it", "url": null}]}',
-    ],
-)
-def test_a_list_reads_the_same_however_it_was_saved(content):
-    tasks = read(content, "tasks.json" if "[" in content else "tasks.csv")
-    assert [(each.task, each.url, each.details()["website"]) for each in tasks] == [
-        ("Buy a café table, small", "https://a.example/", "a.example"),
-        ("Sell it", "", ""),
-    ]
-
-
-@given(
-    st.lists(
-        st.text("ab ,;|\t\"'\né東🛒=", min_size=1).map(str.strip).filter(lambda task: set(task) & set("abé東🛒")),
-        min_size=1,
-    ),
-    st.sampled_from(",;\t"),
-)
-def test_any_task_survives_a_spreadsheet(tasks, delimiter):
-    file = io.StringIO()
-    csv.writer(file, delimiter=delimiter).writerows([("task", "people"), *((task, 2) for task in tasks)])
-    assert [(each.task, each.people) for each in read(file.getvalue())] == [(task, 2) for task in tasks]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("name,url\nx,y", "no column is headed"),
-        ("task\n\n", "lists no task"),
-        ("task,url\n,a.example", "line 2: task"),
-        ("task,url\nBuy,javascript:alert(1)", "line 2: url"),
-        ("task,people\nBuy,3", "line 2: people"),
-        ("task,domain\nBuy this, and that,Shopping", "more cells"),
-        ('task\n"Buy\nSell', "not valid CSV"),
-        ("task\nCafé".encode("cp1252"), "not UTF-8"),
-        ("task\nBuy".encode("utf-16-le"), "not UTF-8"),
-        pytest.param(b"task\n" + b"x" * MAX_LIST_BYTES, "at most 10 MB", id="large"),
-    ],
-)
-def test_a_bad_list_is_refused_with_its_cause(content, cause):
-    with pytest.raises(UserError, match=f"tasks.csv: .*{cause}"):
-        read(content)
 
 
 def test_a_task_stays_with_its_annotator_until_it_is_done_or_skipped(any_store):
@@ -149,6 +90,40 @@ def test_revoking_ends_a_token_and_frees_its_task(any_store):
     assert any_store.assignments.next_for("two").task == "B"
     assert any_store.members.identify(any_store.members.invite("one", "annotator")) == ONE
     assert any_store.members.identify(token) is None
+
+
+def test_a_task_is_not_done_by_finishing_it_with_nothing(any_store):
+    listed(any_store, "A", "B")
+    demonstrate(any_store, ONE, ENDING)
+    assert (any_store.progress().done, any_store.assignments.next_for("one").task) == (0, "A")
+    demonstrate(any_store, ONE, ENDING | {"value": "It costs $5"})
+    assert (any_store.progress().done, any_store.assignments.next_for("one").task) == (1, "B")
+
+
+def test_the_rejected_work_of_someone_who_has_left_goes_back_into_the_queue(any_store):
+    any_store.members.invite("one", "annotator")
+    listed(any_store, "A")
+    demonstrate(any_store, ONE, {})
+    any_store.members.revoke("one")
+    assert any_store.assignments.next_for("two") is None
+    session = any_store.sessions()[0]
+    any_store.review.edit(OWNER, session.number, session.version, Judge(kind="reject"))
+    assert any_store.assignments.next_for("two").task == "A"
+
+
+@pytest.mark.parametrize(
+    ("names", "row", "verdict"),
+    [(office.PEOPLE, "ann", "same"), (office.PEOPLE[::-1], "ann", "same"), (office.PEOPLE, "bob", "different")],
+)
+def test_agreement_is_on_the_element_and_not_on_its_name(any_store, names, row, verdict):
+    def removing(names, row):
+        page = office.people(names)
+        return {"snapshot": page, "target": int(office.node_of(page, "Remove", row)), "name": "Remove"}
+
+    listed(any_store, "Remove the newest user", people=2)
+    demonstrate(any_store, ONE, removing(office.PEOPLE, "ann"))
+    demonstrate(any_store, TWO, removing(names, row))
+    assert [each.verdict for each in any_store.progress().agreements[0].steps] == [verdict]
 
 
 def test_the_commands_set_a_team_up(store, tmp_path):

@@ -10,8 +10,7 @@ from dualvcr.locations import EXTENSION_ORIGIN
 from dualvcr_db.members import Member
 from dualvcr_db.store import Store
 from tests.support import data
-
-OWN = {"Origin": "http://localhost"}
+from tests.support.web import OWN, signed_in
 
 
 @pytest.fixture
@@ -19,12 +18,6 @@ def app(store):
     for change in (data.start(task="Private task"), data.click(picture=data.picture())):
         store.apply(change, Member("one", is_reviewer=False))
     return create_app(db=store.name, model="lexical", token="token")
-
-
-def signed_in(app, token):
-    client = app.test_client()
-    assert client.post("/review/sign-in", data={"token": token}, headers=OWN).status_code == 303
-    return client
 
 
 def statuses(app, client, method):
@@ -97,10 +90,11 @@ def test_the_list_is_paged(app, store):
 
 def test_a_data_set_downloads_with_its_screenshots_and_card(app):
     client = signed_in(app, "token")
-    with client.post("/review/data", headers=OWN) as response, zipfile.ZipFile(io.BytesIO(response.data)) as archive:
+    assert "no task to write" in client.post("/review/data", headers=OWN).text, "it is still being recorded"
+    download = client.post("/review/data", data={"unfinished": "on"}, headers=OWN)
+    with download as response, zipfile.ZipFile(io.BytesIO(response.data)) as archive:
         assert json.loads(archive.read("dataset/train.json"))[0]["confirmed_task"] == "Private task"
         assert {name.rpartition(".")[2] for name in archive.namelist()} >= {"jpg", "md"}
-    assert "no task to write" in client.post("/review/data", data={"state": "approved"}, headers=OWN).text
 
 
 def test_the_app_runs_on_postgresql_and_shows_no_password(new_postgresql_database):

@@ -1,4 +1,4 @@
-"""Stored sessions as episodes, and imported episodes as stored sessions."""
+"""Stored sessions as episodes, and episodes as stored sessions."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs, flags
-from dualvcr_db.steps import Reader, StoredSteps, captured_targets
+from dualvcr_db.steps import Reader, StoredSteps, captured_targets, step_rows
 from dualvcr_db.tables import SessionRow, StepRow, now
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
@@ -37,7 +37,7 @@ def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
     return content(as_episode(lambda: nullcontext(db), session)) == content(other)
 
 
-def add(db: Session, episode: Episode, source: str = "imported") -> None:
+def add(db: Session, episode: Episode, source: str, status: str) -> None:
     ids = [step.id for step in episode.steps]
     if len(set(ids)) < len(ids):
         raise UserError(f"task {episode.id} has two steps with the same id (action_uid)")
@@ -46,7 +46,7 @@ def add(db: Session, episode: Episode, source: str = "imported") -> None:
         task=episode.task,
         details=dict(episode.details),
         source=source,
-        status="finished",
+        status=status,
         blind=episode.blind,
         started_at=now(),
     )
@@ -58,6 +58,14 @@ def add(db: Session, episode: Episode, source: str = "imported") -> None:
     flags.mark_duplicates(rows)
     db.add_all(rows)
     db.flush()
+
+
+def delete(db: Session, session: SessionRow) -> None:
+    used = [digest for row in step_rows(db, session.id, deleted_too=True) for digest in (row.page, row.screenshot)]
+    db.delete(session)
+    db.flush()
+    db.expunge_all()  # The database has deleted its steps.
+    blobs.release(db, used)
 
 
 def _imported_step(db: Session, session: SessionRow, step: Step, previous_at: int) -> StepRow:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 
 from sqlalchemy import ColumnElement, ScalarSelect, case, func, or_, select
 from sqlalchemy.orm import Session
 
-from dualvcr_db.tables import RerunRow, SessionRow, StepRow
+from dualvcr_db.tables import IMPORTING, RerunRow, SessionRow, StepRow
 from dualvcr_replay.episode.capture import MissingCapture
 from dualvcr_replay.episode.operations import DONE
 
@@ -38,15 +38,22 @@ class Selection:
     rerun: str = ""
     """The state of the latest rerun."""
 
+    finished: bool = False
+    """Whether recordings that are still under way are left out."""
+    ids: Collection[str] | None = None
+
     def words(self) -> str:
         """For the provenance of a data set or a run."""
         return "stored sessions" + "".join(
             f", {name}" + ("" if value is True else f": {value if isinstance(value, str) else ' or '.join(value)}")
             for name, value in vars(self).items()
-            if value
+            if value and name not in ("finished", "ids")
         )
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
+        yield SessionRow.status != IMPORTING
+        if self.finished:
+            yield SessionRow.status != "recording"
         if self.state:
             yield STATE.in_([self.state])
         if self.source:
@@ -83,6 +90,7 @@ class SessionSummary:
     steps: int
     flagged_steps: int
     rerun: str | None
+    version: int
 
     @property
     def author(self) -> str:
@@ -102,20 +110,31 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
     row = SessionRow
     query = select(
         *(row.number, row.id, row.task, func.coalesce(WEBSITE, ""), row.annotator, row.source, STATE, row.blind),
-        *(row.started_at, _count_steps(_IS_COUNTED), _count_steps(StepRow.flags != ""), _RERUN_STATE),
+        *(row.started_at, step_count(), _count_steps(StepRow.flags != ""), _RERUN_STATE, row.version),
     ).where(*selection.conditions())
     if newest is None:
         query = query.order_by(row.number)
     else:
         query = query.order_by(row.number.desc()).slice(newest.start, newest.stop)
-    return list(starmap(SessionSummary, db.execute(query)))
+    # A statement can hold only so many ids.
+    return [
+        each for each in starmap(SessionSummary, db.execute(query)) if selection.ids is None or each.id in selection.ids
+    ]
 
 
 def count(db: Session, selection: Selection) -> int:
     return db.execute(select(func.count(SessionRow.number)).where(*selection.conditions())).scalar_one()
 
 
+def step_count() -> ScalarSelect[int]:
+    """Of a session."""
+    return _count_steps(_IS_COUNTED)
+
+
 def _count_steps(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:
     return (
-        select(func.count()).where(StepRow.session_id == SessionRow.id, ~StepRow.deleted, *conditions).scalar_subquery()
+        select(func.count())
+        .where(StepRow.session_id == SessionRow.id, ~StepRow.deleted, *conditions)
+        .correlate(SessionRow)
+        .scalar_subquery()
     )

@@ -56,8 +56,13 @@ class Rules:
                 step.mask(mask)
 
     def in_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
-        masks = [ValueMask(rule.phrase) for rule in self.rules if rule.phrase]
-        return _reworded_columns(columns, masks)
+        return _reworded_columns(columns, self._by_value())
+
+    def in_text(self, text: str) -> str:
+        return masked_text(text, self._by_value())
+
+    def _by_value(self) -> list[ValueMask]:
+        return [ValueMask(rule.phrase) for rule in self.rules if rule.phrase]
 
 
 class Preview(NamedTuple):

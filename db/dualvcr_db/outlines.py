@@ -22,7 +22,7 @@ _SESSIONS_AT_ONCE = 500
 
 _IS_USABLE = or_(
     and_(SessionRow.status == "finished", SessionRow.verdict != "rejected", SessionRow.source != "run"),
-    and_(SessionRow.status != "recording", SessionRow.verdict == "approved"),
+    and_(SessionRow.status.in_(("finished", "rejected")), SessionRow.verdict == "approved"),
 )
 
 

@@ -37,7 +37,7 @@ def apply(db: Session, change: Change, author: Member) -> None:
             raise UserError(f"the session {change.session} exists already")
         db.add(_new_session(db, change, author))
     elif session is None or session.source != "recorded" or not author.may_open(session.annotator):
-        raise UserError(f"the store has no recording {change.session}; finish it and start a new one")
+        raise UserError("this recording was begun in another store, or by another member; pair as you were paired then")
     else:
         _amend(db, session, change)
         if not isinstance(change, AddEvent | Finish):
@@ -55,16 +55,15 @@ def _amend(db: Session, session: SessionRow, change: Change) -> None:
     match change:
         case AddStep():
             capture = BrowserCapture(change.snapshot) if change.snapshot else MissingCapture()
-            rules.apply_to(
-                added := OpenStep(_new_step(change, capture), capture, change.picture and change.picture.image)
-            )
+            added = OpenStep(_new_step(change, capture), capture, change.picture.image if change.picture else None)
+            rules.apply_to(added)
             masking.store(db, added)
             if not session.details.get("website") and (website := website_of(added.capture.url)):
                 session.details = session.details | {"website": website}
         case ReviseStep() if step := _step(db, change):
             # A value that a region has masked stays so.
             is_hidden = step.value == MASK and any(rule.anchors for rule in rules.rules)
-            step.value = MASK if is_hidden else rules.in_columns({"value": change.value})["value"]
+            step.value = MASK if is_hidden else rules.in_text(change.value)
             if step.feedback == "accepted":
                 step.feedback = "edited"
             flags.mark_duplicates_around(db, step)
@@ -75,11 +74,7 @@ def _amend(db: Session, session: SessionRow, change: Change) -> None:
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
         case AddEvent():
-            db.add(
-                _noted_step(
-                    db, change.model_copy(update={"detail": rules.in_columns({"value": change.detail})["value"]})
-                )
-            )
+            db.add(_noted_step(db, change.model_copy(update={"detail": rules.in_text(change.detail)})))
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at

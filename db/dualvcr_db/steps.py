@@ -121,7 +121,11 @@ class StoredSteps:
     def __iter__(self) -> Iterator[Step]:
         with self.read() as db:
             for row in step_rows(db, self.session_id):
-                yield as_step(self.read, row, capture_of(db, row))
+                step = as_step(self.read, row, capture_of(db, row))
+                if step.screenshot and row.screenshot:  # Read later, it might have been masked or deleted.
+                    picture = partial(bytes, blobs.get_image(db, row.screenshot))
+                    step = replace(step, screenshot=replace(step.screenshot, read=picture))
+                yield step
 
 
 def _operation(row: StepRow, capture: Capture) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session, load_only
 
-from dualvcr_db import blobs, episodes, flags, listing, masking, progress, recording, steps
+from dualvcr_db import agreement, episodes, flags, importing, listing, masking, progress, recording, steps
 from dualvcr_db.assignments import Assignments
 from dualvcr_db.changes import Change, Finish, Start
 from dualvcr_db.database import Database
@@ -18,7 +19,7 @@ from dualvcr_db.members import OWNER, Member, Members
 from dualvcr_db.outlines import Outlines
 from dualvcr_db.reruns import Reruns
 from dualvcr_db.review import Review
-from dualvcr_db.tables import EditRow, SessionRow, StepRow
+from dualvcr_db.tables import SessionRow, StepRow
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
@@ -26,7 +27,7 @@ from dualvcr_replay.sample.model import Actions
 
 
 class Store:
-    """Safe to share between threads. Each method is one transaction."""
+    """Safe to share between threads."""
 
     def __init__(self, location: str | Path, *, create: bool = True) -> None:
         self._database = database = Database(location, create=create)
@@ -65,6 +66,10 @@ class Store:
         with self._transaction() as db:
             return listing.summaries(db, selection, newest)
 
+    def session_ids(self) -> set[str]:
+        with self._transaction() as db:
+            return set(db.scalars(select(SessionRow.id)))
+
     def count(self, selection: Selection) -> int:
         with self._transaction() as db:
             return listing.count(db, selection)
@@ -84,40 +89,31 @@ class Store:
 
     def episodes(self, selection: Selection = EVERY_SESSION) -> Iterator[Episode]:
         """The sessions that are not rejected, oldest first, except recordings with no step and unapproved runs."""
-        return (self.episode(session.id) for session in self.sessions(selection) if session.is_exported)
+        for session in filter(attrgetter("is_exported"), self.sessions(selection)):
+            with self._transaction() as db:  # It may have been deleted since it was listed.
+                row = db.scalar(select(SessionRow).where(SessionRow.id == session.id))
+            if row:
+                yield episodes.as_episode(self._transaction, row)
 
     def progress(self) -> progress.Progress:
+        agreement.add_row_keys(self._database)
         with self._transaction() as db:
             return progress.progress(db)
 
     def import_episodes(self, incoming: Iterable[Episode]) -> tuple[int, int]:
         """Store all of the episodes or none. Gives how many were new, and how many were there already."""
-        added = known = 0
-        with self._transaction(writes=True) as db:
-            for episode in incoming:
-                stored = db.scalar(select(SessionRow).where(SessionRow.id == episode.id))
-                if stored is None:
-                    episodes.add(db, episode)
-                    added += 1
-                elif _was_reviewed(db, stored) or episodes.is_same(db, stored, episode):
-                    known += 1
-                else:
-                    raise UserError(f"a different task with the id {episode.id} came first; delete it or change the id")
-        return added, known
+        return importing.import_episodes(self._database, incoming)
 
     def add_run(self, episode: Episode) -> None:
         """Store what a model did by itself. It is left out of memory and exports until it is approved."""
         with self._transaction(writes=True) as db:
-            episodes.add(db, episode, "run")
+            episodes.add(db, episode, "run", "finished")
 
     def delete(self, session_ids: Iterable[str]) -> None:
         """Remove sessions for good."""
         with self._transaction(writes=True) as db:
-            for session in [_session(db, session_id) for session_id in session_ids]:
-                rows = steps.step_rows(db, session.id, deleted_too=True)
-                used = [digest for row in rows for digest in (row.page, row.screenshot)]
-                db.execute(delete(SessionRow).where(SessionRow.id == session.id))
-                blobs.release(db, used)
+            for session_id in session_ids:
+                episodes.delete(db, _session(db, session_id))
         self._database.forget_the_past()
 
     def _examine_migrated_steps(self) -> None:
@@ -137,7 +133,3 @@ def _session(db: Session, session_id: str, reader: Member = OWNER) -> SessionRow
     if session and reader.may_open(session.annotator):
         return session
     raise UserError(f"there is no session {session_id}; `dualvcr sessions` lists them")
-
-
-def _was_reviewed(db: Session, session: SessionRow) -> bool:
-    return bool(db.scalar(select(exists().where(EditRow.session_id == session.id))))

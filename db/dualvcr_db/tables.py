@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint, false, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_column
 
+IMPORTING = "importing"
+
 
 def now() -> int:
     """Milliseconds since 1970, like every time here."""

@@ -121,9 +121,11 @@ def test_replays_are_started_followed_and_compared(open_app):
     page = open_app("runs")
     for number in (1, 2):
         page.get_by_role("button", name="Start replay").click()
+        if number == 2:
+            expect(page.get_by_role("progressbar")).to_be_visible()
+            page.get_by_label("Compare").last.check()
         expect(page.get_by_role("link", name="Report")).to_have_count(number, timeout=60_000)
-    for box in page.get_by_label("Compare").all():
-        box.check()
+    page.get_by_label("Compare").first.check()
     page.get_by_role("button", name="Compare").click()
     expect(page.get_by_role("row", name="Step success, micro")).to_contain_text("+0.0")
     page.go_back()
@@ -136,8 +138,10 @@ def test_an_invited_annotator_works_through_the_list_until_revoked(open_app, new
     content = f"\ufefftask;url\r\nImpossible;{url}\r\nBuy one;{url}\r\n".encode()
     page.get_by_label("Task list").set_input_files({"name": "tasks.csv", "mimeType": "text/csv", "buffer": content})
     page.get_by_role("button", name="Add tasks").click()
+    page.get_by_role("button", name="Add 2 tasks").click()
+    page.get_by_role("link", name="Team").click()
     page.get_by_label("Name").fill("one")
-    page.get_by_role("button", name="Invite").click()
+    page.get_by_role("button", name="Invite").dblclick()
 
     with new_browser(page.locator("#link").input_value()) as theirs:
         panel = Recorder(theirs, store, site).open_panel()
@@ -201,3 +205,61 @@ def test_the_owner_reruns_a_session_and_an_edit_withdraws_the_outcome(recorder, 
     listed.get_by_role("button", name="Delete step").click()
     expect(listed.locator("#rerun")).to_contain_text("It has not been run again")
     assert page.reload().status == 404
+
+
+def test_a_text_is_masked_after_a_preview_and_cannot_be_undone(open_app, store):
+    page = open_app("sessions/1/2")
+    press(page, "a")
+    page.get_by_label("Text to mask").fill("buy")
+    page.get_by_role("button", name="Mask text").click()
+    expect(page.get_by_role("alertdialog")).to_contain_text("in 3 places, in 1 step")
+    assert store.episode("s").task.startswith("Buy")
+    page.get_by_role("button", name="Mask for good").dblclick()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("[masked]")
+    press(page, "u")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be undone")
+    assert store.sessions()[0].status == "approved"
+
+
+def test_a_save_after_a_conflict_leaves_the_other_editors_fields(open_app, store):
+    pages = open_app("sessions/1/1"), open_app("sessions/1/1")
+    for page, label in zip(pages, ("Domain", "Task"), strict=True):
+        page.keyboard.press("t")
+        page.get_by_role("textbox", name=label).fill(f"New {label}")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save task").dblclick()
+    expect(pages[0].get_by_role("alert")).to_have_count(0)
+    page.get_by_role("button", name="Save task").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("New Task")
+    assert store.episode("s").domain == "New Domain"
+
+
+def test_typed_words_and_filters_outlast_moving_about(open_app):
+    page = open_app("?q=buy")
+    page.get_by_role("link", name="Buy").click()
+    page.get_by_label("Value").fill("Half a thought")
+    page.keyboard.press("Escape")
+    press(page, "ArrowRight")
+    expect(page.get_by_label("Value")).to_have_value("")
+    press(page, "ArrowLeft")
+    expect(page.get_by_label("Value")).to_have_value("Half a thought")
+    press(page, "l")
+    expect(page.get_by_role("searchbox")).to_have_value("buy")
+
+
+def test_an_owner_settles_the_columns_and_then_edits_the_list(open_app, store):
+    page = open_app("team/tasks")
+    content = f'Task,Instruction,Link\nShopping,Buy a hat,a.example\nShopping,"{MARKUP[:-2]}",N/A\n'.encode()
+    page.get_by_label("Task list").set_input_files({"name": "tasks.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_role("button", name="Add tasks").click()
+    expect(page.get_by_role("alert")).to_contain_text("More than one column could be the task")
+    page.locator("[name=task]").select_option(label="Instruction")
+    page.get_by_role("button", name="Add 2 tasks").click()
+
+    page.get_by_role("row", name="Buy a hat").get_by_role("button", name="Edit").click()
+    page.get_by_role("textbox", name="Task").fill("Buy a cap")
+    page.get_by_role("button", name="Save task").click()
+    expect(page.get_by_role("row", name="Buy a cap")).to_contain_text("a.example")
+    page.get_by_role("row", name="hacked").get_by_role("button", name="Remove").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Tasks 1")
+    assert store.assignments.next_for("one").task == "Buy a cap"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -76,22 +77,27 @@ def dataset(
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
+    unfinished: Annotated[bool, Option("--unfinished", help="Also recordings that are still under way.")] = False,
     screenshots: Screenshots = None,
 ) -> None:
     """Write a train split and cross-task, cross-website and cross-domain test splits, with a card."""
-    from dualvcr.cli.output import print_table, say
+    from dualvcr.cli.output import count, print_table, say
     from dualvcr.cli.source import opened_source
     from dualvcr_replay.datasets.card import Recipe
     from dualvcr_replay.datasets.folder import write_dataset
 
     format_named(format_, observation)
-    with opened_source(files, screenshots, db, selection_of(approved, blind, websites, annotators)) as source:
+    selection = replace(selection_of(approved, blind, websites, annotators), finished=not (files or unfinished))
+    with opened_source(files, screenshots, db, selection) as source:
+        under_way = source.store.count(replace(selection, state="recording", finished=False)) if source.store else 0
         origin = ", ".join(file.name for file in files) if files else str(source)
         card = write_dataset(source.episodes, Recipe(origin, format_, test_share, seed, observation), out)
     rows = ([name, *map(str, (each.tasks, each.steps, len(each.websites)))] for name, each in card.splits.items())
     print_table(["split", "tasks", "steps", "websites"], rows)
     for remark in card.remarks():
         say(remark)
+    if under_way and not unfinished and not approved:
+        say(f"Left out {count(under_way, 'unfinished recording')}; --unfinished takes them in.")
     say(f"Wrote {out}, and found no leak. Content hash: {card.content_hash}")
 
 

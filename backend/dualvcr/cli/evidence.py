@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -33,6 +34,10 @@ def replay(
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
+    sessions: Annotated[
+        Path | None,
+        Option(metavar="FILE", exists=True, dir_okay=False, help="Only the sessions of this JSON list of ids."),
+    ] = None,
     screenshots: options.Screenshots = None,
     device: options.Device = None,
     base_url: options.BaseUrl = None,
@@ -50,7 +55,10 @@ def replay(
         raise UserError("--predictions takes the place of a model; leave out --model, --set and --memory")
     replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed, actions, memory or ())
     check_model(model, replayed.settings)
-    with opened_source(files, screenshots, db, options.selection_of(approved, blind, websites, annotators)) as source:
+    selection = options.selection_of(approved, blind, websites, annotators)
+    if sessions:
+        selection = replace(selection, ids=_ids_in(sessions))
+    with opened_source(files, screenshots, db, selection) as source:
         report = run_replay(replayed, source, out, device)
     if report and as_json:
         print_json(report)
@@ -58,6 +66,16 @@ def replay(
         print_report(report)
         if out:
             say(f"The report, with intervals and failures: {out / 'report.html'}")
+
+
+def _ids_in(path: Path) -> frozenset[str]:
+    from dualvcr_replay.formats.json_stream import read_records
+
+    try:
+        with path.open("rb") as file:
+            return frozenset(map(str, read_records(file)))
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
 
 
 def compare(

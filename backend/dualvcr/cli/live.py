@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -102,6 +103,7 @@ def serve(
         say("2. Open the side panel from the extension's icon, and paste this pairing link:")
         say(f"     {pairing_link(address, access.token)}")
         say("3. To review sessions, open the same link in a tab.")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it stops the jobs that it has started.
         with suppress(KeyboardInterrupt):
             while True:
                 time.sleep(3600)

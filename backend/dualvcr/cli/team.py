@@ -70,15 +70,18 @@ def revoke(name: Name, db: Db = None) -> None:
 def add_tasks(
     file: Annotated[Path, Argument(metavar="FILE")],
     people: Annotated[int, Option(min=1, max=2, help="How many do each task, where the file does not say.")] = 1,
+    columns: Annotated[
+        list[str] | None, Option("--column", metavar="FIELD=HEADING", help="Which column holds a field. Repeatable.")
+    ] = None,
     db: Db = None,
 ) -> None:
-    """Add a CSV or JSON file to the task list: all of it, or nothing."""
+    """Add a CSV, .xlsx or JSON file to the task list: all of it, or nothing."""
     from dualvcr.cli.output import count, say
     from dualvcr_db.task_list import read_task_list
 
     try:
         with file.open("rb") as opened:
-            tasks = read_task_list(opened, str(file))
+            tasks = read_task_list(opened, str(file), dict(each.partition("=")[::2] for each in columns or ()))
     except OSError as error:
         raise UserError(f"{file}: cannot be read ({error.strerror})") from error
     with open_store(db, create=True) as store:

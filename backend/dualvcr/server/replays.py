@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import atexit
 import hashlib
+import json
+import shutil
 import subprocess
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +31,12 @@ class Order(BaseModel):
     steps: int
     author: str
     started_at: int
+    actions: Actions = "mind2web"
+    sessions: dict[str, int] | None = None
+    """The version of each that it scores. Release 0.1 did not note them."""
+    chosen_at: int | None = None
+    """When these sessions were chosen, which may have been for an earlier replay."""
+    is_withdrawn: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,60 +44,116 @@ class Replay:
     name: str
     order: Order
     folder: RunFolder
-    state: Literal["running", "finished", "stopped"]
-    last_words: str
+    state: Literal["running", "finished", "stopped", "withdrawn"]
+    last_words: str = ""
 
 
 class Replays:
     """One runs at a time."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._starting = store, threading.Lock()
+        self._store, self._lock = store, threading.RLock()
         place = str(Path(store.name).resolve()) if store.url.get_backend_name() == "sqlite" else store.name
         self._folder = data_folder() / "runs" / hashlib.sha256(place.encode()).hexdigest()[:12]
         self._latest: tuple[str, subprocess.Popen[bytes]] | None = None
         atexit.register(self.stop)
 
-    def start(self, model: str, selection: Selection, author: str, actions: Actions) -> None:
-        if not (steps := self._store.count_steps(selection, actions)):
-            raise UserError("No stored step meets those filters.")
-        data = selection.words() + (", every operation" if actions == "all" else "")
-        order = Order(model=model, data=data, steps=steps, author=author, started_at=now())
-        name = str(order.started_at)
-        arguments = ["replay", f"--model={model}", f"--out={self._folder / name}", f"--actions={actions}"]
-        with self._starting:
-            if self._running():
-                raise UserError("A replay is running. Wait for it, or stop it.")
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with (self._folder / f"{name}.log").open("wb") as log:
-                process = start_command([*arguments, *_flags(selection)], self._store, log)
-            self._latest = name, process
-            write_atomically(self._folder / f"{name}.json", order.model_dump_json())
+    def start(self, model: str, selection: Selection, author: str, actions: Actions, *, is_afresh: bool) -> None:
+        """It scores the sessions of the last replay with these filters, so that the two can be compared.
+
+        They are chosen anew if it `is_afresh`, or if one of them has changed.
+        """
+        data, started_at = selection.words() + (", every operation" if actions == "all" else ""), now()
+        chosen = self._store.sessions(replace(selection, finished=True))
+        sessions, chosen_at = {each.id: each.version for each in chosen if each.is_exported}, started_at
+        last = next((each.order for each in self.newest_first() if each.order.data == data), None)
+        if last and last.sessions and last.sessions.items() <= sessions.items() and not is_afresh:
+            sessions, chosen_at = last.sessions, last.chosen_at or started_at
+        if not (steps := self._store.count_steps(Selection(ids=sessions), actions)):
+            raise UserError("No step of a finished session meets those filters.")
+        about = {"started_at": started_at, "actions": actions, "sessions": sessions, "chosen_at": chosen_at}
+        self._launch(
+            str(started_at),
+            Order.model_validate({"model": model, "data": data, "steps": steps, "author": author} | about),
+        )
+
+    def resume(self, name: str) -> None:
+        replay = self.named(name)
+        if replay and replay.state == "stopped" and replay.order.sessions:
+            self._launch(name, replay.order)
 
     def stop(self) -> None:
         if self._latest:
             self._latest[1].kill()
             self._latest[1].wait()
 
-    def newest_first(self) -> list[Replay]:
-        running = self._running()
-        return [self._replay(path, running) for path in sorted(self._folder.glob("*.json"), reverse=True)]
+    def delete(self, name: str) -> None:
+        with self._lock:
+            if self.named(name):
+                self._erase(name)
+                self._order_file(name).unlink()
 
-    def _replay(self, path: Path, running: str | None) -> Replay:
-        order, folder = Order.model_validate_json(path.read_bytes()), RunFolder(path.with_suffix(""))
+    def named(self, name: str) -> Replay | None:
+        return next((each for each in self.newest_first() if each.name == name), None)
+
+    def newest_first(self) -> list[Replay]:
+        with self._lock:
+            self.withdraw_outdated()
+            return [self._replay(name, order) for name, order in self._orders().items()]
+
+    def withdraw_outdated(self) -> None:
+        """Erase the results of each replay that saw a session before it was masked or deleted."""
+        with self._lock:
+            orders = {name: order for name, order in self._orders().items() if not order.is_withdrawn}
+            present = self._store.session_ids() if orders else set()
+            for name, order in orders.items():
+                masked = self._store.review.masked_since(order.started_at)
+                if masked if order.sessions is None else order.sessions.keys() - (present - masked):
+                    self._erase(name)
+                    withdrawn = order.model_copy(update={"is_withdrawn": True, "sessions": None, "data": ""})
+                    write_atomically(self._order_file(name), withdrawn.model_dump_json())
+
+    def _launch(self, name: str, order: Order) -> None:
+        ids = self._folder / f"{name}.sessions"
+        arguments = [
+            f"--model={order.model}",
+            f"--out={self._folder / name}",
+            f"--actions={order.actions}",
+            f"--sessions={ids}",
+        ]
+        with self._lock:
+            if self._running():
+                raise UserError("A replay is running. Wait for it, or stop it.")
+            self._folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(ids, json.dumps(list(order.sessions or ())))
+            with ids.with_suffix(".log").open("wb") as log:
+                self._latest = name, start_command(["replay", *arguments], self._store, log)
+            write_atomically(self._order_file(name), order.model_dump_json())
+
+    def _erase(self, name: str) -> None:
+        if self._running() == name:
+            self.stop()
+        shutil.rmtree(self._folder / name, ignore_errors=True)
+        for suffix in (".log", ".sessions"):
+            (self._folder / f"{name}{suffix}").unlink(missing_ok=True)
+
+    def _orders(self) -> dict[str, Order]:
+        files = sorted(self._folder.glob("*.json"), reverse=True)
+        return {each.stem: Order.model_validate_json(each.read_bytes()) for each in files}
+
+    def _order_file(self, name: str) -> Path:
+        return self._folder / f"{name}.json"
+
+    def _replay(self, name: str, order: Order) -> Replay:
+        folder = RunFolder(self._folder / name)
+        if order.is_withdrawn:
+            return Replay(name, order, folder, "withdrawn")
         # It counts as running until its process has gone, as no other can start before that.
-        if path.stem == running or folder.is_finished:
-            return Replay(path.stem, order, folder, "running" if path.stem == running else "finished", "")
-        return Replay(path.stem, order, folder, "stopped", last_words(path.with_suffix(".log").read_bytes()))
+        if name == self._running():
+            return Replay(name, order, folder, "running")
+        if folder.is_finished:
+            return Replay(name, order, folder, "finished")
+        return Replay(name, order, folder, "stopped", last_words((self._folder / f"{name}.log").read_bytes()))
 
     def _running(self) -> str | None:
         return self._latest[0] if self._latest and self._latest[1].poll() is None else None
-
-
-def _flags(selection: Selection) -> list[str]:
-    return [
-        *["--approved"] * (selection.state == "approved"),
-        *["--blind"] * selection.blind,
-        *(f"--website={each}" for each in selection.websites),
-        *(f"--annotator={each}" for each in selection.annotators),
-    ]

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import tempfile
 import zipfile
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -12,8 +15,10 @@ from flask import Blueprint, Response, render_template, request, send_file
 
 from dualvcr.server.web.context import backend, require_reviewer
 from dualvcr.server.web.sessions import chosen_sessions
-from dualvcr_replay.datasets.card import Recipe
-from dualvcr_replay.datasets.folder import write_dataset
+from dualvcr_db.listing import Selection, SessionSummary
+from dualvcr_replay.atomic import scratch_folder
+from dualvcr_replay.datasets.card import Recipe, missing_splits
+from dualvcr_replay.datasets.folder import planned_splits, write_dataset
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.table import DEFAULT_FORMAT, Observation, format_named, written_formats
 
@@ -22,25 +27,27 @@ pages.before_request(require_reviewer)
 
 
 @pages.get("")
-def shown(error: str = "") -> str:
-    sessions = [each for each in backend().store.sessions() if each.is_exported]
-    return render_template("data.html", sessions=sessions, formats=written_formats().values(), error=error)
+def shown(error: str = "", splits: Mapping[str, Collection[str]] | None = None, remarks: Sequence[str] = ()) -> str:
+    sessions, formats = backend().store.sessions(), written_formats().values()
+    return render_template("data.html", sessions=sessions, formats=formats, error=error, splits=splits, remarks=remarks)
+
+
+@pages.post("/check")
+def check() -> str:
+    """What a download with these settings would hold, and what it would leave out."""
+    store, selection, recipe = backend().store, _selection(), _recipe()
+    splits = planned_splits(store.episodes(selection), recipe)
+    taken = set[str]().union(*splits.values())
+    reasons = Counter(_why_left_out(each) for each in store.sessions(chosen_sessions()) if each.id not in taken)
+    left_out = [f"Left out, as they {reason}: {number:,}." for reason, number in reasons.items()]
+    return shown(splits=splits, remarks=[*missing_splits(recipe, splits), *left_out])
 
 
 @pages.post("")
 def download() -> Response:
-    selection, form = chosen_sessions(), request.form
-    file_format = format_named(form.get("format", DEFAULT_FORMAT))
-    observation = next((each for each in get_args(Observation) if each == form.get("observation")), None)
-    recipe = Recipe(
-        source=selection.words(),
-        format=file_format.name,
-        observation=observation if file_format.observation else None,
-        test_share=min(max(form.get("percent", 0, int), 0), 30) / 100,
-        seed=form.get("seed", 0, int),
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "dataset")
+    selection, recipe = _selection(), _recipe()
+    with scratch_folder(Path(tempfile.gettempdir())) as scratch:
+        folder = scratch / "dataset"
         write_dataset(partial(backend().store.episodes, selection), recipe, folder)
         file = tempfile.TemporaryFile()  # noqa: SIM115 (The response closes it.)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -53,3 +60,27 @@ def download() -> Response:
 @pages.errorhandler(UserError)
 def _refused(error: UserError) -> tuple[str, int]:
     return shown(str(error)), 400
+
+
+def _selection() -> Selection:
+    return replace(chosen_sessions(), finished="unfinished" not in request.form)
+
+
+def _recipe() -> Recipe:
+    form = request.form
+    file_format = format_named(form.get("format", DEFAULT_FORMAT))
+    observation = next((each for each in get_args(Observation) if each == form.get("observation")), None)
+    return Recipe(
+        source=_selection().words(),
+        format=file_format.name,
+        observation=observation if file_format.observation else None,
+        test_share=min(max(form.get("percent", 0, int), 0), 30) / 100,
+        seed=form.get("seed", 0, int),
+    )
+
+
+def _why_left_out(session: SessionSummary) -> str:
+    if session.awaits_approval:
+        return "are models' runs that nobody has approved"
+    by_state = {"rejected": "are rejected", "recording": "are not finished"}
+    return by_state.get(session.status, "have no step that this format can hold")

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from dualvcr.server.web.context import backend, member, require_reviewer
 from dualvcr.server.web.sessions import chosen_sessions
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.comparison import compare
 from dualvcr_replay.scoring.intervals import metric_title
 from dualvcr_replay.scoring.run_folder import RunFolder
@@ -30,15 +31,26 @@ def shown(error: str = "") -> str:
 def start() -> ResponseReturnValue:
     if (model := request.form["model"]) not in _models():
         raise UserError("Choose one of the listed models.")
-    backend().replays.start(
-        model, chosen_sessions(), member().name, "all" if "all_actions" in request.form else "mind2web"
-    )
+    actions: Actions = "all" if "all_actions" in request.form else "mind2web"
+    backend().replays.start(model, chosen_sessions(), member().name, actions, is_afresh="afresh" in request.form)
     return redirect(url_for(".shown"), 303)
 
 
 @pages.post("/stop")
 def stop() -> ResponseReturnValue:
     backend().replays.stop()
+    return redirect(url_for(".shown"), 303)
+
+
+@pages.post("/<name>/resume")
+def resume(name: str) -> ResponseReturnValue:
+    backend().replays.resume(name)
+    return redirect(url_for(".shown"), 303)
+
+
+@pages.post("/<name>/delete")
+def delete(name: str) -> ResponseReturnValue:
+    backend().replays.delete(name)
     return redirect(url_for(".shown"), 303)
 
 
@@ -71,5 +83,7 @@ def _models() -> list[str]:
 
 
 def _finished(name: str) -> RunFolder:
-    replays = backend().replays.newest_first()
-    return next((each.folder for each in replays if (each.name, each.state) == (name, "finished")), None) or abort(404)
+    replay = backend().replays.named(name)
+    if replay and replay.state == "withdrawn":
+        abort(410, "This replay was withdrawn, because one of its sessions has since been masked or deleted.")
+    return replay.folder if replay and replay.state == "finished" else abort(404)

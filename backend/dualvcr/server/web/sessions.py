@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, render_template, request
 
 from dualvcr.server.web.context import backend, is_owner, member
+from dualvcr.server.web.paging import Paging
 from dualvcr_db.listing import Selection
 
 pages = Blueprint("sessions", __name__)
-
-_PAGE_SIZE = 50
 
 
 @pages.get("/")
 def listed() -> str:
     store, selection = backend().store, chosen_sessions()
-    total = store.count(selection)
-    last = max(math.ceil(total / _PAGE_SIZE), 1)
-    page = min(max(request.args.get("page", 1, int), 1), last)
-    sessions = store.sessions(selection, range((page - 1) * _PAGE_SIZE, page * _PAGE_SIZE))
+    paging = Paging.asked_for(store.count(selection))
     reruns = backend().reruns
     return render_template(
         "sessions.html",
-        sessions=sessions,
-        total=total,
-        page=page,
-        last=last,
+        sessions=store.sessions(selection, paging.places),
+        paging=paging,
         filters=filters(),
         rerunning=reruns.pending(),
         error=is_owner() and reruns.refusal(),

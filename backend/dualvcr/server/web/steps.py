@@ -13,7 +13,8 @@ from dualvcr.server.suggestions import Question
 from dualvcr.server.web.context import backend, member
 from dualvcr.server.web.drawing import Shape, drawing_of
 from dualvcr_db import flags
-from dualvcr_db.edits import Aim, Edit
+from dualvcr_db.edits import Aim, Edit, MaskRegion, MaskValue
+from dualvcr_db.masking import Preview
 from dualvcr_db.review import ConflictError, NotFoundError, Visit
 from dualvcr_db.steps import description
 from dualvcr_db.tables import StepRow
@@ -29,7 +30,7 @@ _NEIGHBOURS = 5
 
 
 @pages.get("")
-def shown(number: int, position: int, error: str = "") -> str:
+def shown(number: int, position: int, error: str = "", preview: Preview | None = None) -> str:
     review, visit = backend().store.review, _visit(number, position)
     case = drawing = None
     if visit.step:
@@ -50,6 +51,7 @@ def shown(number: int, position: int, error: str = "") -> str:
         rerun=backend().store.reruns.latest(visit.session.id),
         is_rerunning=visit.session.id in backend().reruns.pending(),
         rerun_refusal=backend().reruns.refusal(visit.session.id),
+        preview=preview,
         error=error,
     )
 
@@ -57,9 +59,16 @@ def shown(number: int, position: int, error: str = "") -> str:
 @pages.post("")
 def edited(number: int, position: int) -> ResponseReturnValue:
     """After a refusal the page comes back with what was typed."""
-    visit = _visit(number, position)
+    review, visit = backend().store.review, _visit(number, position)
     try:
-        backend().store.review.edit(member(), number, request.form.get("version", -1, int), _submitted(visit))
+        if request.form.get("kind") == "preview mask":
+            return shown(
+                number, position, preview=review.preview_mask(member(), number, request.form["secret"].strip())
+            )
+        edit = _submitted(visit)
+        review.edit(member(), number, request.form.get("version", -1, int), edit)
+        if isinstance(edit, MaskValue | MaskRegion):
+            backend().replays.withdraw_outdated()
     except UserError as error:
         return shown(number, position, str(error)), 409 if isinstance(error, ConflictError) else 400
     return redirect(url_for(".shown", number=number, position=position), 303)

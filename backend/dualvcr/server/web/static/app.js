@@ -1,4 +1,6 @@
-// What every page does: signing in from a link, keyboard shortcuts, confirmations, and following a replay or a rerun.
+// What every page does: signing in from a link, shortcuts, the way back to the list, and following a job.
+
+import { replaceKeepingTicks } from "./forms.js";
 
 const FOLLOW_MS = 1000;
 
@@ -36,7 +38,7 @@ async function follow() {
     await new Promise((resolve) => setTimeout(resolve, FOLLOW_MS));
     const response = await fetch(part.dataset.follow ?? "").catch(() => null);
     const latest = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html").getElementById(part.id);
-    if (latest) part.replaceWith(latest);
+    if (latest && latest.outerHTML !== part.outerHTML) replaceKeepingTicks(part, latest);
   }
 }
 
@@ -48,9 +50,10 @@ const signInForm = document.forms.namedItem("sign-in");
 if (signInForm) signIn(signInForm);
 
 addEventListener("keydown", onKey);
-addEventListener("submit", (event) => {
-  const question = /** @type {HTMLElement} */ (event.target).dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
+// The way back to the list leads to the filters and the page that it was left with.
+if (document.querySelector("[data-filters]")) sessionStorage.setItem("list", location.search);
+for (const link of document.querySelectorAll("a[data-list]")) {
+  /** @type {HTMLAnchorElement} */ (link).search = sessionStorage.getItem("list") ?? "";
+}
 /** @type {HTMLElement | null} */ (document.querySelector("[data-open]"))?.showPopover();
 follow();
