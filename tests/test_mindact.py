@@ -2,6 +2,7 @@ import copy
 import json
 import os
 import pickle
+import re
 from collections import defaultdict
 from random import Random
 
@@ -95,7 +96,15 @@ def test_the_local_walk_agrees_with_pruning_a_copy(seed, size, reach):
             elements.append(node)
     named = [node.get(ID) for node in elements if node.get(ID)]
     ids = chance.sample(named, min(chance.randint(1, 5), len(named)))
-    assert Tree(elements[0]).prune(ids).xml == prune_a_copy(elements[0], ids)
+    tree = Tree(elements[0])
+    assert tree.prune(ids).xml == re.sub(r"\s+", " ", prune_a_copy(elements[0], ids))
+    for each in ids:
+        before, near, after, subtree = tree.excerpt(each)
+        assert subtree == tree.prune([each]).subtrees[each]
+        assert (
+            re.sub(r"<(\w+)([^<>]*)></\1>", r"<\1\2/>", tree.prune([each]).xml.replace(subtree, ""))
+            == before + near + after
+        )
 
 
 def test_descriptions_and_the_parenthesis_form():

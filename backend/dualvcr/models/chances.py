@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import softmax
+from numpy.typing import ArrayLike, NDArray
 
-from dualvcr.models.settings import Confidence
+if TYPE_CHECKING:
+    from dualvcr.models.settings import Confidence
 
 _ENDS_FROM = 0.4
 """From this chance on, ending the task is suggested, unless an element has a better one."""
@@ -37,6 +37,11 @@ def chances_of(logits: Iterable[Sequence[float]], outlook: Outlook, confidence: 
     """For each shortlisted element, the chance that it is the target."""
     shares = softmax([weighted(each, confidence) for each in logits])
     return list(map(float, outlook.action * confidence.reach * shares))
+
+
+def softmax(logits: ArrayLike) -> NDArray[np.float64]:
+    odds: NDArray[np.float64] = np.exp(logits - np.max(logits))
+    return odds / np.sum(odds)
 
 
 def is_done(outlook: Outlook, best_chance: float) -> bool:

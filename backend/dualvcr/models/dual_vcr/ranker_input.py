@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from dualvcr.models.backbones.word_tokens import WordTokens
 from dualvcr.models.mindact import texts as mindact
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
@@ -40,19 +42,21 @@ def candidate_texts(
     parsed: ParsedSample, elements: Sequence[Element], settings: NeuralRankerSettings
 ) -> list[CandidateText]:
     """The texts for these candidates, before any is cut to fit."""
-    page, texts = parsed.sample.page, []
-    is_mindact = settings.text == "mindact"
+    page, is_mindact = parsed.sample.page, settings.text == "mindact"
     query = mindact.ranker_query(parsed.sample, settings.history) if is_mindact else _plain_query(parsed, settings)
-    for element in elements:
-        neighbours = neighbours_of(parsed, element, settings)
-        if is_mindact:
-            own = mindact.ranker_text(page, element.id)
-            around = [mindact.neighbour_text(page, each.id) for each in neighbours]
-        else:
-            own = _plain_text(parsed, element)
-            around = [each.label for each in neighbours]
-        texts.append(CandidateText(query, own, [f"| {text}" for text in around]))
-    return texts
+
+    @cache
+    def as_neighbour(element: Element) -> str:
+        return f"| {mindact.neighbour_text(page, element.id) if is_mindact else element.label}"
+
+    return [
+        CandidateText(
+            query,
+            mindact.ranker_text(page, element.id) if is_mindact else _plain_text(parsed, element),
+            list(map(as_neighbour, neighbours_of(parsed, element, settings))),
+        )
+        for element in elements
+    ]
 
 
 def opening(text: str, encoding: Encoding, tokens: int) -> str:
@@ -75,8 +79,7 @@ def _plain_text(parsed: ParsedSample, element: Element) -> str:
     return f"{own} > {entry}" if entry else own
 
 
-@dataclass(frozen=True)
-class CandidateTokens:
+class CandidateTokens(NamedTuple):
     """The text tokens of one input. Image features go before `own`."""
 
     before: list[int]
@@ -104,22 +107,23 @@ class RankerTokenizer:
     def tokens(self, texts: Sequence[CandidateText], image_tokens: Sequence[int]) -> list[CandidateTokens]:
         """Tokenize candidates, each of which needs room for so many image tokens.
 
-        Each distinct text is tokenized once, and so is the query, unless it has to be cut with its candidate.
+        Each distinct word is tokenized once, and so is the query, unless it has to be cut with its candidate.
         """
         if not texts:
             return []
-        encodings = self._encodings([part for text in texts for part in (text.own, *text.neighbours)])
-        ids = {part: encoding.ids for part, encoding in encodings.items()}
+        around = list({part: None for text in texts for part in text.neighbours})
+        limit = _NEIGHBOUR_TOKENS[self.settings.text]
+        ids = {part: whole[:limit] for part, whole in zip(around, self._words.ids(around), strict=True)}
         layout = self._pair(texts[0].query, "a", room=None)
         results = []
-        for text, images in zip(texts, image_tokens, strict=True):
-            neighbours = [ids[part][: _NEIGHBOUR_TOKENS[self.settings.text]] for part in text.neighbours]
+        for text, own, images in zip(texts, self._words.ids([each.own for each in texts]), image_tokens, strict=True):
+            neighbours = [ids[part] for part in text.neighbours]
             room = self.settings.max_tokens - images - sum(map(len, neighbours))
             if room < _LEAST_TEXT_TOKENS:
                 raise UserError("image and neighbour tokens leave no room for text; raise ranker.max_tokens")
-            tokens = replace(layout, own=ids[text.own], neighbours=neighbours)
+            tokens = layout._replace(own=own, neighbours=neighbours)
             if tokens.pair_length > room:
-                tokens = replace(self._pair(text.query, text.own, room), neighbours=neighbours)
+                tokens = self._pair(text.query, text.own, room)._replace(neighbours=neighbours)
             results.append(tokens)
         return results
 
@@ -138,6 +142,10 @@ class RankerTokenizer:
             )
             for text, tokens in zip(texts, self.tokens(texts, image_tokens), strict=True)
         ]
+
+    @cached_property
+    def _words(self) -> WordTokens:
+        return WordTokens(self.tokenizer)
 
     def _encodings(self, parts: list[str]) -> dict[str, Encoding]:
         if not (distinct := list(dict.fromkeys(parts))):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, takewhile
+from operator import attrgetter
+from typing import NamedTuple, cast
 from xml.sax.saxutils import escape
 
 from lxml import etree
 
-from dualvcr_replay.sample.page import NODE_ID, is_bare
+from dualvcr_replay.sample.page import NODE_ID
 
 SIBLINGS = 3
 
@@ -20,6 +22,8 @@ _DESCRIBING = (
     *("text_value", "value", "placeholder", "input_checked", "input_value", "option_selected", "class"),
 )
 _MEANINGLESS = {"hidden", "none", "presentation", "null", "undefined"}
+_GAP = "\0"  # No XML has it.
+_ID, _IN_ORDER = attrgetter("id"), attrgetter("order")
 
 
 @dataclass(slots=True, eq=False)
@@ -34,6 +38,9 @@ class Node:
     tail: str
     is_bare: bool
     """Whether it has no attribute besides its id."""
+    is_in_text: bool
+    is_in_anonymous: bool
+    """Whether it, or an element around it, has no id."""
     parent: Node | None
     children: list[Node] = field(default_factory=list)
     elements: list[Node] = field(default_factory=list)
@@ -48,6 +55,16 @@ class Pruned:
     xml: str
     subtrees: dict[str, str]
     """The XML of each candidate, in document order."""
+
+
+class Excerpt(NamedTuple):
+    """The page around one candidate. The first three parts make up its XML, from which the candidate is cut out."""
+
+    before: str
+    near: str
+    """What its parent holds. The parts on each side are the same for all its siblings."""
+    after: str
+    subtree: str
 
 
 class Tree:
@@ -65,63 +82,109 @@ class Tree:
                     parent.anonymous.append(node)
         self._root = nodes[root]
         self._by_id = {node.id: node for node in reversed(nodes.values())}
+        self._shells: dict[tuple[Node, bool], str | None] = {}
+        self._frames = {(self._root, keeps_anonymous): ("", "") for keeps_anonymous in (False, True)}
 
-    def prune(self, ids: Iterable[str], *, detach: bool = False, siblings: int = SIBLINGS) -> Pruned:
-        """Keep only what lies around these candidates. With `detach`, they themselves are then cut out of `xml`."""
-        candidates = sorted({self._by_id[each] for each in ids}, key=_in_order)
+    def prune(self, ids: Iterable[str], *, siblings: int = SIBLINGS) -> Pruned:
+        """Keep only what lies around these candidates."""
+        candidates = sorted({self._by_id[each] for each in ids}, key=_IN_ORDER)
+        marked = {node for each in candidates for node in (*_inside(each), *_beside(each, siblings), *_lineage(each))}
         numbers = {node: number for number, node in enumerate(candidates)}
-        kept = _kept_children(self._root, candidates, siblings)
-        subtrees: dict[Node, str] = {}
-        # What each node leaves in its parent: its XML, an only child's if it is unwrapped, or nothing.
-        remains: dict[Node, str | None] = {}
-        for node, children in reversed(kept.items()):
-            inner = [xml for child in children if (xml := remains.get(child, _text_xml(child))) is not None]
-            number = numbers.get(node)
-            if number is None and node.is_bare and node.parent and not node.texts and len(inner) <= 1:
-                remains[node] = inner[0] if inner else None
-                continue
-            opening = f"<{node.tag}{node.meta}" if number is None else f'<{node.tag} id="{number}"{node.meta}'
-            content = node.text + "".join(inner)
-            xml = f"{opening}>{content}</{node.tag}>" if content else f"{opening}/>"
-            remains[node] = "" if detach and number is not None else xml + node.tail
-            if number is not None:
-                subtrees[node] = xml + node.tail
-        return Pruned(remains[self._root] or "", {node.id: subtrees.get(node, "") for node in candidates})
+        remains = _pruned(self._root, marked, numbers, keeps_anonymous=not all(map(_ID, marked)))
+        return Pruned(remains[self._root] or "", {node.id: remains.get(node) or "" for node in candidates})
+
+    def excerpt(self, id_: str) -> Excerpt:
+        """What `prune` keeps for one candidate, with the work that candidates have in common done once."""
+        node = self._by_id[id_]
+        if node.is_in_text:
+            return Excerpt("", self.prune([id_]).xml, "", "")
+        inside, beside = _inside(node), _beside(node, SIBLINGS)
+        keeps_anonymous = node.is_in_anonymous or not all(map(_ID, inside + beside))
+        subtree = _pruned(node, inside, {node: 0}, keeps_anonymous=keeps_anonymous)[node] or ""
+        near = ""
+        while node.parent and not near:  # Wrappers that held nothing else go with it.
+            near, node, beside = self._parent_with(node, near, beside, keeps_anonymous), node.parent, []
+        before, after = self._frame(node, keeps_anonymous)
+        return Excerpt(before, near, after, subtree)
+
+    def _parent_with(self, node: Node, xml: str, beside: Sequence[Node], keeps_anonymous: bool) -> str:
+        """What remains of its parent, if the node leaves this XML."""
+        parent = cast("Node", node.parent)
+        kept = beside or [node]
+        if parent.texts or parent.anonymous:
+            kept = sorted({*kept, *parent.texts, *(parent.anonymous if keeps_anonymous else ())}, key=_IN_ORDER)
+        inner = [xml if each is node else self._shell(each, keeps_anonymous) for each in kept]
+        return _remains(parent, [each for each in inner if each is not None], None) or ""
+
+    def _shell(self, node: Node, keeps_anonymous: bool) -> str | None:
+        """What remains of a node that has nothing marked inside it."""
+        if node.tag == "text":
+            return _text_xml(node)
+        if (node, keeps_anonymous) not in self._shells:
+            self._shells[node, keeps_anonymous] = _pruned(node, (), {}, keeps_anonymous=keeps_anonymous)[node]
+        return self._shells[node, keeps_anonymous]
+
+    def _frame(self, node: Node, keeps_anonymous: bool) -> tuple[str, str]:
+        """The XML of its ancestors, on each side of it."""
+        frames = self._frames
+        for each in reversed(list(takewhile(lambda each: (each, keeps_anonymous) not in frames, _lineage(node)))):
+            before, _, after = self._parent_with(each, _GAP, (), keeps_anonymous).partition(_GAP)
+            outer_before, outer_after = frames[cast("Node", each.parent), keeps_anonymous]
+            frames[each, keeps_anonymous] = outer_before + before, after + outer_after
+        return frames[node, keeps_anonymous]
 
 
-def _text_xml(node: Node) -> str | None:
-    return f"<text>{node.text}</text>{node.tail}" if node.tag == "text" else None
+def _pruned(
+    top: Node, marked: Iterable[Node], numbers: Mapping[Node, int], *, keeps_anonymous: bool
+) -> dict[Node, str | None]:
+    """What remains of each element that stays, from `top` down.
 
-
-def _in_order(node: Node) -> int:
-    return node.order
-
-
-def _kept_children(root: Node, candidates: Sequence[Node], siblings: int) -> dict[Node, list[Node]]:
-    """Each element that stays, parents first, with its children that stay."""
-    marked: set[Node] = set()
-    for candidate in candidates:
-        marked.update(islice(_descendants(candidate, _LEVELS), _DESCENDANTS))
-        if parent := candidate.parent:
-            marked.update(parent.elements[max(candidate.place - siblings, 0) : candidate.place + siblings + 1])
-        ancestor: Node | None = candidate
-        while ancestor:
-            marked.add(ancestor)
-            ancestor = ancestor.parent
-    # MindAct marks by id, so one marked node with no id, such as <body>, marks all others with none.
-    keeps_anonymous = any(not node.id for node in marked)
-    by_parent = defaultdict(list)
+    MindAct marks by id, so one marked node with no id, such as <body>, keeps all others with none.
+    """
+    if not top.elements:
+        return {top: _remains(top, list(map(_text_xml, top.texts)), numbers.get(top))}
+    by_parent: dict[Node | None, list[Node]] = {}
     for node in marked:
         if node.id and node.tag != "text":
-            by_parent[node.parent].append(node)
-
-    kept, stack = {}, [root]
+            by_parent.setdefault(node.parent, []).append(node)
+    kept, stack = {}, [top]
     while stack:
         node = stack.pop()
-        elements = by_parent[node] + node.anonymous if keeps_anonymous else by_parent[node]
-        kept[node] = sorted(elements + node.texts, key=_in_order)
+        elements = by_parent.get(node, []) + (node.anonymous if keeps_anonymous else [])
+        kept[node] = sorted(elements + node.texts, key=_IN_ORDER) if elements else node.texts
         stack += elements
-    return kept
+    remains: dict[Node, str | None] = {}
+    for node, children in reversed(kept.items()):
+        inner = [xml for each in children if (xml := remains[each] if each in kept else _text_xml(each)) is not None]
+        remains[node] = _remains(node, inner, numbers.get(node))
+    return remains
+
+
+def _remains(node: Node, inner: list[str], number: int | None) -> str | None:
+    """What a node leaves in its parent: its XML, an only child's if it is unwrapped, or nothing."""
+    if number is None and node.is_bare and node.parent and not node.texts and len(inner) <= 1:
+        return inner[0] if inner else None
+    opening = f"<{node.tag}{node.meta}" if number is None else f'<{node.tag} id="{number}"{node.meta}'
+    content = node.text + "".join(inner)
+    return f"{opening}>{content}</{node.tag}>{node.tail}" if content else f"{opening}/>{node.tail}"
+
+
+def _text_xml(node: Node) -> str:
+    return f"<text>{node.text}</text>{node.tail}"
+
+
+def _inside(node: Node) -> list[Node]:
+    return list(islice(_descendants(node, _LEVELS), _DESCENDANTS))
+
+
+def _beside(node: Node, siblings: int) -> list[Node]:
+    return node.parent.elements[max(node.place - siblings, 0) : node.place + siblings + 1] if node.parent else []
+
+
+def _lineage(node: Node | None) -> Iterator[Node]:
+    while node:
+        yield node
+        node = node.parent
 
 
 def _descendants(node: Node, levels: int) -> Iterator[Node]:
@@ -132,29 +195,39 @@ def _descendants(node: Node, levels: int) -> Iterator[Node]:
 
 
 def _node(order: int, element: etree._Element, parent: Node | None) -> Node:
-    tag, text = str(element.tag), element.text or ""
-    bare = is_bare(element)
-    description = "" if bare else _description(element)
+    tag, attributes = str(element.tag), dict(element.items())
+    id_ = attributes.pop(NODE_ID, "")
+    description = _description(tuple(map(attributes.get, _DESCRIBING))) if attributes else ""
     return Node(
         order,
         tag,
-        id=element.get(NODE_ID, ""),
-        meta=f' meta="{escape(description, {chr(34): "&quot;"})}"' if description else "",
-        text=escape(first_words(text, 20) if tag == "text" else text),
-        tail=escape(element.tail or ""),
-        is_bare=bare,
+        id_,
+        meta=description,
+        text=escape(first_words(element.text or "", 20)) if tag == "text" else _between_tags(element.text),
+        tail=_between_tags(element.tail),
+        is_bare=not attributes,
+        is_in_text=tag == "text" or bool(parent and parent.is_in_text),
+        is_in_anonymous=not id_ or bool(parent and parent.is_in_anonymous),
         parent=parent,
     )
 
 
-def _description(element: etree._Element) -> str:
-    values = (value.lower() for name in _DESCRIBING if (value := element.get(name)) is not None)
+def _between_tags(text: str | None) -> str:
+    """Mostly indentation, of which a model sees only that there is some."""
+    return "" if not text else " " if text.isspace() else escape(text)
+
+
+@lru_cache(4096)
+def _description(attributes: tuple[str | None, ...]) -> str:
+    """The `meta` attribute that stands for these values of `_DESCRIBING`."""
+    values = (value.lower() for value in attributes if value is not None)
     phrases = (
         " ".join([word for word in value.split() if len(word) < 15][:5])
         for value in values
         if value not in _MEANINGLESS and not value.startswith("http")
     )
-    return first_words(" ".join(dict.fromkeys(phrases)), 20)
+    words = first_words(" ".join(dict.fromkeys(phrases)), 20)
+    return f' meta="{escape(words, {chr(34): "&quot;"})}"' if words else ""
 
 
 def first_words(text: str, count: int) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from weakref import WeakKeyDictionary
 
 from dualvcr.models.mindact.pruning import Tree, first_words
@@ -27,23 +28,43 @@ _ENTITIES = {
 }
 _CLOSING_TAG = re.compile(r"</.+?>")
 
-# A page's tree and neighbour texts serve many candidates, in the ranker and in the predictor.
-_TREES: WeakKeyDictionary[Page, Tree] = WeakKeyDictionary()
-_NEIGHBOUR_TEXTS: WeakKeyDictionary[Page, dict[str, str]] = WeakKeyDictionary()
+
+class _PageTexts:
+    """A page's tree, and the texts that serve many candidates, in the ranker and in the predictor."""
+
+    def __init__(self, page: Page) -> None:
+        self.tree = tree = Tree(page.node(page.candidates[0].id).getroottree().getroot())
+        self.excerpt = excerpt = cache(tree.excerpt)
+        self.subtree = cache(lambda element: render(excerpt(element).subtree))
+        self.bracketed = cache(_bracketed)
+
+
+_TEXTS: WeakKeyDictionary[Page, _PageTexts] = WeakKeyDictionary()
+
+
+def _texts_of(page: Page) -> _PageTexts:
+    return _TEXTS.get(page) or _TEXTS.setdefault(page, _PageTexts(page))
 
 
 def tree_of(page: Page) -> Tree:
     """The page, ready for pruning. It must have a candidate."""
-    if page not in _TREES:
-        _TREES[page] = Tree(page.node(page.candidates[0].id).getroottree().getroot())
-    return _TREES[page]
+    return _texts_of(page).tree
 
 
 def render(xml: str) -> str:
     """Turn XML into MindAct's parenthesis form. As in MindAct, the edits also hit page text that happens to match."""
+    return _tidied(_bracketed(xml))
+
+
+def _bracketed(xml: str) -> str:
+    """The edits that never reach across the start of a tag, and so can be made on parts."""
     text = xml.replace('"', " ").replace("meta= ", "").replace("id= ", "id=").replace(" >", ">")
     text = text.replace("<text>", "").replace("</text>", "").replace("/>", "$/$>")
-    text = _CLOSING_TAG.sub(")", text).replace("<", "(").replace(">", "").replace("$/$", ")")
+    return _CLOSING_TAG.sub(")", text).replace("<", "(").replace(">", "")
+
+
+def _tidied(text: str) -> str:
+    text = text.replace("$/$", ")")
     if "&" in text:
         for entity, character in _ENTITIES.items():
             text = text.replace(entity, character)
@@ -56,19 +77,17 @@ def ranker_query(sample: Sample, history: int) -> str:
 
 def ranker_text(page: Page, element: str) -> str:
     """A candidate as the ranker reads it: the path of its ancestors, then its own subtree."""
-    pruned = tree_of(page).prune([element], detach=True)
-    path = render(pruned.xml).replace(" (", "(").replace("( ", "(").replace("(", "/")
-    context = path.replace(" )", ")").replace(") ", ")").replace(")", "").split()[-50:]
-    return f"ancestors: {' '.join(context)}\ntarget: {first_words(render(pruned.subtrees[element]), 100)}"
+    texts = _texts_of(page)
+    before, near, after, _ = texts.excerpt(element)
+    path = _tidied(texts.bracketed(before) + _bracketed(near) + texts.bracketed(after))
+    path = path.replace(" (", "(").replace("( ", "(").replace("(", "/")
+    context = path.replace(" )", ")").replace(") ", ")").replace(")", "").rsplit(maxsplit=50)[-50:]
+    return f"ancestors: {' '.join(context)}\ntarget: {first_words(texts.subtree(element), 100)}"
 
 
 def neighbour_text(page: Page, element: str) -> str:
     """An element as another's neighbour: as long as one of the predictor's options, and with no id."""
-    texts = _NEIGHBOUR_TEXTS.setdefault(page, {})
-    if element not in texts:
-        subtree = tree_of(page).prune([element]).subtrees[element]
-        texts[element] = first_words(render(subtree).replace(" id=0", "", 1), 10)
-    return texts[element]
+    return first_words(_texts_of(page).subtree(element).replace(" id=0", "", 1), 10)
 
 
 def latest(history: Sequence[str], count: int | str) -> Sequence[str]:

@@ -133,15 +133,13 @@ def _phrases(root: etree._Element) -> Iterator[str]:
     """The names and texts in an element, each once."""
     seen: set[str] = set()
     for node in [root] if _is_editor(root) else root.iter(etree.Element):
-        for phrase in (*_names(node), node.text):
+        for phrase in (node.text,) if is_bare(node) else (*_names(node), node.text):
             if phrase and (key := phrase.strip().lower()) not in seen:
                 seen.add(key)
                 yield phrase
 
 
 def _names(node: etree._Element) -> Sequence[str | None]:
-    if is_bare(node):
-        return ()
     shown_value = node.get("value") if node.tag == "input" and node.get("type") in ("submit", "button") else None
     return (*map(node.get, _NAMING_ATTRIBUTES), shown_value)
 
