@@ -5,7 +5,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 # All but browsergym, whose pin of Playwright would hold the others back.
 EXTRAS := dev four-bit postgresql benchmarks recipe
 
-.PHONY: run test pytest check soak benchmark lite lock chromium
+.PHONY: run test pytest check soak benchmark lite store-build lock chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -33,6 +33,9 @@ benchmark: chromium
 lite: chromium
 	$(INSTALL) '.[recipe]'
 	$(BIN)/python -m recipe "$(DATA)"
+
+store-build:
+	$(PYTHON) scripts/store_build.py build/dualvcr-extension.zip
 
 # Keeps the pins that still fit pyproject.toml. `make lock FLAGS=--upgrade` takes the newest releases.
 lock:

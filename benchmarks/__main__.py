@@ -6,12 +6,13 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import deberta, growth, load, replay, review, suggestions
+from benchmarks import deberta, growth, inputs, load, replay, review, suggestions
 from benchmarks.bench import Bench
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     "lite": suggestions.lite,
     "paper": suggestions.paper,
+    "inputs": inputs.ranker_inputs,
     "deberta": deberta.fused_attention,
     "replay": replay.throughput,
     "load": load.twenty_browsers,

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import torch
 
-from benchmarks.bench import timed
-from dualvcr.models.assembly import StageBuilder
-from dualvcr.models.backbones.adapters import merge_adapters
-from dualvcr.models.checkpoint import Checkpoint
+from benchmarks.clock import timed
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.mindact.tournament import Tournament, shuffler
@@ -19,30 +18,24 @@ BATCH_SIZE = 32
 TOP_K = 50
 
 
+@dataclass(frozen=True)
 class Baseline:
     """It has the product's backbones and inputs. The published code would build those inputs far more slowly."""
 
-    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
-        # Networks that are loaded for training have none of the fast paths.
-        published = {"precision": "float32", "ranker.listwise": False, "ranker.vision": "regions"}
-        stages = StageBuilder(checkpoint.changed(published), device, 0, for_training=True)
-        ranker, predictor = stages.ranker(), stages.predictor()
-        assert isinstance(ranker, DualVcrRanker)
-        merge_adapters(ranker.network)
-        self._ranker = ranker
-        self._predictor = predictor if isinstance(predictor, MultipleChoicePredictor) else None
+    ranker: DualVcrRanker
+    predictor: MultipleChoicePredictor | None
 
     @torch.inference_mode()
     def predict(self, sample: Sample) -> Prediction:
         timings: dict[str, float] = {}
         with timed(timings, "ranker"):
-            parsed, ranker = ParsedSample(sample), self._ranker
-            sequences = ranker.sequences(parsed, ranker.image_features(parsed), parsed.elements)
+            parsed, ranker = ParsedSample(sample), self.ranker
+            sequences = ranker.inputs.sequences(parsed, ranker.image_features(parsed), parsed.elements)
             batches = (sequences[start : start + BATCH_SIZE] for start in range(0, len(sequences), BATCH_SIZE))
             logits = torch.cat([ranker.network(batch) for batch in batches])
             ranking = tuple(parsed.elements[place].id for place in logits.argsort(descending=True).tolist())
         with timed(timings, "predictor"):
-            action = _winner(self._predictor, parsed, ranking[:TOP_K]) if self._predictor else Action(ranking[0], CLICK)
+            action = _winner(self.predictor, parsed, ranking[:TOP_K]) if self.predictor else Action(ranking[0], CLICK)
         return Prediction(ranking, action, timings_ms=timings)
 
 
@@ -50,7 +43,7 @@ def _winner(predictor: MultipleChoicePredictor, parsed: ParsedSample, best: tupl
     tournament = Tournament(best, shuffler(0, parsed.sample))
     while groups := tournament.next_round():
         for group in groups:
-            choice, sequence = predictor.question(parsed, None, group)
+            choice, sequence = predictor.inputs.question(parsed, None, group)
             if answer := choice.parse(predictor.network.answer([sequence])[0]):
                 tournament.record([answer.action(parsed)])
     return tournament.winner

@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -124,13 +123,6 @@ def connected(address: str) -> Client:
 
 def receive(socket: Client) -> dict[str, Any]:
     return dict(json.loads(socket.receive(timeout=600) or ""))
-
-
-@contextmanager
-def timed(timings: dict[str, float], stage: str) -> Iterator[None]:
-    started = time.perf_counter()
-    yield
-    timings[stage] = (time.perf_counter() - started) * 1000
 
 
 def percentiles(milliseconds: Sequence[float]) -> str:

@@ -33,7 +33,7 @@ def fused_attention(bench: Bench) -> None:
     speed_ups = []
     for captured in bench.captures[:PAGES]:
         parsed = ParsedSample(live_question(TASK, History(), captured.snapshot, None).sample)
-        sequences = plain.sequences(parsed, None, parsed.elements[:CANDIDATES])
+        sequences = plain.inputs.sequences(parsed, None, parsed.elements[:CANDIDATES])
         seconds = []
         for ranker in (plain, fused):
             started = time.perf_counter()

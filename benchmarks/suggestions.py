@@ -13,12 +13,16 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.baseline import TOP_K, Baseline
-from benchmarks.bench import TASK, Bench, candidates, timed
+from benchmarks.bench import TASK, Bench, candidates
+from benchmarks.clock import timed
 from benchmarks.paper_shapes import paper_shapes
 from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import print_table, say
-from dualvcr.models.assembly import assemble
+from dualvcr.models.assembly import StageBuilder, assemble
+from dualvcr.models.backbones.adapters import merge_adapters
 from dualvcr.models.checkpoint import Checkpoint, read_checkpoint
+from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
+from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.server.protocol import Suggest, Suggestions
 from dualvcr.server.suggestions import live_question
@@ -42,7 +46,7 @@ def paper(bench: Bench) -> None:
 
 
 def _compare(checkpoint: Checkpoint, bench: Bench, captures: Sequence[Capture]) -> None:
-    baseline, product = Baseline(checkpoint, bench.device), assemble(checkpoint, bench.device, TOP_K, 0)
+    baseline, product = _baseline(checkpoint, bench.device), assemble(checkpoint, bench.device, TOP_K, 0)
     for model in (baseline, product):
         _answer(model, _after_typing(min(bench.captures, key=candidates)), ())
     gc.freeze()  # As the server does.
@@ -57,6 +61,16 @@ def _compare(checkpoint: Checkpoint, bench: Bench, captures: Sequence[Capture]) 
         ["", *STAGES, "p50", "p95", "speed-up"],
         ([name, *_cells(each, rows["baseline"])] for name, each in rows.items()),
     )
+
+
+def _baseline(checkpoint: Checkpoint, device: str) -> Baseline:
+    """Networks that are loaded for training have none of the fast paths."""
+    published = {"precision": "float32", "ranker.listwise": False, "ranker.vision": "regions"}
+    stages = StageBuilder(checkpoint.changed(published), device, 0, for_training=True)
+    ranker, predictor = stages.ranker(), stages.predictor()
+    assert isinstance(ranker, DualVcrRanker)
+    merge_adapters(ranker.network)
+    return Baseline(ranker, predictor if isinstance(predictor, MultipleChoicePredictor) else None)
 
 
 def _answer(model: Model, captured: Capture, history: tuple[str, ...]) -> Timings:

@@ -18,6 +18,8 @@ settings.load_profile("seeded")
 def _private_data_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("HF_HOME", HF_HOME)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         for name in ("DUALVCR_TOKEN", "DUALVCR_DB", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL"):
             patch.delenv(name, raising=False)
         yield
@@ -49,7 +51,6 @@ def service(monkeypatch, tmp_path):
     with hosted(service.app) as address:
         for name, value in (("BASE_URL", f"{address}/v1"), ("API_KEY", "sk-private-key"), ("MODEL", "mock")):
             monkeypatch.setenv(f"OPENAI_{name}", value)
-        monkeypatch.setenv("HF_HOME", HF_HOME)
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         yield service
 

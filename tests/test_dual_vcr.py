@@ -51,7 +51,7 @@ def test_merged_adapters_score_as_they_did_in_training(released_lite):
 def test_the_input_is_that_of_equation_three(released_lite):
     page, ranker = step(), released_lite.ranker
     features = ranker.image_features(page)
-    (row,) = ranker.sequences(page, features, [page.elements[3]])
+    (row,) = ranker.inputs.sequences(page, features, [page.elements[3]])
     words = ["image" if token == IMAGE_TOKEN else ranker.network.tokenizer.decode(token) for token in row.tokens]
     assert " ".join(word + str(rank) * (rank >= 0) for word, rank in zip(words, row.ranks, strict=True)) == (
         "[CLS] press three [SEP] image0 image1 image2 image3 image4 image5 "
@@ -65,7 +65,7 @@ def test_inspect_shows_exactly_what_the_ranker_is_fed(released_lite, task):
     wordy = [element("a", (0, 40 * row, 90, 30), f"Unabridged Kölner {word} " * 9) for row, word in enumerate(WORDS)]
     page = sample(task, *BUTTONS, *wordy, screenshot=Screenshot(jpeg, Box(0, 0, 800, 100)))
     shown, parsed, ranker = ranker_input(released_lite.checkpoint, page), ParsedSample(page), released_lite.ranker
-    fed = ranker.sequences(parsed, ranker.image_features(parsed), parsed.elements)
+    fed = ranker.inputs.sequences(parsed, ranker.image_features(parsed), parsed.elements)
     for (id_, text), sequence in zip(shown.candidates.items(), fed, strict=True):
         tokens = ranker.network.tokenizer(shown.shorter_queries.get(id_, shown.query), text)["input_ids"]
         assert tokens == [token for token in sequence.tokens if token != IMAGE_TOKEN]
@@ -108,7 +108,7 @@ def stages(tiny, changes):
 )  # fmt: skip
 def test_each_ranker_variant_gets_its_input(tiny, variant, prompts, neighbours):
     ranker, page = stages(tiny, VARIANTS[variant]).ranker(), step(task="long " * 3000)
-    (row,) = ranker.sequences(page, ranker.image_features(page), page.elements[3:4])
+    (row,) = ranker.inputs.sequences(page, ranker.image_features(page), page.elements[3:4])
     assert (row.tokens.count(IMAGE_TOKEN), max(row.ranks)) == (prompts, neighbours)
     assert len(row.tokens) == ranker.settings.max_tokens
     assert ranker.network([row]).isfinite().all()
@@ -127,7 +127,7 @@ def test_a_ranker_with_no_trained_head_fails_loudly(tiny):
 
 def test_no_option_or_neighbour_is_cut_off_by_a_long_task(tiny):
     predictor, page = stages(tiny, {"predictor.neighbours": 2}).predictor(), step(task="long " * 3000)
-    _, row = predictor.question(page, None, [each.id for each in page.elements[1:6]])
+    _, row = predictor.inputs.question(page, None, [each.id for each in page.elements[1:6]])
     ending = "".join(predictor.network.tokenizer.decode(row.tokens[-40:]).split())
     assert ending.endswith("F.(buttonid=4five)<extra_id_0>(buttonfour)<extra_id_1>(buttonsix)</s>")
     assert row.tokens.count(predictor.network.tokenizer.convert_tokens_to_ids("<extra_id_1>")) == 5

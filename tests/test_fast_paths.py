@@ -14,6 +14,9 @@ from dualvcr.models.assembly import StageBuilder, assemble
 from dualvcr.models.backbones.batching import by_length
 from dualvcr.models.backbones.deberta import fuse_attention
 from dualvcr.models.backbones.first_token import finish_only_first_token
+from dualvcr.models.backbones.hub import Pretrained
+from dualvcr.models.backbones.soft_prompts import token_ids
+from dualvcr.models.backbones.word_tokens import WordTokens
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.episode.cases import examples
@@ -62,8 +65,8 @@ def test_the_batched_tournament_by_letters_picks_as_the_published_one():
 
 def test_rows_made_together_are_those_made_alone(released_lite):
     parsed = ParsedSample(SAMPLES[0])
-    assert released_lite.ranker.sequences(parsed, None, parsed.elements) == [
-        released_lite.ranker.sequences(parsed, None, [each])[0] for each in parsed.elements
+    assert released_lite.ranker.inputs.sequences(parsed, None, parsed.elements) == [
+        released_lite.ranker.inputs.sequences(parsed, None, [each])[0] for each in parsed.elements
     ]
 
 
@@ -147,7 +150,7 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(released_lit
     )
     first = [each for each in parsed.elements if each.label == "Oslo"]
     assert not ranker.image_features(parsed, first)[-1].any()
-    plain = ranker.logits(ranker.sequences(parsed, ranker.image_features(parsed), first))
+    plain = ranker.logits(ranker.inputs.sequences(parsed, ranker.image_features(parsed), first))
     assert ranker.score(parsed, first) == pytest.approx(plain, abs=1e-4)
 
 
@@ -174,3 +177,15 @@ def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):
     assert [each.score for each in warm.suggestions] == pytest.approx(
         [each.score for each in cold.suggestions], abs=1e-4
     )
+
+
+@pytest.fixture(
+    scope="module", params=["google/flan-t5-small", "cross-encoder/ms-marco-MiniLM-L6-v2", "distilbert/distilgpt2"]
+)
+def any_tokenizer(request):
+    return Pretrained(request.param).tokenizer()
+
+
+@given(st.lists(st.text("ab1(=) \n東é\u0301\u200b\u00a0\ufb01", max_size=30), max_size=4))
+def test_tokenizing_word_by_word_gives_the_tokens_of_the_whole(any_tokenizer, texts):
+    assert WordTokens(any_tokenizer).ids(texts) == token_ids(any_tokenizer, [each.strip() for each in texts])

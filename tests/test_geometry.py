@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from dualvcr.models.dual_vcr.ranker_input import candidate_texts
 from dualvcr.models.page.elements import elements_of
+from dualvcr.models.page.nearest import NearestCentres
 from dualvcr.models.page.neighbours import Neighbourhood
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.presets import LITE
@@ -51,6 +53,17 @@ def test_neighbours_agree_with_sorting_everything(layout, count):
         others = [other for other in buttons if other is not button]
         expected = sorted(others, key=lambda other: math.dist(other.box.centre, button.box.centre))[:count]
         assert neighbourhood.on_screen(button, count) == expected
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 40, 700]), st.sampled_from([(3, 300), (300, 3), (20, 20)]))
+def test_the_search_in_bands_agrees_with_sorting_on_pages_of_any_shape(seed, count, shape):
+    chance = Random(seed)
+    points, centres = ([tuple(chance.randrange(each) * 10.5 for each in shape) for _ in range(count)] for _ in "pc")
+    nearest = NearestCentres(points, centres)
+    for point in chance.sample(range(count), min(count, 5)):
+        assert list(nearest.in_order(point)) == sorted(
+            range(count), key=lambda each: math.dist(points[point], centres[each])
+        )
 
 
 def test_wrappers_are_not_neighbours_and_the_text_beside_a_field_is_its_caption():

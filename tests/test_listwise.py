@@ -27,7 +27,7 @@ def test_the_order_of_the_candidates_makes_no_difference(lite):
 
 def test_steps_laid_end_to_end_agree_with_transformers_own_bert_within_1e_4(lite):
     steps = [ParsedSample(sample(task, *LINKS[:size])) for task, size in (("Buy a hat", 4), ("Look at shoes now", 2))]
-    sequences, network = [lite.ranker.sequence(each, None, each.elements) for each in steps], lite.ranker.network
+    sequences, network = [lite.ranker.inputs.sequence(each, None, each.elements) for each in steps], lite.ranker.network
     with torch.no_grad():
         for sequence, logits in zip(sequences, network(sequences), strict=True):
             passages, is_first = torch.tensor(sequence.passages), torch.tensor(sequence.positions) == 0
@@ -43,7 +43,7 @@ def test_steps_laid_end_to_end_agree_with_transformers_own_bert_within_1e_4(lite
 def test_inspect_shows_exactly_what_it_is_fed(lite, task):
     page = sample(task, *LINKS, history=["[textbox]  Search the whole shop -> TYPE: Woolly hats"] * 5)
     shown, parsed, tokenizer = ranker_input(lite.checkpoint, page), ParsedSample(page), lite.ranker.network.tokenizer
-    fed = lite.ranker.sequence(parsed, None, parsed.elements)
+    fed = lite.ranker.inputs.sequence(parsed, None, parsed.elements)
     for passage, text in enumerate([shown.query, *shown.candidates.values()]):
         tokens = [token for token, each in zip(fed.tokens, fed.passages, strict=True) if each == passage]
         assert tokenizer(text.replace("|", ""), add_special_tokens=False)["input_ids"] == [
@@ -58,7 +58,7 @@ def test_with_vision_it_can_learn_from_the_picture_and_is_unchanged_until_then(l
         parsed, parsed.elements
     )
     ranker = StageBuilder(seeing, "cpu", 0, for_training=True).ranker()
-    (logits,) = ranker.network([ranker.sequence(parsed, ranker.image_features(parsed), parsed.elements)])
+    (logits,) = ranker.network([ranker.inputs.sequence(parsed, ranker.image_features(parsed), parsed.elements)])
     logits.candidates[0].backward()
     assert ranker.network.new_parts["projection"][2].weight.grad.any()
 

@@ -102,7 +102,7 @@ def test_the_local_walk_agrees_with_pruning_a_copy(seed, size, reach):
         before, near, after, subtree = tree.excerpt(each)
         assert subtree == tree.prune([each]).subtrees[each]
         assert (
-            re.sub(r"<(\w+)([^<>]*)></\1>", r"<\1\2/>", tree.prune([each]).xml.replace(subtree, ""))
+            re.sub(r"<(\w+)([^<>/]*)></\1>", r"<\1\2/>", tree.prune([each]).xml.replace(subtree, ""))
             == before + near + after
         )
 
@@ -181,12 +181,12 @@ def test_a_checkpoint_in_the_published_form_gets_the_published_tokens(tiny, quer
     pairs = [(texts.ranker_query(sample, 3), texts.ranker_text(sample.page, each.id)) for each in parsed.elements]
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny["deberta-ranker"])
     inputs = tokenizer([pair[:: 1 if query_first else -1] for pair in pairs], truncation=True, max_length=512)
-    rows = model.ranker.sequences(parsed, None, parsed.elements)
+    rows = model.ranker.inputs.sequences(parsed, None, parsed.elements)
     assert [row.tokens for row in rows] == inputs["input_ids"]
     plain = model.ranker.network.backbone(torch.tensor(inputs["input_ids"])).logits[:, 0]
     assert model.ranker.logits(rows) == pytest.approx(plain.tolist(), abs=1e-6)
 
-    asked, row = model.predictor.question(parsed, None, ["1", "0"])
+    asked, row = model.predictor.inputs.question(parsed, None, ["1", "0"])
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny["t5"])
     snippet = tokenizer(asked.snippet, add_special_tokens=False, truncation=True, max_length=512)["input_ids"]
     assert row.tokens == snippet + tokenizer(asked.question, truncation=True, max_length=512)["input_ids"]

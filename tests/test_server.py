@@ -2,6 +2,7 @@ import base64
 import hashlib
 import json
 import threading
+import zipfile
 from contextlib import ExitStack
 from queue import SimpleQueue
 
@@ -17,6 +18,7 @@ from dualvcr.server.inference import Inference, Job
 from dualvcr.server.suggestions import Question, live_question
 from dualvcr_db.members import OWNER
 from dualvcr_replay.episode.cases import History, cases
+from scripts.store_build import write_store_build
 from tests.support import data
 
 
@@ -75,6 +77,20 @@ def suggest(request_id, tab=1, snapshot=None, **fields):
 def test_origin_and_host(tmp_path, headers, status):
     app = create_app(db=tmp_path / "store.db", model="lexical", allowed_hosts=["team.example"])
     assert app.test_client().get("/", headers=headers).status_code == status
+
+
+def test_a_store_build_has_no_key_and_connects_once_its_id_is_allowed(tmp_path):
+    write_store_build(tmp_path / "build.zip")
+    with zipfile.ZipFile(tmp_path / "build.zip") as archive:
+        manifest, names = json.loads(archive.read("manifest.json")), set(archive.namelist())
+    assert "key" not in manifest
+    assert names >= {*manifest["content_scripts"][0]["js"], "worker/main.js", "panel/panel.html", "icons/128.png"}
+
+    client = create_app(db=tmp_path / "store.db", model="lexical", allowed_extensions=["b" * 32]).test_client()
+    answers = [client.get("/", headers={"Origin": f"chrome-extension://{each * 32}"}) for each in "bc"]
+    assert [(each.status_code, "--allow-extension" in each.text) for each in answers] == [(200, False), (403, True)]
+    with pytest.raises(UserError, match="no extension's id"):
+        Access("token", extensions=["*"])
 
 
 def test_the_extension_id_follows_from_the_manifest():

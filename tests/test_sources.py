@@ -4,7 +4,9 @@ import base64
 import json
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
+from pathlib import PureWindowsPath
 
 import pytest
 
@@ -61,10 +63,22 @@ def test_the_passworded_test_archive(tmp_path):
     archive = zip_with_password(tmp_path / "test.zip", TEST_SPLITS)
     assert (ids(archive), ids(archive / "test_task")) == (["domain", "task"], ["task"])
     with pytest.raises(UserError, match="password"):
-        ids(zip_with_password(tmp_path / "other.zip", TEST_SPLITS, b"other"))
+        ids(zip_with_password(tmp_path / "other.zip", {"a.json": [data.task("other")]}, b"other"))
     archive.write_bytes(archive.read_bytes()[:500])
     with pytest.raises(UserError, match="not a readable zip"):
         ids(archive)
+
+
+def test_an_archive_is_decrypted_once_for_all_readers_and_again_when_it_changes(tmp_path):
+    opened, archive = [], zip_with_password(tmp_path / "test.zip", {"a.json": [data.task("once"), data.task("only")]})
+
+    def read(_):
+        return ids(archive, watch=lambda file, name, _: opened.append(name) or file)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert (list(pool.map(read, range(5))), opened) == ([["once", "only"]] * 5, ["a.json"])
+    zip_with_password(archive, {"a.json": [data.task("changed")]})
+    assert ids(archive) == ["changed"]
 
 
 def test_a_hub_split_by_name_downloads_only_its_own_files(tmp_path, monkeypatch):
@@ -83,6 +97,7 @@ def test_a_hub_split_by_name_downloads_only_its_own_files(tmp_path, monkeypatch)
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     assert (ids("hub:owner/name:train"), fetched) == (["train"], ["data/train/train_0.json"])
     assert ids("hub:owner/name:test_website", "hub:owner/name:test_task") == ["task", "website"]
+    assert ids(str(PureWindowsPath("hub:owner/name:train"))) == ["train"]
     with pytest.raises(UserError, match="no split dev"):
         ids("hub:owner/name:dev")
 

@@ -18,7 +18,8 @@ from dualvcr.models.presets import VARIANTS
 from dualvcr.models.settings import ChatSettings, ChunksSettings
 from dualvcr.training.examples import ExampleFolder
 from dualvcr.training.fingerprints import case_fingerprint
-from dualvcr.training.objectives import Draw, InstructionTuning, MultipleChoiceAnswering
+from dualvcr.training.instruction_tuning import InstructionTuning
+from dualvcr.training.objectives import Draw, MultipleChoiceAnswering
 from dualvcr.training.paper_tables import TABLES
 from dualvcr.training.reproduction import Reproduction
 from dualvcr.training.run import TrainingPlan, train
@@ -239,7 +240,9 @@ def test_a_masked_value_teaches_the_predictor_neither_a_value_nor_to_stop(tiny, 
     predictor = StageBuilder(
         find_checkpoint("paper").changed(tiny_paper(tiny)), "cpu", 0, for_training=True
     ).predictor()
-    answers = [learned_text(MultipleChoiceAnswering(predictor), value, tmp_path) for value in ("Oslo", "[masked]")]
+    answers = [
+        learned_text(MultipleChoiceAnswering(predictor.inputs), value, tmp_path) for value in ("Oslo", "[masked]")
+    ]
     labels = [predictor.network.tokenizer.decode(predictor.network.labels([each])[0]).strip() for each in answers]
     assert labels == ["B. Action: TYPE Value: Oslo</s>", "B. Action: TYPE"]
 

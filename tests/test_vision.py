@@ -49,12 +49,12 @@ def noise(width, height):
 
 
 @pytest.mark.parametrize("size", [(320, 180), (128, 700), (40, 30)])
-def test_pix2struct_patches_agree_with_its_own_processor(size):
+def test_pix2struct_patches_agree_with_its_own_processor(tiny, size):
     theirs = transformers.Pix2StructImageProcessorPil()(noise(*size), max_patches=64, return_tensors="pt")
     expected = theirs["flattened_patches"][0][theirs["attention_mask"][0].bool()]
-    torch.testing.assert_close(
-        pix2struct_patches(noise(*size), *patch_grid(*size, 64), 16), expected, atol=0.03, rtol=0
-    )
+    encoder = encoder_of(tiny["pix2struct"])
+    encoder.encoded = lambda pixels: pix2struct_patches(pixels, 16)
+    torch.testing.assert_close(encoder.feature_map(noise(*size)), expected, atol=0.03, rtol=0)
 
 
 def encoder_of(backbone, **changes):

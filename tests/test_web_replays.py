@@ -2,17 +2,20 @@
 
 import os
 import time
+from unittest.mock import Mock
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 import pytest
 
+from dualvcr import create_app
 from dualvcr.server.replays import Replays
 from dualvcr_db.changes import Finish
 from dualvcr_db.edits import MaskValue
 from dualvcr_db.listing import EVERY_SESSION
 from tests.support import command, data
 from tests.support.desk import Desk
+from tests.support.web import OWN, signed_in
 
 WAITING_MODEL = """
 import os, time
@@ -43,7 +46,7 @@ def eventually(look):
 
 
 def replayed(replays, *, is_afresh=False):
-    replays.start("lexical", EVERY_SESSION, "owner", "mind2web", is_afresh=is_afresh)
+    replays.start("lexical", {}, EVERY_SESSION, "owner", "mind2web", is_afresh=is_afresh)
     return eventually(lambda: (newest := replays.newest_first()[0]).state != "running" and newest)
 
 
@@ -95,3 +98,14 @@ def test_a_replay_stops_with_its_server_and_can_be_resumed(store, tmp_path):
     replays.resume(stopped.name)
     eventually(lambda: replays.named(stopped.name).state != "running")
     assert replays.named(stopped.name).folder.summary().metrics["steps"] == 1
+
+
+def test_a_replay_gets_the_servers_device_and_settings(store, monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        "dualvcr.server.replays.start_command", lambda arguments, *_: started.append(arguments) or Mock()
+    )
+    record(store, "a")
+    app = create_app(db=store.name, model="lexical", device="cpu", settings={"isolated": True}, token="token")
+    signed_in(app, "token").post("/review/runs", data={"model": "lexical"}, headers=OWN)
+    assert {"--device=cpu", "--set=isolated=True"} <= set(*started)

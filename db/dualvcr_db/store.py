@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import select
+from sqlalchemy import false, select, update
 from sqlalchemy.orm import Session, load_only
 
 from dualvcr_db import agreement, episodes, flags, importing, listing, masking, progress, recording, steps
@@ -108,6 +108,11 @@ class Store:
         """Store what a model did by itself. It is left out of memory and exports until it is approved."""
         with self._transaction(writes=True) as db:
             episodes.add(db, episode, "run", "finished")
+
+    def try_writing(self) -> None:
+        """Raises if the store cannot be written. It changes nothing."""
+        with self._transaction(writes=True) as db:
+            db.execute(update(SessionRow).where(false()).values(version=0))
 
     def delete(self, session_ids: Iterable[str]) -> None:
         """Remove sessions for good."""

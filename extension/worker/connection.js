@@ -135,7 +135,7 @@ export function greet(pairing) {
   const socket = new WebSocket(pairing.url);
   return new Promise((resolve, reject) => {
     const giveUp = () =>
-      reject(new Error(`No dualvcr server answers at ${new URL(pairing.url).host}. Check the link.`));
+      reject(new Error(`No dualvcr server answers at ${new URL(pairing.url).host}. Check the link.${allowing()}`));
     setTimeout(giveUp, 2 * PATIENCE_MS);
     socket.onclose = giveUp;
     socket.onopen = () => socket.send(hello(pairing));
@@ -145,6 +145,12 @@ export function greet(pairing) {
       else reject(new Error(message.message));
     };
   }).finally(() => socket.close());
+}
+
+/** A socket does not tell why it was refused, and a build from the store is refused unless its id is allowed. */
+function allowing() {
+  const isFromStore = !chrome.runtime.getManifest().key;
+  return isFromStore ? ` The server must be started with --allow-extension ${chrome.runtime.id}.` : "";
 }
 
 export const connection = new Connection();

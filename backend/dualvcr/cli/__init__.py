@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from dualvcr.cli import agent, data, evidence, live, pages, running, team, training
+from dualvcr.cli import agent, data, doctor, evidence, live, pages, running, team, training
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
 _COMMANDS: dict[str, Callable[..., None]] = {
     "demo": live.demo,
+    "doctor": doctor.doctor,
     "serve": live.serve,
     "record": live.record,
     "suggest": pages.suggest,
@@ -55,6 +57,11 @@ def _options(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(
+            stream, io.TextIOWrapper
+        ):  # Windows would write to a pipe in a code page that lacks most scripts.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(app(args=sys.argv[1:] or ["--help"], prog_name="dualvcr", standalone_mode=False))
     except UserError as error:

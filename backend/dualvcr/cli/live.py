@@ -6,7 +6,6 @@ import signal
 import tempfile
 import time
 from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -75,6 +74,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name that clients reach it by.")
     ] = None,
+    allow_extension: Annotated[
+        list[str] | None, Option(metavar="ID", help="Also accept this build of the extension, as from Chrome's store.")
+    ] = None,
     db: Db = None,
     model: ModelName = DEFAULT_MODEL,
     changes: Changes = None,
@@ -91,7 +93,7 @@ def serve(
     from dualvcr.server.app import assemble_app
     from dualvcr.server.hosting import hosted, pairing_link
 
-    access = Access(lasting_token(), (host, *(allow_host or ())))
+    access = Access(lasting_token(), (host, *(allow_host or ())), allow_extension or ())
     settings = _checked(model, changes)
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))
@@ -161,7 +163,7 @@ def _checked(model: str, changes: list[str] | None) -> dict[str, object]:
 def _inference(model: str, settings: dict[str, object], device: str | None, memory: Store | None) -> Inference:
     from dualvcr.server.inference import Inference
 
-    return Inference(model, partial(load_model, model, device=device, settings=settings), memory)
+    return Inference.of(model, settings, device, memory)
 
 
 def _report_saved(store: Store) -> None:

@@ -12,8 +12,9 @@ from dualvcr.models.alltogether.predictors import ChatChoicePredictor, ChunksPre
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.lexical.ranker import LexicalRanker
 from dualvcr.models.mindact.published_scores import PublishedRanker
-from dualvcr.models.pipeline import Pipeline, Predictor, Ranker
+from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import VlmSettings
+from dualvcr.models.stages import Predictor, Ranker
 from dualvcr.models.suggestions import BestRankedPredictor
 from dualvcr.models.vlm.predictors import CoordinatesPredictor, MarksPredictor
 

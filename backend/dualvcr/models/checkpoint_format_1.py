@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,6 @@ from dualvcr.models.settings import Confidence
 
 _IMPLIED = Path(__file__).with_suffix(".json")
 """What format 1 left unsaid: the order of the features, and the revisions and calibration of the shipped `lite`."""
-
-_RENAMED_WEIGHTS = {
-    r"\.down\.weight$": ".lora_A.default.weight",
-    r"\.up\.weight$": ".lora_B.default.weight",
-    r"^(members\.\d+)\.alone\.": r"\1.element_encoder.",
-    r"^(members\.\d+)\.rivalry\.": r"\1.page_projection.",
-    r"^(members\.\d+)\.own\.": r"\1.element_projection.",
-    r"^(members\.\d+)\.verdict\.": r"\1.output.",
-}
 
 
 class _Stages(BaseModel, extra="allow"):
@@ -57,10 +47,3 @@ def upgraded_config(content: object, folder: Path) -> dict[str, Any]:
         "revisions": implied["revisions"],
         "features": implied["features"] if has_small_networks else None,
     }
-
-
-def current_weight_name(name: str) -> str:
-    """Today's name for a stored weight. A name that is current stays as it is."""
-    for pattern, replacement in _RENAMED_WEIGHTS.items():
-        name = re.sub(pattern, replacement, name)
-    return name

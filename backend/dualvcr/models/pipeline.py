@@ -4,85 +4,39 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, runtime_checkable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dualvcr.models.chances import OUTLOOKS, Outlook, chances_of, is_done, outlook_of, weighted
+from dualvcr.models.chances import OUTLOOKS, chances_of, is_done, outlook_of, weighted
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
+from dualvcr.models.stages import (
+    SUGGESTIONS,
+    Decision,
+    Judge,
+    Judgement,
+    Predictor,
+    RankedStep,
+    Ranker,
+    Scores,
+    Service,
+    best_first,
+)
 from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.sample.model import Action, Prediction, Sample
-
-SUGGESTIONS = 3
 
 _ALWAYS_READ = 5
 """However far the shortlist's best leads, the ranker reads this many."""
 
 _SURE_ENDING = 0.9
 """Whether a task is done is judged less well on a new site than which element is next."""
-
-Scores = Mapping[Element, float]
-
-
-class RankedStep(NamedTuple):
-    """What a predictor is given."""
-
-    parsed: ParsedSample
-    top: Scores
-    """The top K, best first, each with its chance of being the target. Those that missed the shortlist have none."""
-    order: Sequence[Element]
-    """Every element, best first."""
-    outlook: Outlook = Outlook()
-
-
-@dataclass(frozen=True)
-class Decision:
-    """What a predictor answers."""
-
-    action: Action | None
-    suggestions: Sequence[Action] = ()
-    failure: str = ""
-    usage: Mapping[str, int] = field(default_factory=dict)
-
-
-class Service(NamedTuple):
-    """A chat model that is called over the network."""
-
-    host: str
-    model: str
-
-
-class Ranker(Protocol):
-    """A shortlist or a ranker."""
-
-    def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        """A logit for each element."""
-        ...
-
-
-class Judgement(NamedTuple):
-    logits: list[float]
-    """For each element."""
-    outlook: Sequence[float] | None = None
-    """A logit for each of `OUTLOOKS`."""
-
-
-@runtime_checkable
-class Judge(Protocol):
-    """A shortlist or a ranker that also tells whether to act on the page at all."""
-
-    def judge(self, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement: ...
-
-
-class Predictor(Protocol):
-    def decide(self, steps: Sequence[RankedStep]) -> list[Decision]: ...
 
 
 class Logits(NamedTuple):
@@ -147,7 +101,7 @@ class Pipeline:
         with _timed(timings, "shortlist"):
             parsed = ParsedSample(sample, isolated=self.settings.isolated)
             first = _judgement(self.shortlist, parsed, parsed.elements)
-            ranked = _best_first(dict(zip(parsed.elements, first.logits, strict=True)))
+            ranked = best_first(dict(zip(parsed.elements, first.logits, strict=True)))
             order = list(ranked)
             size = settings.size if isinstance(settings, ShortlistSettings) else len(order)
             listed = {element: ranked[element] for element in order[:size]}
@@ -209,16 +163,6 @@ def _judgement(stage: Ranker | None, parsed: ParsedSample, elements: Sequence[El
     if stage is None or not elements:
         return Judgement([0.0] * len(elements))
     return stage.judge(parsed, elements) if isinstance(stage, Judge) else Judgement(stage.score(parsed, elements))
-
-
-def ranked_by(ranker: Ranker, parsed: ParsedSample) -> dict[Element, float]:
-    """All the elements of a page with their logits, best first."""
-    return _best_first(dict(zip(parsed.elements, ranker.score(parsed, parsed.elements), strict=True)))
-
-
-def _best_first(scores: Scores) -> dict[Element, float]:
-    """Sort by score. Ties stay in document order, which knows nothing of the answer."""
-    return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 
 @contextmanager

@@ -33,7 +33,12 @@ VARIANTS: dict[str, dict[str, object]] = {
     "vnei-txt+vis": {"ranker.neighbours": 5, "ranker.vision": "regions"},
     "random-rank": {"ranker.neighbours": 5, "ranker.vision": "none", "ranker.neighbour_kind": "random"},
     "whole-image-rank": {"ranker.neighbours": 0, "ranker.vision": "whole_image"},
-    "all-visual-tokens": {"ranker.neighbours": 0, "ranker.vision": "all_tokens", "ranker.max_tokens": 2560},
+    "all-visual-tokens": {
+        "ranker.neighbours": 0,
+        "ranker.vision": "all_tokens",
+        "ranker.max_tokens": 2560,
+        "ranker.training.micro_batch": 2,
+    },
     "natural-images": {"vision.backbone": "hustvl/yolos-base"},
     "whole-html": {"shortlist.kind": "none", "ranker.kind": "none"},
     "mindact-pred": {"predictor.neighbours": 0},

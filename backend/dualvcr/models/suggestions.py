@@ -10,7 +10,7 @@ from typing import Protocol
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.values import likely_values
-from dualvcr.models.pipeline import SUGGESTIONS, Decision, RankedStep
+from dualvcr.models.stages import SUGGESTIONS, Decision, RankedStep
 from dualvcr_replay.episode.operations import CLICK, ENTER, TYPE
 from dualvcr_replay.sample.model import Action
 

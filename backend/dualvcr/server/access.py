@@ -5,12 +5,14 @@ from __future__ import annotations
 import hmac
 import ipaddress
 import os
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from dualvcr.locations import EXTENSION_ORIGIN, data_folder
+from dualvcr.locations import EXTENSION_ID, data_folder
 from dualvcr_db.members import OWNER, Member, Members, new_token
+from dualvcr_replay.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -18,14 +20,23 @@ class Access:
     token: str
     hosts: Collection[str] = ()
     """Names and addresses, besides loopback, by which clients reach the server."""
+    extensions: Collection[str] = ()
+    """The ids of further builds of the extension. Chrome's store gives each listing its own."""
+
+    def __post_init__(self) -> None:
+        if wrong := [each for each in self.extensions if not re.fullmatch("[a-p]{32}", each)]:
+            raise UserError(f"{wrong[0][:40]!r} is no extension's id; copy its 32 letters from chrome://extensions")
 
     def objection(self, host: str, origin: str | None, *, for_own_pages: bool) -> str | None:
         """Why a request with these headers is refused, if it is.
 
         Browsers name the page in `Origin`. A page that rebinds its own name to this computer shows in `Host`.
         """
-        allowed = (f"http://{host}", f"https://{host}") if for_own_pages else (EXTENSION_ORIGIN,)
+        builds = (f"chrome-extension://{each}" for each in (EXTENSION_ID, *self.extensions))
+        allowed = (f"http://{host}", f"https://{host}") if for_own_pages else tuple(builds)
         if origin is not None and origin not in allowed:
+            if origin.startswith("chrome-extension:") and not for_own_pages:
+                return "This build of the extension is not allowed. Start the server with --allow-extension."
             return "Other sites may not connect. Behind a proxy, pass the Host header on."
         name = urlsplit(f"//{host}").hostname or ""
         if not is_loopback(name) and name not in map(str.lower, self.hosts):

@@ -14,7 +14,7 @@ from flask_sock import Sock
 from simple_websocket import ConnectionClosed, Server
 
 from dualvcr.locations import default_database
-from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
+from dualvcr.models.loading import DEFAULT_MODEL, check_model
 from dualvcr.server.access import Access, lasting_token
 from dualvcr.server.conversation import Conversation
 from dualvcr.server.inference import Inference
@@ -37,6 +37,7 @@ def create_app(
     device: str | None = None,
     token: str | None = None,
     allowed_hosts: Collection[str] = (),
+    allowed_extensions: Collection[str] = (),
     memory: bool = True,
 ) -> Flask:
     """The backend as a WSGI application, for one process with threads. The model loads in the background.
@@ -45,10 +46,8 @@ def create_app(
     """
     check_model(model, settings)
     store = Store(db or default_database())
-    inference = Inference(
-        model, partial(load_model, model, device=device, settings=settings), store if memory else None
-    )
-    return assemble_app(Access(token or lasting_token(), allowed_hosts), store, inference)
+    inference = Inference.of(model, settings or {}, device, store if memory else None)
+    return assemble_app(Access(token or lasting_token(), allowed_hosts, allowed_extensions), store, inference)
 
 
 def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import gc
 import logging
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 
+from dualvcr.models.loading import load_model
 from dualvcr.models.memory.library import Library
 from dualvcr.models.memory.model import ModelWithMemory
 from dualvcr.models.memory.sources import StoredDemonstrations
@@ -46,6 +48,8 @@ class Job:
 
 class Inference:
     def __init__(self, name: str, load: Callable[[], Model], memory: Store | None = None) -> None:
+        self.device: str | None = None
+        self.settings: Mapping[str, object] = {}
         self._library = memory and Library([StoredDemonstrations(memory)])
         self.status = ModelStatus(name=name, state="loading")
         self._clients: set[Client] = set()
@@ -53,6 +57,13 @@ class Inference:
         self._waiting: dict[tuple[Client, int], Job] = {}
         self._changed = threading.Condition()
         threading.Thread(target=self._run, args=(load,), name="inference", daemon=True).start()
+
+    @classmethod
+    def of(cls, name: str, settings: Mapping[str, object], device: str | None, memory: Store | None) -> Inference:
+        """With the model that `load_model` gives. Replays that the web app starts load it the same way."""
+        inference = cls(name, partial(load_model, name, device=device, settings=settings), memory)
+        inference.settings, inference.device = settings, device
+        return inference
 
     def join(self, client: Client) -> None:
         """Tell the client how the model is doing, now and when that changes."""

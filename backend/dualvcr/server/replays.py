@@ -8,6 +8,7 @@ import json
 import shutil
 import subprocess
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -27,6 +28,7 @@ from dualvcr_replay.scoring.run_folder import RunFolder
 
 class Order(BaseModel):
     model: str
+    settings: dict[str, str] = {}
     data: str
     steps: int
     author: str
@@ -51,14 +53,23 @@ class Replay:
 class Replays:
     """One runs at a time."""
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.RLock()
+    def __init__(self, store: Store, device: str | None = None) -> None:
+        self._store, self._device, self._lock = store, device, threading.RLock()
         place = str(Path(store.name).resolve()) if store.url.get_backend_name() == "sqlite" else store.name
         self._folder = data_folder() / "runs" / hashlib.sha256(place.encode()).hexdigest()[:12]
         self._latest: tuple[str, subprocess.Popen[bytes]] | None = None
         atexit.register(self.stop)
 
-    def start(self, model: str, selection: Selection, author: str, actions: Actions, *, is_afresh: bool) -> None:
+    def start(
+        self,
+        model: str,
+        settings: Mapping[str, object],
+        selection: Selection,
+        author: str,
+        actions: Actions,
+        *,
+        is_afresh: bool,
+    ) -> None:
         """It scores the sessions of the last replay with these filters, so that the two can be compared.
 
         They are chosen anew if it `is_afresh`, or if one of them has changed.
@@ -72,10 +83,9 @@ class Replays:
         if not (steps := self._store.count_steps(Selection(ids=sessions), actions)):
             raise UserError("No step of a finished session meets those filters.")
         about = {"started_at": started_at, "actions": actions, "sessions": sessions, "chosen_at": chosen_at}
-        self._launch(
-            str(started_at),
-            Order.model_validate({"model": model, "data": data, "steps": steps, "author": author} | about),
-        )
+        changes = {path: str(value) for path, value in settings.items()}
+        order = {"model": model, "settings": changes, "data": data, "steps": steps, "author": author}
+        self._launch(str(started_at), Order.model_validate(order | about))
 
     def resume(self, name: str) -> None:
         replay = self.named(name)
@@ -120,6 +130,8 @@ class Replays:
             f"--out={self._folder / name}",
             f"--actions={order.actions}",
             f"--sessions={ids}",
+            f"--device={self._device or 'auto'}",
+            *(f"--set={path}={value}" for path, value in order.settings.items()),
         ]
         with self._lock:
             if self._running():

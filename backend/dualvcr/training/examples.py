@@ -5,22 +5,26 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from dualvcr.models.chances import OUTLOOKS
+from dualvcr.models.lexical.ranker import LexicalRanker
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.stages import Scores, ranked_by
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.episode.operations import DONE, as_in_mind2web
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Label, Sample
 from dualvcr_replay.sample.page import Candidate, Page
+
+SHORTLIST_LOGITS = "shortlist-logits"
 
 _EXAMPLES_IN_MEMORY = 64
 
@@ -33,7 +37,8 @@ class TrainingExample:
 
     def __init__(self, number: int, stored: Path, mined: Path, *, isolated: bool) -> None:
         self.number = number
-        self.precomputed = load_file(stored.with_suffix(".safetensors"))
+        # Read whole, since Windows cannot delete a file that is mapped.
+        self.precomputed = load(stored.with_suffix(".safetensors").read_bytes())
         self._stored, self._mined, self._isolated = stored, mined, isolated
 
     @property
@@ -68,6 +73,17 @@ class TrainingExample:
         """The wrong elements that were mined under this name, best-ranked first."""
         return [self.parsed.by_id[id_] for id_ in _read(self._mined / f"{self.number}.{name}")]
 
+    def first_ranking(self) -> Scores:
+        """The logits that the learned shortlist has left for it, or else those of the lexical ranker."""
+        file = self._mined / f"{self.number}.{SHORTLIST_LOGITS}"
+        return self.with_logits(_read(file)) if file.exists() else ranked_by(LexicalRanker(), self.parsed)
+
+    def with_logits(self, logits: Sequence[float]) -> Scores:
+        """The learned shortlist has one for each element with features. The others get the lowest."""
+        elements = self.parsed.elements
+        featured = (elements[place] for place in self.precomputed["places"].tolist())
+        return dict.fromkeys(elements, min(logits)) | dict(zip(featured, logits, strict=True))
+
     @cached_property
     def _step(self) -> Any:
         return _read(self._stored)
@@ -76,15 +92,22 @@ class TrainingExample:
 class ExampleFolder:
     """Keeps examples by their fingerprints. What an interrupted run or another one has stored is not computed again.
 
-    `keys` are those of this run's examples, whose hard negatives go into `mined`.
+    `keys` are those of this run's examples, whose hard negatives and logits go into `mined`.
     """
 
     def __init__(self, folder: Path, keys: Sequence[str], mined: Path, *, isolated: bool) -> None:
         self.size = len(keys)
-        self.example = lru_cache(_EXAMPLES_IN_MEMORY)(self._example)
         self._folder, self._keys, self._mined, self._isolated = folder, keys, mined, isolated
         for each in (folder, mined):
             each.mkdir(parents=True, exist_ok=True)
+
+    def __reduce__(self) -> tuple[Callable[[], ExampleFolder], tuple[()]]:
+        """A worker gets none of the examples that are in memory."""
+        return partial(ExampleFolder, self._folder, self._keys, self._mined, isolated=self._isolated), ()
+
+    @cached_property
+    def example(self) -> Callable[[int], TrainingExample]:
+        return lru_cache(_EXAMPLES_IN_MEMORY)(self._example)
 
     def __iter__(self) -> Iterator[TrainingExample]:
         return map(self.example, range(self.size))
@@ -109,11 +132,11 @@ class ExampleFolder:
         }
         _write(self._file(key), step)
 
-    def mine(self, number: int, name: str, find: Callable[[TrainingExample], list[Element]]) -> None:
-        """Find an example's hard negatives, and keep them under this name."""
+    def mine(self, number: int, name: str, find: Callable[[TrainingExample], object]) -> None:
+        """Keep what a network makes of an example under this name, for the workers that build inputs."""
         file = self._mined / f"{number}.{name}"
         if not file.exists():
-            _write(file, [element.id for element in find(self.example(number))])
+            _write(file, find(self.example(number)))
 
     def _example(self, number: int) -> TrainingExample:
         return TrainingExample(number, self._file(self._keys[number]), self._mined, isolated=self._isolated)

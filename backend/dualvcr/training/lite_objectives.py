@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.lite.features.extractor import FeatureExtractor
 from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.lite.features.tensors import StepFeatures
@@ -57,23 +58,28 @@ def features_of(example: TrainingExample) -> StepFeatures:
     return StepFeatures(*(example.precomputed[name] for name in StepFeatures._fields))
 
 
+class _LabelledPage(NamedTuple):
+    features: StepFeatures
+    outlook: int
+    target_rows: Tensor
+
+
 class PageRanking:
     """The shortlist's loss, for each member by itself: the step's outlook, and its targets against all the rest."""
 
     def draws(self, example: TrainingExample) -> int:
         return int(len(example.precomputed["target_rows"]) > 0 or not example.has_target)
 
-    def input_for(self, draw: Draw) -> TrainingExample:
-        return draw.example
+    def input_for(self, draw: Draw) -> _LabelledPage:
+        example = draw.example
+        return _LabelledPage(features_of(example), example.outlook, example.precomputed["target_rows"])
 
-    def loss(self, network: nn.Module, batch: Sequence[TrainingExample]) -> Tensor:
+    def loss(self, network: nn.Module, batch: Sequence[_LabelledPage]) -> Tensor:
         losses = []
-        for (elements, outlook), example in zip(network(list(map(features_of, batch))), batch, strict=True):
-            losses.append(0 * elements.sum() - outlook.log_softmax(dim=1)[:, example.outlook].mean())
-            if example.has_target:
-                losses.append(
-                    -elements.log_softmax(dim=1)[:, example.precomputed["target_rows"]].logsumexp(dim=1).mean()
-                )
+        for (elements, outlook), page in zip(network([each.features for each in batch]), batch, strict=True):
+            losses.append(0 * elements.sum() - outlook.log_softmax(dim=1)[:, page.outlook].mean())
+            if OUTLOOKS[page.outlook] == "action":
+                losses.append(-elements.log_softmax(dim=1)[:, page.target_rows].logsumexp(dim=1).mean())
         return torch.stack(losses).sum() / len(batch)
 
 

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dualvcr.models.alltogether.answers import written, written_opening
-from dualvcr.models.alltogether.labelled_chunks import LabelledChunk, labelled_chunks
-from dualvcr.models.alltogether.prompts import all_together
-from dualvcr.models.alltogether.snippets import snippet
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.soft_prompts import InputSequence
-from dualvcr.models.dual_vcr.listwise import ListwiseRanker
-from dualvcr.models.dual_vcr.listwise_input import StepSequence
-from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
-from dualvcr.models.dual_vcr.ranker import DualVcrRanker
+from dualvcr.models.dual_vcr.listwise_input import ListwiseInputs, StepSequence
+from dualvcr.models.dual_vcr.predictor_input import PredictorInputs
+from dualvcr.models.dual_vcr.ranker_sequences import RankerInputs
 from dualvcr.models.mindact.tournament import GROUP_SIZE
 from dualvcr.models.page.elements import Element
-from dualvcr.models.pipeline import Scores
-from dualvcr.models.settings import ChatSettings, ChunksSettings, Confidence
 from dualvcr.training.examples import TrainingExample
+
+if TYPE_CHECKING:
+    from dualvcr.models.settings import Confidence
 
 _POINTWISE_NEGATIVES = 5
 _LISTWISE_NEGATIVES = 4
@@ -58,6 +54,8 @@ class Draw:
 
 
 class Objective(Protocol):
+    """It and its inputs travel between processes, so neither may hold a network or a parsed page."""
+
     def draws(self, example: TrainingExample) -> int:
         """How many inputs the example gives in each epoch."""
         ...
@@ -78,7 +76,7 @@ class _JudgedCandidate(NamedTuple):
 class PointwiseRanking:
     """MindAct's ranker loss: one positive and five negatives from each step, each judged alone."""
 
-    ranker: DualVcrRanker
+    inputs: RankerInputs
 
     def draws(self, example: TrainingExample) -> int:
         return 1 + _POINTWISE_NEGATIVES
@@ -87,7 +85,7 @@ class PointwiseRanking:
         example = draw.example
         negatives = draw.negatives(1) if draw.number else []
         elements = negatives or [draw.positive()]
-        (sequence,) = self.ranker.sequences(example.parsed, example.precomputed.get("ranker"), elements)
+        (sequence,) = self.inputs.sequences(example.parsed, example.precomputed.get("ranker"), elements)
         return _JudgedCandidate(sequence, is_target=not negatives)
 
     def loss(self, network: nn.Module, batch: Sequence[_JudgedCandidate]) -> Tensor:
@@ -111,18 +109,17 @@ class ListwiseRanking:
     Only differences count, so a pretrained cross-encoder has no new scale to learn.
     """
 
-    ranker: DualVcrRanker
-    shortlist: Callable[[TrainingExample], Scores]
+    inputs: RankerInputs
     confidence: Confidence
 
     def draws(self, example: TrainingExample) -> int:
         return 1
 
     def input_for(self, draw: Draw) -> _CandidateList:
-        example, logits = draw.example, self.shortlist(draw.example)
+        example, logits = draw.example, draw.example.first_ranking()
         # The target that the shortlist likes best is the one that the ranker will be asked about.
         elements = [max(example.positives, key=logits.__getitem__), *draw.negatives(_LISTWISE_NEGATIVES)]
-        sequences = self.ranker.sequences(example.parsed, example.precomputed.get("ranker"), elements)
+        sequences = self.inputs.sequences(example.parsed, example.precomputed.get("ranker"), elements)
         return _CandidateList(sequences, [logits[element] for element in elements])
 
     def loss(self, network: nn.Module, batch: Sequence[_CandidateList]) -> Tensor:
@@ -149,17 +146,16 @@ class OnePassRanking:
     A target that missed the shortlist is not added. The ranker would learn to pick whatever looks out of place.
     """
 
-    ranker: ListwiseRanker
-    shortlist: Callable[[TrainingExample], Scores]
+    inputs: ListwiseInputs
     confidence: Confidence
 
     def draws(self, example: TrainingExample) -> int:
         return 1
 
     def input_for(self, draw: Draw) -> _Contest:
-        example, logits = draw.example, self.shortlist(draw.example)
+        example, logits = draw.example, draw.example.first_ranking()
         elements = sorted(logits, key=lambda element: -logits[element])[:_CANDIDATES_IN_ONE_PASS]
-        sequence = self.ranker.sequence(example.parsed, example.precomputed.get("ranker"), elements)
+        sequence = self.inputs.sequence(example.parsed, example.precomputed.get("ranker"), elements)
         targets = [place for place, element in enumerate(elements) if element.id in example.label.targets]
         return _Contest(sequence, [logits[element] for element in elements], targets, example.outlook)
 
@@ -184,7 +180,7 @@ class _AnsweredQuestion(NamedTuple):
 class MultipleChoiceAnswering:
     """MindAct's predictor loss: five options, of which one is the target four times in five."""
 
-    predictor: MultipleChoicePredictor
+    inputs: PredictorInputs
 
     def draws(self, example: TrainingExample) -> int:
         return _QUESTIONS_PER_STEP
@@ -194,7 +190,7 @@ class MultipleChoiceAnswering:
         target = draw.positive() if draw.generator.random() < _SHARE_WITH_TARGET or not negatives else None
         draw.generator.shuffle(negatives)
         group = [target, *negatives[: GROUP_SIZE - 1]] if target else negatives
-        choice, sequence = self.predictor.question(
+        choice, sequence = self.inputs.question(
             example.parsed, example.precomputed.get("predictor"), [element.id for element in group]
         )
         if target and label.is_value_masked:
@@ -206,28 +202,3 @@ class MultipleChoiceAnswering:
     def loss(self, network: nn.Module, batch: Sequence[_AnsweredQuestion]) -> Tensor:
         loss: Tensor = network([each.sequence for each in batch], [each.answer for each in batch])
         return loss
-
-
-@dataclass(frozen=True)
-class InstructionTuning:
-    """AllTogether's fine-tuning: the action for the chunk that holds the target, and NONE for others."""
-
-    chat_settings: ChatSettings
-    settings: ChunksSettings
-
-    def draws(self, example: TrainingExample) -> int:
-        return len(self._chunks(example))
-
-    def input_for(self, draw: Draw) -> tuple[str, Completion]:
-        chunk, action = self._chunks(draw.example)[draw.number]
-        prompt = all_together(draw.example.parsed.sample, snippet(chunk), self.settings)
-        if action and draw.example.label.is_value_masked:
-            return prompt, Completion(written_opening(action), is_whole=False)
-        return prompt, Completion(written(action))
-
-    def loss(self, network: nn.Module, batch: Sequence[tuple[str, Completion]]) -> Tensor:
-        loss: Tensor = network(batch)
-        return loss
-
-    def _chunks(self, example: TrainingExample) -> list[LabelledChunk]:
-        return labelled_chunks(example.parsed, example.label, self.chat_settings, example.number)

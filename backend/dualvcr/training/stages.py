@@ -16,11 +16,9 @@ from dualvcr.models.checkpoint import Checkpoint, FeatureNames
 from dualvcr.models.dual_vcr.listwise import ListwiseRanker
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
-from dualvcr.models.lexical.ranker import LexicalRanker
 from dualvcr.models.lite.features.tensors import StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import Scores, ranked_by
 from dualvcr.models.settings import (
     ChatPredictorSettings,
     ChoiceSettings,
@@ -31,11 +29,12 @@ from dualvcr.models.settings import (
     Schedule,
     ShortlistSettings,
 )
+from dualvcr.models.stages import Scores
 from dualvcr.training import lite_objectives
 from dualvcr.training.examples import Precomputation, TrainingExample
 from dualvcr.training.fingerprints import key_of
+from dualvcr.training.instruction_tuning import InstructionTuning
 from dualvcr.training.objectives import (
-    InstructionTuning,
     ListwiseRanking,
     MultipleChoiceAnswering,
     OnePassRanking,
@@ -120,16 +119,15 @@ class TrainableStages:
             ranker.network,
             schedule=settings.training,
             find_hard_negatives=self._wrong_for_ranker,
+            shortlist_logits=self._shortlist_logits if self._shortlist else None,
         )
         if isinstance(ranker, ListwiseRanker):
-            self.stages.append(
-                add(OnePassRanking(ranker, self._first_ranking, self._settings.confidence), has_outlook=True)
-            )
+            self.stages.append(add(OnePassRanking(ranker.inputs, self._settings.confidence), has_outlook=True))
         elif isinstance(self._settings.shortlist, ShortlistSettings):
-            self.stages.append(add(ListwiseRanking(ranker, self._first_ranking, self._settings.confidence)))
+            self.stages.append(add(ListwiseRanking(ranker.inputs, self._settings.confidence)))
         else:
             self._ranker = ranker
-            self.stages.append(add(PointwiseRanking(ranker)))
+            self.stages.append(add(PointwiseRanking(ranker.inputs)))
 
     def _add_predictor(self) -> None:
         settings, loader = self._settings.predictor, self._builder.loader
@@ -140,7 +138,7 @@ class TrainableStages:
             case ChoiceSettings():
                 predictor = MultipleChoicePredictor.load(loader, settings, self._seed)
                 self.precomputations["predictor"] = partial(_image_features, "predictor", predictor.image_features)
-                self.stages.append(add(predictor.network, MultipleChoiceAnswering(predictor)))
+                self.stages.append(add(predictor.network, MultipleChoiceAnswering(predictor.inputs)))
             case ReaderSettings():
                 reader = self._builder.small_networks.reader()
                 self._precompute_features()
@@ -156,15 +154,12 @@ class TrainableStages:
         self.feature_names = extractor.names
 
     @torch.no_grad()
+    def _shortlist_logits(self, example: TrainingExample) -> list[float]:
+        return self._shortlist(lite_objectives.features_of(example)).tolist() if self._shortlist else []
+
     def _first_ranking(self, example: TrainingExample) -> Scores:
         """The logits of the learned shortlist as it stands, or else of the lexical ranker."""
-        if self._shortlist is None:
-            return ranked_by(LexicalRanker(), example.parsed)
-        elements, logits = example.parsed.elements, self._shortlist(lite_objectives.features_of(example))
-        scores = dict.fromkeys(elements, float(logits.min()))
-        for place, logit in zip(example.precomputed["places"].tolist(), logits.tolist(), strict=True):
-            scores[elements[place]] = logit
-        return scores
+        return example.with_logits(self._shortlist_logits(example)) if self._shortlist else example.first_ranking()
 
     def _wrong_for_ranker(self, example: TrainingExample, epoch: int) -> list[Element]:
         """The ranker's hard negatives. Behind a shortlist it meets only that one's best."""
@@ -181,7 +176,7 @@ class TrainableStages:
         if ranker is None:
             scores = self._first_ranking(example)
         else:
-            logits = ranker.logits(ranker.sequences(parsed, example.precomputed.get("ranker"), parsed.elements))
+            logits = ranker.logits(ranker.inputs.sequences(parsed, example.precomputed.get("ranker"), parsed.elements))
             scores = dict(zip(parsed.elements, logits, strict=True))
         return _negatives_by(scores, example)[:_HARD_NEGATIVES]
 

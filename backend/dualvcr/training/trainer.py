@@ -21,14 +21,20 @@ from accelerate import Accelerator
 from rich.progress import Progress
 from torch.utils.data import DataLoader, Dataset
 
+from dualvcr.models.backbones.out_of_memory import MemoryExhaustedError, fitting
 from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr.models.page.elements import Element
 from dualvcr.models.settings import Schedule, Stage
-from dualvcr.training.examples import ExampleFolder, TrainingExample
+from dualvcr.training.examples import SHORTLIST_LOGITS, ExampleFolder, TrainingExample
 from dualvcr.training.objectives import Draw, Objective
 from dualvcr_replay.atomic import atomic_write
 
 _LARGEST_GRADIENT_NORM = 1.0
+_INPUT_SIZES: dict[Stage, str] = {
+    "shortlist": "what else runs on the device",
+    "ranker": "ranker.max_tokens, or vision.max_patches",
+    "predictor": "predictor.siblings, or for a chat model chat.chunk_tokens",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ class TrainableStage:
     """Gives an example's best-ranked wrong elements, as things stand at the start of an epoch."""
     has_outlook: bool = False
     """Whether it also learns from steps with no target."""
+    shortlist_logits: Callable[[TrainingExample], list[float]] | None = None
+    """For a stage whose inputs depend on the learned shortlist."""
 
 
 @dataclass(frozen=True)
@@ -62,18 +70,20 @@ class _DrawKey(NamedTuple):
 
 @dataclass(frozen=True)
 class _EpochInputs(Dataset[object]):
-    """The inputs of one epoch, each made when it is asked for."""
+    """The inputs of one epoch, each made when it is asked for, perhaps in a worker. It touches no device."""
 
-    stage: TrainableStage
+    objective: Objective
     examples: ExampleFolder
     seed: int
     epoch: int
+    hard_share: float
+    mining_name: str
 
     def __getitem__(self, key: _DrawKey) -> object:
-        example, share = self.examples.example(key.example), self.stage.schedule.hard_negatives
-        hard = example.hard_negatives(_mining_name(self.stage, self.epoch)) if share else []
+        example, share = self.examples.example(key.example), self.hard_share
+        hard = example.hard_negatives(self.mining_name) if share else []
         generator = Random(f"{self.seed} {(self.epoch, *key)}")
-        return self.stage.objective.input_for(Draw(example, key.number, generator, hard, share))
+        return self.objective.input_for(Draw(example, key.number, generator, hard, share))
 
 
 class StageTrainer:
@@ -81,6 +91,7 @@ class StageTrainer:
         self._stage, self._schedule = stage, stage.schedule
         self._context, self._accelerator = context, context.accelerator
         self._state_file = context.work_folder / f"{stage.name}.state"
+        self._micro_batch = stage.schedule.micro_batch
 
     def fit(self) -> list[float]:
         """Train the stage, and give the mean loss of each epoch. There is none if it has nothing to learn from."""
@@ -90,6 +101,8 @@ class StageTrainer:
             return []
         per_epoch = math.ceil(len(keys) / self._schedule.batch_size)
         updates = per_epoch * self._schedule.epochs
+        if stage.shortlist_logits:
+            self._for_each_example(SHORTLIST_LOGITS, stage.shortlist_logits)
         optimizer = self._optimizer()
         losses = self._resume(optimizer)
         network, prepared_optimizer = accelerator.prepare(stage.network, optimizer)
@@ -122,7 +135,32 @@ class StageTrainer:
 
     def _update(self, network: torch.nn.Module, optimizer: torch.optim.Optimizer, batch: list[object]) -> float:
         """Take one step of the optimiser, and give the batch's loss."""
-        accelerator, size = self._accelerator, self._schedule.micro_batch or len(batch)
+        loss = self._gradients_in_memory(network, batch)
+        with fitting(f"choose a smaller backbone for the {self._stage.name}, or give it adapters"):
+            self._accelerator.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT_NORM)
+            optimizer.step()
+        optimizer.zero_grad()
+        return float(self._accelerator.reduce(loss, "mean"))
+
+    def _gradients_in_memory(self, network: torch.nn.Module, batch: list[object]) -> torch.Tensor:
+        """Halves the micro-batch until it fits. Several processes could not agree on that, so they stop."""
+        name = self._stage.name
+        while True:
+            size = min(self._micro_batch or len(batch), len(batch))
+            lower = f"{name}.training.micro_batch below {size}" if size > 1 else _INPUT_SIZES[name]
+            try:
+                with fitting(f"lower {lower}"):
+                    return self._gradients(network, batch, size)
+            except MemoryExhaustedError:
+                if size == 1 or self._accelerator.num_processes > 1:
+                    raise
+            network.zero_grad()
+            self._micro_batch = size // 2
+            self._context.say(f"{name}: out of memory, so going on with micro-batches of {self._micro_batch}")
+
+    def _gradients(self, network: torch.nn.Module, batch: list[object], size: int) -> torch.Tensor:
+        """Add up the batch's gradients, so many inputs at a time, and give its loss."""
+        accelerator = self._accelerator
         losses = []
         for start in range(0, len(batch), size):
             micro_batch, is_last = batch[start : start + size], start + size >= len(batch)
@@ -130,10 +168,7 @@ class StageTrainer:
                 loss = self._stage.objective.loss(network, micro_batch) * (len(micro_batch) / len(batch))
                 accelerator.backward(loss)
             losses.append(loss.detach())
-        accelerator.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT_NORM)
-        optimizer.step()
-        optimizer.zero_grad()
-        return float(accelerator.reduce(torch.stack(losses).sum(), "mean"))
+        return torch.stack(losses).sum()
 
     def _batches(self, keys: list[_DrawKey], epoch: int, skip: int) -> Iterator[list[object]]:
         """This process's share of each batch, after the first `skip`. Every process must take part in every update."""
@@ -141,17 +176,24 @@ class StageTrainer:
         shuffled = Random(f"{context.seed} {epoch}").sample(keys, len(keys))
         batches = [shuffled[start : start + size] for start in range(skip * size, len(keys), size)]
         shares = [batch[accelerator.process_index :: accelerator.num_processes] or batch[:1] for batch in batches]
-        inputs = _EpochInputs(self._stage, context.examples, context.seed, epoch)
+        mined = self._schedule.hard_negatives, _mining_name(self._stage, epoch)
+        inputs = _EpochInputs(self._stage.objective, context.examples, context.seed, epoch, *mined)
         yield from DataLoader(inputs, batch_sampler=shares, collate_fn=list, num_workers=self._schedule.workers)
 
     def _mine(self, epoch: int) -> None:
         """Find the hard negatives for this epoch, unless those of an earlier one still serve."""
-        if not self._schedule.hard_negatives:
-            return
-        accelerator, examples, stage = self._accelerator, self._context.examples, self._stage
-        stage.network.eval()
+        if self._schedule.hard_negatives:
+            stage = self._stage
+            stage.network.eval()
+            self._for_each_example(
+                _mining_name(stage, epoch),
+                lambda example: [each.id for each in stage.find_hard_negatives(example, epoch)],
+            )
+
+    def _for_each_example(self, name: str, find: Callable[[TrainingExample], object]) -> None:
+        accelerator, examples = self._accelerator, self._context.examples
         for number in range(accelerator.process_index, examples.size, accelerator.num_processes):
-            examples.mine(number, _mining_name(stage, epoch), lambda each: stage.find_hard_negatives(each, epoch))
+            examples.mine(number, name, find)
         accelerator.wait_for_everyone()
 
     def _optimizer(self) -> torch.optim.AdamW:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import lzma
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.archive_cache import kept_records
 from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.formats.mind2web import raw_dump
 from dualvcr_replay.formats.sources import Shard, locate
@@ -64,18 +66,23 @@ def _read(shards: list[Shard], watch: Watch) -> Iterator[Episode]:
 
 def _read_json(shard: Shard, watch: Watch) -> Iterator[Episode]:
     try:
-        with shard.open() as (raw, size):
-            file = watch(raw, shard.name, size)
-            if shard.name.lower().endswith(COMPRESSED_SUFFIX):
-                file = cast("BinaryIO", lzma.LZMAFile(file))  # noqa: SIM115 (It closes with the shard.)
-            for number, record in enumerate(read_records(file), start=1):
-                yield _episode_of(record, number, shard)
+        read, fingerprint = partial(_records, shard, watch), shard.encrypted_as()
+        for number, record in enumerate(kept_records(fingerprint, read) if fingerprint else read(), start=1):
+            yield _episode_of(record, number, shard)
     except UserError as error:
         raise UserError(f"{shard}: {error}") from error
     except (lzma.LZMAError, EOFError) as error:
         raise UserError(f"{shard}: cannot be unpacked; copy or download it again") from error
     except OSError as error:
         raise UserError(f"{shard}: cannot be read ({error.strerror})") from error
+
+
+def _records(shard: Shard, watch: Watch) -> Iterator[object]:
+    with shard.open() as (raw, size):
+        file = watch(raw, shard.name, size)
+        if shard.name.lower().endswith(COMPRESSED_SUFFIX):
+            file = cast("BinaryIO", lzma.LZMAFile(file))  # noqa: SIM115 (It closes with the shard.)
+        yield from read_records(file)
 
 
 def _episode_of(record: object, number: int, shard: Shard) -> Episode:

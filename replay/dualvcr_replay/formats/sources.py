@@ -24,6 +24,7 @@ TABLES_FOLDER = "for-datasets"
 """It holds a second copy of a data set's tasks, in the form that the `datasets` library loads."""
 
 _HUB_SPLIT = re.compile(r"hub:([\w.-]+/[\w.-]+):(\w+)")
+_IS_ENCRYPTED = 1
 _ZIP_PASSWORD = b"mind2web"  # Its authors publish it. It only keeps crawlers out of the test data.
 
 
@@ -48,9 +49,14 @@ class Shard:
             PurePosixPath(self.member).with_suffix(suffix)
         )
 
+    def encrypted_as(self) -> str | None:
+        """What tells its content from any other, if it is an encrypted member."""
+        info = self.member and _archive(self.path, self.path.stat().st_mtime_ns).getinfo(self.member)
+        return f"{info.filename} {info.file_size} {info.CRC}" if info and info.flag_bits & _IS_ENCRYPTED else None
+
     @contextmanager
     def open(self) -> Iterator[tuple[BinaryIO, int]]:
-        """The content and its size. An archive is never unpacked onto the disk."""
+        """The content and its size."""
         if not self.member:
             with self.path.open("rb") as file:
                 yield file, self.path.stat().st_size
@@ -82,7 +88,7 @@ def locate(sources: Sequence[str | Path]) -> list[Shard]:
 def _shards(source: str) -> Iterator[Shard]:
     path = Path(source)
     if source.startswith("hub:"):
-        yield from _hub_shards(source)
+        yield from _hub_shards(source.replace("\\", "/"))  # On Windows it has been through a path.
     elif path.is_dir():
         for file in _numerically(map(str, path.rglob("*"))):
             if Path(file).is_file() and _holds_data(Path(file).relative_to(path).as_posix()):

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from lxml import etree
 
 from dualvcr_replay.sample.geometry import Box, Point
-from dualvcr_replay.sample.screenshot import Screenshot
+
+if TYPE_CHECKING:
+    from dualvcr_replay.sample.screenshot import Screenshot
 
 NODE_ID = "backend_node_id"
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from dualvcr.models.pipeline import Service
+from dualvcr.models.stages import Service
+
+_START_OF_THINKING = re.compile(r"\s*(<think(ing)?>|\[THINK\])")
+_END_OF_THINKING = re.compile(r"</think(?:ing)?>|\[/THINK\]")
 
 
 class CallFailedError(Exception):
@@ -22,6 +26,7 @@ class TooLongError(CallFailedError):
 @dataclass(frozen=True)
 class Reply:
     text: str
+    """Without any thinking."""
     usage: Mapping[str, int]
 
 
@@ -37,6 +42,14 @@ class Chat(Protocol):
         A mistake in the set-up, which would fail every call, is a UserError.
         """
         ...
+
+
+def without_thinking(reply: str) -> str:
+    """What a reasoning model says once it has thought."""
+    conclusion = _END_OF_THINKING.split(reply)[-1]
+    if _START_OF_THINKING.match(conclusion):
+        raise CallFailedError("the model was cut off while it was thinking")
+    return conclusion.strip()
 
 
 class MeteredChat:

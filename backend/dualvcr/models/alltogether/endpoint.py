@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pydantic import HttpUrl, ValidationError
 
-from dualvcr.models.pipeline import Service
+from dualvcr.models.stages import Service
 from dualvcr_replay.errors import UserError
 
 _OPENAI = "https://api.openai.com/v1"

@@ -11,7 +11,7 @@ from functools import lru_cache
 from dualvcr.models.alltogether import prompts
 from dualvcr.models.alltogether.calls import CallFailedError, Chat, MeteredChat
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import Decision, Predictor, RankedStep
+from dualvcr.models.stages import Decision, Predictor, RankedStep
 
 _PLAN_WORDS = 100
 _CACHED_PLANS = 256

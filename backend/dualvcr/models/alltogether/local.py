@@ -12,11 +12,12 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig, PreTrainedModel, PreTrainedTokenizerBase
 
-from dualvcr.models.alltogether.calls import CallFailedError, Reply, TooLongError
+from dualvcr.models.alltogether.calls import CallFailedError, Reply, TooLongError, without_thinking
 from dualvcr.models.backbones.adapters import add_adapters, merge_adapters
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.devices import training_precision
 from dualvcr.models.backbones.loader import NetworkLoader
+from dualvcr.models.backbones.out_of_memory import fitting
 from dualvcr.models.backbones.soft_prompts import token_ids
 from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr_replay.errors import UserError
@@ -37,7 +38,10 @@ class LocalChat(StageNetwork):
             raise UserError(f"{tokenizer.name_or_path} has no chat template; name an instruction-tuned model")
         self.backbone, self._tokenizer, self._speaking = backbone, tokenizer, threading.Lock()
         turn = [{"role": "user", "content": _PLACEHOLDER}]
-        template = str(tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True))
+        # A reply has no room for thinking. Templates that know no such switch ignore it.
+        template = str(
+            tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True, enable_thinking=False)
+        )
         self._before, self._after = tokenizer(template.split(_PLACEHOLDER), add_special_tokens=False)["input_ids"]
 
     @classmethod
@@ -60,7 +64,8 @@ class LocalChat(StageNetwork):
             merge_adapters(backbone)
         elif device.type == "cuda":
             backbone.gradient_checkpointing_enable({"use_reentrant": False})
-        return (chat if in_four_bits else chat.to(device)).eval()
+        with fitting("choose a smaller chat.local"):
+            return (chat if in_four_bits else chat.to(device)).eval()
 
     @torch.inference_mode()
     def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
@@ -72,11 +77,12 @@ class LocalChat(StageNetwork):
             if context and len(tokens) + _REPLY_TOKENS > context:
                 raise TooLongError(f"the prompt has {len(tokens):,} tokens, and the model's context {context:,}")
             inputs = torch.tensor([tokens], device=self.backbone.device)
-            output = cast("Any", self.backbone).generate(
-                inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=_REPLY_TOKENS, do_sample=False
-            )[0, len(tokens) :]
+            with fitting("lower chat.chunk_tokens, or choose a smaller chat.local"):
+                output = cast("Any", self.backbone).generate(
+                    inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=_REPLY_TOKENS, do_sample=False
+                )[0, len(tokens) :]
             text = str(self._tokenizer.decode(output, skip_special_tokens=True))
-        if not text.strip():
+        if not (text := without_thinking(text)):
             raise CallFailedError("the model gave an empty reply")
         return Reply(text, {"calls": 1, "prompt_tokens": len(tokens), "completion_tokens": len(output)})
 

@@ -14,8 +14,8 @@ from dualvcr.models.alltogether.snippets import Chunk
 from dualvcr.models.mindact.multiple_choice import MultipleChoice
 from dualvcr.models.mindact.tournament import Tournament, shuffler
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import Decision, RankedStep
 from dualvcr.models.settings import ChatChoiceSettings, ChatPredictorSettings, ChatSettings, TopKSettings
+from dualvcr.models.stages import Decision, RankedStep
 from dualvcr.models.suggestions import decision_for
 from dualvcr_replay.sample.model import Action
 

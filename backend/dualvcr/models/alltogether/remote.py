@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-import re
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -15,19 +14,45 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from dualvcr.locations import cache_folder
-from dualvcr.models.alltogether.calls import CallFailedError, Reply, TooLongError
+from dualvcr.models.alltogether.calls import CallFailedError, Reply, TooLongError, without_thinking
 from dualvcr.models.alltogether.endpoint import Endpoint
+from dualvcr.models.alltogether.service_errors import cause_of
 from dualvcr.models.settings import ChatSettings
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
 
-_TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large|many tokens)|maximum.*tokens", re.IGNORECASE)
-_REMEDIES = {401: "check OPENAI_API_KEY", 403: "check OPENAI_API_KEY", 404: "check OPENAI_BASE_URL and OPENAI_MODEL"}
+_REMEDIES = {
+    "key": "check OPENAI_API_KEY",
+    "credit": "add credit to the account, or raise its quota",
+    "address": "check OPENAI_BASE_URL and OPENAI_MODEL",
+}
+_SMALLEST_CONTEXT = 256
+_MOST_CHARACTERS_IN_A_TOKEN = 6
+
+
+class _Client(openai.OpenAI):
+    def _should_retry(self, response: Any) -> bool:
+        """A spent quota comes as a 429 too, and waiting does not help."""
+        return not cause_of(response.status_code, response.read().decode(errors="replace")) and super()._should_retry(
+            response
+        )
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str = ""
 
 
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def text(self) -> str:
+        """Other parts hold its thinking."""
+        if isinstance(self.content, list):
+            return "".join(part.text for part in self.content if part.type in ("text", "output_text"))
+        return self.content or ""
 
 
 class _Choice(BaseModel):
@@ -53,7 +78,7 @@ class RemoteChat:
     def __init__(self, settings: ChatSettings, seed: int) -> None:
         self._endpoint, self._settings, self._seed = Endpoint.from_environment(), settings, seed
         self.service = self._endpoint.service
-        self._client = openai.OpenAI(
+        self._client = _Client(
             base_url=self._endpoint.url,
             api_key=self._endpoint.key or "none",
             timeout=settings.timeout,
@@ -66,13 +91,20 @@ class RemoteChat:
         content = _content(prompt, picture)
         kept = self._cache_file(content) if self._settings.cache else None
         if kept and kept.exists():
-            return Reply(kept.read_bytes().decode(), {"cached_calls": 1})
+            return Reply(without_thinking(kept.read_bytes().decode()), {"cached_calls": 1})
         with self._slots:
             completion = self._complete(content)
         choice = completion.choices[0]
         if choice.message.refusal or choice.finish_reason == "content_filter":
             raise CallFailedError(f"{self.service.host} refused to answer")
-        if not (text := self._endpoint.without_secrets(choice.message.content or "")).strip():
+        if not picture and completion.usage and _was_cut(prompt, completion.usage.prompt_tokens or 0):
+            read = f"{self.service.host} read only {completion.usage.prompt_tokens:,} tokens of the prompt"
+            raise TooLongError(f"{read}; raise its context length, or lower chat.chunk_tokens")
+        if choice.finish_reason == "length":
+            raise CallFailedError(
+                f"{self.service.host} cut its reply off; raise its limit on output, or its context length"
+            )
+        if not (text := without_thinking(self._endpoint.without_secrets(choice.message.text))):
             raise CallFailedError(f"{self.service.host} sent an empty reply")
         if kept:
             _keep(kept, text)
@@ -103,12 +135,13 @@ class RemoteChat:
         if status is None:
             fault = CallFailedError if self._has_answered else UserError
             return fault(f"cannot reach {host}; check OPENAI_BASE_URL and the network")
-        said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+        said = _message_in(error.body)
         words = f"{host} answered {status} ({' '.join(self._endpoint.without_secrets(str(said)).split())[:160]})"
-        if status in _REMEDIES and not self._has_answered:
-            return UserError(f"{words}; {_REMEDIES[status]}")
-        is_too_long = status == 413 or (_is_refusal(error) and _TOO_LONG.search(str(error)))
-        return TooLongError(words) if is_too_long else CallFailedError(words)
+        cause = cause_of(status, str(error.body))
+        # A service that has answered before may refuse one page, or lose a route for a moment.
+        if cause in _REMEDIES and not (self._has_answered and status in (403, 404) and cause != "credit"):
+            return UserError(f"{words}; {_REMEDIES[cause]}")
+        return TooLongError(words) if cause == "length" else CallFailedError(words)
 
     def _cache_file(self, content: object) -> Path:
         request = self._endpoint.url, self.service.model, self._settings.temperature, self._seed, content
@@ -121,6 +154,22 @@ def _content(prompt: str, picture: bytes | None) -> str | list[dict[str, object]
         return prompt
     image = {"url": f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}"}
     return [{"type": "image_url", "image_url": image}, {"type": "text", "text": prompt}]
+
+
+def _message_in(body: object) -> object:
+    """Gemini sends its error in a list."""
+    if isinstance(body, list) and body:
+        return _message_in(body[0])
+    return _message_in(body.get("message") or body.get("error") or str(body)) if isinstance(body, dict) else body
+
+
+def _was_cut(prompt: str, tokens_read: int) -> bool:
+    """Ollama cuts a prompt to its context in silence. The count is then too low for the text, or a power of two."""
+    characters = len(" ".join(prompt.split()))
+    fills_a_context = 1 in (tokens_read.bit_count(), (tokens_read + 1).bit_count()) and characters > 3 * tokens_read
+    return tokens_read >= _SMALLEST_CONTEXT and (
+        fills_a_context or characters > _MOST_CHARACTERS_IN_A_TOKEN * tokens_read
+    )
 
 
 def _is_refusal(error: openai.APIError) -> bool:

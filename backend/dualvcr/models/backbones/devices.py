@@ -12,6 +12,8 @@ from dualvcr_replay.errors import UserError, first_line
 if TYPE_CHECKING:
     from dualvcr.models.settings import Precision
 
+_AMPERE = (8, 0)
+
 # On a CPU, torch keeps a kernel for each of 1,024 shapes, in two caches. Pages seldom repeat a shape, so that would
 # only cost memory: about half a gigabyte. The limits are read at the first computation.
 for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
@@ -21,7 +23,9 @@ for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 def choose_device(name: str | None) -> torch.device:
     """The named device, or else a GPU if there is one."""
     if name in (None, "auto"):
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    # cuDNN's attention builds a graph for every new shape, and pages seldom repeat one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     try:
         return torch.ones(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -39,7 +43,19 @@ def training_precision(device: torch.device, wanted: Precision) -> torch.dtype:
     return inference_precision(device, wanted) if device.type == "cuda" else torch.float32
 
 
+def described(device: torch.device) -> str:
+    name = str(device)
+    if device.type == "cuda":
+        card = torch.cuda.get_device_properties(device)
+        name += f" ({card.name}, {card.total_memory / 1e9:.0f} GB)"
+    suggests, trains = (
+        str(each(device, "auto")).removeprefix("torch.") for each in (inference_precision, training_precision)
+    )
+    return f"{name} with torch {torch.__version__}. It suggests in {suggests}, and trains in {trains}"
+
+
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cpu":
         return torch.cpu._is_avx512_bf16_supported()
-    return device.type == "cuda" and torch.cuda.is_bf16_supported()
+    # torch also calls it supported on a T4 or a V100, which emulate it.
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= _AMPERE

@@ -51,7 +51,8 @@ class Pretrained:
 
         transformers itself would fill missing weights with noise, and only print a note.
         """
-        options = {"dtype": torch.float32, **options}
+        # transformers would otherwise fetch code for some layers from the Hub, as soon as they are on a GPU.
+        options = {"dtype": torch.float32, "use_kernels": False, **options}
         with loading(self.name):
             model, report = model_class.from_pretrained(
                 self.name, revision=self._commit, output_loading_info=True, **options

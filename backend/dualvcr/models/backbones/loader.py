@@ -15,6 +15,7 @@ from dualvcr.models.backbones.adapters import merge_adapters
 from dualvcr.models.backbones.deberta import fuse_attention
 from dualvcr.models.backbones.devices import choose_device, inference_precision
 from dualvcr.models.backbones.hub import Pretrained, UnusableFolderError
+from dualvcr.models.backbones.out_of_memory import fitting
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.backbones.soft_prompts import SoftPromptModel
@@ -82,7 +83,9 @@ class NetworkLoader:
         if not self.for_training:
             merge_adapters(network.backbone)
             fuse_attention(network.backbone)
-        network.to(self.device, torch.float32 if self.for_training else self.precision).eval()
+        with fitting("choose a smaller backbone, or --device cpu"):
+            network.to(self.device, torch.float32 if self.for_training or network.needs_float32 else self.precision)
+        network.eval()
 
     def screenshot_encoder_for(self, network: SoftPromptModel) -> ScreenshotEncoder | None:
         """The encoder, unless it would run for nothing: an untrained projection gives zero whatever it sees."""

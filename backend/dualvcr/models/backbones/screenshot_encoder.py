@@ -11,17 +11,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from PIL import Image, ImageStat
 from torch import Tensor
 from transformers import AutoModel, Pix2StructForConditionalGeneration, PreTrainedModel
 
 from dualvcr.models.backbones.hub import Pretrained
+from dualvcr.models.backbones.out_of_memory import fitting
 from dualvcr.models.backbones.roi_align import roi_align
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.screenshot import Screenshot
 
 if TYPE_CHECKING:
+    from PIL import Image
+
     from dualvcr.models.settings import VisionSettings
+    from dualvcr_replay.sample.screenshot import Screenshot
+
+_BILINEAR = 2
+"""Pillow's number for it. The GPU benchmark imports this module without Pillow."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class ScreenshotEncoder:
         self._settings = settings
         self._normalisation = normalisation
         self._precision = precision
-        self._patch_size: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
+        self.patch_size: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
         self._last_image: Image.Image | None = None
         self._last_map = torch.empty(0)
 
@@ -82,7 +87,7 @@ class ScreenshotEncoder:
         for band, inside in boxes_by_band.items():
             part = image.crop((0, math.floor(band * band_pixels), image.width, math.ceil((band + 1) * band_pixels)))
             band_area = Box(area.x, area.y + band * band_height, area.width, band_height)
-            corners = _corners_as_fractions(list(inside.values()), band_area)
+            corners = corners_as_fractions(list(inside.values()), band_area)
             features[list(inside)] = roi_align(self._cached_feature_map(part), corners).cpu()
         return features
 
@@ -96,26 +101,29 @@ class ScreenshotEncoder:
         patches = self.patches(screenshot)
         return patches.mean(dim=0, keepdim=True) if len(patches) else patches
 
-    @torch.no_grad()
     def feature_map(self, image: Image.Image) -> Tensor:
         """The features of an image's patches, by (channel, row, column)."""
         rows, columns = patch_grid(*image.size, self._settings.max_patches)
-        backbone = self._backbone
-        with torch.autocast(backbone.device.type, torch.bfloat16, enabled=backbone.dtype != self._precision):
+        size = rows * self.patch_size, columns * self.patch_size
+        return self.encoded(_pixels(image, *size, self._normalisation or _standardisation(image)))
+
+    @torch.no_grad()
+    def encoded(self, pixels: Tensor) -> Tensor:
+        """The feature map of normalised pixels, which are by (y, x, channel) and fill whole patches."""
+        backbone, (rows, columns) = self._backbone, (each // self.patch_size for each in pixels.shape[:2])
+        is_mixed = backbone.dtype != self._precision
+        with fitting("lower vision.max_patches"), torch.autocast(backbone.device.type, torch.bfloat16, is_mixed):
             if self._normalisation:
-                tokens = self._vision_transformer_tokens(image, rows, columns, self._normalisation)
+                tokens = self._vision_transformer_tokens(pixels)
             else:
                 # This input stays in float32, because bfloat16 would corrupt its row and column ids past 256.
-                patches = pix2struct_patches(image, rows, columns, self._patch_size)[None].to(backbone.device)
+                patches = pix2struct_patches(pixels, self.patch_size)[None].to(backbone.device)
                 tokens = backbone(flattened_patches=patches).last_hidden_state[0]
         return tokens[-rows * columns :].float().T.reshape(self.width, rows, columns)
 
-    def _vision_transformer_tokens(
-        self, image: Image.Image, rows: int, columns: int, normalisation: Normalisation
-    ) -> Tensor:
+    def _vision_transformer_tokens(self, pixels: Tensor) -> Tensor:
         """The backbone's output tokens, which end with those of the patches."""
         backbone = self._backbone
-        pixels = _pixels(image, rows * self._patch_size, columns * self._patch_size, normalisation)
         takes_flag = "interpolate_pos_encoding" in inspect.signature(backbone.forward).parameters
         flags = {"interpolate_pos_encoding": True} if takes_flag else {}
         batch = pixels.permute(2, 0, 1)[None].to(backbone.device, backbone.dtype)
@@ -135,12 +143,18 @@ def patch_grid(width: int, height: int, max_patches: int) -> tuple[int, int]:
     return max(1, min(max_patches, math.floor(scale * height))), max(1, min(max_patches, math.floor(scale * width)))
 
 
-def pix2struct_patches(image: Image.Image, rows: int, columns: int, patch_size: int) -> Tensor:
-    """Pix2Struct's input: each patch's row and column, from 1, then its pixels, standardised over the whole picture."""
-    statistics, count = ImageStat.Stat(image), 3 * image.width * image.height
-    mean = sum(statistics.sum) / count
-    deviation = max(math.sqrt(max(sum(statistics.sum2) / count - mean**2, 0)), 1 / math.sqrt(count))
-    pixels = _pixels(image, rows * patch_size, columns * patch_size, Normalisation([mean / 255], [deviation / 255]))
+def _standardisation(image: Image.Image) -> Normalisation:
+    """Pix2Struct standardises over the whole picture, and all its channels together."""
+    counts, levels = np.reshape(image.histogram(), (3, -1)).sum(axis=0), np.arange(256)
+    count = int(counts.sum())
+    mean = counts @ levels / count
+    deviation = max(math.sqrt(max(counts @ levels**2 / count - mean**2, 0)), 1 / math.sqrt(count))
+    return Normalisation([mean / 255], [deviation / 255])
+
+
+def pix2struct_patches(pixels: Tensor, patch_size: int) -> Tensor:
+    """Pix2Struct's input: each patch's row and column, from 1, then its pixels."""
+    rows, columns = (each // patch_size for each in pixels.shape[:2])
     flat = pixels.reshape(rows, patch_size, columns, patch_size, 3).transpose(1, 2).reshape(rows * columns, -1)
     positions = torch.cartesian_prod(torch.arange(rows), torch.arange(columns)).reshape(-1, 2) + 1
     return torch.cat([positions, flat], dim=1)
@@ -148,11 +162,11 @@ def pix2struct_patches(image: Image.Image, rows: int, columns: int, patch_size: 
 
 def _pixels(image: Image.Image, height: int, width: int, normalisation: Normalisation) -> Tensor:
     """The image at this size, normalised. Resizing comes first, as a tall page in floats would take gigabytes."""
-    resized = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR)) / 255
+    resized = np.asarray(image.resize((width, height), _BILINEAR)) / 255
     return torch.from_numpy((resized - normalisation.mean) / normalisation.deviation).float()
 
 
-def _corners_as_fractions(boxes: Sequence[Box], area: Box) -> Tensor:
+def corners_as_fractions(boxes: Sequence[Box], area: Box) -> Tensor:
     """The left, top, right and bottom of each box, from 0 to 1 across the area."""
     corners = torch.tensor([(box.x - area.x, box.y - area.y, box.right - area.x, box.bottom - area.y) for box in boxes])
     return (corners / torch.tensor([area.width, area.height] * 2)).clamp(0, 1).float()

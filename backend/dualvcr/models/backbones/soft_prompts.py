@@ -66,6 +66,11 @@ class SoftPromptModel(StageNetwork):
     def has_trained_projection(self) -> bool:
         return "projection" in self.new_parts and bool(self.new_parts.get_parameter("projection.2.weight").any())
 
+    @property
+    def needs_float32(self) -> bool:
+        """The first DeBERTa's attention overflows in bfloat16."""
+        return self.backbone.config.model_type == "deberta"
+
     def backbone_inputs(self, sequences: Sequence[InputSequence]) -> dict[str, Tensor]:
         """The padded `inputs_embeds` and `attention_mask` of a batch."""
         tokens = self.padded([each.tokens for each in sequences], 0)

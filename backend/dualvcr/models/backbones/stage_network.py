@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,10 +11,18 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from dualvcr.models.backbones.hub import loading
-from dualvcr.models.checkpoint_format_1 import current_weight_name
 
 _FILE = "dual_vcr.safetensors"
 _READ_AND_WRITE = 0o666
+_RENAMED_WEIGHTS = {
+    r"\.down\.weight$": ".lora_A.default.weight",
+    r"\.up\.weight$": ".lora_B.default.weight",
+    r"^(members\.\d+)\.alone\.": r"\1.element_encoder.",
+    r"^(members\.\d+)\.rivalry\.": r"\1.page_projection.",
+    r"^(members\.\d+)\.own\.": r"\1.element_projection.",
+    r"^(members\.\d+)\.verdict\.": r"\1.output.",
+}
+"""Since format 1 of the checkpoint."""
 
 
 class StageNetwork(nn.Module):
@@ -47,4 +56,11 @@ class StageNetwork(nn.Module):
 
 def stored_weights(folder: Path) -> dict[str, Tensor]:
     with loading(folder):
-        return {current_weight_name(name): weights for name, weights in load_file(folder / _FILE).items()}
+        return {_current_name(name): weights for name, weights in load_file(folder / _FILE).items()}
+
+
+def _current_name(name: str) -> str:
+    """Today's name for a stored weight. A name that is current stays as it is."""
+    for pattern, replacement in _RENAMED_WEIGHTS.items():
+        name = re.sub(pattern, replacement, name)
+    return name

@@ -7,7 +7,7 @@ The query is encoded once instead of once for each, which is what lets a CPU fin
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
@@ -20,10 +20,10 @@ from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel
 from dualvcr.models.chances import OUTLOOKS
-from dualvcr.models.dual_vcr.listwise_input import ECHOES, Part, StepSequence, StepTokens
+from dualvcr.models.dual_vcr.listwise_input import ECHOES, ListwiseInputs, Part, StepSequence
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import Judgement
+from dualvcr.models.stages import Judgement
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ class ListwiseRanker:
         """More candidates than one pass can take, as without a shortlist, are read in groups."""
         image_features = self.image_features(parsed, set(elements))
         groups = (elements[start : start + _MOST_AT_ONCE] for start in range(0, len(elements), _MOST_AT_ONCE))
-        passes = [self.network([self.sequence(parsed, image_features, group)])[0] for group in groups]
+        passes = [self.network([self.inputs.sequence(parsed, image_features, group)])[0] for group in groups]
         best = max(passes, key=lambda each: float(each.candidates.max()))
         return Judgement([logit for each in passes for logit in each.candidates.tolist()], best.outlook.tolist())
 
@@ -169,12 +169,6 @@ class ListwiseRanker:
             screenshot, [each.box if only is None or each in only else None for each in parsed.elements]
         )
 
-    def sequence(
-        self, parsed: ParsedSample, image_features: Tensor | None, elements: Sequence[Element]
-    ) -> StepSequence:
-        tokens = StepTokens(self.network.tokenizer, self.settings, parsed, elements)
-        if image_features is None:
-            return tokens.sequence([False] * len(elements))
-        features = image_features[[parsed.places[element] for element in elements]]
-        is_in_picture = features.any(dim=1)
-        return replace(tokens.sequence(is_in_picture.tolist()), image_features=features[is_in_picture])
+    @property
+    def inputs(self) -> ListwiseInputs:
+        return ListwiseInputs(self.network.tokenizer, self.settings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +16,7 @@ from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.episode.history import PastAction
 
 if TYPE_CHECKING:
+    from torch import Tensor
     from transformers import PreTrainedTokenizerBase
 
     from dualvcr.models.settings import NeuralRankerSettings
@@ -50,6 +51,22 @@ class StepSequence(InputSequence):
     """For each token, the number of its candidate from 1, or 0 in the query."""
     parts: list[int] = field(default_factory=list)
     echoes: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ListwiseInputs:
+    tokenizer: PreTrainedTokenizerBase
+    settings: NeuralRankerSettings
+
+    def sequence(
+        self, parsed: ParsedSample, image_features: Tensor | None, elements: Sequence[Element]
+    ) -> StepSequence:
+        tokens = StepTokens(self.tokenizer, self.settings, parsed, elements)
+        if image_features is None:
+            return tokens.sequence([False] * len(elements))
+        features = image_features[[parsed.places[element] for element in elements]]
+        is_in_picture = features.any(dim=1)
+        return replace(tokens.sequence(is_in_picture.tolist()), image_features=features[is_in_picture])
 
 
 class _Piece(NamedTuple):

@@ -5,40 +5,27 @@ With no neighbours it is MindAct's.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING
 
 from torch import Tensor
 from transformers import AutoModelForSeq2SeqLM
 
 from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
-from dualvcr.models.backbones.soft_prompts import IMAGE_TOKEN, InputSequence, token_ids
+from dualvcr.models.dual_vcr.predictor_input import PredictorInputs, Question
 from dualvcr.models.dual_vcr.seq2seq import Seq2SeqModel
-from dualvcr.models.mindact.multiple_choice import INSTRUCTION, MultipleChoice
-from dualvcr.models.mindact.texts import neighbour_text
 from dualvcr.models.mindact.tournament import Tournament, shuffler
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import Decision, RankedStep
+from dualvcr.models.stages import Decision, RankedStep
 from dualvcr.models.suggestions import BestRankedPredictor, decision_for
 from dualvcr_replay.sample.model import Action
 
 if TYPE_CHECKING:
     from dualvcr.models.settings import ChoiceSettings
 
-_PART_TOKENS = 512
-_TASK_AND_HISTORY_TOKENS = 320
-_OPTION_TOKENS = 64
-_NEIGHBOUR_TOKENS = 16
 _LETTERS = "ABCDEF"
-
-
-class Question(NamedTuple):
-    """A multiple choice, and the same as the model's input."""
-
-    choice: MultipleChoice
-    sequence: InputSequence
 
 
 @dataclass
@@ -68,6 +55,10 @@ class MultipleChoicePredictor:
             loader.make_ready(network, weights, sees=settings.whole_image, ranks=0)
         return cls(network, settings, loader.screenshot_encoder_for(network) if settings.whole_image else None, seed)
 
+    @property
+    def inputs(self) -> PredictorInputs:
+        return PredictorInputs(self.network.tokenizer, self.settings)
+
     def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
         """Run the tournaments of all the steps side by side, so that each round is one batch."""
         in_play = list(map(self._start, steps))
@@ -83,42 +74,13 @@ class MultipleChoicePredictor:
         """One row for the whole screenshot, in the variant that has it."""
         return self.screenshot_encoder.whole(parsed.sample.page.screenshot) if self.screenshot_encoder else None
 
-    def question(self, parsed: ParsedSample, image_features: Tensor | None, group: Iterable[str]) -> Question:
-        choice = MultipleChoice.about(parsed.sample, group, self.settings.history, self.settings.siblings)
-        snippet, plain_question = token_ids(self.network.tokenizer, [choice.snippet, choice.question])
-        # MindAct cuts the question at its end, which is where neighbours would be.
-        if self.settings.neighbours:
-            question = self._question_with_neighbours(parsed, choice)
-        else:
-            question = plain_question[: _PART_TOKENS - 1]
-        images = [IMAGE_TOKEN] * (0 if image_features is None else len(image_features))
-        tokens = [*images, *snippet[:_PART_TOKENS], *question, self.network.tokenizer.eos_token_id]
-        return Question(choice, InputSequence(tokens, image_features))
-
-    def _question_with_neighbours(self, parsed: ParsedSample, choice: MultipleChoice) -> list[int]:
-        """The question's tokens. Each piece has its own limit, so none can push another out."""
-        tokenizer, settings = self.network.tokenizer, self.settings
-        pieces = [choice.task_and_history, INSTRUCTION, *choice.options.values()]
-        task_and_history, instruction, *options = token_ids(tokenizer, pieces)
-        tokens = task_and_history[:_TASK_AND_HISTORY_TOKENS] + instruction
-        for element, option in zip(choice.options, options, strict=True):
-            tokens += option[:_OPTION_TOKENS]
-            around = parsed.neighbourhood.neighbours(
-                parsed.by_id[element], settings.neighbours, settings.neighbour_kind
-            )
-            texts = [neighbour_text(parsed.sample.page, neighbour.id) for neighbour in around]
-            for rank, ids in enumerate(token_ids(tokenizer, texts)):
-                separator = cast("int", tokenizer.convert_tokens_to_ids(f"<extra_id_{rank}>"))  # T5's spare tokens.
-                tokens += [separator, *ids[:_NEIGHBOUR_TOKENS]]
-        return tokens
-
     def _start(self, step: RankedStep) -> _StepInPlay:
         tournament = Tournament((element.id for element in step.top), shuffler(self.seed, step.parsed.sample))
         return _StepInPlay(step.parsed, self.image_features(step.parsed), tournament)
 
     def _judge(self, groups: Sequence[tuple[_StepInPlay, list[str]]]) -> None:
         """Ask about each group, and send its winner on."""
-        questions = [self.question(step.parsed, step.image_features, group) for step, group in groups]
+        questions = [self.inputs.question(step.parsed, step.image_features, group) for step, group in groups]
         if self.settings.exact:
             outputs = self.network.answer([question.sequence for question in questions])
         else:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, cast
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from dualvcr.models.backbones.batching import by_length
 from dualvcr.models.backbones.completion import Completion
+from dualvcr.models.backbones.out_of_memory import in_memory
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel, token_ids
 
 _ANSWER_TOKENS = 50
@@ -32,11 +34,11 @@ class Seq2SeqModel(SoftPromptModel):
     @torch.inference_mode()
     def answer(self, sequences: Sequence[InputSequence]) -> list[str]:
         """Decode greedily, with the tidying of spaces that transformers did when MindAct was published."""
+        generate = partial(
+            cast("Any", self.backbone).generate, max_new_tokens=_ANSWER_TOKENS, do_sample=False, num_beams=1
+        )
         answers: dict[int, str] = {}
-        for places, inputs in self._batches(sequences):
-            output = cast("Any", self.backbone).generate(
-                **inputs, max_new_tokens=_ANSWER_TOKENS, do_sample=False, num_beams=1
-            )
+        for places, output in self._outputs(lambda inputs: generate(**inputs), sequences):
             texts = self.tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=True)
             answers.update(zip(places, texts, strict=True))
         return [answers[place] for place in range(len(sequences))]
@@ -46,12 +48,21 @@ class Seq2SeqModel(SoftPromptModel):
         """How likely each answer is to start as each of the openings does, by (sequence, opening)."""
         first_tokens = [ids[0] for ids in token_ids(self.tokenizer, openings)]
         logits = torch.empty(len(sequences), len(first_tokens), device=self.backbone.device)
-        for places, inputs in self._batches(sequences):
-            start = self.padded([[self.backbone.config.decoder_start_token_id]] * len(places), 0)
-            output = self.backbone(**inputs, decoder_input_ids=start, use_cache=False)
-            logits[places] = output.logits[:, 0, first_tokens].float()
+        for places, output in self._outputs(self._first_logits, sequences):
+            logits[places] = output[:, first_tokens].float()
         return logits.cpu()
 
-    def _batches(self, sequences: Sequence[InputSequence]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
-        for places in by_length([len(each.tokens) for each in sequences], self.backbone.device):
-            yield places, self.backbone_inputs([sequences[place] for place in places])
+    def _first_logits(self, inputs: dict[str, Tensor]) -> Tensor:
+        start = self.padded([[self.backbone.config.decoder_start_token_id]] * len(inputs["attention_mask"]), 0)
+        logits: Tensor = self.backbone(**inputs, decoder_input_ids=start, use_cache=False).logits[:, 0]
+        return logits
+
+    def _outputs(
+        self, run: Callable[[dict[str, Tensor]], Tensor], sequences: Sequence[InputSequence]
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        """For each batch, with the places of its sequences."""
+        return in_memory(
+            lambda places: run(self.backbone_inputs([sequences[place] for place in places])),
+            by_length([len(each.tokens) for each in sequences], self.backbone.device),
+            "choose a smaller predictor.backbone",
+        )

@@ -18,7 +18,7 @@ from dualvcr.models.lite.features.tensors import VECTOR_SCALE, StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import has_phrase, stems
-from dualvcr.models.pipeline import Judgement
+from dualvcr.models.stages import Judgement
 
 _MEANING = 32
 _WORD = 48

@@ -14,7 +14,8 @@ from dualvcr.models.memory.following import Vote
 from dualvcr.models.memory.library import Library
 from dualvcr.models.memory.voting import Near, tally, target_of
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.pipeline import SUGGESTIONS, Pipeline
+from dualvcr.models.pipeline import Pipeline
+from dualvcr.models.stages import SUGGESTIONS
 from dualvcr.models.suggestions import BestRankedPredictor
 from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.sample.model import Action, BatchModel, Example, Model, Prediction, Sample

@@ -13,6 +13,7 @@ from transformers import AutoModelForImageTextToText
 
 from dualvcr.models.alltogether.calls import CallFailedError, Reply
 from dualvcr.models.backbones.loader import NetworkLoader
+from dualvcr.models.backbones.out_of_memory import fitting
 
 _REPLY_TOKENS = 96
 _OPENING = '{"op": "'
@@ -46,7 +47,7 @@ class LocalVisionChat:
         images = [{"type": "image", "image": Image.open(io.BytesIO(picture))}] if picture else []
         turn = {"role": "user", "content": [*images, {"type": "text", "text": text}]}
         opening = {"role": "assistant", "content": [{"type": "text", "text": _OPENING}]}
-        with self._speaking:
+        with self._speaking, fitting("lower predictor.longest_side, or choose a smaller chat.local"):
             inputs = self._processor.apply_chat_template(
                 [turn, opening], continue_final_message=True, tokenize=True, return_dict=True, return_tensors="pt"
             ).to(self._model.device, self._model.dtype)

@@ -10,8 +10,8 @@ from itertools import islice
 from dualvcr.models.alltogether.calls import MeteredChat
 from dualvcr.models.alltogether.predictors import ChatPredictor
 from dualvcr.models.mindact.texts import latest
-from dualvcr.models.pipeline import RankedStep
 from dualvcr.models.settings import CoordinatesSettings, MarksSettings, VlmSettings
+from dualvcr.models.stages import RankedStep
 from dualvcr.models.vlm.pictures import Picture, picture_of
 from dualvcr_replay.episode import prompting
 from dualvcr_replay.sample.model import Action

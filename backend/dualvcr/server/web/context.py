@@ -25,7 +25,7 @@ class Backend:
 
     @cached_property
     def replays(self) -> Replays:
-        return Replays(self.store)
+        return Replays(self.store, self.inference.device)
 
     @cached_property
     def reruns(self) -> Reruns:

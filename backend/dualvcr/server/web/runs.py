@@ -32,7 +32,10 @@ def start() -> ResponseReturnValue:
     if (model := request.form["model"]) not in _models():
         raise UserError("Choose one of the listed models.")
     actions: Actions = "all" if "all_actions" in request.form else "mind2web"
-    backend().replays.start(model, chosen_sessions(), member().name, actions, is_afresh="afresh" in request.form)
+    settings = backend().inference.settings if model == backend().inference.status.name else {}
+    backend().replays.start(
+        model, settings, chosen_sessions(), member().name, actions, is_afresh="afresh" in request.form
+    )
     return redirect(url_for(".shown"), 303)
 
 

@@ -1,0 +1,1 @@
+"""Finding out whether a machine can run the product."""
