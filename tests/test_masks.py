@@ -135,6 +135,12 @@ def test_a_mask_takes_whole_words_however_they_are_written(secret, text, expecte
     assert ValueMask(secret).applied(text) == expected
 
 
+def test_a_name_that_the_page_splits_is_one_place():
+    mask = ValueMask("Joan Example")
+    assert mask.across(["Dear Jo", "an", "Example,"], touching={1}) == ["Dear [masked]", "[masked]", "[masked],"]
+    assert mask.found == {"Dear Jo|an|Example,": 1}
+
+
 def test_a_preview_counts_the_places_and_changes_nothing(any_store):
     desk = recorded(any_store, data.click(words="Mark at the Supermarket"), data.click(), task="Greet Mark")
     before, preview = desk.export(), any_store.review.preview_mask(OWNER, 1, "mark")

@@ -21,6 +21,7 @@ def read(content, name="tasks.csv", **headings):
         'task,url\n"Buy a café table, small",https://a.example/\nSell it,\n',
         '\ufeffTask ,Start URL\r\n"Buy a café table, small", a.example\r\nSell it\r\n,\r\n\r\n',
         "task;url\nBuy a\N{NO-BREAK SPACE}café table, small;a.example\nSell it;-\n---;---\n",
+        'task,url\n"Buy a cafe\N{COMBINING ACUTE ACCENT} table, small",a.example\nSell it,N/A',
         "sep=;\ntask;url;notes\nBuy a café table, small;https://a.example/;x\nSell it;;\n",
         "Tasks for May\t\n\nURL\tINSTRUCTION\rhttps://a.example/\tBuy a café table, small\r\t Sell it \r",
         '\ufeff[{"confirmed_task": "Buy a café table, small", "website": "https://a.example"}, "Sell it"]',

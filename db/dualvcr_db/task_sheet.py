@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -152,4 +153,9 @@ def _texts(cells: Iterable[object]) -> list[str]:
         "" if each is None else str(int(each) if isinstance(each, float) and each.is_integer() else each)
         for each in cells
     )
-    return [re.sub(r"\r\n?", "\n", each).replace("\0", "").replace("\N{NO-BREAK SPACE}", " ").strip() for each in texts]
+    return list(map(_tidied, texts))
+
+
+def _tidied(cell: str) -> str:
+    lines = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", cell))
+    return lines.replace("\0", "").replace("\N{NO-BREAK SPACE}", " ").strip()

@@ -138,7 +138,8 @@ export class Adviser {
       const { model, sure, nothing_fits: nothingFits = false } = answer;
       this.#present({ id: asked.id, model, sure, nothingFits, shown: !recording.blind, suggestions });
     } else if (answer?.type === "error") {
-      reportProblem(`No suggestions for this page. ${answer.message}`);
+      // A server that refuses the steps has no history to go on, and the panel says so already.
+      if (!outbox.refused.length) reportProblem(`No suggestions for this page. ${answer.message}`);
     } else {
       this.#asked = null;
     }

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from dualvcr_replay.matching.description import Description, is_entry, link_address
@@ -202,7 +203,14 @@ class _Search:
         }
         # What the recorded element's row and address were says nothing of the one that is meant in its place.
         ignored = ("row", "handles") if self.wanted.is_retargeted else ignored
+        ignored = ignored if self._row_is_its_own else (*ignored, "row")
         return sum(_WEIGHTS[name] * share for name, share in shares.items() if name not in ignored)
+
+    @cached_property
+    def _row_is_its_own(self) -> bool:
+        """Beside a lone entry of a list stand only the other entries, which say nothing of it."""
+        wanted = self.wanted
+        return len(wanted.rows) > 1 or wanted.row.is_marked or not is_entry(wanted.page, wanted.element)
 
     def _best(self, fitting: Sequence[int]) -> int:
         wanted = self.wanted
@@ -228,11 +236,14 @@ class _Search:
         return all(own >= self._likeness(each, element, ["row"]) + _CLEAR_LEAD for each in lookalikes)
 
     def _twin_in_its_place(self, element: int) -> int:
-        """-1 unless the twins have the same rows as before, in the same order."""
+        """-1 unless the twins have the same rows as before, in the same order, and none has taken its neighbours."""
         wanted, twins = self.wanted, self.page.twins(element)
         formerly = [words_in(wanted.page, row) for row in wanted.rows.values()]
-        is_as_before = formerly == [words_in(self.page, self._row(each)) for each in twins]
-        return twins[list(wanted.rows).index(wanted.element)] if is_as_before else -1
+        if formerly != [words_in(self.page, self._row(each)) for each in twins]:
+            return -1
+        twin, around = twins[list(wanted.rows).index(wanted.element)], set(_neighbours(wanted.page, wanted.element))
+        kept = {each: len(around.intersection(_neighbours(self.page, each))) for each in twins}
+        return twin if kept[twin] == max(kept.values()) else -1
 
 
 def _changes(wanted: Description, page: IndexedPage, element: int) -> Iterator[str]:

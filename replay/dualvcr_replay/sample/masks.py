@@ -63,7 +63,7 @@ class ValueMask(Mask):
         self.phrase = Phrase.of(value) if isinstance(value, str) else value
         self._words = value if isinstance(value, str) else ""
         self.found = Counter[str]()
-        """Each place, with the words around it."""
+        """Each place, with the words around it. A bar stands where the page splits it."""
 
     def reaches(self, place: Place) -> bool:
         return True
@@ -73,23 +73,30 @@ class ValueMask(Mask):
 
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
         """Where it is not known whether a space stands between two texts, both readings are tried."""
-        spans = defaultdict[int, set[Span]](set)
+        matches = {
+            (place, span): [(place, span)] for place, text in enumerate(texts) for span in self._beginnings(text)
+        }
         for gap in (" ", ""):
             pieces = [text + ("" if place + 1 in touching else gap) for place, text in enumerate(texts)]
             starts = [0, *accumulate(map(len, pieces))]
             for start, end in self._spans("".join(pieces), is_counted=False):
-                for place in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
-                    spans[place].add((max(start - starts[place], 0), min(end - starts[place], len(texts[place]))))
-        for place, text in enumerate(texts):
-            spans[place].update(self._beginnings(text))
-            self._count(text, spans[place])
+                parts = [
+                    (place, (max(start - starts[place], 0), min(end - starts[place], len(texts[place]))))
+                    for place in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
+                ]
+                matches[parts[0]] = max(parts, matches.get(parts[0], []), key=len)
+        spans = defaultdict[int, set[Span]](set)
+        for parts in matches.values():
+            self.found["|".join(_in_context(texts[place], span) for place, span in parts)] += 1
+            for place, span in parts:
+                spans[place].add(span)
         return [_replaced(text, spans[place]) for place, text in enumerate(texts)]
 
     def _spans(self, text: str, *, is_counted: bool = True) -> set[Span]:
         masked = [each.span() for each in re.finditer(re.escape(MASK), text)]
         found = (*self.phrase.spans_in(text), *(self._beginnings(text) if is_counted else ()))
         spans = {each for each in found if not any(start <= each[0] and each[1] <= end for start, end in masked)}
-        self._count(text, spans if is_counted else ())
+        self.found.update(_in_context(text, span) for span in spans if is_counted)
         return spans
 
     def _beginnings(self, text: str) -> list[Span]:
@@ -103,9 +110,6 @@ class ValueMask(Mask):
             if (end < len(text) and (end - start >= _SHORTEST_BEGINNING or end in _CUT_LENGTHS))
             or (is_cut and end == len(text))
         ]
-
-    def _count(self, text: str, spans: Iterable[Span]) -> None:
-        self.found.update(" ".join(text[max(start - _CONTEXT, 0) : end + _CONTEXT].split()) for start, end in spans)
 
 
 class PlaceMask(Mask):
@@ -219,6 +223,10 @@ def _shown(node: Node) -> object:
         node.value,
         {name: value for name, value in node.attributes.items() if name not in _UNSEEN_ATTRIBUTES},
     )
+
+
+def _in_context(text: str, span: Span) -> str:
+    return " ".join(text[max(span[0] - _CONTEXT, 0) : span[1] + _CONTEXT].split())
 
 
 def _replaced(text: str, spans: Iterable[Span]) -> str:

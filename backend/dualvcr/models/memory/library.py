@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 
+from dualvcr.models.memory.analogy import Analogy
 from dualvcr.models.memory.demonstrations import Demonstration
 from dualvcr.models.memory.sources import Source
 from dualvcr.models.page.stems import stems
 
 _TASKS_ASSUMED = 50
+_KEPT_ANALOGIES = 512
 
 
 class Library:
@@ -41,6 +44,8 @@ class TaskIndex:
                 places_by_term[term].append(place)
         self._places = {term: np.array(places) for term, places in places_by_term.items()}
         self._norms = np.sqrt(self._weights_of(sorted(self._places)))
+        self.analogy = lru_cache(_KEPT_ANALOGIES)(Analogy)
+        """Every step of a task has the same ones. They go with the index when a demonstration changes."""
 
     def rarity(self, term: str) -> float:
         """From near 1, for a word that no task has, down to near 0. A few tasks say little of how common a word is."""

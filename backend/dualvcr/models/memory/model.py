@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from dualvcr.models.memory.analogy import Analogy
 from dualvcr.models.memory.demonstrations import Demonstration
 from dualvcr.models.memory.following import Vote
 from dualvcr.models.memory.library import Library
@@ -78,7 +77,7 @@ class ModelWithMemory:
             return self.may_read(demonstration.outline.annotator) and not demonstration.holds(sample)
 
         index = self.library.index()
-        analogies = (Analogy(each, sample.task) for each in islice(index.nearest(sample.task, admits), _NEAREST))
+        analogies = (index.analogy(each, sample.task) for each in islice(index.nearest(sample.task, admits), _NEAREST))
         near = (Near(analogy, analogy.likeness(index.rarity)) for analogy in analogies)
         return sorted((each for each in near if each.likeness >= _LEAST_LIKENESS), key=lambda each: -each.likeness)
 
