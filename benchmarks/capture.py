@@ -1,6 +1,6 @@
 """What capture costs a page: `python -m benchmarks.capture [FOLDER_OF_SAVED_PAGES]`.
 
-First, how long a click is held up while recording. Then, on each saved page, the extension's snapshot against
+First, how long a click is held up while recording. Then, on a large page and on saved ones, the extension's snapshot against
 Chrome's own DOMSnapshot. Both take the same route, and there are two routes.
 """
 
@@ -10,7 +10,7 @@ import json
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -84,12 +84,16 @@ def milliseconds(work: Callable[[], object]) -> float:
     return (time.perf_counter() - started) * 1000
 
 
+def cards_page(elements: int, folder: Path) -> Path:
+    cards = "".join(map(CARD.format, range(elements // ELEMENTS_PER_CARD)))
+    (file := folder / "cards.html").write_text(f"<!doctype html>{STOPWATCH}{cards}<button>Buy</button>")
+    return file
+
+
 def time_clicks(extension: Extension, page: Page, scratch: Path) -> None:
     print("elements  click held up, ms: median  worst")
     for size in SIZES:
-        cards = "".join(map(CARD.format, range(size // ELEMENTS_PER_CARD)))
-        (scratch / "cards.html").write_text(f"<!doctype html>{STOPWATCH}{cards}<button>Buy</button>")
-        page.goto((scratch / "cards.html").as_uri(), timeout=0)
+        page.goto(cards_page(size, scratch).as_uri(), timeout=0)
         box = page.evaluate("const b = document.querySelector('button'); b.scrollIntoView(); b.getBoundingClientRect()")
         page.mouse.move(box["x"] + 5, box["y"] + 5)
         extension.command("start", task="Buy")
@@ -111,7 +115,7 @@ def over_devtools(devtools: DevTools) -> tuple[float, float]:
     )
 
 
-def time_pages(page: Page, profile: Path, folder: Path) -> None:
+def time_pages(page: Page, profile: Path, title: str, files: Sequence[Path]) -> None:
     port = (profile / "DevToolsActivePort").read_text().split()[0]
     target = page.context.new_cdp_session(page).send("Target.getTargetInfo")["targetInfo"]["targetId"]
     devtools = DevTools(f"ws://127.0.0.1:{port}/devtools/page/{target}")
@@ -124,7 +128,7 @@ def time_pages(page: Page, profile: Path, folder: Path) -> None:
         "as unparsed JSON on a DevTools socket": lambda: over_devtools(devtools),
     }
     times: dict[str, list[tuple[float, ...]]] = {route: [] for route in routes}
-    for file in sorted(folder.glob("*html")):
+    for file in files:
         page.goto(file.resolve().as_uri())
         for route, measure in routes.items():
             times[route].append(tuple(map(median, zip(*(measure() for _ in range(REPEATS)), strict=True))))
@@ -132,7 +136,7 @@ def time_pages(page: Page, profile: Path, folder: Path) -> None:
     for route, pairs in times.items():
         ours, chromes = zip(*pairs, strict=True)
         ratios = [chrome / our for our, chrome in pairs]
-        print(f"\n{len(pairs)} pages, {route}")
+        print(f"\n{title}, {route}")
         print(f"  median page: ours {median(ours):.1f} ms, DOMSnapshot {median(chromes):.1f} ms")
         print(f"  DOMSnapshot / ours: {sum(chromes) / sum(ours):.2f} in total, {min(ratios):.2f} to {max(ratios):.2f}")
 
@@ -155,8 +159,9 @@ def main() -> None:
             extension = Extension(context)
             extension.command("state")
             time_clicks(extension, context.pages[0], Path(scratch))
-            if len(sys.argv) > 1:
-                time_pages(context.pages[0], profile, Path(sys.argv[1]))
+            time_pages(context.pages[0], profile, "10,000 elements", [cards_page(10_000, Path(scratch))] * 3)
+            if saved := [file for folder in sys.argv[1:] for file in sorted(Path(folder).glob("*html"))]:
+                time_pages(context.pages[0], profile, f"{len(saved)} saved pages", saved)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,10 @@ from dualvcr.models.setting_changes import changed
 from dualvcr.training.calibration import calibrated
 from dualvcr.training.run import TrainingPlan, trained_once
 from dualvcr_replay.episode.episode import Episode
+from recipe.forms.completions import completion_tasks
 from recipe.forms.purposes import MORE
 from recipe.forms.tasks import form_tasks
+from recipe.outlooks import with_strays
 from recipe.sources import Sources
 from recipe.steps import partly_bare
 
@@ -49,6 +51,7 @@ _FINISHING: dict[str, object] = {
     **{f"{stage}.training.learning_rate": 1e-3 for stage in ("shortlist", "predictor")},
 }
 _MORE_FORMS = 900
+_COMPLETIONS = 300
 
 
 def rebuilt(sources: Sources) -> Checkpoint:
@@ -62,10 +65,13 @@ def rebuilt(sources: Sources) -> Checkpoint:
 
 
 def finished(small_networks: Checkpoint, sources: Sources) -> Checkpoint:
-    """One more epoch, in which further kinds of form come among a share of all the rest."""
+    """One more epoch: further kinds of form, all of people's steps, and a share of the rest."""
 
     def episodes() -> Iterator[Episode]:
-        return chain(partly_bare(form_tasks("more", _MORE_FORMS, MORE)), some(sources.training(), 0.35))
+        yield from partly_bare(form_tasks("more", _MORE_FORMS, MORE))
+        yield from with_strays(partly_bare(completion_tasks("more", _COMPLETIONS)))
+        for name, tasks in sources.by_name("training").items():
+            yield from some(tasks, 1 if name in ("mind2web", "sparse") else 0.35)
 
     return trained("finishing", small_networks.changed(_FINISHING), episodes, sources)
 

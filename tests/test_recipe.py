@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from dualvcr_replay.episode.cases import cases, examples
 from dualvcr_replay.formats.browsergym.runs import episode_of
 from recipe import saved_pages, sketches
 from recipe.derived import derived_tasks
+from recipe.forms.completions import completion_tasks
 from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
 from recipe.go_browse import tidied
@@ -83,6 +86,16 @@ def test_a_generated_form_has_every_target_and_shows_no_password():
     assert all(
         case.label.value in case.sample.task and case.label.value not in case.step.description for case in secrets
     )
+
+
+def test_a_completion_is_on_the_page_only_at_the_step_that_chooses_it():
+    steps = [case for task in completion_tasks("test", 30) for case in cases(task)]
+    assert all(case.has_target for case in steps)
+    choices = [(typed, chosen) for typed, chosen in pairwise(steps) if chosen.step.id.endswith("completion")]
+    assert choices
+    for typed, chosen in choices:
+        assert chosen.sample.page.words(min(chosen.label.targets, key=int)).startswith(typed.label.value)
+        assert len(chosen.sample.page.candidates) > len(typed.sample.page.candidates)
 
 
 def test_a_misclick_comes_last_in_the_history_of_a_step_that_is_still_to_do():

@@ -236,14 +236,11 @@ class _Search:
         return all(own >= self._likeness(each, element, ["row"]) + _CLEAR_LEAD for each in lookalikes)
 
     def _twin_in_its_place(self, element: int) -> int:
-        """-1 unless the twins have the same rows as before, in the same order, and none has taken its neighbours."""
+        """-1 unless the twins have the same rows as before, in the same order."""
         wanted, twins = self.wanted, self.page.twins(element)
         formerly = [words_in(wanted.page, row) for row in wanted.rows.values()]
-        if formerly != [words_in(self.page, self._row(each)) for each in twins]:
-            return -1
-        twin, around = twins[list(wanted.rows).index(wanted.element)], set(_neighbours(wanted.page, wanted.element))
-        kept = {each: len(around.intersection(_neighbours(self.page, each))) for each in twins}
-        return twin if kept[twin] == max(kept.values()) else -1
+        is_as_before = formerly == [words_in(self.page, self._row(each)) for each in twins]
+        return twins[list(wanted.rows).index(wanted.element)] if is_as_before else -1
 
 
 def _changes(wanted: Description, page: IndexedPage, element: int) -> Iterator[str]:
