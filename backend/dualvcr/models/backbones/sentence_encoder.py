@@ -39,7 +39,8 @@ class SentenceEncoder:
         distinct = [text for text in dict.fromkeys(texts) if text]
         new = [text for text in distinct if text not in self._cache]
         self._cache.update(zip(new, self._mean_vectors(self._tokenized(new, _PHRASE_TOKENS)), strict=True))
-        rows = [self._cache[text] if text else torch.zeros(self.width) for text in texts]
+        nothing = torch.zeros(self.width)
+        rows = [self._cache.get(text, nothing) for text in texts]
         for text in distinct:
             self._cache.move_to_end(text)
         while len(self._cache) > _CACHED_VECTORS:

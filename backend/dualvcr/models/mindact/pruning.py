@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple, cast
 from xml.sax.saxutils import escape
@@ -31,6 +31,7 @@ class Node:
     """An element, with the pieces of XML that it always contributes. The whitespace is model input too."""
 
     order: int
+    depth: int
     tag: str
     id: str
     meta: str
@@ -110,6 +111,8 @@ class Tree:
     def _parent_with(self, node: Node, xml: str, beside: Sequence[Node], keeps_anonymous: bool) -> str:
         """What remains of its parent, if the node leaves this XML."""
         parent = cast("Node", node.parent)
+        if len(parent.children) == 1:
+            return _remains(parent, [xml], None) or ""
         kept = beside or [node]
         if parent.texts or parent.anonymous:
             kept = sorted({*kept, *parent.texts, *(parent.anonymous if keeps_anonymous else ())}, key=_IN_ORDER)
@@ -150,8 +153,9 @@ def _pruned(
     kept, stack = {}, [top]
     while stack:
         node = stack.pop()
-        elements = by_parent.get(node, []) + (node.anonymous if keeps_anonymous else [])
-        kept[node] = sorted(elements + node.texts, key=_IN_ORDER) if elements else node.texts
+        elements = by_parent.get(node, []) + node.anonymous if keeps_anonymous else by_parent.get(node, [])
+        is_whole = len(elements) == len(node.elements)
+        kept[node] = node.children if is_whole else sorted(elements + node.texts, key=_IN_ORDER)
         stack += elements
     remains: dict[Node, str | None] = {}
     for node, children in reversed(kept.items()):
@@ -174,7 +178,14 @@ def _text_xml(node: Node) -> str:
 
 
 def _inside(node: Node) -> list[Node]:
-    return list(islice(_descendants(node, _LEVELS), _DESCENDANTS))
+    """Its first descendants, down to a few levels."""
+    found: list[Node] = []
+    waiting, deepest = node.children[:_DESCENDANTS][::-1], node.depth + _LEVELS
+    while waiting and len(found) < _DESCENDANTS:
+        found.append(each := waiting.pop())
+        if each.children and each.depth < deepest:
+            waiting += each.children[:_DESCENDANTS][::-1]
+    return found
 
 
 def _beside(node: Node, siblings: int) -> list[Node]:
@@ -187,19 +198,13 @@ def _lineage(node: Node | None) -> Iterator[Node]:
         node = node.parent
 
 
-def _descendants(node: Node, levels: int) -> Iterator[Node]:
-    for child in node.children:
-        yield child
-        if levels > 1 and child.children:
-            yield from _descendants(child, levels - 1)
-
-
 def _node(order: int, element: etree._Element, parent: Node | None) -> Node:
     tag, attributes = str(element.tag), dict(element.items())
     id_ = attributes.pop(NODE_ID, "")
     description = _description(tuple(map(attributes.get, _DESCRIBING))) if attributes else ""
     return Node(
         order,
+        parent.depth + 1 if parent else 0,
         tag,
         id_,
         meta=description,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from lxml import etree
@@ -115,7 +115,7 @@ class ElementTexts:
 
     def _first_words_in(self, node: etree._Element) -> list[str]:
         if node not in self._first_words:
-            words = (word for text in node.itertext() for word in str(text).split())
+            words = chain.from_iterable(map(str.split, map(str, node.itertext())))
             self._first_words[node] = list(islice(words, _CARD_WORDS))
         return self._first_words[node]
 

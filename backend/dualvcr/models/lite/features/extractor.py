@@ -25,6 +25,8 @@ VERSION = 2
 
 _MOST_ELEMENTS = 400
 _CONTAINER_PARTS = 3
+_CONTROL_WORDS = 4
+_TEXT_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -112,11 +114,17 @@ def _most_promising(parsed: ParsedSample) -> list[Element]:
 def _name_vectors(parsed: ParsedSample, elements: Sequence[Element], encoder: SentenceEncoder) -> torch.Tensor:
     """A vector for each element's name. A container gets the mean of its first parts', which costs nothing."""
     parts = {row: _first_parts(elements, row) for row, each in enumerate(elements) if not each.has_own_words}
-    names = ["" if parts.get(row) else parsed.texts.name(each) or each.role for row, each in enumerate(elements)]
-    shares = torch.eye(len(elements)).numpy()
-    for row, inner in parts.items():
-        shares[row, inner] = 1
-    return functional.normalize(torch.from_numpy(shares) @ encoder.phrases(names), dim=1)
+    names = ["" if parts.get(row) else _opening_of_name(parsed, each) for row, each in enumerate(elements)]
+    vectors = encoder.phrases(names)
+    containers = [row for row, inner in parts.items() for _ in inner]
+    inside = vectors[[each for inner in parts.values() for each in inner]]
+    return functional.normalize(vectors.index_add(0, torch.tensor(containers, dtype=torch.long), inside), dim=1)
+
+
+def _opening_of_name(parsed: ParsedSample, element: Element) -> str:
+    """Encoding names is most of the work on a new page. Their later words still count, in the literal matches."""
+    words = (parsed.texts.name(element) or element.role).split()
+    return " ".join(words[: _CONTROL_WORDS if element.is_control else _TEXT_WORDS])
 
 
 def _first_parts(elements: Sequence[Element], row: int) -> list[int]:
