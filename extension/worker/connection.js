@@ -149,7 +149,8 @@ export function greet(pairing) {
 
 /** A socket does not tell why it was refused, and a build from the store is refused unless its id is allowed. */
 function allowing() {
-  const isFromStore = !chrome.runtime.getManifest().key;
+  const { key, update_url: updates } = chrome.runtime.getManifest();
+  const isFromStore = updates || !key;
   return isFromStore ? ` The server must be started with --allow-extension ${chrome.runtime.id}.` : "";
 }
 

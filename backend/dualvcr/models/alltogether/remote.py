@@ -33,9 +33,8 @@ _MOST_CHARACTERS_IN_A_TOKEN = 6
 class _Client(openai.OpenAI):
     def _should_retry(self, response: Any) -> bool:
         """A spent quota comes as a 429 too, and waiting does not help."""
-        return not cause_of(response.status_code, response.read().decode(errors="replace")) and super()._should_retry(
-            response
-        )
+        lasting_cause = cause_of(response.status_code, response.read().decode(errors="replace"))
+        return not lasting_cause and super()._should_retry(response)
 
 
 class _Part(BaseModel):
@@ -167,9 +166,8 @@ def _was_cut(prompt: str, tokens_read: int) -> bool:
     """Ollama cuts a prompt to its context in silence. The count is then too low for the text, or a power of two."""
     characters = len(" ".join(prompt.split()))
     fills_a_context = 1 in (tokens_read.bit_count(), (tokens_read + 1).bit_count()) and characters > 3 * tokens_read
-    return tokens_read >= _SMALLEST_CONTEXT and (
-        fills_a_context or characters > _MOST_CHARACTERS_IN_A_TOKEN * tokens_read
-    )
+    is_too_low = characters > _MOST_CHARACTERS_IN_A_TOKEN * tokens_read
+    return tokens_read >= _SMALLEST_CONTEXT and (fills_a_context or is_too_low)
 
 
 def _is_refusal(error: openai.APIError) -> bool:
