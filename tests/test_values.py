@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from dualvcr.models.page.formats import format_of, written_as
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import passwords_in
+from dualvcr.models.page.personal_names import own_part
 from dualvcr.models.page.stems import segments, stems
 from tests.support.data import element, sample
 
@@ -74,6 +75,26 @@ def test_forms_of_a_word_have_one_stem():
 def test_a_password_is_only_what_the_task_gives_as_one(task, password, lite):
     assert next((task[span] for span in passwords_in(task)), None) == password
     assert typed(lite, task, "Password", type="password") == (password or "")
+
+
+@pytest.mark.parametrize(
+    ("task", "words", "caption", "value"),
+    [
+        ("Register Olu Adeyemi today", "Olu Adeyemi", "First name", "Olu"),
+        ("Register Olu Adeyemi today", "Olu Adeyemi", "Surname *", "Adeyemi"),
+        ("Register Olu Adeyemi today", "Olu Adeyemi", "family_name", "Adeyemi"),
+        ("Register Olu Adeyemi today", "Olu Adeyemi", "Full name", "Olu Adeyemi"),
+        ("Register Olu Adeyemi today", "Olu Adeyemi", "First and last name", "Olu Adeyemi"),
+        ("Add Anna van Dijk", "Anna van Dijk", "Last name", "van Dijk"),
+        ("Add Mary Ann Lopez", "Mary Ann Lopez", "Given name", "Mary Ann"),
+        ("Add Mary Ann Lopez", "Mary Ann", "Given name", "Mary Ann"),
+        ("Add a row for Gabriel García Márquez", "García Márquez", "Last name", "García Márquez"),
+        ("Set the first name to Mary Ann", "Mary Ann", "First name", "Mary Ann"),
+    ],
+)
+def test_a_whole_name_is_split_for_a_field_that_takes_a_part(task, words, caption, value):
+    start = task.index(words)
+    assert task[own_part(caption, task, slice(start, start + len(words)))] == value
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,8 @@ def test_an_invited_annotator_works_through_the_list_until_revoked(open_app, new
         expect(page.get_by_role("row", name="Impossible")).to_contain_text(MARKUP)
         page.get_by_role("button", name="Revoke").click()
         expect(page.get_by_text("revoked")).to_be_visible()
-        panel.get_by_role("button", name="Next task").click()
+        # A ping may have brought the news already, which hides the button.
+        panel.locator("#next-task").dispatch_event("click")
         expect(panel.locator("#notice")).to_contain_text("revoked")
     assert [(each.annotator, each.steps) for each in store.sessions()[1:]] == [("one", 1)]
 

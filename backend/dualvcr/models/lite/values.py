@@ -10,6 +10,7 @@ from dualvcr.models.page.elements import Element
 from dualvcr.models.page.formats import format_of, with_digits, written_as
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import passwords_in, takes_password
+from dualvcr.models.page.personal_names import own_part
 from dualvcr.models.page.stems import stems
 from dualvcr.models.page.task_spans import quotations
 
@@ -24,7 +25,8 @@ def text_for(parsed: ParsedSample, field: Element, spans: Iterable[slice]) -> st
         given = passwords_in(task)
         return next((task[span] for span in (*(each for each in spans if each in given), *given)), "")
     format_ = format_of(field, name)
-    return next(filter(None, (written_as(format_, _whole(task, span)) for span in spans)), "")
+    values = (_whole(task, own_part(name, task, span)) for span in spans)
+    return next(filter(None, (written_as(format_, value) for value in values)), "")
 
 
 def best_option(parsed: ParsedSample, dropdown: Element, span: slice, encoder: SentenceEncoder) -> str:
