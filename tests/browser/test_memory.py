@@ -46,6 +46,38 @@ def test_a_task_that_was_shown_once_is_done_again_with_other_values(new_browser,
         assert "$168" in next(each.text for each in recorder.whole_steps()[5].assistance.suggestions if each.taken)
 
 
+TOOLBAR = """
+<h1>A letter</h1>
+<div style="cursor: pointer; display: flex; justify-content: space-between; width: 400px">
+  <span>Reply</span><span>Forward</span>
+</div>
+<output id=result></output>
+<script>
+  for (const each of document.querySelectorAll("span")) each.onclick = () => (result.value = each.innerText);
+</script>
+"""
+
+
+def test_the_part_of_a_candidate_that_was_pressed_is_pressed_again(new_browser, site, tmp_path):
+    url, db = site.add("letter", TOOLBAR), tmp_path / "store.db"
+    with (
+        hosted(create_app(db=db, model="lexical", token="token")) as address,
+        new_browser(pairing_link(address, "token")) as extension,
+        Store(db) as store,
+    ):
+        recorder = Recorder(extension, store, None)
+        page = recorder.start(url, "Pass the letter on")
+        page.get_by_text("Forward").click()
+        recorder.wait_for_steps(1)
+        recorder.finish()
+
+        page = recorder.start(url, "Pass the letter on")
+        offer = recorder.offer()
+        assert offer["suggestions"][0]["text"] == "Forward"
+        extension.command("accept", offer=offer["id"], index=0, value=None)
+        expect(page.locator("output")).to_have_text("Forward")
+
+
 def test_suggest_says_which_demonstration_it_follows(site, tmp_path):
     write_episodes([adding("ann")], tmp_path / "shown.jsonl")
     url = site.add("office", "<nav><a href=/a>Home</a> <a href=/b>People</a> <a href=/c>Teams</a></nav>")

@@ -50,6 +50,8 @@ class Question:
         if element:
             suggestion.backend_node_id, suggestion.tag = element.id, str(element.node.tag)
             suggestion.text, suggestion.box = self._title(element, parsed), element.box
+        if element and action.element and action.point and isinstance(self.capture, BrowserCapture):
+            _narrow_to_part(suggestion, self.capture, action.point)
         return suggestion
 
     def _title(self, element: Element, parsed: ParsedSample) -> str:
@@ -72,6 +74,16 @@ def live_question(
 def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
     """As in replay, a model sees the picture only if it is fresh."""
     return Screenshot(lambda: picture.image, Box(*picture.viewport)) if picture and picture.fresh else None
+
+
+def _narrow_to_part(suggestion: Suggestion, capture: BrowserCapture, point: Point) -> None:
+    """Aim at the innermost part of the element that lies at the point, unless that is in a control of its own."""
+    inside = capture.cleaned.nodes[int(str(suggestion.backend_node_id))].descendants()
+    parts = [node for node in inside if not node.is_text and node.box and node.box.holds(point)]
+    if parts and not any("is_clickable" in node.attributes for node in parts):
+        suggestion.backend_node_id, suggestion.tag, suggestion.box = str(parts[-1].id), parts[-1].tag, parts[-1].box
+        names = (capture.naming(str(node.id)).name for node in reversed(parts))
+        suggestion.text = next(filter(None, names), suggestion.text)
 
 
 def _element_at(parsed: ParsedSample, element: str | None, point: Point | None) -> Element | None:

@@ -7,11 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from dualvcr.models.memory.slots import TaskPattern
+from dualvcr.models.page.elements import Element
 from dualvcr.models.page.landmarks import Landmark, Landmarks, PageSignature
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.episode import Step, step_key
+from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.episode.outline import Outline
+from dualvcr_replay.sample.geometry import Point
 from dualvcr_replay.sample.model import Sample
 
 
@@ -21,6 +24,8 @@ class Scene(NamedTuple):
     page: PageSignature
     target: Landmark | None
     destination: Landmark | None
+    spot: Point | None
+    """Where in the target the pressed part lies, in shares of its box, if that part is no candidate itself."""
 
 
 class Demonstration:
@@ -59,12 +64,21 @@ def _scene_of(step: Step) -> Scene:
     parsed = ParsedSample(Sample("", (), step.capture.page(None)))
     landmarks = Landmarks(parsed)
 
-    def landmark_of(ids: frozenset[str]) -> Landmark | None:
+    def element_of(ids: frozenset[str]) -> Element | None:
         """Of the elements that count as the same, the field itself, or else the outermost control."""
         elements = (each for each in parsed.elements if each.id in ids)
-        best = max(elements, key=lambda each: (each.is_field, each.is_control, each.node.tag != "label"), default=None)
-        return landmarks.of(best) if best else None
+        return max(elements, key=lambda each: (each.is_field, each.is_control, each.node.tag != "label"), default=None)
 
-    destination = step.action.destination
-    ends_on = landmark_of(step.capture.targets_for(destination)) if destination else None
-    return Scene(landmarks.signature, landmark_of(step.targets()), ends_on)
+    target, destination = element_of(step.targets()), step.action.destination
+    ends_on = element_of(step.capture.targets_for(destination)) if destination else None
+    landmark = target and landmarks.of(target)
+    spot = _spot_in(target, step) if target and landmark and landmark.holds_others else None
+    return Scene(landmarks.signature, landmark, ends_on and landmarks.of(ends_on), spot)
+
+
+def _spot_in(target: Element, step: Step) -> Point | None:
+    """The buttons of a toolbar that has one hand cursor are one candidate, whose middle may lie between them."""
+    pressed = step.capture.markup(step.action.element) if step.action.op == CLICK and step.action.element else None
+    if not (pressed and pressed.box and target.box) or pressed.box.holds_centre_of(target.box):
+        return None
+    return target.box.shares_of(pressed.box.centre) if target.box.holds_centre_of(pressed.box) else None

@@ -171,9 +171,11 @@ class Follower:
             return None if ends_too_soon else Action(None, step.action.op, step.action.value, origin=origin)
         element = option.found.element
         action = Action(element.id, step.action.op, _value_for(element, step.action), origin=origin)
+        scene = self._scene(step.index)
+        if scene and scene.spot and element.box and name_key(step.action.name) == name_key(step.old_name):
+            return replace(action, point=element.box.at_shares(scene.spot))
         if action.op != DRAG:
             return action
-        scene = self._scene(step.index)
         ends = self.page.find(step.rewording.landmark(scene.destination)) if scene and scene.destination else []
         return replace(action, destination=ends[0].element.id) if ends else None
 
