@@ -1,7 +1,7 @@
 """What capture costs a page: `python -m benchmarks.capture [FOLDER_OF_SAVED_PAGES]`.
 
-First, how long a click is held up while recording. Then, on a large page and on saved ones, the extension's snapshot against
-Chrome's own DOMSnapshot. Both take the same route, and there are two routes.
+First, how long a click is held up while recording. Then, on a large page and on saved ones, the extension's snapshot
+against Chrome's own DOMSnapshot. Both take the same route, and there are two routes.
 """
 
 from __future__ import annotations

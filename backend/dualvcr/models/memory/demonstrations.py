@@ -71,9 +71,9 @@ def _scene_of(step: Step) -> Scene:
 
     target, destination = element_of(step.targets()), step.action.destination
     ends_on = element_of(step.capture.targets_for(destination)) if destination else None
-    landmark = target and landmarks.of(target)
+    landmark = landmarks.of(target) if target else None
     spot = _spot_in(target, step) if target and landmark and landmark.holds_others else None
-    return Scene(landmarks.signature, landmark, ends_on and landmarks.of(ends_on), spot)
+    return Scene(landmarks.signature, landmark, landmarks.of(ends_on) if ends_on else None, spot)
 
 
 def _spot_in(target: Element, step: Step) -> Point | None:
