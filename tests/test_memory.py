@@ -102,6 +102,11 @@ def test_a_field_that_the_new_task_has_no_value_for_is_left_empty():
     assert remembering(adding("ann")).predict(sample).action.element == node_of(shown, "Keep")
 
 
+def test_no_field_of_another_form_stands_in_for_the_one_that_was_shown():
+    prediction = remembering(adding("ann")).predict(asking(BOB, form(("Password", "Again")), *TO_THE_FORM))
+    assert [each for each in prediction.suggestions if each.origin and each.op == "TYPE"] == []
+
+
 def test_an_element_that_was_named_by_its_place_follows_the_new_place():
     shown = Episode("e", "Open the second entry", {}, [step(people(), "ann")])
     later = people(("kim", "lou", "max", "ned"))

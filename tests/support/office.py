@@ -40,7 +40,7 @@ def people(names=PEOPLE):
 
 def form(order=("Login", "Contact"), **values):
     def field(y, name):
-        box = element("input", (120, y, 200, 24), value=values.get(name, ""), id=f"{name}-{y}")
+        box = element("input", (120, y, 200, 24), value=values.get(name, ""), id=f"{name}-{y}", name=name.lower())
         return element("p", (0, y, 400, 30), element("label", (0, y, 100, 24), name), box)
 
     fields = (field(100 + 80 * place, name) for place, name in enumerate(order))

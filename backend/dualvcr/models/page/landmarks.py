@@ -15,6 +15,7 @@ from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import has_phrase, stems
 from dualvcr_replay.episode.history import LONGEST_NAME
+from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.matching.wording import dice, has_words
 
 _ROW_WORDS = 60
@@ -134,9 +135,10 @@ class Landmarks:
         name_fits = {each: _name_fit(landmark.names, self._names(each)) for each in same_kind}
         named = [each for each, fit in name_fits.items() if fit >= least and self._has_needs(each, landmark)]
         found = [Found(each, self._fit(each, landmark, name_fits[each])) for each in named]
-        if found or landmark.name_needs or landmark.row_needs:
+        if found or landmark.name_needs or landmark.row_needs or landmark.op != CLICK:
             return sorted(found, key=lambda each: -each.fit)
         # In a list whose entries have all changed, as with search results, the place is all that is left to go by.
+        # Not so for a field: the one in its place on another form may be for a password.
         peer_names = {peer.label for peer in self._peers.get(landmark.path, ())}
         is_other_content = not landmark.has_twin and dice(peer_names, landmark.peer_names) < 0.5
         return self._by_place(landmark, _FIT_BY_PLACE) if is_other_content and len(landmark.peer_names) > 1 else []
