@@ -20,14 +20,16 @@ def import_episodes(database: Database, incoming: Iterable[Episode]) -> tuple[in
     Each is written by itself and stays hidden, so that no write holds the store for long. One last write shows them
     all. What a killed import has left hidden is taken over by the next one.
     """
-    hidden: dict[str, None] = {}
+    hidden: set[str] = set()
     known = 0
     try:
         for episode in incoming:
             with database.transaction(writes=True) as db:
                 is_new = _add(db, episode, is_ours=episode.id in hidden)
-            hidden |= {episode.id: None} if is_new else {}
-            known += not is_new
+            if is_new:
+                hidden.add(episode.id)
+            else:
+                known += 1
         with database.transaction(writes=True) as db:
             for id_ in hidden:
                 if not db.scalar(

@@ -46,10 +46,8 @@ def read_sheet(file: BinaryIO, name: str) -> Sheet:
         raise UserError(f"a task list has at most {MAX_LIST_BYTES // 1_000_000} MB; split it")
     if name.lower().endswith((".xlsx", ".xlsm")):
         return _workbook(content)
-    encoding = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) or 1)[
-        "encoding"
-    ]
-    if not encoding:
+    detected = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) or 1)
+    if not (encoding := detected["encoding"]):
         raise UserError("it is neither text nor an .xlsx workbook; save it as one of those")
     text = content.decode(encoding, errors="replace").removeprefix("\ufeff")
     return _json(text) if name.lower().endswith((".json", ".jsonl")) else _csv(text)

@@ -4,14 +4,10 @@ import pytest
 
 from dualvcr_replay.episode.cases import cases
 from dualvcr_replay.sample.model import MASK
+from tests.support.recorder import centre
 
 TALL = "<div style='height:4000px;width:3000px'></div>"
 BOX = "<div id=box aria-label=Terms style='height:150px;width:300px;overflow:auto'><p style='height:900px'>Long</div>"
-
-
-def centre(page, selector):
-    box = page.locator(selector).bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def words(step):
@@ -59,7 +55,7 @@ def test_a_point_in_a_frame_is_in_the_top_pages_coordinates(recorder, site):
 def test_scrolling_is_one_step_for_each_pause_with_the_page_from_before(recorder):
     page = recorder.start(BOX + TALL)
     recorder.settle()
-    page.mouse.move(*centre(page, "#box"))
+    page.mouse.move(*centre(page.locator("#box")))
     page.mouse.wheel(0, 120)
     recorder.wait_for_steps(1)
     recorder.settle()
@@ -89,7 +85,7 @@ def test_a_scrollbar_a_wheel_over_a_frame_and_a_scroll_just_before_a_click(recor
     page.click("#box", position={"x": 293, "y": 110})
     recorder.wait_for_steps(1)
     recorder.settle()
-    page.mouse.move(*centre(page, "iframe"))
+    page.mouse.move(*centre(page.locator("iframe")))
     page.mouse.wheel(0, 90)
     page.wait_for_function("scrollY === 90")
     page.click("button")
@@ -263,7 +259,7 @@ def test_a_drag_has_its_source_and_destination(recorder, card):
     )
     page.hover("#card", position={"x": 10, "y": 8})
     page.mouse.down()
-    page.mouse.move(*(end := centre(page, "#done")), steps=5)
+    page.mouse.move(*(end := centre(page.locator("#done"))), steps=5)
     page.mouse.up()
     (line,) = recorder.finish_whole()
     step = recorder.whole_steps()[0]
@@ -330,7 +326,7 @@ def test_files_that_are_dropped_on_the_page_are_an_upload(recorder, tmp_path):
     page = recorder.start(
         "<div id=zone ondragover='event.preventDefault()' ondrop='event.preventDefault()'>Drop here</div>"
     )
-    browser, (x, y) = page.context.new_cdp_session(page), centre(page, "#zone")
+    browser, (x, y) = page.context.new_cdp_session(page), centre(page.locator("#zone"))
     dragged = {"items": [], "files": [str(tmp_path / "plan.pdf")], "dragOperationsMask": 1}
     for stage in ("dragEnter", "dragOver", "drop"):
         browser.send("Input.dispatchDragEvent", {"type": stage, "x": x, "y": y, "data": dragged})

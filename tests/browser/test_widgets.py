@@ -7,7 +7,7 @@ from PIL import Image
 
 from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.formats.files import read_episodes, write_episodes
-from tests.support.recorder import centre_colour
+from tests.support.recorder import centre, centre_colour
 
 MENU = """
 <button id=opener style=padding:14px onpointerdown="event.preventDefault(); list.hidden = false; %s">Order</button>
@@ -33,23 +33,18 @@ NAMING = "field.setAttribute('aria-activedescendant', '%s' + place)"
 RESTYLING = "for (const row of rows.children) row.classList.toggle('lit', row.id === 'row' + place)"
 
 
-def centre(page, text):
-    box = page.get_by_text(text).bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
 def test_a_press_that_slides_to_an_entry_is_two_clicks(recorder):
     page = recorder.start(MENU % "")
-    page.mouse.move(*centre(page, "Order"))
+    page.mouse.move(*centre(page.get_by_text("Order")))
     page.mouse.down()
-    page.mouse.move(*centre(page, "Nearest"), steps=4)
+    page.mouse.move(*centre(page.get_by_text("Nearest")), steps=4)
     page.mouse.up()
     assert recorder.finish_whole() == ["[button]  Order -> CLICK", "[menuitem]  Nearest -> CLICK"]
 
 
 def test_a_press_that_drifts_while_the_page_stops_listening_is_a_click(recorder):
     page = recorder.start(MENU % "document.body.style.pointerEvents = 'none'")
-    x, y = centre(page, "Order")
+    x, y = centre(page.get_by_text("Order"))
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 7, y, steps=2)

@@ -43,6 +43,11 @@ class Stored:
         return centre_colour(self.pixels(box))
 
 
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
 def centre_colour(image):
     """Rounded, because JPEG is lossy."""
     return tuple(round(channel / 255) * 255 for channel in image.getpixel((image.width // 2, image.height // 2)))

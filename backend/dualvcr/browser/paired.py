@@ -70,7 +70,9 @@ def open_paired_browser(
                 store.started.clear()
                 yield PairedBrowser(extension, context.pages[0], stack.enter_context(interruption()))
                 with unless_gone():
-                    is_saved = bool(context.pages) and _save(extension)
+                    if context.pages:
+                        _save(extension)
+                        is_saved = True
             finally:
                 with unless_gone():
                     context.close()
@@ -80,14 +82,13 @@ def open_paired_browser(
                 _save(Extension(revived))
 
 
-def _save(extension: Extension) -> bool:
+def _save(extension: Extension) -> None:
     """The profile may be about to be deleted, so what the server has refused goes into a file."""
     if extension.finish()["refused"]:
         path = data_folder() / f"unsaved-{time.strftime('%Y%m%d-%H%M%S')}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, extension.command("readRefused"))
         logging.getLogger(__name__).warning("The server refused some steps. They are in %s", path)
-    return True
 
 
 def _debugging_flags(port: int | None) -> tuple[str, ...]:

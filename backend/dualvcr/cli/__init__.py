@@ -57,10 +57,9 @@ def _options(
 
 
 def main() -> None:
+    # Windows would write to a pipe in a code page that lacks most scripts.
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(
-            stream, io.TextIOWrapper
-        ):  # Windows would write to a pipe in a code page that lacks most scripts.
+        if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(app(args=sys.argv[1:] or ["--help"], prog_name="dualvcr", standalone_mode=False))

@@ -82,10 +82,18 @@ class Replays:
             sessions, chosen_at = last.sessions, last.chosen_at or started_at
         if not (steps := self._store.count_steps(Selection(ids=sessions), actions)):
             raise UserError("No step of a finished session meets those filters.")
-        about = {"started_at": started_at, "actions": actions, "sessions": sessions, "chosen_at": chosen_at}
-        changes = {path: str(value) for path, value in settings.items()}
-        order = {"model": model, "settings": changes, "data": data, "steps": steps, "author": author}
-        self._launch(str(started_at), Order.model_validate(order | about))
+        order = Order(
+            model=model,
+            settings={path: str(value) for path, value in settings.items()},
+            data=data,
+            steps=steps,
+            author=author,
+            started_at=started_at,
+            actions=actions,
+            sessions=sessions,
+            chosen_at=chosen_at,
+        )
+        self._launch(str(started_at), order)
 
     def resume(self, name: str) -> None:
         replay = self.named(name)

@@ -10,8 +10,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from dualvcr_replay.episode.episode import Episode
 
 _UNSEEN = {
@@ -65,6 +63,8 @@ def leaks(splits: Mapping[str, Collection[SplitKeys]]) -> Iterator[tuple[str, st
 
 def _groups(tasks: Sequence[SplitKeys], keys: Sequence[str]) -> dict[str, list[SplitKeys]]:
     """The tasks that any of these keys tie together, by their least value of the last key. All must have one."""
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and every server loads this module.
+
     tied, first_with = DisjointSet(tasks), dict[tuple[str, str], SplitKeys]()
     for task in tasks:
         for key in (each for each in keys if getattr(task, each)):

@@ -45,14 +45,16 @@ class Shard:
         """The folder that has its name with this suffix, in its archive if it is in one."""
         if not self.member:
             return self.path.with_suffix(suffix)
-        return zipfile.Path(_archive(self.path, self.path.stat().st_mtime_ns)) / str(
-            PurePosixPath(self.member).with_suffix(suffix)
-        )
+        return zipfile.Path(self._archive) / str(PurePosixPath(self.member).with_suffix(suffix))
 
     def encrypted_as(self) -> str | None:
         """What tells its content from any other, if it is an encrypted member."""
-        info = self.member and _archive(self.path, self.path.stat().st_mtime_ns).getinfo(self.member)
+        info = self.member and self._archive.getinfo(self.member)
         return f"{info.filename} {info.file_size} {info.CRC}" if info and info.flag_bits & _IS_ENCRYPTED else None
+
+    @property
+    def _archive(self) -> zipfile.ZipFile:
+        return _opened_archive(self.path, self.path.stat().st_mtime_ns)
 
     @contextmanager
     def open(self) -> Iterator[tuple[BinaryIO, int]]:
@@ -69,7 +71,7 @@ class Shard:
 
 
 @lru_cache(maxsize=2)
-def _archive(path: Path, _version: int) -> zipfile.ZipFile:
+def _opened_archive(path: Path, _version: int) -> zipfile.ZipFile:
     """Its table of contents is read once, and not for every task."""
     return zipfile.ZipFile(path)
 

@@ -40,7 +40,6 @@ class WordTokens:
         if not texts:
             return []
         options = {"return_attention_mask": False, "return_token_type_ids": False}
-        ids: list[list[int]] = self._tokenizer(texts, add_special_tokens=False, split_special_tokens=True, **options)[
-            "input_ids"
-        ]
+        batch = self._tokenizer(texts, add_special_tokens=False, split_special_tokens=True, **options)
+        ids: list[list[int]] = batch["input_ids"]
         return ids

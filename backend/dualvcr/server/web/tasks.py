@@ -38,12 +38,11 @@ def upload() -> ResponseReturnValue:
     name = file.filename or "the file"
     try:
         sheet = read_sheet(cast("BinaryIO", file.stream), name)
-        columns = likely_columns(sheet)
-        if "preview" in request.form or any(len(places) > 1 for places in columns.values()):
-            return _preview(
-                sheet, {field: places[0] if len(places) == 1 else None for field, places in columns.items() if places}
-            )
-        return _add(sheet, {field: places[0] for field, places in columns.items() if places})
+        likely = likely_columns(sheet)
+        columns = {field: places[0] if len(places) == 1 else None for field, places in likely.items() if places}
+        if "preview" in request.form or None in columns.values():
+            return _preview(sheet, columns)
+        return _add(sheet, _decided(columns))
     except UserError as error:
         return team.shown(error=f"{name}: {error}"), 400
 
@@ -60,7 +59,7 @@ def confirm() -> ResponseReturnValue:
     columns = {field: places.get(place) for field, place in given.items() if place}
     try:
         if "add" in request.form and None not in columns.values():
-            return _add(sheet, {field: place for field, place in columns.items() if place is not None})
+            return _add(sheet, _decided(columns))
     except UserError:
         return _preview(sheet, columns), 400
     return _preview(sheet, columns)
@@ -101,11 +100,15 @@ def _preview(sheet: Sheet, columns: dict[str, int | None]) -> str:
         problem = f"More than one column could be the {undecided[0]}. Choose it."
     else:
         try:
-            tasks = tasks_of(sheet, {field: place for field, place in columns.items() if place is not None})
+            tasks = tasks_of(sheet, _decided(columns))
         except UserError as error:
             problem = f"It cannot be added like this: {error}."
     shown = {"tasks": tasks[:_PREVIEWED_TASKS], "total": len(tasks), "problem": problem}
     return render_template("task_preview.html", sheet=sheet, columns=columns, fields=FIELDS, **shown)
+
+
+def _decided(columns: dict[str, int | None]) -> dict[str, int]:
+    return {field: place for field, place in columns.items() if place is not None}
 
 
 def _add(sheet: Sheet, columns: dict[str, int]) -> str:
