@@ -118,7 +118,7 @@ class Gestures {
     run.ids.push(...press.ids);
     // A double click selects a word, whether or not the page has a use for it. Its handlers run after this one.
     if (event.detail <= 1 || !isSelectingText(press.target)) return;
-    setTimeout(() => {
+    outcomes.afterHandlers(() => {
       changes.catchUp();
       if (changes.lastAt < run.at) steps.retract(run.ids.splice(0));
     });
@@ -244,7 +244,7 @@ class Gestures {
     /** @returns {number} */
     const size = () => (field instanceof HTMLTextAreaElement ? field.value : field.innerHTML).length;
     const [moment, sizeBefore] = [steps.momentBefore(field), size()];
-    setTimeout(() => {
+    outcomes.afterHandlers(() => {
       if (!event.defaultPrevented || size() > sizeBefore) return;
       edits.close();
       steps.record(moment, "ENTER");
@@ -272,7 +272,7 @@ function recordNow(target, op) {
  */
 function recordIfChoiceMoves(current) {
   const moment = steps.momentBefore(current);
-  setTimeout(() => {
+  outcomes.afterHandlers(() => {
     const next = /** @type {Document} */ (current.getRootNode()).activeElement;
     const isChosen = next !== current && next?.matches("[aria-selected=true],[aria-checked=true]");
     if (!next || !isChosen || !moment.capture.elements.has(next)) return;
@@ -289,7 +289,7 @@ function recordIfChoiceMoves(current) {
 function recordIfTaken(entry, field) {
   const [moment, value] = [{ ...steps.momentBefore(entry), hovers: [] }, fieldValue(field)];
   const [holder, words] = [lineage(field).slice(0, 4).at(-1), collapseSpace(entry.textContent)];
-  setTimeout(() => {
+  outcomes.afterHandlers(() => {
     const showsEntry = !holder || (isDrawn(entry) && drawnContains(holder, entry));
     const shown = fieldValue(field) || (showsEntry ? "" : collapseSpace(holder.textContent));
     if (fieldValue(field) === value || !(shown.includes(words) || (fieldValue(field) && words.includes(shown)))) return;
@@ -328,7 +328,7 @@ function expectChange(field) {
  * @param {boolean} mayEmpty a page that empties the field after an `input` has taken the value, as tag lists do
  */
 function settleAfterHandlers(field, mayEmpty) {
-  setTimeout(() => {
+  outcomes.afterHandlers(() => {
     if (field.isConnected && (fieldValue(field) || (mayEmpty && field.isContentEditable))) edits.update(field);
   });
 }

@@ -81,7 +81,7 @@ function momentBeforeKey(target) {
  * @param {() => void} then is called once the page's own handlers have run
  */
 function ifPageTakes(event, then) {
-  setTimeout(() => event.defaultPrevented && then());
+  outcomes.afterHandlers(() => event.defaultPrevented && then());
 }
 
 /**

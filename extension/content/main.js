@@ -17,6 +17,8 @@ const GESTURE_EVENTS = /** @type {const} */ ({
   focusout: "focusout",
   drop: "drop",
 });
+// These come only once the page has handled all earlier events.
+const FIRST_EVENTS = ["pointerdown", "keydown", "beforeinput"];
 // None of these is a mutation, but the page looks different after the first kind, and may after the second.
 const CHANGE_EVENTS = ["input", "scroll", "resize", "popstate", "DOMContentLoaded"];
 const HINT_EVENTS = ["pointerover", "focusin", "transitionend", "animationend", "load", "toggle", "visibilitychange"];
@@ -24,6 +26,7 @@ const HINT_EVENTS = ["pointerover", "focusin", "transitionend", "animationend", 
 /** @param {Event} event */
 function onGesture(event) {
   if (!link.listening || !event.isTrusted || isActing) return;
+  if (FIRST_EVENTS.includes(event.type)) outcomes.readAll();
   if (event instanceof KeyboardEvent && isOwnShortcut(event)) return;
   const handler = GESTURE_EVENTS[/** @type {keyof typeof GESTURE_EVENTS} */ (event.type)];
   capturing(() => gestures[handler](/** @type {never} */ (event)));
@@ -94,6 +97,7 @@ function onPageShow(event) {
 }
 
 function onPageHide() {
+  outcomes.readAll();
   scrolls.finish();
   hoverStyle.remove();
   edits.close();
@@ -199,6 +203,7 @@ async function catchUp() {
 
 /** @param {ToFrame} message */
 async function onWorkerMessage(message) {
+  outcomes.readAll();
   switch (message.type) {
     case "reassign":
       await greetWorker();
