@@ -81,7 +81,7 @@ export function beforeApproach(draft, watcher, previousAt) {
   const pictured = watcher.views.filter((view) => view.at <= at && view.image && view.looks.has(token));
   if (pictured.some((view) => view.looks.get(token) === capture.look)) return draft;
 
-  const view = pictured.find((each) => each.startedAt > previousAt);
+  const view = pictured.find((each) => each.startedAt > Math.max(previousAt, watcher.typedAt));
   const earlier = view?.frames.get(token);
   if (!view || !earlier || watcher.changedBetween(token, view, approachedAt - 1)) return draft;
   /** @param {number | null | undefined} node */

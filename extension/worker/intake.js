@@ -49,6 +49,7 @@ function historyChanged(recording, entry) {
   for (const tab of recording.tabs) {
     // Typing may go on after a scroll, in the same step.
     if (entry.type === "draft" && entry.op !== "SCROLL") tellFrames(tab, { type: "boundary", at: entry.at });
+    if (entry.type === "revise") watcherOf(tab).typedAt = entry.at;
     watcherOf(tab).adviser.outdate();
     watcherOf(tab).lookSoon();
   }

@@ -20,6 +20,8 @@ export class Watcher {
   views = [];
   /** @type {Promise<unknown>} The view being taken, if any. */
   looking = Promise.resolve();
+  /** When the user last typed on in a step that had begun. A view from before lacks those characters. */
+  typedAt = 0;
 
   #tab;
   /** @type {{ token: string, at: number }[]} */

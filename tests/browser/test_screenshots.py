@@ -7,7 +7,7 @@ from PIL import Image
 
 from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.formats.files import read_episodes, write_episodes
-from tests.support.recorder import Recorder, centre_colour
+from tests.support.recorder import Recorder, centre, centre_colour
 
 COLOURS = {"red": (255, 0, 0), "lime": (0, 255, 0), "blue": (0, 0, 255), "magenta": (255, 0, 255)}
 SWATCHES = """
@@ -99,3 +99,15 @@ def test_what_the_approaching_pointer_changes_does_not_cost_the_step_its_picture
     assert recorder.finish() == ["[button]  Save -> CLICK"]
     (step,) = recorder.steps
     assert (step.row.screenshot_state, step.words) == ("fresh", "Save")
+
+
+def test_what_was_typed_as_the_pointer_approached_is_on_the_page_of_the_click(recorder):
+    page = recorder.start("<input id=city aria-label=City><button>Go</button>")
+    button = centre(page.locator("button"))
+    page.locator("input").press_sequentially("Os")
+    recorder.settle()
+    page.mouse.move(*button)
+    page.keyboard.type("lo")
+    page.mouse.click(*button)
+    assert recorder.finish() == ["[textbox]  City -> TYPE: Oslo", "[button]  Go -> CLICK"]
+    assert recorder.steps[1].node("city").value == "Oslo"
