@@ -28,7 +28,7 @@ function hearIntroduction(event) {
  * @returns {Element | undefined} the frame in which a wheel has turned, if that is the message
  */
 function frameWithWheel(event) {
-  if (event.data?.dualvcrWheel !== true) return undefined;
+  if (typeof event.data?.dualvcrWheel !== "number") return undefined;
   event.stopImmediatePropagation();
   return steps.latest?.elements
     .keys()

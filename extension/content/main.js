@@ -86,7 +86,7 @@ function onPossibleChange(event) {
 function onWindowMessage(event) {
   if (hearIntroduction(event) && link.assignment) changes.report(true);
   const frame = frameWithWheel(event);
-  if (frame && link.assignment) scrolls.expectLate(frame);
+  if (frame && link.assignment) scrolls.expectLate(frame, event.data.dualvcrWheel);
 }
 
 /** @param {PageTransitionEvent} event */

@@ -13,11 +13,23 @@ const LONGEST_HOLD_MS = 30_000;
  * @property {Draft["taken"]} taken
  */
 
+/**
+ * A scroll that began with no sign that the user had asked for it.
+ * @typedef {object} Unexplained
+ * @property {Element} box
+ * @property {Offset | undefined} from
+ * @property {Capture | null} capture the last one before it
+ * @property {number} at when it began
+ * @property {number} movedAt
+ */
+
 class Scrolls {
   /** @type {Scroll | null} */
   #current = null;
   /** @type {WeakMap<Element, Offset>} Where each box last came to rest. */
   #rested = new WeakMap();
+  /** @type {Unexplained | null} */
+  #unexplained = null;
   #timer = 0;
 
   get isUnderWay() {
@@ -31,28 +43,31 @@ class Scrolls {
    */
   expect(target, taken = null) {
     this.#expect(target, this.#current?.moment ?? steps.momentBefore(null), taken);
-    passWheelToParent();
+    passWheelToParent(Date.now());
   }
 
   /**
    * As `expect`, when the page may have moved already: Chrome did not wait for us, or the wheel turned in a frame,
    * which passes on what it cannot use. The last capture and the last resting places tell how things stood.
    * @param {Element} target
+   * @param {number} turnedAt when the wheel turned. A frame's word of it may come after the scroll has ended.
    */
-  expectLate(target) {
-    const [{ latest }, page] = [steps, document.scrollingElement];
-    if (!this.#current && latest && page) {
-      const [x, y] = latest.data.viewport;
-      const [left, top] = this.#rested.get(page) ?? [x, y];
+  expectLate(target, turnedAt = Date.now()) {
+    const begun = this.#unexplained && this.#unexplained.movedAt >= turnedAt ? this.#unexplained : null;
+    this.#unexplained = null;
+    /** @param {Element} box */
+    const restOf = (box) => (box === begun?.box ? begun.from : this.#rested.get(box));
+    const [capture, page] = [begun?.capture ?? steps.latest, document.scrollingElement];
+    if (!this.#current && capture && page) {
+      const [x, y] = capture.data.viewport;
+      const [left, top] = restOf(page) ?? [x, y];
       const isFromBefore = x === left && y === top && (x !== scrollX || y !== scrollY);
-      const { from } = this.#expect(
-        target,
-        isFromBefore ? steps.momentOf(latest, null) : steps.momentBefore(null),
-        null,
-      );
-      for (const [box, offset] of from) from.set(box, box === page ? [left, top] : (this.#rested.get(box) ?? offset));
+      const moment = isFromBefore ? steps.momentOf(capture, null) : steps.momentBefore(null);
+      const { from } = this.#expect(target, { ...moment, at: begun?.at ?? moment.at }, null);
+      for (const [box, offset] of from) from.set(box, box === page ? [left, top] : (restOf(box) ?? offset));
     }
-    this.expect(target);
+    this.#expect(target, this.#current?.moment ?? steps.momentBefore(null), null);
+    passWheelToParent(turnedAt);
   }
 
   /**
@@ -70,6 +85,7 @@ class Scrolls {
     if (!box) return;
     // Keys scroll the box that was last pressed, which need not have the focus.
     if (this.#current && !this.#current.from.has(box)) this.#current.from.set(box, this.#rested.get(box) ?? [0, 0]);
+    if (!this.#current) this.#noteUnexplained(box);
     if (type === "scrollend") this.#rested.set(box, offsetOf(box));
     if (!this.#current) return;
     this.#current.isMoving = type === "scroll";
@@ -109,6 +125,15 @@ class Scrolls {
     return this.#current;
   }
 
+  /** @param {Element} box */
+  #noteUnexplained(box) {
+    const [last, movedAt] = [this.#unexplained, Date.now()];
+    this.#unexplained =
+      last?.box === box && movedAt - last.movedAt < PAUSE_MS
+        ? { ...last, movedAt }
+        : { box, from: this.#rested.get(box), capture: steps.latest, at: steps.nextTime(), movedAt };
+  }
+
   #awaitPause() {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.finish(), this.#current?.isMoving ? LONGEST_HOLD_MS : PAUSE_MS);
@@ -134,8 +159,9 @@ function moveOf(box, [left, top]) {
   return { box, direction, distance: Math.round(Math.abs(isAcross ? across : down)) };
 }
 
-function passWheelToParent() {
-  if (window.parent !== window) window.parent.postMessage({ dualvcrWheel: true }, "*");
+/** @param {number} turnedAt */
+function passWheelToParent(turnedAt) {
+  if (window.parent !== window) window.parent.postMessage({ dualvcrWheel: turnedAt }, "*");
 }
 
 const scrolls = new Scrolls();

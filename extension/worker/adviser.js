@@ -68,7 +68,7 @@ export class Adviser {
   /** Asks for suggestions if they are due. The server reads the history from its store, so that goes first. */
   advise() {
     const [view, asked] = [this.#view, this.#asked];
-    const isReady = isRecorded(this.#tab) && connection.model?.state === "ready" && !outbox.unsaved.length;
+    const isReady = isRecorded(this.#tab) && connection.model?.state === "ready" && outbox.isEmpty;
     if (!isReady || !view || view.startedAt < this.#historyChangedAt || asked?.pending) return;
     if (asked && contentOf(asked.view) === contentOf(view)) return;
     clearTimeout(this.#renewal);

@@ -27,8 +27,14 @@ class Outbox {
   /** @type {Map<string, Label>} By their keys. */
   #parcels = new Map();
   #intake = loaded;
+  #intakesUnderWay = 0;
   #sending = false;
   #serial = 0;
+
+  /** Whether the server has every change that the worker has heard of, but for refused ones. */
+  get isEmpty() {
+    return !this.#intakesUnderWay && !this.unsaved.length;
+  }
 
   get unsaved() {
     return this.#keys(false).map((key) => this.#label(key).id);
@@ -51,6 +57,7 @@ class Outbox {
 
   /** Completes whatever has been written since the last call, and sends it on. */
   takeIn() {
+    this.#intakesUnderWay++;
     this.#intake = this.#intake.then(async () => {
       try {
         const keys = (await chrome.storage.local.getKeys()).filter((key) => key.startsWith(PREFIX));
@@ -59,6 +66,7 @@ class Outbox {
         reportProblem(`The browser could not store an action (${error}). Is its disk full?`);
         setTimeout(() => this.takeIn(), RETRY_MS);
       }
+      this.#intakesUnderWay--;
       this.send();
     });
     return this.#intake;
@@ -72,7 +80,7 @@ class Outbox {
     } finally {
       this.#sending = false;
     }
-    if (!this.unsaved.length) this.onEmpty();
+    if (this.isEmpty) this.onEmpty();
   }
 
   /** Puts the refused changes back in line, as when another server or member may take them. */

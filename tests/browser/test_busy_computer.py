@@ -1,4 +1,4 @@
-"""A busy page hands out keys and presses first, and runs its timers when it has time. The steps stay the same."""
+"""On a busy computer, timers, messages and writes come late, while input does not. The steps stay the same."""
 
 from contextlib import contextmanager
 
@@ -32,21 +32,30 @@ TABS = """
 
 IN_CONTENT_SCRIPTS = """async () => {
   const [tab] = await chrome.tabs.query({ active: true, url: "http://*/*" });
-  await chrome.scripting.executeScript({ target: { tabId: tab.id }, func: () => { %s } });
+  await chrome.scripting.executeScript({ target: { tabId: tab.id, allFrames: true }, func: () => { %s } });
 }"""
-HOLD = """
-  globalThis.held = { setTimeout: setTimeout.bind(window), due: [] };
-  setTimeout = (work, ms) => (ms ? held.setTimeout(work, ms) : held.due.push(work));"""
-RELEASE = "setTimeout = held.setTimeout; for (const work of held.due) work();"
+SLOW_DISK = """() => {
+  const set = (globalThis.quickSet = chrome.storage.local.set);
+  chrome.storage.local.set = async (items) => {
+    if (Object.keys(items).some((key) => key.startsWith("outbox:"))) await new Promise((go) => setTimeout(go, 1500));
+    return set.call(chrome.storage.local, items);
+  };
+}"""
 
 
 @contextmanager
-def timers_held_back(recorder):
-    """Only the extension's: a page that is this busy by itself does not answer Playwright either."""
+def held_back(recorder, function, when="true"):
+    """Delays the content scripts' calls. A page that is this busy by itself would not answer Playwright either."""
     worker = recorder.extension._worker()
-    worker.evaluate(IN_CONTENT_SCRIPTS % HOLD)
+    hold = f"""const held = (globalThis.held = {{ call: {function}.bind(window), due: [] }});
+        {function} = (...args) => ({when} ? held.due.push(args) : held.call(...args));"""
+    worker.evaluate(IN_CONTENT_SCRIPTS % hold)
     yield
-    worker.evaluate(IN_CONTENT_SCRIPTS % RELEASE)
+    worker.evaluate(IN_CONTENT_SCRIPTS % f"{function} = held.call; for (const args of held.due) held.call(...args);")
+
+
+def timers_held_back(recorder):
+    return held_back(recorder, "setTimeout", when="!args[1]")
 
 
 def test_an_entry_taken_by_tab_is_not_what_was_typed(recorder):
@@ -87,3 +96,33 @@ def test_each_arrow_key_chooses_its_own_tab(recorder):
         for _ in range(2):
             page.keyboard.press("ArrowRight")
     assert recorder.finish_whole() == ["[tab]  Week -> CLICK", "[tab]  Month -> CLICK"]
+
+
+def test_a_wheel_over_a_frame_counts_though_the_frame_tells_of_it_after_the_next_click(recorder, site):
+    inner = site.add("inner", "Short", other_site=True)
+    page = recorder.start(
+        f"""<iframe src={inner} height=400></iframe><button style=position:fixed>Go</button><p style=height:3000px>
+            <script>onscrollend = () => (document.title = 'At rest')</script>"""
+    )
+    recorder.settle()
+    with held_back(recorder, "passWheelToParent"):
+        page.mouse.move(*centre(page.locator("iframe")))
+        page.mouse.wheel(0, 90)
+        page.wait_for_function("document.title === 'At rest'")
+        page.click("button")
+    recorder.wait_for_steps(2)
+    assert recorder.finish_whole() == ["SCROLL: down", "[button]  Go -> CLICK"]
+    assert recorder.whole_steps()[0].distance == 90
+
+
+def test_suggestions_wait_for_a_step_that_is_still_being_written(recorder):
+    page = recorder.start("<p><input placeholder=City></p><p><button>Search</button></p>", "Search the city Oslo")
+    assert recorder.offer()["suggestions"][0]["op"] == "TYPE"
+    worker = recorder.extension._worker()
+    worker.evaluate(SLOW_DISK)
+    try:
+        page.fill("input", "Bergen")
+        recorder.wait_for_steps(1)
+    finally:
+        worker.evaluate("() => { chrome.storage.local.set = quickSet }")
+    assert recorder.offer()["suggestions"][0]["text"] == "Search"
