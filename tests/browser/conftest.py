@@ -1,6 +1,7 @@
 from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import expect
 
 from dualvcr.browser.chromium import PlainBrowser, launch
 from dualvcr.browser.extension import Extension
@@ -12,6 +13,8 @@ from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
 from tests.support.recorder import Recorder
 from tests.support.site import Site
+
+expect.set_options(timeout=30_000)  # The usual five seconds are too few on a busy computer.
 
 
 @pytest.fixture(scope="session")

@@ -169,7 +169,7 @@ def test_steps_that_another_store_refuses_are_kept_until_their_own_is_back(recor
     expected += [follow_link(page, number) for number in (1, 2)]
     own, server.db = server.db, tmp_path / "another.db"
     server.start()
-    expect(panel.locator("#refusal")).to_contain_text("2 changes are kept here, not saved", timeout=30_000)
+    expect(panel.locator("#refusal")).to_contain_text("2 changes are kept here, not saved")
     expect(panel.locator("#refusal")).to_contain_text("another store")
     expect(panel.locator("#saved")).to_have_text("Not all saved")
     with panel.expect_download() as download:
@@ -179,7 +179,7 @@ def test_steps_that_another_store_refuses_are_kept_until_their_own_is_back(recor
     server.kill()
     server.db = own
     server.start()
-    expect(panel.locator("#saved")).to_have_text("All saved", timeout=30_000)
+    expect(panel.locator("#saved")).to_have_text("All saved")
     assert recorder.finish() == expected
 
 
@@ -189,7 +189,7 @@ def test_the_panel_says_when_the_server_hangs(recorder, server):
     expect(panel.locator("#connection")).to_have_text("Connected")
     for sent, words in ((signal.SIGSTOP, "Not answering"), (signal.SIGCONT, "Connected")):
         server.process.send_signal(sent)
-        expect(panel.locator("#connection")).to_have_text(words, timeout=30_000)
+        expect(panel.locator("#connection")).to_have_text(words)
 
 
 @pytest.mark.soak

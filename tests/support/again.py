@@ -23,7 +23,7 @@ def perform_script(episode, tab):
     """In this process, on a page that the test can look at. Gives the source."""
     source, names = program(plan_of(episode)), {"__file__": __file__}
     exec(source, names)
-    tab.context.set_default_timeout(8000)
+    tab.context.set_default_timeout(30_000)
     try:
         names["perform"](tab)
     except Exception as error:

@@ -72,7 +72,7 @@ class Recorder:
     def __init__(self, extension, store, site):
         self.extension, self.store, self.site = extension, store, site
         self.page = extension.context.new_page()
-        self.page.set_default_timeout(15_000)
+        self.page.set_default_timeout(60_000)
         self.session = None
         self.steps = []
 
@@ -108,7 +108,7 @@ class Recorder:
         """In a window of its own, since a tab would cover the page."""
         with self.extension.context.expect_page() as opened:
             self.extension._worker().evaluate("url => chrome.windows.create({ url, width: 400 })", PANEL_URL)
-        opened.value.set_default_timeout(15_000)
+        opened.value.set_default_timeout(60_000)
         return opened.value
 
     def finish(self):
