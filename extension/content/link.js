@@ -10,6 +10,7 @@ class Link {
   assignment = undefined;
   /** @type {{ id: string, at: number, body: SmallChange | Omit<Draft, "tab"> | Omit<Departure, "tab"> }[]} */
   #early = [];
+  #secretsHeardAt = 0;
   #serial = 0;
 
   /** A page can be used before the worker has answered, so gestures count until it says otherwise. */
@@ -20,6 +21,7 @@ class Link {
   /** @param {Assignment | null} assignment */
   assign(assignment) {
     this.assignment = assignment;
+    if (assignment?.secrets.length) this.#secretsHeardAt = steps.nextTime();
     const early = this.#early.splice(0);
     if (early.length && assignment?.selectors.length) {
       this.problem("An action came before your masking rules had reached the page, so it was not recorded.");
@@ -35,6 +37,7 @@ class Link {
   post(body, id = randomId(), at = Date.now()) {
     if (this.assignment === undefined) this.#early.push({ id, at, body });
     if (!this.assignment) return;
+    if (at <= this.#secretsHeardAt) maskAgain(body);
     const { session, tab } = this.assignment;
     const key = `outbox:${Date.now()}:${`${this.#serial++}`.padStart(9, "0")}:${id}`;
     const entry = JSON.stringify({ id, session, at, ...body, ...("capture" in body && { tab }) });
@@ -62,11 +65,14 @@ class Link {
     return undefined;
   }
 
-  /** Leaves word for the tab's next page, which cannot tell by itself which tab it is in. */
+  /**
+   * Leaves word for the tab's next page, which cannot tell by itself which tab it is in, nor what it has to mask.
+   * Session storage is never written to disk.
+   */
   handOver = () => {
     if (!this.assignment) return;
-    const assignment = { ...this.assignment, secrets: [] };
-    chrome.storage.local.set({ handover: { at: Date.now(), origin: location.origin, assignment } });
+    const assignment = { ...this.assignment, secrets: secrets.shared };
+    chrome.storage.session.set({ handover: { at: Date.now(), origin: location.origin, assignment } });
   };
 
   /**
@@ -74,14 +80,20 @@ class Link {
    * @returns {Promise<Assignment | null | undefined>}
    */
   async presumedAssignment() {
-    /** @type {{ recording?: Recording, settings?: Settings, handover?: Handover }} */
-    const { recording, settings, handover } = await chrome.storage.local.get(["recording", "settings", "handover"]);
+    /** @type {[{ recording?: Recording, settings?: Settings }, { handover?: Handover, originsWithSecrets?: string[] }]} */
+    const [{ recording, settings }, { handover, originsWithSecrets }] = await Promise.all([
+      chrome.storage.local.get(["recording", "settings"]),
+      // This is closed to pages until the worker has first run.
+      chrome.storage.session.get(["handover", "originsWithSecrets"]).catch(() => ({})),
+    ]);
     if (recording?.status !== "recording") return null;
     if (window !== window.top || handover?.assignment.session !== recording.id) return undefined;
     // A page's clock starts when the page before it in the same tab has been told to unload.
-    const isSuccessor = Math.abs(performance.timeOrigin - handover.at) < HANDOVER_MS;
-    const mayBeBlocked = settings?.blockedSites.length && handover.origin !== location.origin;
-    return isSuccessor && !mayBeBlocked ? handover.assignment : undefined;
+    if (Math.abs(performance.timeOrigin - handover.at) >= HANDOVER_MS) return undefined;
+    chrome.storage.session.remove("handover");
+    if (handover.origin === location.origin) return handover.assignment;
+    const needsWorker = settings?.blockedSites.length || originsWithSecrets?.includes(location.origin);
+    return needsWorker ? undefined : { ...handover.assignment, secrets: [] };
   }
 }
 

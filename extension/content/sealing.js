@@ -20,12 +20,7 @@ function seal(data, secretNodes) {
   data.nodes.forEach((node, index) => {
     const shownWords = node.text ?? node.value ?? "";
     const buttonText = node.tag === "input" ? node.attributes?.value : undefined;
-    if (node.text) node.text = fit(secrets.mask(node.text));
-    if (node.value) node.value = fit(secrets.mask(node.value));
-    for (const name in node.attributes) {
-      const value = node.attributes[name];
-      node.attributes[name] = fit(KIND_ATTRIBUTES.has(name) ? value : secrets.mask(value));
-    }
+    maskNode(node);
     const words = node.text ?? node.value ?? "";
     if (words.includes(MASK) && words !== shownWords) secretNodes.add(drawnBy(data.nodes, index));
     if (buttonText && buttonText !== node.attributes?.value) secretNodes.add(index);
@@ -38,6 +33,30 @@ function seal(data, secretNodes) {
     const box = data.nodes[index].box;
     return box && isOnScreen(box, data.viewport) ? [box] : [];
   });
+}
+
+/** @param {SnapshotNode} node */
+function maskNode(node) {
+  if (node.text) node.text = fit(secrets.mask(node.text));
+  if (node.value) node.value = fit(secrets.mask(node.value));
+  for (const name in node.attributes) {
+    const value = node.attributes[name];
+    node.attributes[name] = fit(KIND_ATTRIBUTES.has(name) ? value : secrets.mask(value));
+  }
+}
+
+/**
+ * For an action that came before this frame had heard of the secrets from earlier pages.
+ * @param {{ capture?: FrameCapture | null, [key: string]: unknown }} change
+ */
+function maskAgain(change) {
+  for (const key of ["name", "caption", "value", "message"]) {
+    if (typeof change[key] === "string") change[key] = fit(secrets.mask(change[key]));
+  }
+  const { capture } = change;
+  if (!capture) return;
+  Object.assign(capture, { url: fit(secrets.mask(capture.url)), title: fit(secrets.mask(capture.title)) });
+  capture.nodes.forEach(maskNode);
 }
 
 /**

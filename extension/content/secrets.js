@@ -40,6 +40,8 @@ class Secrets {
   #values = [];
   /** @type {Set<string>} Those of the values that the page has been seen to repeat. */
   #repeated = new Set();
+  /** @type {Set<string>} Those of the values that frames have told each other, unlike most pages' own tokens. */
+  #shared = new Set();
   /** @type {Set<string>} "Show password" may also put a new field in the old one's place. */
   #identities = new Set();
   #selector = "";
@@ -51,6 +53,10 @@ class Secrets {
     return this.#values;
   }
 
+  get shared() {
+    return this.#values.filter((value) => this.#shared.has(value));
+  }
+
   /** @param {Assignment} assignment */
   configure(assignment) {
     this.#selector = assignment.selectors.join();
@@ -59,7 +65,10 @@ class Secrets {
 
   /** @param {string[]} values learned in another frame or page */
   adopt(values) {
-    for (const value of values) this.#remember(value);
+    for (const value of values) {
+      this.#remember(value);
+      this.#shared.add(value);
+    }
   }
 
   /**

@@ -10,7 +10,7 @@ import { forgetPage } from "./last-page.js";
 import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
 import { announce, isRecorded, reportProblem, save, state } from "./state.js";
-import { adopt, frontTab, knownSecrets, obstacleAt } from "./tabs.js";
+import { adopt, forgetSecrets, frontTab, obstacleAt } from "./tabs.js";
 import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
 
@@ -239,7 +239,7 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   if (ending) await outbox.post(recording.id, ending);
   await outbox.post(recording.id, { type: "finish", rejected });
   await forgetPage();
-  knownSecrets.clear();
+  forgetSecrets();
   if (!rejected) await hold(null);
 }
 

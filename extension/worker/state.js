@@ -23,6 +23,8 @@ export const loaded = (async () => {
   Object.assign(state, await chrome.storage.local.get(Object.keys(state)));
   // A recording that release 0.1 began has neither.
   if (state.recording) state.recording = { ...{ front: null, answer: "" }, ...state.recording };
+  // Each page leaves word there for the next.
+  await chrome.storage.session.setAccessLevel({ accessLevel: "TRUSTED_AND_UNTRUSTED_CONTEXTS" });
   const { browserIsRunning } = await chrome.storage.session.get("browserIsRunning");
   if (!browserIsRunning && state.recording) {
     // The browser has restarted, and the old tab ids may now belong to other tabs.

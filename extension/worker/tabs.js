@@ -9,7 +9,7 @@ import { watcherOf, watchers } from "./watcher.js";
 
 const MOST_SECRETS = 50;
 
-/** @type {Map<string, string[]>} By origin. They live in memory alone, and go back only to that origin. */
+/** @type {Map<string, string[]>} By origin. They live in memory alone, and are applied only to that origin. */
 export const knownSecrets = new Map();
 
 /** The tab that the user is looking at, or was before turning to one of the extension's own pages. */
@@ -51,6 +51,12 @@ export function learnSecrets({ origin }, secrets) {
     (known) => !secrets.some((secret) => secret.startsWith(known)),
   );
   knownSecrets.set(origin, [...secrets, ...others].slice(0, MOST_SECRETS));
+  chrome.storage.session.set({ originsWithSecrets: [...knownSecrets.keys()] });
+}
+
+export function forgetSecrets() {
+  knownSecrets.clear();
+  chrome.storage.session.remove(["originsWithSecrets", "handover"]);
 }
 
 /** @param {number} tab */

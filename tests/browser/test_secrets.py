@@ -97,6 +97,29 @@ def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog)
     assert not is_painted_over(step, step.node("submit").box)
 
 
+@pytest.mark.parametrize("by_another_site", [False, True])
+def test_the_next_page_masks_a_secret_before_a_busy_worker_has_told_it_any(recorder, site, by_another_site):
+    echo = "<button>As <script>document.write(top.location.search.slice(3))</script></button>"
+    welcome = site.add("welcome", f"{echo}<iframe srcdoc='{echo}'></iframe>")
+    detour = site.add("detour", f"<a href={welcome}?q=canary-quick-7>Back</a>", other_site=True)
+    form = f"<form action={welcome}><input name=q type=password><button>In</button></form><a href={detour}>Away</a>"
+    page = recorder.start(form)
+    page.fill("input", "canary-quick-7")
+    if by_another_site:
+        page.click("a")
+        page.get_by_text("Back").wait_for()
+    recorder.settle()
+    recorder.extension._worker().evaluate(
+        "() => void setTimeout(() => { for (const end = Date.now() + 3000; Date.now() < end; ); })"
+    )
+    page.click("a" if by_another_site else "button")
+    page.get_by_role("button", name="As").click()
+    page.frame_locator("iframe").get_by_role("button").click()
+    recorder.wait_for_steps(4 + by_another_site)
+    assert recorder.finish()[-2:] == ["[button]  As [masked] -> CLICK"] * 2
+    assert [step for step in recorder.steps[-2:] if "canary" in step.snapshot.model_dump_json()] == []
+
+
 def test_a_short_secret_masks_its_field_and_nothing_else(recorder):
     numbers = " ".join(map(str, range(1, 41)))
     page = recorder.start(f"<input autocomplete=cc-exp-year id=y26><p>{numbers}</p><button>Pay 26</button>")
