@@ -19,7 +19,8 @@ class Person:
 
     def click(self, element: Locator) -> None:
         """An element that is out of sight is scrolled to first, which is an action too."""
-        box, height = element.bounding_box(), self.page.evaluate("innerHeight")
+        height = self.page.wait_for_function("innerHeight").json_value()  # The last click's page may still be coming.
+        box = element.bounding_box()
         if box and not 0 <= box["y"] <= height - box["height"]:
             self.scroll(round(box["y"] - height / 2))
         self._wait(early=_SECONDS_TO_AIM)
