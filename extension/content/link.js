@@ -83,7 +83,7 @@ class Link {
     /** @type {[{ recording?: Recording, settings?: Settings }, { handover?: Handover, originsWithSecrets?: string[] }]} */
     const [{ recording, settings }, { handover, originsWithSecrets }] = await Promise.all([
       chrome.storage.local.get(["recording", "settings"]),
-      // This is closed to pages until the worker has first run.
+      // This is closed to content scripts until the worker has first run.
       chrome.storage.session.get(["handover", "originsWithSecrets"]).catch(() => ({})),
     ]);
     if (recording?.status !== "recording") return null;

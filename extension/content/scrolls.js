@@ -41,9 +41,9 @@ class Scrolls {
    * @param {Element} target
    * @param {Draft["taken"]} taken
    */
-  expect(target, taken = null) {
+  expect(target, taken = null, turnedAt = Date.now()) {
     this.#expect(target, this.#current?.moment ?? steps.momentBefore(null), taken);
-    passWheelToParent(Date.now());
+    passWheelToParent(turnedAt);
   }
 
   /**
@@ -66,8 +66,7 @@ class Scrolls {
       const { from } = this.#expect(target, { ...moment, at: begun?.at ?? moment.at }, null);
       for (const [box, offset] of from) from.set(box, box === page ? [left, top] : (restOf(box) ?? offset));
     }
-    this.#expect(target, this.#current?.moment ?? steps.momentBefore(null), null);
-    passWheelToParent(turnedAt);
+    this.expect(target, null, turnedAt);
   }
 
   /**

@@ -50,8 +50,8 @@ export function learnSecrets({ origin }, secrets) {
   const others = (knownSecrets.get(origin) ?? []).filter(
     (known) => !secrets.some((secret) => secret.startsWith(known)),
   );
+  if (!knownSecrets.has(origin)) chrome.storage.session.set({ originsWithSecrets: [...knownSecrets.keys(), origin] });
   knownSecrets.set(origin, [...secrets, ...others].slice(0, MOST_SECRETS));
-  chrome.storage.session.set({ originsWithSecrets: [...knownSecrets.keys()] });
 }
 
 export function forgetSecrets() {
