@@ -27,6 +27,7 @@ from dualvcr_replay.sample.page import Candidate, Page
 SHORTLIST_LOGITS = "shortlist-logits"
 
 _EXAMPLES_IN_MEMORY = 64
+_PAGES_IN_MEMORY = 128
 
 Precomputation = Callable[[ParsedSample, Label], Mapping[str, Tensor]]
 """Computes what a stage needs of a step that training does not change."""
@@ -53,8 +54,7 @@ class TrainingExample:
     @cached_property
     def parsed(self) -> ParsedSample:
         step = self._step
-        candidates = [Candidate(id_, tag, box and Box(*box), named) for id_, tag, box, named in step["candidates"]]
-        sample = Sample(step["task"], tuple(step["history"]), Page(step["html"], candidates))
+        sample = Sample(step["task"], tuple(step["history"]), _page(step["html"], json.dumps(step["candidates"])))
         return ParsedSample(sample, isolated=self._isolated)
 
     @cached_property
@@ -148,6 +148,13 @@ class ExampleFolder:
 def outlook_called_for(label: Label) -> str:
     """The one of `OUTLOOKS` that is right for a step."""
     return "action" if label.needs_element else "done" if label.op == DONE else "another_page"
+
+
+@lru_cache(_PAGES_IN_MEMORY)
+def _page(html: str, candidates: str) -> Page:
+    """Parse a page once for all the steps that share it. Parsing takes far longer than drawing an input."""
+    records = json.loads(candidates)
+    return Page(html, (Candidate(id_, tag, box and Box(*box), named) for id_, tag, box, named in records))
 
 
 def _write(path: Path, value: object) -> None:
