@@ -29,14 +29,14 @@ def test_steps_laid_end_to_end_agree_with_transformers_own_bert_within_1e_4(lite
     steps = [ParsedSample(sample(task, *LINKS[:size])) for task, size in (("Buy a hat", 4), ("Look at shoes now", 2))]
     sequences, network = [lite.ranker.inputs.sequence(each, None, each.elements) for each in steps], lite.ranker.network
     with torch.no_grad():
-        for sequence, logits in zip(sequences, network(sequences), strict=True):
+        for sequence, logits in zip(sequences, network(sequences).candidates, strict=True):
             passages, is_first = torch.tensor(sequence.passages), torch.tensor(sequence.positions) == 0
             row, column = passages[:, None], passages[None]
             sees = (row == column) | (row == 0) | (column == 0) | (is_first[:, None] & is_first[None])
             mask = torch.where(sees, 0, -torch.inf)[None, None]
             states = network.backbone.bert.encoder(network._embedded([sequence])[None], mask).last_hidden_state[0]
             plain = network.backbone.classifier(network.backbone.bert.pooler(states[is_first][1:, None]))[:, 0]
-            torch.testing.assert_close(logits.candidates, plain, atol=1e-4, rtol=0)
+            torch.testing.assert_close(logits[logits.isfinite()], plain, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("task", ["Buy a hat", "Buy a hat " * 200], ids=["short", "long"])
@@ -58,8 +58,8 @@ def test_with_vision_it_can_learn_from_the_picture_and_is_unchanged_until_then(l
         parsed, parsed.elements
     )
     ranker = StageBuilder(seeing, "cpu", 0, for_training=True).ranker()
-    (logits,) = ranker.network([ranker.inputs.sequence(parsed, ranker.image_features(parsed), parsed.elements)])
-    logits.candidates[0].backward()
+    logits = ranker.network([ranker.inputs.sequence(parsed, ranker.image_features(parsed), parsed.elements)])
+    logits.candidates[0, 0].backward()
     assert ranker.network.new_parts["projection"][2].weight.grad.any()
 
 

@@ -76,6 +76,12 @@ def test_the_checkpoint_predicts_what_it_did():
     assert_predicts_as_stored(model, TASKS, RELEASE / "checkpoint-predictions.json")
 
 
+def test_a_checkpoint_of_format_2_predicts_what_it_did():
+    folder = RELEASE.with_name("release-6b829a9")
+    model = dualvcr.load_model(str(folder / "checkpoint"), device="cpu", settings={"precision": "float32"})
+    assert_predicts_as_stored(model, folder / "tasks.json", folder / "checkpoint-predictions.json")
+
+
 def test_training_goes_on_from_the_checkpoint_and_keeps_the_stages_that_it_skips(tmp_path):
     only_the_reader = "--set=shortlist.training.epochs=0", "--set=ranker.training.epochs=0"
     command.output_of("train", TASKS, "--preset", RELEASE / "checkpoint", "--out", tmp_path / "next", *only_the_reader)

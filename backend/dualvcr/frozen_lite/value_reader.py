@@ -95,7 +95,10 @@ class LearnedValueReader:
         network = ValueReaderNetwork(extractor.names, extractor.encoder.width)
         return cls(loader.small_network(network, "predictor"), extractor)
 
-    def action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
+    def actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action | None]:
+        return [self._action_on(parsed, element) for element in elements]
+
+    def _action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
         action = self._on_field(parsed, element) if element.is_field else Action(element.id, CLICK)
         return Action(element.id, self._gesture_on(parsed, element)) if action and action.op == CLICK else action
 

@@ -11,9 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 if TYPE_CHECKING:
     from dualvcr.models.settings import Confidence
 
-_ENDS_FROM = 0.4
-"""From this chance on, ending the task is suggested, unless an element has a better one."""
-
 
 class Outlook(NamedTuple):
     """The chances of what a step calls for."""
@@ -44,8 +41,12 @@ def softmax(logits: ArrayLike) -> NDArray[np.float64]:
     return odds / np.sum(odds)
 
 
-def is_done(outlook: Outlook, best_chance: float) -> bool:
-    return outlook.done >= max(_ENDS_FROM, best_chance)
+def is_done(outlook: Outlook, best_score: float, confidence: Confidence) -> bool:
+    return outlook.done >= max(confidence.done_from, best_score)
+
+
+def nothing_fits(outlook: Outlook, confidence: Confidence) -> bool:
+    return outlook.another_page >= min(confidence.nothing_fits_from, max(outlook))
 
 
 def weighted(logits: Sequence[float], confidence: Confidence) -> float:

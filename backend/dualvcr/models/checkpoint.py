@@ -19,12 +19,20 @@ from dualvcr_replay.errors import UserError, first_problem
 CONFIG_FILE = "config.json"
 FORMAT_VERSION = 2
 
+_TOKEN_VECTORS_FILE = "token-vectors.safetensors"
 _TASKS_FILE = "trained-on.json"
 _TASK_KEYS = TypeAdapter(frozenset[str])
 
 _SHAPING_SETTINGS: dict[Stage, tuple[str, ...]] = {
     "shortlist": ("embedder",),
-    "ranker": ("ranker.neighbours", "ranker.adapter_rank", "ranker.vision", "ranker.backbone", "vision.backbone"),
+    "ranker": (
+        "ranker.neighbours",
+        "ranker.adapter_rank",
+        "ranker.layers",
+        "ranker.vision",
+        "ranker.backbone",
+        "vision.backbone",
+    ),
     "predictor": ("predictor.whole_image", "vision.backbone", "embedder", "chat.local", "chat.adapter_rank"),
 }
 """The settings that decide which weights a stage has, and of what shape."""
@@ -48,6 +56,7 @@ class _Config(BaseModel):
     is_calibrated: bool
     revisions: dict[str, str]
     features: FeatureNames | None
+    has_token_vectors: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class Checkpoint:
     """A key for each task that the weights have learned from, so that replay can tell."""
     trained_with: Settings | None = None
     """The settings before any change, if there was one."""
+    token_vectors: Path | None = None
+    """The file of the static embeddings that encode a page's names. Without one, the embedder itself does."""
 
     @property
     def is_frozen_lite(self) -> bool:
@@ -125,7 +136,15 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     except (OSError, ValueError, RecursionError) as error:
         raise UserError(f"{folder}: not a finished checkpoint, as it has no readable {CONFIG_FILE}") from error
     weights = {stage: folder / stage for stage in config.trained if config.settings.network_of(stage)}
-    return Checkpoint(config.settings, weights, config.revisions, config.features, config.is_calibrated, trained_on)
+    return Checkpoint(
+        config.settings,
+        weights,
+        config.revisions,
+        config.features,
+        config.is_calibrated,
+        trained_on,
+        token_vectors=folder / _TOKEN_VECTORS_FILE if config.has_token_vectors else None,
+    )
 
 
 def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
@@ -139,6 +158,8 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
             (folder / stage).mkdir(exist_ok=True)
             for file in filter(Path.is_file, source.iterdir()):
                 shutil.copyfile(file, folder / stage / file.name)  # The copy gets the usual permissions.
+    if checkpoint.token_vectors not in (None, folder / _TOKEN_VECTORS_FILE):
+        shutil.copyfile(str(checkpoint.token_vectors), folder / _TOKEN_VECTORS_FILE)
 
     write_atomically(folder / _TASKS_FILE, json.dumps(sorted(checkpoint.trained_on)) + "\n")
     settings = checkpoint.settings
@@ -149,6 +170,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
         is_calibrated=checkpoint.is_calibrated,
         revisions=dict(checkpoint.revisions),
         features=checkpoint.features,
+        has_token_vectors=checkpoint.token_vectors is not None,
     )
     write_atomically(folder / CONFIG_FILE, config.model_dump_json(indent=2, exclude=_unused(settings)) + "\n")
 

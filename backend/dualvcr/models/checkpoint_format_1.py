@@ -37,7 +37,9 @@ def upgraded_config(content: object, folder: Path) -> dict[str, Any]:
         settings[stage] = of_kind(stage, str(settings[stage].get("kind")), settings[stage])
 
     # Training on too few steps to calibrate kept the calibration that it started from.
-    is_inherited = settings["confidence"] == implied["confidence"] and (folder / "training.json").exists()
+    is_inherited = (
+        config.settings.confidence == Confidence(**implied["confidence"]) and (folder / "training.json").exists()
+    )
     has_small_networks = settings["shortlist"]["kind"] == "learned" or settings["predictor"]["kind"] == "reader"
     return {
         "format_version": 1,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualvcr.models.chances import OUTLOOKS, chances_of, is_done, outlook_of, weighted
+from dualvcr.models.chances import OUTLOOKS, chances_of, is_done, nothing_fits, outlook_of, weighted
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
@@ -133,8 +133,9 @@ class Pipeline:
         action, suggestions, outlook = decision.action, tuple(decision.suggestions), step.outlook
         # A chat model makes up its own mind about the end.
         may_end = step.parsed.sample.actions == "all" and not self.settings.uses_chat
-        sure_from = self.settings.confidence.sure_from
-        if may_end and is_done(outlook, suggestions[0].score if suggestions else 0):
+        confidence = self.settings.confidence
+        sure_from = confidence.sure_from
+        if may_end and is_done(outlook, suggestions[0].score if suggestions else 0, confidence):
             action = Action(None, DONE, score=outlook.done)
             sure_from = max(sure_from, _SURE_ENDING)
             suggestions = (action, *suggestions[: SUGGESTIONS - 1])
@@ -146,7 +147,7 @@ class Pipeline:
             is_sure=not suggestions or suggestions[0].score >= sure_from,
             failure=decision.failure,
             usage=decision.usage,
-            nothing_fits=outlook.another_page == max(outlook) and not self.settings.uses_chat,
+            nothing_fits=nothing_fits(outlook, confidence) and not self.settings.uses_chat,
         )
 
     @property

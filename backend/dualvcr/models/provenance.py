@@ -30,8 +30,11 @@ def model_details(name: str, model: Model) -> dict[str, object]:
 
 
 def hash_of_weights(checkpoint: Checkpoint) -> dict[str, str]:
-    """By stage."""
-    return {stage: _hash(folder.glob("*.safetensors")) for stage, folder in checkpoint.weights.items()}
+    """Return a hash of each stage's weights, and of the static embeddings if there are any."""
+    hashes: dict[str, str] = {
+        stage: _hash(folder.glob("*.safetensors")) for stage, folder in checkpoint.weights.items()
+    }
+    return hashes | ({"token_vectors": _hash([checkpoint.token_vectors])} if checkpoint.token_vectors else {})
 
 
 def versions() -> dict[str, str]:

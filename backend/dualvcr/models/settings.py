@@ -77,6 +77,8 @@ class NeuralRankerSettings(Section):
     backbone: str = "microsoft/deberta-v3-base"
     listwise: bool = False
     """Read all the shortlist's candidates in one pass, as `lite` does, instead of each by itself."""
+    layers: int = Field(0, ge=0)
+    """A listwise ranker keeps only so many of its backbone's first layers. 0 keeps all."""
     text: Literal["mindact", "plain"] = "mindact"
     history: int = Field(3, ge=0)
     query_first: bool = True
@@ -240,6 +242,10 @@ class Confidence(Section):
     outlook_biases: tuple[float, float, float] = (0.0, 0.0, 0.0)
     sure_from: float = Field(0.0, ge=0, le=1)
     """Below this score the model says that it is not sure."""
+    done_from: float = Field(0.4, ge=0, le=1)
+    """From this probability on, DONE is suggested, unless an element has a higher one."""
+    nothing_fits_from: float = Field(1.0, ge=0, le=1)
+    """From this probability of another page on, nothing fits, as it also does wherever that outlook is likeliest."""
 
 
 AnyShortlist = SkippedStage | LexicalShortlistSettings | LearnedShortlistSettings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Protocol
 
 from dualvcr.models.page.elements import Element
@@ -18,8 +18,8 @@ _MOST_MERGED = 50
 
 
 class ValueReader(Protocol):
-    def action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
-        """What to do with the element, or None to leave that to the rules."""
+    def actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action | None]:
+        """Return what to do with each element, or None to leave that to the rules."""
         ...
 
 
@@ -34,17 +34,21 @@ class BestRankedPredictor:
 
     def suggestions(self, step: RankedStep) -> list[Action]:
         """The best actions. Elements that do the same thing make one, with the sum of their chances."""
-        actions = []
-        ceiling = 1.0  # Merging must not put a later suggestion's score above an earlier one's.
-        for group in _best_groups(step):
-            ceiling = min(ceiling, sum(step.top[element] for element in group))
-            element = max(group, key=_is_field_itself)
-            actions.append(replace(self.action_on(step.parsed, element), score=ceiling))
-        return actions
+        groups = _best_groups(step)
+        actions = self._actions_on(step.parsed, [max(group, key=_is_field_itself) for group in groups])
+        # Merging must not put a later suggestion's score above an earlier one's.
+        scores = accumulate((min(sum(step.top[element] for element in group), 1.0) for group in groups), min)
+        return [replace(action, score=score) for action, score in zip(actions, scores, strict=True)]
 
     def action_on(self, parsed: ParsedSample, element: Element) -> Action:
-        read = self._reader.action_on(parsed, element) if self._reader else None
-        return _enter_after_typing(read or _usual_action(parsed, element), parsed, element)
+        return self._actions_on(parsed, [element])[0]
+
+    def _actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action]:
+        read = self._reader.actions_on(parsed, elements) if self._reader else [None] * len(elements)
+        return [
+            _enter_after_typing(action or _usual_action(parsed, element), parsed, element)
+            for action, element in zip(read, elements, strict=True)
+        ]
 
 
 def decision_for(action: Action, step: RankedStep) -> Decision:

@@ -112,8 +112,11 @@ class ExampleFolder:
     def __iter__(self) -> Iterator[TrainingExample]:
         return map(self.example, range(self.size))
 
+    def __contains__(self, key: str) -> bool:
+        return self._file(key).exists()
+
     def missing(self) -> set[str]:
-        return {key for key in self._keys if not self._file(key).exists()}
+        return {key for key in self._keys if key not in self}
 
     def put(self, key: str, sample: Sample, label: Label, precomputations: Iterable[Precomputation]) -> None:
         parsed = ParsedSample(sample, isolated=self._isolated)

@@ -160,15 +160,17 @@ class OnePassRanking:
         return _Contest(sequence, [logits[element] for element in elements], targets, example.outlook)
 
     def loss(self, network: nn.Module, batch: Sequence[_Contest]) -> Tensor:
-        weights, losses = self.confidence, []
-        for (logits, outlook), contest in zip(network([each.sequence for each in batch]), batch, strict=True):
-            scores = (
-                weights.shortlist_weight * logits.new_tensor(contest.shortlist_logits) + weights.ranker_weight * logits
-            )
-            # With no target it is zero, but distributed training expects every gradient.
-            missed = -scores.log_softmax(dim=0)[contest.targets].logsumexp(dim=0) if contest.targets else 0 * scores[0]
-            losses.append(missed - outlook.log_softmax(dim=0)[contest.outlook])
-        return torch.stack(losses).mean()
+        logits, outlooks = network([contest.sequence for contest in batch])
+        first, is_target = torch.zeros(logits.shape), torch.zeros(logits.shape, dtype=torch.bool)
+        for row, contest in enumerate(batch):
+            first[row, : len(contest.shortlist_logits)] = torch.tensor(contest.shortlist_logits)
+            # Where every candidate counts as right, the loss is zero.
+            is_target[row, contest.targets or slice(None)] = True
+        scores = self.confidence.shortlist_weight * first.to(logits) + self.confidence.ranker_weight * logits
+        of_targets = scores.masked_fill(~is_target.to(logits.device), -torch.inf).logsumexp(dim=1)
+        called_for = torch.tensor([contest.outlook for contest in batch], device=logits.device)
+        loss: Tensor = (scores.logsumexp(dim=1) - of_targets).mean() + functional.cross_entropy(outlooks, called_for)
+        return loss
 
 
 class _AnsweredQuestion(NamedTuple):

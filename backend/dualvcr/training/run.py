@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -24,6 +24,7 @@ from dualvcr.training.split import Split, learned_cases, split_episodes
 from dualvcr.training.stages import TrainableStages
 from dualvcr.training.trainer import StageTrainer, TrainingContext
 from dualvcr_replay.atomic import write_atomically
+from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.scoring.metrics import Report
@@ -69,8 +70,7 @@ def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> Report 
         _claim(plan.out, work, record | {"start": model_fingerprint(plan.start)})
         stages = _load_stages(plan, str(accelerator.device), work)
 
-    folder = (plan.examples or work) / f"steps-{stages.precomputation_key}"
-    examples = ExampleFolder(folder, split.keys, work / "negatives", isolated=plan.start.settings.isolated)
+    examples = _example_folder(plan, stages, split.keys)
     say_once = say if accelerator.is_main_process else lambda _: None
     context = TrainingContext(accelerator, examples, work, plan.seed, bar, say_once)
     say_once(
@@ -119,6 +119,28 @@ def trained_once(plan: TrainingPlan, bar: Progress, say: Say, split: Split | Non
         say(f"Training {folder.name}")
         _train(replace(plan, out=folder), split, bar, say)
     return read_checkpoint(folder)
+
+
+def prepare_examples(plan: TrainingPlan) -> Split:
+    """Store the plan's examples in `plan.examples`, in a single pass over the episodes, and return its split.
+
+    Several processes can each prepare a share of the episodes, for one `trained_once` on their joined splits.
+    """
+    stages = TrainableStages(plan.start, "cpu", plan.seed)
+    examples = _example_folder(plan, stages, ())
+
+    def store(key: str, case: Case) -> None:
+        if key not in examples:
+            examples.put(key, case.sample, case.label, stages.precomputations.values())
+
+    episodes, with_outlook = plan.episodes(), plan.start.has_outlook
+    return split_episodes(episodes, plan.validation, plan.seed, with_outlook=with_outlook, on_step=store)
+
+
+def _example_folder(plan: TrainingPlan, stages: TrainableStages, keys: Sequence[str]) -> ExampleFolder:
+    work = plan.out / _WORK_FOLDER
+    folder = (plan.examples or work) / f"steps-{stages.precomputation_key}"
+    return ExampleFolder(folder, keys, work / "negatives", isolated=plan.start.settings.isolated)
 
 
 def _accelerator(plan: TrainingPlan) -> Accelerator:
@@ -185,4 +207,11 @@ def _save_weights(plan: TrainingPlan, stages: TrainableStages, trained: set[Stag
             stage.network.save(plan.out / stage.name)
     ranks_as_before = trained <= {"predictor"}
     is_calibrated = plan.start.is_calibrated and ranks_as_before
-    return Checkpoint(plan.start.settings, weights, stages.revisions, stages.feature_names, is_calibrated)
+    return Checkpoint(
+        plan.start.settings,
+        weights,
+        stages.revisions,
+        stages.feature_names,
+        is_calibrated,
+        token_vectors=plan.start.token_vectors,
+    )

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr.training.fingerprints import case_fingerprint, task_key
+from dualvcr.training.fingerprints import case_fingerprint, key_of, task_key
 from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.episode.operations import DONE
@@ -30,6 +30,17 @@ class Split:
     task_keys: frozenset[str]
     """Of the tasks that there is something to learn from."""
 
+    @classmethod
+    def joined(cls, splits: Sequence[Split]) -> Split:
+        """Return the split of several sets of episodes together."""
+        return cls(
+            held_out=frozenset().union(*(split.held_out for split in splits)),
+            keys=tuple(key for split in splits for key in split.keys),
+            skipped=sum(split.skipped for split in splits),
+            fingerprint=key_of([split.fingerprint for split in splits]),
+            task_keys=frozenset().union(*(split.task_keys for split in splits)),
+        )
+
     @property
     def steps(self) -> int:
         return len(self.keys)
@@ -46,8 +57,18 @@ def learned_cases(episode: Episode, *, with_outlook: bool) -> Iterator[Case]:
     return (case for case in every if case.step.is_in_mind2web or case.label.op in _OFF_THE_PAGE)
 
 
-def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int, *, with_outlook: bool = False) -> Split:
-    """Hold out this share of the episodes, and at least one. With no share given, a small data set is used whole."""
+def split_episodes(
+    episodes: Iterable[Episode],
+    share: float | None,
+    seed: int,
+    *,
+    with_outlook: bool = False,
+    on_step: Callable[[str, Case], None] = lambda _key, _case: None,
+) -> Split:
+    """Hold out this share of the episodes, and at least one. With no share given, a small data set is used whole.
+
+    `on_step` is called with each step that has a target, and its key.
+    """
     digest, usable, skipped = hashlib.sha256(), defaultdict[str, list[str]](list), Counter[str]()
     task_keys = {}
     for episode in episodes:
@@ -57,6 +78,7 @@ def split_episodes(episodes: Iterable[Episode], share: float | None, seed: int, 
             digest.update(fingerprint)
             if case.has_target:
                 usable[episode.id].append(fingerprint.hex())
+                on_step(fingerprint.hex(), case)
             else:
                 skipped[episode.id] += 1
 

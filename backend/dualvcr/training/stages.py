@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from types import ModuleType
 
@@ -19,6 +20,7 @@ from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.lite.features.tensors import StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.provenance import hash_of_weights
 from dualvcr.models.settings import (
     ChatPredictorSettings,
     ChoiceSettings,
@@ -81,6 +83,7 @@ class TrainableStages:
             settings.isolated,
             settings.embedder,
             self.revisions.get(settings.embedder),
+            hash_of_weights(replace(self._start, weights={})),
             pictures or None,
         )
 

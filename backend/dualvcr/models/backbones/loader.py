@@ -20,6 +20,7 @@ from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.backbones.soft_prompts import SoftPromptModel
 from dualvcr.models.backbones.stage_network import StageNetwork, stored_weights
+from dualvcr.models.backbones.static_encoder import StaticEncoder, read_token_vectors
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
@@ -103,6 +104,12 @@ class NetworkLoader:
         precision = self.precision if self.device.type == "cpu" else torch.float32
         backbone = pretrained.model(AutoModel, may_lack=("pooler.",), dtype=precision)
         return SentenceEncoder(backbone.to(self.device), pretrained.tokenizer())
+
+    @cached_property
+    def static_encoder(self) -> StaticEncoder | None:
+        """The checkpoint's static embeddings, if it has any. They share the sentence encoder's tokens and space."""
+        file = self.checkpoint.token_vectors
+        return file and StaticEncoder(read_token_vectors(file), self.sentence_encoder.tokenizer)
 
     @cached_property
     def _image_width(self) -> int:

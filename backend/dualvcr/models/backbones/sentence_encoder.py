@@ -29,7 +29,7 @@ class SentenceEncoder:
         if backbone.config.model_type != "bert":
             raise UserError(f"the embedder must be a BERT, such as MiniLM, and {backbone.name_or_path} is not")
         self._backbone = backbone.requires_grad_(False)
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._cache = OrderedDict[str, Tensor]()
         self.width: int = backbone.config.hidden_size
         self.spans = lru_cache(_CACHED_TASKS)(self._spans)
@@ -38,7 +38,8 @@ class SentenceEncoder:
         """A vector for each short text."""
         distinct = [text for text in dict.fromkeys(texts) if text]
         new = [text for text in distinct if text not in self._cache]
-        self._cache.update(zip(new, self._mean_vectors(self._tokenized(new, _PHRASE_TOKENS)), strict=True))
+        tokens = [encoding.ids[1:-1] for encoding in self._tokenized(new, _PHRASE_TOKENS)]
+        self._cache.update(zip(new, self.token_phrases(tokens), strict=True))
         nothing = torch.zeros(self.width)
         rows = [self._cache.get(text, nothing) for text in texts]
         for text in distinct:
@@ -50,28 +51,29 @@ class SentenceEncoder:
     def _spans(self, text: str, spans: tuple[tuple[int, int], ...]) -> Tensor:
         """A vector for each span of the text, in its context, and a last one for the whole."""
         (encoding,) = self._tokenized([text], _TASK_TOKENS)
-        (states,) = self._token_states([encoding])
+        (states,) = self._token_states([encoding.ids])
         offsets, bounds = torch.tensor(encoding.offsets), torch.tensor([*spans, (0, len(text))])
         is_in_span = (offsets[:, 0] < bounds[:, 1:]) & (offsets[:, 1] > bounds[:, :1])
         return functional.normalize(is_in_span.float() @ states, dim=-1)
 
-    def _mean_vectors(self, encodings: Sequence[Encoding]) -> list[Tensor]:
-        by_length = sorted(range(len(encodings)), key=lambda place: len(encodings[place]))
+    def token_phrases(self, phrases: Sequence[Sequence[int]]) -> list[Tensor]:
+        """Return a vector for each phrase, which is given as token ids without the special tokens."""
+        start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        by_length = sorted(range(len(phrases)), key=lambda place: len(phrases[place]))
         vectors: dict[int, Tensor] = {}
-        for start in range(0, len(by_length), _PHRASES_AT_ONCE):
-            batch = by_length[start : start + _PHRASES_AT_ONCE]
-            states = self._token_states([encodings[place] for place in batch])
+        for first in range(0, len(by_length), _PHRASES_AT_ONCE):
+            batch = by_length[first : first + _PHRASES_AT_ONCE]
+            states = self._token_states([[start, *phrases[place], end] for place in batch])
             normalised = functional.normalize(torch.stack([each.sum(dim=0) for each in states]), dim=-1)
             for place, vector in zip(batch, normalised, strict=True):
                 vectors[place] = vector.clone()  # A view in the cache would keep its whole batch alive.
-        return [vectors[place] for place in range(len(encodings))]
+        return [vectors[place] for place in range(len(phrases))]
 
     def _tokenized(self, texts: list[str], limit: int) -> list[Encoding]:
         if not texts:
             return []
-        batch = self._tokenizer(texts, truncation=True, max_length=limit, split_special_tokens=True)
+        batch = self.tokenizer(texts, truncation=True, max_length=limit, split_special_tokens=True)
         return list(batch.encodings or ())
 
-    def _token_states(self, encodings: Sequence[Encoding]) -> Sequence[Tensor]:
-        states = packed_states(self._backbone, [each.ids for each in encodings])
-        return torch.split(states.float().cpu(), list(map(len, encodings)))
+    def _token_states(self, texts: Sequence[Sequence[int]]) -> Sequence[Tensor]:
+        return torch.split(packed_states(self._backbone, texts).float().cpu(), list(map(len, texts)))

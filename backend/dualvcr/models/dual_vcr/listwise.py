@@ -30,12 +30,15 @@ if TYPE_CHECKING:
     from dualvcr.models.settings import NeuralRankerSettings
 
 _MOST_AT_ONCE = 16
+_PADDING = -1
 _HEAD = ("classifier", "bert.pooler.")
 
 
 class ListLogits(NamedTuple):
     candidates: Tensor
+    """By (step, candidate), padded with minus infinity."""
     outlook: Tensor
+    """By (step, outlook)."""
 
 
 class ListwiseEncoder(SoftPromptModel):
@@ -55,23 +58,44 @@ class ListwiseEncoder(SoftPromptModel):
         for parameter in self.new_parts.parameters():
             nn.init.zeros_(parameter)
 
-    def forward(self, steps: Sequence[StepSequence]) -> list[ListLogits]:
-        """The steps are laid end to end, so that no work goes to padding."""
+    def forward(self, steps: Sequence[StepSequence]) -> ListLogits:
+        """Score the candidates of each step. Steps are laid end to end, and only attention works on padding."""
         model: Any = self.backbone
-        states, layouts = self._embedded(steps), [_Layout.of(step, model.device) for step in steps]
+        states, layout = self._embedded(steps), self._layout(steps)
         *layers, last_layer = model.bert.encoder.layer
         for layer in layers:
-            states = _through(layer, states, layouts, only_summaries=False)
-        summaries = _through(last_layer, states, layouts, only_summaries=True)
+            attended = _attended(layer, layer.attention.self.query(states)[layout.tokens], states, layout.sees, layout)
+            states = layer.feed_forward_chunk(layer.attention.output(attended.flatten(0, 1)[layout.unpadded], states))
+        # The last layer need not finish the tokens that nothing reads.
+        summaries = states[layout.summaries]
+        attended = _attended(
+            last_layer, last_layer.attention.self.query(summaries), states, layout.summaries_see, layout
+        )
+        summaries = last_layer.feed_forward_chunk(last_layer.attention.output(attended, summaries))
 
-        logits = []
-        for step in summaries.split([len(layout.summaries) for layout in layouts]):
-            scores = model.classifier(model.bert.pooler(step[1:, None]))[:, 0]
-            favourite = scores.detach().softmax(dim=0) @ step[1:]
-            logits.append(
-                ListLogits(scores.float(), self.new_parts["outlook"](torch.cat([step[0], favourite])).float())
-            )
-        return logits
+        query, candidates = summaries[:, 0], summaries[:, 1:]
+        scores = model.classifier(model.bert.pooler(candidates.flatten(0, 1)[:, None])).view(len(steps), -1)
+        scores = scores.masked_fill(~layout.is_candidate, -torch.inf)
+        favourite = (scores.detach().softmax(dim=1)[:, None] @ candidates)[:, 0]
+        return ListLogits(scores.float(), self.new_parts["outlook"](torch.cat([query, favourite], dim=1)).float())
+
+    def _layout(self, steps: Sequence[StepSequence]) -> _Layout:
+        passages = self.padded([step.passages for step in steps], _PADDING)
+        is_token, is_query = passages != _PADDING, passages == 0
+        is_summary = self.padded([step.positions for step in steps], _PADDING) == 0
+        sees = (passages[:, :, None] == passages[:, None]) | (is_summary[:, :, None] & is_summary[:, None])
+        sees = (sees | is_query[:, :, None] | is_query[:, None]) & is_token[:, None]
+        tokens = is_token.flatten().cumsum(dim=0).view_as(is_token) - 1
+        starts = [[place for place, position in enumerate(step.positions) if position == 0] for step in steps]
+        summaries = self.padded(starts, 0)
+        return _Layout(
+            tokens=tokens,
+            unpadded=is_token.flatten().nonzero()[:, 0],
+            sees=sees,
+            summaries=tokens.gather(1, summaries),
+            summaries_see=sees.take_along_dim(summaries[..., None], dim=1),
+            is_candidate=summaries[:, 1:] > 0,
+        )
 
     def _embedded(self, steps: Sequence[StepSequence]) -> Tensor:
         def joined(name: str) -> list[int]:
@@ -92,38 +116,29 @@ class ListwiseEncoder(SoftPromptModel):
 
 
 class _Layout(NamedTuple):
-    """How the tokens of one step attend to each other."""
+    """Where the tokens of a batch lie among the unpadded states, and which attend to which."""
 
+    tokens: Tensor
+    """The row of the states for each (step, token). Padding repeats the step's last."""
+    unpadded: Tensor
+    """The inverse: for each row of the states, its place among the flattened (step, token)."""
     sees: Tensor
-    """By (token, token)."""
+    """The attention mask, by (step, token, token)."""
     summaries: Tensor
-    """The places of the first token, and of each candidate's first."""
-
-    @classmethod
-    def of(cls, step: StepSequence, device: torch.device) -> _Layout:
-        passages, is_summary = torch.tensor(step.passages), torch.tensor(step.positions) == 0
-        is_query = passages == 0
-        sees = (passages[:, None] == passages) | is_query[:, None] | is_query | (is_summary[:, None] & is_summary)
-        return cls(sees.to(device), is_summary.nonzero()[:, 0].to(device))
+    """By step, the rows of its first token and of each candidate's first."""
+    summaries_see: Tensor
+    is_candidate: Tensor
+    """False where a step has fewer candidates than the batch's longest list."""
 
 
-def _through(layer: Any, states: Tensor, layouts: Sequence[_Layout], *, only_summaries: bool) -> Tensor:
-    """One layer of BERT. The last need not finish the tokens that nothing reads."""
-    attention, lengths = layer.attention.self, [len(layout.sees) for layout in layouts]
-    keys, values = attention.key(states).split(lengths), attention.value(states).split(lengths)
-    masks = [layout.sees[layout.summaries] if only_summaries else layout.sees for layout in layouts]
-    if only_summaries:
-        states = torch.cat(
-            [step[layout.summaries] for step, layout in zip(states.split(lengths), layouts, strict=True)]
-        )
-    attended = []
-    for *step, mask in zip(attention.query(states).split(list(map(len, masks))), keys, values, masks, strict=True):
-        query, key, value = (
-            each.unflatten(1, (attention.num_attention_heads, -1)).transpose(0, 1)[None] for each in step
-        )
-        attended.append(functional.scaled_dot_product_attention(query, key, value, mask)[0].transpose(0, 1).flatten(1))
-    finished: Tensor = layer.feed_forward_chunk(layer.attention.output(torch.cat(attended), states))
-    return finished
+def _attended(layer: Any, queries: Tensor, states: Tensor, mask: Tensor, layout: _Layout) -> Tensor:
+    """Run a BERT layer's attention for these queries, which are by (step, query, dimension), as is the result."""
+    attention = layer.attention.self
+    query, key, value = (
+        projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for projected in (queries, attention.key(states)[layout.tokens], attention.value(states)[layout.tokens])
+    )
+    return functional.scaled_dot_product_attention(query, key, value, mask[:, None]).transpose(1, 2).flatten(2)
 
 
 @dataclass(frozen=True)
@@ -142,6 +157,9 @@ class ListwiseRanker:
             backbone = pretrained.model(
                 AutoModelForSequenceClassification, may_lack=_HEAD if gets_its_head_later else (), num_labels=1
             )
+            if settings.layers:
+                encoder: Any = backbone.base_model.encoder
+                del encoder.layer[settings.layers :]
             if settings.adapter_rank:
                 add_adapters(backbone, settings.adapter_rank, alpha=settings.adapter_rank, trained_whole=_HEAD)
             network = ListwiseEncoder(backbone, pretrained.tokenizer())
@@ -156,9 +174,9 @@ class ListwiseRanker:
         """More candidates than one pass can take, as without a shortlist, are read in groups."""
         image_features = self.image_features(parsed, set(elements))
         groups = (elements[start : start + _MOST_AT_ONCE] for start in range(0, len(elements), _MOST_AT_ONCE))
-        passes = [self.network([self.inputs.sequence(parsed, image_features, group)])[0] for group in groups]
+        passes = [self.network([self.inputs.sequence(parsed, image_features, group)]) for group in groups]
         best = max(passes, key=lambda each: float(each.candidates.max()))
-        return Judgement([logit for each in passes for logit in each.candidates.tolist()], best.outlook.tolist())
+        return Judgement([logit for each in passes for logit in each.candidates[0].tolist()], best.outlook[0].tolist())
 
     def image_features(self, parsed: ParsedSample, only: set[Element] | None = None) -> Tensor | None:
         """The frozen image features of a page, a row for each element. Those not in `only` may be left at zero."""

@@ -11,7 +11,7 @@ from dualvcr.models.lite.value_reader import LearnedValueReader, ValueReaderNetw
 class SmallNetworks:
     def __init__(self, loader: NetworkLoader) -> None:
         self._loader = loader
-        self.extractor = FeatureExtractor(loader.sentence_encoder, loader.checkpoint.features)
+        self.extractor = FeatureExtractor(loader.sentence_encoder, loader.static_encoder, loader.checkpoint.features)
 
     def shortlist(self) -> LearnedShortlist:
         network = ShortlistNetwork(self.extractor.names, self.extractor.encoder.width)

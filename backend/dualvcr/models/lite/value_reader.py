@@ -51,6 +51,8 @@ class ValueReaderNetwork(StageNetwork):
     def forward(self, targets: Sequence[StepFeatures]) -> list[ReaderLogits]:
         """The logits for each element, given as a step with that one element."""
         elements, words = zip(*(self._inputs(each.like(self.whole.weight)) for each in targets), strict=True)
+        # cuDNN has no backward pass in evaluation mode, and this GRU has no dropout for the mode to change.
+        self.words.train(torch.is_grad_enabled())
         states, _ = self.words(nn.utils.rnn.pack_sequence(list(words), enforce_sorted=False))
         return list(map(self._logits, elements, nn.utils.rnn.unpack_sequence(states)))
 
@@ -77,11 +79,15 @@ class LearnedValueReader:
     extractor: FeatureExtractor
 
     @torch.no_grad()
-    def action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
+    def actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action | None]:
+        """Read the elements in one batch. One that got no features gets no action."""
         step = self.extractor.extract(parsed)
-        if element not in step.rows:
-            return None
-        (logits,) = self.network([step.features.of_element(step.rows[element])])
+        featured = [element for element in elements if element in step.rows]
+        batch = self.network([step.features.of_element(step.rows[element]) for element in featured]) if featured else []
+        logits = dict(zip(featured, batch, strict=True))
+        return [self._action(parsed, step, each, logits[each]) if each in logits else None for each in elements]
+
+    def _action(self, parsed: ParsedSample, step: ExtractedStep, element: Element, logits: ReaderLogits) -> Action:
         spans = _likeliest_spans(logits.spans, step)
         if element.is_dropdown:
             return Action(element.id, SELECT, best_option(parsed, element, next(spans), self.extractor.encoder))

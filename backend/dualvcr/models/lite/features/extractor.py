@@ -10,6 +10,7 @@ import torch
 from torch.nn import functional
 
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
+from dualvcr.models.backbones.static_encoder import StaticEncoder
 from dualvcr.models.checkpoint import FeatureNames
 from dualvcr.models.lite.features.elements import ElementColumns
 from dualvcr.models.lite.features.matches import literal_matches
@@ -40,11 +41,11 @@ class ExtractedStep:
 class FeatureExtractor:
     """Extracts the named features from steps. With no `names`, as for new networks, it extracts all that there are."""
 
-    def __init__(self, encoder: SentenceEncoder, names: FeatureNames | None) -> None:
-        self.encoder = encoder
+    def __init__(self, encoder: SentenceEncoder, static: StaticEncoder | None, names: FeatureNames | None) -> None:
+        self.encoder, self._static = encoder, static
         # Every step has the same features, so any step shows what they are.
         page = Page('<a backend_node_id="1"/>', [Candidate("1", "a", None, {})])
-        step = _StepColumns(ParsedSample(Sample("", (), page)), encoder)
+        step = _StepColumns(ParsedSample(Sample("", (), page)), encoder, static)
         available = FeatureNames(
             version=VERSION, words=tuple(step.words()), matches=tuple(step.matches()), elements=tuple(step.elements())
         )
@@ -54,7 +55,7 @@ class FeatureExtractor:
         self.extract = lru_cache(1)(self._extract)
 
     def _extract(self, parsed: ParsedSample) -> ExtractedStep:
-        step = _StepColumns(parsed, self.encoder)
+        step = _StepColumns(parsed, self.encoder, self._static)
         task = step.task
         features = StepFeatures(
             words=stacked(step.words(), self.names.words),
@@ -70,10 +71,11 @@ class FeatureExtractor:
 class _StepColumns:
     """All the features of one step, by name."""
 
-    def __init__(self, parsed: ParsedSample, encoder: SentenceEncoder) -> None:
-        self._parsed = parsed
-        self.task, self.chosen = TaskWords(parsed, encoder), _most_promising(parsed)
-        self.vectors = _name_vectors(parsed, self.chosen, encoder)
+    def __init__(self, parsed: ParsedSample, encoder: SentenceEncoder, static: StaticEncoder | None) -> None:
+        self._parsed, self._static = parsed, static
+        self.task, self.chosen = TaskWords(parsed, encoder, static or encoder), _most_promising(parsed)
+        self._names = [parsed.texts.name(element) or element.role for element in self.chosen]
+        self.vectors = static.phrases(self._names) if static else _opening_vectors(self.chosen, self._names, encoder)
         self._literal = literal_matches(parsed, self.chosen, self.task)
 
     def words(self) -> Columns:
@@ -82,7 +84,12 @@ class _StepColumns:
     def matches(self) -> Columns:
         similarity = 2 * self.vectors @ self.task.vectors.T
         against_best = (2 * (similarity - similarity.amax(dim=0))).exp()
-        return {**self._literal, "similarity": similarity, "similarity_against_best": against_best}
+        columns: Columns = {**self._literal, "similarity": similarity, "similarity_against_best": against_best}
+        if self._static:
+            # A long name's vector blurs the one word in it that means what a word of the task does.
+            best = self._static.best_token_similarities(self._names, self.task.words)
+            columns |= {"best_token_similarity": best, "best_token_against_best": (6 * (best - best.amax(dim=0))).exp()}
+        return columns
 
     def elements(self) -> Columns:
         task, columns = self.task, ElementColumns(self._parsed, self.chosen, self.task).columns()
@@ -111,20 +118,20 @@ def _most_promising(parsed: ParsedSample) -> list[Element]:
     return sorted(best, key=parsed.places.__getitem__)
 
 
-def _name_vectors(parsed: ParsedSample, elements: Sequence[Element], encoder: SentenceEncoder) -> torch.Tensor:
-    """A vector for each element's name. A container gets the mean of its first parts', which costs nothing."""
+def _opening_vectors(elements: Sequence[Element], names: Sequence[str], encoder: SentenceEncoder) -> torch.Tensor:
+    """Encode the first words of each name, as whole names would take a transformer too long.
+
+    A container gets the mean of its first parts' vectors, which costs nothing.
+    """
     parts = {row: _first_parts(elements, row) for row, each in enumerate(elements) if not each.has_own_words}
-    names = ["" if parts.get(row) else _opening_of_name(parsed, each) for row, each in enumerate(elements)]
-    vectors = encoder.phrases(names)
+    openings = [
+        "" if parts.get(row) else " ".join(name.split()[: _CONTROL_WORDS if element.is_control else _TEXT_WORDS])
+        for row, (element, name) in enumerate(zip(elements, names, strict=True))
+    ]
+    vectors = encoder.phrases(openings)
     containers = [row for row, inner in parts.items() for _ in inner]
     inside = vectors[[each for inner in parts.values() for each in inner]]
     return functional.normalize(vectors.index_add(0, torch.tensor(containers, dtype=torch.long), inside), dim=1)
-
-
-def _opening_of_name(parsed: ParsedSample, element: Element) -> str:
-    """Encoding names is most of the work on a new page. Their later words still count, in the literal matches."""
-    words = (parsed.texts.name(element) or element.role).split()
-    return " ".join(words[: _CONTROL_WORDS if element.is_control else _TEXT_WORDS])
 
 
 def _first_parts(elements: Sequence[Element], row: int) -> list[int]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ _NEAREST = 3
 _MOST_CHOICES = 300
 _MARKUP_ATTRIBUTES = ("type", "name", "class", "id")
 
+_Text = TypeVar("_Text", bound=Hashable)
+
 Grid = NDArray[np.float32]
 """A number for each (element, word)."""
 
@@ -26,20 +29,21 @@ def literal_matches(parsed: ParsedSample, elements: Sequence[Element], task: Tas
     texts = parsed.texts
 
     def standing_in(texts_of: Callable[[Element], Iterable[str]]) -> Grid:
-        return _grid([chain.from_iterable(map(stems, texts_of(element))) for element in elements], task.stems)
+        groups = [tuple(texts_of(element)) for element in elements]
+        return _grid(groups, lambda group: chain.from_iterable(map(stems, group)), task.stems)
 
     labels = [stems(element.label) for element in elements]
-    in_label = _grid(labels, task.stems)
-    starts_pair = _grid(list(map(pairwise, labels)), list(pairwise([*task.stems, ""])))
+    in_label = _grid(labels, iter, task.stems)
+    starts_pair = _grid(labels, pairwise, list(pairwise([*task.stems, ""])))
     # Containers repeat the words of what lies in them, so they pass no match on to their neighbours.
     in_own_words = in_label * [[element.has_own_words and not parsed.isolated] for element in elements]
     before, after = _along_document(in_own_words)
     return {
         "in_label": in_label,
         "share_of_label": (in_label / [[len(label) or 1] for label in labels]).astype(np.float32),
-        "verbatim_in_label": _grid([element.label.split() for element in elements], task.words),
+        "verbatim_in_label": _grid([element.label for element in elements], str.split, task.words),
         "pair_in_label": np.maximum(starts_pair, np.roll(starts_pair, 1, axis=1)),
-        "opening_in_label": _grid(list(map(_openings, labels)), _openings(task.stems)),
+        "opening_in_label": _grid(labels, _openings, _openings(task.stems)),
         "in_markup": standing_in(_markup),
         "in_value_or_options": standing_in(
             lambda each: each.options[:_MOST_CHOICES] if each.is_dropdown else [each.value]
@@ -55,14 +59,15 @@ def literal_matches(parsed: ParsedSample, elements: Sequence[Element], task: Tas
     }
 
 
-def _grid(found_by_element: Sequence[Iterable[object]], wanted: Sequence[object]) -> Grid:
-    """1 where the element has what the word is compared by."""
-    distinct = {each: column for column, each in enumerate(dict.fromkeys(wanted))}
-    grid = np.zeros((len(found_by_element), len(distinct)), np.float32)
-    for row, found in enumerate(found_by_element):
-        for each in distinct.keys() & found:
-            grid[row, distinct[each]] = 1
-    return grid[:, [distinct[each] for each in wanted]]
+def _grid(texts: Sequence[_Text], keys_in: Callable[[_Text], Iterable[object]], wanted: Sequence[object]) -> Grid:
+    """Return 1 where an element's text has the key of a word. A text that many elements share is read once."""
+    rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+    columns = {key: column for column, key in enumerate(dict.fromkeys(wanted))}
+    grid, keys = np.zeros((len(rows), len(columns)), np.float32), set(columns)
+    for text, row in rows.items():
+        for key in keys.intersection(keys_in(text)):
+            grid[row, columns[key]] = 1
+    return grid[:, [columns[key] for key in wanted]][[rows[text] for text in texts]]
 
 
 def _openings(words: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from itertools import chain
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
+from dualvcr.models.backbones.static_encoder import StaticEncoder
 from dualvcr.models.lite.features.tensors import Columns
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import segments, stem, stems
@@ -16,12 +18,20 @@ from dualvcr.models.page.task_spans import quotations
 
 _MOST_WORDS = 128
 _RECENT_ACTIONS = 24
+_NEGATED_CLAUSE = re.compile(
+    r"(?:\b(?:not|never|dont|avoid|without|except|refrain from|instead of|rather than|no (?:need|circumstances|account))"
+    r"|n['\N{RIGHT SINGLE QUOTATION MARK}]t)\b.*?(?=[,;.!?](?:\s|$)|\b(?:but|just|then)\b|$)",
+    re.IGNORECASE,
+)
 
 
 class TaskWords:
     """The words of one step's task. Punctuation marks count as words, and a task with none gets one empty word."""
 
-    def __init__(self, parsed: ParsedSample, encoder: SentenceEncoder) -> None:
+    def __init__(
+        self, parsed: ParsedSample, encoder: SentenceEncoder, phrases: SentenceEncoder | StaticEncoder
+    ) -> None:
+        """`encoder` reads the task's words in their context, and `phrases` the actions and the heading."""
         self._parsed, self._past = parsed, parsed.past[-_RECENT_ACTIONS:]
         self.task = parsed.sample.task
         self.spans = tuple(segments(self.task, _MOST_WORDS)) or ((0, 0),)
@@ -32,9 +42,9 @@ class TaskWords:
         self.is_used, self._is_just_used = self._standing_in(actions), self._standing_in(actions[-1:])
         vectors = encoder.spans(self.task, self.spans)
         self.vectors, self.task_vector = vectors[:-1], vectors[-1]
-        self.action_vectors = encoder.phrases(["", *actions])
+        self.action_vectors = phrases.phrases(["", *actions])
         """A zero vector, then one for each earlier action."""
-        (self.heading_vector,) = encoder.phrases([parsed.heading])
+        (self.heading_vector,) = phrases.phrases([parsed.heading])
 
     def columns(self, elements_with_word: NDArray[np.float32]) -> Columns:
         fields = (element for element in self._parsed.elements if element.is_field)
@@ -56,6 +66,7 @@ class TaskWords:
         words, places = self.words, np.arange(len(self.words))
         starts, ends = np.array(self.spans).T
         lefts, rights = np.array(quotations(self.task), int).reshape(-1, 2).T
+        negated = np.array([match.span() for match in _NEGATED_CLAUSE.finditer(self.task)], int).reshape(-1, 2)
         return {
             "is_punctuation": [not each for each in self.stems],
             "is_capitalised": [word[:1].isupper() for word in words],
@@ -69,6 +80,7 @@ class TaskWords:
             "is_quoted": ((lefts <= starts[:, None]) & (ends[:, None] <= rights)).any(axis=1),
             "starts_quotation": np.isin(starts, lefts),
             "ends_quotation": np.isin(ends, rights),
+            "is_negated": ((negated[:, 0] < ends[:, None]) & (ends[:, None] <= negated[:, 1])).any(axis=1),
             "place_in_task": places / len(places),
             "is_first": places == 0,
         }
