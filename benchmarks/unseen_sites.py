@@ -49,7 +49,7 @@ def trained_on(parts: Sequence[tuple[Episodes, Split]], sources: Sources) -> Che
 def main(sources: Sources) -> None:
     folder, lexical = sources.data / "go-browse", load_model("lexical")
     readers: dict[str, Episodes] = {site: partial(go_browse.tidied_runs, folder, site) for site in go_browse.SITES}
-    readers["others"] = lambda: chain.from_iterable(map(sources.by_name("training").__getitem__, ("pages", "sketches")))
+    readers["others"] = lambda: chain.from_iterable(map(sources.by_name("training").__getitem__, ("pages", "sites")))
     parts = {name: (read, split_episodes(read(), 0, 0, with_outlook=True)) for name, read in readers.items()}
     results: dict[str, list[list[Answer]]] = {}
     for site in go_browse.SITES:

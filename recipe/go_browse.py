@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -23,13 +23,15 @@ def runs(folder: Path, site: str) -> Iterator[Episode]:
     return read_episodes([folder / f"{site}.jsonl.xz"])
 
 
-def tidied_runs(folder: Path, site: str) -> Iterator[Episode]:
+def tidied_runs(folder: Path, site: str, wants: Callable[[str], bool] = lambda _task: True) -> Iterator[Episode]:
     """For each task, its first few runs that go different ways. A long run is one that lost its way."""
     taken, seen = Counter[str](), set[tuple[str, ...]]()
     for run in runs(folder, site):
+        if not wants(run.task) or taken[run.task] == _RUNS_OF_A_TASK:
+            continue
         steps = tidied(list(run.steps))
         way = (run.task, *(step.description for step in steps[:-1]))
-        if 0 < len(steps) <= _LONGEST_RUN and way not in seen and taken[run.task] < _RUNS_OF_A_TASK:
+        if 0 < len(steps) <= _LONGEST_RUN and way not in seen:
             seen.add(way)
             taken[run.task] += 1
             yield replace(run, steps=steps)

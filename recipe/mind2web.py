@@ -1,17 +1,20 @@
 """Mind2Web's human-labelled steps, on pages put together from what people used on the same site.
 
-The labels come without their pages. Rivals from other sites would teach only what each site is about.
+The labels come without their pages. Random rivals from other sites would teach only what each site is about.
 """
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
+from itertools import product
 from pathlib import Path
 from random import Random
 
+from dualvcr.models.page.words import is_content, terms
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.formats.files import read_episodes
@@ -26,6 +29,8 @@ from recipe.steps import PageState, bare
 from recipe.wording import DIRECT
 
 _RIVALS = 36
+_SIMILAR_ELEMENTS = 30
+_HARD_AND_BARE_SHARE = 0.6
 _DIRECT_SHARE = 0.2
 _LISTS = ("combobox", "select", "listbox")
 _FIELDS = ("textbox", "searchbox", "input")
@@ -79,7 +84,7 @@ def site_tasks(site: str, labels: Sequence[Labelled], *, for_training: bool) -> 
             if use is None:
                 continue
             chance = Random(f"{task.id} {place}")
-            step = _step(task, place, use, pool, chance, for_training, _RIVALS)
+            step = _step(task, place, _some(pool, _RIVALS, task, chance), pool if for_training else (), chance)
             is_ended = place == len(task.uses) - 1 and for_training
             steps = [step, ending_on(step)] if is_ended else [step]
             yield Episode(f"{task.id} {place}", task.instruction, {"website": site}, steps)
@@ -96,8 +101,35 @@ def sparse_tasks(site: str, labels: Sequence[Labelled]) -> Iterator[Episode]:
         for place, use in enumerate(task.uses):
             if use:
                 chance = Random(f"{task.id} {place} sparse")
-                step = _step(task, place, use, pool, chance, True, chance.randint(2, _RIVALS // 2))
+                step = _step(task, place, _some(pool, chance.randint(2, _RIVALS // 2), task, chance), pool, chance)
                 yield Episode(f"{task.id} {place} sparse", task.instruction, {"website": site}, [bare(step, chance)])
+
+
+def hard_tasks(site: str, labels: Mapping[str, Sequence[Labelled]], draws: int) -> Iterator[Episode]:
+    """Give each step of a site again among a handful of hard negatives, as a first-stage ranker would leave them.
+
+    These are the site's most used elements, and those of any site that share most words with the task.
+    """
+    pool = [use for task in labels[site] for use in task.uses if use]
+    everywhere = {use.key: use for tasks in labels.values() for task in tasks for use in task.uses if use}
+    names = {use: set(filter(is_content, terms(use.action.name))) for use in everywhere.values()}
+    for task in labels[site]:
+        asked = set(terms(task.instruction))
+        overlaps = {use: len(words & asked) ** 2 / len(words) for use, words in names.items() if words & asked}
+        similar = nlargest(_SIMILAR_ELEMENTS, overlaps, key=overlaps.__getitem__)
+        for place, draw in product(range(len(task.uses)), range(draws)):
+            if task.uses[place]:
+                rng = Random(f"{task.id} {place} hard {draw}")
+                rivals = [*_some(pool, rng.randint(1, 4), task, rng), *_some(similar, rng.randint(1, 4), task, rng)]
+                step = _step(task, place, rivals, pool, rng)
+                step = bare(step, rng) if rng.random() < _HARD_AND_BARE_SHARE else step
+                yield Episode(f"{task.id} {place} hard {draw}", task.instruction, {"website": site}, [step])
+
+
+def _some(pool: Sequence[Use], count: int, task: Labelled, rng: Random) -> list[Use]:
+    """Draw up to so many elements that the task itself never uses."""
+    own = {use.key for use in task.uses if use}
+    return [use for use in rng.sample(pool, min(len(pool), 2 * count)) if use.key not in own][:count]
 
 
 def _use(step: Step) -> Use | None:
@@ -109,31 +141,33 @@ def _use(step: Step) -> Use | None:
     return Use(positives[0]["tag"], attributes, action, record["operation"])
 
 
-def _step(
-    task: Labelled, place: int, target: Use, pool: list[Use], chance: Random, has_options: bool, rivals: int
-) -> Step:
-    """Earlier elements often stay on the page. Of later ones, fields and buttons are likelier to be there yet."""
+def _step(task: Labelled, place: int, rivals: Sequence[Use], options_from: Sequence[Use], chance: Random) -> Step:
+    """Draw a page with the step's target, its rivals, and some of the task's other elements.
+
+    Earlier elements often stay on the page. Of later ones, fields and buttons are likelier to be there yet.
+    """
+    target = task.uses[place]
+    assert target is not None
     earlier = [use for use in task.uses[max(place - 5, 0) : place] if use and chance.random() < 0.6]
     later = [
         use
         for use in task.uses[place + 1 : place + 6]
         if use and chance.random() < (0.6 if use.tag in ("input", "select", "button") else 0.15)
     ]
-    own = {use.key for use in task.uses if use}
-    others = [use for use in chance.sample(pool, min(len(pool), 2 * rivals)) if use.key not in own][:rivals]
-    shown = {use.key: use for use in (*others, *later, *earlier, target)}.values()
+    shown = {use.key: use for use in (*rivals, *later, *earlier, target)}.values()
 
     draft, nodes = Draft(), {}
     for use in sorted(shown, key=lambda use: (use.box.y, use.box.x)):
-        options = _options(use, pool) if has_options else []
-        nodes[use] = _add(draft, use, options, is_done=use in earlier)
+        nodes[use] = _add(draft, use, _options(use, options_from), is_done=use in earlier)
     step = PageState(draft.snapshot()).step(str(place), [nodes[target]], "")
     action = replace(step.action, op=target.action.op, value=target.operation["value"])
     return replace(step, action=action, wording=task.history[place], absent_before=tuple(task.history[:place]))
 
 
-def _options(field: Use, pool: Iterable[Use]) -> list[str]:
-    return sorted({use.operation["value"] for use in pool if use.key == field.key} - {""})
+def _options(field: Use, pool: Sequence[Use]) -> list[str]:
+    if field.tag not in ("select", "label"):
+        return []
+    return sorted({use.operation["value"] for use in (*pool, field) if use.key == field.key} - {""}) if pool else []
 
 
 def _add(draft: Draft, use: Use, options: list[str], *, is_done: bool) -> int:

@@ -1,8 +1,8 @@
-"""Endings, wrong pages and wrong clicks for sources that have none, so that none is taken for a mark of Go-Browse."""
+"""Endings, wrong pages, wrong clicks and prohibitions, added to the sources so that none is taken for a mark of one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -12,10 +12,14 @@ from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import CLICK, DONE
 from dualvcr_replay.sample.model import Action
+from recipe.wording import PROHIBITIONS
 
 _ENDED_SHARE = 0.3
-_STRAYED_SHARE = 0.1
+_STRAYED_SHARE = 0.15
+_STRAYED_LATER_SHARE = 0.3
+_FORBIDDEN_SHARE = 0.08
 _MISCLICKED_SHARE = 0.25
+_COMMAND_VERBS = ("click", "open", "go", "press", "select", "choose", "close", "sign", "log", "download", "add", "buy")
 
 
 def ending_on(step: Step) -> Step:
@@ -23,11 +27,16 @@ def ending_on(step: Step) -> Step:
     return Step("end", step.capture, Action(None, DONE), screenshot=step.screenshot)
 
 
+def leaving(step: Step) -> Step:
+    """Return a step on the same page at which nothing fits. Going back stands for that."""
+    return Step("leave", step.capture, Action(None, "BACK"), screenshot=step.screenshot)
+
+
 def with_endings(episodes: Iterable[Episode]) -> Iterator[Episode]:
     """What the last action led to is not known, so the ending has that action's page."""
     for episode in episodes:
         steps = list(episode.steps)
-        is_ended = steps[-1].action.op != DONE and Random(f"end {episode.id}").random() < _ENDED_SHARE
+        is_ended = steps[-1].is_in_mind2web and Random(f"end {episode.id}").random() < _ENDED_SHARE
         yield replace(episode, steps=[*steps, ending_on(steps[-1])] if is_ended else steps)
 
 
@@ -37,11 +46,10 @@ def with_misclicks(episodes: Iterable[Episode]) -> Iterator[Episode]:
         yield episode
         chance, steps = Random(f"misclick {episode.id}"), list(episode.steps)
         place = chance.randrange(len(steps))
-        if steps[place].is_in_mind2web and chance.random() < _MISCLICKED_SHARE:
-            earlier = [line for step in steps[:place] for line in (*step.absent_before, step.description)]
-            if wrong := _misclick(episode.task, steps[place], chance):
-                step = replace(steps[place], absent_before=(*earlier, *steps[place].absent_before, wrong))
-                yield replace(episode, id=f"{episode.id} misclick", steps=[step])
+        is_chosen = steps[place].is_in_mind2web and chance.random() < _MISCLICKED_SHARE
+        if is_chosen and (wrong := _misclick(episode.task, steps[place], chance)):
+            step = replace(steps[place], absent_before=(*_history_at(steps, place), wrong))
+            yield replace(episode, id=f"{episode.id} misclick", steps=[step])
 
 
 def _misclick(task: str, step: Step, chance: Random) -> str | None:
@@ -58,15 +66,36 @@ def _misclick(task: str, step: Step, chance: Random) -> str | None:
 
 
 def with_strays(episodes: Iterable[Episode]) -> Iterator[Episode]:
-    """Also some first pages with a task that was meant for an earlier site. The way on is back."""
-    tasks: list[tuple[str, str]] = []
+    """Add some first pages again with another site's task, at its start or under way."""
+    listed = [replace(episode, steps=list(episode.steps)) for episode in episodes]
+    for episode in listed:
+        yield episode
+        rng, first = Random(f"stray {episode.id}"), next(iter(episode.steps))
+        other = rng.choice(listed)
+        if other.website == episode.website or rng.random() >= _STRAYED_SHARE:
+            continue
+        steps = list(other.steps)
+        place = rng.randrange(len(steps)) if rng.random() < _STRAYED_LATER_SHARE else 0
+        names = {stems(element.label) for element in elements_of(first.capture.page(None))} - {()}
+        # Many sites have an About link, so the other site's task may fit here as well.
+        if steps[place].is_in_mind2web and stems(steps[place].name) not in names:
+            step = replace(leaving(first), absent_before=_history_at(steps, place))
+            yield replace(episode, id=f"{episode.id} stray", task=other.task, steps=[step])
+
+
+def with_prohibitions(episodes: Iterable[Episode]) -> Iterator[Episode]:
+    """Add some one-step commands again as prohibitions, for which nothing on the page is right."""
     for episode in episodes:
         yield episode
-        chance, first = Random(f"stray {episode.id}"), next(iter(episode.steps))
-        if first.absent_before:
-            continue
-        tasks.append((episode.website, episode.task))
-        website, task = chance.choice(tasks)
-        if website != episode.website and chance.random() < _STRAYED_SHARE:
-            step = Step("stray", first.capture, Action(None, "BACK"), screenshot=first.screenshot)
-            yield replace(episode, id=f"{episode.id} stray", task=task, steps=[step])
+        rng, (first, *later) = Random(f"prohibition {episode.id}"), episode.steps
+        verb, _, rest = episode.task.partition(" ")
+        if not later and not first.absent_before and verb.lower() in _COMMAND_VERBS and rng.random() < _FORBIDDEN_SHARE:
+            task = rng.choice(PROHIBITIONS).format(f"{verb.lower()} {rest}")
+            yield replace(episode, id=f"{episode.id} prohibition", task=task, steps=[leaving(first)])
+
+
+def _history_at(steps: Sequence[Step], place: int) -> tuple[str, ...]:
+    earlier = (
+        line for step in steps[:place] if step.is_in_mind2web for line in (*step.absent_before, step.description)
+    )
+    return (*earlier, *steps[place].absent_before)

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import product
+from multiprocessing import get_context
+from pathlib import Path
 from random import Random
 
+import torch
+
 from dualvcr.cli.output import progress_bar, say
-from dualvcr.models.assembly import assemble
+from dualvcr.models.assembly import StageBuilder, assemble
+from dualvcr.models.backbones.static_encoder import write_token_vectors
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.presets import LITE
 from dualvcr.models.setting_changes import changed
 from dualvcr.training.calibration import calibrated
-from dualvcr.training.run import TrainingPlan, trained_once
+from dualvcr.training.fingerprints import key_of
+from dualvcr.training.run import TrainingPlan, prepare_examples, trained_once
+from dualvcr.training.split import Split
+from dualvcr.training.token_vectors import distilled_token_vectors
+from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.episode.episode import Episode
-from recipe.forms.completions import completion_tasks
-from recipe.forms.purposes import MORE
-from recipe.forms.tasks import form_tasks
-from recipe.outlooks import with_strays
 from recipe.sources import Sources
-from recipe.steps import partly_bare
+
+Episodes = Callable[[], Iterable[Episode]]
 
 SMALL_NETWORKS: dict[str, object] = {
     "shortlist.training.epochs": 2,
@@ -46,46 +55,59 @@ RANKER: dict[str, object] = {
     "ranker.training.warmup_epochs": 0.05,
     "ranker.training.weight_decay": 0.01,
 }
-_FINISHING: dict[str, object] = {
-    **{f"{stage}.training.epochs": 1 for stage in ("shortlist", "predictor")},
-    **{f"{stage}.training.learning_rate": 1e-3 for stage in ("shortlist", "predictor")},
-}
-_MORE_FORMS = 900
-_COMPLETIONS = 300
+_SHARDS = 4
+"""Of each source. The data depend on this number, and not on how many processors prepare them."""
 
 
 def rebuilt(sources: Sources) -> Checkpoint:
     """Train and calibrate `lite`. What was trained on the same inputs is not trained again."""
-    first = trained("small-networks", Checkpoint(LITE).changed(SMALL_NETWORKS), sources.training, sources)
-    whole = trained("ranker", replace(first, settings=changed(LITE, RANKER)), lambda: ranker_tasks(sources), sources)
-    weights = {**whole.weights, **finished(first, sources).weights}
+    sources.capture()
+    start = Checkpoint(LITE, token_vectors=token_vectors(sources)).changed(SMALL_NETWORKS)
+    split = Split.joined(list(prepared(start, sources).values()))
+    # The examples are stored, so training does not read the episodes again.
+    small_networks = trained("small-networks", start, tuple, sources, split)
+    whole = trained("ranker", replace(small_networks, settings=changed(LITE, RANKER)), tuple, sources, split)
     say("Calibrating.")
-    model = assemble(replace(whole, settings=LITE, weights=weights, trained_on=sources.task_keys()), None, 50, 0)
+    model = assemble(replace(whole, settings=LITE, trained_on=sources.task_keys()), None, 50, 0)
     return calibrated(model, sources.calibration()).checkpoint
 
 
-def finished(small_networks: Checkpoint, sources: Sources) -> Checkpoint:
-    """One more epoch: further kinds of form, all of people's steps, and a share of the rest."""
+def token_vectors(sources: Sources) -> Path:
+    """Distil the embedder into static embeddings, unless that was done for the same names. Return their file."""
+    names = sources.element_names()
+    if not (file := sources.work / f"token-vectors-{key_of(LITE.embedder, names)}.safetensors").exists():
+        say(f"Distilling static embeddings on {len(names):,} names.")
+        table = distilled_token_vectors(StageBuilder(Checkpoint(LITE), None, 0).loader.sentence_encoder, names)
+        with atomic_write(file) as draft:
+            write_token_vectors(table, draft)
+    return file
 
-    def episodes() -> Iterator[Episode]:
-        yield from partly_bare(form_tasks("more", _MORE_FORMS, MORE))
-        yield from with_strays(partly_bare(completion_tasks("more", _COMPLETIONS)))
-        for name, tasks in sources.by_name("training").items():
-            yield from some(tasks, 1 if name in ("mind2web", "sparse") else 0.35)
 
-    return trained("finishing", small_networks.changed(_FINISHING), episodes, sources)
+def prepared(start: Checkpoint, sources: Sources) -> dict[tuple[str, int], Split]:
+    """Store the training examples on all processors. Return the split of each shard of each source."""
+    shards, splits = list(product(sources.by_name("training"), range(_SHARDS))), {}
+    with ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), torch.set_num_threads, (1,)) as pool:
+        for shard, split in zip(shards, pool.map(partial(_prepared_shard, start, sources), shards), strict=True):
+            say(f"Prepared {split.steps:,} steps of {shard[0]}.")
+            splits[shard] = split
+    return splits
 
 
-def trained(name: str, start: Checkpoint, episodes: Callable[[], Iterable[Episode]], sources: Sources) -> Checkpoint:
-    plan = TrainingPlan(start, episodes, sources.work / name, validation=0, examples=sources.work / "examples")
+def _prepared_shard(start: Checkpoint, sources: Sources, shard: tuple[str, int]) -> Split:
+    name, number = shard
+    episodes = replace(sources, shard=number, shards=_SHARDS).by_name("training")[name]
+    return prepare_examples(_plan("preparing", start, lambda: episodes, sources))
+
+
+def trained(
+    name: str, start: Checkpoint, episodes: Episodes, sources: Sources, split: Split | None = None
+) -> Checkpoint:
     with progress_bar() as bar:
-        return trained_once(plan, bar, say)
+        return trained_once(_plan(name, start, episodes, sources), bar, say, split)
 
 
-def ranker_tasks(sources: Sources) -> Iterator[Episode]:
-    """A step costs the ranker twenty times what it costs the shortlist, so it gets only a share of some sources."""
-    shares = {"go-browse": 0.6, "sparse": 0.3, "derived": 0.3, "forms": 0.25, "lists": 0.4, "miniwob": 0.3}
-    return chain.from_iterable(some(tasks, shares.get(name, 1)) for name, tasks in sources.by_name("training").items())
+def _plan(name: str, start: Checkpoint, episodes: Episodes, sources: Sources) -> TrainingPlan:
+    return TrainingPlan(start, episodes, sources.work / name, validation=0, examples=sources.work / "examples")
 
 
 def some(tasks: Iterable[Episode], share: float) -> Iterator[Episode]:

@@ -9,10 +9,17 @@ from random import Random
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.sample.snapshot import Node, Rect
 from recipe.layout import WIDTH, Draft
+from recipe.outlooks import ending_on, leaving
 from recipe.scripts import FOLDER, Move, blocks
 from recipe.steps import PageState
 
-SITES = sorted(path.stem for path in (FOLDER / "sites").glob("*.txt"))
+SITES = {
+    collection: sorted(path.stem for path in (FOLDER / collection).glob("*.txt"))
+    for collection in ("sites", "bookings", "services", "portals", "commands", "apps")
+}
+"""The names of the sites in each folder of `tasks/`."""
+
+_LAST_STEPS = {"done": ending_on, "nothing": leaving}
 
 # For each kind: the tags that real sites use for it, its attributes, and the one that takes its words, if any.
 _MARKUP: dict[str, tuple[tuple[str, ...], dict[str, str], str]] = {
@@ -27,14 +34,15 @@ _MARKUP: dict[str, tuple[tuple[str, ...], dict[str, str], str]] = {
     "search": (("input",), {"type": "search"}, "placeholder"),
     "text": (("p", "span", "div"), {}, ""),
     "heading": (("h1", "h2", "h3"), {}, ""),
+    "alert": (("div", "p"), {"role": "alert"}, ""),
 }
 
 Places = Mapping[str, list[int]]
 """The nodes of each element, by its kind and words."""
 
 
-def sketch_tasks(site: str) -> Iterator[Episode]:
-    path = FOLDER / "sites" / f"{site}.txt"
+def sketch_tasks(collection: str, site: str) -> Iterator[Episode]:
+    path = FOLDER / collection / f"{site}.txt"
     rows = {block.title: block.lines for block in blocks(path, "page")}
     pages = {name: _drawn(list(_included(rows, name)), site) for name in rows}
     for number, block in enumerate(blocks(path, "task")):
@@ -45,9 +53,17 @@ def sketch_tasks(site: str) -> Iterator[Episode]:
             for name, value in done:
                 for node in _nodes(places, name)[:1]:
                     state = state.after(node, value)
-            steps.append(state.step(str(len(steps)), _nodes(places, move.words), move.value))
+            step = state.step(str(len(steps)), _nodes(places, move.words), move.value)
+            steps.append(_LAST_STEPS[move.words](step) if move.words in _LAST_STEPS else step)
             done.append((move.words, move.value))
         yield Episode(f"{site} {number}", block.title, {"website": site}, steps)
+
+
+def element_names(collection: str, site: str) -> Iterator[str]:
+    """Give the words of each element on the site's pages."""
+    for page in blocks(FOLDER / collection / f"{site}.txt", "page"):
+        for part in "|".join(page.lines).split("|"):
+            yield part.strip().partition(" {")[0].partition(" ")[2]
 
 
 def _nodes(places: Places, name: str) -> list[int]:
@@ -89,6 +105,6 @@ def _add(draft: Draft, parent: int, box: Rect, name: str, options: str, site: st
         draft.add(Node(label, text=words, box=box))
         return toggle
     tags, attributes, holder = _MARKUP[kind]
-    tag, is_control = Random(site + kind).choice(tags), kind not in ("text", "heading")
+    tag, is_control = Random(site + kind).choice(tags), kind not in ("text", "heading", "alert")
     attributes = attributes | ({holder: words} if holder and words else {})
     return draft.add(Node(parent, tag, attributes=attributes, box=box, clickable=is_control), "" if holder else words)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, starmap
@@ -15,21 +15,24 @@ from typing import Literal
 from dualvcr.training.fingerprints import capture_key, task_key
 from dualvcr_replay.episode.episode import Episode
 from recipe import go_browse, saved_pages, sketches
+from recipe.contrasts import contrast_tasks
 from recipe.derived import derived_tasks
+from recipe.forms.completions import completion_tasks
 from recipe.forms.lists import list_tasks
+from recipe.forms.purposes import MORE
 from recipe.forms.tasks import form_tasks
-from recipe.mind2web import Labelled, labels_by_site, site_tasks, sparse_tasks
-from recipe.miniwob.demonstrations import demonstrations
-from recipe.outlooks import with_endings, with_misclicks, with_strays
+from recipe.mind2web import Labelled, hard_tasks, labels_by_site, site_tasks, sparse_tasks
+from recipe.miniwob.demonstrations import demonstrations, record_missing
+from recipe.miniwob.solutions import SOLUTIONS
+from recipe.outlooks import with_endings, with_misclicks, with_prohibitions, with_strays
 from recipe.steps import PageState, partly_bare
 
 Part = Literal["training", "calibration", "test"]
 
 # In the order of their hashes, sites are dealt to the parts in turn.
 _DEAL: tuple[Part, ...] = ("test", *("training",) * 4, "calibration", *("training",) * 2, "test", *("training",) * 3)
-
-
-_FORMS: dict[Part, int] = {"training": 1200, "calibration": 40, "test": 120}
+_GENERATED: dict[Part, int] = {"training": 1000, "calibration": 40, "test": 120}
+"""The number of forms. The other generated sources have a share of it."""
 
 
 def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
@@ -38,7 +41,7 @@ def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
 
 
 def _varied(episodes: Iterable[Episode]) -> Iterator[Episode]:
-    return with_misclicks(with_strays(with_endings(partly_bare(episodes))))
+    return with_misclicks(with_endings(with_strays(with_prohibitions(partly_bare(episodes)))))
 
 
 def _data_folder(argument: str) -> Path:
@@ -54,6 +57,9 @@ class Sources:
     work: Path
     unseen_site: str = "reddit"
     """The site of Go-Browse that is not trained on. A third of its tasks calibrate, and the rest are for tests."""
+    shard: int = 0
+    shards: int = 1
+    """Each source is dealt into so many shards, of which this object gives one."""
 
     @staticmethod
     def parser(description: str | None) -> ArgumentParser:
@@ -73,24 +79,52 @@ class Sources:
     def derived(self, part: Part) -> Iterator[Episode]:
         return chain.from_iterable(starmap(derived_tasks, self._page_states(part)))
 
-    def sketches(self, part: Part) -> Iterator[Episode]:
-        return chain.from_iterable(map(sketches.sketch_tasks, sites_in(part, sketches.SITES)))
+    def sketches(self, part: Part, collection: str) -> Iterator[Episode]:
+        for site in self._sites(part, sketches.SITES[collection]):
+            yield from sketches.sketch_tasks(collection, site)
 
     def mind2web(self, part: Part) -> Iterator[Episode]:
-        for site in sites_in(part, self._labels):
+        for site in self._sites(part, self._labels):
             yield from site_tasks(site, self._labels[site], for_training=part == "training")
 
+    def sparse(self, part: Part) -> Iterator[Episode]:
+        for site in self._sites(part, self._labels):
+            yield from sparse_tasks(site, self._labels[site])
+
+    def hard(self, part: Part) -> Iterator[Episode]:
+        labels = {site: self._labels[site] for site in sites_in(part, self._labels)}
+        for site in self._sites(part, self._labels):
+            yield from hard_tasks(site, labels, draws=2 if part == "training" else 1)
+
     def go_browse(self, part: Part) -> Iterator[Episode]:
-        """For tests, the runs are as they were published."""
+        """Give tidied runs for training, and otherwise the runs as they were published."""
         folder = self.data / "go-browse"
         if part == "training":
             sites = (site for site in go_browse.SITES if site != self.unseen_site)
-            return chain.from_iterable(go_browse.tidied_runs(folder, site) for site in sites)
+            return chain.from_iterable(go_browse.tidied_runs(folder, site, self._has_task) for site in sites)
         runs = (go_browse.runs if part == "test" else go_browse.tidied_runs)(folder, self.unseen_site)
-        return (run for run in runs if (Random(run.task).random() < 1 / 3) == (part == "calibration"))
+        in_part = (run for run in runs if (Random(run.task).random() < 1 / 3) == (part == "calibration"))
+        return (run for run in in_part if self._has_task(run.task))
 
     def forms(self, part: Part) -> Iterator[Episode]:
-        return form_tasks(part, _FORMS[part])
+        yield from self._generated(form_tasks, part, 1)
+        yield from self._generated(lambda name, count: form_tasks(f"more {name}", count, MORE), part, 0.6)
+
+    def contrasts(self, part: Part) -> Iterator[Episode]:
+        return self._generated(contrast_tasks, part, 0.8)
+
+    def element_names(self) -> list[str]:
+        """Return the distinct names of the elements on the training sites, without drawing their pages."""
+        saved = (element.label for state, _ in self._page_states("training") for element in state.parsed.elements)
+        sketched = (
+            name
+            for collection, sites in sketches.SITES.items()
+            for site in sites_in("training", sites)
+            for name in sketches.element_names(collection, site)
+        )
+        tasks = (task for site in sites_in("training", self._labels) for task in self._labels[site])
+        used = (use.action.name for task in tasks for use in task.uses if use)
+        return sorted({*saved, *sketched, *used})
 
     def task_keys(self) -> frozenset[str]:
         """Of the published tasks that are trained on, as their own files name them."""
@@ -100,42 +134,61 @@ class Sources:
 
     def miniwob(self) -> Iterator[Episode]:
         """All of it is for training. The live benchmark plays other seeds."""
-        yield from demonstrations(
-            self.work / f"miniwob-{capture_key(Path(__file__).with_name('miniwob').glob('*.py'))}"
-        )
+        record_missing(self._recordings)
+        for name in self._own(list(SOLUTIONS)):
+            yield from demonstrations(self._recordings, name)
+
+    def capture(self) -> None:
+        """Do the work that needs a browser now, so that shards which are read side by side do not each do it."""
+        saved_pages.capture_pages(self.data / "pages.tar.xz", self._captures)
+        record_missing(self._recordings)
 
     def by_name(self, part: Part) -> dict[str, Iterator[Episode]]:
         """Each source as it is learned from: with endings, wrong pages and clicks, and some of it without boxes."""
         return {
             "go-browse": with_strays(self.go_browse(part)),
             "mind2web": with_strays(partly_bare(self.mind2web(part))),
-            "sparse": (
-                task for site in sites_in(part, self._labels) for task in sparse_tasks(site, self._labels[site])
-            ),
+            "sparse": self.sparse(part),
+            "hard": self.hard(part),
             "pages": _varied(self.pages(part)),
             "derived": _varied(self.derived(part)),
-            "sketches": _varied(self.sketches(part)),
+            **{collection: _varied(self.sketches(part, collection)) for collection in sketches.SITES},
             "forms": with_strays(partly_bare(self.forms(part))),
-            "lists": with_endings(partly_bare(list_tasks(part, _FORMS[part] // 10))),
+            "completions": with_strays(partly_bare(self._generated(completion_tasks, part, 0.25))),
+            "lists": with_endings(partly_bare(self._generated(list_tasks, part, 0.12))),
+            "contrasts": partly_bare(self.contrasts(part)),
             "miniwob": with_misclicks(with_endings(self.miniwob() if part == "training" else ())),
         }
-
-    def training(self) -> Iterator[Episode]:
-        return chain.from_iterable(self.by_name("training").values())
 
     def calibration(self) -> Iterator[Episode]:
         """What templates made is easier than any real site, so it is left out."""
         sources = self.by_name("calibration")
-        return chain.from_iterable(sources[name] for name in ("go-browse", "mind2web", "pages", "sketches"))
+        return chain.from_iterable(sources[name] for name in ("go-browse", "mind2web", "pages", *sketches.SITES))
+
+    def _sites(self, part: Part, sites: Iterable[str]) -> Sequence[str]:
+        return self._own(sites_in(part, sites))
+
+    def _own(self, names: Sequence[str]) -> Sequence[str]:
+        return names[self.shard :: self.shards]
+
+    def _has_task(self, task: str) -> bool:
+        return Random(f"shard {task}").randrange(self.shards) == self.shard
+
+    def _generated(self, make: Callable[[str, int], Iterator[Episode]], part: Part, share: float) -> Iterator[Episode]:
+        return make(f"{part} {self.shard}", round(share * _GENERATED[part] / self.shards))
 
     def _page_states(self, part: Part) -> Iterator[tuple[PageState, str]]:
         saved_pages.capture_pages(self.data / "pages.tar.xz", self._captures)
-        for site in sites_in(part, saved_pages.SITES):
+        for site in self._sites(part, saved_pages.SITES):
             yield saved_pages.captured_state(self._captures, site), site
 
     @cached_property
     def _captures(self) -> Path:
         return self.work / f"captures-{capture_key([self.data / 'pages.tar.xz'])}"
+
+    @cached_property
+    def _recordings(self) -> Path:
+        return self.work / f"miniwob-{capture_key(Path(__file__).with_name('miniwob').glob('*.py'))}"
 
     @cached_property
     def _labels(self) -> dict[str, list[Labelled]]:

@@ -20,7 +20,7 @@ from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.model import Action, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Snapshot
+from dualvcr_replay.sample.snapshot import Node, Snapshot
 
 _BARE_SHARE = 0.35
 _LISTED_TEXT_SHARE = 0.1
@@ -44,12 +44,12 @@ class PageState:
         return self.parsed.by_id.get(str(node)) or self.parsed.by_id.get(str(top_level.id))
 
     def step(self, uid: str, targets: list[int], value: str) -> Step:
-        """The first target gives the operation and the words for the history."""
+        """Make a step on this page. The first target, if any, gives the operation and the words for the history."""
         right = set()
         for original in (self._cleaned.nodes[target] for target in targets):
             top_level = candidacy.top_level_target(original, self._candidates)
             right |= {original, *candidacy.acceptable_targets(original, top_level)}
-        element = self.element(targets[0])
+        element = self.element(targets[0]) if targets else None
         op = CLICK if not value else SELECT if element and element.is_dropdown else TYPE
         record: ActionRecord = {
             "action_uid": uid,
@@ -72,6 +72,12 @@ class PageState:
         else:
             return self
         return PageState(self.snapshot.model_copy(update={"nodes": nodes}), self._screenshot)
+
+    def with_alert(self, message: str) -> PageState:
+        """Return the page with a message at its end."""
+        box, nodes = (600, 70, 400, 30), self.snapshot.nodes
+        added = Node(0, "div", attributes={"role": "alert"}, box=box), Node(len(nodes), text=message, box=box)
+        return PageState(self.snapshot.model_copy(update={"nodes": [*nodes, *added]}), self._screenshot)
 
     def opened(self, menus: Mapping[int, Sequence[int]]) -> PageState:
         """The page with these hidden links drawn in a column under each head. The picture stays as it was."""

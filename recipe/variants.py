@@ -17,8 +17,8 @@ VARIANTS: dict[str, dict[str, object]] = {
 }
 
 _SHARES = {
-    "without neighbours": {"pages": 0.25, "sketches": 0.25, "mind2web": 0.08, "forms": 0.04},
-    "with vision": {"pages": 0.4, "derived": 0.1, "miniwob": 0.1},  # Only these have pictures.
+    "without neighbours": {"pages": 0.25, "sites": 0.25, "mind2web": 0.08, "forms": 0.04},
+    "with vision": {"pages": 0.4, "derived": 0.1},  # Only these have pictures.
 }
 _FURTHER = RANKER | {"ranker.training.learning_rate": 2e-5, "ranker.training.new_parts_factor": 30}
 _SHORTLIST_TOO = {"shortlist.training.epochs": 1, "shortlist.training.learning_rate": 5e-4}

@@ -26,6 +26,10 @@ ROUTES = (
 BY_CARD = ('Click "{name}" for {other}', "{name}: the one for {other}", "press {name} next to {other}")
 BY_HEADING = ('Click the {place} {role} under "{other}"', "open the {place} {role} in the {other} section")
 BY_SIDE = ('Click the {role} {side} "{other}"', "open the {role} just {side} {other}")
+PROHIBITIONS = (
+    *("do not {}", "do not {}.", "don't {}", "never {}", "please don't {}", "make sure not to {}", "you must not {}"),
+    *("there is no need to {}", "whatever you do, do not {}", "I don't want to {}", "on no account {}"),
+)
 ORDINALS = ("first", "second", "third", "fourth")
 
 _LISTS = ("Open {}", "View {} in that order.", "Visit the pages {}", "I want to look at {}.", "click {}")

@@ -8,12 +8,13 @@ from dualvcr.models.presets import LITE_FOLDER
 from dualvcr_replay.episode.cases import cases, examples
 from dualvcr_replay.formats.browsergym.runs import episode_of
 from recipe import saved_pages, sketches
+from recipe.contrasts import COMMANDS, contrast_tasks
 from recipe.derived import derived_tasks
 from recipe.forms.completions import completion_tasks
 from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
 from recipe.go_browse import tidied
-from recipe.outlooks import with_misclicks
+from recipe.outlooks import with_misclicks, with_prohibitions, with_strays
 from recipe.scripts import Move
 from recipe.sources import sites_in
 from recipe.steps import PageState
@@ -34,9 +35,11 @@ def test_every_site_is_in_exactly_one_part():
     assert sorted(site for part in parts for site in part) == saved_pages.SITES
 
 
-@pytest.mark.parametrize("site", sketches.SITES[::18])
-def test_each_step_of_a_sketch_has_its_target_and_its_history(site):
-    for task in sketches.sketch_tasks(site):
+@pytest.mark.parametrize(
+    ("collection", "site"), [(collection, site) for collection, sites in sketches.SITES.items() for site in sites[::25]]
+)
+def test_each_step_of_a_sketch_has_its_target_and_its_history(collection, site):
+    for task in sketches.sketch_tasks(collection, site):
         for number, (sample, label) in enumerate(examples(task)):
             assert label.targets & {candidate.id for candidate in sample.page.candidates}
             assert len(sample.history) == number
@@ -108,3 +111,34 @@ def test_a_misclick_comes_last_in_the_history_of_a_step_that_is_still_to_do():
         assert case.has_target
         assert case.label == originals[case.sample.task, tuple(earlier)]
         assert wrong != case.step.description
+
+
+def test_a_contrast_presses_only_a_button_whose_verb_the_task_asks_for():
+    steps = [case for task in contrast_tasks("test", 40) for case in cases(task, "all")]
+    assert all(case.has_target for case in steps)
+    assert {case.label.op for case in steps} == {"CLICK", "TYPE", "BACK"}
+    for case in (each for each in steps if each.step.id in ("press", "other")):
+        (verbs,) = (
+            group for group in COMMANDS if case.step.name.split()[0].lower() in [each.split()[0] for each in group[:2]]
+        )
+        assert any(verb in case.sample.task.lower() for verb in verbs)
+
+
+def test_a_refused_form_shows_its_complaint_and_is_filled_further():
+    steps = [case for task in form_tasks("test", 60) for case in cases(task) if case.step.absent_before]
+    assert steps
+    for case in steps:
+        assert case.label.op in ("TYPE", "SELECT")
+        assert case.sample.history[-1].startswith("[button]")
+        assert 'role="alert"' in case.sample.page.cleaned_html
+
+
+def test_nothing_fits_a_prohibition_or_the_task_of_another_site():
+    sites = sketches.SITES["commands"][:4]
+    tasks = [task for site in sites for task in sketches.sketch_tasks("commands", site)]
+    own = {(task.website, task.task) for task in tasks}
+    for add, suffix in ((with_strays, "stray"), (with_prohibitions, "prohibition")):
+        added = [task for task in add(tasks) if task.id.endswith(suffix)]
+        assert added
+        assert all([step.action.op for step in task.steps] == ["BACK"] for task in added)
+        assert own.isdisjoint((task.website, task.task) for task in added)

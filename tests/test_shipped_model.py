@@ -1,6 +1,5 @@
 """The shipped `lite` must not change, or get worse, unnoticed."""
 
-from itertools import chain
 from pathlib import Path
 
 from dualvcr import read_tasks, replay
@@ -23,7 +22,9 @@ def test_it_pins_every_backbone_and_is_calibrated(lite):
 
 
 def test_it_keeps_its_accuracy_on_sketched_sites_that_it_was_not_trained_on(lite):
-    episodes = list(chain.from_iterable(map(sketches.sketch_tasks, sites_in("test", sketches.SITES)[:3])))
+    episodes = [
+        task for site in sites_in("test", sketches.SITES["sites"])[:3] for task in sketches.sketch_tasks("sites", site)
+    ]
     report = replay(lite, episodes)
     assert report["steps"] == 155
     assert report["micro"]["step_success"] >= 0.66  # `lexical` finds the element at 36% of these steps.

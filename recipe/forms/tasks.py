@@ -10,7 +10,7 @@ from faker import Faker
 
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
-from dualvcr_replay.episode.operations import ENTER
+from dualvcr_replay.episode.operations import CLICK, ENTER
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.snapshot import Node
 from recipe.forms.fields import KINDS, Filling
@@ -33,6 +33,9 @@ _LINKS = (
     "Contact",
     "Orders",
 )
+_FILLED_ALREADY_SHARE = 0.15
+_REFUSED_SHARE = 0.15
+_COMPLAINTS = ("{} is required", "Please fill in {}.", "Could not save: {} is missing", "Error: enter a valid {}")
 _LOCALES = ("en_US", "en_US", "en_GB", "en_IN", "es_ES", "de_DE", "fr_FR", "sv_SE")
 
 
@@ -44,6 +47,12 @@ class _Field:
     is_given: bool
     held: str
     """What it holds at first."""
+
+    @property
+    def is_to_fill(self) -> bool:
+        """A password is filled in even if the task does not give it."""
+        is_wanted = self.is_given and self.held != self.filling.typed
+        return is_wanted or self.filling.input_type == "password"
 
 
 def form_tasks(name: str, count: int, purposes: Sequence[Purpose] = CREATING) -> Iterator[Episode]:
@@ -68,11 +77,15 @@ def _fields(purpose: Purpose, fake: Faker, chance: Random) -> list[_Field]:
     given = needed.union(chance.sample(kinds, min(len(kinds), chance.randint(1, 3 - (purpose.always_given == "")))))
     if len(kinds) > 2 and chance.random() < 0.3:
         chance.shuffle(kinds)
+    to_give = [kind for kind in kinds if kind in given]
 
     def field(kind: str) -> _Field:
         captions, fill = KINDS[kind].captions, KINDS[kind].fill
-        held = fill(fake).typed if purpose.is_edit and chance.random() < 0.7 else ""
-        return _Field(kind, chance.choice(captions), fill(fake), kind in given, held)
+        filling, held = fill(fake), fill(fake).typed if purpose.is_edit and chance.random() < 0.7 else ""
+        # The first that the task gives is always left to do.
+        may_be_filled = kind in to_give[1:] and not filling.options and filling.input_type != "password"
+        is_filled = may_be_filled and chance.random() < _FILLED_ALREADY_SHARE
+        return _Field(kind, chance.choice(captions), filling, kind in given, filling.typed if is_filled else held)
 
     return list(map(field, kinds))
 
@@ -100,16 +113,21 @@ def _phrase(field: _Field, purpose: Purpose, chance: Random) -> str:
 
 
 def _steps(request: str, fields: list[_Field], button: str, chance: Random) -> Iterator[Step]:
-    """A password is filled in even if the task does not give it, and stays masked as it does in a recording."""
+    """Fill the form and send it. Now and then it was sent too early, and the page complains of the last field."""
     state, nodes, submit = _drawn(request, fields, button, chance)
-    for field, node in zip(fields, nodes, strict=True):
-        if field.is_given or field.filling.input_type == "password":
-            shown = MASK if field.filling.input_type == "password" else field.filling.typed
-            step, last = state.step(str(node), [node], shown), node
-            line = PastAction("combobox" if field.filling.options else "textbox", field.caption, step.action.op, shown)
-            action = replace(step.action, value=field.filling.typed if field.is_given else "")
-            yield replace(step, action=action, wording=str(line))
-            state = state.after(node, shown)
+    to_fill = [(field, node) for field, node in zip(fields, nodes, strict=True) if field.is_to_fill]
+    is_refused = submit is not None and len(to_fill) > 1 and chance.random() < _REFUSED_SHARE
+    for field, node in to_fill:
+        early_click: tuple[str, ...] = ()
+        if is_refused and node == to_fill[-1][1]:
+            state = state.with_alert(chance.choice(_COMPLAINTS).format(field.caption))
+            early_click = (str(PastAction("button", button, CLICK)),)
+        shown = MASK if field.filling.input_type == "password" else field.filling.typed
+        step, last = state.step(str(node), [node], shown), node
+        line = PastAction("combobox" if field.filling.options else "textbox", field.caption, step.action.op, shown)
+        action = replace(step.action, value=field.filling.typed if field.is_given else "")
+        yield replace(step, action=action, wording=str(line), absent_before=early_click)
+        state = state.after(node, shown)
     step = state.step("send", [last if submit is None else submit], "")
     if submit is None:
         step = replace(step, action=replace(step.action, op=ENTER), wording=str(replace(line, op=ENTER)))

@@ -1,73 +1,77 @@
-"""Scripted solutions, recorded as a person's would be."""
+"""Scripted solutions of MiniWoB++ tasks, as episodes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from multiprocessing import get_context
 from pathlib import Path
 
-from playwright.sync_api import Page, TimeoutError
+from playwright.sync_api import Page, sync_playwright
 
-from dualvcr.browser.paired import open_paired_browser
-from dualvcr.models.loading import load_model
-from dualvcr.practice.tasks import Move
-from dualvcr.practice.walk import make_move
-from dualvcr.server.inference import Inference
-from dualvcr_db.store import Store
-from dualvcr_replay.atomic import atomic_write
-from dualvcr_replay.episode.episode import Episode
-from dualvcr_replay.sample.model import MASK
-from recipe.miniwob.episodes import episode
+from dualvcr.browser.acting import Actor
+from dualvcr.browser.chromium import PlainBrowser
+from dualvcr.browser.driver import ask
+from dualvcr.browser.observing import look
+from dualvcr.browser.tabs import Tabs
+from dualvcr_replay.episode.episode import Episode, Step
+from dualvcr_replay.episode.operations import DONE
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.files import read_episodes, write_episodes
+from dualvcr_replay.sample.model import MASK, Action
+from recipe.miniwob.episodes import BEGIN, page_of
 from recipe.miniwob.solutions import SOLUTIONS, solution
 
 _EPISODES = 30
-# Chrome takes two pictures a second in each browser, so one browser leaves the processor idle.
-_BROWSERS = 4
+_SECONDS_FOR_AN_ELEMENT = 2
 
 
-def demonstrations(folder: Path) -> Iterator[Episode]:
-    """Record the solutions. They are kept in a store for each task, and recorded only if that is missing."""
+def record_missing(folder: Path) -> None:
+    """Perform the solutions of each task that has no file in the folder yet."""
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{name}.db" for name in SOLUTIONS]
-    with ProcessPoolExecutor(_BROWSERS, get_context("spawn")) as pool:
-        list(pool.map(_record, [path for path in paths if not path.exists()]))
-    for path in paths:
-        with Store(path) as store:
-            yield from (_unmasked(task, path.stem) for task in store.episodes())
-
-
-def _unmasked(task: Episode, name: str) -> Episode:
-    """The recorder hides passwords. These stand in the task for all to read, and the reader should learn them."""
-    steps = list(task.steps)
-    for place, (step, move) in enumerate(zip(steps, solution(name, task.task), strict=False)):
-        if step.action.value == MASK:  # The history stays masked, as it is live.
-            steps[place] = replace(step, action=replace(step.action, value=move.value), wording=step.description)
-    return replace(task, steps=steps)
-
-
-def _record(path: Path) -> None:
-    inference = Inference("lexical", lambda: load_model("lexical"))
+    if not (missing := [name for name in SOLUTIONS if not _file(folder, name).exists()]):
+        return
     with (
-        atomic_write(path) as draft,
-        Store(draft) as store,
-        open_paired_browser(store, inference, headless=True) as browser,
+        sync_playwright() as playwright,
+        PlainBrowser(playwright, None, headless=True) as browser,
+        browser.page() as page,
     ):
-        browser.extension.command("configure", settings={"blind": True})
-        browser.page.set_default_timeout(5000)
-        for number in range(_EPISODES):
-            # Now and then one element covers another. Such an episode is lost, and so left out.
-            with episode(browser, path.stem, f"train {number}") as played, suppress(TimeoutError):
-                for move in solution(path.stem, played.instruction):
-                    played.browser.extension.settle()
-                    _make(browser.page, move)
+        for name in missing:
+            page.goto(page_of(name).as_uri())
+            played = (_play(page, name, f"train {number}") for number in range(_EPISODES))
+            write_episodes(filter(None, played), _file(folder, name))
 
 
-def _make(page: Page, move: Move) -> None:
-    """MiniWoB++ draws a dot at each click, so clicking into a field would outdate the step's picture."""
-    if move.op == "TYPE":
-        page.locator(move.selector).press_sequentially(move.value)
-    else:
-        make_move(page, move)
+def demonstrations(folder: Path, name: str) -> Iterator[Episode]:
+    """Read the recorded episodes of one task.
+
+    Recording masks passwords. These stand in the task for all to read and the reader should learn them, so the actions
+    get them back. The history stays masked, as it is live.
+    """
+    for episode in read_episodes([_file(folder, name)]):
+        steps = list(episode.steps)
+        for place, (step, move) in enumerate(zip(steps, solution(name, episode.task), strict=False)):
+            if step.action.value == MASK:
+                steps[place] = replace(step, action=replace(step.action, value=move.value), wording=step.description)
+        yield replace(episode, steps=steps)
+
+
+def _play(page: Page, name: str, seed: str) -> Episode | None:
+    """Perform one episode on the task's page. Return None if it is lost, as when one element covers another."""
+    task = page.evaluate(BEGIN, seed)
+    steps: list[Step] = []
+    with Tabs(page) as tabs, suppress(UserError):
+        actor = Actor(tabs, _SECONDS_FOR_AN_ELEMENT)
+        for move in solution(name, task):
+            if not (element := page.locator(move.selector)).count():
+                tabs.settle()
+            handle, seen = element.element_handle(), look(page)
+            node = ask(page.main_frame, "nodeOfFrame", handle)
+            steps.append(actor.perform(seen, Action(str(node), move.op, move.value)))
+        steps.append(actor.perform(look(page), Action(None, DONE)))
+    is_won = page.evaluate("WOB_DONE_GLOBAL && WOB_RAW_REWARD_GLOBAL === 1")
+    return Episode(f"{name} {seed}", task, {"website": name}, steps) if is_won else None
+
+
+def _file(folder: Path, name: str) -> Path:
+    return folder / f"{name}.jsonl"
