@@ -21,7 +21,7 @@ from benchmarks.baseline import Baseline
 from benchmarks.gpu.listing import area_of, listing
 from benchmarks.gpu.networks import RandomPaperModel
 from benchmarks.gpu.shapes import BASE, TINY, Size
-from benchmarks.gpu.work import Update, outputs, suggest
+from benchmarks.gpu.work import Update, outputs, suggest, with_full_tournaments
 from dualvcr.models.backbones.devices import choose_device, inference_precision, training_precision
 from dualvcr.models.backbones.out_of_memory import fitting
 from dualvcr_replay.errors import UserError
@@ -94,8 +94,8 @@ def compare_costs(model: RandomPaperModel, device: torch.device, scale: Scale) -
 
     report(
         f"A step with {scale.candidates} candidates",
-        lambda: on_new_pages(Baseline(*plain()).predict),
-        lambda: on_new_pages(partial(suggest, model.load(str(device), "auto"))),
+        lambda: on_new_pages(Baseline(*with_full_tournaments(plain())).predict),
+        lambda: on_new_pages(partial(suggest, with_full_tournaments(model.load(str(device), "auto")))),
     )
     for stage in ("ranker", "predictor"):
         ways = (partial(update, stage, each) for each in (None, training_precision(device, "auto")))

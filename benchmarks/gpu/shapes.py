@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import transformers as hf
 
-_ANSWER_TOKENS = 8
+_ANSWER_TOKENS = 10
 _HEAD_WIDTH = 64
 
 
@@ -44,7 +44,7 @@ def random_backbones(size: Size) -> dict[str, hf.PreTrainedModel]:
         hf.T5Config(vocab_size=size.words // 4, d_model=width, num_layers=size.layers, num_heads=heads, **flan)
     )
     # Random weights would never stop, and real answers are short.
-    t5.generation_config.exponential_decay_length_penalty = (_ANSWER_TOKENS, 1000.0)
+    t5.generation_config.max_new_tokens = _ANSWER_TOKENS
     unused_decoder = {"num_layers": 1, "vocab_size": 100, "hidden_size": width}
     pix2struct = hf.Pix2StructConfig(text_config=unused_decoder, vision_config=layers | {"d_ff": flan["d_ff"]})
     return {

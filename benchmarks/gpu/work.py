@@ -12,18 +12,30 @@ from benchmarks.baseline import TOP_K
 from benchmarks.gpu.networks import Networks
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.out_of_memory import in_memory
+from dualvcr.models.backbones.soft_prompts import token_ids
 from dualvcr.models.mindact.tournament import GROUP_SIZE
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.stages import RankedStep, ranked_by
 from dualvcr_replay.sample.model import Sample
 
 _COMPARED = 8
+_DECISIVE_LOGIT = 1e4
 
 
 def suggest(networks: Networks, sample: Sample) -> None:
     parsed = ParsedSample(sample)
     order = list(ranked_by(networks.ranker, parsed))
     networks.predictor.decide([RankedStep(parsed, dict.fromkeys(order[:TOP_K], 1 / TOP_K), order)])
+
+
+def with_full_tournaments(networks: Networks) -> Networks:
+    """Make the predictor pick B in every group. Random weights might pick nothing, and end after the first round."""
+    network = networks.predictor.network
+    head = network.backbone.get_submodule("lm_head")
+    bias = torch.zeros_like(head.get_parameter("weight")[:, 0])
+    bias[token_ids(network.tokenizer, ["B"])[0][0]] = _DECISIVE_LOGIT
+    head.register_forward_hook(lambda _module, _inputs, logits: logits + bias)
+    return networks
 
 
 def outputs(networks: Networks, sample: Sample) -> dict[str, Tensor]:

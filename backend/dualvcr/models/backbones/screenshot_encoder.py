@@ -6,7 +6,7 @@ import inspect
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,6 +37,16 @@ class Normalisation:
     deviation: Sequence[float]
 
 
+@dataclass(frozen=True)
+class _OpenedScreenshot:
+    """A decoded screenshot, with the feature maps of the bands that have been encoded so far."""
+
+    source: tuple[bytes, Box | None]
+    image: Image.Image
+    area: Box
+    maps: dict[int, Tensor] = field(default_factory=dict)
+
+
 class ScreenshotEncoder:
     """Encodes screenshots with Pix2Struct's encoder, or with a plain vision transformer and its `normalisation`."""
 
@@ -54,8 +64,7 @@ class ScreenshotEncoder:
         self._normalisation = normalisation
         self._precision = precision
         self.patch_size: int = config.patch_size if normalisation else math.isqrt(config.patch_embed_hidden_size // 3)
-        self._last_image: Image.Image | None = None
-        self._last_map = torch.empty(0)
+        self._last: _OpenedScreenshot | None = None
 
     @classmethod
     def load(
@@ -72,9 +81,9 @@ class ScreenshotEncoder:
     def regions(self, screenshot: Screenshot | None, boxes: Sequence[Box | None]) -> Tensor:
         """One row for each box. It is zero where there is no box, no picture, or the box lies outside it."""
         features = torch.zeros(len(boxes), self.width)
-        if not (opened := screenshot and screenshot.open()):
+        if not (opened := screenshot and self._opened(screenshot)):
             return features
-        image, area = opened
+        image, area = opened.image, opened.area
         bands = math.ceil(area.height / (self._settings.tile_height or area.height))
         band_height, band_pixels = area.height / bands, image.height / bands
 
@@ -85,10 +94,12 @@ class ScreenshotEncoder:
                 boxes_by_band[band][row] = seen
 
         for band, inside in boxes_by_band.items():
-            part = image.crop((0, math.floor(band * band_pixels), image.width, math.ceil((band + 1) * band_pixels)))
+            if band not in opened.maps:
+                top, bottom = math.floor(band * band_pixels), math.ceil((band + 1) * band_pixels)
+                opened.maps[band] = self.feature_map(image.crop((0, top, image.width, bottom)))
             band_area = Box(area.x, area.y + band * band_height, area.width, band_height)
             corners = corners_as_fractions(list(inside.values()), band_area)
-            features[list(inside)] = roi_align(self._cached_feature_map(part), corners).cpu()
+            features[list(inside)] = roi_align(opened.maps[band], corners).cpu()
         return features
 
     def patches(self, screenshot: Screenshot | None) -> Tensor:
@@ -130,11 +141,16 @@ class ScreenshotEncoder:
         tokens: Tensor = backbone(pixel_values=batch, **flags).last_hidden_state[0]
         return tokens[: len(tokens) - getattr(backbone.config, "num_detection_tokens", 0)]
 
-    def _cached_feature_map(self, image: Image.Image) -> Tensor:
-        """The feature map, kept because several steps or tasks in a row may have the same picture."""
-        if self._last_image != image:
-            self._last_image, self._last_map = image, self.feature_map(image)
-        return self._last_map
+    def _opened(self, screenshot: Screenshot) -> _OpenedScreenshot | None:
+        """Decode the screenshot, unless it is the last one: several steps in a row may have the same picture."""
+        try:
+            source, last = (screenshot.read(), screenshot.viewport), self._last
+        except OSError:
+            return None
+        if last is None or last.source != source:
+            opened = screenshot.open()
+            last = self._last = _OpenedScreenshot(source, *opened) if opened else None
+        return last
 
 
 def patch_grid(width: int, height: int, max_patches: int) -> tuple[int, int]:

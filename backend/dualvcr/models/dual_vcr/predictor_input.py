@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
 from dualvcr.models.backbones.soft_prompts import IMAGE_TOKEN, InputSequence, token_ids
+from dualvcr.models.backbones.word_tokens import WordTokens
 from dualvcr.models.mindact.multiple_choice import INSTRUCTION, MultipleChoice
 from dualvcr.models.mindact.texts import neighbour_text
 from dualvcr.models.page.parsed_sample import ParsedSample
@@ -38,7 +40,7 @@ class PredictorInputs:
     def question(self, parsed: ParsedSample, image_features: Tensor | None, group: Iterable[str]) -> Question:
         choice = MultipleChoice.about(parsed.sample, group, self.settings.history, self.settings.siblings)
         # Some releases of the tokenizer make a token of the last line break, which MindAct's did not.
-        snippet, plain_question = token_ids(self.tokenizer, [choice.snippet, choice.question.rstrip()])
+        snippet, plain_question = self._words.ids([choice.snippet, "" if self.settings.neighbours else choice.question])
         # MindAct cuts the question at its end, which is where neighbours would be.
         if self.settings.neighbours:
             question = self._question_with_neighbours(parsed, choice)
@@ -47,6 +49,10 @@ class PredictorInputs:
         images = [IMAGE_TOKEN] * (0 if image_features is None else len(image_features))
         tokens = [*images, *snippet[:_PART_TOKENS], *question, self.tokenizer.eos_token_id]
         return Question(choice, InputSequence(tokens, image_features))
+
+    @cached_property
+    def _words(self) -> WordTokens:
+        return WordTokens(self.tokenizer)
 
     def _question_with_neighbours(self, parsed: ParsedSample, choice: MultipleChoice) -> list[int]:
         """The question's tokens. Each piece has its own limit, so none can push another out."""
@@ -60,7 +66,7 @@ class PredictorInputs:
                 parsed.by_id[element], settings.neighbours, settings.neighbour_kind
             )
             texts = [neighbour_text(parsed.sample.page, neighbour.id) for neighbour in around]
-            for rank, ids in enumerate(token_ids(tokenizer, texts)):
+            for rank, ids in enumerate(self._words.ids(texts)):
                 separator = cast("int", tokenizer.convert_tokens_to_ids(f"<extra_id_{rank}>"))  # T5's spare tokens.
                 tokens += [separator, *ids[:_NEIGHBOUR_TOKENS]]
         return tokens
