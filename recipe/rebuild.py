@@ -34,7 +34,7 @@ Episodes = Callable[[], Iterable[Episode]]
 SMALL_NETWORKS: dict[str, object] = {
     "shortlist.training.epochs": 2,
     "shortlist.training.learning_rate": 4e-3,
-    "shortlist.training.batch_size": 16,
+    "shortlist.training.batch_size": 32,
     "shortlist.training.warmup_epochs": 0.2,
     "shortlist.training.weight_decay": 0.05,
     "predictor.training.epochs": 2,

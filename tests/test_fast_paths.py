@@ -189,3 +189,11 @@ def any_tokenizer(request):
 @given(st.lists(st.text("ab1(=) \n東é\u0301\u200b\u00a0\ufb01", max_size=30), max_size=4))
 def test_tokenizing_word_by_word_gives_the_tokens_of_the_whole(any_tokenizer, texts):
     assert WordTokens(any_tokenizer).ids(texts) == token_ids(any_tokenizer, [each.strip() for each in texts])
+
+
+def test_the_shortlist_scores_a_padded_batch_as_it_does_each_step_within_1e_4(lite):
+    steps = [*SAMPLES, sample("Find the cheapest way to Oslo", element("input", (0, 0, 80, 20), placeholder="To"))]
+    features = [lite.shortlist.extractor.extract(ParsedSample(each)).features for each in steps]
+    with torch.no_grad():
+        alone = [lite.shortlist.network([each])[0] for each in features]
+        torch.testing.assert_close(lite.shortlist.network(features), alone, atol=1e-4, rtol=0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.checkpoint import FeatureNames
 from dualvcr.models.lite.features.extractor import FeatureExtractor
-from dualvcr.models.lite.features.tensors import VECTOR_SCALE, StepFeatures
+from dualvcr.models.lite.features.tensors import VECTOR_SCALE, FeatureBatch, StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import has_phrase, stems
@@ -27,6 +27,9 @@ _AFFINITY = 16
 _WIDTH = 96
 _MEMBERS = 3
 _MEANING_DROPOUT = 0.3
+_PAIRS_ON_CPU = 6000
+"""A larger batch no longer fits the processor's cache."""
+_PAIRS_ON_GPU = 2_000_000
 
 _WITHOUT_FEATURES = -1000.0
 # Training has too few pages that repeat the task to learn this from.
@@ -50,13 +53,31 @@ class ShortlistNetwork(StageNetwork):
         self.members = nn.ModuleList(_Member(names, vector_width) for _ in range(_MEMBERS))
 
     def forward(self, steps: Sequence[StepFeatures]) -> list[PageLogits]:
-        on_device = (features.like(next(self.parameters())) for features in steps)
-        by_step = ([member(features) for member in self.members] for features in on_device)
-        return [PageLogits(*(torch.stack(each).float() for each in zip(*step, strict=True))) for step in by_step]
+        """Score the steps in padded batches of like size. On a small page, a call costs more than its arithmetic."""
+        weights, logits = next(self.parameters()), {}
+        for places in _batches(steps, _PAIRS_ON_CPU if weights.is_cpu else _PAIRS_ON_GPU):
+            batch = FeatureBatch.of([steps[place] for place in places], weights)
+            by_member = zip(*(member(batch) for member in self.members), strict=True)
+            elements, outlooks = (torch.stack(each, dim=1).float() for each in by_member)
+            for place, of_elements, outlook in zip(places, elements, outlooks, strict=True):
+                logits[place] = PageLogits(of_elements[:, : len(steps[place].elements)], outlook)
+        return [logits[place] for place in range(len(steps))]
 
     def logits(self, features: StepFeatures) -> Tensor:
         """The ensemble's logit for each element."""
         return self.forward([features])[0].elements.mean(dim=0)
+
+
+def _batches(steps: Sequence[StepFeatures], most_pairs: int) -> Iterator[list[int]]:
+    """Group the steps' places by size, so that each padded batch has at most so many (element, word) pairs."""
+    batch: list[int] = []
+    for place in sorted(range(len(steps)), key=lambda place: len(steps[place].elements)):
+        words = max(len(steps[each].words) for each in (*batch, place))
+        if batch and (len(batch) + 1) * len(steps[place].elements) * words > most_pairs:
+            yield batch
+            batch = []
+        batch.append(place)
+    yield batch
 
 
 class _Member(nn.Module):
@@ -80,29 +101,32 @@ class _Member(nn.Module):
         )
         self.dropout = nn.Dropout(_MEANING_DROPOUT)
 
-    def forward(self, features: StepFeatures) -> tuple[Tensor, Tensor]:
-        words = torch.cat([features.words, self.word_meaning(VECTOR_SCALE * features.word_vectors)], dim=1)
-        words = self.words(with_adjacent(words)).relu()
-        task = words.amax(dim=0)
-        gates, queries = self.gates(torch.cat([words, task.expand_as(words)], dim=1)).split([_MATCH, _AFFINITY], dim=1)
+    def forward(self, batch: FeatureBatch) -> tuple[Tensor, Tensor]:
+        """Return logits by (step, element) and by (step, outlook). Padding is zero wherever a maximum is taken."""
+        features, is_word, is_element = batch
+        words = torch.cat([features.words, self.word_meaning(VECTOR_SCALE * features.word_vectors)], dim=2)
+        words = self.words(with_adjacent(words * is_word)).relu() * is_word
+        task = words.amax(dim=1, keepdim=True)
+        gates, queries = self.gates(torch.cat([words, task.expand_as(words)], dim=2)).split([_MATCH, _AFFINITY], dim=2)
 
         # One mask for the whole page: drawing one for each element would take longer than all the rest.
-        kept = self.dropout(torch.full_like(features.step_vectors[0], VECTOR_SCALE))
+        kept = self.dropout(torch.full_like(features.step_vectors[:, :1], VECTOR_SCALE))
         meaning = self.element_meaning(kept * features.element_vectors)
-        own = torch.cat([features.elements, meaning], dim=1)
+        own = torch.cat([features.elements, meaning], dim=2)
         # A learned match, as between "second" and a place, or "button" and a role.
-        affinity = self.keys(own) @ queries.T / _AFFINITY**0.5
-        matches = self.match(torch.cat([features.matches, affinity[..., None]], dim=2)).relu() * gates.sigmoid()
-        fit = meaning * self.step_meaning(VECTOR_SCALE * features.step_vectors.flatten())
-        states = self.encoder(
-            torch.cat([own, matches.sum(dim=1).log1p(), matches.max(dim=1).values, fit], dim=1)
-        ).relu()
+        affinity = self.keys(own) @ queries.mT / _AFFINITY**0.5
+        matches = self.match(torch.cat([features.matches, affinity[..., None]], dim=3)).relu()
+        matches = matches * (gates.sigmoid() * is_word)[:, None]
+        fit = meaning * self.step_meaning(VECTOR_SCALE * features.step_vectors.flatten(1))[:, None]
+        pooled = matches.sum(dim=2).log1p(), matches.max(dim=2).values
+        states = self.encoder(torch.cat([own, *pooled, fit], dim=2)).relu() * is_element
 
         # Each element also sees the whole page: a form's button is next only if nothing else is left to do.
-        page = torch.cat([states.max(dim=0).values, task])
-        logits = self.output((self.element(states) + self.page(page)).relu())[:, 0]
-        favourite = logits.detach().softmax(dim=0) @ states
-        return logits, self.outlook(torch.cat([page, favourite, words.mean(dim=0)]))
+        page = torch.cat([states.max(dim=1, keepdim=True).values, task], dim=2)
+        logits = self.output((self.element(states) + self.page(page)).relu()).masked_fill(~is_element, -torch.inf)
+        favourite = logits.detach().softmax(dim=1).mT @ states
+        mean_word = words.sum(dim=1, keepdim=True) / is_word.sum(dim=1, keepdim=True)
+        return logits[..., 0], self.outlook(torch.cat([page, favourite, mean_word], dim=2))[:, 0]
 
 
 def meaning_layer(vector_width: int, width: int) -> nn.Module:
@@ -111,9 +135,9 @@ def meaning_layer(vector_width: int, width: int) -> nn.Module:
 
 
 def with_adjacent(rows: Tensor) -> Tensor:
-    """Each row beside the one before it and the one after it."""
+    """Put each row of each step beside the one before it and the one after it."""
     padded = nn.functional.pad(rows, (0, 0, 1, 1))
-    return torch.cat([padded[:-2], rows, padded[2:]], dim=1)
+    return torch.cat([padded[:, :-2], rows, padded[:, 2:]], dim=2)
 
 
 @dataclass(frozen=True)

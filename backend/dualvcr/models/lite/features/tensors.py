@@ -49,6 +49,33 @@ class StepFeatures(NamedTuple):
         return StepFeatures(*(tensor.to(weights) for tensor in self))
 
 
+class FeatureBatch(NamedTuple):
+    """The features of several steps, padded with zeros along a new first axis."""
+
+    features: StepFeatures
+    is_word: Tensor
+    """By (step, word, 1)."""
+    is_element: Tensor
+    """By (step, element, 1)."""
+
+    @classmethod
+    def of(cls, steps: Sequence[StepFeatures], weights: Tensor) -> FeatureBatch:
+        """Pad the steps, on the device of these weights and in their precision."""
+        counts = torch.tensor([(len(step.words), len(step.elements)) for step in steps], device=weights.device)
+        is_word, is_element = (torch.arange(int(each.max())).to(each) < each[:, None] for each in counts.T)
+        features = StepFeatures(*map(_padded, zip(*steps, strict=True)))
+        return cls(features.like(weights), is_word[..., None], is_element[..., None])
+
+
+def _padded(tensors: Sequence[Tensor]) -> Tensor:
+    if len(tensors) == 1:
+        return tensors[0][None]
+    batch = tensors[0].new_zeros(len(tensors), *map(max, zip(*(tensor.shape for tensor in tensors), strict=True)))
+    for row, tensor in zip(batch, tensors, strict=True):
+        row[tuple(map(slice, tensor.shape))] = tensor
+    return batch
+
+
 def stacked(columns: Mapping[str, ArrayLike], names: Sequence[str]) -> Tensor:
     """The named columns along a new last axis."""
     return torch.from_numpy(np.stack([np.asarray(columns[name], np.float32) for name in names], axis=-1))
