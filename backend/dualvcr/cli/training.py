@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
@@ -16,7 +17,10 @@ from dualvcr.models.loading import DEFAULT_MODEL
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
+    from dualvcr.training.paper_tables import Line
     from dualvcr_replay.episode.episode import Episode
+    from dualvcr_replay.scoring.intervals import Series
+    from dualvcr_replay.scoring.records import StepRecord
 
 Out = Annotated[Path, Option(metavar="DIR", help="Where the results go. The same command resumes an unfinished run.")]
 
@@ -77,13 +81,14 @@ def reproduce(
     ],
     out: Out,
     table: Annotated[list[int] | None, Option(metavar="N", help="Repeatable. [default: 2 and 3]")] = None,
+    jobs: Annotated[int, Option(min=1, metavar="N", help="Processes that train and score side by side.")] = 1,
     changes: Changes = None,
     screenshots: Screenshots = None,
     seed: Seed = 0,
     device: Device = None,
 ) -> None:
     """Train and score the variants of the Dual-VCR paper, and print its tables beside its figures."""
-    from dualvcr.cli.output import print_table, progress_bar, say
+    from dualvcr.cli.output import progress_bar, say
     from dualvcr.models.presets import parse_changes
     from dualvcr.training.paper_tables import TABLES
     from dualvcr_replay.formats.files import read_episodes
@@ -101,21 +106,42 @@ def reproduce(
     from dualvcr.training.reproduction import Reproduction
 
     reproduction = Reproduction(partial(read, files), tests, parse_changes(changes), out, device, seed, say)
-    for number in table or (2, 3):
-        title, metrics, lines = TABLES[number]
+    lines = {number: TABLES[number].lines_on(tests) for number in table or (2, 3)}
+    if jobs > 1:
+        reproduction.run_in_parallel(list(chain(*lines.values())), jobs)
+    for number in lines:
         with progress_bar() as bar:
-            ours = {line: reproduction.figures(line, metrics, bar) for line in lines if line.split in tests}
-        say(f"Table {number}: {title}. In percent, with the paper's figure in brackets.")
-        print_table(
-            ["ranker", "predictor", "split", "K", *metrics],
-            (
-                [
-                    line.ranker,
-                    line.predictor or "",
-                    line.split,
-                    str(line.top_k),
-                    *map("{:.1f} ({:.1f})".format, figures, line.figures),
-                ]
-                for line, figures in ours.items()
-            ),
-        )
+            records = {line: reproduction.records(line, bar) for line in lines[number]}
+        _print_paper_table(number, records)
+
+
+def _print_paper_table(number: int, records: Mapping[Line, Sequence[StepRecord]]) -> None:
+    """Print a table three times: beside the paper's figures, with intervals, and as paired differences."""
+    from dualvcr.cli.output import print_table, say
+    from dualvcr.training.paper_tables import TABLES, baseline_of, line_series, resamples_sites
+
+    title, metrics, _ = TABLES[number]
+    series = {line: line_series(line, each) for line, each in records.items()}
+    figures, intervals, differences = {}, {}, {}
+    for line, ours in series.items():
+        papers = [f" ({each:.1f})" for each in line.figures] or [""] * len(metrics)
+        figures[line] = [f"{100 * ours[name].mean:.1f}{paper}" for name, paper in zip(metrics, papers, strict=True)]
+        intervals[line] = [_with_interval(ours[name]) for name in metrics]
+        if (baseline := baseline_of(line, list(series))) != line:
+            differences[line] = [_with_interval(ours[name] - series[baseline][name], "+") for name in metrics]
+    units = {line.split: "sites" if resamples_sites(line, each) else "tasks" for line, each in records.items()}
+    resampled = ", ".join(f"the {unit} of {split}" for split, unit in units.items())
+    for heading, cells in (
+        (f"Table {number}: {title}. In percent, with the paper's figure in brackets.", figures),
+        (f"With 95% intervals, which resample {resampled}:", intervals),
+        ("Paired differences from the first line with the same split and K:", differences),
+    ):
+        if cells:
+            say(heading)
+            rows = ([line.ranker, line.predictor or "", line.split, str(line.top_k), *cells[line]] for line in cells)
+            print_table(["ranker", "predictor", "split", "K", *metrics], rows)
+
+
+def _with_interval(series: Series, sign: str = "") -> str:
+    """Square brackets set an interval apart from the paper's figure."""
+    return series.estimate().words(sign).replace("(", "[").replace(")", "]")

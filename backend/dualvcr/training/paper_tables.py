@@ -5,13 +5,22 @@ A ranker or predictor is written as its variants and settings, separated by spac
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
+
+import numpy as np
+
+from dualvcr_replay.scoring.intervals import Series, metric_series
+from dualvcr_replay.scoring.records import StepRecord, by_task
 
 RECALLS = ("recall@1", "recall@5", "recall@10", "recall@50")
 ELEMENT, OPERATION, STEP = "element_accuracy", "operation_f1", "step_success"
 
 _RANK, _TEXT, _BOTH = "mindact-rank", "vnei-txt", "vnei-txt+vis"
 _PLAIN, _PRED = "mindact-pred", "pred"
+_ENOUGH_SITES = 5
+"""For a bootstrap over them."""
 
 
 class Line(NamedTuple):
@@ -26,6 +35,39 @@ class Table(NamedTuple):
     title: str
     metrics: tuple[str, ...]
     lines: list[Line]
+
+    def lines_on(self, splits: Collection[str]) -> list[Line]:
+        """Return the lines of these splits. If there are none, the table moves to them without the paper's figures."""
+        return [line for line in self.lines if line.split in splits] or [
+            line._replace(split=split, figures=()) for split in splits for line in self.lines
+        ]
+
+
+def baseline_of(line: Line, lines: Sequence[Line]) -> Line:
+    """Return the first line with the same split and K. It is MindAct's, in every table that has that."""
+    return next(each for each in lines if (each.split, each.top_k) == (line.split, line.top_k))
+
+
+def resamples_sites(line: Line, records: Sequence[StepRecord]) -> bool:
+    """Return whether intervals draw whole sites. On unseen sites, the tasks of one succeed and fail together."""
+    return line.split != "test_task" and len({record.website for record in records}) >= _ENOUGH_SITES
+
+
+def line_series(line: Line, records: Sequence[StepRecord]) -> dict[str, Series]:
+    """Return each metric by its name. Recall is over steps and the rest over tasks, as in the Mind2Web paper."""
+    groups = defaultdict(list)
+    for task in by_task(records):
+        groups[task[0].website].append(task)
+    if resamples_sites(line, records):
+        sites = list(map(metric_series, groups.values()))
+        series = {path: _one_total_each([site[path] for site in sites if path in site]) for path in sites[0]}
+    else:
+        series = metric_series(by_task(records))
+    return {path.removeprefix("macro.").replace("recall.", "recall@"): each for path, each in series.items()}
+
+
+def _one_total_each(parts: Sequence[Series]) -> Series:
+    return Series(np.array([part.sums.sum() for part in parts]), np.array([part.counts.sum() for part in parts]))
 
 
 _WHOLE_INPUT = [

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Mapping
+import multiprocessing
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+import torch
+from pydantic import TypeAdapter
 from rich.progress import Progress
 
 from dualvcr.models.assembly import assemble
@@ -16,18 +20,24 @@ from dualvcr.models.presets import PAPER, parse_changes
 from dualvcr.models.setting_changes import Changes
 from dualvcr.models.settings import SkippedStage, Stage
 from dualvcr.training.fingerprints import data_fingerprint, key_of, model_fingerprint
-from dualvcr.training.paper_tables import Line
-from dualvcr.training.run import TrainingPlan, trained_once
+from dualvcr.training.paper_tables import Line, line_series
+from dualvcr.training.run import Say, TrainingPlan, trained_once
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.episode.episode import Episode
-from dualvcr_replay.scoring.runner import replay
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.scoring.records import StepRecord
+from dualvcr_replay.scoring.runner import placed, score_steps
 
 Episodes = Callable[[], Iterable[Episode]]
+Variant = tuple[Stage, str]
 
 _WITHOUT_THE_OTHER_STAGE: dict[Stage, Changes] = {
     "ranker": {"predictor.kind": "rules"},
     "predictor": {"ranker.kind": "lexical"},
 }
+_RECORDS = TypeAdapter(list[StepRecord])
+_JOBS_PER_SHARD = 3
+"""Several lines are scored at once, and each shard has to load the model and read all the test data."""
 
 
 @dataclass
@@ -40,22 +50,68 @@ class Reproduction:
     out: Path
     device: str | None
     seed: int
-    say: Callable[[str], None]
+    say: Say
     # Hashing the data takes a pass over it, so what this run has looked up is not looked up again.
-    _checkpoints: dict[tuple[Stage, str], Checkpoint] = field(default_factory=dict, init=False)
+    _checkpoints: dict[Variant, Checkpoint] = field(default_factory=dict, init=False)
     _test_fingerprints: dict[str, str] = field(default_factory=dict, init=False)
 
     def figures(self, line: Line, metrics: Iterable[str], bar: Progress) -> list[float]:
-        """The line's metrics in percent. Recall is over steps and the rest over tasks, as in the Mind2Web paper."""
-        report = self._report(line, self._model(line, bar))
-        figures = report["macro"] | {f"recall@{cutoff}": recall for cutoff, recall in report["recall"].items()}
-        return [100 * figures[name] for name in metrics]
+        """Return the line's metrics in percent."""
+        series = line_series(line, self.records(line, bar))
+        return [100 * series[name].mean for name in metrics]
 
-    def _model(self, line: Line, bar: Progress) -> Checkpoint:
-        ranker = self._trained("ranker", line.ranker, bar)
+    def records(self, line: Line, bar: Progress) -> list[StepRecord]:
+        """Return the record of each test step. What is not yet trained or scored is done in this process."""
+        self._test_fingerprint(line.split)  # Bad test data should be refused before hours of training.
+        for variant in _variants(line):
+            if variant not in self._checkpoints:
+                self._checkpoints[variant] = _trained(self._plan(*variant), self.say, bar)
+        return self._scored(line, map, shards=1)
+
+    def run_in_parallel(self, lines: Sequence[Line], jobs: int) -> None:
+        """Train and score the lines in so many processes, which share the device. `records` then finds them done.
+
+        The episodes and `say` must be picklable.
+        """
+        # CUDA does not survive a fork.
+        context, threads = multiprocessing.get_context("spawn"), max(torch.get_num_threads() // jobs, 1)
+        plans = {variant: self._plan(*variant) for line in lines for variant in _variants(line)}
+        for line in lines:
+            self._test_fingerprint(line.split)
+        with (
+            ProcessPoolExecutor(jobs, context, _start_job, (threads,)) as pool,
+            ThreadPoolExecutor(len(lines)) as waits,
+        ):
+            trainings = {
+                variant: pool.submit(_trained, plan, partial(_say_about, plan.out.name, self.say))
+                for variant, plan in plans.items()
+            }
+            score = partial(self._score_when_trained, trainings, pool, max(jobs // _JOBS_PER_SHARD, 1))
+            try:
+                list(waits.map(score, dict.fromkeys(line._replace(figures=()) for line in lines)))
+            except BrokenProcessPool as error:
+                raise UserError("a job was killed, perhaps for lack of memory; lower --jobs") from error
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def _score_when_trained(
+        self, trainings: Mapping[Variant, Future[Checkpoint]], pool: Executor, shards: int, line: Line
+    ) -> None:
+        for variant in _variants(line):
+            self._checkpoints[variant] = trainings[variant].result()
+        self._scored(line, pool.map, shards)
+
+    def _plan(self, stage: Stage, variant: str) -> TrainingPlan:
+        start = Checkpoint(PAPER).changed(self.changes)
+        start = start.changed({**parse_changes(variant.split()), **_WITHOUT_THE_OTHER_STAGE[stage]})
+        folder = self.out / _file_name(stage, variant)
+        return TrainingPlan(start, self.training, folder, self.device, self.seed, validation=0)
+
+    def _model(self, line: Line) -> Checkpoint:
+        ranker = self._checkpoints["ranker", line.ranker]
         if not line.predictor:
             return ranker
-        predictor = self._trained("predictor", line.predictor, bar)
+        predictor = self._checkpoints["predictor", line.predictor]
         both = Checkpoint(
             settings=ranker.settings.model_copy(update={"predictor": predictor.settings.predictor}),
             weights={**ranker.weights, **predictor.weights},
@@ -64,29 +120,52 @@ class Reproduction:
         )
         return both.changed({"predictor.exact": True})
 
-    def _trained(self, stage: Stage, variant: str, bar: Progress) -> Checkpoint:
-        if (stage, variant) not in self._checkpoints:
-            start = Checkpoint(PAPER).changed(self.changes)
-            start = start.changed({**parse_changes(variant.split()), **_WITHOUT_THE_OTHER_STAGE[stage]})
-            folder = self.out / _file_name(stage, variant)
-            plan = TrainingPlan(start, self.training, folder, self.device, self.seed, validation=0)
-            has_nothing_to_train = isinstance(start.settings.ranker, SkippedStage)
-            self._checkpoints[stage, variant] = start if has_nothing_to_train else trained_once(plan, bar, self.say)
-        return self._checkpoints[stage, variant]
+    def _test_fingerprint(self, split: str) -> str:
+        if split not in self._test_fingerprints:
+            self._test_fingerprints[split] = data_fingerprint(self.tests[split]())
+        return self._test_fingerprints[split]
 
-    def _report(self, line: Line, model: Checkpoint) -> Any:
-        episodes = self.tests[line.split]
-        if line.split not in self._test_fingerprints:
-            self._test_fingerprints[line.split] = data_fingerprint(episodes())
-        key = key_of(model_fingerprint(model), self._test_fingerprints[line.split], self.seed)
+    def _scored(self, line: Line, mapped: Callable[..., Iterable[list[StepRecord]]], shards: int) -> list[StepRecord]:
+        """Return the line's kept records, or else score it. `mapped` is `map`, or a pool's."""
+        model = self._model(line)
+        key = key_of(model_fingerprint(model), self._test_fingerprint(line.split), self.seed)
         name = _file_name(line.ranker, line.predictor or "alone", line.split, str(line.top_k))
-        path = self.out / "scores" / f"{name}-{key}.json"
+        path = self.out / "scores" / f"{name}-{key}.steps.json"
         if not path.exists():
             self.say(f"Scoring {name}")
-            report = replay(assemble(model, self.device, line.top_k, self.seed), episodes(), top_k=line.top_k)
+            score = partial(_shard_records, model, self.tests[line.split], self.device, line.top_k, self.seed, shards)
+            if not (records := [record for shard in mapped(score, range(shards)) for record in shard]):
+                raise UserError(f"there are no steps to score in {line.split}")
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, json.dumps(report, indent=2))
-        return json.loads(path.read_bytes())
+            write_atomically(path, _RECORDS.dump_json(sorted(records, key=lambda record: record.place)))
+        return _RECORDS.validate_json(path.read_bytes())
+
+
+def _variants(line: Line) -> list[Variant]:
+    return [("ranker", line.ranker), ("predictor", line.predictor)] if line.predictor else [("ranker", line.ranker)]
+
+
+def _trained(plan: TrainingPlan, say: Say, bar: Progress | None = None) -> Checkpoint:
+    if isinstance(plan.start.settings.ranker, SkippedStage):
+        return plan.start
+    return trained_once(plan, Progress(disable=True) if bar is None else bar, say)
+
+
+def _shard_records(
+    model: Checkpoint, episodes: Episodes, device: str | None, top_k: int, seed: int, shards: int, shard: int
+) -> list[StepRecord]:
+    steps = placed(episodes(), "mind2web", shard, shards)
+    return list(score_steps(assemble(model, device, top_k, seed), steps, top_k, {}))
+
+
+def _start_job(threads: int) -> None:
+    """Share out the cores, and let a data loader start its workers in the platform's usual way, not by spawning."""
+    torch.set_num_threads(threads)
+    multiprocessing.set_start_method(None, force=True)
+
+
+def _say_about(name: str, say: Say, text: str) -> None:
+    say(text if name in text else f"{name}: {text}")
 
 
 def _file_name(*parts: str) -> str:
