@@ -32,12 +32,3 @@ def by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int
         batch.append(place)
     if batch:
         yield batch
-
-
-def rounded_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
-
-
-def on_device(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
-    """Copy a CPU tensor to the device. From pinned memory, the copy does not wait for a GPU's earlier work."""
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)

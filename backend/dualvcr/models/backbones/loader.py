@@ -109,7 +109,7 @@ class NetworkLoader:
     def static_encoder(self) -> StaticEncoder | None:
         """The checkpoint's static embeddings, if it has any. They share the sentence encoder's tokens and space."""
         file = self.checkpoint.token_vectors
-        return file and StaticEncoder(read_token_vectors(file), self.sentence_encoder.tokenizer)
+        return StaticEncoder(read_token_vectors(file), self.sentence_encoder.tokenizer) if file else None
 
     @cached_property
     def _image_width(self) -> int:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from dualvcr.models.backbones.batching import on_device
 from dualvcr.models.backbones.stage_network import StageNetwork
 
 IMAGE_TOKEN = -1
@@ -33,16 +32,13 @@ class InputSequence:
     segments: list[int] = field(default_factory=list)
     """For each token, which text of a pair it belongs to."""
 
-    def __reduce__(self) -> tuple[Callable[..., InputSequence], tuple[object, ...]]:
+    def __getstate__(self) -> dict[str, Any]:
         """Pickle the features as an array. torch would give each tensor of a data loader a shared file of its own."""
-        features = None if self.image_features is None else self.image_features.numpy()
-        return _unpickled_sequence, (self.tokens, features, self.ranks, self.segments)
+        return vars(self) | {"image_features": None if self.image_features is None else self.image_features.numpy()}
 
-
-def _unpickled_sequence(
-    tokens: list[int], features: NDArray[np.floating] | None, ranks: list[int], segments: list[int]
-) -> InputSequence:
-    return InputSequence(tokens, None if features is None else torch.from_numpy(features), ranks, segments)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        features = state["image_features"]
+        vars(self).update(state, image_features=None if features is None else torch.from_numpy(features))
 
 
 def token_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[list[int]]:
@@ -89,13 +85,12 @@ class SoftPromptModel(StageNetwork):
         tokens = self.padded([each.tokens for each in sequences], 0)
         embeddings = self.backbone.get_input_embeddings()(tokens.clamp(min=0))
         if "projection" in self.new_parts:
-            features = on_device(self._image_features(sequences), embeddings.device)
-            projected = self.new_parts["projection"](features.to(embeddings.dtype))
+            projected = self.new_parts["projection"](self._image_features(sequences).to(embeddings))
             embeddings = embeddings.masked_scatter((tokens == IMAGE_TOKEN)[..., None], projected.to(embeddings.dtype))
         if "rank_embeddings" in self.new_parts:
             ranks = self.padded([each.ranks for each in sequences], NO_RANK)
             embeddings = embeddings + self.new_parts["rank_embeddings"](ranks.clamp(min=0)) * (ranks >= 0)[..., None]
-        lengths = on_device(torch.tensor([len(each.tokens) for each in sequences]), tokens.device)
+        lengths = torch.tensor([len(each.tokens) for each in sequences], device=tokens.device)
         attention_mask = (torch.arange(tokens.shape[1], device=tokens.device) < lengths[:, None]).long()
         return {"inputs_embeds": embeddings, "attention_mask": attention_mask}
 
@@ -104,7 +99,7 @@ class SoftPromptModel(StageNetwork):
         grid = np.full((len(rows), max(map(len, rows))), padding, np.int64)
         for line, row in zip(grid, rows, strict=True):
             line[: len(row)] = row
-        return on_device(torch.from_numpy(grid), self.backbone.device)
+        return torch.from_numpy(grid).to(self.backbone.device)
 
     def trained_weights(self) -> dict[str, Tensor]:
         return super().trained_weights() if self._has_adapters else self.new_parts.state_dict(prefix="new_parts.")

@@ -64,13 +64,13 @@ class ListwiseEncoder(SoftPromptModel):
         states, layout = self._embedded(steps), self._layout(steps)
         *layers, last_layer = model.bert.encoder.layer
         for layer in layers:
-            attended = _attended(layer, layer.attention.self.query(states)[layout.tokens], states, layout.sees, layout)
-            states = layer.feed_forward_chunk(layer.attention.output(attended.flatten(0, 1)[layout.unpadded], states))
+            queries = _rows(layer.attention.self.query(states), layout.tokens)
+            attended = _rows(_attended(layer, queries, states, layout.sees, layout).flatten(0, 1), layout.unpadded)
+            states = layer.feed_forward_chunk(layer.attention.output(attended, states))
         # The last layer need not finish the tokens that nothing reads.
         summaries = states[layout.summaries]
-        attended = _attended(
-            last_layer, last_layer.attention.self.query(summaries), states, layout.summaries_see, layout
-        )
+        queries = last_layer.attention.self.query(summaries)
+        attended = _attended(last_layer, queries, states, layout.summaries_see, layout)
         summaries = last_layer.feed_forward_chunk(last_layer.attention.output(attended, summaries))
 
         query, candidates = summaries[:, 0], summaries[:, 1:]
@@ -131,12 +131,21 @@ class _Layout(NamedTuple):
     """False where a step has fewer candidates than the batch's longest list."""
 
 
+def _rows(states: Tensor, rows: Tensor) -> Tensor:
+    """Return `states[rows]`, by a way whose gradient is several times as fast on a CPU."""
+    return states.index_select(0, rows.flatten()).view(*rows.shape, -1)
+
+
 def _attended(layer: Any, queries: Tensor, states: Tensor, mask: Tensor, layout: _Layout) -> Tensor:
     """Run a BERT layer's attention for these queries, which are by (step, query, dimension), as is the result."""
     attention = layer.attention.self
     query, key, value = (
         projected.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-        for projected in (queries, attention.key(states)[layout.tokens], attention.value(states)[layout.tokens])
+        for projected in (
+            queries,
+            _rows(attention.key(states), layout.tokens),
+            _rows(attention.value(states), layout.tokens),
+        )
     )
     return functional.scaled_dot_product_attention(query, key, value, mask[:, None]).transpose(1, 2).flatten(2)
 

@@ -15,7 +15,6 @@ from transformers import AutoModelForSeq2SeqLM
 
 from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
-from dualvcr.models.backbones.t5 import GraphedT5, use_fused_attention
 from dualvcr.models.dual_vcr.predictor_input import PredictorInputs, Question
 from dualvcr.models.dual_vcr.seq2seq import Seq2SeqModel
 from dualvcr.models.mindact.tournament import Tournament, shuffler
@@ -55,10 +54,6 @@ class MultipleChoicePredictor:
             tokenizer = loader.pretrained(weights or settings.tokenizer or settings.backbone).tokenizer()
             network = Seq2SeqModel(backbone, tokenizer)
             loader.make_ready(network, weights, sees=settings.whole_image, ranks=0)
-        use_fused_attention(backbone)
-        is_t5_on_cuda = backbone.config.model_type == "t5" and loader.device.type == "cuda"
-        if is_t5_on_cuda and not loader.for_training and not settings.exact:
-            network.graphed = GraphedT5(backbone)
         return cls(network, settings, loader.screenshot_encoder_for(network) if settings.whole_image else None, seed)
 
     @cached_property

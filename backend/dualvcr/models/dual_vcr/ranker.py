@@ -7,7 +7,7 @@ distance rank; rank 0 is the candidate.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
 _HEAD = ("classifier", "pooler.")
 _SMALLER = "lower ranker.max_tokens"
-_CANDIDATES_AT_ONCE = 160
-"""On a GPU, which reads one part of a page while the CPU builds the inputs of the next."""
 
 
 class CrossEncoder(SoftPromptModel):
@@ -83,10 +81,7 @@ class DualVcrRanker:
 
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
         shown = {each for element in elements for each in self.inputs.with_neighbours(parsed, element)}
-        features = self.image_features(parsed, only=shown)
-        size = _CANDIDATES_AT_ONCE if self.network.backbone.device.type == "cuda" else max(len(elements), 1)
-        parts = (elements[start : start + size] for start in range(0, len(elements), size))
-        return self._logits_of_parts(self.inputs.sequences(parsed, features, part) for part in parts)
+        return self.logits(self.inputs.sequences(parsed, self.image_features(parsed, only=shown), elements))
 
     def image_features(self, parsed: ParsedSample, only: Container[Element] | None = None) -> Tensor | None:
         """The frozen image features of a page: a row for each element, for each patch, or for the whole picture.
@@ -101,48 +96,19 @@ class DualVcrRanker:
             return encoder.regions(screenshot, boxes)
         return encoder.patches(screenshot) if self.settings.vision == "all_tokens" else encoder.whole(screenshot)
 
+    @torch.inference_mode()
     def logits(self, sequences: Sequence[InputSequence]) -> list[float]:
         """Run the cross-encoder. Equal sequences share one score, so that rounding cannot order them."""
-        return self._logits_of_parts([sequences])
-
-    @torch.inference_mode()
-    def _logits_of_parts(self, parts: Iterable[Sequence[InputSequence]]) -> list[float]:
-        """Give the device every batch of every part, and only then wait for the first answer."""
-        distinct = _DistinctSequences()
-        places, outputs = [], list[tuple[list[int], Tensor]]()
-        for part in parts:
-            start = len(distinct.sequences)
-            places += [distinct.place_of(each) for each in part]
-            lengths = [len(each.tokens) for each in distinct.sequences[start:]]
-            batches = ([start + place for place in each] for each in by_length(lengths, self.network.backbone.device))
-            outputs += in_memory(
-                lambda batch: self.network([distinct.sequences[at] for at in batch]), batches, _SMALLER
-            )
-        scores = {
-            place: logit for batch, output in outputs for place, logit in zip(batch, output.tolist(), strict=True)
-        }
-        return [scores[place] for place in places]
-
-
-class _DistinctSequences:
-    """Numbers sequences as they come. Image features are large, so they are compared only where the tokens agree."""
-
-    def __init__(self) -> None:
-        self.sequences: list[InputSequence] = []
-        self._first_by_tokens: dict[tuple[int, ...], int] = {}
-        self._by_content: dict[tuple[int, bytes], int] = {}
-
-    def place_of(self, sequence: InputSequence) -> int:
-        """Return the place of an equal sequence, and add this one if there is none."""
-        new = len(self.sequences)
-        place = first = self._first_by_tokens.setdefault(tuple(sequence.tokens), new)
-        if first != new and sequence.image_features is not self.sequences[first].image_features:
-            self._by_content.setdefault((first, _feature_bytes(self.sequences[first])), first)
-            place = self._by_content.setdefault((first, _feature_bytes(sequence)), new)
-        if place == new:
-            self.sequences.append(sequence)
-        return place
-
-
-def _feature_bytes(sequence: InputSequence) -> bytes:
-    return b"" if sequence.image_features is None else sequence.image_features.numpy().tobytes()
+        pictured = {id(each.image_features): each.image_features for each in sequences}  # Candidates may share theirs.
+        contents = {id_: None if each is None else each.numpy().tobytes() for id_, each in pictured.items()}
+        keys = [(tuple(each.tokens), contents[id(each.image_features)]) for each in sequences]
+        by_key = dict(zip(keys, sequences, strict=True))
+        distinct_keys, distinct = list(by_key), list(by_key.values())
+        batches = by_length([len(each.tokens) for each in distinct], self.network.backbone.device)
+        # A GPU is given every batch before the first answer is awaited.
+        outputs = list(in_memory(lambda batch: self.network([distinct[place] for place in batch]), batches, _SMALLER))
+        scores = {}
+        for batch, output in outputs:
+            for place, logit in zip(batch, output.tolist(), strict=True):
+                scores[distinct_keys[place]] = logit
+        return [scores[key] for key in keys]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, cast
 
 import torch
@@ -12,18 +13,12 @@ from dualvcr.models.backbones.batching import by_length
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.out_of_memory import in_memory
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel, token_ids
-from dualvcr.models.backbones.t5 import GraphedT5
 
 _ANSWER_TOKENS = 50
 _IGNORED_LABEL = -100
-_MOST_GRAPHED_ROWS = 12
-"""Enough for a round of one step's tournament. A larger batch keeps a GPU busy without graphs."""
 
 
 class Seq2SeqModel(SoftPromptModel):
-    graphed: GraphedT5 | None = None
-    """If set, it runs the small batches of inference."""
-
     def forward(self, sequences: Sequence[InputSequence], answers: Sequence[Completion]) -> Tensor:
         """The language-modelling loss of these answers."""
         loss: Tensor = self.backbone(**self.backbone_inputs(sequences), labels=self.labels(answers)).loss
@@ -39,8 +34,11 @@ class Seq2SeqModel(SoftPromptModel):
     @torch.inference_mode()
     def answer(self, sequences: Sequence[InputSequence]) -> list[str]:
         """Decode greedily, with the tidying of spaces that transformers did when MindAct was published."""
+        backbone = cast("Any", self.backbone)
+        limit = min(backbone.generation_config.max_new_tokens or _ANSWER_TOKENS, _ANSWER_TOKENS)
+        generate = partial(backbone.generate, max_new_tokens=limit, do_sample=False, num_beams=1)
         answers: dict[int, str] = {}
-        for places, output in self._outputs(self._generated, sequences):
+        for places, output in self._outputs(lambda inputs: generate(**inputs), sequences):
             texts = self.tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=True)
             answers.update(zip(places, texts, strict=True))
         return [answers[place] for place in range(len(sequences))]
@@ -54,17 +52,7 @@ class Seq2SeqModel(SoftPromptModel):
             logits[places] = output[:, first_tokens].float()
         return logits.cpu()
 
-    def _generated(self, inputs: dict[str, Tensor]) -> Tensor:
-        backbone = cast("Any", self.backbone)
-        limit = min(backbone.generation_config.max_new_tokens or _ANSWER_TOKENS, _ANSWER_TOKENS)
-        if self.graphed and len(inputs["attention_mask"]) <= _MOST_GRAPHED_ROWS:
-            return self.graphed.generate(**inputs, max_new_tokens=limit)
-        tokens: Tensor = backbone.generate(**inputs, max_new_tokens=limit, do_sample=False, num_beams=1)
-        return tokens
-
     def _first_logits(self, inputs: dict[str, Tensor]) -> Tensor:
-        if self.graphed and len(inputs["attention_mask"]) <= _MOST_GRAPHED_ROWS:
-            return self.graphed.first_logits(**inputs)
         start = self.padded([[self.backbone.config.decoder_start_token_id]] * len(inputs["attention_mask"]), 0)
         logits: Tensor = self.backbone(**inputs, decoder_input_ids=start, use_cache=False).logits[:, 0]
         return logits
