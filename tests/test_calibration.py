@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from dualvcr.models.chances import OUTLOOKS
+from dualvcr.models.chances import OUTLOOKS, nothing_fits, outlook_of
 from dualvcr.models.settings import Confidence
 from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
 from tests.support import data
@@ -49,6 +49,30 @@ def test_the_outlooks_weights_are_recovered_and_kept_where_no_step_ends_a_task()
     assert fitted.reach == 1
     again = fit_confidence([each for each in steps if each.called_for == "action"], fitted)
     assert (again.outlook_weights, again.outlook_biases) == (fitted.outlook_weights, fitted.outlook_biases)
+
+
+def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
+    def judged(outcome):
+        outlooks = rng.normal(0, 2, (2, 3)) + np.array([3, 0, 0])
+        called_for = OUTLOOKS[rng.choice(3, p=softmax(outlooks.mean(axis=0)))]
+        return Outcome(outcome.logits, outcome.is_target & (called_for == "action"), outlooks, called_for)
+
+    rng = np.random.default_rng(2)
+    steps = list(map(judged, outcomes([0.5, 0.5], count=8000)))
+    fitted = fit_confidence(steps[:4000], Confidence())
+    alarms = {
+        name: np.mean(
+            [
+                nothing_fits(outlook_of(each.outlooks, fitted), fitted)
+                for each in steps[4000:]
+                if each.called_for == name
+            ]
+        )
+        for name in OUTLOOKS
+    }
+    assert alarms["action"] == pytest.approx(0.05, abs=0.015)
+    assert alarms["another_page"] > 0.35
+    assert 0.25 <= fitted.done_from <= 0.4  # For calibrated scores, the best threshold is half the best F1.
 
 
 def test_a_few_steps_leave_the_calibration_as_it_was(lite):

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dualvcr.models.chances import OUTLOOKS, chances_of, outlook_of
+from dualvcr.models.chances import OUTLOOKS, Outlook, chances_of, is_done, outlook_of
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import Confidence
 from dualvcr.training.examples import outlook_called_for
@@ -20,8 +22,12 @@ from dualvcr_replay.episode.episode import Episode
 ENOUGH_STEPS = 100
 
 _SURE_ACCURACY = 0.85
+_FALSE_ALARMS = 0.05
+"""The share of the steps with a target at which the model may say that nothing fits."""
+_LEAST_NOTHING_FITS = 0.2
+_DONE_THRESHOLDS = np.arange(0.25, 0.8, 0.05).round(2)
 _LEAST_WEIGHT = 0.05
-_ENOUGH_ENDINGS = 20
+_ENOUGH_OF_AN_OUTLOOK = 20
 _BIAS_PENALTY = 0.002
 
 
@@ -37,8 +43,21 @@ class Outcome:
     """The right one of `OUTLOOKS`."""
 
 
-def calibrated(model: Pipeline, episodes: Iterable[Episode]) -> Pipeline:
-    """The model with its confidence fitted on these episodes. It stays as it is with no shortlist, or too few steps."""
+class _Scored(NamedTuple):
+    """An outcome under fitted weights."""
+
+    score: float
+    """Of the best element."""
+    is_right: bool
+    outlook: Outlook
+    called_for: str
+
+
+def calibrated(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: float = _SURE_ACCURACY) -> Pipeline:
+    """Return the model with its confidence fitted on these episodes, or as it is with no shortlist or too few steps.
+
+    `sure_accuracy` is how often its sure suggestions are to be right on them.
+    """
     if not model.shortlist:
         return model
     outcomes = []
@@ -51,20 +70,32 @@ def calibrated(model: Pipeline, episodes: Iterable[Episode]) -> Pipeline:
                 outcomes.append(Outcome(logits, is_target, page.outlooks, outlook_called_for(case.label)))
     if sum(outcome.is_target.any() for outcome in outcomes) < ENOUGH_STEPS:
         return model
-    settings = model.settings.model_copy(update={"confidence": fit_confidence(outcomes, model.settings.confidence)})
+    confidence = fit_confidence(outcomes, model.settings.confidence, sure_accuracy)
+    settings = model.settings.model_copy(update={"confidence": confidence})
     return replace(model, checkpoint=replace(model.checkpoint, settings=settings, is_calibrated=True))
 
 
-def fit_confidence(outcomes: Sequence[Outcome], former: Confidence) -> Confidence:
-    """The outlook keeps its former calibration if the steps have too few endings, as Mind2Web's have none."""
+def fit_confidence(
+    outcomes: Sequence[Outcome], former: Confidence, sure_accuracy: float = _SURE_ACCURACY
+) -> Confidence:
+    """Fit the weights, then the thresholds. An outlook that few steps call for keeps its former calibration."""
     reached = [outcome for outcome in outcomes if outcome.is_target.any()]
     shortlist_weight, ranker_weight = _likeliest_weights(reached)
-    reach = round(len(reached) / sum(outcome.called_for == "action" for outcome in outcomes), 3)
+    counts = Counter(outcome.called_for for outcome in outcomes)
+    reach = round(len(reached) / counts["action"], 3)
     fitted: dict[str, object] = {"shortlist_weight": shortlist_weight, "ranker_weight": ranker_weight, "reach": reach}
-    if sum(outcome.called_for == "done" for outcome in outcomes) >= _ENOUGH_ENDINGS:
-        fitted |= _likeliest_outlook(outcomes)
-    confidence = former.model_copy(update=fitted)
-    return confidence.model_copy(update={"sure_from": round(_lowest_sure_score(outcomes, confidence), 3)})
+    has_endings = counts["done"] >= _ENOUGH_OF_AN_OUTLOOK
+    confidence = former.model_copy(update=fitted | (_likeliest_outlook(outcomes) if has_endings else {}))
+
+    steps = [_scored(outcome, confidence) for outcome in outcomes]
+    with_targets = [step for step in steps if step.called_for == "action"]
+    thresholds = {"sure_from": _lowest_sure_score(with_targets, sure_accuracy)}
+    if has_endings:
+        thresholds["done_from"] = max(_DONE_THRESHOLDS, key=lambda each: _f1_of_done(steps, each, confidence))
+    if counts["another_page"] >= _ENOUGH_OF_AN_OUTLOOK:
+        alarms = [step.outlook.another_page for step in with_targets]
+        thresholds["nothing_fits_from"] = max(float(np.quantile(alarms, 1 - _FALSE_ALARMS)), _LEAST_NOTHING_FITS)
+    return confidence.model_copy(update={name: round(float(value), 3) for name, value in thresholds.items()})
 
 
 def _likeliest_weights(outcomes: Sequence[Outcome]) -> list[float]:
@@ -96,12 +127,23 @@ def _likeliest_outlook(outcomes: Sequence[Outcome]) -> dict[str, object]:
     return {"outlook_weights": tuple(best[:2]), "outlook_biases": tuple(best[2:])}
 
 
-def _lowest_sure_score(outcomes: Sequence[Outcome], confidence: Confidence) -> float:
-    """The lowest score from which the best element is right as often as `_SURE_ACCURACY`, where one is called for."""
-    tops = []
-    for outcome in (each for each in outcomes if each.called_for == "action"):
-        chances = chances_of(outcome.logits.tolist(), outlook_of(outcome.outlooks, confidence), confidence)
-        tops.append((max(chances), bool(outcome.is_target[np.argmax(chances)])))
-    scores, is_right = zip(*sorted(tops, reverse=True), strict=True)
-    accuracy_so_far = np.cumsum(is_right) / np.arange(1, len(tops) + 1)
-    return float(min(np.array(scores)[accuracy_so_far >= _SURE_ACCURACY], default=1.0))
+def _scored(outcome: Outcome, confidence: Confidence) -> _Scored:
+    outlook = outlook_of(outcome.outlooks, confidence)
+    scores = chances_of(outcome.logits.tolist(), outlook, confidence)
+    return _Scored(max(scores), bool(outcome.is_target[np.argmax(scores)]), outlook, outcome.called_for)
+
+
+def _lowest_sure_score(steps: Sequence[_Scored], accuracy: float) -> float:
+    """Return the lowest score from which the best element is right this often, or 1 if there is none."""
+    best_first = sorted(steps, key=lambda step: -step.score)
+    accuracy_so_far = np.cumsum([step.is_right for step in best_first]) / np.arange(1, len(steps) + 1)
+    return min(
+        (step.score for step, each in zip(best_first, accuracy_so_far, strict=True) if each >= accuracy), default=1
+    )
+
+
+def _f1_of_done(steps: Sequence[_Scored], threshold: float, confidence: Confidence) -> float:
+    tried = confidence.model_copy(update={"done_from": threshold})
+    is_said = np.array([is_done(step.outlook, step.score, tried) for step in steps])
+    is_due = np.array([step.called_for == "done" for step in steps])
+    return float(2 * (is_said & is_due).sum() / (is_said.sum() + is_due.sum()))

@@ -39,8 +39,9 @@ def inference_precision(device: torch.device, wanted: Precision) -> torch.dtype:
 
 
 def training_precision(device: torch.device, wanted: Precision) -> torch.dtype:
-    """The type to train in. On a CPU, mixed precision would speed up the ranker but slow the small networks."""
-    return inference_precision(device, wanted) if device.type == "cuda" else torch.float32
+    """Return the type to train in. On a CPU `auto` is float32, since mixed precision slows the small networks."""
+    is_mixable = device.type == "cuda" or (device.type == "cpu" and wanted == "bfloat16")
+    return inference_precision(device, wanted) if is_mixable else torch.float32
 
 
 def described(device: torch.device) -> str:

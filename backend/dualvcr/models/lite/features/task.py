@@ -19,8 +19,9 @@ from dualvcr.models.page.task_spans import quotations
 _MOST_WORDS = 128
 _RECENT_ACTIONS = 24
 _NEGATED_CLAUSE = re.compile(
-    r"(?:\b(?:not|never|dont|avoid|without|except|refrain from|instead of|rather than|no (?:need|circumstances|account))"
-    r"|n['\N{RIGHT SINGLE QUOTATION MARK}]t)\b.*?(?=[,;.!?](?:\s|$)|\b(?:but|just|then)\b|$)",
+    r"(?:\b(?:not|never|dont|avoid|without|except|refrain from|instead of|rather than"
+    r"|no (?:need|circumstances|account))|n['\N{RIGHT SINGLE QUOTATION MARK}]t)\b"
+    r".*?(?=[,;.!?](?:\s|$)|\b(?:but|just|then)\b|$)",
     re.IGNORECASE,
 )
 
