@@ -1,6 +1,7 @@
 """`python -m benchmarks.accuracy DATA`: `lite` beside its floor, with memory, and with a part taken out or put in.
 
-No site here was trained on. With `--variants`, those are trained first, unless the work folder has them.
+No site here was trained on. With `--variants`, those are trained first, unless the work folder has them. The two real
+apps are recorded first too.
 """
 
 from __future__ import annotations
@@ -10,6 +11,8 @@ from dataclasses import replace
 from itertools import chain
 from random import Random
 
+from benchmarks import pace
+from benchmarks.one_demonstration import WORK_FOLDER, recordings, with_first_of_each
 from benchmarks.scores import TOP_K, Answer, RanksOnce, answers, f1_of_ending, one_run_each, remembering, series
 from dualvcr import load_model
 from dualvcr.cli.output import print_table, say
@@ -28,6 +31,8 @@ from recipe.sources import Sources
 from recipe.variants import VARIANTS, varied
 
 GO_BROWSE = "Go-Browse"
+HARD_NEGATIVES = "Mind2Web's labels among hard negatives"
+SKETCHED_APPS = "Sketched apps"
 ONE_STEP = "Saved pages, one step"
 GO_BROWSE_TASKS = 300
 
@@ -80,56 +85,82 @@ def report(title: str, results: Mapping[str, list[Answer]]) -> None:
     print_table(["model", "element", "recall@5", "step", "sure", "right if sure", "element less lite's"], rows)
 
 
-def report_endings(given: Sequence[Answer]) -> None:
+def report_endings(name: str, given: Sequence[Answer]) -> None:
     def is_right(answer: Answer) -> bool:
         record = answer.record
         return record.element_correct if record.has_element else record.op == record.true_op
 
-    share = series(given, lambda each: each.prediction.is_sure).estimate()
-    right = series((each for each in given if each.prediction.is_sure), is_right).estimate()
-    say(f"With every operation, {len(given)} steps. F1 of DONE: {f1_of_ending(given).estimate().words()}.")
-    say(f"Sure: {share.words()}. Right if sure: {right.words()}.")
+    sure = [each for each in given if each.prediction.is_sure]
+    say(
+        f"{name}, {len(given)} steps with every operation. F1 of DONE: {f1_of_ending(given).estimate().words()}. "
+        f"Sure: {series(given, lambda each: each.prediction.is_sure).estimate().words()}. "
+        f"Right if sure: {series(sure, is_right).estimate().words() if sure else 'never sure'}."
+    )
 
 
-def report_wrong_pages(model: Model, tasks: Sequence[Episode]) -> None:
-    """Each page is also given the task of one half the list away, which is of another site."""
-    strayed = [replace(each, task=tasks[place - len(tasks) // 2].task) for place, each in enumerate(tasks)]
-    for title, given in (("its own task", answers(model, tasks)), ("another site's", answers(model, strayed))):
-        figures = (
-            series(given, lambda each: each.prediction.nothing_fits),
-            series(given, lambda each: each.prediction.is_sure),
-        )
-        say("With {}, nothing fits: {}. Sure: {}.".format(title, *(each.estimate().words() for each in figures)))
+def report_nothing_fits(title: str, given: Sequence[Answer]) -> None:
+    nothing, sure = (
+        series(given, lambda each: each.prediction.nothing_fits).estimate().words(),
+        series(given, lambda each: each.prediction.is_sure).estimate().words(),
+    )
+    say(f"{title}, {len(given)} steps. Nothing fits: {nothing}. Sure: {sure}.")
 
 
-def main(sources: Sources, *, with_variants: bool) -> None:
-    models = {name: RanksOnce.of(load_model(name)) for name in ("lexical", "lite")}
+def on_wrong_pages(tasks: Sequence[Episode]) -> list[Episode]:
+    """Give each page the task of the episode half the list away, which is of another site."""
+    return [replace(each, task=tasks[place - len(tasks) // 2].task) for place, each in enumerate(tasks)]
+
+
+def report_real_apps(models: Mapping[str, Model]) -> None:
+    """Score five recordings of each kind of task, alone and with a sixth in memory."""
+    kinds = {task: shown for app in pace.APPS for task, shown in recordings(app, WORK_FOLDER).items()}
+    tasks = [episode for shown in kinds.values() for episode in shown[1:]]
+    models = {**models, "lite with memory": with_first_of_each(models["lite"], kinds)}
+    report("Django's admin and Swagger UI", {name: answers(model, tasks) for name, model in models.items()})
+
+
+def main(sources: Sources, others: Sequence[str], *, with_variants: bool) -> None:
+    models = {name: RanksOnce.of(load_model(name)) for name in ("lexical", "lite", *others)}
     for name in VARIANTS if with_variants else ():
         models[name] = RanksOnce.of(assemble(varied(models["lite"].checkpoint, name, sources), None, TOP_K, 0))
+    learned = {name: models[name] for name in ("lite", *others)}
     sets = {
         "AutoWebBench": read_episodes([sources.data / "autowebbench-dev.json"]),
+        HARD_NEGATIVES: sources.hard("test"),
         GO_BROWSE: one_run_each(sources.go_browse("test"), GO_BROWSE_TASKS),
         ONE_STEP: single_step(sources.pages("test"), True),
         "Saved pages, longer tasks": single_step(sources.pages("test"), False),
+        SKETCHED_APPS: sources.sketches("test", "apps"),
     }
     for title, stream in sets.items():
         tasks = [replace(task, steps=list(task.steps)) for task in stream]
         results = {name: answers(model, tasks) for name, model in models.items()}
-        report(title, results | {"lite with memory": with_memory(models["lite"], tasks)})
-        if title == GO_BROWSE:
-            report_endings(answers(models["lite"], tasks, "all"))
-        if title == ONE_STEP:
-            report_wrong_pages(models["lite"], tasks)
+        # Each step of that set is an episode of its own, so memory would have no demonstration to follow.
+        report(
+            title,
+            results | ({} if title == HARD_NEGATIVES else {"lite with memory": with_memory(models["lite"], tasks)}),
+        )
+        for name, model in learned.items():
+            report_nothing_fits(f"{name} on the right page", results[name])
+            if title == GO_BROWSE:
+                report_endings(name, answers(model, tasks, "all"))
+            if title == ONE_STEP:
+                report_nothing_fits(f"{name} with another site's task", answers(model, on_wrong_pages(tasks)))
+            if title == SKETCHED_APPS:
+                misfits = [each for each in answers(model, tasks, "all") if each.record.true_op == "BACK"]
+                report_nothing_fits(f"{name} where the command or row is absent or forbidden", misfits)
         for model in models.values():
             model.pages.clear()
+    report_real_apps(models)
     for title, labelled in (("Mind2Web", list(sources.mind2web("test"))), ("Forms", list(sources.forms("test")))):
-        for name in ("lexical", "lite"):
+        for name in ("lexical", *learned):
             f1 = operations_on_targets(models[name], labelled).estimate()
             say(f"{title}, given the element: operation F1 of {name}: {f1.words()}")
 
 
 if __name__ == "__main__":
     parser = Sources.parser(__doc__)
+    parser.add_argument("--model", action="append", default=[], help="a checkpoint to set beside lite; repeatable")
     parser.add_argument("--variants", action="store_true", help="each takes about ten minutes to train")
     arguments = parser.parse_args()
-    main(Sources(arguments.data, arguments.work), with_variants=arguments.variants)
+    main(Sources(arguments.data, arguments.work), arguments.model, with_variants=arguments.variants)

@@ -30,6 +30,7 @@ from dualvcr_replay.scoring.runner import placed, score_steps
 from recipe.miniwob.episodes import episode
 
 ROUNDS = 6
+WORK_FOLDER = Path("build/one-demonstration")
 MINIWOB = "miniwob"
 
 Kinds = Mapping[str, Sequence[Episode]]
@@ -88,7 +89,7 @@ def shares(results: Sequence[Sequence[bool]]) -> list[str]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="lite")
-    parser.add_argument("--work", type=Path, default="build/one-demonstration", help="keeps the recordings")
+    parser.add_argument("--work", type=Path, default=WORK_FOLDER, help="keeps the recordings")
     parser.add_argument("--episodes", type=int, default=5, help="of each MiniWoB++ task, to play live")
     options = parser.parse_args()
     model = load_model(options.model)

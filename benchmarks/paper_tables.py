@@ -25,7 +25,7 @@ SETTINGS = {
     "vision.tile_height": 1280,
     "predictor.backbone": "google/flan-t5-small",
     "predictor.steps_at_once": 32,
-    "predictor.training.epochs": 2,
+    "predictor.training.epochs": 1,
     "predictor.training.learning_rate": 5e-4,
     "predictor.training.warmup_epochs": 0.1,
     "predictor.training.workers": 3,

@@ -21,7 +21,7 @@ from dualvcr.training.run import TrainingPlan, trained_once
 from dualvcr.training.split import Split, split_episodes
 from dualvcr_replay.episode.episode import Episode
 from recipe import go_browse
-from recipe.rebuild import SMALL_NETWORKS
+from recipe.rebuild import SHORTLIST
 from recipe.sources import Sources
 
 SCORED_TASKS = 120
@@ -40,7 +40,7 @@ def trained_on(parts: Sequence[tuple[Episodes, Split]], sources: Sources) -> Che
         return chain.from_iterable(read() for read, _ in parts)
 
     keys = tuple(key for _, split in parts for key in split.keys)
-    start = Checkpoint(LITE).changed(SMALL_NETWORKS).changed(SHORTLIST_ALONE)
+    start = Checkpoint(LITE).changed(SHORTLIST).changed(SHORTLIST_ALONE)
     plan = TrainingPlan(start, episodes, sources.work / "shortlist", validation=0, examples=sources.work / "examples")
     with progress_bar() as bar:
         return trained_once(plan, bar, say, Split(frozenset(), keys, 0, key_of(keys), frozenset()))

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
-from random import Random
 
 import torch
 
 from dualvcr.cli.output import progress_bar, say
 from dualvcr.models.assembly import StageBuilder, assemble
+from dualvcr.models.backbones.devices import choose_device, inference_precision
 from dualvcr.models.backbones.static_encoder import write_token_vectors
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.presets import LITE
@@ -31,16 +31,16 @@ from recipe.sources import Sources
 
 Episodes = Callable[[], Iterable[Episode]]
 
-SMALL_NETWORKS: dict[str, object] = {
-    "shortlist.training.epochs": 2,
+_SMALL_SCHEDULE = {"epochs": 2, "batch_size": 32, "warmup_epochs": 0.2, "weight_decay": 0.05}
+SHORTLIST: dict[str, object] = {
+    **{f"shortlist.training.{name}": value for name, value in _SMALL_SCHEDULE.items()},
     "shortlist.training.learning_rate": 4e-3,
-    "shortlist.training.batch_size": 32,
-    "shortlist.training.warmup_epochs": 0.2,
-    "shortlist.training.weight_decay": 0.05,
-    "predictor.training.epochs": 2,
-    "predictor.training.batch_size": 32,
-    "predictor.training.warmup_epochs": 0.2,
-    "predictor.training.weight_decay": 0.05,
+    "ranker.training.epochs": 0,
+    "predictor.training.epochs": 0,
+}
+READER: dict[str, object] = {
+    **{f"predictor.training.{name}": value for name, value in _SMALL_SCHEDULE.items()},
+    "shortlist.training.epochs": 0,
     "ranker.training.epochs": 0,
 }
 RANKER: dict[str, object] = {
@@ -52,9 +52,11 @@ RANKER: dict[str, object] = {
     "ranker.training.epochs": 1,
     "ranker.training.batch_size": 16,
     "ranker.training.learning_rate": 1e-4,
-    "ranker.training.warmup_epochs": 0.05,
+    "ranker.training.warmup_epochs": 0.1,
     "ranker.training.weight_decay": 0.01,
 }
+_SURE_ACCURACY = 0.95
+"""On the calibration sites. They are like those of training, so this leaves room for sites that are not."""
 _SHARDS = 4
 """Of each source. The data depend on this number, and not on how many processors prepare them."""
 
@@ -62,14 +64,17 @@ _SHARDS = 4
 def rebuilt(sources: Sources) -> Checkpoint:
     """Train and calibrate `lite`. What was trained on the same inputs is not trained again."""
     sources.capture()
-    start = Checkpoint(LITE, token_vectors=token_vectors(sources)).changed(SMALL_NETWORKS)
-    split = Split.joined(list(prepared(start, sources).values()))
-    # The examples are stored, so training does not read the episodes again.
-    small_networks = trained("small-networks", start, tuple, sources, split)
-    whole = trained("ranker", replace(small_networks, settings=changed(LITE, RANKER)), tuple, sources, split)
+    start = Checkpoint(LITE, token_vectors=token_vectors(sources))
+    split = Split.joined(list(prepared(start.changed(SHORTLIST), sources).values()))
+    shortlist = trained("shortlist", start.changed(SHORTLIST), sources, split=split)
+    reader = trained("reader", start.changed(READER), sources, split=split)
+    precision = "bfloat16" if inference_precision(choose_device(None), "auto") == torch.bfloat16 else "float32"
+    ranker_settings = changed(LITE, RANKER | {"precision": precision})
+    ranker = trained("ranker", replace(shortlist, settings=ranker_settings), sources, split=split)
     say("Calibrating.")
-    model = assemble(replace(whole, settings=LITE, trained_on=sources.task_keys()), None, 50, 0)
-    return calibrated(model, sources.calibration()).checkpoint
+    whole = replace(ranker, settings=LITE, weights={**ranker.weights, **reader.weights}, trained_on=sources.task_keys())
+    model = assemble(whole, None, 50, 0)
+    return calibrated(model, sources.calibration(), _SURE_ACCURACY).checkpoint
 
 
 def token_vectors(sources: Sources) -> Path:
@@ -100,15 +105,12 @@ def _prepared_shard(start: Checkpoint, sources: Sources, shard: tuple[str, int])
 
 
 def trained(
-    name: str, start: Checkpoint, episodes: Episodes, sources: Sources, split: Split | None = None
+    name: str, start: Checkpoint, sources: Sources, *, episodes: Episodes = tuple, split: Split | None = None
 ) -> Checkpoint:
+    """Train on the episodes, or on a split whose examples are stored already."""
     with progress_bar() as bar:
         return trained_once(_plan(name, start, episodes, sources), bar, say, split)
 
 
 def _plan(name: str, start: Checkpoint, episodes: Episodes, sources: Sources) -> TrainingPlan:
     return TrainingPlan(start, episodes, sources.work / name, validation=0, examples=sources.work / "examples")
-
-
-def some(tasks: Iterable[Episode], share: float) -> Iterator[Episode]:
-    return (task for task in tasks if Random(f"share {task.task}").random() < share)

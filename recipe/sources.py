@@ -163,7 +163,9 @@ class Sources:
     def calibration(self) -> Iterator[Episode]:
         """What templates made is easier than any real site, so it is left out."""
         sources = self.by_name("calibration")
-        return chain.from_iterable(sources[name] for name in ("go-browse", "mind2web", "pages", *sketches.SITES))
+        return chain.from_iterable(
+            sources[name] for name in ("go-browse", "mind2web", "hard", "pages", *sketches.SITES)
+        )
 
     def _sites(self, part: Part, sites: Iterable[str]) -> Sequence[str]:
         return self._own(sites_in(part, sites))

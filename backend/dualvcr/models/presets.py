@@ -81,6 +81,7 @@ LITE = Settings(
     ranker=NeuralRankerSettings(
         backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
         listwise=True,
+        layers=4,
         text="plain",
         max_tokens=192,
         vision="none",
