@@ -73,7 +73,7 @@ def test_the_store_keeps_its_edits_and_they_can_be_undone(released):
 
 def test_the_stored_masks_apply_to_a_step_that_arrives_now(released):
     late = {"target": 3, "role": "textbox", "name": "City", "op": "TYPE", "value": "Bergen"}
-    released.apply(AddStep(**data.stamp("masked") | {"at": 10**6}, snapshot=data.shop("Call Joan Smith"), **late))
+    released.apply(AddStep(id="late", session="masked", at=1000, snapshot=data.shop("Call Joan Smith"), **late))
     step = list(released.episode("masked").steps)[-1]
     assert (step.action.value, "Joan" in step.capture.to_json()) == ("[masked]", False)
 
