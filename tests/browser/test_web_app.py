@@ -248,6 +248,24 @@ def test_typed_words_and_filters_outlast_moving_about(open_app):
     expect(page.get_by_role("searchbox")).to_have_value("buy")
 
 
+def test_an_owner_chooses_the_encoding_and_the_column_or_hears_why_a_file_is_refused(open_app, store):
+    def upload(name, content):
+        page.get_by_label("Task list").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
+        page.get_by_role("button", name="Add tasks").click()
+
+    page = open_app("team")
+    upload("broken.xlsx", b"PK")
+    expect(page.get_by_role("alert")).to_contain_text("no readable workbook")
+    upload("tasks.csv", "Wish,URL\rFind a café,a.example\r".encode("mac_roman"))
+    expect(page.get_by_role("alert")).to_contain_text("Choose the encoding")
+    page.get_by_label("Encoding").select_option(label="Western European, Mac")
+    expect(page.get_by_role("alert")).to_contain_text("No column is plainly the task")
+    page.locator("[name=task]").select_option(label="Wish")
+    page.get_by_role("button", name="Add 1 task").click()
+    expect(page.get_by_role("row", name="Find a café")).to_contain_text("a.example")
+    assert store.assignments.next_for("one").task == "Find a café"
+
+
 def test_an_owner_settles_the_columns_and_then_edits_the_list(open_app, store):
     page = open_app("team/tasks")
     content = f'Task,Instruction,Link\nShopping,Buy a hat,a.example\nShopping,"{MARKUP[:-2]}",N/A\n'.encode()

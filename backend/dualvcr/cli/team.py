@@ -73,15 +73,18 @@ def add_tasks(
     columns: Annotated[
         list[str] | None, Option("--column", metavar="FIELD=HEADING", help="Which column holds a field. Repeatable.")
     ] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="Of text that is not Unicode, such as cp1252.")] = "",
+    sheet: Annotated[str, Option(metavar="NAME", help="Read only this sheet of a workbook.")] = "",
     db: Db = None,
 ) -> None:
     """Add a CSV, .xlsx or JSON file to the task list: all of it, or nothing."""
     from dualvcr.cli.output import count, say
     from dualvcr_db.task_list import read_task_list
 
+    headings = dict(column.partition("=")[::2] for column in columns or ())
     try:
         with file.open("rb") as opened:
-            tasks = read_task_list(opened, str(file), dict(each.partition("=")[::2] for each in columns or ()))
+            tasks = read_task_list(opened, str(file), headings, encoding=encoding, sheet=sheet)
     except OSError as error:
         raise UserError(f"{file}: cannot be read ({error.strerror})") from error
     with open_store(db, create=True) as store:
