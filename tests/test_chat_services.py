@@ -1,8 +1,11 @@
 """The replies and errors of real chat services, in the forms that their documentation gives."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from dualvcr import UserError, load_model
+from dualvcr.models.alltogether import remote
 from dualvcr.models.presets import VARIANTS
 from tests.support import data
 from tests.support.chat_service import aim_at
@@ -33,8 +36,11 @@ def error(status, message, **fields):
         (error(400, "Your credit balance is too low to access the API"), "add credit"),
         (([error(400, "API key not valid. Please pass a valid API key.")[0]], 400), r"\(API key not.*OPENAI_API_KEY"),
         (({"code": "invalid-argument", "error": "Incorrect API key provided"}, 400), "OPENAI_API_KEY"),
+        (error(429, "You exceeded your current quota. Requests, limit: 0. Please retry in 31.5s."), "raise its quota"),
+        (error(400, "You have reached your specified API usage limits."), "raise its quota"),
+        (error(429, "Rate limit reached for tokens per day. Please try again in 1h5m3.5s."), "in 65 minutes"),
     ],
-    ids=["OpenAI", "DeepSeek", "Anthropic", "Gemini", "xAI"],
+    ids=["OpenAI", "DeepSeek", "Anthropic", "Gemini", "xAI", "Gemini, no quota", "Anthropic, a cap", "Groq, a day"],
 )
 def test_what_would_fail_every_step_stops_at_once_even_in_mid_run(service, answer, remedy):
     service.answers_in_turn("NONE", answer)
@@ -45,9 +51,36 @@ def test_what_would_fail_every_step_stops_at_once_even_in_mid_run(service, answe
     assert len(service.requests) == 2
 
 
-def test_a_quota_for_the_minute_is_waited_out(service):
-    service.answers_in_turn(error(429, "You exceeded your current quota. Please retry in 1s."), "[CLICK, 1]")
-    assert model().predict(SMALL).action.element == "1"
+@pytest.mark.parametrize("words", ["a/b is not a valid model ID", "Something that no service has said yet"])
+def test_a_refusal_stops_the_run_only_if_a_trivial_request_meets_it_too(service, words):
+    chat = model()
+    service.answer = lambda prompt: error(400, words) if "Buy it" in prompt else "OK"
+    assert words in chat.predict(SMALL).failure
+    service.answer = lambda _: error(400, words)
+    with pytest.raises(UserError, match=f"{words}.*check OPENAI_MODEL"):
+        chat.predict(SMALL)
+
+
+@pytest.mark.parametrize(
+    ("answer", "seconds"),
+    [
+        (error(429, "You exceeded your current quota. Please retry in 37.5s."), 37.5),
+        (([error(429, "Resource exhausted", details=[{"retryDelay": "21s"}])[0]], 429), 21),
+        (error(429, "Rate limit reached. Please try again in 250ms."), 0.25),
+        ((*error(503, "Busy"), {"Retry-After": "7"}), 7),
+    ],
+)
+def test_the_wait_that_a_service_asks_for_is_heeded(service, monkeypatch, answer, seconds):
+    waits = []
+    monkeypatch.setattr(remote, "time", SimpleNamespace(sleep=waits.append))
+    service.answers_in_turn(answer, "[CLICK, 1]")
+    assert (model().predict(SMALL).action.element, waits) == ("1", [seconds])
+
+
+def test_a_whole_prompt_whose_length_is_a_power_of_two_is_not_taken_for_a_cut_one(service):
+    page = data.sample("Open it", *(element("a", (0, 20 * row, 90, 15), f"Product {row}") for row in range(25)))
+    service.answer = lambda _: completion("[CLICK, 1]", prompt_tokens=512)
+    assert (model().predict(page).action.element, len(service.requests)) == ("1", 1)
 
 
 @pytest.mark.parametrize(
@@ -84,12 +117,13 @@ def test_a_reply_that_was_cut_off_is_no_answer(service, answer):
     "content",
     [
         "<think>Not [CLICK, 3].</think>\n[CLICK, 1]",
+        "<thought>Not [CLICK, 3].</thought>[CLICK, 1]",
         [
             {"type": "thinking", "thinking": [{"type": "text", "text": "[CLICK, 3]"}]},
             {"type": "text", "text": "[CLICK, 1]"},
         ],
     ],
-    ids=["a block", "parts"],
+    ids=["a block", "Gemma", "parts"],
 )
 def test_thinking_is_neither_the_answer_nor_the_plan(service, content):
     service.answer = lambda _: completion(content)

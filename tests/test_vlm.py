@@ -12,6 +12,7 @@ from dualvcr import Action, load_model, replay
 from dualvcr.models.presets import parse_changes
 from dualvcr_replay.episode.cases import cases
 from dualvcr_replay.formats.files import write_episodes
+from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support import data, whole
 
 
@@ -53,6 +54,26 @@ def test_marks_number_the_best_elements_that_the_picture_shows(service, sample):
 def test_coordinates_become_a_point_of_the_page(service, sample, words, point):
     service.answer = lambda _: json.dumps({"op": "CLICK", "point": point})
     assert model_with(*words).predict(sample).action == Action(None, "CLICK", point=(100, 80))
+
+
+@pytest.mark.parametrize("key", ["coordinate", "point_2d"])
+def test_a_model_that_resizes_pictures_is_sent_one_that_it_leaves_alone(service, sample, key):
+    def answer(content):
+        image = Image.open(io.BytesIO(base64.b64decode(content[0]["image_url"]["url"].split(",")[1])))
+        assert (image.width % 28, image.height % 28, image.width * image.height <= 1280 * 28 * 28) == (0, 0, True)
+        left, top, right, bottom = image.convert("L").point(lambda level: level < 128).getbbox()
+        return json.dumps({"op": "CLICK", key: [(left + right) / 2, (top + bottom) / 2]})
+
+    image, file = Image.new("RGB", (1280, 1200), "white"), io.BytesIO()
+    image.paste("black", (1090, 990, 1110, 1010))
+    image.save(file, "PNG")
+    sample.page.screenshot, service.answer = Screenshot(file.getvalue), answer
+    assert model_with("coordinates").predict(sample).action.point == pytest.approx((1100, 1000), abs=2)
+
+
+def test_a_click_with_no_point_is_no_action(service, sample):
+    service.answer = lambda _: '{"op": "CLICK", "where": "top left"}'
+    assert model_with("coordinates").predict(sample).action is None
 
 
 def test_what_goes_wrong_is_counted(service, store):

@@ -7,7 +7,7 @@ import json
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from dualvcr_replay.episode.operations import OPERATIONS, takes_value
 from dualvcr_replay.sample.geometry import Box, Point
@@ -111,7 +111,9 @@ class _Answer(BaseModel):
     op: str
     element: str | None = None
     value: str | None = None
-    point: PagePoint | None = None
+    point: PagePoint | None = Field(
+        None, validation_alias=AliasChoices("point", "coordinate", "coordinates", "point_2d")
+    )
     destination: str | None = None
     drop_point: PagePoint | None = None
 

@@ -11,8 +11,8 @@ from typing import Protocol
 
 from dualvcr.models.stages import Service
 
-_START_OF_THINKING = re.compile(r"\s*(<think(ing)?>|\[THINK\])")
-_END_OF_THINKING = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+_START_OF_THINKING = re.compile(r"\s*(<(think(ing)?|thought|reasoning)>|\[THINK\]|<\|channel>)")
+_END_OF_THINKING = re.compile(r"</(?:think(?:ing)?|thought|reasoning)>|\[/THINK\]|<channel\|>")
 
 
 class CallFailedError(Exception):

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import io
 import json
+import re
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import openai
+from PIL import Image
 from pydantic import BaseModel, Field, ValidationError
 
 from dualvcr.locations import cache_folder
 from dualvcr.models.alltogether.calls import CallFailedError, Reply, TooLongError, without_thinking
 from dualvcr.models.alltogether.endpoint import Endpoint
-from dualvcr.models.alltogether.service_errors import cause_of
+from dualvcr.models.alltogether.service_errors import cause_of, stated_wait
 from dualvcr.models.settings import ChatSettings
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
@@ -27,14 +31,11 @@ _REMEDIES = {
     "address": "check OPENAI_BASE_URL and OPENAI_MODEL",
 }
 _SMALLEST_CONTEXT = 256
-_MOST_CHARACTERS_IN_A_TOKEN = 6
-
-
-class _Client(openai.OpenAI):
-    def _should_retry(self, response: Any) -> bool:
-        """A spent quota comes as a 429 too, and waiting does not help."""
-        lasting_cause = cause_of(response.status_code, response.read().decode(errors="replace"))
-        return not lasting_cause and super()._should_retry(response)
+_LEAST_SHARE_READ = 0.8
+_FIRST_WAIT, _LONGEST_WAIT = 0.5, 120
+"""In seconds."""
+_PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[\W_]?[^\W\d_]+|\d{1,3}|[^\s\w]+")
+"""What tokenizers split text into before they look it up, so that each is at least about one token."""
 
 
 class _Part(BaseModel):
@@ -72,16 +73,16 @@ class _Completion(BaseModel):
 
 
 class RemoteChat:
-    """Calls the endpoint, and caches its replies. The client library retries after time-outs, 429 and server errors."""
+    """Calls the endpoint, tries again after errors that may pass, and caches the replies."""
 
     def __init__(self, settings: ChatSettings, seed: int) -> None:
         self._endpoint, self._settings, self._seed = Endpoint.from_environment(), settings, seed
         self.service = self._endpoint.service
-        self._client = _Client(
+        self._client = openai.OpenAI(
             base_url=self._endpoint.url,
             api_key=self._endpoint.key or "none",
             timeout=settings.timeout,
-            max_retries=settings.retries,
+            max_retries=0,  # It would retry a spent quota, and reads no wait from an error's body.
         )
         self._slots = threading.BoundedSemaphore(settings.concurrency)
         self._takes_temperature, self._has_answered = True, False
@@ -112,22 +113,42 @@ class RemoteChat:
     def _complete(self, content: Any) -> _Completion:
         options: dict[str, Any] = {"temperature": self._settings.temperature} if self._takes_temperature else {}
         try:
-            response = self._client.chat.completions.with_raw_response.create(
-                model=self.service.model, messages=[{"role": "user", "content": content}], **options
-            )
-            completion = _Completion.model_validate_json(response.content)
+            completion = _Completion.model_validate_json(self._post_with_retries(content, options))
         except openai.APIError as error:
             if options and _is_refusal(error) and "temperature" in str(error):
                 self._takes_temperature = False
                 return self._complete(content)
             # Without `from None`, a traceback would quote the server, which may quote the key.
-            raise self._explained(error) from None
+            raise self._explained(error, content) from None
         except ValidationError:
             raise CallFailedError(f"{self.service.host} sent no chat completion") from None
         self._has_answered = True
         return completion
 
-    def _explained(self, error: openai.APIError) -> Exception:
+    def _post(self, content: Any, options: dict[str, Any]) -> bytes:
+        messages: Any = [{"role": "user", "content": content}]
+        create = self._client.chat.completions.with_raw_response.create
+        return bytes(create(model=self.service.model, messages=messages, **options).content)
+
+    def _post_with_retries(self, content: Any, options: dict[str, Any]) -> bytes:
+        for attempt in range(self._settings.retries):
+            try:
+                return self._post(content, options)
+            except openai.APIError as error:
+                if not _may_pass(error):
+                    raise
+                time.sleep(_wait_asked_by(error) or min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT))
+        return self._post(content, options)
+
+    def _refuses_everything(self, *, with_picture: bool) -> bool:
+        """Return whether a trivial request is refused too. Then the set-up is at fault, and not the page."""
+        try:
+            self._post(_content("Say OK.", _blank_picture() if with_picture else None), {})
+        except openai.APIError as error:
+            return _is_refusal(error)
+        return False
+
+    def _explained(self, error: openai.APIError, content: object) -> Exception:
         host, status = self.service.host, getattr(error, "status_code", None)
         if isinstance(error, openai.APITimeoutError):
             return CallFailedError(f"{host} did not answer within {self._settings.timeout:g} s")
@@ -140,7 +161,13 @@ class RemoteChat:
         # A service that has answered before may refuse one page, or lose a route for a moment.
         if cause in _REMEDIES and not (self._has_answered and status in (403, 404) and cause != "credit"):
             return UserError(f"{words}; {_REMEDIES[cause]}")
-        return TooLongError(words) if cause == "length" else CallFailedError(words)
+        if cause == "length":
+            return TooLongError(words)
+        if (wait := _wait_asked_by(error)) > _LONGEST_WAIT and status == 429:
+            return UserError(f"{words}; try again in {wait / 60:.0f} minutes, or raise the account's quota")
+        if _is_refusal(error) and self._refuses_everything(with_picture=not isinstance(content, str)):
+            return UserError(f"{words}, even to a trivial request; check OPENAI_MODEL and the account")
+        return CallFailedError(words)
 
     def _cache_file(self, content: object) -> Path:
         request = self._endpoint.url, self.service.model, self._settings.temperature, self._seed, content
@@ -162,12 +189,26 @@ def _message_in(body: object) -> object:
     return _message_in(body.get("message") or body.get("error") or str(body)) if isinstance(body, dict) else body
 
 
+def _blank_picture() -> bytes:
+    Image.new("RGB", (224, 224), "white").save(file := io.BytesIO(), "JPEG")
+    return file.getvalue()
+
+
 def _was_cut(prompt: str, tokens_read: int) -> bool:
-    """Ollama cuts a prompt to its context in silence. The count is then too low for the text, or a power of two."""
-    characters = len(" ".join(prompt.split()))
-    fills_a_context = 1 in (tokens_read.bit_count(), (tokens_read + 1).bit_count()) and characters > 3 * tokens_read
-    is_too_low = characters > _MOST_CHARACTERS_IN_A_TOKEN * tokens_read
-    return tokens_read >= _SMALLEST_CONTEXT and (fills_a_context or is_too_low)
+    """Return whether the count is too low for the text. Ollama cuts a prompt to half its context, in silence."""
+    return _SMALLEST_CONTEXT <= tokens_read < _LEAST_SHARE_READ * len(_PIECE.findall(prompt))
+
+
+def _may_pass(error: openai.APIError) -> bool:
+    if not isinstance(error, openai.APIStatusError):
+        return isinstance(error, openai.APIConnectionError)
+    status = error.status_code
+    is_temporary = status in (408, 409, 429) or status >= 500
+    return is_temporary and not cause_of(status, str(error.body)) and _wait_asked_by(error) <= _LONGEST_WAIT
+
+
+def _wait_asked_by(error: openai.APIError) -> float:
+    return stated_wait(error.response.headers, str(error.body)) if isinstance(error, openai.APIStatusError) else 0
 
 
 def _is_refusal(error: openai.APIError) -> bool:

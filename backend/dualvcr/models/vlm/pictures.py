@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from dualvcr_replay.sample.screenshot import Screenshot
 
 _COLOURS = ("#d90429", "#0057d9", "#007a3d", "#8f00b3", "#b35900")
 _FONT = ImageFont.load_default(16)
+_PATCH, _MOST_PATCHES = 28, 1280
+"""Qwen2.5-VL and its like resize a picture to whole patches, and to at most so many."""
 
 
 class Picture(NamedTuple):
@@ -33,6 +36,19 @@ class Picture(NamedTuple):
             pen.rectangle((*corner, corner[0] + width, top + height + 2), colour)
             pen.text(corner, label, "white", _FONT)
         return Picture(image, self.area)
+
+    def in_whole_patches(self) -> Picture:
+        """Return it at a size that such models leave alone, since they answer in the pixels of what they resized.
+
+        It is padded rather than stretched, so that points keep their coordinates unless it has to shrink.
+        """
+        width, height = self.image.size
+        while math.ceil(width / _PATCH) * math.ceil(height / _PATCH) > _MOST_PATCHES:
+            width, height = width - 1, max(round(self.image.height * (width - 1) / self.image.width), 1)
+        padded = Image.new("RGB", (width + -width % _PATCH, height + -height % _PATCH), "white")
+        padded.paste(self.image.resize((width, height)))
+        x, y, area_width, area_height = self.area
+        return Picture(padded, Box(x, y, area_width * padded.width / width, area_height * padded.height / height))
 
     def jpeg(self) -> bytes:
         file = io.BytesIO()

@@ -14,6 +14,7 @@ from dualvcr.models.settings import CoordinatesSettings, MarksSettings, VlmSetti
 from dualvcr.models.stages import RankedStep
 from dualvcr.models.vlm.pictures import Picture, picture_of
 from dualvcr_replay.episode import prompting
+from dualvcr_replay.episode.operations import needs_element
 from dualvcr_replay.sample.model import Action
 
 _BY_MARK = """Name an element by its number in the screenshot, as in {"op": "TYPE", "element": 3, "value": "Oslo"}. \
@@ -78,8 +79,10 @@ class CoordinatesPredictor(_VlmPredictor):
 
     def _action_on(self, picture: Picture, step: RankedStep, chat: MeteredChat) -> Action | None:
         in_thousandths = self.settings.units == "thousandths"
+        picture = picture if in_thousandths else picture.in_whole_patches()
         reply = chat.ask(self._prompt(prompting.by_point(in_thousandths=in_thousandths), step), picture.jpeg())
-        if not (answer := prompting.parse_action(reply)):
+        answer = prompting.parse_action(reply)
+        if not answer or (needs_element(answer.op) and not answer.point):
             return None
         grid = prompting.PictureGrid(picture.area, (1000, 1000) if in_thousandths else picture.image.size)
         point, drop_point = (each and grid.to_page(each) for each in (answer.point, answer.drop_point))
