@@ -128,7 +128,7 @@ FORMATS = {
             "browsergym",
             "BrowserGym runs",
             "dualvcr_replay.formats.browsergym.runs",
-            record_keys=("steps",),
+            record_keys=("id", "task", "steps"),
             is_read=True,
         ),
     )
@@ -162,10 +162,13 @@ def writer_for(path: Path, name: str | None = None, observation: Observation | N
 
 
 def format_of_record(record: object) -> FileFormat:
-    """What fits no format is taken for Mind2Web's, whose reader says what it lacks."""
+    """Return the format that a JSON record's keys show. Refuse a record that shows none."""
     keys = record.keys() if isinstance(record, Mapping) else set()
     fitting = (each for each in FORMATS.values() if each.record_keys and keys >= set(each.record_keys))
-    return next(fitting, FORMATS[DEFAULT_FORMAT])
+    if file_format := next(fitting, None):
+        return file_format
+    *titles, last = (f"{each.title} ({each.name})" for each in FORMATS.values() if each.is_read)
+    raise UserError(f"it has no known format; those that are read are {', '.join(titles)} and {last}")
 
 
 def is_data_file(name: str) -> bool:
