@@ -22,6 +22,7 @@ from dualvcr_replay.formats.table import written_formats
 from tests.support import command, data, whole
 
 HARBOR = "harbor==0.26.0"
+MANUAL = Path(__file__).parents[1] / "docs" / "formats.md"
 
 
 def exported(store, path, *options):
@@ -77,25 +78,33 @@ def test_with_a_screenshot_the_action_is_a_point_of_that_picture(store, tmp_path
     assert Image.open(tmp_path / lines[0]["images"][0]).size == (400, 300)
 
 
-def test_trl_fine_tunes_on_the_conversations(store, tmp_path):
-    from trl import SFTConfig, SFTTrainer
+def documented_trainer(file):
+    """Run the manual's recipe on this file, from the folder above it, up to where it trains."""
+    recipe = MANUAL.read_text(encoding="utf-8").split("### Fine-tuning with TRL")[1].split("```")[1]
+    steps = "max_steps=3, per_device_train_batch_size=1, logging_steps=1, learning_rate=2e-4"
+    quick = f"SFTConfig(use_cpu=True, bf16=False, save_strategy='no', report_to=[], {steps}, "
+    program = recipe.removeprefix("python").replace("steps.jsonl", file).replace("SFTConfig(", quick)
+    exec(program.replace("trainer.train()", ""), variables := {})
+    return variables["trainer"]
 
-    write_episodes(whole.record(store).episodes(), tmp_path / "chat.jsonl", "chat", "axtree")
-    rows = datasets.load_dataset("json", data_files=str(tmp_path / "chat.jsonl"), cache_dir=tmp_path / "cache")["train"]
-    steps = {"max_steps": 3, "per_device_train_batch_size": 1, "logging_steps": 1, "learning_rate": 2e-4}
-    config = SFTConfig(
-        tmp_path / "sft",
-        use_cpu=True,
-        bf16=False,
-        save_strategy="no",
-        report_to=[],
-        **steps,
-    )
-    trainer = SFTTrainer("HuggingFaceTB/SmolLM2-135M-Instruct", config, train_dataset=rows)
-    assert '{"op": "TYPE", "element": "3"' in trainer.processing_class.decode(trainer.train_dataset[0]["input_ids"])
-    trainer.train()
-    first, *_, last = (each["loss"] for each in trainer.state.log_history if "loss" in each)
-    assert last < first
+
+@pytest.mark.parametrize("observation", ["axtree", "screenshot"])
+def test_the_manuals_recipe_for_trl_takes_the_loss_on_the_action_alone(store, tmp_path, monkeypatch, observation):
+    (tmp_path / "exports").mkdir()
+    first, *_ = exported(whole.record(store), tmp_path / "exports" / "chat.jsonl", "chat", observation)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    trainer = documented_trainer("exports/chat.jsonl")
+    batch = trainer.data_collator([trainer.train_dataset[0]])
+    counted = trainer.processing_class.decode(batch["labels"][batch["labels"] != -100], skip_special_tokens=True)
+    action = first["messages"][-1]["content"]
+    assert counted.strip() == (action if observation == "axtree" else action[0]["text"])
+    if observation == "screenshot":
+        assert batch["pixel_values"].any()
+    else:
+        trainer.train()
+        first_loss, *_, last_loss = (each["loss"] for each in trainer.state.log_history if "loss" in each)
+        assert last_loss < first_loss
 
 
 def test_a_trajectory_answers_each_call_with_the_page_that_followed(store, tmp_path):
