@@ -81,7 +81,7 @@ interface StepBody extends StepLabel, StepDetails {
 
 type SmallChange =
   | { type: "start"; task: string; website: string; blind: boolean; assignment: number | null }
-  | { type: "revise"; step: string; value: string }
+  | { type: "revise"; step: string; value: string; by_user: boolean }
   | { type: "retract"; step: string }
   | { type: "finish"; rejected: boolean };
 
@@ -119,6 +119,7 @@ interface Refusal {
 
 type Answer =
   | { type: "ack"; id: string }
+  | { type: "checked"; id: string; missing: string; revisions: Record<string, number[]> }
   | { type: "assigned"; id: string; assignment: ListedTask | null }
   | {
       type: "suggestions";
@@ -228,6 +229,7 @@ type ToFrame =
   | { type: "observe"; unhurried: boolean }
   | { type: "confirm"; unhurried: boolean }
   | { type: "offer"; offer: Offer | null }
+  | { type: "edits"; offer: string; values: (string | null)[] }
   | { type: "boundary"; at: number }
   | { type: "catchUp" }
   | { type: "mask"; text: string }
@@ -269,6 +271,10 @@ interface Recording {
   tabs: number[];
   /** The one of them that the user was last in. */
   front: number | null;
+  /** For each tab to which Chrome has given a new id, the one that it had at first. */
+  firstTabIds?: Record<number, number>;
+  /** Those that Chrome has unloaded, and will reload by itself. */
+  discardedTabs?: number[];
   /** As far as the user has written it. */
   answer: string;
   steps: ListedStep[];
@@ -288,7 +294,9 @@ interface PanelState {
   unsaved: string[];
   /** Those that it has refused. They are kept. */
   refused: { id: string; reason: string }[];
-  lastAccepted: { at: number; subject: string };
+  lastAccept: { at: number; subject: string; error: string };
+  /** Why the server does not have the recording, if it does not. */
+  missing: string;
   /** Why the outbox is waiting although the server is there. */
   holdUp: string;
   /** The tab in front, and what is known about it. */
@@ -299,6 +307,8 @@ interface PanelState {
     settled: boolean;
     thinking: boolean;
     offer: Offer | null;
+    /** For each of its suggestions, the value that the user has given it. */
+    edits: (string | null)[];
   } | null;
 }
 

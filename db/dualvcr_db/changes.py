@@ -76,6 +76,8 @@ class ReviseStep(_Change):
     type: Literal["revise"] = "revise"
     step: Id
     value: Text
+    by_user: bool = True
+    """False if the field itself reformatted the value, which leaves a suggestion accepted."""
 
 
 class RetractStep(_Change):

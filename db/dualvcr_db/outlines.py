@@ -36,9 +36,11 @@ class Outlines:
         with self.database.transaction() as db:
             return tuple(db.execute(select(func.count(), *sums).where(_IS_USABLE)).one())
 
-    def revisions(self) -> dict[str, Revision]:
-        """By the session's id, oldest first."""
+    def revisions(self, among: Sequence[str] | None = None) -> dict[str, Revision]:
+        """Return each session's revision by its id, oldest first."""
         query = select(SessionRow.id, SessionRow.version, SessionRow.started_at).where(_IS_USABLE)
+        if among is not None:
+            query = query.where(SessionRow.id.in_(among))
         with self.database.transaction() as db:
             return {id_: (version, at) for id_, version, at in db.execute(query.order_by(SessionRow.number))}
 

@@ -28,7 +28,7 @@ _OPERATIONS_BY_EVENT: dict[EventKind, str] = {
 }
 
 
-def apply(db: Session, change: Change, author: Member) -> None:
+def apply(db: Session, change: Change, author: Member, *, began_here: bool = False) -> None:
     if db.get(ReceiptRow, change.id):
         return
     session = db.scalar(select(SessionRow).where(SessionRow.id == change.session))
@@ -36,8 +36,8 @@ def apply(db: Session, change: Change, author: Member) -> None:
         if session:
             raise UserError(f"the session {change.session} exists already")
         db.add(_new_session(db, change, author))
-    elif session is None or session.source != "recorded" or not author.may_open(session.annotator):
-        raise UserError("this recording was begun in another store, or by another member; pair as you were paired then")
+    elif (reason := why_missing(session, author, began_here=began_here)) or session is None:
+        raise UserError(reason)
     else:
         _amend(db, session, change)
         if not isinstance(change, AddEvent | Finish):
@@ -47,6 +47,17 @@ def apply(db: Session, change: Change, author: Member) -> None:
                 session.verdict = ""
     db.flush()
     db.add(ReceiptRow(id=change.id, session_id=change.session))
+
+
+def why_missing(session: SessionRow | None, author: Member, *, began_here: bool) -> str:
+    """Say why the author cannot go on recording into a session. Return an empty string if they can."""
+    if session is None and began_here:
+        return "this session has been deleted; press Reject, and start the task again"
+    if session is None:
+        return "this session was deleted or begun in another store; pair as you were paired then, or start again"
+    if session.source != "recorded" or not author.may_open(session.annotator):
+        return "this recording was begun in another store, or by another member; pair as you were paired then"
+    return ""
 
 
 def _amend(db: Session, session: SessionRow, change: Change) -> None:
@@ -64,7 +75,7 @@ def _amend(db: Session, session: SessionRow, change: Change) -> None:
             # A value that a region has masked stays so.
             is_hidden = step.value == MASK and any(rule.anchors for rule in rules.rules)
             step.value = MASK if is_hidden else rules.in_text(change.value)
-            if step.feedback == "accepted":
+            if step.feedback == "accepted" and change.by_user:
                 step.feedback = "edited"
             flags.mark_duplicates_around(db, step)
         case RetractStep() if step := _step(db, change):

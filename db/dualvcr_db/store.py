@@ -48,13 +48,19 @@ class Store:
     def apply(self, change: Change, author: Member = OWNER) -> None:
         """Commit a recording's change. Applying it again does nothing."""
         with self._transaction(writes=True) as db:
-            recording.apply(db, change, author)
+            recording.apply(db, change, author, began_here=change.session in self.started)
             # The beginnings of a masked phrase pass through the store while it is being typed.
             is_masked = isinstance(change, Finish) and bool(masking.Rules.of(db, change.session).rules)
         if is_masked:
             self._database.forget_the_past()
         if isinstance(change, Start):
             self.started.add(change.session)
+
+    def why_missing(self, session_id: str, author: Member) -> str:
+        """Say why the author's changes to a session would be refused. Return an empty string if they would not."""
+        with self._transaction() as db:
+            session = db.scalar(select(SessionRow).where(SessionRow.id == session_id))
+            return recording.why_missing(session, author, began_here=session_id in self.started)
 
     def context(self, session_id: str, reader: Member = OWNER) -> tuple[str, History]:
         """A session's task and history, as a model needs them for the next step."""

@@ -104,6 +104,10 @@ function performDrag(source, destination, taken) {
 function performEdit(element, value, taken) {
   const field = fieldIn(element);
   if (!field || field.matches("[readonly]")) return "That element takes no value, so nothing was done.";
+  if (lacksValue(field, value)) {
+    field.focus();
+    return "This suggestion needs a value. Type it into the panel or into the field itself.";
+  }
   const option = field instanceof HTMLSelectElement ? optionNamed(field, value) : null;
   if (field instanceof HTMLSelectElement && !option) return "The list has no such option, so nothing was done.";
   if (!option && !accepts(field, value)) return "The field does not take a value of that form, so nothing was done.";
@@ -120,10 +124,27 @@ function performEdit(element, value, taken) {
     field.dispatchEvent(new Event("change", { bubbles: true }));
   } else {
     replaceText(field, value);
-    // The field may take less than it was given.
-    if (!field.isContentEditable && field.isConnected && fieldValue(field)) edits.update(field);
   }
+  // The field may shorten or reformat what it was given, at once or when its framework has rendered.
+  const readBack = () =>
+    !field.isContentEditable && field.isConnected && fieldValue(field) && edits.update(field, false);
+  readBack();
+  outcomes.afterHandlers(readBack);
   return "";
+}
+
+/**
+ * Tells whether the value is only a placeholder. An empty one is meant if it clears a field that holds no secret.
+ * @param {HTMLElement} field
+ * @param {string} value
+ */
+function lacksValue(field, value) {
+  return value ? value.includes(MASK) : !fieldValue(field) || isSecretField(field);
+}
+
+/** @param {HTMLElement} field */
+function isSecretField(field) {
+  return secrets.inspect(field) || seemsSecret(field);
 }
 
 /**

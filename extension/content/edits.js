@@ -8,7 +8,7 @@
  * @property {string} initial the value before the edit
  * @property {string} current the value that the user last gave it
  * @property {{ ids: string[], value: string } | null} sent
- * @property {boolean} accepted whether the extension made it
+ * @property {boolean} accepted whether the extension made it, and the user has not changed it since
  */
 
 class Edits {
@@ -118,13 +118,15 @@ class Edits {
   /**
    * The field may have changed.
    * @param {HTMLElement} field
+   * @param {boolean} byUser as against the field's own reformatting of an accepted value
    */
-  update(field) {
+  update(field, byUser = true) {
     const edit = this.#open;
     if (edit?.field !== field) return;
+    if (fieldValue(field) === edit.current) return;
     edit.current = fieldValue(field);
-    if (!edit.sent && edit.current !== edit.initial) this.#begin(edit, null);
-    else this.#revise(edit, true);
+    if (edit.sent) this.#revise(edit, byUser);
+    else this.#begin(edit, null);
   }
 
   /**
@@ -188,13 +190,16 @@ class Edits {
 
   /**
    * @param {Edit} edit
-   * @param {boolean} unfinished
+   * @param {boolean} byUser who may then still be typing
    */
-  #revise(edit, unfinished) {
-    const value = recordedValue(edit, unfinished);
-    if (!edit.sent || value === edit.sent.value) return;
+  #revise(edit, byUser) {
+    const value = recordedValue(edit, byUser);
+    // A masked value looks the same after a change, but is no longer the suggested one.
+    const overridesSuggestion = byUser && edit.accepted;
+    if (!edit.sent || (value === edit.sent.value && !overridesSuggestion)) return;
     edit.sent.value = value;
-    link.post({ type: "revise", step: edit.sent.ids[0], value });
+    if (byUser) edit.accepted = false;
+    link.post({ type: "revise", step: edit.sent.ids[0], value, by_user: byUser });
     steps.present(null);
   }
 

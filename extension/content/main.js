@@ -214,6 +214,8 @@ async function onWorkerMessage(message) {
       return confirmObservation(message.unhurried);
     case "offer":
       return steps.present(link.assignment ? message.offer : null);
+    case "edits":
+      return steps.showEdits(message.offer, message.values);
     case "mask":
       await greetWorker();
       return link.assignment ? fit(secrets.mask(message.text)) : null;

@@ -101,15 +101,35 @@ class Steps {
   present(offer) {
     this.offer = offer;
     this.#suggested.clear();
-    /** @type {Mark[]} */
-    const marks = [];
     offer?.suggestions.forEach((suggestion, index) => {
       if (!offer.shown || suggestion.token !== documentToken) return;
       const element = this.elementWith(suggestion.key);
       if (element || !suggestion.key) this.#suggested.set(index, { element, name: described(element).name });
-      if (element) marks.push({ element, rank: index + 1, suggestion });
     });
-    overlay.show(marks);
+    overlay.show(this.#marks([]));
+  }
+
+  /**
+   * Shows the user's values in the overlay. They stay out of the offer, which is stored with the step.
+   * @param {string} offer
+   * @param {(string | null)[]} values
+   */
+  showEdits(offer, values) {
+    if (this.offer?.id === offer) overlay.show(this.#marks(values));
+  }
+
+  /**
+   * @param {(string | null)[]} edited
+   * @returns {Mark[]}
+   */
+  #marks(edited) {
+    return [...this.#suggested].flatMap(([index, { element }]) => {
+      const [suggestion, edit] = [this.offer?.suggestions[index], edited[index] ?? null];
+      if (!element || !suggestion) return [];
+      const field = edit ? fieldIn(element) : null;
+      const value = field && isSecretField(field) ? MASK : (edit ?? suggestion.value);
+      return [{ element, rank: index + 1, suggestion: { ...suggestion, value } }];
+    });
   }
 
   /** @param {number} key */

@@ -1,22 +1,38 @@
 // The side panel. It keeps no state of its own: it shows the worker's, and sends it commands.
 
-import { byId, setText } from "./parts.js";
+import { byId, setText, setValue } from "./parts.js";
 import { render } from "./render.js";
-import { valueField } from "./suggestions.js";
+import { focusValue, renderEdits, valueField } from "./suggestions.js";
+
+// Chrome counts clicks up to half a second apart as one run. People who mean each of them are slower than this.
+const DOUBLE_CLICK_MS = 250;
 
 /** @type {PanelState | null} */
 let state = null;
 let showsSettings = false;
+let errorShownAt = 0;
+/** While the worker has not taken in all that was typed, its state is behind the fields. */
+let editsUnderWay = 0;
 
 function connect() {
   const port = chrome.runtime.connect();
   port.onMessage.addListener((/** @type {PanelState} */ latest) => {
     if (latest.settings.blind !== state?.settings.blind) byId("blind").checked = latest.settings.blind;
     if (latest.listedTask?.number !== state?.listedTask?.number) byId("task").value = latest.listedTask?.task ?? "";
-    if (document.activeElement !== byId("answer")) byId("answer").value = latest.recording?.answer ?? "";
     if (latest.recording?.id !== state?.recording?.id) byId("suggestions").replaceChildren();
+    const refusal = state && latest.lastAccept.at > state.lastAccept.at ? latest.lastAccept.error : "";
     state = latest;
     render(state, showsSettings);
+    if (!editsUnderWay) {
+      setValue(byId("answer"), state.recording?.answer ?? "");
+      renderEdits(state.tab?.edits ?? []);
+    }
+    if (refusal) {
+      showError(refusal);
+      if (document.hasFocus()) focusValue(state.lastAccept.subject);
+    } else if ((state.recording?.steps.at(-1)?.at ?? 0) > errorShownAt) {
+      showError("");
+    }
   });
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError; // Reading it marks it as handled: Chrome has stopped the worker.
@@ -30,8 +46,20 @@ function connect() {
  */
 async function send(command) {
   const { error } = await chrome.runtime.sendMessage(command);
-  setText("error", error ?? "");
+  showError(error ?? "");
   return !error;
+}
+
+/** @param {Extract<Command, { type: "edit" | "answer" }>} command */
+function sendEdit(command) {
+  editsUnderWay++;
+  send(command).finally(() => editsUnderWay--);
+}
+
+/** @param {string} text It stays until the next command or step. */
+function showError(text) {
+  errorShownAt = Date.now();
+  setText("error", text);
 }
 
 /**
@@ -95,8 +123,8 @@ onSubmit("pairing", async (form) => {
 onSubmit("privacy", async (form) => {
   const [selectors, sites] = [linesOf("selectors"), linesOf("blocked-sites")];
   const [badSelector, badSite] = [selectors.find((each) => !isSelector(each)), sites.find((site) => !hostOf(site))];
-  if (badSelector) setText("error", `“${badSelector}” is not a CSS selector. Nothing was saved.`);
-  else if (badSite) setText("error", `“${badSite}” is not the name of a site. Nothing was saved.`);
+  if (badSelector) showError(`“${badSelector}” is not a CSS selector. Nothing was saved.`);
+  else if (badSite) showError(`“${badSite}” is not the name of a site. Nothing was saved.`);
   else if (await send({ type: "configure", settings: { selectors, blockedSites: sites.map(hostOf) } })) {
     form.reset();
     showSettings(false);
@@ -115,14 +143,15 @@ onSubmit("skipping", async (form) => {
 
 onSubmit("suggestions", async (form) => {
   const item = /** @type {HTMLElement} */ (form.closest("li"));
-  const [field, offer] = [valueField(item), byId("suggestions").dataset.offer ?? ""];
+  const offer = byId("suggestions").dataset.offer ?? "";
   if (!item.dataset.index) return;
-  await send({ type: "accept", offer, index: Number(item.dataset.index), value: field.hidden ? null : field.value });
+  await send({ type: "accept", offer, index: Number(item.dataset.index), value: null });
 });
 
 byId("suggestions").oninput = ({ target }) => {
   const item = /** @type {HTMLElement} */ (/** @type {Element} */ (target).closest("li"));
-  send({ type: "edit", subject: item.dataset.subject ?? "", value: valueField(item).value });
+  const { value, defaultValue } = valueField(item);
+  sendEdit({ type: "edit", subject: item.dataset.subject ?? "", value: value === defaultValue ? null : value });
 };
 byId("suggestions").onreset = ({ target }) => {
   const item = /** @type {HTMLElement} */ (/** @type {Element} */ (target).closest("li"));
@@ -145,11 +174,11 @@ byId("resume").onclick = () => send({ type: "resume" });
 byId("undo").onclick = () => send({ type: "undo" });
 byId("finish").onclick = async () => {
   byId("finish").disabled = true; // The final page takes a moment, and a second click would find no task.
-  await send({ type: "finish", rejected: false, answer: byId("answer").value }).finally(() => {
+  await send({ type: "finish", rejected: false }).finally(() => {
     byId("finish").disabled = false;
   });
 };
-byId("answer").oninput = () => send({ type: "answer", answer: byId("answer").value });
+byId("answer").oninput = () => sendEdit({ type: "answer", answer: byId("answer").value });
 byId("reject").onclick = () => send({ type: "finish", rejected: true });
 byId("adopt").onclick = () => state?.tab && send({ type: "adopt", tab: state.tab.id });
 
@@ -171,11 +200,18 @@ addEventListener("keydown", (event) => {
   form.requestSubmit();
 });
 
+/** @type {{ button: Element | null, at: number }} The button on which a run of clicks began, and its last click. */
+const clickRun = { button: null, at: 0 };
+
 // The second click of a double click would act again, or land on the button that has just taken this one's place.
 addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !(event.target instanceof Element && event.target.closest("button"))) return;
+    const button = event.target instanceof Element ? event.target.closest("button") : null;
+    if (event.detail < 2) clickRun.button = button;
+    const isMeant = event.detail < 2 || (button === clickRun.button && event.timeStamp - clickRun.at > DOUBLE_CLICK_MS);
+    clickRun.at = event.timeStamp;
+    if (!button || isMeant) return;
     event.preventDefault();
     event.stopPropagation();
   },

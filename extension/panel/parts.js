@@ -15,6 +15,15 @@ export function setText(id, text) {
 }
 
 /**
+ * Sets a field's value, and leaves the caret alone if it has that value already.
+ * @param {HTMLInputElement} field
+ * @param {string} value
+ */
+export function setValue(field, value) {
+  if (field.value !== value) field.value = value;
+}
+
+/**
  * @param {string} id
  * @param {Record<string, string>} texts by class name
  */

@@ -21,12 +21,10 @@ const PICTURE_WORDS = { fresh: "", stale: "screenshot out of date", missing: "no
 export function render(state, showsSettings) {
   const { connection, recording, listedTask } = state;
   const isUnderWay = recording?.status === "recording" || recording?.status === "paused";
-  const steps = byId("steps");
-  const followsSteps = steps.scrollHeight - steps.clientHeight - steps.scrollTop < 8;
   const needsPairing = connection.state === "unpaired" || connection.state === "refused";
 
   setState("connection", connection.state, CONNECTION_WORDS[connection.state]);
-  setText("notice", noticeFor(state));
+  setText("notice", noticeFor(state, isUnderWay));
   setText("refusal", whyRefused(state));
   setText("leaves", whatLeaves(state));
   setText("task-label", listedTask ? "Your task" : "What is the task?");
@@ -61,12 +59,14 @@ export function render(state, showsSettings) {
     ...problems.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
   );
   renderSteps(recording, state, isUnderWay);
-  // Last, since all above it takes from its room.
-  if (followsSteps) steps.scrollTop = steps.scrollHeight;
 }
 
-/** @param {PanelState} state */
-function noticeFor({ connection, model, holdUp, recording }) {
+/**
+ * @param {PanelState} state
+ * @param {boolean} isUnderWay
+ */
+function noticeFor({ connection, model, holdUp, recording, missing, refused }, isUnderWay) {
+  if (missing && isUnderWay && !refused.length) return `Nothing is being saved: ${missing}.`;
   if (holdUp) return `The server cannot save: ${holdUp}. Your steps are kept here until it can.`;
   if (connection.state === "refused") return connection.detail;
   if (connection.state === "connecting" || connection.state === "silent") {
@@ -113,7 +113,7 @@ function renderAdvice(state) {
     unsure: offer?.sure === false && !isMisplaced,
     adopt: state.tab?.recorded === false,
   });
-  renderSuggestions(offer, state.lastAccepted);
+  renderSuggestions(offer, state.lastAccept);
 }
 
 /** @param {PanelState} state */
@@ -131,13 +131,14 @@ function whyNoSuggestions({ tab, model, recording }) {
  * @param {PanelState} state
  * @param {boolean} isUnderWay
  */
-function renderSteps({ steps }, { unsaved, refused }, isUnderWay) {
+function renderSteps({ steps }, { unsaved, refused, missing }, isUnderWay) {
   const list = byId("steps");
   const waiting = [...unsaved, ...refused.map(({ id }) => id)];
   byId("undo").disabled = !steps.length;
   show({ "no-steps": isUnderWay && !steps.length });
-  setText("saved", refused.length ? "Not all saved" : unsaved.length ? "Saving…" : steps.length ? "All saved" : "");
-  const [{ scrollTop }, hasGrown] = [list, steps.length > list.children.length];
+  const saved = refused.length ? "Not all saved" : unsaved.length ? "Saving…" : steps.length ? "All saved" : "";
+  setText("saved", missing ? "Not on the server" : saved);
+  const hasGrown = steps.length > list.children.length;
   list.replaceChildren(
     ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture }) => {
       const notes = [FEEDBACK_WORDS[feedback], PICTURE_WORDS[picture], waiting.includes(id) && "not saved yet"];
@@ -149,8 +150,7 @@ function renderSteps({ steps }, { unsaved, refused }, isUnderWay) {
       });
     }),
   );
-  list.scrollTop = hasGrown ? list.scrollHeight : scrollTop;
-  if (hasGrown && !document.activeElement?.matches("input,textarea")) list.scrollIntoView({ block: "nearest" });
+  if (hasGrown) byId("step-scroller").scrollTop = 0; // It is laid out in reverse, so this is its end.
 }
 
 /**

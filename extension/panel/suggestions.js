@@ -1,7 +1,7 @@
 // The list of suggestions. One whose value is being edited outlasts every redraw, until its owner lets go of it.
 
 import { subjectOf } from "../worker/edited.js";
-import { byId, fromTemplate } from "./parts.js";
+import { byId, fromTemplate, setValue } from "./parts.js";
 
 const WITH_VALUE = ["TYPE", "SELECT", "PRESS", "SCROLL", "GOTO", "SWITCH_TAB", "DONE"];
 
@@ -12,12 +12,12 @@ export function valueField(item) {
 
 /**
  * @param {Offer | null} offer
- * @param {PanelState["lastAccepted"]} lastAccepted
+ * @param {PanelState["lastAccept"]} lastAccept
  */
-export function renderSuggestions(offer, { at, subject: accepted }) {
+export function renderSuggestions(offer, { at, subject, error }) {
   const list = byId("suggestions");
   const old = /** @type {HTMLElement[]} */ ([...list.children]);
-  const used = list.dataset.acceptedAt === `${at}` ? null : accepted;
+  const used = list.dataset.acceptedAt === `${at}` || error ? null : subject;
   if (list.dataset.offer === (offer?.id ?? "") && !used && old.length) return;
   Object.assign(list.dataset, { offer: offer?.id ?? "", acceptedAt: at });
   const held = old.filter((item) => item.dataset.subject !== used && isBeingEdited(valueField(item)));
@@ -35,6 +35,24 @@ export function renderSuggestions(offer, { at, subject: accepted }) {
   list.append(...all.slice(focused + 1));
 }
 
+/**
+ * Shows the values that the worker would use. They may have been typed before the panel was opened, or in another.
+ * @param {(string | null)[]} edits
+ */
+export function renderEdits(edits) {
+  edits.forEach((edit, index) => {
+    const item = byId("suggestions").querySelector(`[data-index="${index}"]`);
+    if (item) setValue(valueField(item), edit ?? valueField(item).defaultValue);
+  });
+}
+
+/** @param {string} subject */
+export function focusValue(subject) {
+  const items = /** @type {HTMLElement[]} */ ([...byId("suggestions").children]);
+  const item = items.find(({ dataset }) => dataset.subject === subject);
+  if (item) valueField(item).focus();
+}
+
 /** @param {HTMLInputElement} field */
 function isBeingEdited(field) {
   return field.value !== field.defaultValue || field === document.activeElement;
@@ -46,6 +64,7 @@ function newItem(suggestion) {
   const item = /** @type {HTMLElement} */ (fromTemplate("suggestion", { op, name: text }).firstElementChild);
   item.dataset.subject = subjectOf(suggestion);
   valueField(item).hidden = !WITH_VALUE.includes(op);
+  valueField(item).placeholder = op === "DONE" ? "Answer, if any" : "Enter a value";
   return item;
 }
 

@@ -1,6 +1,7 @@
 // Keeps one tab's suggestions in step with its page and the recording's history.
 
 import { connection } from "./connection.js";
+import { editOf, subjectOf } from "./edited.js";
 import { askFrame, tellFrames } from "./frames.js";
 import { performJump } from "./jumps.js";
 import { outbox } from "./outbox.js";
@@ -37,6 +38,19 @@ export class Adviser {
 
   get isThinking() {
     return connection.model?.state === "ready" && (this.#asked?.pending ?? true);
+  }
+
+  /** Lists the episodes that the suggestions follow. */
+  get demonstrations() {
+    return this.offer?.suggestions.flatMap(({ origin }) => origin?.episode ?? []) ?? [];
+  }
+
+  /** Has the overlay show the values that Accept would use. */
+  showEdits() {
+    const { offer } = this;
+    if (!offer?.shown) return;
+    const values = offer.suggestions.map((suggestion) => editOf(subjectOf(suggestion)));
+    tellFrames(this.#tab, { type: "edits", offer: offer.id, values });
   }
 
   /** @param {View} view */
@@ -150,6 +164,7 @@ export class Adviser {
   #present(offer) {
     this.offer = offer;
     tellFrames(this.#tab, { type: "offer", offer });
+    this.showEdits();
     announce();
   }
 }

@@ -1,7 +1,7 @@
 // What the panel, and the command line through it, can ask of the worker.
 
 import { connection, greet } from "./connection.js";
-import { editedValues, lastAccepted, noteAccepted, subjectOf } from "./edited.js";
+import { editOf, forgetEdits, lastAccept, setEdit, subjectOf } from "./edited.js";
 import { finalStep } from "./ending.js";
 import { askFrames, reassign } from "./frames.js";
 import { unlist } from "./intake.js";
@@ -10,6 +10,7 @@ import { forgetPage } from "./last-page.js";
 import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
 import { announce, isRecorded, reportProblem, save, state } from "./state.js";
+import { whyMissing } from "./store-check.js";
 import { adopt, forgetSecrets, frontTab, obstacleAt } from "./tabs.js";
 import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
@@ -27,8 +28,8 @@ export async function run(command) {
     case "start":
       return start(command);
     case "answer":
-      requireRecording().answer = command.answer;
-      return save();
+      requireRecording();
+      return edit("DONE", command.answer || null);
     case "next":
       return next();
     case "skip":
@@ -49,9 +50,7 @@ export async function run(command) {
     case "accept":
       return accept(command);
     case "edit":
-      return void (command.value === null
-        ? editedValues.delete(command.subject)
-        : editedValues.set(command.subject, command.value));
+      return edit(command.subject, command.value);
     case "sendAgain":
       return outbox.sendAgain();
     case "readRefused":
@@ -84,6 +83,7 @@ export async function panelState() {
     settled: watcher?.isSettled ?? false,
     thinking: adviser?.isThinking ?? false,
     offer,
+    edits: offer?.suggestions.map((suggestion) => editOf(subjectOf(suggestion))) ?? [],
   };
   return {
     ...state,
@@ -92,7 +92,8 @@ export async function panelState() {
     model: connection.model,
     unsaved: outbox.unsaved,
     refused: outbox.refused,
-    lastAccepted,
+    lastAccept,
+    missing: whyMissing(),
     holdUp: outbox.holdUp,
     tab: front?.id === undefined ? null : { id: front.id, ...about },
   };
@@ -106,7 +107,7 @@ export async function accept(command) {
   const { offer } = adviser ?? {};
   const suggestion = offer?.shown ? offer.suggestions[command.index] : undefined;
   const subject = suggestion ? subjectOf(suggestion) : "";
-  const value = command.value ?? editedValues.get(subject) ?? null;
+  const value = command.value ?? editOf(subject);
   if (offer && suggestion?.op === "DONE") {
     const answer = value ?? suggestion.value;
     return finish(false, answer, { offer, taken: { index: command.index, edited: answer !== suggestion.value } });
@@ -114,9 +115,19 @@ export async function accept(command) {
   const objection = adviser
     ? await adviser.accept({ ...command, value })
     : "That suggestion is out of date, so nothing was done.";
-  if (objection) throw new Error(objection);
-  noteAccepted(subject);
+  if (!objection) await edit(subject, null);
+  Object.assign(lastAccept, { at: Date.now(), subject, error: objection });
   announce();
+  if (objection) throw new Error(objection);
+}
+
+/**
+ * @param {string} subject
+ * @param {string | null} value
+ */
+async function edit(subject, value) {
+  await setEdit(subject, value);
+  for (const { adviser } of watchers.values()) adviser.showEdits();
 }
 
 /** @param {NonNullable<Settings["pairing"]>} pairing It takes the place of the present one only if it is welcomed. */
@@ -174,7 +185,7 @@ async function start({ task, tab: tabId, website: named, answer }) {
     steps: [],
     problems: [],
   };
-  editedValues.clear();
+  await forgetEdits();
   await adopt(tab.id);
   return id;
 }
@@ -211,7 +222,8 @@ async function resume() {
   const recording = requireRecording();
   recording.status = "recording";
   const front = await frontTab();
-  if (!recording.tabs.length) recording.tabs.push((await requireFrontTab()).id);
+  if (!recording.tabs.length)
+    Object.assign(recording, { tabs: [(await requireFrontTab()).id], firstTabIds: {}, discardedTabs: [] });
   if (isRecorded(front?.id)) recording.front = front?.id ?? null;
   await save();
   await refreshTabs();
@@ -239,6 +251,7 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   if (ending) await outbox.post(recording.id, ending);
   await outbox.post(recording.id, { type: "finish", rejected });
   await forgetPage();
+  await forgetEdits();
   forgetSecrets();
   if (!rejected) await hold(null);
 }

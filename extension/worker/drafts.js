@@ -1,5 +1,6 @@
 // Completes a frame's draft into a step, with the other frames and the picture from before the action.
 
+import { firstIdOf } from "./discards.js";
 import { stitch } from "./stitching.js";
 import { pictureFor } from "./views.js";
 
@@ -51,7 +52,7 @@ export function completeDraft(draft, watcher) {
   return {
     ...step,
     type: "step",
-    snapshot: { ...page.snapshot, tab },
+    snapshot: { ...page.snapshot, tab: firstIdOf(tab) },
     target: indices[step.target ?? -1] ?? null,
     destination: indices[step.destination ?? -1] ?? null,
     point: placed(step.point),

@@ -1,5 +1,6 @@
 // A task ends in a DONE step, with the final page and the answer.
 
+import { firstIdOf } from "./discards.js";
 import { verdictOn } from "./drafts.js";
 import { askFrames } from "./frames.js";
 import { currentView, maskedIn } from "./jumps.js";
@@ -32,7 +33,7 @@ export async function finalStep(recording, suggested) {
     role: "",
     name: "",
     caption: "",
-    snapshot: page && { ...page.snapshot, tab },
+    snapshot: page && { ...page.snapshot, tab: tab && firstIdOf(tab) },
     picture: page?.picture ?? null,
     warnings: isLate ? ["The recording stopped before the page had answered the last action."] : [],
     ...verdictOn({ offer, taken: suggested.taken }, () => null),

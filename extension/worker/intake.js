@@ -69,8 +69,8 @@ function list(recording, change) {
     warnings.forEach(reportProblem);
   } else if (change.type === "revise") {
     const step = recording.steps.find(({ id }) => id === change.step);
-    if (step)
-      Object.assign(step, { value: change.value, feedback: step.feedback === "accepted" ? "edited" : step.feedback });
+    if (step) step.value = change.value;
+    if (step?.feedback === "accepted" && change.by_user) step.feedback = "edited";
   } else if (change.type === "retract") {
     unlist(change.step);
   }

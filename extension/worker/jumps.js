@@ -1,5 +1,6 @@
 // Steps that happen outside any page: going back or forward, reloading, entering an address, and changing tabs.
 
+import { noteLoaded } from "./discards.js";
 import { askFrame } from "./frames.js";
 import { outbox } from "./outbox.js";
 import { isBlocked, isRecorded, loaded, save, state } from "./state.js";
@@ -150,7 +151,8 @@ export async function arrived(navigation, isWithinPage) {
   const { tabId, frameId, url, timeStamp } = navigation;
   if (frameId !== 0) return;
   const trail = trailOf(tabId);
-  const kind = kindOf(navigation, isWithinPage) ?? (trail.accepted?.op === "GOTO" ? "GOTO" : null);
+  const seeming = kindOf(navigation, isWithinPage) ?? (trail.accepted?.op === "GOTO" ? "GOTO" : null);
+  const kind = noteLoaded(tabId) && seeming === "RELOAD" ? null : seeming;
   const departure = kind && isRecorded(tabId) ? await departureFrom(trail, timeStamp) : undefined;
   const isForward = departure?.direction ? departure.direction === "FORWARD" : trail.ahead.at(-1) === url;
   const op = kind === "BACK" && isForward ? "FORWARD" : kind;

@@ -1,11 +1,13 @@
 // The service worker's entry point: it routes messages, and picks up where a stopped worker left off.
 
 import { updateBadge } from "./badge.js";
-import { accept, panelState, run } from "./commands.js";
+import { panelState, run } from "./commands.js";
 import { connection } from "./connection.js";
+import { editsLoaded } from "./edited.js";
 import { takeEntry } from "./intake.js";
 import { hasNewEntry, outbox } from "./outbox.js";
 import { isRecorded, loaded, news, reportProblem, state } from "./state.js";
+import { checkStore } from "./store-check.js";
 import { assignmentFor, learnSecrets } from "./tabs.js";
 import { watcherOf, watchers } from "./watcher.js";
 
@@ -25,12 +27,12 @@ async function hearFrame(message, sender) {
   if (message.type === "changed") watcherOf(tab).heard(message);
   if (message.type === "secrets") learnSecrets(sender, message.secrets);
   if (message.type === "problem") reportProblem(message.text);
-  if (message.type === "accept") await inOrder(() => accept(message)).catch((error) => reportProblem(error.message));
+  if (message.type === "accept") await dualvcrCommand(message);
   return null;
 }
 
 /** @type {Promise<unknown>} */
-let lastCommand = loaded;
+let lastCommand = editsLoaded;
 
 /**
  * Commands run one after another, so that a double click cannot start two tasks.
@@ -71,7 +73,7 @@ chrome.runtime.onConnect.addListener((port) => {
     if (isQueued) return;
     isQueued = true;
     await new Promise((resolve) => setTimeout(resolve, 30));
-    await loaded;
+    await editsLoaded;
     isQueued = false;
     const latest = await panelState();
     if (isConnected) port.postMessage(latest);
@@ -85,6 +87,7 @@ chrome.runtime.onConnect.addListener((port) => {
     news.removeEventListener("change", update);
   });
   update();
+  checkStore();
 });
 
 chrome.storage.local.onChanged.addListener((changes) => {
@@ -102,7 +105,10 @@ function adviseAll() {
 }
 
 outbox.complete = takeEntry;
-outbox.onEmpty = adviseAll;
+outbox.onEmpty = () => {
+  adviseAll();
+  if (outbox.refused.length) checkStore();
+};
 connection.onWelcome = () => outbox.sendAgain();
 connection.onModel = () => outbox.send();
 news.addEventListener("change", updateBadge);
@@ -110,6 +116,7 @@ news.addEventListener("change", updateBadge);
 setInterval(() => {
   if (state.recording?.status !== "recording" && !openPanels) return;
   connection.ping();
+  if (openPanels) checkStore();
   chrome.runtime.getPlatformInfo(); // Any call counts as activity, also while the server is away.
 }, HEARTBEAT_MS);
 

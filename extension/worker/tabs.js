@@ -1,5 +1,6 @@
 // Which tabs belong to the recording, and what happens in them outside their pages.
 
+import { noteDiscarded, replaceTab } from "./discards.js";
 import { reassign } from "./frames.js";
 import { arrived, forgetTab, inTurn, requested, setFront, turnedTo } from "./jumps.js";
 import { captureTabs } from "./one-off.js";
@@ -116,12 +117,28 @@ chrome.windows.onFocusChanged.addListener((windowId) => {
   });
 });
 
+/** @param {number} tab */
+async function stopWatching(tab) {
+  await outbox.takeIn(); // The click that closed the tab still needs the tab's views.
+  watchers.get(tab)?.adviser.withdraw();
+  watchers.delete(tab);
+  forgetTab(tab);
+}
+
+chrome.tabs.onReplaced.addListener(async (added, removed) => {
+  await loaded;
+  replaceTab(removed, added);
+  inTurn(() => stopWatching(removed));
+});
+
+chrome.tabs.onUpdated.addListener(async (tab, { discarded }) => {
+  await loaded;
+  if (discarded) noteDiscarded(tab);
+});
+
 chrome.tabs.onRemoved.addListener((tab) =>
   inTurn(async () => {
-    await outbox.takeIn(); // The click that closed the tab still needs the tab's views.
-    watchers.get(tab)?.adviser.withdraw();
-    watchers.delete(tab);
-    forgetTab(tab);
+    await stopWatching(tab);
     const { recording } = state;
     if (!recording?.tabs.includes(tab)) return;
     recording.tabs = recording.tabs.filter((each) => each !== tab);

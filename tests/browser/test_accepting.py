@@ -1,6 +1,7 @@
 """Accepting a suggestion performs its true operation, and records that."""
 
 import pytest
+from playwright.sync_api import expect
 
 from dualvcr import Action, Prediction
 from dualvcr.server.access import Access
@@ -107,3 +108,79 @@ def test_turning_to_another_tab(recorder, site):
     assert recorder.finish_whole() == ["[link]  Open -> CLICK", f"SWITCH_TAB: {first}"]
     assert recorder.whole_steps()[1].assistance.feedback == "accepted"
     opened.value.close()
+
+
+def test_accepting_done_stores_the_typed_answer(recorder):
+    recorder.start("<p>Fare: 45 euros</p><button>Book</button>", "DONE - 12 euros")
+    panel = recorder.open_panel()
+    value = panel.locator("#suggestions").get_by_label("Value")
+    expect(value).to_have_value("12 euros")
+    panel.fill("#answer", "45")
+    expect(value).to_have_value("45")
+    value.fill("45 euros")
+    expect(panel.locator("#answer")).to_have_value("45 euros")
+    panel.get_by_role("button", name="Accept").click()
+    expect(panel.locator("#status")).to_have_text("Finished")
+    assert recorder.finish_whole() == ["DONE: 45 euros"]
+    panel.close()
+
+
+@pytest.mark.parametrize("value", ["", "[masked]"])
+def test_accepting_asks_for_a_value_that_the_suggestion_lacks(recorder, value):
+    page = recorder.start("<input id=p type=password aria-label=Password>", f"TYPE #p {value}")
+    panel = recorder.open_panel()
+    panel.get_by_role("button", name="Accept").click()
+    expect(panel.get_by_role("alert")).to_contain_text("needs a value")
+    expect(panel.get_by_label("Value")).to_be_focused()
+    assert recorder.state()["recording"]["steps"] == []
+    panel.get_by_label("Value").fill("correct horse")
+    panel.keyboard.press("Enter")
+    expect(page.locator("input")).to_have_value("correct horse")
+    assert recorder.finish() == ["[textbox]  Password -> TYPE: [masked]"]
+    panel.close()
+
+
+def test_an_error_from_the_shortcut_goes_with_the_next_step(recorder):
+    page, panel = recorder.start("<input id=q aria-label=City>", "TYPE #q"), recorder.open_panel()
+    expect(panel.locator("#suggestions li")).to_have_count(1)
+    page.locator("dualvcr-overlay").wait_for(state="attached")
+    page.keyboard.press("Alt+Shift+Digit1")
+    expect(panel.get_by_role("alert")).to_contain_text("needs a value")
+    page.keyboard.type("Oslo")
+    expect(panel.locator("#error")).to_be_hidden()
+    assert (recorder.problems(), recorder.finish()) == ("", ["[textbox]  City -> TYPE: Oslo"])
+    panel.close()
+
+
+def test_the_panel_the_overlay_and_the_shortcut_have_the_same_edited_value(recorder):
+    page, panel = recorder.start("<input id=q aria-label=City>", "TYPE #q Oslo"), recorder.open_panel()
+    panel.get_by_label("Value").fill("Bergen")
+    panel.close()
+    panel = recorder.open_panel()
+    expect(panel.get_by_label("Value")).to_have_value("Bergen")
+    devtools = page.context.new_cdp_session(page)  # The overlay's shadow root is closed.
+    recorder.extension.wait_until(
+        lambda _: "Bergen" in str(devtools.send("DOM.getDocument", {"depth": -1, "pierce": True})), "the overlay"
+    )
+    page.keyboard.press("Alt+Shift+Digit1")
+    expect(page.locator("input")).to_have_value("Bergen")
+    panel.close()
+
+
+@pytest.mark.parametrize(
+    ("attribute", "typed", "value", "feedback"),
+    [
+        ("maxlength=4", "", "tron", "accepted"),
+        ("oninput='value = value.toUpperCase()'", "", "TRONDHEIM", "accepted"),
+        ("oninput='queueMicrotask(() => value = value.toUpperCase())'", "", "TRONDHEIM", "accepted"),
+        ("oninput='value = value.toUpperCase()'", "s", "TRONDHEIMS", "edited"),
+        ("type=password", "s", "[masked]", "edited"),
+    ],
+)
+def test_only_the_users_own_change_makes_an_accepted_value_edited(recorder, attribute, typed, value, feedback):
+    page = recorder.start(f"<input id=q {attribute}>", "TYPE #q trondheim")
+    recorder.accept("")
+    page.keyboard.type(typed)
+    recorder.finish()
+    assert [(step.row.value, step.row.feedback) for step in recorder.steps] == [(value, feedback)]
+    assert recorder.state()["recording"]["steps"][0]["feedback"] == feedback

@@ -195,3 +195,24 @@ def test_megabytes_of_markup_and_a_noisy_picture_arrive(recorder):
     assert recorder.finish() == ["[button]  Go -> CLICK"] * 2
     assert len(recorder.steps[0].snapshot.model_dump_json()) > 5_000_000
     assert recorder.steps[0].row.screenshot_state == "fresh"
+
+
+def test_a_tab_that_chrome_discards_is_still_recorded(recorder):
+    page = recorder.start("<a href=/other target=_blank>Open</a> <button>Back again</button>")
+    (first,) = recorder.state()["recording"]["tabs"]
+    with page.expect_popup():
+        page.click("a")
+    recorder.settle()
+    worker = recorder.extension._worker()
+    replacement = worker.evaluate("async (tab) => (await chrome.tabs.discard(tab)).id", first)
+    worker.evaluate("(tab) => chrome.tabs.update(tab, { active: true })", replacement)
+    recorder.extension.wait_until(lambda state: state["tab"]["offer"] and state["tab"]["id"] == replacement, "the tab")
+    recorder.accept("Back again")
+    recorder.wait_for_steps(3)
+    assert recorder.finish_whole() == [
+        "[link]  Open -> CLICK",
+        f"SWITCH_TAB: {page.url}",
+        "[button]  Back again -> CLICK",
+    ]
+    tabs = [step.capture.snapshot.tab for step in recorder.whole_steps()]
+    assert tabs[0] == tabs[2] == tabs[3] != tabs[1]

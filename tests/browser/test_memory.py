@@ -78,6 +78,22 @@ def test_the_part_of_a_candidate_that_was_pressed_is_pressed_again(new_browser, 
         expect(page.locator("output")).to_have_text("Forward")
 
 
+def test_a_deleted_demonstration_is_no_longer_named(new_browser, site, tmp_path):
+    url, db = site.add("office", "<nav><a href=/a>Home</a> <a href=/b>People</a></nav>"), tmp_path / "store.db"
+    with (
+        hosted(create_app(db=db, model="lexical", token="token")) as address,
+        new_browser(pairing_link(address, "token")) as extension,
+        Store(db) as store,
+    ):
+        store.import_episodes([adding("ann")])
+        recorder = Recorder(extension, store, None)
+        recorder.start(url, "Add user bob with mail bob@example.org")
+        first = recorder.open_panel().locator("#suggestions li").first
+        expect(first).to_contain_text("As in step 1")
+        store.delete(["add-ann"])
+        expect(first.locator(".origin")).to_have_text("")
+
+
 def test_suggest_says_which_demonstration_it_follows(site, tmp_path):
     write_episodes([adding("ann")], tmp_path / "shown.jsonl")
     url = site.add("office", "<nav><a href=/a>Home</a> <a href=/b>People</a> <a href=/c>Teams</a></nav>")

@@ -6,7 +6,7 @@ from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr.server.inference import Inference
 from tests.support.command import free_port
-from tests.support.recorder import Recorder
+from tests.support.recorder import Recorder, centre
 
 SHOP = "<p><input placeholder=City></p><p><button>Search <b>&lt;img src=x&gt;</b></button></p>"
 
@@ -178,6 +178,32 @@ def test_a_double_click_is_one_action(recorder):
     assert (panel.is_hidden("#error"), len(recorder.finish())) == (True, 1)
 
 
+def test_each_press_of_undo_removes_a_step(recorder):
+    page, panel = recorder.start("<button onclick='this.textContent++'>0</button>"), recorder.open_panel()
+    page.click("button", click_count=4)
+    expect(panel.locator("#steps li")).to_have_count(4)
+    panel.mouse.move(*centre(panel.locator("#undo")))
+    for count in (1, 2, 3):
+        panel.mouse.down(click_count=count)
+        panel.mouse.up(click_count=count)
+        panel.wait_for_timeout(350)  # The delay is the input.
+    expect(panel.locator("#steps li")).to_have_count(1)
+
+
+def test_a_session_that_is_deleted_under_way_is_never_called_saved(recorder):
+    page, panel = recorder.start(SHOP), recorder.open_panel()
+    page.click("button")
+    expect(panel.locator("#saved")).to_have_text("All saved")
+    recorder.store.delete([recorder.session])
+    expect(panel.locator("#notice")).to_contain_text("has been deleted")
+    page.click("button")
+    expect(panel.locator("#refusal")).to_contain_text("has been deleted")
+    recorder.extension.finish()
+    recorder.extension.command("discardRefused")
+    expect(panel.locator("#refused")).to_be_hidden()
+    expect(panel.locator("#saved")).to_have_text("Not on the server")
+
+
 def test_blocking_the_site_in_front_takes_its_suggestions_away(recorder):
     recorder.start(SHOP, "Search")
     panel = recorder.open_panel()
@@ -194,15 +220,18 @@ def test_a_selector_that_comes_late_says_which_steps_it_does_not_cover(recorder)
 
 
 def test_the_newest_step_and_the_problems_stay_in_view(recorder):
-    page, panel = recorder.start("<button onclick='this.textContent++'>0</button>"), recorder.open_panel()
+    page, panel = recorder.start(f"<button onclick='this.textContent++'>0</button>{SHOP}"), recorder.open_panel()
     panel.set_viewport_size({"width": 360, "height": 640})
     for _ in range(15):
-        page.click("button", delay=30)
+        page.click("button >> nth=0", delay=30)
         page.mouse.move(300, 300)
     recorder.catch_up()
     recorder.extension.command("configure", settings={"selectors": ["b"]})
+    expect(panel.locator("#suggestions li")).to_have_count(3)
     expect(panel.locator("#problems li")).to_be_in_viewport()
-    expect(panel.locator("#steps li").last).to_be_in_viewport()
+    for height in (640, 420):
+        panel.set_viewport_size({"width": 360, "height": height})
+        expect(panel.locator("#steps li").last).to_be_in_viewport(ratio=0.95)
 
 
 def test_the_icon_shows_that_recording_goes_on(recorder):

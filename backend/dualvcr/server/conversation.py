@@ -19,6 +19,8 @@ from dualvcr.server.protocol import (
     Ack,
     Assigned,
     Assignment,
+    Check,
+    Checked,
     ClientMessage,
     Envelope,
     Hello,
@@ -88,7 +90,7 @@ class Conversation:
             code = "storage" if isinstance(error, StorageError) else "invalid"
             return Refusal.model_validate({"id": message.id, "code": code, "message": str(error)})
 
-    def _handle(self, message: Suggest | NextTask | Skip | Change, member: Member) -> ServerMessage | None:
+    def _handle(self, message: Suggest | Check | NextTask | Skip | Change, member: Member) -> ServerMessage | None:
         store = self._store
         match message:
             case Suggest():
@@ -101,6 +103,11 @@ class Conversation:
                 )
                 self._inference.submit(Job(self.send, message.tab, message.id, question, message.operations, member))
                 return None
+            case Check():
+                missing = store.why_missing(message.session, member)
+                return Checked(
+                    id=message.id, missing=missing, revisions=store.outlines.revisions(message.demonstrations)
+                )
             case NextTask():
                 row = store.assignments.next_for(member.name)
                 assignment = Assignment.model_validate(row, from_attributes=True) if row else None

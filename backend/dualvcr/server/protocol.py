@@ -50,7 +50,14 @@ class Skip(BaseModel):
     reason: Text = Field(max_length=2000)
 
 
-ClientMessage = Hello | Ping | Suggest | NextTask | Skip | Change
+class Check(BaseModel):
+    type: Literal["check"]
+    id: Id
+    session: Id
+    demonstrations: list[Text] = Field(max_length=1000)
+
+
+ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | Change
 CLIENT_MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage, Field(discriminator="type")])
 
 
@@ -87,6 +94,15 @@ class Assigned(BaseModel):
     type: Literal["assigned"] = "assigned"
     id: str
     assignment: Assignment | None
+
+
+class Checked(BaseModel):
+    type: Literal["checked"] = "checked"
+    id: str
+    missing: str
+    """Why the session takes no changes. Empty if it does."""
+    revisions: dict[str, tuple[int, int]]
+    """Of those of the demonstrations that memory still draws on."""
 
 
 class Pong(BaseModel):
@@ -129,4 +145,4 @@ class Refusal(BaseModel):
     message: str
 
 
-ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Suggestions | Refusal
+ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Refusal

@@ -1,0 +1,43 @@
+// Asks the server whether the sessions that the panel names are still there, since review may delete or change them.
+
+import { connection } from "./connection.js";
+import { outbox } from "./outbox.js";
+import { announce, state } from "./state.js";
+import { watchers } from "./watcher.js";
+
+/** @type {Map<string, string>} Of each demonstration that has been named. Empty if memory no longer has it. */
+const revisions = new Map();
+let missing = { session: "", reason: "" };
+let isChecking = false;
+
+/** Returns why the server does not have the recording, or an empty string. */
+export function whyMissing() {
+  return missing.session === state.recording?.id ? missing.reason : "";
+}
+
+export async function checkStore() {
+  const session = state.recording?.id;
+  // Until the outbox is empty, the server may not have heard of the recording.
+  if (!session || !outbox.isEmpty || isChecking) return;
+  const advisers = [...watchers.values()].map(({ adviser }) => adviser);
+  const demonstrations = [...new Set(advisers.flatMap((adviser) => adviser.demonstrations))];
+  const id = crypto.randomUUID();
+  isChecking = true;
+  const answer = await connection.request(id, JSON.stringify({ type: "check", id, session, demonstrations }));
+  isChecking = false;
+  if (answer?.type !== "checked") return;
+
+  const isNews = answer.missing !== whyMissing();
+  missing = { session, reason: answer.missing };
+  if (isNews) announce();
+  const changed = demonstrations.filter((episode) => {
+    const [known, latest] = [revisions.get(episode), `${answer.revisions[episode] ?? ""}`];
+    revisions.set(episode, latest);
+    return known === undefined ? latest === "" : latest !== known;
+  });
+  for (const adviser of advisers) {
+    if (!adviser.demonstrations.some((episode) => changed.includes(episode))) continue;
+    adviser.withdraw();
+    adviser.advise();
+  }
+}
