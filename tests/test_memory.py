@@ -13,6 +13,7 @@ from tests.support.office import (
     PEOPLE,
     adding,
     asking,
+    ending,
     form,
     home,
     node_of,
@@ -139,6 +140,28 @@ def test_the_end_is_suggested_only_to_one_who_can_take_it():
     after = asking("Get rid of the user bob", people(("zoe",)), *history, actions="all")
     assert model.predict(after).action.op == "DONE"
     assert "DONE" not in {each.op for each in model.predict(replace(after, actions="mind2web")).suggestions}
+
+
+@pytest.mark.parametrize("contact", ["", "bob@example.org"], ids=["emptied", "refused"])
+def test_the_end_is_not_suggested_on_a_form_that_was_not_sent(contact):
+    ann = adding("ann")
+    model = remembering(replace(ann, steps=[*ann.steps[:5], ending(people())]), model=Silent())
+    history = [each.description for each in adding("bob").steps[:5]]
+    assert model.predict(asking(BOB, people(), *history, actions="all")).action.op == "DONE"
+    unsent = form(Login="bob", Contact=contact)
+    suggested = model.predict(asking(BOB, unsent, *history, actions="all")).suggestions
+    assert [(each.op, each.element) for each in suggested] == (
+        [] if contact else [("TYPE", node_of(unsent, "Contact"))]
+    )
+
+
+def test_the_end_is_not_suggested_while_the_row_that_was_to_go_is_there():
+    ann = removing("ann")
+    model = remembering(replace(ann, steps=[*ann.steps, ending(people(("zoe", "bobby", "bob", "cy")))]), model=Silent())
+    history = TO_THE_FORM[0], "[button]  Remove -> CLICK"
+    for names, operations in ((PEOPLE, []), (("zoe", "ann", "bobby", "cy"), ["DONE"])):
+        sample = asking("Get rid of the user bob", people(names), *history, actions="all")
+        assert [each.op for each in model.predict(sample).suggestions] == operations
 
 
 def test_it_works_around_a_model_that_neither_ranks_nor_answers():

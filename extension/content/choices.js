@@ -1,10 +1,12 @@
-// Which entry of a list the keys have highlighted, while the focus stays in the list's field.
+// Which entry of a list the keys have reached, and whether a key chooses it.
 
 const OPTIONS = "[role=option],[role=menuitem],[role=menuitemradio],[role=menuitemcheckbox],[role=treeitem]";
 
 class Choices {
   /** @type {{ field: Element, at: number } | null} The last press of an arrow key in a field. */
   #arrow = null;
+  /** @type {{ ids: string[], before: Capture } | null} The latest run of steps that only moved through a list. */
+  #browsing = null;
 
   /** @param {Element} field */
   arrowPressed(field) {
@@ -17,6 +19,77 @@ class Choices {
     const [named] = referencedBy(field, "aria-activedescendant");
     if (named && isDrawn(named) && isInSight(named)) return named;
     return (named && visibleTwinOf(named)) ?? this.#restyled(field);
+  }
+
+  /**
+   * Returns the highlighted entry, or else the focused element if it may be one.
+   * @param {Element} focused
+   */
+  current(focused) {
+    const hasSibling = [focused.previousElementSibling, focused.nextElementSibling].some(
+      (each) => each && tagOf(each) === tagOf(focused),
+    );
+    const mayBeEntry = matches(focused, `${OPTIONS},li,li > *`) || hasSibling;
+    return this.highlighted(focused) ?? (mayBeEntry && !fieldOf(focused) ? focused : undefined);
+  }
+
+  /**
+   * Tells whether a key has led to another entry of the same list.
+   * @param {Element} entry
+   * @param {Element} focused before the key
+   */
+  hasMovedFrom(entry, focused) {
+    const { activeElement } = /** @type {Document | ShadowRoot} */ (focused.getRootNode());
+    const next = activeElement && this.current(activeElement);
+    return Boolean(next && next !== entry && roleOf(next) === roleOf(entry));
+  }
+
+  /**
+   * Notes that the last step moved from one entry to another.
+   * @param {string} previous the id of the step before it
+   * @param {Capture} before
+   */
+  browsed(previous, before) {
+    const run = this.#browsing?.ids.at(-1) === previous ? this.#browsing : { ids: [], before };
+    this.#browsing = { ...run, ids: [...run.ids, steps.lastId] };
+  }
+
+  /** Takes back the keys that led to an entry, since the click on it says the same. */
+  retractBrowsing() {
+    steps.retract(this.#latestBrowsing?.ids ?? []);
+    this.#browsing = null;
+  }
+
+  /**
+   * Begins to watch what the present event does with an entry.
+   * @param {Element} entry
+   * @param {Capture} capture from before the event
+   * @returns {() => boolean} tells afterwards whether the page has chosen the entry
+   */
+  watch(entry, capture) {
+    const words = secrets.mask(collapseSpace(entry.textContent));
+    const isTicked = () => matches(entry, "[aria-selected=true],[aria-checked=true]");
+    const [wasTicked, beforeBrowsing] = [isTicked(), this.#latestBrowsing?.before];
+    const isSurelyEntry = matches(entry, `${OPTIONS},:not(:focus)`);
+    let isClicked = false;
+    const listening = new AbortController();
+    entry.addEventListener("click", () => (isClicked = true), { signal: listening.signal });
+    return () => {
+      listening.abort();
+      if (isClicked || (isTicked() && !wasTicked)) return true;
+      const isClosed = !isDrawn(entry);
+      if (!words || !(isClosed || isSurelyEntry)) return false;
+      // Some lists show each entry in their button as soon as the keys reach it.
+      const earlier = textsOutsideLists((isClosed && beforeBrowsing) || capture);
+      const later = textsOutsideLists(steps.capture({ anchor: document.activeElement }));
+      return [...later].some(
+        ([key, text]) => !earlier.has(key) && (text.includes(words) || (text.length > 1 && words.includes(text))),
+      );
+    };
+  }
+
+  get #latestBrowsing() {
+    return this.#browsing?.ids.at(-1) === steps.lastId ? this.#browsing : null;
   }
 
   /**
@@ -34,6 +107,22 @@ class Choices {
     });
     return touched.at(-1);
   }
+}
+
+/**
+ * Returns the texts and values that a capture shows, each under a key that also says which element has it.
+ * @param {Capture} capture
+ */
+function textsOutsideLists({ data: { nodes, keys } }) {
+  const inEntry = new Set();
+  /** @type {Map<string, string>} */
+  const texts = new Map();
+  nodes.forEach(({ parent, attributes, box, text, value }, index) => {
+    const words = collapseSpace(text ?? value ?? "");
+    if (inEntry.has(parent) || /^(option|menuitem\w*|treeitem)$/.test(attributes?.role ?? "")) inEntry.add(index);
+    else if (box && words) texts.set(`${keys[text ? parent : index]} ${words}`, words);
+  });
+  return texts;
 }
 
 /**

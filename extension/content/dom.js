@@ -11,6 +11,7 @@ const CONTROL_ROLES =
 const CONTROLS = ["a[href],area[href],button,input,select,textarea,label,summary"]
   .concat(CONTROL_ROLES.split(" ").map((role) => `[role=${role}]`))
   .join();
+const SMALLEST_ICON = 8;
 
 // A property of the window takes many times longer to reach than a constant, and the walk needs these per node.
 const { openOrClosedShadowRoot } = chrome.dom;
@@ -99,7 +100,26 @@ function controlOf(element) {
   // An icon is named, and made clickable, by what holds it.
   const icon = line.findIndex((each) => matches(each, "svg,img,i:empty,span:empty"));
   const holders = icon < 0 ? [] : line.slice(icon, icon + 3);
-  return holders.findLast((each) => styleOf(each).cursor === "pointer") ?? line[icon] ?? element;
+  const group = holders.findIndex((each, level) => level > 0 && holdsOtherParts(each, holders[level - 1]));
+  const own = group < 0 ? holders : holders.slice(0, group);
+  return own.findLast((each) => styleOf(each).cursor === "pointer") ?? line[icon] ?? element;
+}
+
+/**
+ * Tells whether a holder has more to press than this child and its label, as a toolbar has. See sample/parts.py.
+ * @param {Element} holder
+ * @param {Element} child
+ */
+function holdsOtherParts(holder, child) {
+  const source = drawnChildren(holder);
+  const children = [...(Array.isArray(source) ? source : source.childNodes)].filter((each) => each instanceof Element);
+  const drawn = children.filter((each) => {
+    const { width, height } = each.getBoundingClientRect();
+    return Math.min(width, height) >= SMALLEST_ICON;
+  });
+  const labels = drawn.filter((each) => each.textContent.trim() && !matches(each, "svg"));
+  const isNamedApart = matches(child, "[title],[aria-label]") && holder.textContent.trim() !== child.textContent.trim();
+  return labels.length > 1 || drawn.length - labels.length > 1 || isNamedApart;
 }
 
 /**
@@ -217,6 +237,24 @@ function isInSight(element) {
  */
 function isBehindEditor(field) {
   return field instanceof HTMLTextAreaElement && !isInSight(field);
+}
+
+/**
+ * Tells whether an element says that it takes text, though it is no field.
+ * @param {Element} element
+ */
+function isDeclaredEditor(element) {
+  const takesText = matches(element, "[role=textbox],[role=searchbox]") || Reflect.get(element, "editContext");
+  return Boolean(takesText) && !fieldOf(element);
+}
+
+/**
+ * Tells whether an element that takes the focus looks like a box to type into.
+ * @param {Element} element
+ */
+function mayBeEditor(element) {
+  if (!(element instanceof HTMLElement) || element.tabIndex < 0) return false;
+  return isDeclaredEditor(element) || styleOf(element).cursor === "text" || !element.textContent.trim();
 }
 
 /**

@@ -20,7 +20,7 @@ function recordDrag(moment, release) {
 /**
  * Only the files' names are read.
  * @param {Element} target
- * @param {FileList | null | undefined} files
+ * @param {FileList | { name: string }[] | null | undefined} files
  */
 function recordUpload(target, files) {
   if (!files?.length) return;

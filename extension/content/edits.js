@@ -7,6 +7,8 @@
  * @property {Moment} moment
  * @property {string} initial the value before the edit
  * @property {string} current the value that the user last gave it
+ * @property {Typed} [typed] if the value is followed from the keys
+ * @property {boolean} [mayBeSecret] whether such keys came while the page asked for a secret
  * @property {{ ids: string[], value: string } | null} sent
  * @property {boolean} accepted whether the extension made it, and the user has not changed it since
  */
@@ -63,7 +65,7 @@ class Edits {
     const isRedrawn = edit?.sent && !edit.field.isConnected && identityOf(edit.field) === identityOf(field);
     if (isRedrawn && fieldValue(field) === edit.current) edit.field = field;
     // Tag lists take the value and empty the field, so what follows is another value.
-    const wasTaken = edit?.sent && edit.current !== "" && fieldValue(field) === "";
+    const wasTaken = edit?.sent && !edit.typed && edit.current !== "" && fieldValue(field) === "";
     if (this.field === field && !wasTaken) return;
     this.#finishEdit();
     const initial = earlierValues?.get(field) ?? fieldValue(field);
@@ -86,14 +88,34 @@ class Edits {
   }
 
   /**
-   * For a field whose text can only be followed from the keys.
-   * @param {HTMLElement} field
-   * @param {(text: string) => string} change
+   * Returns what has been followed from the keys in this editor, if a step for it is under way.
+   * @param {Element} editor
    */
-  retype(field, change) {
-    if (!this.isEditing(field)) this.prepare(field, new Map([[field, ""]]));
+  typedIn(editor) {
+    return (this.field === editor && this.#open?.typed) || null;
+  }
+
+  /**
+   * Returns the page from before a key that turned out to type nothing.
+   * @param {Element} editor
+   */
+  unusedMoment(editor) {
+    const edit = this.#open;
+    return edit?.field === editor && !edit.sent ? { ...edit.moment, hovers: [] } : null;
+  }
+
+  /**
+   * Sets the text of an editor that can only be followed from the keys.
+   * @param {HTMLElement} editor
+   * @param {Typed} typed
+   * @param {boolean} isRawKey whether it has gained a character that went through no field
+   */
+  retype(editor, typed, isRawKey = false) {
+    if (this.field !== editor) this.prepare(editor);
     const edit = /** @type {Edit} */ (this.#open);
-    edit.current = change(edit.current);
+    Object.assign(edit, { typed, current: typed.before + typed.after });
+    // A terminal or a keypad that takes raw keys has no field to say that they are a password.
+    edit.mayBeSecret ||= isRawKey && asksForSecret((steps.latest ?? edit.moment.capture).data);
     if (edit.sent) this.#revise(edit, true);
     else this.#begin(edit, null);
   }
@@ -123,7 +145,8 @@ class Edits {
   update(field, byUser = true) {
     const edit = this.#open;
     if (edit?.field !== field) return;
-    if (fieldValue(field) === edit.current) return;
+    if (fieldValue(field) === (edit.typed ? edit.initial : edit.current)) return;
+    edit.typed = undefined;
     edit.current = fieldValue(field);
     if (edit.sent) this.#revise(edit, byUser);
     else this.#begin(edit, null);
@@ -170,9 +193,9 @@ class Edits {
     /** @type {string[]} */
     let earlierHovers = [];
     const pressed = press?.moment.target;
-    const wasOnStandIn =
-      pressed && moment.target && moment.target !== edit.field && drawnContains(moment.target, pressed);
-    if (press && (wasOnStandIn || onlyFocuses(press.moment.target, edit.field))) {
+    const wasOnTarget = pressed && moment.target && drawnContains(moment.target, pressed);
+    const wasOnEditor = pressed && edit.typed && drawnContains(pressed, edit.field);
+    if (press && (wasOnTarget || wasOnEditor || onlyFocuses(press.moment.target, edit.field))) {
       steps.retract(press.ids.slice(0, 1));
       earlierHovers = press.ids.slice(1);
       const offer = taken ? moment.offer : (press.moment.offer ?? moment.offer);
@@ -207,7 +230,7 @@ class Edits {
     const edit = this.#open;
     this.#open = null;
     if (!edit?.sent) return;
-    const cameToNothing = edit.current === "" && edit.initial === "" && !edit.accepted;
+    const cameToNothing = edit.current === "" && (edit.initial === "" || edit.typed) && !edit.accepted;
     if (cameToNothing) steps.retract(edit.sent.ids);
     else this.#revise(edit, false);
   }
@@ -217,8 +240,8 @@ class Edits {
  * @param {Edit} edit
  * @param {boolean} unfinished
  */
-function recordedValue({ field, current }, unfinished) {
-  return secrets.maskValue(field, current, unfinished).toWellFormed();
+function recordedValue({ field, current, mayBeSecret }, unfinished) {
+  return mayBeSecret ? MASK : secrets.maskValue(field, current, unfinished).toWellFormed();
 }
 
 /**

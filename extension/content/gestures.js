@@ -113,6 +113,7 @@ class Gestures {
     const press = this.#press;
     if (!press) return;
     this.#press = null;
+    hovers.forget(); // A press may be held for a while, and most pages answer only now.
     if (event.detail <= 1) this.#run = { ids: [], at: press.moment.at };
     const run = this.#run;
     run.ids.push(...press.ids);
@@ -140,11 +141,16 @@ class Gestures {
       this.#keyInField(event, field);
       return;
     }
+    const mayTakeText = target instanceof HTMLElement && !matches(target, `html,body,${CONTROLS}`);
+    if (mayTakeText && keyInEditor(event, target)) return;
     const activates = event.key === "Enter" ? PRESSED_BY_ENTER : event.key === " " ? PRESSED_BY_SPACE : null;
     if (activates && target.matches(activates) && !target.matches("html,body")) {
       if (event.repeat) return;
       const submitsForm = event.key === "Enter" && target.matches("input[type=checkbox],input[type=radio]");
+      if (choices.current(target)) choices.retractBrowsing();
       recordNow(choices.highlighted(target) ?? target, submitsForm ? "ENTER" : "CLICK");
+    } else if (event.key === "Tab" && choices.current(target)) {
+      recordIfTaken(event, target);
     } else if (event.key.startsWith("Arrow") && target.matches("input[type=radio]")) {
       edits.close();
       this.#beforeArrow = steps.momentBefore(target);
@@ -157,15 +163,14 @@ class Gestures {
 
   /** @param {Event} event `beforeinput`, `paste`, `cut` or `compositionstart` */
   beforeinput(event) {
-    const field = fieldOf(innermostTarget(event));
-    if (field && isBehindEditor(field)) insertBehindEditor(event, field);
-    else if (field) expectChange(field);
+    const target = innermostTarget(event);
+    const field = fieldOf(target);
+    if (!textInEditor(event, target) && field) expectChange(field);
   }
 
   /** @param {Event} event */
   compositionend(event) {
-    const field = fieldOf(innermostTarget(event));
-    if (field && isBehindEditor(field)) insertBehindEditor(event, field);
+    textInEditor(event, innermostTarget(event));
   }
 
   /** @param {Event} event */
@@ -219,7 +224,7 @@ class Gestures {
   #keyInField(event, field) {
     const isPlainEnter = keysOf(event) === "Enter" && !(field instanceof HTMLSelectElement);
     if (/^Arrow(Up|Down)$/.test(event.key)) choices.arrowPressed(field);
-    if (isBehindEditor(field) && typeBehindEditor(event, field)) return;
+    if (!isPicker(field) && keyInEditor(event, field)) return;
     const highlighted = event.key === "Tab" && field instanceof HTMLInputElement && choices.highlighted(field);
     if (isPlainEnter && field instanceof HTMLInputElement) {
       const option = choices.highlighted(field);
@@ -227,7 +232,7 @@ class Gestures {
     } else if (isPlainEnter) {
       this.#enterInEditor(event, field);
     } else if (highlighted) {
-      recordIfTaken(highlighted, field);
+      recordIfTaken(event, field);
     } else if (mayChangeValue(event, field)) {
       expectChange(field);
     } else {
@@ -282,19 +287,22 @@ function recordIfChoiceMoves(current) {
 }
 
 /**
- * In some lists Tab chooses the highlighted entry, and in others it only leaves.
- * @param {Element} entry
- * @param {HTMLElement} field
+ * Records Tab as a click if it chooses the list's current entry. In other lists it only leaves.
+ * @param {KeyboardEvent} event
+ * @param {Element} focused a field, a list, its button or the entry itself
  */
-function recordIfTaken(entry, field) {
-  const [moment, value] = [{ ...steps.momentBefore(entry), hovers: [] }, fieldValue(field)];
-  const [holder, words] = [lineage(field).slice(0, 4).at(-1), collapseSpace(entry.textContent)];
+function recordIfTaken(event, focused) {
+  const entry = /** @type {Element} */ (choices.current(focused));
+  const moment = { ...steps.momentBefore(entry), hovers: [] };
+  const wasChosen = choices.watch(entry, moment.capture);
   outcomes.afterHandlers(() => {
-    const showsEntry = !holder || (isDrawn(entry) && drawnContains(holder, entry));
-    const shown = fieldValue(field) || (showsEntry ? "" : collapseSpace(holder.textContent));
-    if (fieldValue(field) === value || !(shown.includes(words) || (fieldValue(field) && words.includes(shown)))) return;
-    edits.close();
-    steps.record(moment, "CLICK");
+    if (wasChosen()) {
+      choices.retractBrowsing();
+      edits.close();
+      steps.record(moment, "CLICK");
+    } else if (event.defaultPrevented && !fieldOf(focused)) {
+      recordKeys({ ...moment, ...described(focused) }, keysOf(event));
+    }
   });
 }
 
@@ -339,9 +347,7 @@ function settleAfterHandlers(field, mayEmpty) {
  */
 function mayChangeValue(event, field) {
   const { key } = event;
-  const isShortcut = (event.ctrlKey && !event.altKey) || event.metaKey; // Windows reports AltGr as Control and Alt.
-  if (isPicker(field)) return !isShortcut && !/^(Tab|Escape)$/.test(key);
-  return ([...key].length === 1 && !isShortcut) || /^(Backspace|Delete)$/.test(key);
+  return isPicker(field) ? !isShortcut(event) && !/^(Tab|Escape)$/.test(key) : /^(Backspace|Delete)$/.test(key);
 }
 
 /**

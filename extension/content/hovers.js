@@ -12,6 +12,7 @@ class Hovers {
   #trail = [];
   /** @type {Capture | null} */
   #latest = null;
+  #turn = 0;
 
   /** @param {Capture} capture */
   observed(capture) {
@@ -35,9 +36,16 @@ class Hovers {
     return this.#trail.findLast(({ at }) => now - at < AIMING_MS)?.at ?? now;
   }
 
-  forget() {
+  /** Starts afresh after a step. The worker's next look waits for its turn at the camera, and a quick hand does not. */
+  async forget() {
     this.#trail = [];
     this.#latest = null;
+    const turn = ++this.#turn;
+    await new Promise((resolve) => setTimeout(resolve, QUIET_MS));
+    await changes.rest();
+    const isDue = turn === this.#turn && !this.#latest && link.assignment && !document.hidden;
+    if (isDue && document.documentElement && !steps.latest?.data.truncated)
+      capturing(() => this.observed(steps.capture({ notesFading: true })));
   }
 
   /**

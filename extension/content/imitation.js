@@ -22,7 +22,12 @@ function aimAt(element) {
   const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
   // A real click lands on the innermost element, which may be the one that listens.
   const hit = /** @type {Document} */ (element.getRootNode()).elementFromPoint(x, y);
-  return { target: hit && element.contains(hit) && !controlOf(hit).matches("input") ? hit : element, x, y };
+  if (!hit || !element.contains(hit) || controlOf(hit).matches("input")) return { target: element, x, y };
+  // What happens to lie in the middle of a toolbar or a row is not what was suggested.
+  const line = lineage(hit);
+  const parts = line.slice(0, line.indexOf(element));
+  const isOtherPart = parts.some((part, level) => holdsOtherParts(line[level + 1], part));
+  return { target: isOtherPart ? element : hit, x, y };
 }
 
 /**

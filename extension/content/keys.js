@@ -2,6 +2,7 @@
 
 const MODIFIER_KEYS = /^(Alt|AltGraph|CapsLock|Control|Dead|Fn|Meta|NumLock|OS|Shift|Unidentified)$/;
 const SCROLL_KEYS = /^((Control|Meta|Shift)\+)?(Arrow\w+|Page\w+|Home|End|Space)$/;
+const LIST_KEYS = /^(Arrow(Up|Down)|Page\w+|Home|End)$/;
 const EDITING_KEYS =
   /^((Control|Meta)\+(Shift\+)?[acvxyz]|(\w+\+)*(Arrow(Left|Right)|Backspace|Delete|End|Home|Insert))$/i;
 // The browser has a use of its own for these. They reload, go back, zoom or move the focus, unless the page objects.
@@ -20,9 +21,11 @@ function keyOnPage(event, target) {
   } else if (SCROLL_KEYS.test(keys)) {
     const moment = momentBeforeKey(target);
     scrolls.expectAfter(target, { ...moment, ...described(null) });
+    const [entry, previous] = [LIST_KEYS.test(keys) && choices.current(target), steps.lastId];
     ifPageTakes(event, () => {
       scrolls.cancel();
       recordKeys(moment, keys);
+      if (entry && choices.hasMovedFrom(entry, target)) choices.browsed(previous, moment.capture);
     });
   } else if (!event.repeat) {
     recordShortcut(event, target, BROWSER_KEYS.test(keys));
@@ -95,4 +98,9 @@ function keysOf(event) {
     : ["Control", "Alt", "Meta"].filter((name) => event.getModifierState(name));
   if (event.shiftKey && (held.length || [...key].length > 1)) held.push("Shift");
   return [...held, key].join("+").toWellFormed();
+}
+
+/** @param {KeyboardEvent} event */
+function isShortcut(event) {
+  return (event.ctrlKey && !event.altKey) || event.metaKey; // Windows reports AltGr as Control and Alt.
 }

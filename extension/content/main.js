@@ -45,6 +45,14 @@ function onDialog(event) {
 }
 
 /** @param {Event} event */
+function onFilesChosen(event) {
+  const [names, button] = [/** @type {CustomEvent} */ (event).detail, edits.lastPressed ?? document.activeElement];
+  if (!link.listening || !Array.isArray(names) || !button?.isConnected) return;
+  const files = names.map((name) => ({ name: `${name}` }));
+  capturing(() => recordUpload(button, files));
+}
+
+/** @param {Event} event */
 function onScroll(event) {
   if (link.listening) scrolls.heard(event);
 }
@@ -114,6 +122,7 @@ function listen() {
   addEventListener("pageshow", onPageShow, true);
   addEventListener("pagehide", onPageHide, true);
   addEventListener("dualvcr-dialog", onDialog, true);
+  addEventListener("dualvcr-files", onFilesChosen, true);
   for (const type of ["scroll", "scrollend"]) addEventListener(type, onScroll, true);
   listenWhileRecorded(link.listening);
 }
@@ -142,6 +151,7 @@ function assign(assignment) {
     introduceToParent();
     changes.reset();
     changes.report(true);
+    hovers.forget();
   } else {
     onPageHide();
     changes.stop();

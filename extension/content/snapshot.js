@@ -215,6 +215,7 @@ class Capture {
     context.bare ||= isHiddenByUser && (mayBeKey(element) || mayBeKeypad(element));
     this.#readAttributes(element, node, context);
     if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
+    if (node.box && node.attributes?.tabindex && mayBeEditor(element)) node.clickable = true;
     if (tag === "label" && /** @type {HTMLLabelElement} */ (element).control?.matches(TOGGLES)) node.clickable = true;
     if (node.clickable && context.visible && !(node.box?.[2] && node.box[3]))
       node.box = this.#extentOf(element) ?? node.box;

@@ -24,6 +24,8 @@ class Steps {
   #suggested = new Map();
   /** When this frame last made a step. */
   recordedAt = 0;
+  /** The id of that step. */
+  lastId = "";
   #lastAt = 0;
 
   /** @param {CaptureOptions} options */
@@ -87,6 +89,7 @@ class Steps {
       at,
     );
     this.recordedAt = Date.now();
+    this.lastId = id;
     if (op !== "SCROLL") hovers.forget();
     this.present(null);
     return [id, ...ids];

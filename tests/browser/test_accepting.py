@@ -184,3 +184,9 @@ def test_only_the_users_own_change_makes_an_accepted_value_edited(recorder, attr
     recorder.finish()
     assert [(step.row.value, step.row.feedback) for step in recorder.steps] == [(value, feedback)]
     assert recorder.state()["recording"]["steps"][0]["feedback"] == feedback
+
+
+def test_accepting_a_click_on_a_toolbar_does_not_press_the_word_in_its_middle(recorder):
+    html = """<span id=bar style=cursor:pointer onclick="document.title = event.target.id">
+              <b id=edit>Edit</b> <b id=delete>Delete</b> <b id=share>Share</b></span>"""
+    assert accept_all(recorder, html, "CLICK #bar").title() == "bar"

@@ -1,5 +1,9 @@
+import json
+
 import pytest
 from lxml import etree
+
+from dualvcr_replay.episode.cases import examples
 
 
 def press(page, selector):
@@ -262,3 +266,44 @@ def test_arrow_keys_among_scripted_tabs_and_the_middle_button(recorder):
     recorder.catch_up()
     page.click("a", button="middle")
     assert recorder.finish() == ["[tab]  Two -> CLICK", "[link]  Elsewhere -> CLICK"]
+
+
+SHARED_CURSORS = f"""<style>body > * {{ cursor: pointer }} i {{ padding: 9px }}</style>
+<div><span id=word>Rename</span> | <span>Archive</span> | <span>Print</span></div>
+<ul><li>Porto<li id=item>Bergen</ul>
+<div><i id=icon></i><i></i></div>
+<div><span id=labelled>{ICON} Copy</span><span>{ICON} Paste</span></div>
+<table><tr><td>Ann<td><b id=cell>Lock</b> <b>Remove</b></table>
+<div>Invoice <i id=named title=Download></i></div>
+<div id=button>{ICON}<span>Save</span></div>
+<div id=card><h3>Rome</h3><p>Three nights</p></div>
+<div id=sentence>Buy <b>two</b> and get <b>one</b> free</div>"""
+
+
+def test_the_target_is_the_part_that_was_pressed_and_not_what_shares_its_cursor(recorder):
+    page = recorder.start(SHARED_CURSORS)
+    pressed = "#word", "#item", "#icon", "#labelled svg", "#cell", "#named", "#button svg", "#card p", "#sentence b"
+    for selector in pressed:
+        page.locator(selector).first.click()
+    recorder.finish()
+    expected = [selector.split()[0].removeprefix("#") for selector in pressed]
+    assert [step.target.attributes.get("id") for step in recorder.steps[:7]] == expected[:7]
+    for step, name in zip(recorder.steps, expected, strict=True):
+        positives = step.exported.action["pos_candidates"]
+        assert [json.loads(each["attributes"]).get("id") for each in positives] == [name]
+    labels = [label for _, label in examples(recorder.store.episode(recorder.session))]
+    assert [label.boxes for label in labels] == [
+        (step.node(name).box,) for step, name in zip(recorder.steps, expected, strict=True)
+    ]
+    recorder.start(SHARED_CURSORS, "Archive it")
+    assert recorder.offer()["suggestions"][0]["text"] == "Archive"
+
+
+def test_a_hover_soon_after_another_step_is_a_step(recorder):
+    page = recorder.start(f"<button onclick='this.textContent++'>0</button>{CSS_MENU}")
+    recorder.settle()
+    page.click("button")
+    page.wait_for_timeout(200)  # The delay is the input: the next picture is not due yet.
+    page.hover("text=Products")
+    page.click("text=Shoes")
+    assert recorder.finish() == ["[button]  0 -> CLICK", "[link]  Products -> HOVER", "[link]  Shoes -> CLICK"]

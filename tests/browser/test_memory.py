@@ -1,5 +1,6 @@
 """Show it once in the browser, and accept its suggestions for the next task."""
 
+import pytest
 from playwright.sync_api import expect
 
 from dualvcr import create_app
@@ -8,6 +9,7 @@ from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr_db.store import Store
+from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import write_episodes
 from tests.support import command
 from tests.support.office import adding
@@ -44,6 +46,37 @@ def test_a_task_that_was_shown_once_is_done_again_with_other_values(new_browser,
             "[combobox]  Passengers -> SELECT: 3",
         ]
         assert "$168" in next(each.text for each in recorder.whole_steps()[5].assistance.suggestions if each.taken)
+
+
+def test_accepting_alone_neither_types_an_empty_password_nor_ends_on_the_form(new_browser, tmp_path):
+    shown, db = TASKS[2], tmp_path / "store.db"
+    with (
+        hosted(practice_app()) as site,
+        hosted(create_app(db=db, model="lexical", token="token")) as address,
+        new_browser(pairing_link(address, "token")) as extension,
+        Store(db) as store,
+    ):
+        recorder = Recorder(extension, store, None)
+        page = recorder.start(site, shown.instruction)
+        for move in shown.solution:
+            recorder.settle()
+            make_move(page, move)
+        page.wait_for_url("**/done")
+        recorder.finish()
+
+        recorder.start(site, shown.instruction)
+        for number in (1, 2):
+            recorder.accept("")
+            recorder.wait_for_steps(number)
+        with pytest.raises(UserError, match="needs a value"):
+            recorder.accept("")
+        for move in shown.solution[3:]:
+            make_move(page, move)
+        assert "DONE" not in [each["op"] for each in recorder.offer()["suggestions"]]
+        recorder.accept("Password", "battery staple")
+        page.click("form button")
+        page.wait_for_url("**/done")
+        assert recorder.offer()["suggestions"][0]["op"] == "DONE"
 
 
 TOOLBAR = """

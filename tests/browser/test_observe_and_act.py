@@ -205,3 +205,10 @@ def test_async_pages_work_side_by_side(site, playwright):
     with ThreadPoolExecutor() as thread:
         results = thread.submit(asyncio.run, main()).result()
     assert results == [("[dialog]  Sure? -> ACCEPT", city, "Framed") for city in ("Oslo", "Rome")]
+
+
+def test_typing_into_an_editor_that_draws_its_own_text(tab, site):
+    tab.goto(site.add("page", "<div tabindex=0 style=height:40px onkeydown='this.append(event.key)'></div>"))
+    sample = observe(tab, "Write Oslo")
+    act(tab, sample, Action(next(each.id for each in sample.page.candidates if each.tag == "div"), "TYPE", "Oslo"))
+    assert tab.inner_text("div") == "Oslo"

@@ -332,3 +332,14 @@ def test_files_that_are_dropped_on_the_page_are_an_upload(recorder, tmp_path):
         browser.send("Input.dispatchDragEvent", {"type": stage, "x": x, "y": y, "data": dragged})
     recorder.wait_for_steps(1)
     assert recorder.finish_whole() == ["[div]  Drop here -> UPLOAD: plan.pdf"]
+
+
+def test_files_chosen_in_a_field_that_is_not_in_the_page_are_an_upload(recorder, tmp_path):
+    (tmp_path / "plan.txt").write_text("Private")
+    page = recorder.start(
+        """<button onclick="Object.assign(document.createElement('input'), { type: 'file' }).click()">Attach</button>"""
+    )
+    with page.expect_file_chooser() as chooser:
+        page.click("button")
+    chooser.value.set_files(tmp_path / "plan.txt")
+    assert recorder.finish_whole() == ["[button]  Attach -> CLICK", "[button]  Attach -> UPLOAD: plan.txt"]

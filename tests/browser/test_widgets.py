@@ -91,6 +91,80 @@ def test_an_editor_that_empties_its_unseen_field_takes_one_typing_step(recorder)
     assert recorder.steps[0].target.attributes["id"] == "editor"
 
 
+DROPDOWN = """
+<button id=opener onclick="list.hidden = false; list.children[0].focus()">Any port</button>
+<ul id=list hidden><li tabindex=-1 %(role)s>Tallinn<li tabindex=-1 %(role)s>Tampere</ul><a href=#>Next</a>
+<script>
+  const button = document.querySelector('button');
+  list.onkeydown = (event) => {
+    const entry = event.target;
+    if (event.key === 'ArrowDown') { event.preventDefault(); entry.nextElementSibling.focus() }
+    if (event.key === 'Tab') { %(choosing)s; list.hidden = true }
+  };
+</script>"""
+
+
+@pytest.mark.parametrize(
+    ("role", "choosing", "last"),
+    [
+        ("role=option", "button.textContent = entry.textContent", "[option]  Tampere -> CLICK"),
+        ("", "event.preventDefault(); button.textContent = `To ${entry.textContent}`", "[li]  Tampere -> CLICK"),
+        ("role=menuitem", "entry.click()", "[menuitem]  Tampere -> CLICK"),
+        ("role=option", "", "[option]  Tallinn -> PRESS: ArrowDown"),
+    ],
+    ids=["shown in the button", "with no roles", "clicked by a script", "only left"],
+)
+def test_tab_in_a_list_that_a_button_opened(recorder, role, choosing, last):
+    page = recorder.start(DROPDOWN % {"role": role, "choosing": choosing})
+    page.click("button")
+    for key in ("ArrowDown", "Tab"):
+        page.keyboard.press(key)
+    assert recorder.finish_whole() == ["[button]  Any port -> CLICK", last]
+
+
+DRAWING = """<style>#editor { height: 90px; border: solid }</style>%s<script>
+  editor.%s = (event) => {
+    if (event.key.length > 1) return;
+    event.preventDefault();
+    (window.shown ?? editor).append(event.key);
+  };
+  editor.onclick = () => window.keys?.focus();
+</script>"""
+DRAWN_EDITORS = {
+    "plain element": ("<div id=editor tabindex=0></div>", "onkeydown"),
+    "on keypress": ("<div id=editor tabindex=0></div>", "onkeypress"),
+    "canvas": ("<canvas id=editor tabindex=0 role=textbox></canvas><p id=shown hidden>", "onkeydown"),
+    "unseen field": (
+        "<div id=editor><textarea id=keys style=position:fixed;left:-999px></textarea></div>",
+        "onkeydown",
+    ),
+    "transparent field": ("<div id=editor><input id=keys style=opacity:0></div>", "onkeydown"),
+}
+
+
+@pytest.mark.parametrize("kind", DRAWN_EDITORS)
+def test_an_editor_that_cancels_keys_and_draws_the_text_takes_one_typing_step(recorder, kind):
+    page = recorder.start(DRAWING % DRAWN_EDITORS[kind])
+    page.click("#editor")
+    page.keyboard.type("to Oslx")
+    for key in ("Backspace", "o", "Home", "ArrowRight", "Delete", "a"):
+        page.keyboard.press(key)
+    recorder.finish()
+    assert [(step.action.op, step.action.value) for step in recorder.whole_steps()] == [
+        ("TYPE", "ta Oslo"),
+        ("DONE", ""),
+    ]
+
+
+def test_keys_that_an_element_does_not_draw_stay_key_presses_and_a_drawn_secret_is_masked(recorder):
+    page = recorder.start("<div tabindex=0 onkeydown=event.preventDefault()>Inbox</div>")
+    page.locator("div").press_sequentially("jk")
+    assert recorder.finish_whole() == ["[div]  Inbox -> PRESS: j", "[div]  Inbox -> PRESS: k"]
+    page = recorder.start("<p>Password:</p><canvas tabindex=0 role=textbox></canvas>")
+    page.locator("canvas").press_sequentially("hunter2")
+    assert recorder.finish_whole() == ["[textbox]  Password: -> TYPE: [masked]"]
+
+
 def test_paragraphs_of_an_editor_are_one_line_break_apart(recorder):
     page = recorder.start("<div contenteditable aria-label=List><p><br></p></div>")
     page.click("div")

@@ -144,8 +144,9 @@ function facts(handle, isEdit, value) {
   const element = elementOf(handle);
   const field = isEdit ? fieldIn(element) : null;
   const { role, name, caption } = described(field ?? controlOf(element));
-  // A control may hand its keys to a field that is kept elsewhere, out of sight.
-  const entry = /^(combobox|searchbox|textbox)$/.test(role) ? "press" : null;
+  // A control may hand its keys to a field that is kept elsewhere, out of sight, or draw the text itself.
+  const takesKeys = matches(element, `[tabindex]:not([tabindex^='-'],[role],${CONTROLS})`);
+  const entry = takesKeys || /^(combobox|searchbox|textbox)$/.test(role) ? "press" : null;
   if (!field) return { role, name, caption, shownValue: secrets.mask(value), entry, options: [] };
   const options = field instanceof HTMLSelectElement ? optionsFor(field, value) : [];
   const entered = options.length ? options.map(optionLabel).join(", ") : value;

@@ -72,6 +72,8 @@ def acceptable_targets(target: TreeNode, top_level: TreeNode) -> set[TreeNode]:
 
 def _is_another_control(node: TreeNode, owner: TreeNode) -> bool:
     """A press on a dialog's backdrop is no press on its buttons. A link that fills its list item is the same."""
+    if node.is_part:
+        return True
     if "is_clickable" not in node.attributes or owner.tag == "label" or not node.box or not owner.box:
         return False
     return node.box.width * node.box.height < owner.box.width * owner.box.height / 2
@@ -87,12 +89,12 @@ def _is_visible(node: TreeNode) -> bool:
 
 def _is_control(node: TreeNode) -> bool:
     """People act on these even when nothing describes them."""
-    return "is_clickable" in node.attributes and _is_visible(node)
+    return (node.is_part or "is_clickable" in node.attributes) and _is_visible(node)
 
 
 def _is_clickable(node: TreeNode) -> bool:
-    attributes = node.attributes
-    return "is_clickable" in attributes or node.tag in _CLICKABLE_TAGS or attributes.get("role") in _CLICKABLE_ROLES
+    is_marked = node.is_part or "is_clickable" in node.attributes
+    return is_marked or node.tag in _CLICKABLE_TAGS or node.attributes.get("role") in _CLICKABLE_ROLES
 
 
 def _covers(outer: TreeNode, inner: TreeNode) -> bool:

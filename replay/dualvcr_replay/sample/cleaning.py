@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape
 
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.page import NODE_ID, Candidate, Page
+from dualvcr_replay.sample.parts import mark_parts
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.sample.snapshot import Snapshot
 from dualvcr_replay.sample.tree import SALIENT_ATTRIBUTES, TreeNode, build_tree
@@ -22,6 +23,7 @@ class CleanedSnapshot:
     def __init__(self, snapshot: Snapshot) -> None:
         self.url = snapshot.url
         self.nodes = build_tree(snapshot)
+        mark_parts(self.nodes)
         self._kept = candidacy.kept_nodes(self.nodes)
         self.candidates = candidacy.candidate_nodes([node for node in self.nodes if node in self._kept])
 

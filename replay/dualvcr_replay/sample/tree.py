@@ -36,6 +36,8 @@ class TreeNode:
     is_reachable: bool
     """Sites hide things left of the page or above it. A right-to-left page really extends to the left."""
     children: list[TreeNode] = field(default_factory=list)
+    is_part: bool = False
+    """Whether it is one of several things to press in a clickable container. `parts.mark_parts` sets this."""
 
     @property
     def is_text(self) -> bool:

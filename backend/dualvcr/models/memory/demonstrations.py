@@ -77,7 +77,7 @@ def _scene_of(step: Step) -> Scene:
 
 
 def _spot_in(target: Element, step: Step) -> Point | None:
-    """The buttons of a toolbar that has one hand cursor are one candidate, whose middle may lie between them."""
+    """Return where the pressed part lies in a candidate such as a card, unless it covers the middle."""
     pressed = step.capture.markup(step.action.element) if step.action.op == CLICK and step.action.element else None
     if not (pressed and pressed.box and target.box) or pressed.box.holds_centre_of(target.box):
         return None

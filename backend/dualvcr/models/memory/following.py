@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dualvcr.models.memory.analogy import Analogy, PlannedStep
 from dualvcr.models.memory.demonstrations import Scene
-from dualvcr.models.memory.progress import Progress, progress_along
+from dualvcr.models.memory.progress import Progress, progress_along, shows_change
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.formats import with_digits
 from dualvcr.models.page.landmarks import Found, Landmarks, name_key
@@ -84,20 +84,21 @@ class Follower:
 
     def _options(self, plan: Sequence[PlannedStep], progress: Progress) -> Iterator[_Option]:
         """The steps that could be next on this page: a field that was passed over, or one of those still to come."""
+        is_stuck = progress.reached == len(plan) - 1 and plan[-1].action.op == DONE and not self._has_ended(plan)
         for place, step in enumerate(plan[: progress.reached]):
             fills = step.action.op in (TYPE, SELECT) or step.action.role == "checkbox"
-            if (
-                fills
-                and place not in progress.taken
-                and (found := self._found(step))
-                and not self._is_done(step, found)
-            ):
+            is_taken = place in progress.taken
+            if not fills or (is_taken and not is_stuck) or not (found := self._found(step)):
+                continue
+            # A page that refuses a form may empty a field, as most do with a password.
+            is_empty = found.element.is_text_field and not found.element.value
+            if is_empty if is_taken else not self._is_done(step, found):
                 yield _Option(step, found, 1)
         ahead, further_looks = 0, _LATER_STEPS_LOOKED_AT
         for step in plan[progress.reached :]:
             is_due = ahead <= progress.latest_strays
             if not needs_element(step.action.op):
-                if is_due:
+                if is_due and (step.action.op != DONE or self._has_ended(plan)):
                     yield _Option(step, None, _FURTHER_ON if progress.latest_strays else 1)
             elif is_due or (further_looks and self._by_name(step)):
                 further_looks -= not is_due
@@ -106,6 +107,14 @@ class Follower:
                 chance = 1 if ahead == progress.latest_strays else _AFTER_A_STRAY if is_due else _FURTHER_ON
                 yield from [_Option(step, found, chance)] if found else ()
             ahead += step.action.op not in ANSWERS_TO_DIALOGS  # The page may not have asked this time.
+
+    def _has_ended(self, plan: Sequence[PlannedStep]) -> bool:
+        """Tell whether the page has changed as the demonstration's did at its last action, as far as that is known."""
+        actions = [step for step in plan[:-1] if step.action.op not in ANSWERS_TO_DIALOGS]
+        scene = self.analogy.demonstration.scene
+        if not actions or not (after := scene(plan[-1].index)) or not (before := scene(actions[-1].index)):
+            return True
+        return shows_change(self.page.signature, before.page, after.page, self.analogy.rewording)
 
     def _scroll(self, plan: Sequence[PlannedStep], progress: Progress) -> _Option | None:
         """Acting on an element scrolls to it, so a scroll is worth suggesting only while the next one is missing."""

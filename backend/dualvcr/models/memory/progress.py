@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dualvcr.models.memory.analogy import PlannedStep
-from dualvcr.models.page.landmarks import name_key
+from dualvcr.models.page.landmarks import PageSignature, name_key
 from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import SCROLL, as_in_mind2web
+
+_LEAST_SHARE_OF_CHANGES = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,20 @@ def progress_along(plan: Sequence[PlannedStep], past: Sequence[PastAction]) -> P
         elif not alike:
             strays, latest_strays = strays + 1, latest_strays + 1
     return Progress(frozenset(taken), max(taken, default=-1) + 1, strays, latest_strays)
+
+
+def shows_change(
+    page: PageSignature, before: PageSignature, after: PageSignature, reword: Callable[[str], str]
+) -> bool:
+    """Tell whether a page has moved on from `before` towards `after`. A form that was not sent has not.
+
+    The structure decides, since names vary with the data. If that did not change, a control that went must be gone.
+    """
+    if changes := before.paths ^ after.paths:
+        seen = sum((path in page.paths) == (path in after.paths) for path in changes)
+        return seen / len(changes) >= _LEAST_SHARE_OF_CHANGES
+    gone = set(map(reword, before.names - after.names))
+    return not gone or not gone <= page.names
 
 
 def _is_same(done: PastAction, step: PlannedStep) -> bool:
