@@ -5,7 +5,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 # All but browsergym, whose pin of Playwright would hold the others back.
 EXTRAS := dev four-bit postgresql benchmarks recipe
 
-.PHONY: run test pytest check soak benchmark lite store-build lock chromium
+.PHONY: run test pytest check soak benchmark lite store-build secret-patterns lock chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -36,6 +36,10 @@ lite: chromium
 
 store-build:
 	$(PYTHON) scripts/store_build.py build/dualvcr-extension.zip
+
+# `make secret-patterns GITLEAKS="config/gitleaks.toml 8.30.1"` also renews the formats of API keys.
+secret-patterns: .venv/installed
+	$(BIN)/python scripts/build_secret_patterns.py $(GITLEAKS)
 
 # Keeps the pins that still fit pyproject.toml. `make lock FLAGS=--upgrade` takes the newest releases.
 lock:

@@ -82,7 +82,7 @@ interface StepBody extends StepLabel, StepDetails {
 type SmallChange =
   | { type: "start"; task: string; website: string; blind: boolean; assignment: number | null }
   | { type: "revise"; step: string; value: string; by_user: boolean }
-  | { type: "retract"; step: string }
+  | { type: "retract"; step: string; erase?: boolean }
   | { type: "finish"; rejected: boolean };
 
 interface Stamp {
@@ -220,8 +220,20 @@ interface Assignment {
   session: string;
   tab: number;
   selectors: string[];
-  /** Secrets seen on other pages of the same origin, in case this one repeats them. */
-  secrets: string[];
+  /** In case this page repeats them. */
+  secrets: KnownSecrets;
+  /** For an accepted suggestion to type. */
+  taskSecrets: TaskSecret[];
+}
+
+/** What has been entered into secret fields, by the token of its document. Those of the task are under `task`. */
+type KnownSecrets = Record<string, string[]>;
+
+/** `TaskSecret` in replay/dualvcr_replay/redaction/task_secrets.py. */
+interface TaskSecret {
+  value: string;
+  kind: string;
+  isNew: boolean;
 }
 
 type ToFrame =
@@ -232,14 +244,14 @@ type ToFrame =
   | { type: "edits"; offer: string; values: (string | null)[] }
   | { type: "boundary"; at: number }
   | { type: "catchUp" }
-  | { type: "mask"; text: string }
+  | { type: "secrets"; secrets: KnownSecrets }
   | { type: "traverse"; by: number }
   | { type: "perform"; offer: string; index: number; value: string | null };
 
 type FromFrame =
   | { type: "hello" }
   | { type: "changed"; token: string; at: number; seen: boolean }
-  | { type: "secrets"; secrets: string[] }
+  | { type: "secrets"; secrets: KnownSecrets }
   | { type: "problem"; text: string }
   | { type: "accept"; offer: string; index: number; value: string | null };
 
@@ -258,6 +270,8 @@ interface ListedStep extends StepLabel {
   at: number;
   feedback: Feedback;
   picture: "fresh" | "stale" | "missing";
+  /** Of its page, its frames and the address that it went to. */
+  hosts?: string[];
   warnings: string[];
 }
 
@@ -315,6 +329,7 @@ interface PanelState {
 type Command =
   | { type: "pair"; link: string }
   | { type: "configure"; settings: Partial<Omit<Settings, "pairing">> }
+  | { type: "countStepsOn"; sites: string[] }
   | { type: "start"; task: string; tab?: number; website?: string | null; answer?: string | null }
   | { type: "answer"; answer: string }
   | { type: "next" }

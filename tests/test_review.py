@@ -111,15 +111,16 @@ def test_a_masked_value_is_gone_from_text_pixels_log_and_file(desk):
 def test_a_masked_region_hides_its_words_and_pixels_in_that_step_alone(desk):
     desk.edit(MaskRegion(step=desk.steps[0], region=(0, 50, 400, 200)))
     first, second = desk.export()[1]
-    assert ("4711" in json.dumps(first), "4711" in json.dumps(second), "Help" in json.dumps(first)) == (
+    assert ["Hello" in json.dumps(first), "Hello" in json.dumps(second), "Help" in json.dumps(first)] == [
         False,
         True,
         True,
-    )
+    ]
+    assert "4711" not in json.dumps([first, second])  # What a field held goes everywhere.
     assert [desk.brightness(step, (350, 120)) > 128 for step in (0, 1)] == [False, True]
     assert first[1]["pos_candidates"]
     desk.edit(MaskRegion(step=desk.steps[0], region=(0, 50, 400, 200), in_every_step=True))
-    assert "4711" not in json.dumps(desk.export()[1])
+    assert "Hello" not in json.dumps(desk.export()[1])
 
 
 @given(st.text("ab1 &<>\"'é", min_size=1, max_size=8).filter(str.strip), st.text('xy <&"', max_size=5))

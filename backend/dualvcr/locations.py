@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
@@ -20,7 +21,7 @@ def extension_folder() -> Path:
 
 
 def data_folder() -> Path:
-    return user_data_path("dualvcr", appauthor=False)
+    return _private(user_data_path("dualvcr", appauthor=False))
 
 
 def default_database() -> Path:
@@ -28,4 +29,12 @@ def default_database() -> Path:
 
 
 def cache_folder() -> Path:
-    return user_cache_path("dualvcr", appauthor=False)
+    return _private(user_cache_path("dualvcr", appauthor=False))
+
+
+def _private(folder: Path) -> Path:
+    """Make the folder if it is missing, and let only its owner in."""
+    with suppress(OSError):  # Whatever then writes there says what is wrong.
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder.chmod(0o700)
+    return folder

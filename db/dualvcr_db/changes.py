@@ -85,6 +85,8 @@ class RetractStep(_Change):
 
     type: Literal["retract"] = "retract"
     step: Id
+    erase: bool = False
+    """Whether no copy of it may stay in the database's log, as when its site has been blocked."""
 
 
 class AddEvent(_Change):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sqlite3
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from alembic import command
@@ -58,6 +59,8 @@ def _open(location: str | Path, *, create: bool) -> Engine:
     try:
         engine = _sqlite_engine(url, create) if url.get_backend_name() == "sqlite" else _server_engine(url)
         _migrate(engine, name)
+        if engine.dialect.name == "sqlite":
+            _close_to_others(Path(str(url.database)))
     except ImportError as error:
         remedy = "install it, as `pip install 'dualvcr[postgresql]'` does for PostgreSQL"
         raise UserError(f"{name}: the driver {error.name} is missing; {remedy}") from error
@@ -105,10 +108,11 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
     if url.database in (None, "", ":memory:"):
         raise UserError("a database in memory would lose the recording; give --db a file")
     path = Path(str(url.database))
-    if create:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    elif not path.exists():
-        raise UserError(f"{path}: no such database; record or import something first, or check --db")
+    if not path.exists():
+        if not create:
+            raise UserError(f"{path}: no such database; record or import something first, or check --db")
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path.touch(mode=0o600)  # SQLite gives its log the same mode.
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
@@ -117,6 +121,7 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
         # SQLite's own knows only ASCII.
         connection.create_function("lower", 1, lambda text: text and str(text).lower(), deterministic=True)
+        connection.create_function("translate", 3, _translate, deterministic=True)
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
@@ -124,6 +129,19 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get(_WRITES) else "BEGIN")
 
     return engine
+
+
+def _translate(text: str | None, old: str, new: str) -> str | None:
+    """Do what PostgreSQL's function of this name does."""
+    return text and str(text).translate(str.maketrans(old, new))
+
+
+def _close_to_others(path: Path) -> None:
+    """Make private a store that everyone can read. One that was opened to a group alone stays so."""
+    for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+        with suppress(OSError):  # It is missing, or another user's.
+            if (mode := file.stat().st_mode) & stat.S_IROTH:
+                file.chmod(mode & stat.S_IRWXU)
 
 
 def _run_pragma(engine: Engine, pragma: str) -> None:

@@ -59,7 +59,7 @@ class Editor:
         edit.undone = True
 
     def _set(self, kind: str, row: SessionRow | StepRow, columns: dict[str, Any]) -> None:
-        columns = masking.Rules.of(self.db, self.session.id).in_columns(columns)
+        columns = masking.redact_columns(columns, masking.redactor_of(self.db, self.session.id))
         if not (after := {column: value for column, value in columns.items() if getattr(row, column) != value}):
             return
         if "verdict" in after and not self.author.is_reviewer:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
-from dualvcr_db import blobs, flags
+from dualvcr_db import blobs, flags, masking
 from dualvcr_db.steps import Reader, StoredSteps, captured_targets, step_rows
 from dualvcr_db.tables import SessionRow, StepRow, now
 from dualvcr_replay.episode.capture import BrowserCapture
@@ -15,10 +16,15 @@ from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.episodes import described
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.mind2web.conversion import as_task
+from dualvcr_replay.redaction.episodes import redact_episode
 
 
 def as_episode(read: Reader, session: SessionRow) -> Episode:
-    return Episode(session.id, session.task, session.details, StoredSteps(read, session.id), session.blind)
+    """Read a session as an episode. It is redacted again, since an earlier release stored what is masked today."""
+    with read() as db:
+        masks = tuple(masking.stored_rules(db, session.id))
+    episode = Episode(session.id, session.task, session.details, StoredSteps(read, session.id), session.blind)
+    return redact_episode(replace(episode, masks=masks))
 
 
 def is_same(db: Session, session: SessionRow, other: Episode) -> bool:

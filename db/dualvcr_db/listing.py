@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 
-from sqlalchemy import ColumnElement, ScalarSelect, case, func, or_, select
+from sqlalchemy import ColumnElement, ScalarSelect, Text, case, func, or_, select
 from sqlalchemy.orm import Session
 
 from dualvcr_db.tables import IMPORTING, RerunRow, SessionRow, StepRow
 from dualvcr_replay.episode.capture import MissingCapture
 from dualvcr_replay.episode.operations import DONE
+from dualvcr_replay.redaction.task_secrets import redact_task
+from dualvcr_replay.sample.phrase import TYPOGRAPHIC_VARIANTS
 
 STATE = case((SessionRow.verdict != "", SessionRow.verdict), else_=SessionRow.status)
 """`recording`, `finished`, `approved` or `rejected`."""
 
 WEBSITE = SessionRow.details["website"].as_string()
+
+_VARIANTS, _PLAIN = "".join(TYPOGRAPHIC_VARIANTS), "".join(TYPOGRAPHIC_VARIANTS.values())
 
 _RERUN_STATE = select(RerunRow.state).where(RerunRow.session_id == SessionRow.id).scalar_subquery()
 
@@ -70,7 +74,9 @@ class Selection:
             yield SessionRow.annotator.in_(self.annotators)
         for word in self.search.split():
             columns = SessionRow.task, WEBSITE, SessionRow.annotator, SessionRow.id
-            yield or_(*(column.icontains(word, autoescape=True) for column in columns))
+            plain = (func.translate(column, _VARIANTS, _PLAIN, type_=Text) for column in columns)
+            wanted = word.translate(str.maketrans(_VARIANTS, _PLAIN))
+            yield or_(*(column.icontains(wanted, autoescape=True) for column in plain))
 
 
 EVERY_SESSION = Selection()
@@ -117,9 +123,9 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
     else:
         query = query.order_by(row.number.desc()).slice(newest.start, newest.stop)
     # A statement can hold only so many ids.
-    return [
-        each for each in starmap(SessionSummary, db.execute(query)) if selection.ids is None or each.id in selection.ids
-    ]
+    found = starmap(SessionSummary, db.execute(query))
+    chosen = (each for each in found if selection.ids is None or each.id in selection.ids)
+    return [replace(each, task=redact_task(each.task)) for each in chosen]
 
 
 def count(db: Session, selection: Selection) -> int:

@@ -6,63 +6,54 @@ It cannot be undone, because nothing may keep the secret: neither the log nor th
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from dualvcr_db import blobs, flags, steps
-from dualvcr_db.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blurred, within
+from dualvcr_db.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blurred
 from dualvcr_db.tables import EditRow, MaskRow, SessionRow, StepRow
-from dualvcr_replay.episode.capture import BrowserCapture, Capture
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.matching.anchors import Anchor, anchors_of, mask_at
+from dualvcr_replay.matching.anchors import anchors_of, mask_at
+from dualvcr_replay.redaction.redactor import Redactor, map_strings
+from dualvcr_replay.redaction.rules import ParameterMask, Rule, fields_under, is_maskable
+from dualvcr_replay.redaction.task_secrets import TaskSecret
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.masks import Mask, PlaceMask, RegionMask, ValueMask, masked_text
+from dualvcr_replay.sample.masks import Mask, PlaceMask, RegionMask, TextMask, ValueMask, masked_text
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.phrase import Phrase
 
 _LABEL_COLUMNS = ("role", "name", "caption", "value", "message", "descriptions", "target", "pointed", "also")
 _NOWHERE = "That text stands nowhere in this session as whole words. If it is part of an image, mask the region."
 
 
-class Rule(BaseModel):
-    """A phrase, or else the nodes that a region had."""
-
-    phrase: Phrase | None = None
-    anchors: list[Anchor] = []
-
-    def mask_for(self, capture: Capture) -> Mask | None:
-        if self.phrase:
-            return ValueMask(self.phrase)
-        return mask_at(capture.snapshot, self.anchors) if isinstance(capture, BrowserCapture) else None
+def stored_rules(db: Session, session_id: str) -> list[dict[str, Any]]:
+    return list(db.scalars(select(MaskRow.rule).where(MaskRow.session_id == session_id).order_by(MaskRow.number)))
 
 
-@dataclass(frozen=True)
-class Rules:
-    rules: Sequence[Rule]
+def redactor_of(db: Session, session_id: str, secrets: Sequence[TaskSecret] = ()) -> Redactor:
+    return Redactor(secrets, list(map(Rule.model_validate, stored_rules(db, session_id))))
 
-    @classmethod
-    def of(cls, db: Session, session_id: str) -> Rules:
-        stored = db.scalars(select(MaskRow.rule).where(MaskRow.session_id == session_id).order_by(MaskRow.number))
-        return cls(list(map(Rule.model_validate, stored)))
 
-    def apply_to(self, step: OpenStep) -> None:
-        for rule in self.rules:
-            if mask := rule.mask_for(step.capture):
-                step.mask(mask)
+def redact_columns(columns: dict[str, Any], redactor: Redactor) -> dict[str, Any]:
+    """Redact what an edit is about to set."""
+    redacted = {name: redactor.strings(value) if name in WORD_COLUMNS else value for name, value in columns.items()}
+    return redacted | {"task": redactor.task(columns["task"])} if "task" in columns else redacted
 
-    def in_columns(self, columns: dict[str, Any]) -> dict[str, Any]:
-        return _reworded_columns(columns, self._by_value())
 
-    def in_text(self, text: str) -> str:
-        return masked_text(text, self._by_value())
-
-    def _by_value(self) -> list[ValueMask]:
-        return [ValueMask(rule.phrase) for rule in self.rules if rule.phrase]
+def add_step(db: Session, session: SessionRow, step: OpenStep, redactor: Redactor) -> None:
+    """Redact and store a step that has arrived. What a masked field holds by now is masked everywhere too."""
+    entered = set[str]()
+    if isinstance(capture := step.capture, BrowserCapture):
+        for rule in (rule for rule in redactor.rules if rule.anchors and not rule.is_for_reruns_only):
+            entered |= fields_under(mask_at(capture.snapshot, rule.anchors), capture.snapshot)[1]
+    step.redact(redactor)
+    store(db, step)
+    _mask_entered(db, session, (), (value for value in entered if redactor.text(value) == value))
 
 
 class Preview(NamedTuple):
@@ -90,37 +81,35 @@ def preview(db: Session, session: SessionRow, value: str) -> Preview:
 
 def mask_value(db: Session, session: SessionRow, value: str) -> None:
     mask = ValueMask(value)
-    session.task, session.details = mask.applied(session.task), within(session.details, mask.applied)
-    for row in steps.step_rows(db, session.id, deleted_too=True):
-        step = opened(db, row)
-        step.mask(mask)
-        store(db, step)
-    for edit in _edits(db, session):
-        edit.before, edit.after = (_reworded_columns(side, [mask]) for side in (edit.before, edit.after))
+    _mask_text(db, session, mask, Rule(phrase=mask.phrase))
     if not mask.found:
         raise UserError(_NOWHERE)
-    db.add(MaskRow(session_id=session.id, rule=Rule(phrase=mask.phrase).model_dump(mode="json")))
 
 
 def mask_region(db: Session, session: SessionRow, drawn_on: StepRow, region: Box, *, in_every_step: bool) -> None:
-    """A field in the region is masked in every step in any case, or the step that typed its value would tell it."""
+    """Mask a region. A field in it is masked in every step, and what it held wherever the session repeats that."""
     if min(region.width, region.height) < 1:
         raise UserError("Drag over the picture to choose a region.")
     source, drawn = opened(db, drawn_on), RegionMask(region)
     snapshot = source.capture.snapshot if isinstance(source.capture, BrowserCapture) else None
-    rule = Rule(anchors=anchors_of(snapshot, region, only_fields=not in_every_step)) if snapshot else None
-    _mask_place(db, source, drawn, is_drawn_on=True)
+    anchors = anchors_of(snapshot, region, only_fields=not in_every_step) if snapshot else []
+    entered = _Entered()
+    _mask_place(db, source, drawn, entered, is_drawn_on=True)
     for row in (each for each in steps.step_rows(db, session.id, deleted_too=True) if each is not drawn_on):
         step = opened(db, row)
-        if rule and rule.anchors and isinstance(mask := rule.mask_for(step.capture), PlaceMask):
-            _mask_place(db, step, mask)
-        elif in_every_step and not rule:  # An imported page has no tree to follow.
-            _mask_place(db, step, RegionMask(region))
+        if anchors and isinstance(step.capture, BrowserCapture):
+            _mask_place(db, step, mask_at(step.capture.snapshot, anchors), entered)
+        elif in_every_step and not snapshot:  # An imported page has no tree to follow.
+            _mask_place(db, step, RegionMask(region), entered)
         elif row.value.strip() in drawn.hidden - {"", MASK}:
+            entered.values.add(row.value)
             step.mask(ValueMask(row.value))
             store(db, step)
-    if rule and rule.anchors:
-        db.add(MaskRow(session_id=session.id, rule=rule.model_dump(mode="json")))
+    if anchors:
+        _keep(db, session, Rule(anchors=anchors))
+    if snapshot and not in_every_step:
+        _keep(db, session, Rule(anchors=anchors_of(snapshot, region), is_for_reruns_only=True))
+    _mask_entered(db, session, entered.names, entered.values)
 
 
 def opened(db: Session, row: StepRow) -> OpenStep:
@@ -138,13 +127,51 @@ def store(db: Session, step: OpenStep) -> None:
     blobs.release(db, old)
 
 
-def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, *, is_drawn_on: bool = False) -> None:
-    """The step's edits lose what its label has lost."""
+@dataclass
+class _Entered:
+    """The names of the fields that a region has reached, and what they held."""
+
+    names: set[str] = field(default_factory=set)
+    values: set[str] = field(default_factory=set)
+
+
+def _keep(db: Session, session: SessionRow, rule: Rule) -> None:
+    db.add(MaskRow(session_id=session.id, rule=rule.model_dump(mode="json")))
+
+
+def _mask_text(db: Session, session: SessionRow, mask: TextMask, rule: Rule) -> None:
+    session.task, session.details = mask.applied(session.task), map_strings(session.details, mask.applied)
+    for row in steps.step_rows(db, session.id, deleted_too=True):
+        step = opened(db, row)
+        step.mask(mask)
+        store(db, step)
+    for edit in _edits(db, session):
+        edit.before, edit.after = (_reworded_columns(side, [mask]) for side in (edit.before, edit.after))
+    _keep(db, session, rule)
+
+
+def _mask_entered(db: Session, session: SessionRow, names: Collection[str], values: Iterable[str]) -> None:
+    """Mask what fields held wherever it went: into later pages, and by a GET form into their URLs."""
+    for value in sorted(filter(is_maskable, values), key=len, reverse=True):
+        mask = ValueMask(value)
+        _mask_text(db, session, mask, Rule(phrase=mask.phrase))
+    if names:
+        _mask_text(db, session, ParameterMask(sorted(names)), Rule(parameters=sorted(names)))
+
+
+def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, entered: _Entered, *, is_drawn_on: bool = False) -> None:
+    """Mask a part of one step, and add its fields to `entered`. The step's edits lose what its label has lost."""
     row = step.row
+    if isinstance(step.capture, BrowserCapture):
+        names, values = fields_under(mask, step.capture.snapshot)
+        entered.names |= names
+        entered.values |= values
     label = {column: getattr(row, column) for column in _LABEL_COLUMNS}
     step.mask(mask, spares_stale_picture=is_drawn_on)
     store(db, step)
     changed = {column: getattr(row, column) for column, old in label.items() if getattr(row, column) != old}
+    if "value" in changed and row.op in (TYPE, SELECT):
+        entered.values.add(label["value"])
     for edit in db.scalars(select(EditRow).where(EditRow.session_id == row.session_id, EditRow.step == row.id)):
         edit.before, edit.after = (
             {
@@ -160,7 +187,7 @@ def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, *, is_drawn_on: bo
 def _unless_hidden(column: str, value: Any, mask: PlaceMask) -> Any:
     """An earlier label may have named another element of the region."""
     return (
-        within(value, lambda words: MASK if words and words in mask.hidden else words)
+        map_strings(value, lambda words: MASK if words and words in mask.hidden else words)
         if column in WORD_COLUMNS
         else value
     )
@@ -168,7 +195,7 @@ def _unless_hidden(column: str, value: Any, mask: PlaceMask) -> Any:
 
 def _reworded_columns(columns: dict[str, Any], masks: Iterable[Mask]) -> dict[str, Any]:
     return {
-        column: within(value, lambda words: masked_text(words, masks)) if column in WORD_COLUMNS else value
+        column: map_strings(value, lambda words: masked_text(words, masks)) if column in WORD_COLUMNS else value
         for column, value in columns.items()
     }
 

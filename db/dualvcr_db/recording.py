@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -13,6 +15,8 @@ from dualvcr_db.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, S
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
 from dualvcr_replay.episode.episode import website_of
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.redaction.redactor import Redactor
+from dualvcr_replay.redaction.task_secrets import TaskSecret
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import MASK
 
@@ -28,7 +32,10 @@ _OPERATIONS_BY_EVENT: dict[EventKind, str] = {
 }
 
 
-def apply(db: Session, change: Change, author: Member, *, began_here: bool = False) -> None:
+def apply(
+    db: Session, change: Change, author: Member, secrets: Sequence[TaskSecret] = (), *, began_here: bool = False
+) -> None:
+    """Apply a change, redacted. `secrets` are those that the session's task gave."""
     if db.get(ReceiptRow, change.id):
         return
     session = db.scalar(select(SessionRow).where(SessionRow.id == change.session))
@@ -39,7 +46,7 @@ def apply(db: Session, change: Change, author: Member, *, began_here: bool = Fal
     elif (reason := why_missing(session, author, began_here=began_here)) or session is None:
         raise UserError(reason)
     else:
-        _amend(db, session, change)
+        _amend(db, session, change, masking.redactor_of(db, session.id, secrets))
         if not isinstance(change, AddEvent | Finish):
             session.version += 1
             reruns.forget(db, session.id)
@@ -60,21 +67,18 @@ def why_missing(session: SessionRow | None, author: Member, *, began_here: bool)
     return ""
 
 
-def _amend(db: Session, session: SessionRow, change: Change) -> None:
-    """Masks apply before anything is written."""
-    rules = masking.Rules.of(db, session.id)
+def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor) -> None:
     match change:
         case AddStep():
             capture = BrowserCapture(change.snapshot) if change.snapshot else MissingCapture()
             added = OpenStep(_new_step(change, capture), capture, change.picture.image if change.picture else None)
-            rules.apply_to(added)
-            masking.store(db, added)
+            masking.add_step(db, session, added, redactor)
             if not session.details.get("website") and (website := website_of(added.capture.url)):
                 session.details = session.details | {"website": website}
         case ReviseStep() if step := _step(db, change):
             # A value that a region has masked stays so.
-            is_hidden = step.value == MASK and any(rule.anchors for rule in rules.rules)
-            step.value = MASK if is_hidden else rules.in_text(change.value)
+            is_hidden = step.value == MASK and any(rule.anchors for rule in redactor.rules)
+            step.value = MASK if is_hidden else redactor.typed(change.value, step.name or step.caption)
             if step.feedback == "accepted" and change.by_user:
                 step.feedback = "edited"
             flags.mark_duplicates_around(db, step)
@@ -85,7 +89,7 @@ def _amend(db: Session, session: SessionRow, change: Change) -> None:
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
         case AddEvent():
-            db.add(_noted_step(db, change.model_copy(update={"detail": rules.in_text(change.detail)})))
+            db.add(_noted_step(db, change.model_copy(update={"detail": redactor.text(change.detail)})))
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at
@@ -102,7 +106,7 @@ def _new_session(db: Session, start: Start, author: Member) -> SessionRow:
     listed = {key: value for key, value in assignment.details.items() if value} if assignment else {}
     return SessionRow(
         id=start.session,
-        task=start.task,
+        task=Redactor.for_task(start.task).task(start.task),
         details={"website": start.website, "domain": "", "subdomain": "", **listed},
         annotator=author.name,
         assignment=assignment and assignment.number,

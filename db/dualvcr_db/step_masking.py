@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from dualvcr_db.steps import captured_targets
 from dualvcr_db.tables import StepRow
@@ -12,12 +11,11 @@ from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import CLICK, HOVER, PRESS, takes_element, takes_value
 from dualvcr_replay.matching.indexed import IndexedPage
+from dualvcr_replay.redaction.redactor import Redactor, map_strings
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import Mask, Place, PlaceMask, covered, reached_nodes
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.screenshot import Screenshot
-
-Rewording = Callable[[str], str]
 
 WORD_COLUMNS = ("task", "details", "name", "caption", "value", "message", "descriptions", "warnings")
 POINT_COLUMNS = ("point", "drop_point")
@@ -33,6 +31,19 @@ class OpenStep:
     capture: Capture
     picture: bytes | None
 
+    def redact(self, redactor: Redactor) -> None:
+        """Apply all that the redactor knows, to a step that has just arrived."""
+        row = self.row
+        row.value = redactor.typed(row.value, row.name or row.caption)
+        row.suggestions = [
+            each | {"text": redactor.text(each["text"]), "value": redactor.suggested(each["value"])}
+            for each in row.suggestions
+        ]
+        for column in ("name", "caption", "message", "warnings"):
+            setattr(row, column, redactor.strings(getattr(row, column)))
+        for mask in redactor.masks_for(self.capture):
+            self.mask(mask)
+
     def mask(self, mask: Mask, *, spares_stale_picture: bool = False) -> None:
         """In a stale picture the secret may stand anywhere, unless someone has just drawn the region on it."""
         row, before = self.row, self.capture
@@ -42,7 +53,7 @@ class OpenStep:
             self._relabel(before, mask)
         else:
             for column in (each for each in WORD_COLUMNS if hasattr(row, each)):
-                setattr(row, column, within(getattr(row, column), mask.applied))
+                setattr(row, column, map_strings(getattr(row, column), mask.applied))
             row.suggestions = [
                 each | {key: mask.applied(each[key]) for key in ("text", "value")} for each in row.suggestions
             ]
@@ -86,20 +97,6 @@ def blurred(point: list[float] | None, mask: PlaceMask) -> list[float] | None:
     around = (box for box in mask.boxes if point and box.holds((point[0], point[1])))
     largest = max(around, key=lambda box: box.width * box.height, default=None)
     return list(largest.centre) if largest else point
-
-
-def within(value: Any, reworded: Rewording) -> Any:
-    """All the words in a column. An entry of `action_reprs` keeps its form."""
-    if isinstance(value, dict):
-        return {key: within(each, reworded) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [within(each, reworded) for each in value]
-    if not isinstance(value, str):
-        return value
-    if (past := PastAction.parse(value)) and (past.role or past.name):
-        masked = replace(past, name=reworded(past.name), value=reworded(past.value))
-        return value if masked == past else str(masked)
-    return reworded(value)
 
 
 def _is_inside(capture: Capture, mask: PlaceMask) -> Callable[[str], bool]:

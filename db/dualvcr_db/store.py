@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session, load_only
 
 from dualvcr_db import agreement, episodes, flags, importing, listing, masking, progress, recording, steps
 from dualvcr_db.assignments import Assignments
-from dualvcr_db.changes import Change, Finish, Start
+from dualvcr_db.changes import Change, Finish, RetractStep, Start
 from dualvcr_db.database import Database
 from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
@@ -23,6 +23,9 @@ from dualvcr_db.tables import SessionRow, StepRow
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.redaction.episodes import redact_episode
+from dualvcr_replay.redaction.redactor import Redactor
+from dualvcr_replay.redaction.task_secrets import TaskSecret
 from dualvcr_replay.sample.model import Actions
 
 
@@ -37,6 +40,8 @@ class Store:
         self.outlines, self.reruns = Outlines(database), Reruns(database)
         self.started: set[str] = set()
         """The recordings that began through this object. Other processes may write to the same database."""
+        self._task_secrets: dict[str, Sequence[TaskSecret]] = {}
+        """For each recording under way, the secrets that its client left in the task. They are never written."""
         self._examine_migrated_steps()
 
     def __enter__(self) -> Self:
@@ -48,13 +53,22 @@ class Store:
     def apply(self, change: Change, author: Member = OWNER) -> None:
         """Commit a recording's change. Applying it again does nothing."""
         with self._transaction(writes=True) as db:
-            recording.apply(db, change, author, began_here=change.session in self.started)
+            secrets = self._task_secrets.get(change.session, ())
+            recording.apply(db, change, author, secrets, began_here=change.session in self.started)
             # The beginnings of a masked phrase pass through the store while it is being typed.
-            is_masked = isinstance(change, Finish) and bool(masking.Rules.of(db, change.session).rules)
-        if is_masked:
+            is_masked = isinstance(change, Finish) and bool(masking.stored_rules(db, change.session))
+        if is_masked or (isinstance(change, RetractStep) and change.erase):
             self._database.forget_the_past()
         if isinstance(change, Start):
             self.started.add(change.session)
+            self._task_secrets.setdefault(change.session, Redactor.for_task(change.task).secrets)
+        elif isinstance(change, Finish):
+            self._task_secrets.pop(change.session, None)
+
+    def redactor(self, session_id: str) -> Redactor:
+        """Return what redacts a session's steps, for pages of it that are not stored."""
+        with self._transaction() as db:
+            return masking.redactor_of(db, session_id, self._task_secrets.get(session_id, ()))
 
     def why_missing(self, session_id: str, author: Member) -> str:
         """Say why the author's changes to a session would be refused. Return an empty string if they would not."""
@@ -108,12 +122,12 @@ class Store:
 
     def import_episodes(self, incoming: Iterable[Episode]) -> tuple[int, int]:
         """Store all of the episodes or none. Gives how many were new, and how many were there already."""
-        return importing.import_episodes(self._database, incoming)
+        return importing.import_episodes(self._database, map(redact_episode, incoming))
 
     def add_run(self, episode: Episode) -> None:
         """Store what a model did by itself. It is left out of memory and exports until it is approved."""
         with self._transaction(writes=True) as db:
-            episodes.add(db, episode, "run", "finished")
+            episodes.add(db, redact_episode(episode), "run", "finished")
 
     def try_writing(self) -> None:
         """Raises if the store cannot be written. It changes nothing."""

@@ -98,12 +98,13 @@ function performDrag(source, destination, taken) {
 
 /**
  * @param {Element} element
- * @param {string} value
+ * @param {string} suggested
  * @param {Draft["taken"]} taken
  */
-function performEdit(element, value, taken) {
+function performEdit(element, suggested, taken) {
   const field = fieldIn(element);
   if (!field || field.matches("[readonly]")) return "That element takes no value, so nothing was done.";
+  const value = (suggested === MASK && secrets.takeFor(field)) || suggested;
   if (lacksValue(field, value)) {
     field.focus();
     return "This suggestion needs a value. Type it into the panel or into the field itself.";

@@ -55,7 +55,7 @@ function embeddingOf(frame, node, box) {
 
 /**
  * Gives secrets to every frame of the same origin at once, as a script of the page could.
- * @param {string[]} values
+ * @param {KnownSecrets} values
  * @param {Window} frame
  */
 function shareSecrets(values, frame = window.top ?? window) {
@@ -68,7 +68,7 @@ function shareSecrets(values, frame = window.top ?? window) {
   for (let index = 0; index < frame.length; index++) shareSecrets(values, frame[index]);
 }
 
-/** @param {string[]} values */
+/** @param {KnownSecrets} values */
 function adoptSecrets(values) {
   secrets.adopt(values);
 }

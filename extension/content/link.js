@@ -10,6 +10,8 @@ class Link {
   assignment = undefined;
   /** @type {{ id: string, at: number, body: SmallChange | Omit<Draft, "tab"> | Omit<Departure, "tab"> }[]} */
   #early = [];
+  /** Whether a task has been under way in this page's time, though the page may not be recorded. */
+  hasMetTask = false;
   #secretsHeardAt = 0;
   #serial = 0;
 
@@ -21,7 +23,7 @@ class Link {
   /** @param {Assignment | null} assignment */
   assign(assignment) {
     this.assignment = assignment;
-    if (assignment?.secrets.length) this.#secretsHeardAt = steps.nextTime();
+    if (Object.values(assignment?.secrets ?? {}).flat().length) this.#secretsHeardAt = steps.nextTime();
     const early = this.#early.splice(0);
     if (early.length && assignment?.selectors.length) {
       this.problem("An action came before your masking rules had reached the page, so it was not recorded.");
@@ -71,7 +73,7 @@ class Link {
    */
   handOver = () => {
     if (!this.assignment) return;
-    const assignment = { ...this.assignment, secrets: secrets.shared };
+    const assignment = { ...this.assignment, secrets: secrets.known };
     chrome.storage.session.set({ handover: { at: Date.now(), origin: location.origin, assignment } });
   };
 
@@ -80,20 +82,21 @@ class Link {
    * @returns {Promise<Assignment | null | undefined>}
    */
   async presumedAssignment() {
-    /** @type {[{ recording?: Recording, settings?: Settings }, { handover?: Handover, originsWithSecrets?: string[] }]} */
-    const [{ recording, settings }, { handover, originsWithSecrets }] = await Promise.all([
+    /** @type {[{ recording?: Recording, settings?: Settings }, { handover?: Handover }]} */
+    const [{ recording, settings }, { handover }] = await Promise.all([
       chrome.storage.local.get(["recording", "settings"]),
       // This is closed to content scripts until the worker has first run.
-      chrome.storage.session.get(["handover", "originsWithSecrets"]).catch(() => ({})),
+      chrome.storage.session.get("handover").catch(() => ({})),
     ]);
+    this.hasMetTask ||= recording?.status === "recording" || recording?.status === "paused";
+    if (recording?.status === "paused")
+      secrets.configure({ selectors: settings?.selectors ?? [], secrets: {}, taskSecrets: [] });
     if (recording?.status !== "recording") return null;
     if (window !== window.top || handover?.assignment.session !== recording.id) return undefined;
     // A page's clock starts when the page before it in the same tab has been told to unload.
     if (Math.abs(performance.timeOrigin - handover.at) >= HANDOVER_MS) return undefined;
     chrome.storage.session.remove("handover");
-    if (handover.origin === location.origin) return handover.assignment;
-    const needsWorker = settings?.blockedSites.length || originsWithSecrets?.includes(location.origin);
-    return needsWorker ? undefined : { ...handover.assignment, secrets: [] };
+    return handover.origin !== location.origin && settings?.blockedSites.length ? undefined : handover.assignment;
   }
 }
 

@@ -33,6 +33,15 @@ function onGesture(event) {
   if (event.type === "click") hoverStyle.remove();
 }
 
+/**
+ * A secret that is entered while the task is paused, or on a blocked site, may come back on a recorded page.
+ * @param {Event} event
+ */
+function onUnrecordedInput(event) {
+  const field = link.hasMetTask && !link.listening && fieldOf(innermostTarget(event));
+  if (field) secrets.inspect(field);
+}
+
 /** @param {Event} event */
 function onWheel(event) {
   if (link.listening && event.isTrusted) capturing(() => gestures.wheel(/** @type {WheelEvent} */ (event)));
@@ -118,6 +127,7 @@ function listen() {
   for (const type in GESTURE_EVENTS) addEventListener(type, onGesture, { capture: true, passive: type !== "keydown" });
   for (const type of [...CHANGE_EVENTS, ...HINT_EVENTS]) addEventListener(type, onPossibleChange, true);
   document.addEventListener("load", onPossibleChange, true); // An image's `load` does not reach the window.
+  addEventListener("input", onUnrecordedInput, true);
   addEventListener("message", onWindowMessage, true);
   addEventListener("pageshow", onPageShow, true);
   addEventListener("pagehide", onPageHide, true);
@@ -215,7 +225,11 @@ async function catchUp() {
 async function onWorkerMessage(message) {
   outcomes.readAll();
   switch (message.type) {
+    case "secrets":
+      if (link.assignment && secrets.adopt(message.secrets)) changes.report(true);
+      return null;
     case "reassign":
+      link.hasMetTask = true;
       await greetWorker();
       return true;
     case "observe":
@@ -226,9 +240,6 @@ async function onWorkerMessage(message) {
       return steps.present(link.assignment ? message.offer : null);
     case "edits":
       return steps.showEdits(message.offer, message.values);
-    case "mask":
-      await greetWorker();
-      return link.assignment ? fit(secrets.mask(message.text)) : null;
     case "traverse":
       return departures.traverse(message.by);
     case "boundary":
@@ -245,8 +256,8 @@ changes.onChange = (seen) => {
   lastReport = link.tell({ type: "changed", token: documentToken, at: Date.now(), seen });
 };
 secrets.onLearn = () => {
-  shareSecrets(secrets.values);
-  link.tell({ type: "secrets", secrets: secrets.values });
+  shareSecrets(secrets.own);
+  link.tell({ type: "secrets", secrets: secrets.own });
 };
 chrome.runtime.onMessage.addListener((message, _sender, respond) => {
   onWorkerMessage(message).then(respond, (error) => {

@@ -17,6 +17,8 @@ function seal(data, secretNodes) {
   data.title = fit(secrets.mask(document.title));
   data.content = hashText(0, data.url);
   data.look = hashText(data.look, data.viewport.join());
+  maskKeypadDisplays(data, secretNodes);
+  maskAcrossTexts(data.nodes, secretNodes);
   data.nodes.forEach((node, index) => {
     const shownWords = node.text ?? node.value ?? "";
     const buttonText = node.tag === "input" ? node.attributes?.value : undefined;
@@ -33,6 +35,35 @@ function seal(data, secretNodes) {
     const box = data.nodes[index].box;
     return box && isOnScreen(box, data.viewport) ? [box] : [];
   });
+}
+
+/**
+ * Masks a known secret that the page splits over several texts, and one whose label is the text before it.
+ * @param {SnapshotNode[]} nodes
+ * @param {Set<number>} secretNodes
+ */
+function maskAcrossTexts(nodes, secretNodes) {
+  /** @type {{ index: number, start: number, text: string, spans: Span[] }[]} */
+  const parts = [];
+  let whole = "";
+  nodes.forEach(({ text }, index) => {
+    if (!text) return;
+    const label = /^\s*\S*\d\S*\s*$/.test(text.slice(0, 200)) && `${parts.at(-1)?.text.slice(-40).trim()} `;
+    const labelled = label ? valueSpans(SECRET_PATTERNS.LABELLED_SECRETS, label + text.trim()) : [];
+    const isSecret = label && labelled.some(([start]) => start >= label.length);
+    parts.push({ index, start: whole.length, text, spans: isSecret ? [[0, text.length]] : [] });
+    whole += text;
+  });
+  for (const [start, end] of secrets.repeatsIn(whole)) {
+    const reached = parts.filter((part) => part.start < end && start < part.start + part.text.length);
+    for (const part of reached.length > 1 ? reached : [])
+      part.spans.push([Math.max(start - part.start, 0), end - part.start]);
+  }
+  for (const { index, text, spans } of parts) {
+    if (!spans.length) continue;
+    nodes[index].text = replaceSpans(text, spans);
+    secretNodes.add(drawnBy(nodes, index));
+  }
 }
 
 /** @param {SnapshotNode} node */

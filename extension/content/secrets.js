@@ -1,6 +1,4 @@
-// Finds secrets and masks them. Every string passes through here before it leaves its frame.
-
-const MASK = "[masked]";
+// Knows which fields and elements hold secrets. Every string passes through here before it leaves its frame.
 
 const SECRET_AUTOCOMPLETE = /\b(cc-(number|csc|exp)|one-time-code|(current|new)-password)/i;
 const SECRET_WORDS = new RegExp(
@@ -12,20 +10,7 @@ const SECRET_WORDS = new RegExp(
     "\\d ?digit code|验证码|\\bssn\\b|social ?security|\\b(secret|token)( answer)?\\W*$|(api|access|private|secret) ?key",
   ].join("|"),
 );
-const SECRET_PARAMETER = new RegExp(
-  "token|secret|passw|credential|signature|sess(ion)? ?id|(api|access) ?key|\\botp|csrf|xsrf|saml|assertion|authoriz|" +
-    "\\b(pass|pwd?|pin|otp|code|key|auth|jwt|sig|sid|session|state|nonce|ticket|hash|cvv|cvc)\\b",
-);
-// A value may hold another URL, so its end is looked for in two ways.
-const URL_PARAMETERS = [/([?&#;])([^=?&#;\s]{1,60})=([^&#\s]+)/g, /([?&#;])([^=?&#;\s]{1,60})=([^&#;?\s]+)/g];
-const URL_CREDENTIALS = /(:\/\/)[^/\s@]{1,200}@/g;
-const WEB_TOKEN = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g;
-const DIGIT_GROUPS = /(?<![\w.])\d(?:(?:\s+|-)?\d){13,}/g;
-const WORTH_A_LOOK = /[=@]|eyJ|\d(?:(?:\s+|-)?\d){13}/;
 const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})[\w+/=.:-]{16,}$/i;
-
-// Replacing a short secret everywhere would damage unrelated text, and the gaps would give it away.
-const SHORTEST_REPLACED = 6;
 
 const LONGEST_KEY = 6;
 const FEWEST_KEYS = 3;
@@ -36,61 +21,92 @@ class Secrets {
   #fields = new WeakSet();
   /** @type {WeakMap<Element, string>} What a field held when it was last found to be no secret. */
   #harmless = new WeakMap();
-  /** @type {string[]} Longest first. */
-  #values = [];
-  /** @type {Set<string>} Those of the values that the page has been seen to repeat. */
+  /** @type {string[]} What has been entered into this document's secret fields. */
+  #entered = [];
+  /** @type {Set<string>} Those of them that the page has been seen to repeat. */
   #repeated = new Set();
-  /** @type {Set<string>} Those of the values that frames have told each other, unlike most pages' own tokens. */
-  #shared = new Set();
+  /** @type {KnownSecrets} Those of the task, and of its other documents. */
+  #adopted = {};
+  /** @type {Set<string>} What hidden inputs hold. */
+  #tokens = new Set();
+  /** @type {RegExp[]} For the entered and the adopted. */
+  #repeats = [];
+  /** @type {TaskSecret[]} */
+  #taskSecrets = [];
   /** @type {Set<string>} "Show password" may also put a new field in the old one's place. */
   #identities = new Set();
   #selector = "";
 
+  /** @type {Map<Element, Element>} The keys on which the page asks for a secret, each with its keypad. */
+  keypadKeys = new Map();
   /** Called when a new value is learned. */
   onLearn = () => {};
 
-  get values() {
-    return this.#values;
+  /** @returns {KnownSecrets} */
+  get own() {
+    return { [documentToken]: this.#entered };
   }
 
-  get shared() {
-    return this.#values.filter((value) => this.#shared.has(value));
+  /** @returns {KnownSecrets} */
+  get known() {
+    return { ...this.#adopted, ...this.own };
   }
 
-  /** @param {Assignment} assignment */
-  configure(assignment) {
-    this.#selector = assignment.selectors.join();
-    this.adopt(assignment.secrets);
-  }
-
-  /** @param {string[]} values learned in another frame or page */
-  adopt(values) {
-    for (const value of values) {
-      this.#remember(value);
-      this.#shared.add(value);
-    }
+  /** @param {Pick<Assignment, "selectors" | "secrets" | "taskSecrets">} assignment */
+  configure({ selectors, secrets, taskSecrets }) {
+    this.#selector = selectors.join();
+    this.#taskSecrets = taskSecrets;
+    this.adopt(secrets);
   }
 
   /**
-   * Whether the user's own selectors hide this element and all inside it.
+   * @param {KnownSecrets} known
+   * @returns {boolean} whether any was new
+   */
+  adopt(known) {
+    const news = Object.entries(known).filter(
+      ([source, values]) => source !== documentToken && isNewerList(values, this.#adopted[source] ?? []),
+    );
+    Object.assign(this.#adopted, Object.fromEntries(news));
+    if (news.length) this.#compile();
+    return news.length > 0;
+  }
+
+  /**
+   * The secret of the task that belongs into this field, if one does. The field is secret from then on.
+   * @param {HTMLElement} field
+   */
+  takeFor(field) {
+    const { name, caption } = described(field);
+    const type = field.getAttribute("type") ?? "";
+    const value =
+      secretFor(this.#taskSecrets, `${type} ${name || caption}`) ??
+      secretFor(this.#taskSecrets, `${field.getAttribute("name")} ${field.getAttribute("autocomplete")}`);
+    if (value) this.markSecret(field);
+    return value;
+  }
+
+  /**
+   * Whether this element and all inside it are hidden: by the user's own selectors, or as a key of a keypad.
    * @param {Element} element
    */
-  isHiddenByUser = (element) => this.#selector !== "" && matches(element, this.#selector);
+  isHidden = (element) => this.keypadKeys.has(element) || (this.#selector !== "" && matches(element, this.#selector));
 
   /** @param {Element} element */
-  liesInHidden = (element) => this.#selector !== "" && lineage(element).some(this.isHiddenByUser);
+  liesInHidden = (element) =>
+    (this.#selector !== "" || this.keypadKeys.size > 0) && lineage(element).some(this.isHidden);
 
   /**
    * What a step names for a press on this element. Which key of a hidden keypad was pressed would spell the PIN.
    * @param {Element} element
    */
   targetFor(element) {
-    const hidden = this.#selector && !fieldOf(element) && lineage(element).findLast(this.isHiddenByUser);
+    const hidden = !fieldOf(element) && lineage(element).findLast(this.isHidden);
     if (!hidden) return element;
     // The selector may name each key, and not the keypad.
-    const holders = mayBeKey(hidden) ? lineage(hidden).slice(1, 4) : [];
+    const holders = this.#selector && mayBeKey(hidden) ? lineage(hidden).slice(1, 4) : [];
     const keypad = holders.find((each) => each.querySelectorAll(this.#selector).length >= KEYS_OF_A_KEYPAD);
-    return keypad ?? (mayBeKeypad(hidden) ? hidden : element);
+    return this.keypadKeys.get(hidden) ?? keypad ?? (mayBeKeypad(hidden) ? hidden : element);
   }
 
   /** @param {Element} field */
@@ -104,7 +120,7 @@ class Secrets {
    */
   inspect(field) {
     if (field instanceof HTMLInputElement && field.type === "hidden") {
-      if (RANDOM_LOOKING.test(field.value)) this.#remember(field.value);
+      if (RANDOM_LOOKING.test(field.value)) this.#tokens.add(field.value);
       return true;
     }
     if (!this.#fields.has(field) && !this.#looksSecret(field) && !this.liesInHidden(field)) return false;
@@ -138,33 +154,18 @@ class Secrets {
 
   /** @param {string} text */
   mask(text) {
+    for (const value of this.#entered) if (text.includes(value)) this.#repeated.add(value);
     let masked = text;
-    for (const value of this.#values) {
-      if (!masked.includes(value)) continue;
-      masked = masked.replaceAll(value, MASK);
-      this.#repeated.add(value);
-    }
-    if (!WORTH_A_LOOK.test(masked)) return masked;
-    for (const pattern of URL_PARAMETERS) {
-      masked = masked.replace(pattern, (whole, mark, name, value) =>
-        this.#isSecretParameter(name, value) ? `${mark}${name}=${MASK}` : whole,
-      );
-    }
-    return masked
-      .replace(URL_CREDENTIALS, `$1${MASK}@`)
-      .replace(WEB_TOKEN, MASK)
-      .replace(DIGIT_GROUPS, maskCardNumbers);
+    for (const token of this.#tokens) if (masked.includes(token)) masked = masked.replaceAll(token, MASK);
+    return redactText(masked, this.#repeats);
   }
 
   /**
-   * @param {string} name
-   * @param {string} encoded
+   * Finds the known secrets in a text.
+   * @param {string} text
    */
-  #isSecretParameter(name, encoded) {
-    if (SECRET_PARAMETER.test(splitWords(name))) return true;
-    // A parameter may hold a known secret, or a whole URL with secrets of its own, behind percent escapes.
-    const decoded = new URLSearchParams(`value=${encoded}`).get("value") ?? "";
-    return decoded.length <= encoded.length && decoded !== encoded && this.mask(decoded) !== decoded;
+  repeatsIn(text) {
+    return this.#repeats.flatMap((pattern) => matchesOf(pattern, text).map(spanOf));
   }
 
   /** @param {HTMLElement} field */
@@ -179,8 +180,9 @@ class Secrets {
 
   /** @param {string} value */
   #mayBecomeSecret(value) {
-    const beginsCard = /(?<![\d+])[2-6](?:[ -]?\d){10,17}[ -]?$/.test(value.slice(-40));
-    return beginsCard || (value.length >= 3 && this.#values.some((secret) => secret.startsWith(value)));
+    if (endsInCardDigits(value)) return true;
+    const known = [...Object.values(this.known).flat(), ...this.#tokens];
+    return value.length >= 3 && known.some((secret) => secret.startsWith(value) && isDistinctive(secret));
   }
 
   /**
@@ -188,11 +190,15 @@ class Secrets {
    * @returns {boolean} whether it is new
    */
   #remember(value) {
-    if (value.length < SHORTEST_REPLACED || this.#values.includes(value)) return false;
+    if (this.#entered.includes(value) || !isDistinctive(value)) return false;
     // What was typed on the way to a secret is no secret in itself, unless the page shows it.
-    const others = this.#values.filter((known) => !value.startsWith(known) || this.#repeated.has(known));
-    this.#values = [value, ...others].sort((a, b) => b.length - a.length);
+    this.#entered = [value, ...this.#entered.filter((known) => !value.startsWith(known) || this.#repeated.has(known))];
+    this.#compile();
     return true;
+  }
+
+  #compile() {
+    this.#repeats = repeatPatterns(Object.values(this.known).flat());
   }
 }
 
@@ -245,46 +251,6 @@ function isCodeBox(input) {
   if (input.maxLength !== 1) return false;
   const holders = [input.parentNode, ...lineage(input).slice(2, 5)];
   return holders.some((each) => (each?.querySelectorAll("input[maxlength='1']").length ?? 0) >= 4);
-}
-
-/**
- * `accessToken` and `access_token` both become `access token`.
- * @param {string} name
- */
-function splitWords(name) {
-  return name
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .replace(/[\s_.[\]-]+/g, " ")
-    .toLowerCase();
-}
-
-/**
- * Masks each stretch of whole digit groups that makes a card number. An expiry date may follow it directly.
- * @param {string} run digits, in groups with spaces or dashes between
- */
-function maskCardNumbers(run) {
-  const parts = run.split(/(\D+)/);
-  for (let first = 0; first < parts.length; first += 2) {
-    let digits = "";
-    for (let last = first; last < parts.length && digits.length < 19; last += 2) {
-      digits += parts[last];
-      // Cards are written whole or in groups of four and more, unlike a list of small numbers.
-      if (isCardNumber(digits)) parts.fill("", first, last + 1)[first] = MASK;
-      if (parts[last].length < 4) break;
-    }
-  }
-  return parts.join("");
-}
-
-/**
- * Whether the digits have an issuer's first digit, a card's length and a valid Luhn checksum.
- * @param {string} digits
- */
-function isCardNumber(digits) {
-  if (!/^[2-6]\d{13,18}$/.test(digits)) return false;
-  const doubled = [0, 2, 4, 6, 8, 1, 3, 5, 7, 9];
-  const sum = [...digits].reverse().reduce((total, digit, i) => total + (i % 2 ? doubled[+digit] : +digit), 0);
-  return sum % 10 === 0;
 }
 
 /** @param {Element} element */

@@ -210,9 +210,9 @@ class Capture {
     /** @type {SnapshotNode} */
     const node = { parent: parent.index, tag };
     if (parent.laidOut) this.#readLayout(element, node, context);
-    const isHiddenByUser = secrets.isHiddenByUser(element);
-    context.hidden ||= isHiddenByUser;
-    context.bare ||= isHiddenByUser && (mayBeKey(element) || mayBeKeypad(element));
+    const isHidden = secrets.isHidden(element);
+    context.hidden ||= isHidden;
+    context.bare ||= isHidden && (mayBeKey(element) || mayBeKeypad(element));
     this.#readAttributes(element, node, context);
     if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
     if (node.box && node.attributes?.tabindex && mayBeEditor(element)) node.clickable = true;

@@ -31,7 +31,7 @@ class Steps {
   /** @param {CaptureOptions} options */
   capture(options) {
     changes.catchUp();
-    this.latest = new Capture({ typing: edits.field, ...options });
+    this.latest = captureWithoutKeypads({ typing: edits.field, ...options });
     for (const root of this.latest.shadowRoots) changes.watch(root);
     return this.latest;
   }

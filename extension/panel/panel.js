@@ -114,6 +114,16 @@ function hostOf(site) {
   return /^[\w.:[\]-]+$/.test(host) ? host.replace(/^www\./, "") : "";
 }
 
+/**
+ * Asks first if blocking these sites would remove steps.
+ * @param {string[]} sites
+ */
+async function mayBlock(sites) {
+  const { result: count } = await chrome.runtime.sendMessage({ type: "countStepsOn", sites });
+  const steps = count > 1 ? `${count} steps` : "1 step";
+  return !count || confirm(`This removes ${steps} of this task for good, as nothing of a blocked site is kept. Go on?`);
+}
+
 onSubmit("pairing", async (form) => {
   if (!(await send({ type: "pair", link: byId("link").value }))) return;
   form.reset();
@@ -125,6 +135,7 @@ onSubmit("privacy", async (form) => {
   const [badSelector, badSite] = [selectors.find((each) => !isSelector(each)), sites.find((site) => !hostOf(site))];
   if (badSelector) showError(`“${badSelector}” is not a CSS selector. Nothing was saved.`);
   else if (badSite) showError(`“${badSite}” is not the name of a site. Nothing was saved.`);
+  else if (!(await mayBlock(sites.map(hostOf)))) showError("Nothing was saved, and the steps stay.");
   else if (await send({ type: "configure", settings: { selectors, blockedSites: sites.map(hostOf) } })) {
     form.reset();
     showSettings(false);

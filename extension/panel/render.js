@@ -52,7 +52,8 @@ export function render(state, showsSettings) {
   });
   if (!recording) return;
   setState("status", recording.status, STATUS_WORDS[recording.status] + (recording.blind ? " · blind" : ""));
-  setText("instruction", recording.task);
+  // Whoever was handed a task has to read its password.
+  setText("instruction", (isUnderWay && listedTask?.task) || recording.task);
   renderAdvice(state);
   const problems = recording.problems.map(({ text, count }) => (count > 1 ? `${text} (${count}×)` : text));
   byId("problems").replaceChildren(

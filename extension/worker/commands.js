@@ -1,5 +1,6 @@
 // What the panel, and the command line through it, can ask of the worker.
 
+import { eraseBlockedSteps, stepsOn } from "./blocking.js";
 import { connection, greet } from "./connection.js";
 import { editOf, forgetEdits, lastAccept, setEdit, subjectOf } from "./edited.js";
 import { finalStep } from "./ending.js";
@@ -9,9 +10,10 @@ import { inTurn, jumpsSettled, turnedTo } from "./jumps.js";
 import { forgetPage } from "./last-page.js";
 import { capturePage } from "./one-off.js";
 import { outbox } from "./outbox.js";
+import { beginSecrets, forgetSecrets } from "./redaction.js";
 import { announce, isRecorded, reportProblem, save, state } from "./state.js";
 import { whyMissing } from "./store-check.js";
-import { adopt, forgetSecrets, frontTab, obstacleAt } from "./tabs.js";
+import { adopt, frontTab, obstacleAt } from "./tabs.js";
 import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
 
@@ -25,6 +27,9 @@ export async function run(command) {
       return pair(pairingFrom(command.link));
     case "configure":
       return configure(command.settings);
+    case "countStepsOn":
+      await outbox.takeIn();
+      return stepsOn(command.sites).length;
     case "start":
       return start(command);
     case "answer":
@@ -149,6 +154,7 @@ async function configure(settings) {
   await save();
   await forgetPage();
   await refreshTabs();
+  await eraseBlockedSteps();
 }
 
 /** @param {string} link as `dualvcr serve` prints it */
@@ -168,7 +174,7 @@ async function start({ task, tab: tabId, website: named, answer }) {
   const tab = tabId === undefined ? await requireFrontTab() : { id: tabId, url: (await chrome.tabs.get(tabId)).url };
   const { blind } = state.settings;
   const id = crypto.randomUUID();
-  const instruction = task.trim().toWellFormed();
+  const instruction = await beginSecrets(task.trim().toWellFormed());
   const host = obstacleAt(tab.url) ? "" : (URL.parse(tab.url ?? "")?.hostname.replace(/^www\./, "") ?? "");
   const website = named?.trim().toWellFormed() || host;
   const assignment = state.listedTask?.task === task ? state.listedTask.number : null;
@@ -252,7 +258,7 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   await outbox.post(recording.id, { type: "finish", rejected });
   await forgetPage();
   await forgetEdits();
-  forgetSecrets();
+  await forgetSecrets();
   if (!rejected) await hold(null);
 }
 

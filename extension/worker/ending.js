@@ -3,10 +3,10 @@
 import { firstIdOf } from "./discards.js";
 import { verdictOn } from "./drafts.js";
 import { askFrames } from "./frames.js";
-import { currentView, maskedIn } from "./jumps.js";
+import { currentView } from "./jumps.js";
 import { keptPage } from "./last-page.js";
+import { redact } from "./redaction.js";
 import { isRecorded } from "./state.js";
-import { knownSecrets } from "./tabs.js";
 import { wholePage } from "./views.js";
 import { watcherOf } from "./watcher.js";
 
@@ -19,10 +19,7 @@ export async function finalStep(recording, suggested) {
   const tab = recording.front ?? recording.tabs.at(-1);
   const isOpen = tab !== undefined && isRecorded(tab);
   const page = isOpen ? await pageNow(tab) : await keptPage(recording.id);
-  const answer = recording.answer.trim().toWellFormed();
-  // With no page to mask it, the secrets that pages have told of are all there is to go by.
-  const known = [...knownSecrets.values()].flat().reduce((text, secret) => text.replaceAll(secret, "[masked]"), answer);
-  const value = answer && isOpen ? ((await maskedIn(tab, answer)) ?? known) : known;
+  const value = redact(recording.answer.trim().toWellFormed());
   const offer = suggested.offer ?? (isOpen ? watcherOf(tab).adviser.offer : null);
   const isLate = !isOpen && page !== null && page.at < (recording.steps.at(-1)?.at ?? 0);
   return {

@@ -3,7 +3,7 @@
 import { beforeApproach, completeDraft } from "./drafts.js";
 import { tellFrames } from "./frames.js";
 import { heardDeparture } from "./jumps.js";
-import { reportProblem, state } from "./state.js";
+import { hostOf, reportProblem, state } from "./state.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 /**
@@ -21,7 +21,7 @@ export async function takeEntry(entry) {
   if (recording && /^(draft|revise|retract)$/.test(entry.type)) historyChanged(recording, entry);
 
   const change = entry.type === "draft" ? await completed(entry, recording) : entry;
-  if (recording) list(recording, change);
+  if (recording) list(recording, change, hostsIn(entry));
   return change;
 }
 
@@ -34,6 +34,19 @@ async function completed(draft, recording) {
   await watcher?.looking;
   const previousAt = recording?.steps.findLast(({ at }) => at < draft.at)?.at ?? 0;
   return completeDraft(beforeApproach(draft, watcher, previousAt), watcher);
+}
+
+/**
+ * Lists the hosts that a step shows or goes to, in case one is blocked later.
+ * @param {Entry} entry
+ */
+function hostsIn(entry) {
+  if (entry.type !== "draft") return [];
+  const { capture, tab, op, value } = entry;
+  const views = watchers.get(tab)?.views.filter(({ frames }) => frames.has(capture?.token ?? "")) ?? [];
+  const frames = [capture, ...views.flatMap((view) => [...view.frames.values()])];
+  const addresses = [...frames.map((frame) => frame?.url), op === "GOTO" || op === "SWITCH_TAB" ? value : ""];
+  return [...new Set(addresses.map(hostOf))];
 }
 
 /** @param {string} id of a step that is gone */
@@ -58,13 +71,14 @@ function historyChanged(recording, entry) {
 /**
  * @param {Recording} recording
  * @param {Change} change
+ * @param {string[]} hosts
  */
-function list(recording, change) {
+function list(recording, change, hosts) {
   if (change.type === "step") {
     const { id, at, role, name, caption, op, value, message = "", feedback, warnings } = change;
     const picture = change.picture ? (change.picture.fresh ? "fresh" : "stale") : "missing";
     unlist(id);
-    recording.steps.push({ id, at, role, name, caption, op, value, message, feedback, picture, warnings });
+    recording.steps.push({ id, at, role, name, caption, op, value, message, feedback, picture, warnings, hosts });
     recording.steps.sort((a, b) => a.at - b.at);
     warnings.forEach(reportProblem);
   } else if (change.type === "revise") {

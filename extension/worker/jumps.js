@@ -3,6 +3,7 @@
 import { noteLoaded } from "./discards.js";
 import { askFrame } from "./frames.js";
 import { outbox } from "./outbox.js";
+import { redact } from "./redaction.js";
 import { isBlocked, isRecorded, loaded, save, state } from "./state.js";
 import { watchers } from "./watcher.js";
 
@@ -62,22 +63,6 @@ export function currentView(tab, before = Infinity) {
 }
 
 /**
- * Masks text from outside the page by the page's own rules. Only frames know its secrets.
- * @param {number} tab
- * @param {string} text
- * @returns {Promise<string | undefined>}
- */
-export async function maskedIn(tab, text) {
-  // A page that has only just arrived may not have its content scripts yet.
-  for (const wait of PATIENCE_MS) {
-    await new Promise((resolve) => setTimeout(resolve, wait));
-    const masked = await askFrame(tab, 0, { type: "mask", text }, 1000);
-    if (masked !== undefined) return masked ?? undefined;
-  }
-  return undefined;
-}
-
-/**
  * Carries out a suggestion that needs no page.
  * @param {number} tab
  * @param {NonNullable<Trail["accepted"]>} accepted
@@ -121,7 +106,7 @@ export async function turnedTo(tab, at = Date.now()) {
   const left = recording.front;
   await setFront(tab);
   if (left === null || !isRecorded(left)) return;
-  const value = await addressFor(tab, (await chrome.tabs.get(tab)).url ?? "");
+  const value = recordedAddress((await chrome.tabs.get(tab)).url ?? "");
   const view = currentView(left);
   await post(left, at, { op: "SWITCH_TAB", value, capture: view?.top ?? null, offer: null });
 }
@@ -162,12 +147,13 @@ export async function arrived(navigation, isWithinPage) {
   else if (op === "FORWARD") trail.ahead.pop();
   else if (op !== "RELOAD" && !isWithinPage) trail.ahead = [];
   const entered = trail.requested || url;
+  const staysOnBlockedSite = isBlocked(url) && isBlocked(trail.url || url);
   Object.assign(trail, { url, requested: "", arrivedAt: isWithinPage && !op ? trail.arrivedAt : timeStamp });
 
   const isByPage = departure?.capture === null;
   if (!op && !isWithinPage) trail.accepted = null;
-  if (!op || !isRecorded(tabId) || isByPage) return;
-  const value = op === "GOTO" ? await addressFor(tabId, entered) : "";
+  if (!op || !isRecorded(tabId) || isByPage || staysOnBlockedSite) return;
+  const value = op === "GOTO" ? recordedAddress(entered) : "";
   const capture = departure?.capture ?? view?.top ?? null;
   await post(tabId, departure?.at ?? Math.floor(timeStamp), { op, value, capture, offer: departure?.offer ?? null });
 }
@@ -203,14 +189,11 @@ async function departureFrom(trail, arrivedAt) {
 }
 
 /**
- * An address as it may be recorded. If no frame can mask it, the parts that may hold secrets are left out.
- * @param {number} tab
+ * An address as it may be recorded.
  * @param {string} url
  */
-async function addressFor(tab, url) {
-  const address = URL.parse(url);
-  if (!address || !/^(https?|file):$/.test(address.protocol) || isBlocked(url)) return "";
-  return (await maskedIn(tab, url)) ?? `${address.protocol}//${address.host}${address.pathname}`;
+function recordedAddress(url) {
+  return /^(https?|file):$/.test(URL.parse(url)?.protocol ?? "") && !isBlocked(url) ? redact(url) : "";
 }
 
 /**

@@ -8,7 +8,7 @@ import { takeEntry } from "./intake.js";
 import { hasNewEntry, outbox } from "./outbox.js";
 import { isRecorded, loaded, news, reportProblem, state } from "./state.js";
 import { checkStore } from "./store-check.js";
-import { assignmentFor, learnSecrets } from "./tabs.js";
+import { assignmentFor, hearSecrets } from "./tabs.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 // Chrome stops a worker after 30 idle seconds, and a server that hangs is to be noticed well before.
@@ -22,10 +22,10 @@ let openPanels = 0;
  */
 async function hearFrame(message, sender) {
   if (message.type === "hello") return assignmentFor(sender);
+  if (message.type === "secrets" && sender.tab) await hearSecrets(sender.tab, message.secrets);
   const tab = sender.tab?.id;
   if (tab === undefined || !isRecorded(tab)) return null;
   if (message.type === "changed") watcherOf(tab).heard(message);
-  if (message.type === "secrets") learnSecrets(sender, message.secrets);
   if (message.type === "problem") reportProblem(message.text);
   if (message.type === "accept") await dualvcrCommand(message);
   return null;
@@ -114,7 +114,9 @@ connection.onModel = () => outbox.send();
 news.addEventListener("change", updateBadge);
 
 setInterval(() => {
-  if (state.recording?.status !== "recording" && !openPanels) return;
+  // While the task is paused, pages still tell of their secrets, and a sleeping worker could miss that.
+  const isUnderWay = state.recording?.status === "recording" || state.recording?.status === "paused";
+  if (!isUnderWay && !openPanels) return;
   connection.ping();
   if (openPanels) checkStore();
   chrome.runtime.getPlatformInfo(); // Any call counts as activity, also while the server is away.

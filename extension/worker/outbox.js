@@ -106,6 +106,16 @@ class Outbox {
     return ids;
   }
 
+  /**
+   * Removes these steps and their revisions, if they are still waiting.
+   * @param {string[]} steps
+   */
+  async discard(steps) {
+    const keys = [...this.#parcels].filter(([, { id, about }]) => steps.includes(about ?? id)).map(([key]) => key);
+    await chrome.storage.local.remove(keys);
+    for (const key of keys) this.#parcels.delete(key);
+  }
+
   /** @param {boolean} areRefused */
   #keys(areRefused) {
     return [...this.#parcels.keys()].filter((key) => Boolean(this.#label(key).refusal) === areRefused).sort();
@@ -146,7 +156,9 @@ class Outbox {
     // The server would acknowledge a revision of a step that it lacks, and the step would later arrive without it.
     label.refusal = this.refused.find(({ id }) => id === label.about)?.reason;
     if (label.refusal) return announce();
-    const answer = await connection.request(label.id, /** @type {Parcel} */ (await read(key)).json);
+    const parcel = /** @type {Parcel | undefined} */ (await read(key));
+    if (!parcel) return void this.#parcels.delete(key); // It has just been discarded.
+    const answer = await connection.request(label.id, parcel.json);
     if (!answer) return;
     this.holdUp = answer.type === "error" && answer.code === "storage" ? answer.message : "";
     if (this.holdUp) {

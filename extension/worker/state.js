@@ -1,5 +1,7 @@
 // What outlives the worker, which Chrome may stop at any moment: the settings, the task and its recording.
 
+import { loadSecrets, redact } from "./redaction.js";
+
 const MOST_PROBLEMS = 50;
 
 export const state = {
@@ -23,6 +25,11 @@ export const loaded = (async () => {
   Object.assign(state, await chrome.storage.local.get(Object.keys(state)));
   // A recording that release 0.1 began has neither.
   if (state.recording) state.recording = { ...{ front: null, answer: "" }, ...state.recording };
+  await loadSecrets();
+  /** @type {{ unredacted?: { answer: string, listedTask: ListedTask | null } }} */
+  const { unredacted } = await chrome.storage.session.get("unredacted");
+  if (unredacted) state.listedTask = unredacted.listedTask;
+  if (unredacted && state.recording) state.recording.answer = unredacted.answer;
   // Each page leaves word there for the next.
   await chrome.storage.session.setAccessLevel({ accessLevel: "TRUSTED_AND_UNTRUSTED_CONTEXTS" });
   const { browserIsRunning } = await chrome.storage.session.get("browserIsRunning");
@@ -36,10 +43,21 @@ export const loaded = (async () => {
   await chrome.storage.session.set({ browserIsRunning: true });
 })();
 
-/** @param {Record<string, unknown>} alongside is written in the same transaction */
+/**
+ * Writes the state to disk, redacted. The answer and the listed task stay whole in memory, as the user needs them.
+ * @param {Record<string, unknown>} alongside is written in the same transaction
+ */
 export async function save(alongside = {}) {
   announce();
-  await chrome.storage.local.set({ ...state, ...alongside });
+  const { recording, listedTask } = state;
+  const redacted = {
+    recording: recording && { ...recording, answer: redact(recording.answer) },
+    listedTask: listedTask && { ...listedTask, task: splitTask(listedTask.task).redacted, url: redact(listedTask.url) },
+  };
+  await Promise.all([
+    chrome.storage.local.set({ ...state, ...redacted, ...alongside }),
+    chrome.storage.session.set({ unredacted: { answer: recording?.answer ?? "", listedTask } }),
+  ]);
 }
 
 /**
@@ -61,6 +79,18 @@ export function isRecorded(tab) {
 
 /** @param {string | undefined} url */
 export function isBlocked(url) {
-  const host = URL.parse(url ?? "")?.hostname ?? "";
-  return state.settings.blockedSites.some((site) => host === site || host.endsWith(`.${site}`));
+  return isAmong(hostOf(url), state.settings.blockedSites);
+}
+
+/** @param {string | undefined} url */
+export function hostOf(url) {
+  return URL.parse(url ?? "")?.hostname ?? "";
+}
+
+/**
+ * @param {string} host
+ * @param {string[]} sites
+ */
+export function isAmong(host, sites) {
+  return sites.some((site) => host === site || host.endsWith(`.${site}`));
 }

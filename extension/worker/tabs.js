@@ -1,17 +1,13 @@
 // Which tabs belong to the recording, and what happens in them outside their pages.
 
 import { noteDiscarded, replaceTab } from "./discards.js";
-import { reassign } from "./frames.js";
+import { reassign, tellFrames } from "./frames.js";
 import { arrived, forgetTab, inTurn, requested, setFront, turnedTo } from "./jumps.js";
 import { captureTabs } from "./one-off.js";
 import { outbox } from "./outbox.js";
-import { announce, isBlocked, isRecorded, loaded, reportProblem, save, state } from "./state.js";
+import { known, learnSecrets } from "./redaction.js";
+import { announce, hostOf, isBlocked, isRecorded, loaded, reportProblem, save, state } from "./state.js";
 import { watcherOf, watchers } from "./watcher.js";
-
-const MOST_SECRETS = 50;
-
-/** @type {Map<string, string[]>} By origin. They live in memory alone, and are applied only to that origin. */
-export const knownSecrets = new Map();
 
 /** The tab that the user is looking at, or was before turning to one of the extension's own pages. */
 export async function frontTab() {
@@ -38,26 +34,26 @@ export function obstacleAt(url = "") {
 export function assignmentFor({ tab, frameId, origin, url }) {
   const blocked = isBlocked(origin) || isBlocked(url) || (frameId !== 0 && isBlocked(tab?.url));
   if (tab?.id === undefined || !(isRecorded(tab.id) || captureTabs.has(tab.id)) || blocked) return null;
-  const secrets = knownSecrets.get(origin ?? "") ?? [];
-  return { session: state.recording?.id ?? "", tab: tab.id, selectors: state.settings.selectors, secrets };
+  return { session: state.recording?.id ?? "", tab: tab.id, selectors: state.settings.selectors, ...known };
 }
 
 /**
- * @param {chrome.runtime.MessageSender} sender
- * @param {string[]} secrets
+ * Takes the secrets of a frame that has to do with the task, though it may not be recorded, and tells the task's tabs.
+ * @param {chrome.tabs.Tab} tab
+ * @param {KnownSecrets} secrets
  */
-export function learnSecrets({ origin }, secrets) {
-  if (!origin || origin === "null") return;
-  const others = (knownSecrets.get(origin) ?? []).filter(
-    (known) => !secrets.some((secret) => secret.startsWith(known)),
-  );
-  if (!knownSecrets.has(origin)) chrome.storage.session.set({ originsWithSecrets: [...knownSecrets.keys(), origin] });
-  knownSecrets.set(origin, [...secrets, ...others].slice(0, MOST_SECRETS));
-}
-
-export function forgetSecrets() {
-  knownSecrets.clear();
-  chrome.storage.session.remove(["originsWithSecrets", "handover"]);
+export async function hearSecrets({ id = -1, openerTabId = -1, url }, secrets) {
+  const { recording } = state;
+  if (recording?.status !== "recording" && recording?.status !== "paused") return;
+  const { tabs } = recording;
+  if (!tabs.includes(id) && !tabs.includes(openerTabId)) {
+    const open = await chrome.tabs.query({});
+    if (!open.some((tab) => tabs.includes(tab.id ?? -1) && hostOf(tab.url) === hostOf(url))) return;
+  }
+  const learning = learnSecrets(secrets);
+  for (const tab of tabs) tellFrames(tab, { type: "secrets", secrets });
+  await learning;
+  if (recording.answer) await save(); // The answer on disk may hold one of them.
 }
 
 /** @param {number} tab */

@@ -10,10 +10,13 @@ import numpy as np
 import pytest
 
 from dualvcr_replay.formats.files import write_episodes
+from tests.support import secrets
 from tests.support.recorder import Recorder
 
 CARD = "4539578763621486"
+TASK_PASSWORD = "Canary&task8"
 CANARIES = [
+    *(TASK_PASSWORD, "canarypath99", secrets.GITHUB_TOKEN),
     *("Canary pa$$ 1", "Canary+pa%24%24+1", "canary-hidden-2", "canarytoken3", "canaryuser4", "canary-private-5"),
     *("eyJjYW5hcnki.eyJzdWIiOiI2In0", "804917", CARD, "4539 5787 6362 1486", "5555 5555 5555 4444", "55555555555544"),
 ]
@@ -27,9 +30,10 @@ LOGIN = """
   <p><input id=note placeholder=Note> <span id=saved>Saved card: 4539 5787 6362 1486</span>
   <p><a href="/reset?user=ann&access_token=canarytoken3" title="eyJjYW5hcnki.eyJzdWIiOiI2In0.c2ln">Reset</a>
   <a href="https://ann:canaryuser4@example.com/?next=%2Fa%3Ftoken%3Dcanarytoken3">Home</a>
+  <a href=/reset-password/canarypath99>Link</a> <code>GITHUB_TOKEN</code> <b>canary&amp;TASK8</b>
   <p class=private><button type=button id=account title=canary-private-5>canary-private-5</button>
   <p><button id=submit>Sign in</button>
-</form>"""
+</form>""".replace("GITHUB_TOKEN", secrets.GITHUB_TOKEN)
 
 
 def everything_in(database):
@@ -52,7 +56,8 @@ def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog)
     with new_browser(backend[1], profile=profile) as extension:
         extension.command("configure", settings={"selectors": [".private"]})
         recorder = Recorder(extension, store, site)
-        page = recorder.start(site.add("login", LOGIN) + "?session=canarytoken3#id_token=canarytoken3")
+        address = site.add("login", LOGIN) + "?session=canarytoken3#id_token=canarytoken3"
+        page = recorder.start(address, f"Sign in as ann with password {TASK_PASSWORD}")
         page.locator("#secret").press_sequentially("Canary pa$$ 1")
         page.click("#reveal")
         for field, text in [("#card", CARD), ("#code", "804917"), ("#note", "5555555555554444")]:
@@ -63,6 +68,8 @@ def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog)
         page.get_by_text("Arrived").wait_for()
         recorder.settle()
         page.click("button")
+        extension.command("pause")
+        extension.command("answer", answer=f"{TASK_PASSWORD}, Canary pa$$ 1, {CARD}, /reset-password/canarypath99")
         assert recorder.finish() == [
             "[textbox]  Key -> TYPE: [masked]",
             "[button]  Show -> CLICK",
@@ -74,6 +81,7 @@ def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog)
             "[button]  Next -> CLICK",
         ]
 
+    assert recorder.whole_steps()[-1].action.value == "[masked], [masked], [masked], /reset-password/[masked]"
     write_episodes([store.episode(recorder.session)], tmp_path / "out.json")
     # LevelDB's log holds every write, also those that were deleted since.
     extension_storage = b"".join(path.read_bytes() for path in profile.glob("*/Local Extension Settings/*/*"))
@@ -91,7 +99,7 @@ def test_no_canary_leaves_the_page(new_browser, backend, site, tmp_path, caplog)
     step = recorder.steps[6]
     assert step.row.screenshot_state == "fresh"
     texts = [node for node in step.snapshot.nodes if "[masked]" in node.text]
-    assert len(texts) == 3
+    assert len(texts) == 5
     for node in [*texts, *map(step.node, ("secret", "card", "code", "note"))]:
         assert is_painted_over(step, node.box)
     assert not is_painted_over(step, step.node("submit").box)
@@ -266,3 +274,115 @@ def test_the_cells_that_mirror_a_code_are_masked_with_it(recorder):
     saving = recorder.steps[1]
     assert saving.words.replace("[masked] ", "") == "Step 2 Save"
     assert all(is_painted_over(saving, node.box) for node in saving.snapshot.nodes if node.text == "[masked]")
+
+
+def test_the_extension_redacts_as_the_server_does(extension):
+    def each(function, cases):
+        return extension._worker().evaluate(f"(cases) => cases.map({function})", [list(case) for case in cases])
+
+    assert each("([text]) => redactText(text, [])", secrets.TEXTS) == [redacted for _, redacted in secrets.TEXTS]
+    assert each("([task]) => splitTask(task).redacted", secrets.TASKS) == [redacted for _, redacted in secrets.TASKS]
+    chosen = each("([task, field]) => secretFor(splitTask(task).secrets, field) ?? null", secrets.FIELDS)
+    assert chosen == [secret for *_, secret in secrets.FIELDS]
+
+
+def test_the_password_of_the_task_is_typed_on_accept_and_never_sent(recorder):
+    worker = recorder.extension._worker()
+    worker.evaluate(
+        """() => {
+             globalThis.sent = '';
+             const send = WebSocket.prototype.send;
+             WebSocket.prototype.send = function (data) { sent += data; send.call(this, data) };
+           }"""
+    )
+    page = recorder.start("<label>Password <input type=password></label>", "Sign in with password c4n&y")
+    assert recorder.offer()["suggestions"][0]["value"] == "[masked]"
+    recorder.accept("Password")
+    assert page.input_value("input") == "c4n&y"
+    assert recorder.finish() == ["[textbox]  Password -> TYPE: [masked]"]
+    assert recorder.steps[0].row.feedback == "accepted"
+    assert ["Sign in with password [masked]" in (sent := worker.evaluate("sent")), "c4n&y" in sent] == [True, False]
+
+
+@pytest.mark.parametrize("where", ["paused", "another origin", "a blocked site", "a frame"])
+def test_a_password_is_known_wherever_in_the_task_it_was_typed(recorder, site, where):
+    echo = "<p>Hello, CANARY-<b>far</b>-9 <a href=/u/Canary%2Dfar%2D9>Canary-far-9</a><button>OK</button>"
+    onward = f"<a href={site.add('echo', echo)}>On</a>"
+    form = site.add("form", f"<input type=password>{onward}", other_site=where != "paused")
+    recorder.extension.command("configure", settings={"blockedSites": ["localhost"] * (where == "a blocked site")})
+    page = recorder.start(f"<iframe src={form}></iframe>{onward}" if where == "a frame" else f"<a href={form}>On</a>")
+    if where == "paused":
+        recorder.extension.command("pause")
+    if where != "a frame":
+        page.click("a")
+    (page.frame_locator("iframe") if where == "a frame" else page).locator("input").press_sequentially("Canary-far-9")
+    recorder.catch_up()
+    page.click("a")
+    page.get_by_text("Hello").wait_for()
+    if where == "paused":
+        recorder.extension.command("resume")
+    page.click("button")
+    recorder.finish()
+    assert recorder.steps[-1].words == "Hello, [masked] [masked] [masked] [masked] OK"
+    assert "canary" not in recorder.steps[-1].snapshot.model_dump_json().lower()
+
+
+def test_a_secret_that_stands_after_its_label_is_masked(recorder):
+    rows = "<tr><th>API key<td>0a1b2c3d4e5f6a7b8c9d<tr><th>Order<td>9d8c7b6a5f4e3d2c1b0a"
+    recorder.start(f"<p>Your temporary password: <b>Xy12!abc</b><table>{rows}</table><button>OK</button>").click(
+        "button"
+    )
+    recorder.finish()
+    assert recorder.steps[0].words == "Your temporary password: [masked] API key [masked] Order 9d8c7b6a5f4e3d2c1b0a OK"
+
+
+@pytest.mark.parametrize(
+    ("heading", "key", "names"),
+    [
+        ("Enter your PIN", "<button class=key>{0}</button>", ["[masked]"] * 3),
+        ("<input type=password readonly>", "<div class=key><b>{0}</b> <i>ABC</i></div>", ["[masked]"] * 3),
+        ("Passcode", "<input class=key type=button value={0}>", ["[masked]"] * 3),
+        ("Calculator <a href=#>Forgot password?</a>", "<button class=key>{0}</button>", ["4", "7", "1"]),
+    ],
+)
+def test_a_keypad_is_hidden_where_the_page_asks_for_a_secret(recorder, heading, key, names):
+    keys = "".join(map(key.format, range(10)))
+    press = "shown.textContent += [...document.querySelectorAll('.key')].indexOf(event.target.closest('.key'))"
+    pad = f'<div style=width:120px><p id=shown></p><div onclick="{press}">{keys}</div><button>OK</button></div>'
+    page = recorder.start(f"<h1>{heading}</h1><style>.key {{ cursor: pointer }} p {{ height: 20px }}</style>{pad}")
+    for digit in (4, 7, 1):
+        page.locator(".key").nth(digit).click()
+    recorder.settle()
+    page.click("text=OK")
+    recorder.finish()
+    *presses, last = recorder.steps
+    assert [step.row.name for step in recorder.steps] == [*names, "OK"]
+    if names[0] == "[masked]":
+        assert {(step.target.box[2], step.row.point) for step in presses} == {(120, None)}
+        assert not any(map(str.isdigit, last.words))
+        assert all(is_painted_over(last, node.box) for node in last.snapshot.nodes if node.text == "[masked]")
+
+
+def test_a_site_that_is_blocked_in_mid_task_loses_its_steps_after_a_question(recorder, site):
+    second = site.add("second", "<h1>Canary balance</h1><button>Transfer</button>", other_site=True)
+    bank = site.add("bank", f"<a href={second}>Canary account</a>", other_site=True)
+    page = recorder.start(f"<a href={bank}>Bank</a>")
+    for name in ("Bank", "Canary account", "Transfer"):
+        page.get_by_text(name).click()
+    recorder.wait_for_steps(3)
+    panel = recorder.open_panel()
+    panel.locator("#instruction").wait_for()
+    panel.click("#toggle-settings")
+    panel.fill("#blocked-sites", "localhost")
+    for answer, steps in (("dismiss", 3), ("accept", 1)):
+        with panel.expect_event("dialog") as asked:
+            panel.evaluate("() => void setTimeout(() => document.querySelector('#privacy').requestSubmit())")
+        assert "removes 2 steps" in asked.value.message
+        getattr(asked.value, answer)()
+        recorder.extension.wait_until(lambda state, steps=steps: len(state["recording"]["steps"]) == steps, answer)
+    panel.close()
+    page.go_back(wait_until="commit")
+    assert recorder.finish_whole() == ["[link]  Bank -> CLICK"]
+    assert [
+        words for words in (b"Canary balance", b"Canary account") if words in everything_in(recorder.store.name)
+    ] == []

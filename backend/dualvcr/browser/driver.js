@@ -28,7 +28,7 @@ function quietTime() {
 async function captureFrame() {
   while (!document.documentElement) await nextChange(20);
   const quiet = quietTime();
-  lastCapture = new Capture({ unhurried: true });
+  lastCapture = captureWithoutKeypads({ unhurried: true });
   for (const root of lastCapture.shadowRoots) changes.watch(root);
   return { ...lastCapture.data, at: lastCapture.at, quiet, readyState: document.readyState };
 }

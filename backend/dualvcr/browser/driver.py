@@ -15,7 +15,7 @@ from playwright.sync_api import ElementHandle, Frame
 from dualvcr.locations import extension_folder
 
 _CONTENT_SCRIPTS = (
-    *("dom", "naming", "captions", "secrets", "frames"),
+    *("dom", "naming", "captions", "secret-patterns", "secret-detection", "secrets", "keypads", "frames"),
     *("surroundings", "sealing", "snapshot", "changes", "controls"),
 )
 _DRIVER = 'document[Symbol.for("dualvcr")]'

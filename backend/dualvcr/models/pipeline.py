@@ -6,7 +6,8 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from dualvcr.models.chances import OUTLOOKS, chances_of, is_done, nothing_fits, 
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.passwords import with_task_secret
 from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
 from dualvcr.models.stages import (
     SUGGESTIONS,
@@ -30,6 +32,8 @@ from dualvcr.models.stages import (
     best_first,
 )
 from dualvcr_replay.episode.operations import DONE
+from dualvcr_replay.redaction.samples import redact_sample
+from dualvcr_replay.redaction.task_secrets import secrets_in
 from dualvcr_replay.sample.model import Action, Prediction, Sample
 
 _ALWAYS_READ = 5
@@ -84,6 +88,12 @@ class Pipeline:
 
     def predict_many(self, samples: Sequence[Sample]) -> list[Prediction]:
         """Rank each page by itself, as one fills the ranker's batches. The predictor gets all the steps together."""
+        if self.service is None:
+            return self._predictions(samples)
+        # A service never sees the task's secrets. They are put back into its answers.
+        return list(map(_with_task_secrets, self._predictions(list(map(redact_sample, samples))), samples))
+
+    def _predictions(self, samples: Sequence[Sample]) -> list[Prediction]:
         timings: dict[str, float] = {}
         steps = {place: self._ranked(each, timings) for place, each in enumerate(samples) if each.page.candidates}
         with _timed(timings, "predictor"):
@@ -158,6 +168,14 @@ class Pipeline:
     @property
     def _ranks(self) -> bool:
         return bool(self.shortlist or self.ranker)
+
+
+def _with_task_secrets(prediction: Prediction, sample: Sample) -> Prediction:
+    if not (secrets := secrets_in(sample.task)):
+        return prediction
+    completed = partial(with_task_secret, parsed=ParsedSample(sample), secrets=secrets)
+    action, suggestions = prediction.action, prediction.suggestions
+    return replace(prediction, action=action and completed(action), suggestions=tuple(map(completed, suggestions)))
 
 
 def _judgement(stage: Ranker | None, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:

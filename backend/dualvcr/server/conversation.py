@@ -40,6 +40,7 @@ from dualvcr_db.members import Member
 from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.limits import MAX_BYTES, MAX_MEGABYTES
+from dualvcr_replay.redaction.redactor import Redactor
 
 _SECONDS_TO_GREET = 10
 _WRONG_TOKEN = Refusal(code="unauthorized", message="The pairing link is wrong, or has been revoked. Get a new one.")
@@ -94,12 +95,15 @@ class Conversation:
         store = self._store
         match message:
             case Suggest():
+                redactor = store.redactor(message.session)
                 question = partial(
                     live_question,
                     *store.context(message.session, member),
                     message.snapshot,
                     message.picture,
                     message.operations,
+                    redactor.secrets,
+                    redactor.rules,
                 )
                 self._inference.submit(Job(self.send, message.tab, message.id, question, message.operations, member))
                 return None
@@ -113,7 +117,7 @@ class Conversation:
                 assignment = Assignment.model_validate(row, from_attributes=True) if row else None
                 return Assigned(id=message.id, assignment=assignment)
             case Skip():
-                store.assignments.skip(member.name, message.assignment, message.reason)
+                store.assignments.skip(member.name, message.assignment, Redactor().task(message.reason))
             case _:
                 store.apply(message, member)
         return Ack(id=message.id)

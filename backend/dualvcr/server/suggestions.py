@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.page.passwords import with_task_secret
 from dualvcr.server.protocol import Suggestion
 from dualvcr_db.changes import Picture
 from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web, is_in_mind2web, needs_element, takes_element
+from dualvcr_replay.redaction.episodes import redact_page
+from dualvcr_replay.redaction.redactor import Redactor
+from dualvcr_replay.redaction.rules import Rule
+from dualvcr_replay.redaction.samples import redact_words
+from dualvcr_replay.redaction.task_secrets import TaskSecret, secrets_in
 from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action, Actions, Prediction, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -24,6 +30,8 @@ class Question:
 
     sample: Sample
     capture: Capture
+    secrets: Sequence[TaskSecret] = ()
+    """Those of the task, if the client has sent them and so cannot fill in `[masked]` by itself."""
 
     def suggestions(self, prediction: Prediction, operations: Collection[str] = OPERATIONS) -> list[Suggestion]:
         """The prediction's actions, for a client that can perform these operations.
@@ -32,7 +40,9 @@ class Question:
         """
         parsed = ParsedSample(self.sample)
         actions = prediction.suggestions or filter(None, [prediction.action])
-        return list(filter(None, (self._suggestion(action, parsed, operations) for action in actions)))
+        secrets = self.secrets or secrets_in(self.sample.task)
+        completed = (with_task_secret(action, parsed, secrets) for action in actions)
+        return list(filter(None, (self._suggestion(action, parsed, operations) for action in completed)))
 
     def _suggestion(self, action: Action, parsed: ParsedSample, operations: Collection[str]) -> Suggestion | None:
         op = action.op if action.op in operations else as_in_mind2web(action.op)
@@ -62,13 +72,21 @@ class Question:
 
 
 def live_question(
-    task: str, history: History, snapshot: Snapshot, picture: Picture | None, operations: Collection[str] = OPERATIONS
+    task: str,
+    history: History,
+    snapshot: Snapshot,
+    picture: Picture | None,
+    operations: Collection[str] = OPERATIONS,
+    secrets: Sequence[TaskSecret] = (),
+    rules: Sequence[Rule] = (),
 ) -> Question:
-    """`operations` are those that the client can perform."""
+    """Make a redacted question about a live page. `operations` are those that the client can perform."""
     actions: Actions = "mind2web" if all(map(is_in_mind2web, operations)) else "all"
-    capture = BrowserCapture(snapshot)
-    page = capture.page(fresh_screenshot(picture))
-    return Question(Sample(task, history.in_mind2web, page, full_history=history.full, actions=actions), capture)
+    redactor = Redactor([*Redactor.for_task(task).secrets, *secrets], rules)
+    capture, screenshot = redact_page(BrowserCapture(snapshot), fresh_screenshot(picture), redactor)
+    page = capture.page(screenshot)
+    sample = Sample(task, history.in_mind2web, page, full_history=history.full, actions=actions)
+    return Question(redact_words(sample, redactor), capture, secrets)
 
 
 def fresh_screenshot(picture: Picture | None) -> Screenshot | None:

@@ -14,7 +14,7 @@ from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.accessibility_tree import tree_text
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.masks import Mask, ValueMask, masked_snapshot
+from dualvcr_replay.sample.masks import Mask, TextMask, masked_snapshot
 from dualvcr_replay.sample.naming import Naming, NodeNames
 from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -196,5 +196,5 @@ class MissingCapture:
         return Naming("", "")
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
-        is_reached = isinstance(mask, ValueMask)
+        is_reached = isinstance(mask, TextMask)
         return (type(self)(mask.applied(self.url), mask.applied(self.note)) if is_reached else self), []

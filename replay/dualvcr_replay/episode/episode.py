@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -95,6 +95,8 @@ class Episode:
     """They may be loaded only as they are reached, but can be gone through more than once."""
     blind: bool = False
     """Whether it was recorded with the suggestions hidden."""
+    masks: tuple[Mapping[str, Any], ...] = field(default=(), compare=False)
+    """The `redaction.rules.Rule`s that review has set, as JSON. Only the store has them: no export does."""
 
     @property
     def labelled_by(self) -> Labeller:

@@ -31,8 +31,8 @@ def anchors_of(snapshot: Snapshot, region: Box, *, only_fields: bool = False) ->
             for each in sorted(reached)
             if nodes[each].tag in _FIELD_TAGS or "contenteditable" in nodes[each].attributes
         )
-        return [Anchor(signatures=signatures[each]) for each in fields]
-    anchors = [Anchor(signatures=signatures[each]) for each in sorted(reached) if nodes[each].parent not in reached]
+        return [Anchor(signatures=signatures[each][:2]) for each in fields]
+    anchors = [Anchor(signatures=signatures[each][:2]) for each in sorted(reached) if nodes[each].parent not in reached]
     boxes = {index: Box(*node.box) for index, node in enumerate(nodes) if node.box and index not in reached}
     holders = (index for index, box in boxes.items() if box.holds_centre_of(region))
     holder = min(holders, key=lambda each: boxes[each].width * boxes[each].height, default=0)
@@ -40,8 +40,19 @@ def anchors_of(snapshot: Snapshot, region: Box, *, only_fields: bool = False) ->
     # What the region hid may be no node at all. Beside nodes, it is only the margin around them.
     if not anchors or nodes[holder].tag in ("canvas", "img", "svg", "video"):
         part = region.x - corner.x, region.y - corner.y, region.width, region.height
-        anchors.append(Anchor(signatures=signatures[holder], part=part))
+        anchors.append(Anchor(signatures=signatures[holder][:2], part=part))
     return anchors
+
+
+def anchors_of_masked(snapshot: Snapshot) -> list[Anchor]:
+    """Return anchors for the nodes that show `[masked]`, or whose id or class has been masked with their content."""
+    masked = [
+        index
+        for index, node in enumerate(snapshot.nodes)
+        if MASK in node.text + (node.value or "") or MASK in map(node.attributes.get, ("id", "class", "alt"))
+    ]
+    signatures = _signatures(snapshot) if masked else []
+    return [Anchor(signatures=signatures[index][:2]) for index in masked]
 
 
 def mask_at(snapshot: Snapshot, anchors: Iterable[Anchor]) -> NodeMask:
@@ -59,19 +70,21 @@ def mask_at(snapshot: Snapshot, anchors: Iterable[Anchor]) -> NodeMask:
     return NodeMask(nodes, [*boxes, *(Box(*each) for each in drawn if each)])
 
 
-def _signatures(snapshot: Snapshot) -> Sequence[tuple[str, str]]:
+def _signatures(snapshot: Snapshot) -> Sequence[tuple[str, str, str]]:
     """For each node, hashes of two ways to it: by tags from the nearest id, and by tags and classes from the root.
 
-    A page may add a class as it scrolls, or a banner in front, and each way outlasts one of these.
+    A page may add a class as it scrolls, or a banner in front, and each way outlasts one of these. The third hash
+    is what the first would be without the node's own id, by which a live page answers to one whose ids are masked.
     """
-    signatures, seen = [("", "")], Counter[object]()
+    signatures, seen = [("", "", "")], Counter[object]()
     for node in snapshot.nodes:
-        by_id, by_class = signatures[node.parent + 1]
+        by_id, by_class, _ = signatures[node.parent + 1]
         id_ = node.attributes.get("id", MASK)
         kind = node.tag, *(() if node.tag in ("html", "body") else node.attributes.get("class", "").split()[:1])
         seen.update([(node.parent, node.tag), (node.parent, kind)])
-        own = (node.tag, id_) if id_ != MASK else (by_id, node.tag, seen[node.parent, node.tag])
-        signatures.append((_hashed(own), _hashed(("class", by_class, kind, seen[node.parent, kind]))))
+        by_place = _hashed((by_id, node.tag, seen[node.parent, node.tag]))
+        own = _hashed((node.tag, id_)) if id_ != MASK else by_place
+        signatures.append((own, _hashed(("class", by_class, kind, seen[node.parent, kind])), by_place))
     return signatures[1:]
 
 

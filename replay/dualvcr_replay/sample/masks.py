@@ -55,7 +55,17 @@ class Mask(ABC):
         return list(texts)
 
 
-class ValueMask(Mask):
+class TextMask(Mask):
+    """Masks some words wherever they stand."""
+
+    def reaches(self, place: Place) -> bool:
+        return True
+
+    def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
+        return list(map(self.applied, texts))
+
+
+class ValueMask(TextMask):
     """A phrase as whole words: in any case, with any spaces, over several nodes, and as it stands in a URL."""
 
     def __init__(self, value: str | Phrase) -> None:
@@ -65,11 +75,8 @@ class ValueMask(Mask):
         self.found = Counter[str]()
         """Each place, with the words around it. A bar stands where the page splits it."""
 
-    def reaches(self, place: Place) -> bool:
-        return True
-
     def applied(self, text: str) -> str:
-        return _replaced(text, self._spans(text))
+        return replace_spans(text, self._spans(text))
 
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
         """Where it is not known whether a space stands between two texts, both readings are tried."""
@@ -90,7 +97,7 @@ class ValueMask(Mask):
             self.found["|".join(_in_context(texts[place], span) for place, span in parts)] += 1
             for place, span in parts:
                 spans[place].add(span)
-        return [_replaced(text, spans[place]) for place, text in enumerate(texts)]
+        return [replace_spans(text, spans[place]) for place, text in enumerate(texts)]
 
     def _spans(self, text: str, *, is_counted: bool = True) -> set[Span]:
         masked = [each.span() for each in re.finditer(re.escape(MASK), text)]
@@ -169,7 +176,7 @@ def reached_nodes(snapshot: Snapshot, mask: Mask) -> set[int]:
 
 def masked_snapshot(snapshot: Snapshot, mask: Mask) -> tuple[Snapshot, list[Box]]:
     """With the boxes in which something was masked."""
-    nodes, boxes, is_by_value = list(snapshot.nodes), [], isinstance(mask, ValueMask)
+    nodes, boxes, is_by_value = list(snapshot.nodes), [], isinstance(mask, TextMask)
     written = [index for index, node in enumerate(nodes) if node.text]
     pairs = enumerate(pairwise(nodes[each].box for each in written), start=1)
     texts = mask.across([nodes[each].text for each in written], {place for place, pair in pairs if touch(*pair)})
@@ -229,7 +236,8 @@ def _in_context(text: str, span: Span) -> str:
     return " ".join(text[max(span[0] - _CONTEXT, 0) : span[1] + _CONTEXT].split())
 
 
-def _replaced(text: str, spans: Iterable[Span]) -> str:
+def replace_spans(text: str, spans: Iterable[Span]) -> str:
+    """Put one `[masked]` in the place of each span, or of several that overlap."""
     parts, done = [], 0
     for start, end in sorted(spans):
         if start >= done:

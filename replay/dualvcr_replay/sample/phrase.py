@@ -25,11 +25,19 @@ _WRITTEN_WITHOUT_SPACES = regex.compile(
 _MAY_RUN_TOGETHER = 6
 """From this many characters on, its words are also found with nothing between them. "1.5" is not "15"."""
 
+TYPOGRAPHIC_VARIANTS = {
+    **dict.fromkeys("‘’‚‛ʼʻ′´`", "'"),  # noqa: RUF001
+    **dict.fromkeys("“”„‟″«»", '"'),
+    **dict.fromkeys("‐‑‒–—―−", "-"),  # noqa: RUF001
+}
+"""Marks that an editor or a style sheet puts in the place of plain ones. They count as the same text."""
+_TO_PLAIN = str.maketrans(TYPOGRAPHIC_VARIANTS)
+
 Span = tuple[int, int]
 
 
 class Folded(NamedTuple):
-    """A text without case, accents, invisible characters or a URL's escapes."""
+    """A text without case, accents, typographic variants, invisible characters or a URL's escapes."""
 
     text: str
     starts: Sequence[int]
@@ -37,12 +45,12 @@ class Folded(NamedTuple):
     """For each character, where it begins and ends in the original."""
 
     @classmethod
-    def of(cls, original: str, *, unescapes: bool = False) -> Folded:
-        if original.isascii() and not unescapes:
+    def of(cls, original: str, *, unescapes: bool = False, folds_variants: bool = True) -> Folded:
+        if original.isascii() and not unescapes and "`" not in original:
             return cls(original.lower(), range(len(original)), range(1, len(original) + 1))
         text, starts, ends = [], list[int](), list[int]()
         for piece in (_ESCAPES_OR_CHARACTER if unescapes else re.compile(".", re.DOTALL)).finditer(original):
-            folded = _folded(piece[0])
+            folded = _folded(piece[0], folds_variants)
             if not folded and ends:
                 ends[-1] = piece.end()
             text.append(folded)
@@ -65,17 +73,21 @@ class Phrase(BaseModel):
     lengths: tuple[int, ...]
     salt: str
     digest: str
+    folds_variants: bool = False
+    """Whether the digest is of plain marks. Older stores hold digests of typographic ones."""
 
     @classmethod
     def of(cls, phrase: str) -> Phrase:
         words, salt = words_of(phrase), secrets.token_hex(8)
-        return cls(lengths=tuple(map(len, words)), salt=salt, digest=_digest(salt, "".join(words)))
+        digest = _digest(salt, "".join(words))
+        return cls(lengths=tuple(map(len, words)), salt=salt, digest=digest, folds_variants=True)
 
     def spans_in(self, text: str) -> Iterator[Span]:
         """Where it stands as whole words. They may be parted as in an address, such as "joan.example"."""
         if not self.lengths:
             return
-        for folded in (Folded.of(text), *([Folded.of(text, unescapes=True)] if "%" in text else [])):
+        for unescapes in (False, True) if "%" in text else (False,):
+            folded = Folded.of(text, unescapes=unescapes, folds_variants=self.folds_variants)
             for match in _pattern(self.lengths).finditer(folded.text):
                 start, end = match.start(1), match.end(len(self.lengths))
                 is_whole = folded.begins_a_word(start) and folded.begins_a_word(end)
@@ -105,8 +117,9 @@ def _pattern(lengths: tuple[int, ...]) -> re.Pattern[str]:
 
 
 @lru_cache(4096)
-def _folded(piece: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", unquote(piece).casefold())
+def _folded(piece: str, folds_variants: bool) -> str:
+    character = unquote(piece).translate(_TO_PLAIN) if folds_variants else unquote(piece)
+    decomposed = unicodedata.normalize("NFKD", character.casefold())
     is_dropped = (unicodedata.category(each) == "Cf" or "\u0300" <= each <= "\u036f" for each in decomposed)
     return "".join(each for each, dropped in zip(decomposed, is_dropped, strict=True) if not dropped).lower()
 

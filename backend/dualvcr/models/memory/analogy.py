@@ -18,6 +18,7 @@ from dualvcr.models.page.passwords import passwords_in
 from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import DONE
+from dualvcr_replay.redaction.task_secrets import secret_for, secrets_in
 from dualvcr_replay.sample.model import MASK
 
 # How much of a word's weight counts against the likeness of two tasks, by what became of the word.
@@ -169,7 +170,8 @@ class Analogy:
     def _value(self, action: PastAction, slot: Slot | None) -> str | None:
         """None if the old task gave the value and the new one gives none, so that the step is not called for."""
         if MASK in action.value:
-            return next((self._task[span] for span in passwords_in(self._task)), "")
+            passwords = (self._task[span] for span in passwords_in(self._task))
+            return secret_for(secrets_in(self._task), action.name) or next(passwords, "")
         if slot is None or not slot.is_value:
             return self.rewording(action.value)
         if slot.tokens not in self._filled:

@@ -14,6 +14,7 @@ from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.episode import Step, step_key
 from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.episode.outline import Outline
+from dualvcr_replay.redaction.episodes import redact_outline
 from dualvcr_replay.sample.geometry import Point
 from dualvcr_replay.sample.model import Sample
 
@@ -30,7 +31,7 @@ class Scene(NamedTuple):
 
 class Demonstration:
     def __init__(self, outline: Outline, read_step: Callable[[int], Step | None]) -> None:
-        self.outline = outline
+        self.outline = redact_outline(outline)
         self._read_step = read_step
         self._scenes: dict[int, Scene | None] = {}
 

@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr_replay.episode.operations import TYPE
+from dualvcr_replay.redaction.task_secrets import TaskSecret, password_spans, secret_for, secrets_in
+from dualvcr_replay.sample.model import MASK, Action
 
 _NAME = r"\b(?:pass(?:word|phrase|code|wort)|pwd|pin|mot de passe|contraseña)\b"
-_QUOTED = r"""(?<!\w)["'“‘«„](?P<value>.{1,200}?)["'”’»“](?!\w)"""  # noqa: RUF001
-_NO_PLAIN_WORD = r"(?<!\S)(?=\S*(?:[\d_!#$%&*+=?@^~-]|(?-i:[a-z][A-Z]|[A-Z]{2})))(?P<value>\S*[^\s.,;:])"
-_PLAIN_WORD = r"(?P<value>\w+)(?= ?(?:$|[.,;]|and\b|then\b))"
-_LINK = r"(?: ?[:=] ?| (?:is |to |of |set to )?)"
-
-# In the order in which they are trusted.
-_WORDINGS = [
-    re.compile(wording, re.IGNORECASE)
-    for wording in (
-        *(f"{_NAME}{_LINK}{value}" for value in (_QUOTED, _NO_PLAIN_WORD)),
-        *(rf"{value} (?:as|for|in|into) (?:\w+ ){{0,2}}{_NAME}" for value in (_QUOTED, _NO_PLAIN_WORD)),
-        *(rf"{_NAME} (?:of|for) \S+(?: \S+)? to {value}" for value in (_QUOTED, _NO_PLAIN_WORD)),
-        rf"(?:\b(?:with|and|using)|,) (?:(?:the|new|a) )*{_NAME} {_PLAIN_WORD}",
-        rf"{_NAME}(?: ?[:=] ?| (?:is|to) ){_PLAIN_WORD}",
-    )
-]
 _MAIL_ADDRESS = re.compile(r"[\w.+-]@[\w-]+\.[^\W\d]")
-_NO_PASSWORDS = {"field", "fields", "box", "reset", "login", "manager", "please", "continue", "required", "too"}
 
 
 def takes_password(field: Element, name: str) -> bool:
@@ -32,7 +21,18 @@ def takes_password(field: Element, name: str) -> bool:
 
 
 def passwords_in(task: str) -> list[slice]:
-    """The spans that the task gives as a password, the likeliest first."""
-    spans = dict.fromkeys(match.span("value") for wording in _WORDINGS for match in wording.finditer(task))
-    given = [slice(*span) for span in spans]
-    return [span for span in given if not _MAIL_ADDRESS.search(task[span]) and task[span].lower() not in _NO_PASSWORDS]
+    """Find the spans that the task gives as a password or a PIN, the likeliest first."""
+    passwords = {secret.value for secret in secrets_in(task) if secret.kind in ("password", "pin")}
+    given = (slice(*span) for span in password_spans(task))
+    return [span for span in given if task[span] in passwords and not _MAIL_ADDRESS.search(task[span])]
+
+
+def with_task_secret(action: Action, parsed: ParsedSample, secrets: Sequence[TaskSecret]) -> Action:
+    """Complete the action of a model that saw a redacted task: a field that takes one of its secrets gets that one."""
+    field = parsed.by_id.get(parsed.sample.page.element_at(action.element, action.point) or "")
+    if not secrets or action.op != TYPE or field is None:
+        return action
+    if secret := secret_for(secrets, f"{field.input_type} {parsed.texts.name(field)}"):
+        return replace(action, value=secret)
+    # A model that picks spans of the task may take the placeholder for a word.
+    return replace(action, value="") if action.value == MASK.strip("[]") else action

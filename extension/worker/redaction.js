@@ -1,0 +1,41 @@
+// The secrets of the task under way, and the masking of text that no page has masked: the task, answers and addresses.
+// They are kept in session storage, which outlives the worker and is never written to disk.
+
+import "../content/secret-patterns.js";
+import "../content/secret-detection.js";
+
+/** @type {Pick<Assignment, "secrets" | "taskSecrets">} */
+export const known = { secrets: {}, taskSecrets: [] };
+
+export async function loadSecrets() {
+  Object.assign(known, (await chrome.storage.session.get("known")).known);
+}
+
+/**
+ * Forgets the last task's secrets, and takes those of a new one.
+ * @param {string} task
+ * @returns {Promise<string>} the task without them
+ */
+export async function beginSecrets(task) {
+  const { redacted, secrets: taskSecrets } = splitTask(task);
+  Object.assign(known, { taskSecrets, secrets: { task: taskSecrets.map(({ value }) => value) } });
+  await chrome.storage.session.set({ known });
+  return redacted;
+}
+
+/** @param {KnownSecrets} secrets */
+export function learnSecrets(secrets) {
+  for (const [source, values] of Object.entries(secrets))
+    if (isNewerList(values, known.secrets[source] ?? [])) known.secrets[source] = values;
+  return chrome.storage.session.set({ known });
+}
+
+export function forgetSecrets() {
+  Object.assign(known, { secrets: {}, taskSecrets: [] });
+  return chrome.storage.session.remove(["known", "handover"]);
+}
+
+/** @param {string} text */
+export function redact(text) {
+  return redactText(text, repeatPatterns(Object.values(known.secrets).flat()));
+}
