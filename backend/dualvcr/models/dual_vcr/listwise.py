@@ -147,7 +147,13 @@ def _attended(layer: Any, queries: Tensor, states: Tensor, mask: Tensor, layout:
             _rows(attention.value(states), layout.tokens),
         )
     )
-    return functional.scaled_dot_product_attention(query, key, value, mask[:, None]).transpose(1, 2).flatten(2)
+    # On a CPU, the gradient of attention takes four times as long in bfloat16.
+    dtype = torch.float32 if query.is_cpu and query.requires_grad else query.dtype
+    with torch.autocast("cpu", enabled=False):
+        attended = functional.scaled_dot_product_attention(
+            query.to(dtype), key.to(dtype), value.to(dtype), mask[:, None]
+        )
+    return attended.to(query.dtype).transpose(1, 2).flatten(2)
 
 
 @dataclass(frozen=True)
