@@ -137,8 +137,8 @@ function renderSteps({ steps }, { unsaved, refused, missing }, isUnderWay) {
   const waiting = [...unsaved, ...refused.map(({ id }) => id)];
   byId("undo").disabled = !steps.length;
   show({ "no-steps": isUnderWay && !steps.length });
-  const saved = refused.length ? "Not all saved" : unsaved.length ? "Saving…" : steps.length ? "All saved" : "";
-  setText("saved", missing ? "Not on the server" : saved);
+  const saved = missing ? "Not on the server" : steps.length ? "All saved" : "";
+  setText("saved", refused.length ? "Not all saved" : unsaved.length ? "Saving…" : saved);
   const hasGrown = steps.length > list.children.length;
   list.replaceChildren(
     ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture }) => {
