@@ -23,7 +23,7 @@ from dualvcr.browser.capturing import Capture, capture
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
 from dualvcr.training.fingerprints import capture_key
-from dualvcr_db.changes import AddStep, Start
+from dualvcr_db.changes import AddStep, Finish, Start
 from dualvcr_db.store import Store
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 
@@ -88,6 +88,7 @@ def record(store: Store, session: str, captures: Sequence[Capture]) -> None:
     store.apply(start(session))
     for at, captured in enumerate(captures):
         store.apply(click(session, captured, at))
+    store.apply(Finish(id=f"finish-{session}", session=session, at=len(captures)))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from random import Random
 
 from benchmarks.bench import Bench, click, connected, percentiles, receive, scratch, serving, start
 from dualvcr.cli.output import say
-from dualvcr_db.listing import EVERY_SESSION
+from dualvcr_db.listing import Selection
 from dualvcr_db.store import Store
 
 BROWSERS = 20
@@ -38,7 +38,7 @@ def twenty_browsers(bench: Bench) -> None:
             tallies = list(pool.map(partial(_browse, address, steps), range(BROWSERS)))
         peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
         with Store(folder / "store.db") as store:
-            stored = store.count_steps(EVERY_SESSION)
+            stored = store.count_steps(Selection(unfinished=True))
     acknowledgements = [each for tally in tallies for each in tally.acknowledgements_ms]
     waits = [each for tally in tallies for each in tally.waits_ms]
     shares = [len(tally.waits_ms) / len(tally.acknowledgements_ms) for tally in tallies]

@@ -134,16 +134,21 @@ def test_a_fine_tuned_model_hovers_and_presses_enter_and_replay_says_that_it_kno
             whole.step("TYPE", str(session), snapshot=menu_and_search(), **field, value=thing),
             whole.step("ENTER", str(session), snapshot=menu_and_search(thing), **field),
             whole.step("CLICK", str(session), snapshot=menu_and_search(thing), target=3, role="link", name="Help"),
+            data.finish(str(session)),
         ):
             store.apply(change)
     command.output_of("train", "--db", store.name, "--out", tmp_path / "model", "--set=ranker.training.epochs=0")
     store.apply(data.start("new"))
     store.apply(data.click("new"))
+    store.apply(data.finish("new"))
+    for change in data.start("again", "look under products: search for rugs, then open help"), data.click("again"):
+        store.apply(change)
+    store.apply(data.finish("again"))
 
     arguments = "--db", store.name, "--model", tmp_path / "model", "--actions=all", "--out", tmp_path / "run"
-    assert "was trained on 3 of these tasks" in command.run("replay", *arguments).stderr
+    assert "was trained on 4 of these tasks" in command.run("replay", *arguments).stderr
     lines = list(map(json.loads, (tmp_path / "run" / "predictions.jsonl").read_text().splitlines()))
     assert [(line["op"], line["error"]) for line in lines[:4]] == [
         (op, None) for op in ("HOVER", "TYPE", "ENTER", "CLICK")
     ]
-    assert "was trained on 3 of these tasks" in (tmp_path / "run" / "report.html").read_text()
+    assert "was trained on 4 of these tasks" in (tmp_path / "run" / "report.html").read_text()

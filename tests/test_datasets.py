@@ -11,6 +11,7 @@ from dualvcr_db.edits import Judge
 from dualvcr_db.members import OWNER, Member
 from dualvcr_replay.datasets.card import Recipe
 from dualvcr_replay.datasets.folder import write_dataset
+from dualvcr_replay.datasets.sites import site_of
 from dualvcr_replay.datasets.splits import SplitKeys, leaks, split
 from dualvcr_replay.formats.files import read_episodes
 from tests.support import command, data
@@ -75,7 +76,7 @@ def test_filters_choose_what_is_exported(store, tmp_path):
     store.review.edit(OWNER, 1, 1, Judge(kind="approve"))
 
     def exported(*filters):
-        command.output_of("export", tmp_path / "out.json", "--db", store.name, *filters)
+        command.output_of("export", tmp_path / "out.json", "--db", store.name, "--unfinished", *filters)
         return "".join(task.id for task in read_tasks([tmp_path / "out.json"]))
 
     assert [exported(each) for each in ("--approved", "--blind", "--website=Other", "--annotator=one")] == [
@@ -117,3 +118,26 @@ def test_a_zipped_data_set_keeps_its_pictures(store, tmp_path, file_format):
     shutil.rmtree(tmp_path / "dataset")
     ((step,),) = (each.steps for each in read_episodes([archive]))
     assert centre_colour(step.screenshot.open()[0]) == (0, 0, 255)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("en.shop.example", "FR.shop.example.", True),
+        ("m.shop.co.uk", "https://www.shop.co.uk:8443/cart", True),
+        ("en.bücher.de", "xn--bcher-kva.de", True),
+        ("shop.co.uk", "news.co.uk", False),
+        ("ann.github.io", "bob.github.io", False),
+        ("10.0.0.1", "192.168.0.1", False),
+        ("The shop", "The bank", False),
+    ],
+)
+def test_a_site_is_a_registrable_domain(one, other, is_same):
+    assert (site_of(one) == site_of(other)) == is_same
+
+
+def test_another_language_of_a_site_is_no_unseen_site(tmp_path):
+    records = [
+        data.task(f"t{n}", 1, f"Task {n}") | {"website": f"{('en', 'fr')[n % 2]}.shop.example"} for n in range(9)
+    ]
+    assert set(written(tmp_path / "out", records).splits) == {"train", "test_task"}

@@ -90,12 +90,15 @@ def test_a_released_store_keeps_its_events_in_order_and_its_edits_through_a_roun
         assert (lines[0], lines[-1], len(lines)) == ("BACK", "GOTO: https://a.example/b", 5)
         assert_survives_a_round_trip(store, tmp_path)
     command.output_of("export", tmp_path / "again.json", "--db", tmp_path / "other.db")
-    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads((RELEASE / "export.json").read_bytes())
+    finished = [
+        task for task in json.loads((RELEASE / "export.json").read_bytes()) if task["annotation_id"] != "unfinished"
+    ]
+    assert json.loads((tmp_path / "again.json").read_bytes()) == finished
 
 
 def test_mind2web_is_one_view_and_leaves_out_a_task_that_it_cannot_show(store, tmp_path):
     whole.record(store)
-    for change in data.start("asked"), whole.step("DONE", "asked", value="Yes"):
+    for change in data.start("asked"), whole.step("DONE", "asked", value="Yes"), data.finish("asked"):
         store.apply(change)
     written = write_episodes(store.episodes(), tmp_path / "out.json")
     (task,) = json.loads((tmp_path / "out.json").read_bytes())

@@ -128,6 +128,8 @@ def test_compare_pairs_the_steps_and_refuses_other_data(tmp_path):
 def test_assisted_steps_are_named_wherever_they_are_mixed_in(store, tmp_path):
     for change in (data.start(), data.click(feedback="accepted"), data.start("b", blind=True), data.click("b")):
         store.apply(change)
+    for session in "sb":
+        store.apply(data.finish(session))
     arguments = "replay", "--db", store.name, "--model=lexical"
     assert "Assisted: 1 step of 2" in command.run(*arguments, "--out", tmp_path / "run").stderr
     assert "1 of these steps are assisted" in (tmp_path / "run" / "report.html").read_text()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from dualvcr import UserError, load_model
+from dualvcr import UserError, load_model, replay
 from dualvcr.models.memory.library import Library
 from dualvcr.models.memory.model import ModelWithMemory
 from dualvcr.models.memory.sources import StoredDemonstrations
@@ -17,7 +17,7 @@ from dualvcr_db.members import OWNER, Member
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.formats.files import write_episodes
 from tests.support import command, data
-from tests.support.office import adding, asking, home, node_of
+from tests.support.office import adding, asking, home, node_of, remembering
 
 BOB = "Add user bob with mail bob@example.org"
 
@@ -102,3 +102,12 @@ def test_a_missing_source_is_named_and_not_made(tmp_path, name, cause):
     with pytest.raises(UserError, match=cause):
         load_model("lexical", memory=[tmp_path / name])
     assert list(tmp_path.iterdir()) == []
+
+
+def test_replay_leaves_out_another_recording_of_the_very_same_task_and_counts_it():
+    first = adding("ann")
+    second = replace(first, id="again", task=f"{first.task.upper()}.")
+    model = remembering(first, second)
+    report = replay(model, [first, second])
+    assert (report["task_success"], report["memory"]["steps"], report["memory"]["same_task"]) == (0, 0, 2)
+    assert model.predict(asking(first.task, home())).action.origin, "a live suggestion does draw on it"

@@ -2,6 +2,7 @@ import pytest
 
 from dualvcr import Action, Prediction, load_model, replay
 from dualvcr_replay.sample.model import Label
+from dualvcr_replay.scoring.intervals import Series
 from dualvcr_replay.scoring.metrics import operation_f1, score_step, summarise
 from tests.support import data
 
@@ -69,3 +70,8 @@ def test_a_missing_target_or_page_is_a_failure_and_not_a_crash():
     ]
     report = replay_actions([data.action("fine"), *broken])
     assert (report["steps"], report["micro"]["step_success"], report["recall"]["50"]) == (5, 0.2, 0.2)
+
+
+def test_an_interval_does_not_depend_on_the_order_of_the_tasks():
+    tasks = [[number % 3 / 3, number % 7 / 7][: 1 + number % 2] for number in range(30)]
+    assert Series.of(tasks).estimate() == Series.of(tasks[::-1]).estimate() == Series.of(sorted(tasks)).estimate()

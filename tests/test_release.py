@@ -43,8 +43,11 @@ def old_db(tmp_path):
 
 
 def test_the_store_exports_what_it_did(old_db, tmp_path):
-    command.output_of("export", tmp_path / "out.json", "--db", old_db)
-    assert json.loads((tmp_path / "out.json").read_bytes()) == stored("export.json")
+    command.output_of("export", tmp_path / "out.json", "--db", old_db, "--unfinished")
+    marked = [
+        task | {"unfinished": True} if task["annotation_id"] == "unfinished" else task for task in stored("export.json")
+    ]
+    assert json.loads((tmp_path / "out.json").read_bytes()) == marked
     assert contents(tmp_path / "out.screenshots").keys() == contents(RELEASE / "export.screenshots").keys()
     assert "Skipped 4 stored already" in command.output_of("import", TASKS, "--db", old_db)
 
@@ -91,7 +94,9 @@ def test_training_goes_on_from_the_checkpoint_and_keeps_the_stages_that_it_skips
 
 def test_the_run_folder_compares_with_a_new_run_on_the_same_store(old_db, tmp_path):
     predictions = RELEASE / "run" / "predictions.jsonl"
-    report = command.json_of("replay", "--db", old_db, "--predictions", predictions, "--out", tmp_path / "run")
+    report = command.json_of(
+        "replay", "--db", old_db, "--unfinished", "--predictions", predictions, "--out", tmp_path / "run"
+    )
     assert report["micro"] == stored("run/run.json")["metrics"]["micro"]
     comparison = command.json_of("compare", RELEASE / "run", tmp_path / "run")
     assert [comparison[key] for key in ("steps", "assisted_steps", "fixed", "broken")] == [12, 2, [], []]

@@ -12,6 +12,7 @@ from dualvcr_db.changes import Finish, RetractStep
 from dualvcr_db.edits import Aim, Delete, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
 from dualvcr_db.listing import Selection
 from dualvcr_db.members import OWNER, Member
+from dualvcr_db.reruns import Rerun
 from dualvcr_db.review import ConflictError
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.cases import examples
@@ -225,3 +226,28 @@ def test_an_imported_step_that_is_pointed_elsewhere_is_named_by_words(store):
     desk = Desk(store)
     desk.edit(Aim(kind="point", step=desk.steps[0], element="0"))
     assert desk.export()[1][0][0] == "[link]  Home -> CLICK"
+
+
+def test_a_verdict_during_a_rerun_keeps_its_result_and_an_edit_does_not(desk):
+    def rerun_during(edit):
+        (revision,) = desk.store.reruns.versions(["s"]).values()
+        desk.edit(edit)
+        desk.store.reruns.keep("s", revision, Rerun("failed", 0, "it is gone", ""), None)
+        return desk.store.sessions()[0].rerun
+
+    assert rerun_during(Judge(kind="approve")) == "failed"
+    assert rerun_during(Undo(edit=desk.visit().edits[0].number)) == "failed"
+    assert rerun_during(Rewrite(task="Other")) is None
+
+
+def test_a_value_for_an_operation_that_takes_none_is_refused(desk):
+    with pytest.raises(UserError, match="CLICK takes no value"):
+        desk.edit(SetOperation(step=desk.steps[1], value="Oslo"))
+    desk.edit(SetOperation(step=desk.steps[0], op="CLICK", value=SECRET))
+    assert desk.visit().step.value == ""
+
+
+def test_the_preview_of_a_region_names_its_words_and_changes_nothing(desk):
+    before, edit = desk.export(), MaskRegion(step=desk.steps[0], region=(0, 380, 400, 60), in_every_step=True)
+    assert desk.store.review.preview_region(OWNER, desk.visit().session.number, edit) == (["Help"], 2)
+    assert (desk.export(), desk.visit().edits) == (before, [])

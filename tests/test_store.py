@@ -8,7 +8,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
-from dualvcr_db.changes import AddEvent, Finish, RetractStep, ReviseStep
+from dualvcr_db.changes import AddEvent, RetractStep, ReviseStep
 from dualvcr_db.store import Store
 from dualvcr_db.tables import Base
 from dualvcr_replay.errors import UserError
@@ -103,6 +103,7 @@ def test_content_is_stored_once_and_freed_with_its_last_step(store):
 def test_deleting_a_session_leaves_nothing_of_it_in_the_file(store):
     secret = data.click("private-id", "private-name", picture=data.picture("blue"), op="TYPE", value="private-draft")
     apply(store, data.start("private-id", "private-task"), data.start("kept"), data.click("kept"), secret)
+    store.apply(data.finish("kept"))
     apply(
         store,
         ReviseStep(**data.stamp("private-id"), step=secret.id, value="private-value, which is longer"),
@@ -121,13 +122,6 @@ def test_deleting_a_session_leaves_nothing_of_it_in_the_file(store):
     store.delete(["private-id"])
     assert traces_left() == [False] * 4
     assert [step.description for task in store.episodes() for step in task.steps] == ["[button]  Buy -> CLICK"]
-
-
-def test_export_takes_every_session_that_is_not_rejected(store):
-    for session in ("unfinished", "finished", "rejected"):
-        apply(store, data.start(session), data.click(session))
-    apply(store, data.start("empty"), Finish(**data.stamp("finished")), Finish(**data.stamp("rejected"), rejected=True))
-    assert [task.id for task in store.episodes()] == ["unfinished", "finished"]
 
 
 def test_import_then_export_changes_nothing(store, tmp_path):
@@ -150,7 +144,7 @@ def test_real_steps_survive_import_and_export(store, tmp_path, real_steps):
 @pytest.mark.parametrize("name", ["out.json", "out.parquet"])
 def test_only_fresh_pictures_travel_and_they_travel_unchanged(store, tmp_path, name):
     fresh = data.picture(viewport=(0, 500, 800, 600))
-    apply(store, data.start(), data.click(picture=fresh), data.click(picture=data.picture(fresh=False)))
+    apply(store, data.start(), data.click(picture=fresh), data.click(picture=data.picture(fresh=False)), data.finish())
     assert write_episodes(store.episodes(), tmp_path / name).without_picture == 1
     with Store(tmp_path / "other.db") as other:
         other.import_episodes(read_episodes([tmp_path / name]))
@@ -162,7 +156,7 @@ def test_only_fresh_pictures_travel_and_they_travel_unchanged(store, tmp_path, n
 
 @pytest.mark.parametrize(
     ("second", "cause"),
-    [({"name": "foreign"}, "not a Mind2Web task"), (data.task(instruction="Other"), "different task")],
+    [({"name": "foreign"}, "no known format"), (data.task(instruction="Other"), "different task")],
 )
 def test_a_failed_import_stores_nothing(store, tmp_path, second, cause):
     with pytest.raises(UserError, match=cause):

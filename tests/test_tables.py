@@ -42,6 +42,7 @@ def recorded(store, monkeypatch):
     store.apply(AddStep(**data.stamp(), snapshot=data.shop(), op="ZOOM", value="200%"))
     store.apply(data.click(words="Second", op="LONG_PRESS"))
     store.apply(data.click(words="Third"))
+    store.apply(data.finish())
     return store
 
 

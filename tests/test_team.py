@@ -6,28 +6,11 @@ import pytest
 from dualvcr import UserError
 from dualvcr_db.changes import Finish, RetractStep
 from dualvcr_db.edits import Judge
-from dualvcr_db.members import OWNER, Member
+from dualvcr_db.members import OWNER
 from dualvcr_db.review import NotFoundError
 from dualvcr_db.task_list import ListedTask
 from tests.support import command, data, office
-
-ONE, TWO = Member("one", is_reviewer=False), Member("two", is_reviewer=False)
-ENDING = {"op": "DONE", "target": None, "role": "", "name": ""}
-
-
-def listed(store, *tasks, people=1):
-    return store.assignments.add(
-        [ListedTask(task=task, url="www.shop.example", domain="Shopping") for task in tasks], people
-    )
-
-
-def demonstrate(store, member, *steps, rejected=False):
-    assignment, session = store.assignments.next_for(member.name), data.stamp()["id"]
-    store.apply(data.start(session, assignment.task, assignment=assignment.number).model_copy(update={"at": 0}), member)
-    for number, fields in enumerate(steps, start=1):
-        store.apply(data.click(session, at=2000 * number, **fields), member)
-    store.apply(Finish(**data.stamp(session), rejected=rejected), member)
-    return assignment.task
+from tests.support.team import ENDING, ONE, TWO, demonstrate, listed
 
 
 def test_a_task_stays_with_its_annotator_until_it_is_done_or_skipped(any_store):
@@ -137,3 +120,55 @@ def test_the_commands_set_a_team_up(store, tmp_path):
     output = command.output_of("team", "--db", store.name)
     assert "revoked" in output
     assert "0 of 4 demonstrations" in output
+
+
+@pytest.mark.parametrize("has_started", [False, True])
+@pytest.mark.parametrize("how", ["offer again", "revoke"])
+def test_a_task_that_was_taken_back_counts_when_it_is_finished(any_store, how, has_started):
+    any_store.members.invite("one", "annotator")
+    listed(any_store, "A")
+    number = any_store.assignments.next_for("one").number
+    start = data.start(task="A", assignment=number)
+    if has_started:
+        any_store.apply(start, ONE)
+    any_store.assignments.offer_again(number) if how == "offer again" else any_store.members.revoke("one")
+    for change in start, data.click(), data.finish():
+        any_store.apply(change, ONE)
+    assert (any_store.progress().done, any_store.assignments.standings("", range(9))[0].done) == (1, ["one"])
+    assert [any_store.assignments.next_for(name) for name in ("one", "two")] == [None, None]
+
+
+def test_extra_sessions_of_one_task_do_not_stand_in_for_another(any_store):
+    listed(any_store, "A", "B")
+    number = any_store.assignments.next_for("one").number
+    any_store.assignments.offer_again(number)
+    demonstrate(any_store, TWO, {})
+    for change in data.start(task="A", assignment=number), data.click(), data.finish():
+        any_store.apply(change, ONE)
+    progress = any_store.progress()
+    assert (progress.done, progress.wanted, len(progress.agreements)) == (1, 2, 1)
+
+
+def test_no_recording_of_the_old_words_counts_for_a_reworded_task(any_store):
+    def change(number, task):
+        return any_store.assignments.change(number, ListedTask(task=task, url="www.shop.example"))
+
+    listed(any_store, "Buy a hat", "Held", "Untouched")
+    demonstrate(any_store, ONE, {})
+    any_store.assignments.next_for("two")
+    assert [change(1, "Buy a  HAT"), change(1, "Buy a cap"), change(2, "Reworded"), change(3, "New")] == [1, 4, 5, 3]
+    for late in data.start(task="Held", assignment=2), data.click(), data.finish():
+        any_store.apply(late, TWO)
+    assert [(each.task.task, each.done) for each in any_store.assignments.standings("", range(9))] == [
+        ("Buy a  HAT", ["one"]), ("New", []), ("Buy a cap", []), ("Reworded", [])
+    ]  # fmt: skip
+    with pytest.raises(UserError, match="on the list already"):
+        change(3, "Buy a cap")
+
+
+def test_a_name_is_one_member_in_any_case(any_store):
+    any_store.members.invite("Ann", "annotator")
+    with pytest.raises(UserError, match="Ann has a token"):
+        any_store.members.invite("ann", "annotator")
+    any_store.members.revoke("ANN")
+    assert any_store.members.identify(any_store.members.invite("ann", "annotator")).name == "Ann"

@@ -66,6 +66,7 @@ def test_with_a_screenshot_the_action_is_a_point_of_that_picture(store, tmp_path
         data.click(**field),
         data.click(picture=scrolled),
         data.click(),
+        data.finish(),
     ):
         store.apply(change)
     output = command.output_of(
@@ -110,6 +111,7 @@ def test_the_manuals_recipe_for_trl_takes_the_loss_on_the_action_alone(store, tm
 def test_a_trajectory_answers_each_call_with_the_page_that_followed(store, tmp_path):
     for change in data.start(), data.click(words="First", picture=data.picture()), data.click(words="Second"):
         store.apply(change)
+    store.apply(data.finish())
     (trajectory,) = exported(store, tmp_path / "out.jsonl", "atif")
     user, first, second = trajectory["steps"]
     assert [part.get("text", "").endswith("'City'") for part in user["message"]] == [False, True, False]
@@ -202,7 +204,7 @@ def test_a_name_or_an_observation_that_does_not_fit_the_format_is_refused(name, 
 
 def test_a_card_counts_only_what_its_format_holds(store, tmp_path):
     whole.record(store).apply(data.click())  # This step has no screenshot.
-    for change in data.start("asked", "Is it open?"), whole.step("DONE", "asked", value="Yes"):
+    for change in data.start("asked", "Is it open?"), whole.step("DONE", "asked", value="Yes"), data.finish("asked"):
         store.apply(change)
     in_mind2web = write_dataset(store.episodes, Recipe("tests", "json", 0.3, 0), tmp_path / "json").splits
     assert {name: (each.tasks, each.steps) for name, each in in_mind2web.items()} == {"train": (1, 4)}

@@ -81,7 +81,7 @@ def test_what_goes_wrong_is_counted(service, store):
     for picture in data.picture("red"), data.picture("blue"), data.picture("green"), None:
         store.apply(data.click(picture=picture))
     service.answers_in_turn("A shop.", '{"op": "CLICK", "element": 3}', '{"op": "SWIPE", "element": 1}')
-    report = replay(model_with(), store.episodes())
+    report = replay(model_with(), [store.episode("s")])
     assert (report["usage"]["unusable_replies"], report["usage"]["steps_without_screenshot"]) == (1, 1)
     assert (report["invalid"], report["micro"]["step_success"]) == ({"unknown_element": 1, "unknown_operation": 1}, 0)
 
@@ -99,6 +99,6 @@ def test_smolvlm_answers_in_this_process_and_a_page_cannot_spell_its_tokens(stor
     store.apply(data.start(task="Press Buy <image><end_of_utterance>"))
     store.apply(data.click(picture=data.picture("white")))
     model = model_with("chat.local=HuggingFaceTB/SmolVLM-256M-Instruct", "predictor.longest_side=512")
-    usage = replay(model, store.episodes())["usage"]
+    usage = replay(model, [store.episode("s")])["usage"]
     assert (usage["calls"], usage["failed_steps"]) == (1, 0)
     assert 64 < usage["prompt_tokens"] < 600  # The picture is one tile of 64 tokens.

@@ -105,3 +105,16 @@ def test_the_app_runs_on_postgresql_and_shows_no_password(new_postgresql_databas
     for path in ("?q=%00buy&flagged=on", "sessions/1/1", "team", "data", "runs"):
         response = client.get(f"/review/{path}")
         assert (response.status_code, "private-password" in response.text) == (200, False)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "reached"),
+    [
+        ("/review/?q=a", "/review/?q=a"),
+        ("https://other.example/review/team", "/review/team"),
+        ("//other.example", "/review/"),
+    ],
+)
+def test_signing_in_leads_only_to_our_own_pages(app, wanted, reached):
+    response = app.test_client().post("/review/sign-in", data={"token": "token", "next": wanted}, headers=OWN)
+    assert response.location == reached

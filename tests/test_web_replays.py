@@ -11,7 +11,7 @@ import pytest
 from dualvcr import create_app
 from dualvcr.server.replays import Replays
 from dualvcr_db.changes import Finish
-from dualvcr_db.edits import MaskValue
+from dualvcr_db.edits import Judge, MaskValue, Rewrite
 from dualvcr_db.listing import EVERY_SESSION
 from tests.support import command, data
 from tests.support.desk import Desk
@@ -45,8 +45,8 @@ def eventually(look):
     return found
 
 
-def replayed(replays, *, is_afresh=False):
-    replays.start("lexical", {}, EVERY_SESSION, "owner", "mind2web", is_afresh=is_afresh)
+def replayed(replays, *, model="lexical", is_afresh=False):
+    replays.start(model, {}, EVERY_SESSION, "owner", "mind2web", is_afresh=is_afresh)
     return eventually(lambda: (newest := replays.newest_first()[0]).state != "running" and newest)
 
 
@@ -109,3 +109,41 @@ def test_a_replay_gets_the_servers_device_and_settings(store, monkeypatch):
     app = create_app(db=store.name, model="lexical", device="cpu", settings={"isolated": True}, token="token")
     signed_in(app, "token").post("/review/runs", data={"model": "lexical"}, headers=OWN)
     assert {"--device=cpu", "--set=isolated=True"} <= set(*started)
+
+
+def test_a_verdict_or_an_edit_takes_no_newer_session_into_a_replay(store, monkeypatch):
+    def ordered():
+        client.post("/review/runs", data={"model": "lexical", "website": "shop.example"}, headers=OWN)
+        order = Replays(store).newest_first()[0].order
+        return list(order.sessions), order.changed, order.left_out
+
+    monkeypatch.setattr("dualvcr.server.replays.start_command", lambda *_: Mock())
+    record(store, "a")
+    client = signed_in(create_app(db=store.name, model="lexical", token="token"), "token")
+    assert ordered() == (["a"], 0, {})
+    record(store, "b")
+    Desk(store).edit(Judge(kind="approve"))
+    assert ordered() == (["a"], 0, {"newer session": 1})
+    Desk(store).edit(Rewrite(task="Other"))
+    assert ordered() == (["a"], 1, {"newer session": 1})
+    assert 'value="shop.example" selected' in client.get("/review/runs").text
+
+
+def test_a_comparison_links_to_its_steps_and_a_refusal_names_no_path(store, tmp_path):
+    def compared(*runs):
+        return client.get("/review/runs/comparison", query_string={"run": [each.name for each in runs]}).text
+
+    (tmp_path / "model.py").write_text(
+        WAITING_MODEL.replace('("1",), Action("1", "CLICK")', 'None, Action("3", "TYPE", "Oslo")')
+    )
+    (tmp_path / "go").touch()
+    record(store, "a")
+    replays, client = Replays(store), signed_in(create_app(db=store.name, model="lexical", token="token"), "token")
+    wrong, right = replayed(replays), replayed(replays, model=f"{tmp_path}/model.py:Model")
+    assert all(each in compared(wrong, right) for each in ("Buy it", 'href="/review/sessions/1/1"'))
+    record(store, "b")
+    refusal = compared(wrong, replayed(replays, is_afresh=True))
+    assert ("scored different steps: 1 and 2" in refusal, str(wrong.folder.path.parent) in refusal) == (True, False)
+
+    command.output_of("delete", "a", "--db", store.name)
+    assert not wrong.folder.path.exists(), "the report showed the deleted session"

@@ -2,69 +2,64 @@
 
 from __future__ import annotations
 
-import zlib
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, defer
 
 from dualvcr_db import steps
-from dualvcr_db.assignments import COUNTS_AS_DONE
+from dualvcr_db.assignments import done_count
 from dualvcr_db.database import Database
+from dualvcr_db.element_key import ElementKey
+from dualvcr_db.eligibility import is_eligible
 from dualvcr_db.tables import AssignmentRow, SessionRow, StepRow
-from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.episode.history import PastAction
-from dualvcr_replay.episode.operations import OPERATIONS, is_in_mind2web
-from dualvcr_replay.matching.description import describe, link_address
-from dualvcr_replay.matching.indexed import IndexedPage
-from dualvcr_replay.matching.rows import words_in
-from dualvcr_replay.matching.wording import comparable
+from dualvcr_replay.episode.operations import (
+    ANSWERS_TO_DIALOGS,
+    DONE,
+    DRAG,
+    OPERATIONS,
+    is_in_mind2web,
+    needs_element,
+    takes_element,
+)
 
 IS_ON_AN_ELEMENT = StepRow.op.in_(list(filter(is_in_mind2web, OPERATIONS))) & (StepRow.role != "")
-"""How often someone scrolls says nothing of their pace, or of whether they agree with another."""
+"""How often someone scrolls says nothing of their pace."""
 
-_IS_DOUBLED = SessionRow.assignment == AssignmentRow.number, AssignmentRow.people > 1, COUNTS_AS_DONE
+_NEEDS_A_KEY = StepRow.op.in_(list(filter(needs_element, OPERATIONS))) & (
+    StepRow.target.is_not(None) | StepRow.pointed.is_not(None)
+)
+_IS_COMPARED = _NEEDS_A_KEY | StepRow.op.in_(ANSWERS_TO_DIALOGS) | ((StepRow.op == DONE) & (StepRow.value != ""))
+"""Two people may move about a site in different ways, and still agree."""
+
+_IS_DOUBLED = SessionRow.assignment.in_(select(AssignmentRow.number).where(done_count() > 1)) & is_eligible()
 
 
-class RowKey(BaseModel):
-    """What tells an element from others of its name, as checksums. Storing it spares the team's page every page."""
+class StepKey(ElementKey):
+    """The key of a step's element, with that of a drag's destination."""
 
-    needs: set[int] = set()
-    words: set[int] = set()
-    """Of its row."""
-    place: int | None = None
-    """For twins that no words tell apart: their part of the page, and their order in it."""
-
-    @classmethod
-    def of(cls, capture: Capture, element: str | int | None, task: str) -> RowKey:
-        if element is None or not isinstance(capture, BrowserCapture):
-            return cls()
-        page = IndexedPage(capture.snapshot)
-        wanted = describe(page, int(element), task)
-        own, alike = wanted.element, sorted([*wanted.lookalikes, wanted.element])
-        needs_place = len(wanted.rows) > 1 and (len(alike) > 1 or not wanted.row_needs)
-        (place,) = _checksums([link_address(page, own) or f"{page.path(own)} {alike.index(own)}"])
-        return cls(
-            needs=_checksums(map(comparable, wanted.row_needs.texts)),
-            words=_checksums(words_in(page, wanted.row)),
-            place=place if needs_place else None,
-        )
-
-    def fits(self, other: RowKey) -> bool:
-        """Rows may be in another order for each person."""
-        has_place = None in (self.place, other.place) or self.place == other.place
-        return has_place and self.needs <= other.words and other.needs <= self.words
+    destination: ElementKey = ElementKey()
+    destination_name: str = ""
 
 
 class Act(NamedTuple):
     action: PastAction
-    key: RowKey
+    key: StepKey
+    position: int
+    """In its session, as review counts."""
+
+    @property
+    def effect(self) -> tuple[str, str, str]:
+        """Return what was done to the element. Case, spacing and an answer's full stop do not matter."""
+        value = " ".join(unicodedata.normalize("NFKC", self.action.value).casefold().split())
+        return self.action.op, value.rstrip(".!") if self.action.op == DONE else value, self.key.destination_name
 
 
 class Pairing(NamedTuple):
@@ -73,12 +68,14 @@ class Pairing(NamedTuple):
 
     @property
     def verdict(self) -> Literal["same", "same element", "different", "only one"]:
-        if not self.first or not self.second:
+        one, other = self
+        if not one or not other:
             return "only one"
-        if _called(self.first) != _called(self.second) or not self.first.key.fits(self.second.key):
+        if _called(one) != _called(other) or not one.key.fits(other.key):
             return "different"
-        one, other = self.first.action, self.second.action
-        return "same" if (one.op, one.value.casefold()) == (other.op, other.value.casefold()) else "same element"
+        if one.effect == other.effect and one.key.destination.fits(other.key.destination):
+            return "same"
+        return "same element" if takes_element(one.action.op) else "different"
 
 
 @dataclass(frozen=True)
@@ -94,16 +91,10 @@ class Agreement:
 
 def add_row_keys(database: Database) -> None:
     """For the steps that agreement needs, and that have none yet."""
-    lacking = (
-        select(StepRow, SessionRow.task)
-        .join(SessionRow)
-        .where(*_IS_DOUBLED, IS_ON_AN_ELEMENT, StepRow.row_key.is_(None))
-    )
+    lacking = select(StepRow, SessionRow.task).join(SessionRow)
+    lacking = lacking.where(_IS_DOUBLED, _NEEDS_A_KEY, StepRow.row_key.is_(None))
     with database.transaction() as db:
-        keys = {
-            row: RowKey.of(steps.capture_of(db, row), row.pointed or row.target, task)
-            for row, task in db.execute(lacking).all()
-        }
+        keys = {row: _key_of(db, row, task) for row, task in db.execute(lacking).all()}
     if keys:
         with database.transaction(writes=True) as db:
             for row, key in keys.items():
@@ -116,19 +107,36 @@ def add_row_keys(database: Database) -> None:
 
 
 def agreements(db: Session) -> list[Agreement]:
-    """Of each person's last finished session."""
+    """Compare the first two people who did each task, by the last session of each that counts."""
     sessions = defaultdict[AssignmentRow, dict[str, SessionRow]](dict)
-    for assignment, session in db.execute(
-        select(AssignmentRow, SessionRow).where(*_IS_DOUBLED).order_by(SessionRow.number)
-    ):
+    doubled = select(AssignmentRow, SessionRow).join(SessionRow, SessionRow.assignment == AssignmentRow.number)
+    for assignment, session in db.execute(doubled.where(_IS_DOUBLED).order_by(SessionRow.number)):
         sessions[assignment][session.annotator] = session
-    acts = defaultdict[str, list[Act]](list)
-    rows = select(StepRow).join(SessionRow).where(*_IS_DOUBLED, IS_ON_AN_ELEMENT, ~StepRow.deleted)
-    for row in db.scalars(rows.options(defer(StepRow.suggestions)).order_by(*steps.IN_ORDER)):
-        action = PastAction(row.role, row.name or row.caption, row.op, row.value)
-        acts[row.session_id].append(Act(action, RowKey.model_validate(row.row_key or {})))
-    pairs = {assignment: list(theirs.values())[:2] for assignment, theirs in sessions.items() if len(theirs) > 1}
+    acts, positions = defaultdict[str, list[Act]](list), Counter[str]()
+    rows = select(StepRow, _IS_COMPARED & ~StepRow.deleted).join(SessionRow).where(_IS_DOUBLED)
+    for row, is_compared in db.execute(rows.options(defer(StepRow.suggestions)).order_by(*steps.IN_ORDER)):
+        positions[row.session_id] += 1
+        if is_compared:
+            acts[row.session_id].append(_act_of(row, positions[row.session_id]))
+    pairs = {assignment: list(theirs.values())[:2] for assignment, theirs in sessions.items()}
     return [Agreement(key, pair, _aligned(acts[pair[0].id], acts[pair[1].id])) for key, pair in pairs.items()]
+
+
+def _key_of(db: Session, row: StepRow, task: str) -> StepKey:
+    capture = steps.capture_of(db, row)
+    key = StepKey(**dict(ElementKey.of(capture, row.pointed or row.target, task)))
+    if row.op == DRAG and row.destination:
+        key.destination_name = capture.naming(row.destination).name
+        key.destination = ElementKey.of(capture, row.destination, task)
+    return key
+
+
+def _act_of(row: StepRow, position: int) -> Act:
+    if takes_element(row.op):
+        action = PastAction(row.role, row.name or row.caption, row.op, row.value)
+        return Act(action, StepKey.model_validate(row.row_key or {}), position)
+    role, name = ("answer", "") if row.op == DONE else ("dialog", row.message)
+    return Act(PastAction(role, name, row.op, row.value), StepKey(), position)
 
 
 def _aligned(first: Sequence[Act], second: Sequence[Act]) -> list[Pairing]:
@@ -144,7 +152,3 @@ def _aligned(first: Sequence[Act], second: Sequence[Act]) -> list[Pairing]:
 
 def _called(act: Act) -> tuple[str, str]:
     return act.action.role, act.action.name.casefold()
-
-
-def _checksums(texts: Iterable[str]) -> set[int]:
-    return {zlib.crc32(each.encode()) for each in texts}

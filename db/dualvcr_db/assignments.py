@@ -7,29 +7,38 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, ScalarSelect, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from dualvcr_db.database import Database
-from dualvcr_db.listing import STATE, step_count
+from dualvcr_db.eligibility import is_eligible
 from dualvcr_db.tables import AssignmentRow, ClaimRow, MemberRow, SessionRow
 from dualvcr_db.task_list import ListedTask
 from dualvcr_replay.errors import UserError
 
-COUNTS_AS_DONE = STATE.in_(("finished", "approved")) & (step_count() > 0)
-"""Finishing with neither a step nor an answer does not do a task."""
+
+def done_count() -> ScalarSelect[int]:
+    """Build the SQL for how many people have done an assignment. It may be more than it wants."""
+    query = select(func.count(SessionRow.annotator.distinct()))
+    query = query.where(SessionRow.assignment == AssignmentRow.number, is_eligible())
+    return query.correlate(AssignmentRow).scalar_subquery()
 
 
-def is_done() -> ColumnElement[bool]:
-    """Of a claim. After a rejection the task is open again."""
+def _is_done() -> ColumnElement[bool]:
+    """Build the SQL for whether a claim is fulfilled. After a rejection the task is open again."""
     by_claimant = SessionRow.assignment == ClaimRow.assignment, SessionRow.annotator == ClaimRow.annotator
-    return exists().where(*by_claimant, COUNTS_AS_DONE).correlate(ClaimRow)
+    return exists().where(*by_claimant, is_eligible()).correlate(ClaimRow)
 
 
-def _takes_a_place() -> ColumnElement[bool]:
-    """Of a claim: it is done, or is with someone who can still do it."""
+def _is_held() -> ColumnElement[bool]:
+    """Build the SQL for whether a claim is with someone who has yet to do it, and still can."""
     is_revoked = exists().where(MemberRow.name == ClaimRow.annotator, MemberRow.token_digest.is_(None))
-    return is_done() | (ClaimRow.skipped_because.is_(None) & ~is_revoked.correlate(ClaimRow))
+    return ClaimRow.skipped_because.is_(None) & ~ClaimRow.is_released & ~is_revoked.correlate(ClaimRow) & ~_is_done()
+
+
+def release_claims(db: Session, *conditions: ColumnElement[bool]) -> None:
+    """Take back the unfulfilled claims that meet the conditions."""
+    db.execute(update(ClaimRow).where(*conditions, ~_is_done()).values(is_released=True, skipped_because=None))
 
 
 class Standing(NamedTuple):
@@ -48,11 +57,11 @@ class Assignments:
     def add(self, tasks: Iterable[ListedTask], people: int) -> int:
         """Gives how many were new. One that is listed already can only gain a second person."""
         with self.database.transaction(writes=True) as db:
-            listed = {(row.task, row.url, row.details["website"]): row for row in db.scalars(select(AssignmentRow))}
+            listed = {_identity(row): row for row in db.scalars(select(AssignmentRow))}
             before = len(listed)
             for task in tasks:
                 new = AssignmentRow(task=task.task, url=task.url, details=task.details(), people=1)
-                row = listed.setdefault((new.task, new.url, new.details["website"]), new)
+                row = listed.setdefault(_identity(new), new)
                 row.people = max(row.people, task.people or people)
                 db.add(row)
         return len(listed) - before
@@ -65,46 +74,75 @@ class Assignments:
         query = select(AssignmentRow).where(*_found_by(search)).order_by(AssignmentRow.number)
         with self.database.transaction() as db:
             rows = db.scalars(query.slice(places.start, places.stop)).all()
-            claims = select(ClaimRow, is_done(), _takes_a_place()).where(
-                ClaimRow.assignment.in_(each.number for each in rows)
-            )
-            names = defaultdict[tuple[int, str], list[str]](list)
-            for claim, done, takes_a_place in db.execute(claims):
-                state = "done" if done else "held" if takes_a_place else "skipped" if claim.skipped_because else ""
-                names[claim.assignment, state].append(claim.annotator)
-        return [Standing(row, *(names[row.number, state] for state in ("done", "held", "skipped"))) for row in rows]
+            numbers, names = [each.number for each in rows], defaultdict[tuple[int | None, str], list[str]](list)
+            done = select(SessionRow.assignment, SessionRow.annotator).where(SessionRow.assignment.in_(numbers))
+            claims = select(ClaimRow.assignment, ClaimRow.annotator).where(ClaimRow.assignment.in_(numbers))
+            by_state = {
+                "done": done.where(is_eligible()).distinct(),
+                "held": claims.where(_is_held()),
+                "skipped": claims.where(ClaimRow.skipped_because.is_not(None), ~_is_done()),
+            }
+            for state, people in by_state.items():
+                for number, annotator in db.execute(people.order_by("annotator")):
+                    names[number, state].append(annotator)
+        return [Standing(row, *(names[row.number, state] for state in by_state)) for row in rows]
 
     def get(self, number: int) -> AssignmentRow:
         with self.database.transaction() as db:
             return _listed(db, number)
 
-    def change(self, number: int, task: ListedTask) -> None:
-        """Sessions that were recorded for it keep their own words."""
+    def change(self, number: int, task: ListedTask) -> int:
+        """Edit a task, and return its number.
+
+        One that has been handed out becomes a new task if its words or its address change, since its recordings
+        are of the old one. The old one stays on the list if someone has done it, and wants no more people.
+        """
         with self.database.transaction(writes=True) as db:
             row = _listed(db, number)
-            row.task, row.url, row.details, row.people = task.task, task.url, task.details(), task.people or row.people
+            new = AssignmentRow(task=task.task, url=task.url, details=task.details(), people=task.people or row.people)
+            others = select(AssignmentRow).where(AssignmentRow.task == new.task, AssignmentRow.number != number)
+            if _identity(new) in map(_identity, db.scalars(others)):
+                raise UserError("That task is on the list already. Edit that one, or remove this one.")
+            is_same = (row.task.casefold().split(), row.url) == (new.task.casefold().split(), new.url)
+            was_handed_out = exists().where(ClaimRow.assignment == number) | exists().where(
+                SessionRow.assignment == number
+            )
+            if is_same or not db.scalar(select(was_handed_out)):
+                row.task, row.url, row.details, row.people = new.task, new.url, new.details, new.people
+                return number
+            db.add(new)
+            if done := db.scalar(select(done_count()).select_from(AssignmentRow).where(AssignmentRow.number == number)):
+                row.people = min(row.people, done)
+                release_claims(db, ClaimRow.assignment == number)
+            else:
+                _remove(db, row)
+            db.flush()
+            return new.number
 
     def remove(self, number: int) -> None:
-        """Its sessions stay."""
+        """Take a task off the list. Its sessions stay."""
         with self.database.transaction(writes=True) as db:
-            db.execute(update(SessionRow).where(SessionRow.assignment == number).values(assignment=None))
-            db.execute(delete(AssignmentRow).where(AssignmentRow.number == number))
+            _remove(db, _listed(db, number))
 
     def offer_again(self, number: int) -> None:
         """Take it from whoever holds it, and forget who has skipped it."""
         with self.database.transaction(writes=True) as db:
-            db.execute(delete(ClaimRow).where(ClaimRow.assignment == number, ~is_done()))
+            release_claims(db, ClaimRow.assignment == _listed(db, number).number)
 
     def next_for(self, annotator: str) -> AssignmentRow | None:
-        """The task that they hold, or else the first that lacks a person and is new to them."""
-        claimed, kept = ClaimRow.assignment == AssignmentRow.number, ClaimRow.skipped_because.is_(None)
-        theirs, first = ClaimRow.annotator == annotator, select(AssignmentRow).order_by(AssignmentRow.number).limit(1)
+        """Return the task that they hold, or else claim the first that lacks a person and is new to them."""
+        claimed, theirs = ClaimRow.assignment == AssignmentRow.number, ClaimRow.annotator == annotator
+        first = select(AssignmentRow).order_by(AssignmentRow.number).limit(1)
+        holders = select(func.count()).where(claimed, _is_held()).correlate(AssignmentRow).scalar_subquery()
+        has_done_it = exists().where(
+            SessionRow.assignment == AssignmentRow.number, SessionRow.annotator == annotator, is_eligible()
+        )
+        is_new_to_them = ~exists().where(claimed, theirs, ~ClaimRow.is_released) & ~has_done_it
         with self.database.transaction(writes=True) as db:
-            if held := db.scalar(first.join(ClaimRow).where(theirs, kept, ~is_done())):
+            if held := db.scalar(first.join(ClaimRow).where(theirs, _is_held(), done_count() < AssignmentRow.people)):
                 return held
-            holders = select(func.count()).where(claimed, _takes_a_place()).correlate(AssignmentRow).scalar_subquery()
-            if free := db.scalar(first.where(holders < AssignmentRow.people, ~exists().where(claimed, theirs))):
-                db.add(ClaimRow(assignment=free.number, annotator=annotator))
+            if free := db.scalar(first.where(holders + done_count() < AssignmentRow.people, is_new_to_them)):
+                db.merge(ClaimRow(assignment=free.number, annotator=annotator, is_released=False))
             return free
 
     def skip(self, annotator: str, assignment: int, reason: str) -> None:
@@ -113,13 +151,22 @@ class Assignments:
             raise UserError("Say why you skip this task.")
         with self.database.transaction(writes=True) as db:
             if claim := db.get(ClaimRow, (assignment, annotator)):
-                claim.skipped_because = reason.strip()
+                claim.skipped_because, claim.is_released = reason.strip(), False
 
 
 def _listed(db: Session, number: int) -> AssignmentRow:
     if row := db.get(AssignmentRow, number):
         return row
     raise UserError("That task is no longer on the list.")
+
+
+def _remove(db: Session, row: AssignmentRow) -> None:
+    db.execute(update(SessionRow).where(SessionRow.assignment == row.number).values(assignment=None))
+    db.delete(row)
+
+
+def _identity(row: AssignmentRow) -> tuple[str, str, str]:
+    return row.task, row.url, row.details["website"]
 
 
 def _found_by(search: str) -> list[ColumnElement[bool]]:

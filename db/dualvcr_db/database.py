@@ -167,6 +167,11 @@ def _migrate(engine: Engine, name: str) -> None:
     if revision and revision not in {script.revision for script in scripts.walk_revisions()}:
         raise UserError(f"{name}: written by a newer dualvcr or another program; upgrade dualvcr, or check --db")
     _run_pragma(engine, "journal_mode = WAL")
-    with engine.execution_options(**{_WRITES: True}).begin() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+    with engine.execution_options(**{_WRITES: True}).connect() as connection:
+        if engine.dialect.name == "sqlite":
+            # To alter a table SQLite drops it, which would cascade: https://sqlite.org/lang_altertable.html#otheralter
+            connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+            connection.detach()  # It must not go back into the pool like this.
+        with connection.begin():
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")

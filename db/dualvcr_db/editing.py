@@ -73,7 +73,9 @@ class Editor:
 
     def _log(self, kind: str, step: StepRow | None, before: dict[str, Any], after: dict[str, Any]) -> None:
         self.session.version += 1
-        if "verdict" not in after:
+        if "verdict" in after:
+            self.session.verdict_changes += 1
+        else:
             reruns.forget(self.db, self.session.id)
         about = {"session_id": self.session.id, "step": step and step.id, "author": self.author.name}
         self.db.add(EditRow(**about, kind=kind, before=before, after=after))
@@ -91,6 +93,8 @@ def _step_columns(db: Session, step: StepRow, edit: Delete | SetOperation | Aim)
         case SetOperation():
             beside = edit.model_dump(include={"distance", "message"}, exclude_none=True)
             op, value = edit.op or step.op, step.value if edit.value is None else edit.value
+            if not takes_value(op) and value.strip() and value != step.value:
+                raise UserError(f"{op} takes no value, so nothing was saved. Clear it, or choose another operation.")
             return beside | _worded(step, op=op, value=value if takes_value(op) else "")
         case Aim(kind="point"):
             also = [each for each in step.also if each != edit.element]

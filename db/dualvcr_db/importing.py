@@ -20,20 +20,20 @@ def import_episodes(database: Database, incoming: Iterable[Episode]) -> tuple[in
     Each is written by itself and stays hidden, so that no write holds the store for long. One last write shows them
     all. What a killed import has left hidden is taken over by the next one.
     """
-    hidden: set[str] = set()
+    hidden: dict[str, str] = {}
     known = 0
     try:
         for episode in incoming:
             with database.transaction(writes=True) as db:
-                is_new = _add(db, episode, is_ours=episode.id in hidden)
+                is_new = _add(db, episode.marked(unfinished=False), is_ours=episode.id in hidden)
             if is_new:
-                hidden.add(episode.id)
+                hidden[episode.id] = "recording" if episode.is_unfinished else "finished"
             else:
                 known += 1
         with database.transaction(writes=True) as db:
-            for id_ in hidden:
+            for id_, status in hidden.items():
                 if not db.scalar(
-                    update(SessionRow).where(SessionRow.id == id_).values(status="finished").returning(SessionRow.id)
+                    update(SessionRow).where(SessionRow.id == id_).values(status=status).returning(SessionRow.id)
                 ):
                     raise UserError(f"the task {id_} was deleted during the import; import it again")
     except BaseException:

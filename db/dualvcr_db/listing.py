@@ -5,27 +5,21 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
+from typing import Literal
 
-from sqlalchemy import ColumnElement, ScalarSelect, Text, case, func, or_, select
+from sqlalchemy import ColumnElement, ScalarSelect, Text, func, or_, select
 from sqlalchemy.orm import Session
 
+from dualvcr_db.eligibility import IS_WORK, STATE, Exclusion, exclusion
 from dualvcr_db.tables import IMPORTING, RerunRow, SessionRow, StepRow
-from dualvcr_replay.episode.capture import MissingCapture
-from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.redaction.task_secrets import redact_task
 from dualvcr_replay.sample.phrase import TYPOGRAPHIC_VARIANTS
-
-STATE = case((SessionRow.verdict != "", SessionRow.verdict), else_=SessionRow.status)
-"""`recording`, `finished`, `approved` or `rejected`."""
 
 WEBSITE = SessionRow.details["website"].as_string()
 
 _VARIANTS, _PLAIN = "".join(TYPOGRAPHIC_VARIANTS), "".join(TYPOGRAPHIC_VARIANTS.values())
 
 _RERUN_STATE = select(RerunRow.state).where(RerunRow.session_id == SessionRow.id).scalar_subquery()
-
-_IS_COUNTED = (StepRow.page_format != MissingCapture.FORMAT) & ((StepRow.op != DONE) | (StepRow.value != ""))
-"""An ending with no answer, or an action with no page, does not make a recording worth keeping."""
 
 
 @dataclass(frozen=True)
@@ -42,22 +36,24 @@ class Selection:
     rerun: str = ""
     """The state of the latest rerun."""
 
-    finished: bool = False
-    """Whether recordings that are still under way are left out."""
     ids: Collection[str] | None = None
+    unfinished: bool = False
+    """Whether recordings that are still under way count too."""
 
     def words(self) -> str:
         """For the provenance of a data set or a run."""
-        return "stored sessions" + "".join(
-            f", {name}" + ("" if value is True else f": {value if isinstance(value, str) else ' or '.join(value)}")
-            for name, value in vars(self).items()
-            if value and name not in ("finished", "ids")
+        return (
+            "stored sessions"
+            + " and unfinished ones" * self.unfinished
+            + "".join(
+                f", {name}" + ("" if value is True else f": {value if isinstance(value, str) else ' or '.join(value)}")
+                for name, value in vars(self).items()
+                if value and name not in ("unfinished", "ids")
+            )
         )
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         yield SessionRow.status != IMPORTING
-        if self.finished:
-            yield SessionRow.status != "recording"
         if self.state:
             yield STATE.in_([self.state])
         if self.source:
@@ -97,6 +93,8 @@ class SessionSummary:
     flagged_steps: int
     rerun: str | None
     version: int
+    revision: int
+    exclusion: Exclusion | Literal[""]
 
     @property
     def author(self) -> str:
@@ -104,11 +102,11 @@ class SessionSummary:
 
     @property
     def awaits_approval(self) -> bool:
-        return self.source == "run" and self.status == "finished"
+        return self.exclusion == "unapproved run"
 
     @property
     def is_exported(self) -> bool:
-        return self.status != "rejected" and not self.awaits_approval and (self.steps > 0 or self.source == "imported")
+        return not self.exclusion
 
 
 def summaries(db: Session, selection: Selection, newest: range | None = None) -> list[SessionSummary]:
@@ -116,7 +114,8 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
     row = SessionRow
     query = select(
         *(row.number, row.id, row.task, func.coalesce(WEBSITE, ""), row.annotator, row.source, STATE, row.blind),
-        *(row.started_at, step_count(), _count_steps(StepRow.flags != ""), _RERUN_STATE, row.version),
+        *(row.started_at, _count_steps(IS_WORK), _count_steps(StepRow.flags != ""), _RERUN_STATE, row.version),
+        *(row.revision, exclusion(with_unfinished=selection.unfinished)),
     ).where(*selection.conditions())
     if newest is None:
         query = query.order_by(row.number)
@@ -130,11 +129,6 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
 
 def count(db: Session, selection: Selection) -> int:
     return db.execute(select(func.count(SessionRow.number)).where(*selection.conditions())).scalar_one()
-
-
-def step_count() -> ScalarSelect[int]:
-    """Of a session."""
-    return _count_steps(_IS_COUNTED)
 
 
 def _count_steps(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:

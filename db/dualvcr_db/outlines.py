@@ -1,4 +1,4 @@
-"""The finished, unrejected sessions as outlines, for a reader that keeps them and asks only what has changed."""
+"""The sessions that count, as outlines, for a reader that keeps them and asks only what has changed."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import defer
 
 from dualvcr_db import steps
 from dualvcr_db.database import Database
+from dualvcr_db.eligibility import is_eligible
 from dualvcr_db.tables import SessionRow, StepRow
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.outline import Outline, StepOutline
@@ -19,11 +20,6 @@ Revision = tuple[int, int]
 """It changes with every edit of a session, and if another is stored under the same id."""
 
 _SESSIONS_AT_ONCE = 500
-
-_IS_USABLE = or_(
-    and_(SessionRow.status == "finished", SessionRow.verdict != "rejected", SessionRow.source != "run"),
-    and_(SessionRow.status.in_(("finished", "rejected")), SessionRow.verdict == "approved"),
-)
 
 
 @dataclass(frozen=True)
@@ -34,11 +30,11 @@ class Outlines:
         """It changes whenever `revisions` does, and is quicker to get."""
         sums = map(func.sum, (SessionRow.number, SessionRow.version, SessionRow.started_at))
         with self.database.transaction() as db:
-            return tuple(db.execute(select(func.count(), *sums).where(_IS_USABLE)).one())
+            return tuple(db.execute(select(func.count(), *sums).where(is_eligible(with_empty=True))).one())
 
     def revisions(self, among: Sequence[str] | None = None) -> dict[str, Revision]:
         """Return each session's revision by its id, oldest first."""
-        query = select(SessionRow.id, SessionRow.version, SessionRow.started_at).where(_IS_USABLE)
+        query = select(SessionRow.id, SessionRow.version, SessionRow.started_at).where(is_eligible())
         if among is not None:
             query = query.where(SessionRow.id.in_(among))
         with self.database.transaction() as db:

@@ -10,8 +10,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from dualvcr_db.agreement import IS_ON_AN_ELEMENT, Agreement, agreements
-from dualvcr_db.assignments import is_done
-from dualvcr_db.listing import STATE
+from dualvcr_db.assignments import done_count
+from dualvcr_db.eligibility import STATE
 from dualvcr_db.tables import AssignmentRow, ClaimRow, MemberRow, SessionRow, StepRow
 
 
@@ -44,6 +44,7 @@ class Progress:
     wanted: int
     """Demonstrations: a task for two people counts twice."""
     done: int
+    """No task adds more than it wants."""
     skips: list[tuple[str, str, str | None]]
     """Task, annotator and reason."""
     agreements: list[Agreement]
@@ -60,9 +61,9 @@ def progress(db: Session) -> Progress:
     skips = [(task, name, why) for task, name, why in db.execute(skipped.where(ClaimRow.skipped_because.is_not(None)))]
     for _, annotator, _ in skips:
         people[annotator].skips += 1
-    tasks, wanted = db.execute(select(func.count(), func.sum(AssignmentRow.people))).one()
-    done = db.execute(select(func.count(ClaimRow.assignment)).where(is_done())).scalar_one()
-    return Progress(dict(people), tasks, wanted or 0, done, skips, agreements(db))
+    tasks = db.execute(select(AssignmentRow.people, done_count())).all()
+    wanted, done = sum(task.people for task in tasks), sum(map(min, tasks))
+    return Progress(dict(people), len(tasks), wanted, done, skips, agreements(db))
 
 
 def _people(db: Session) -> defaultdict[str, Person]:

@@ -27,9 +27,9 @@ class Reruns:
     database: Database
 
     def versions(self, session_ids: Iterable[str]) -> dict[str, int]:
-        """To be read before the sessions are. Raises UserError for one that is not there."""
+        """Read the sessions' revisions, before the sessions themselves. Raises UserError for one that is not there."""
         with self.database.transaction() as db:
-            known = dict(db.execute(select(SessionRow.id, SessionRow.version)).tuples().all())
+            known = {row.id: row.revision for row in db.execute(select(SessionRow.id, SessionRow.revision))}
         try:
             return {each: known[each] for each in session_ids}
         except KeyError as error:
@@ -40,7 +40,7 @@ class Reruns:
         texts = {name: getattr(rerun, name).replace("\0", "") for name in ("reason", "address")}
         packed = zlib.compress(report.encode(), 1) if report else None
         with self.database.transaction(writes=True) as db:
-            if db.scalar(select(SessionRow.version).where(SessionRow.id == session_id)) == version:
+            if db.scalar(select(SessionRow.revision).where(SessionRow.id == session_id)) == version:
                 db.merge(RerunRow(session_id=session_id, at=now(), report=packed, **rerun._asdict() | texts))
 
     def latest(self, session_id: str) -> RerunRow | None:

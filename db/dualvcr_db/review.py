@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from dualvcr_db import episodes, masking, steps
 from dualvcr_db.database import Database
 from dualvcr_db.editing import Editor
 from dualvcr_db.edits import Edit, MaskRegion, MaskValue
 from dualvcr_db.members import Member
+from dualvcr_db.region_preview import RegionPreview, preview_region
 from dualvcr_db.tables import EditRow, SessionRow, StepRow
 from dualvcr_replay.episode.cases import Case, case
 from dualvcr_replay.errors import UserError
@@ -47,6 +49,20 @@ class Visit:
         """None if the session has no steps."""
         return self.nearby.get(self.position)
 
+    def latest_edit_of(self, author: Member) -> EditRow | None:
+        """Return the edit that the author means by "undo". It may be a mask, which is then refused."""
+        own = (each for each in self.edits if each.author == author.name)
+        return next((each for each in own if each.can_be_undone or each.is_mask), None)
+
+
+class StepLink(NamedTuple):
+    """Where a step stands in review."""
+
+    number: int
+    position: int
+    task: str
+    step: StepRow
+
 
 @dataclass(frozen=True)
 class Review:
@@ -80,6 +96,21 @@ class Review:
     def preview_mask(self, reader: Member, number: int, secret: str) -> masking.Preview:
         with self.database.transaction() as db:
             return masking.preview(db, _session(db, reader, number), secret)
+
+    def preview_region(self, reader: Member, number: int, edit: MaskRegion) -> RegionPreview:
+        with self.database.transaction() as db:
+            return preview_region(db, _session(db, reader, number), edit, reader)
+
+    def links(self, session_ids: Iterable[str]) -> dict[tuple[str, str], StepLink]:
+        """Locate the steps of these sessions, by the ids of the session and the step."""
+        links = {}
+        query = select(StepRow, SessionRow.number, SessionRow.task).join(SessionRow).options(defer(StepRow.suggestions))
+        with self.database.transaction() as db:
+            for session_id in set(session_ids):
+                rows = db.execute(query.where(SessionRow.id == session_id).order_by(*steps.IN_ORDER))
+                for position, (row, number, task) in enumerate(rows, start=1):
+                    links[session_id, row.id] = StepLink(number, position, task, row)
+        return links
 
     def masked_since(self, time: int) -> set[str]:
         """The ids of the sessions that have got a mask."""

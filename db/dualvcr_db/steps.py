@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, load_only
 
 from dualvcr_db import blobs
 from dualvcr_db.tables import StepRow
@@ -28,6 +28,20 @@ from dualvcr_replay.sample.screenshot import Screenshot
 Reader = Callable[[], AbstractContextManager[Session]]
 
 IN_ORDER = StepRow.at, StepRow.number
+
+
+class StepCounts(NamedTuple):
+    total: int
+    with_page: int
+    in_mind2web: int
+
+
+def counts(db: Session, session_ids: Collection[str]) -> StepCounts:
+    """Count the steps of these sessions that are not deleted."""
+    columns = StepRow.session_id, StepRow.op, StepRow.page_format, StepRow.point, StepRow.target, StepRow.pointed
+    query = select(StepRow).options(load_only(*columns)).where(~StepRow.deleted)
+    rows = [row for row in db.scalars(query) if row.session_id in session_ids]
+    return StepCounts(len(rows), sum(map(has_page, rows)), sum(map(is_mind2web_step, rows)))
 
 
 def step_rows(db: Session, session_id: str, *, deleted_too: bool = False) -> list[StepRow]:

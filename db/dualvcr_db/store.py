@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import false, select, update
-from sqlalchemy.orm import Session, load_only
+from sqlalchemy.orm import Session
 
 from dualvcr_db import agreement, episodes, flags, importing, listing, masking, progress, recording, steps
 from dualvcr_db.assignments import Assignments
 from dualvcr_db.changes import Change, Finish, RetractStep, Start
 from dualvcr_db.database import Database
+from dualvcr_db.eligibility import Census
 from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
 from dualvcr_db.members import OWNER, Member, Members
 from dualvcr_db.outlines import Outlines
@@ -94,26 +96,35 @@ class Store:
         with self._transaction() as db:
             return listing.count(db, selection)
 
+    def census(self, selection: Selection = EVERY_SESSION) -> Census:
+        """Tell which of the selected sessions count, and why the others do not."""
+        sessions = self.sessions(selection)
+        revisions = {each.id: each.revision for each in sessions if not each.exclusion}
+        return Census(revisions, Counter(each.exclusion for each in sessions if each.exclusion))
+
     def count_steps(self, selection: Selection, actions: Actions = "mind2web") -> int:
-        """Those of `episodes` that a replay scores."""
-        exported = {session.id for session in self.sessions(selection) if session.is_exported}
-        is_scored = steps.has_page if actions == "all" else steps.is_mind2web_step
-        columns = StepRow.session_id, StepRow.op, StepRow.page_format, StepRow.point, StepRow.target, StepRow.pointed
+        """Count the steps of `episodes` that a replay scores."""
+        counts = self.step_counts(selection)
+        return counts.with_page if actions == "all" else counts.in_mind2web
+
+    def step_counts(self, selection: Selection) -> steps.StepCounts:
+        """Count the steps of `episodes`, without reading their pages."""
+        ids = self.census(selection).revisions
         with self._transaction() as db:
-            rows = db.scalars(select(StepRow).options(load_only(*columns)).where(~StepRow.deleted))
-            return sum(row.session_id in exported and is_scored(row) for row in rows)
+            return steps.counts(db, ids)
 
     def episode(self, session_id: str) -> Episode:
         with self._transaction() as db:
             return episodes.as_episode(self._transaction, _session(db, session_id))
 
     def episodes(self, selection: Selection = EVERY_SESSION) -> Iterator[Episode]:
-        """The sessions that are not rejected, oldest first, except recordings with no step and unapproved runs."""
+        """Read the selected sessions that count, oldest first. One that is still under way is marked as such."""
         for session in filter(attrgetter("is_exported"), self.sessions(selection)):
             with self._transaction() as db:  # It may have been deleted since it was listed.
                 row = db.scalar(select(SessionRow).where(SessionRow.id == session.id))
             if row:
-                yield episodes.as_episode(self._transaction, row)
+                episode = episodes.as_episode(self._transaction, row)
+                yield episode.marked(unfinished=True) if session.status == "recording" else episode
 
     def progress(self) -> progress.Progress:
         agreement.add_row_keys(self._database)

@@ -10,6 +10,9 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, column_property, mapped_colu
 
 IMPORTING = "importing"
 
+# Pages and browsers hold these numbers. Otherwise SQLite gives that of a deleted last row to the next one.
+_NEVER_REUSES_NUMBERS = {"sqlite_autoincrement": True}
+
 
 def now() -> int:
     """Milliseconds since 1970, like every time here."""
@@ -40,6 +43,7 @@ class BlobRow(Base):
 
 class SessionRow(Base):
     __tablename__ = "sessions"
+    __table_args__ = _NEVER_REUSES_NUMBERS
 
     number: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[str] = mapped_column(unique=True)
@@ -58,6 +62,9 @@ class SessionRow(Base):
     """A reviewer's: `approved`, `rejected` or none. It overrules the status."""
     version: Mapped[int] = mapped_column(server_default="0")
     """Counts changes. An edit names the version that its author saw."""
+    verdict_changes: Mapped[int] = mapped_column(server_default="0")
+    revision: Mapped[int] = column_property(version - verdict_changes)
+    """Counts changes to the steps and words, which are all that a replay or a rerun depends on."""
 
 
 def _session_key() -> Mapped[str]:
@@ -110,7 +117,7 @@ class StepRow(Base):
     flags: Mapped[str | None]
     """Why it is suspect, with commas between. None until it has been examined."""
     row_key: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
-    """An `agreement.RowKey`. None until agreement asks for it."""
+    """An `agreement.StepKey`. None until agreement asks for it."""
 
     # What an imported step's file said in `action_reprs`.
     descriptions: Mapped[dict[str, Any] | None]
@@ -135,6 +142,7 @@ class EditRow(Base):
     """A change made in review. `before` and `after` hold the columns that it set, and are empty for a mask."""
 
     __tablename__ = "edits"
+    __table_args__ = _NEVER_REUSES_NUMBERS
 
     number: Mapped[int] = mapped_column(primary_key=True)
     session_id: Mapped[str] = _session_key()
@@ -196,6 +204,7 @@ class AssignmentRow(Base):
     """A line of the team's task list."""
 
     __tablename__ = "assignments"
+    __table_args__ = _NEVER_REUSES_NUMBERS
 
     number: Mapped[int] = mapped_column(primary_key=True)
     task: Mapped[str]
@@ -212,3 +221,5 @@ class ClaimRow(Base):
     assignment: Mapped[int] = mapped_column(ForeignKey(AssignmentRow.number, ondelete="CASCADE"), primary_key=True)
     annotator: Mapped[str] = mapped_column(primary_key=True)
     skipped_because: Mapped[str | None]
+    is_released: Mapped[bool] = mapped_column(server_default=false())
+    """Whether it was taken back. The row stays, so that a recording which still arrives counts for the task."""

@@ -12,7 +12,7 @@ from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
 from dualvcr.server.hosting import hosted
 from dualvcr_db.edits import SetOperation
-from dualvcr_db.listing import EVERY_SESSION
+from dualvcr_db.listing import Selection
 from dualvcr_db.members import OWNER
 from dualvcr_db.store import Store
 from tests.support import command, whole
@@ -85,9 +85,9 @@ def test_a_whole_task_goes_through_record_review_export_import_and_replay(playwr
             lambda: page.click("button"),
         ):
             page.wait_for_selector("dualvcr-overlay", state="attached")
-            number = store.count_steps(EVERY_SESSION, "all")
+            number = store.count_steps(Selection(unfinished=True), "all")
             action()
-            while store.count_steps(EVERY_SESSION, "all") == number:
+            while store.count_steps(Selection(unfinished=True), "all") == number:
                 page.wait_for_timeout(50)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(timeout=90) == 0

@@ -91,6 +91,8 @@ def test_dragging_masks_a_region(open_app, store):
     page.mouse.down()
     page.mouse.move(*on_screen(page, 5, 5), steps=3)
     page.mouse.up()
+    expect(page.locator("#region-preview")).to_contain_text("masks “<img src=x")
+    assert store.sessions()[0].version == 2
     page.get_by_role("button", name="Mask region").click()
     expect(page.locator(".log")).to_contain_text("Masked a region")
     step = next(iter(store.episode("s").steps))
@@ -131,6 +133,8 @@ def test_replays_are_started_followed_and_compared(open_app):
     page.go_back()
     page.get_by_role("link", name="Report").first.click()
     expect(page.get_by_role("heading", name="Recall by K")).to_be_visible()
+    page.get_by_role("link", name="Back to the replays").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Replays")
 
 
 def test_an_invited_annotator_works_through_the_list_until_revoked(open_app, new_browser, store, site):
@@ -199,6 +203,8 @@ def test_the_owner_reruns_a_session_and_an_edit_withdraws_the_outcome(recorder, 
     expect(page.locator("#rerun .tag")).to_have_text("passed", timeout=90_000)
     page.get_by_role("link", name="Report").click()
     expect(page.get_by_role("img", name="Before")).to_be_visible()
+    page.get_by_role("link", name="Back to the session").click()
+    page.get_by_role("link", name="Report").click()
 
     listed = open_app("?rerun=passed")
     expect(listed.locator("tbody tr")).to_have_count(1)

@@ -7,7 +7,7 @@ import json
 
 from PIL import Image
 
-from dualvcr_db.changes import AddStep, Start
+from dualvcr_db.changes import AddStep, Finish, Start
 from dualvcr_replay.formats.mind2web.conversion import as_episode
 from dualvcr_replay.formats.mind2web.from_snapshot import action_record
 from dualvcr_replay.formats.mind2web.records import parse_task
@@ -68,6 +68,10 @@ def stamp(session="s"):
 
 def start(session="s", task="Buy it", **fields):
     return Start(**stamp(session), task=task, **{"website": "shop.example", **fields})
+
+
+def finish(session="s", **fields):
+    return Finish(**stamp(session), **fields)
 
 
 def click(session="s", words="Buy", **fields):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -37,28 +36,31 @@ def export(
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
+    unfinished: options.Unfinished = False,
 ) -> None:
-    """Write every session that is not rejected: whole, for fine-tuning, as trajectories, or as Mind2Web data."""
-    from dualvcr.cli.output import count, say
+    """Write the finished sessions: whole, for fine-tuning, as trajectories, or as Mind2Web data."""
+    from dualvcr.cli.output import count, say, say_left_out
+    from dualvcr.cli.source import Source
     from dualvcr_replay.formats.files import write_episodes
 
     file_format = writer_for(out, format_, observation)
-    selection = selection_of(approved, blind, websites, annotators)
     with open_store(db, create=False) as store:
-        if out.exists() and next(store.episodes(selection), None) is None:
+        source = Source.of_store(store, selection_of(approved, blind, websites, annotators, unfinished))
+        if not (chosen := len(source.selection.ids or ())) and out.exists():
+            say_left_out(source.left_out)
             raise UserError(
                 f"{store.name} has nothing to export, so {out} was left as it is; check --db and the filters"
             )
-        written = write_episodes(store.episodes(selection), out, file_format.name, observation)
-        say(f"Wrote {count(written.episodes, 'task')} with {count(written.steps, 'step')} to {out}.")
-        if left_out := ", ".join(count(number, f"{op} step") for op, number in written.left_out.most_common()):
-            if file_format.has_all_actions:
-                say(f"Left out, as the observation is missing or does not show their element: {left_out}.")
-            else:
-                say(f"Left out, as Mind2Web has no place for them: {left_out}. A .jsonl file keeps every step.")
-        left = Counter(each.awaits_approval for each in store.sessions(selection) if not each.is_exported)
-        for awaits_approval, number in left.items():
-            say(f"Left out {count(number, 'unapproved run' if awaits_approval else 'rejected or empty session')}.")
+        written = write_episodes(source.episodes(), out, file_format.name, observation)
+    say(f"Wrote {count(written.episodes, 'task')} with {count(written.steps, 'step')} to {out}.")
+    if left_out := ", ".join(count(number, f"{op} step") for op, number in written.left_out.most_common()):
+        if file_format.has_all_actions:
+            say(f"Left out, as the observation is missing or does not show their element: {left_out}.")
+        else:
+            say(f"Left out, as Mind2Web has no place for them: {left_out}. A .jsonl file keeps every step.")
+    if emptied := chosen - written.episodes:
+        say(f"Left out {count(emptied, 'task')} with no step that this format can hold.")
+    say_left_out(source.left_out)
     if written.without_picture:
         say(f"No fresh screenshot for {count(written.without_picture, 'step')}.")
     if written.without_target:
@@ -77,27 +79,27 @@ def dataset(
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
-    unfinished: Annotated[bool, Option("--unfinished", help="Also recordings that are still under way.")] = False,
+    unfinished: options.Unfinished = False,
     screenshots: Screenshots = None,
 ) -> None:
     """Write a train split and cross-task, cross-website and cross-domain test splits, with a card."""
-    from dualvcr.cli.output import count, print_table, say
+    from dualvcr.cli.output import print_table, say, say_left_out
     from dualvcr.cli.source import opened_source
     from dualvcr_replay.datasets.card import Recipe
     from dualvcr_replay.datasets.folder import write_dataset
 
     format_named(format_, observation)
-    selection = replace(selection_of(approved, blind, websites, annotators), finished=not (files or unfinished))
+    selection = selection_of(approved, blind, websites, annotators, unfinished and not files)
     with opened_source(files, screenshots, db, selection) as source:
-        under_way = source.store.count(replace(selection, state="recording", finished=False)) if source.store else 0
         origin = ", ".join(file.name for file in files) if files else str(source)
-        card = write_dataset(source.episodes, Recipe(origin, format_, test_share, seed, observation), out)
+        card = write_dataset(
+            source.episodes, Recipe(origin, format_, test_share, seed, observation), out, source.left_out
+        )
     rows = ([name, *map(str, (each.tasks, each.steps, len(each.websites)))] for name, each in card.splits.items())
     print_table(["split", "tasks", "steps", "websites"], rows)
     for remark in card.remarks():
         say(remark)
-    if under_way and not unfinished and not approved:
-        say(f"Left out {count(under_way, 'unfinished recording')}; --unfinished takes them in.")
+    say_left_out(card.left_out_sessions)
     say(f"Wrote {out}, and found no leak. Content hash: {card.content_hash}")
 
 
@@ -115,12 +117,14 @@ def import_(
     from dualvcr_replay.formats.browsergym.runs import left_out_of
     from dualvcr_replay.formats.files import read_episodes
 
-    labellers, left_out = Counter[str](), Counter[str]()
+    labellers, left_out, unfinished = Counter[str](), Counter[str](), list[str]()
 
     def counted(episodes: Iterator[Episode]) -> Iterator[Episode]:
         for episode in episodes:
             episode = episode.relabelled_by(labelled_by) if labelled_by else episode
             labellers[episode.labelled_by] += 1
+            if episode.is_unfinished:
+                unfinished.append(episode.id)
             left_out.update(left_out_of(episode))
             yield episode
 
@@ -130,6 +134,8 @@ def import_(
     say(
         f"Imported {count(added, 'task')} into {store.name}." + (f" Skipped {known:,} stored already." if known else "")
     )
+    if unfinished:
+        say(f"Marked as unfinished, and left out until approved in review: {count(len(unfinished), 'task')}.")
     if labellers["model"]:
         say(f"Model-labelled: {count(labellers['model'], 'task')}.")
     if left_out:
@@ -151,7 +157,9 @@ def sessions(db: Db = None) -> None:
 def delete(ids: Annotated[list[str], Argument(metavar="ID...")], db: Db = None) -> None:
     """Erase sessions from the store for good."""
     from dualvcr.cli.output import count, say
+    from dualvcr.server.replays import Replays
 
     with open_store(db, create=False) as store:
         store.delete(dict.fromkeys(ids))
+        Replays(store).withdraw_outdated()
     say(f"Deleted {count(len(set(ids)), 'session')}.")

@@ -34,6 +34,7 @@ def replay(
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
+    unfinished: options.Unfinished = False,
     sessions: Annotated[
         Path | None,
         Option(metavar="FILE", exists=True, dir_okay=False, help="Only the sessions of this JSON list of ids."),
@@ -46,7 +47,7 @@ def replay(
     as_json: options.Json = False,
 ) -> None:
     """Score a model on files, or on the stored sessions."""
-    from dualvcr.cli.output import print_json, print_report, say
+    from dualvcr.cli.output import print_json, print_report, say, say_left_out, warn
     from dualvcr.cli.replaying import ReplayedModel, run_replay
     from dualvcr.cli.source import opened_source
     from dualvcr.models.presets import parse_changes
@@ -55,15 +56,17 @@ def replay(
         raise UserError("--predictions takes the place of a model; leave out --model, --set and --memory")
     replayed = ReplayedModel(model, parse_changes(changes), predictions, top_k, seed, actions, memory or ())
     check_model(model, replayed.settings)
-    selection = options.selection_of(approved, blind, websites, annotators)
+    selection = options.selection_of(approved, blind, websites, annotators, unfinished and not files)
     if sessions:
         selection = replace(selection, ids=_ids_in(sessions))
     with opened_source(files, screenshots, db, selection) as source:
-        report = run_replay(replayed, source, out, device)
-    if report and as_json:
-        print_json(report)
-    elif report:
-        print_report(report)
+        result = run_replay(replayed, source, out, device)
+    if result and as_json:
+        say_left_out(result.left_out, warn)
+        print_json(result.report)
+    elif result:
+        print_report(result.report)
+        say_left_out(result.left_out)
         if out:
             say(f"The report, with intervals and failures: {out / 'report.html'}")
 
@@ -122,6 +125,7 @@ def replay_chunks(
     ] = None,
     seed: options.Seed = 0,
     changes: options.Changes = None,
+    unfinished: options.Unfinished = False,
     device: options.Device = None,
     base_url: options.BaseUrl = None,
     api_key: options.ApiKey = None,
@@ -129,20 +133,22 @@ def replay_chunks(
     as_json: options.Json = False,
 ) -> None:
     """Score a chat model as the AllTogether paper does: on chunks, of which some hold the target."""
-    from dualvcr.cli.output import print_chunk_report, print_json, progress_bar
+    from dualvcr.cli.output import print_chunk_report, print_json, progress_bar, say_left_out, warn
     from dualvcr.cli.source import opened_source
     from dualvcr.models.alltogether.chunk_scores import ChunkScoring
     from dualvcr.models.assembly import StageBuilder
     from dualvcr.models.loading import find_checkpoint
     from dualvcr.models.presets import parse_changes
     from dualvcr.models.settings import ChatPredictorSettings, VlmSettings
-    from dualvcr_db.listing import EVERY_SESSION
+    from dualvcr_db.listing import Selection
 
     checkpoint = find_checkpoint(model).changed(parse_changes(changes))
     settings = checkpoint.settings
     if not isinstance(settings.predictor, ChatPredictorSettings) or isinstance(settings.predictor, VlmSettings):
         raise UserError(f"{model} is no chat model that reads HTML; use alltogether, or a checkpoint trained from it")
-    with opened_source(files, None, db, EVERY_SESSION) as source, progress_bar() as bar:
+    selection = Selection(unfinished=unfinished and not files)
+    with opened_source(files, None, db, selection) as source, progress_bar() as bar:
+        say_left_out(source.left_out, warn)
         chat = StageBuilder(checkpoint, device, seed).chat
         scoring = ChunkScoring(chat, settings.chat, settings.predictor, oracle_window)
         steps = bar.add_task("steps", total=source.count_steps())

@@ -51,6 +51,7 @@ Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With no
 
 Approved = Annotated[bool, Option("--approved", help="Only sessions that a reviewer approved.")]
 BlindOnly = Annotated[bool, Option("--blind", help="Only sessions recorded without seeing suggestions.")]
+Unfinished = Annotated[bool, Option("--unfinished", help="Also recordings that are still under way.")]
 Websites = Annotated[list[str] | None, Option("--website", metavar="NAME", help="Only this website's. Repeatable.")]
 Annotators = Annotated[list[str] | None, Option("--annotator", metavar="NAME", help="Only theirs. Repeatable.")]
 
@@ -92,7 +93,15 @@ def open_store(db: str | None, *, create: bool) -> Store:
     return Store(db or default_database(), create=create)
 
 
-def selection_of(approved: bool, blind: bool, websites: list[str] | None, annotators: list[str] | None) -> Selection:
+def selection_of(
+    approved: bool, blind: bool, websites: list[str] | None, annotators: list[str] | None, unfinished: bool = False
+) -> Selection:
     from dualvcr_db.listing import Selection
 
-    return Selection("approved" if approved else "", blind, websites=websites or (), annotators=annotators or ())
+    return Selection(
+        "approved" if approved else "",
+        blind,
+        websites=websites or (),
+        annotators=annotators or (),
+        unfinished=unfinished,
+    )

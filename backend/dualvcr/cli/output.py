@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 from rich.console import Console
@@ -34,6 +34,14 @@ def warn(text: str) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def say_left_out(counts: Mapping[str, int], out: Callable[[str], None] = say) -> None:
+    """Print how many sessions or tasks of each kind a command has not used."""
+    for kind, number in counts.items():
+        if number:
+            remedy = "; --unfinished takes them in" * (kind == "unfinished recording")
+            out(f"Left out {count(number, kind)}{remedy}.")
 
 
 def print_json(value: object) -> None:
@@ -75,6 +83,8 @@ def print_report(report: Report) -> None:
     if memory := report.get("memory"):
         sources = ", ".join(f"{count(episodes, 'episode')} of {name}" for name, episodes in memory["episodes"].items())
         say(f"Memory was used: {sources}. {count(memory['steps'], 'prediction')} followed one of them.")
+        if same_task := memory.get("same_task"):
+            say(f"For {count(same_task, 'task')}, memory's recordings of the very same task were left out.")
 
 
 def print_chunk_report(report: ChunkReport) -> None:

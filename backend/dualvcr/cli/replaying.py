@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from dualvcr.cli.output import count, progress_bar, warn
 from dualvcr.cli.source import Source
@@ -18,9 +18,9 @@ from dualvcr.models.loading import load_model
 from dualvcr.models.memory.model import without_memory
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.provenance import model_details, versions
-from dualvcr.training.fingerprints import task_key
+from dualvcr.training.fingerprints import task_key, wording_key
 from dualvcr.training.processes import joined
-from dualvcr_replay.episode.episode import Episode, step_key
+from dualvcr_replay.episode.episode import step_key
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.report.page import report_page
 from dualvcr_replay.sample.model import Actions, Model
@@ -28,7 +28,7 @@ from dualvcr_replay.scoring.metrics import Report
 from dualvcr_replay.scoring.prediction_file import PredictionFile
 from dualvcr_replay.scoring.records import Invalidity, StepRecord, report_of
 from dualvcr_replay.scoring.run_folder import RunFolder
-from dualvcr_replay.scoring.runner import memory_of, placed, score_steps
+from dualvcr_replay.scoring.runner import count_same_task, memory_of, noting_tasks, placed, score_steps
 from dualvcr_replay.scoring.summary import ASSISTED_WARNING, TRAINED_WARNING, Plan, summary_of
 
 
@@ -56,19 +56,26 @@ class ReplayedModel:
         return model, plan(model=self.name, model_details=details, memory=memory_of(model))
 
 
-def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> Report | None:
+class ReplayResult(NamedTuple):
+    report: Report
+    left_out: Counter[str]
+
+
+def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> ReplayResult | None:
     """Of several processes, only the first gets the report."""
     folder = RunFolder(out) if out else None
     with folder.claimed(is_first_process=os.environ.get("RANK", "0") == "0") if folder else nullcontext():
         return _replay(replayed, source, folder, device)
 
 
-def _replay(replayed: ReplayedModel, source: Source, folder: RunFolder | None, device: str | None) -> Report | None:
+def _replay(
+    replayed: ReplayedModel, source: Source, folder: RunFolder | None, device: str | None
+) -> ReplayResult | None:
     # A user's model may print, and standard output is for the result.
     with redirect_stdout(sys.stderr), joined(device) as processes, progress_bar(quiet=processes.rank > 0) as bar:
         model, plan = replayed.loaded(processes.device)
-        trained_tasks: set[str] = set()
-        episodes = _noting_trained(source.episodes(bar), without_memory(model), trained_tasks)
+        tasks: dict[str, str] = {}
+        episodes = noting_tasks(source.episodes(bar), tasks)
         steps = placed(episodes, replayed.actions, processes.rank, processes.size)
         scored = score_steps(model, steps, replayed.top_k, folder.done(plan) if folder else {})
         scored = folder.journalled(plan, scored) if folder else scored
@@ -78,21 +85,21 @@ def _replay(replayed: ReplayedModel, source: Source, folder: RunFolder | None, d
         return None
     records.sort(key=lambda record: record.place)
     _check(model, records)
-    if trained_tasks:
-        warn(f"{replayed.name} was trained on {len(trained_tasks):,} of these tasks. {TRAINED_WARNING}")
+    scored_tasks = {each.annotation_id: tasks[each.annotation_id] for each in records}
+    report = report_of(records, plan.memory, count_same_task(model, tasks, records))
+    if trained := _count_trained(without_memory(model), scored_tasks):
+        warn(f"{replayed.name} was trained on {trained:,} of these tasks. {TRAINED_WARNING}")
+    left_out = source.left_out + Counter({"unscorable task": len(tasks) - len(scored_tasks)})
     if folder:
-        summary = summary_of(records, plan, str(source), versions(), len(trained_tasks))
+        summary = summary_of(records, report, plan, str(source), versions(), trained, left_out)
         folder.finish(summary, records, report_page(summary, records, source.episodes()))
-    return report_of(records, plan.memory)
+    return ReplayResult(report, left_out)
 
 
-def _noting_trained(episodes: Iterable[Episode], model: Model, trained: set[str]) -> Iterator[Episode]:
-    """Pass the episodes on, and add the ids of those that the model was trained on to `trained`."""
+def _count_trained(model: Model, tasks: Mapping[str, str]) -> int:
+    """Count the tasks that the model was trained on, in this recording or in another."""
     known = model.checkpoint.trained_on if isinstance(model, Pipeline) else frozenset()
-    for episode in episodes:
-        if task_key(episode.id, episode.task) in known:
-            trained.add(episode.id)
-        yield episode
+    return sum(task_key(id_, task) in known or wording_key(task) in known for id_, task in tasks.items())
 
 
 def _check(model: Model, records: Sequence[StepRecord]) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes
 from dualvcr_replay.sample.model import Actions
+from dualvcr_replay.text import listed_counts
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Source:
     screenshots: Path | None
     store: Store | None
     selection: Selection
+    left_out: Counter[str] = field(default_factory=Counter)
+    """The stored sessions that meet the filters and do not count, by the reason."""
+
+    @classmethod
+    def of_store(cls, store: Store, selection: Selection) -> Source:
+        """Fix the sessions that count now, so that a recording which ends meanwhile joins no later pass."""
+        census = store.census(selection)
+        return cls((), None, store, replace(selection, ids=census.revisions), census.left_out)
 
     def __str__(self) -> str:
         return self.selection.words() if self.store else ", ".join(map(str, self.files))
@@ -54,11 +64,12 @@ def opened_source(
         yield _with_steps(Source(files, screenshots, None, selection))
         return
     with open_store(db, create=False) as store:
-        yield _with_steps(Source((), None, store, selection))
+        yield _with_steps(Source.of_store(store, selection))
 
 
 def _with_steps(source: Source) -> Source:
     if not any(True for episode in source.episodes() for _ in episode.steps):
         where = f"{source.store.name} ({source})" if source.store else source
-        raise UserError(f"{where}: there are no steps; record or import some, or check the filters")
+        apart = f" apart from {listed_counts(source.left_out)}" if source.left_out else ""
+        raise UserError(f"{where}: there are no steps{apart}; finish or import a recording, or check the filters")
     return source

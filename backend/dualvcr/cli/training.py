@@ -40,12 +40,14 @@ def train(
     blind: options.BlindOnly = False,
     websites: options.Websites = None,
     annotators: options.Annotators = None,
+    unfinished: options.Unfinished = False,
     screenshots: Screenshots = None,
     seed: Seed = 0,
     device: Device = None,
 ) -> None:
     """Fit a ranker and a predictor on files, stored sessions, or both."""
-    from dualvcr.cli.output import print_report, progress_bar, say
+    from dualvcr.cli.output import print_report, progress_bar, say, say_left_out
+    from dualvcr.cli.source import Source
     from dualvcr.models.loading import find_checkpoint
     from dualvcr.models.presets import parse_changes
     from dualvcr_replay.formats.files import read_episodes
@@ -53,18 +55,18 @@ def train(
 
     start = find_checkpoint(preset).changed(parse_changes(changes))
     locate(files or ())
-    selection = selection_of(approved, blind, websites, annotators)
+    selection = selection_of(approved, blind, websites, annotators, unfinished)
     if files and not db and (approved or blind or websites or annotators):
         raise UserError("the filters choose among stored sessions; add --db, or drop the filters")
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=False)) if db or not files else None
+        stored = Source.of_store(store, selection) if store else None
+        say_left_out(stored.left_out if stored else {})
 
         from dualvcr.training import run
 
         def episodes() -> chain[Episode]:
-            return chain(
-                read_episodes(files or (), screenshots=screenshots), store.episodes(selection) if store else ()
-            )
+            return chain(read_episodes(files or (), screenshots=screenshots), stored.episodes() if stored else ())
 
         report = run.train(
             run.TrainingPlan(start, episodes, out, device, seed, validation), stack.enter_context(progress_bar()), say

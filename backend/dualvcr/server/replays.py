@@ -8,8 +8,9 @@ import json
 import shutil
 import subprocess
 import threading
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -35,10 +36,16 @@ class Order(BaseModel):
     started_at: int
     actions: Actions = "mind2web"
     sessions: dict[str, int] | None = None
-    """The version of each that it scores. Release 0.1 did not note them."""
+    """The revision of each that it scores. Release 0.1 did not note them."""
     chosen_at: int | None = None
     """When these sessions were chosen, which may have been for an earlier replay."""
     is_withdrawn: bool = False
+    left_out: dict[str, int] = {}
+    """The sessions that meet the filters and are not scored, by the reason."""
+    changed: int = 0
+    """How many sessions of the last replay with these filters have been edited, or have ceased to count."""
+    form: dict[str, str] = {}
+    """The fields with which it was asked for."""
 
 
 @dataclass(frozen=True)
@@ -69,17 +76,19 @@ class Replays:
         actions: Actions,
         *,
         is_afresh: bool,
+        form: Mapping[str, str] | None = None,
     ) -> None:
-        """It scores the sessions of the last replay with these filters, so that the two can be compared.
+        """Replay the sessions of the last replay with these filters, so that the two can be compared.
 
-        They are chosen anew if it `is_afresh`, or if one of them has changed.
+        Newer sessions are taken in only if it `is_afresh`. One that no longer counts is left out.
         """
         data, started_at = selection.words() + (", every operation" if actions == "all" else ""), now()
-        chosen = self._store.sessions(replace(selection, finished=True))
-        sessions, chosen_at = {each.id: each.version for each in chosen if each.is_exported}, started_at
+        census = self._store.census(selection)
+        sessions, chosen_at, changed = census.revisions, started_at, 0
         last = next((each.order for each in self.newest_first() if each.order.data == data), None)
-        if last and last.sessions and last.sessions.items() <= sessions.items() and not is_afresh:
-            sessions, chosen_at = last.sessions, last.chosen_at or started_at
+        if last and last.sessions and not is_afresh and last.sessions.keys() & sessions.keys():
+            sessions = {id_: revision for id_, revision in sessions.items() if id_ in last.sessions}
+            chosen_at, changed = last.chosen_at or started_at, len(last.sessions.items() - sessions.items())
         if not (steps := self._store.count_steps(Selection(ids=sessions), actions)):
             raise UserError("No step of a finished session meets those filters.")
         order = Order(
@@ -92,6 +101,9 @@ class Replays:
             actions=actions,
             sessions=sessions,
             chosen_at=chosen_at,
+            left_out=census.left_out + Counter({"newer session": len(census.revisions) - len(sessions)}),
+            changed=changed,
+            form=dict(form or {}),
         )
         self._launch(str(started_at), order)
 
@@ -128,7 +140,9 @@ class Replays:
                 masked = self._store.review.masked_since(order.started_at)
                 if masked if order.sessions is None else order.sessions.keys() - (present - masked):
                     self._erase(name)
-                    withdrawn = order.model_copy(update={"is_withdrawn": True, "sessions": None, "data": ""})
+                    withdrawn = order.model_copy(
+                        update={"is_withdrawn": True, "sessions": None, "data": "", "form": {}}
+                    )
                     write_atomically(self._order_file(name), withdrawn.model_dump_json())
 
     def _launch(self, name: str, order: Order) -> None:

@@ -11,7 +11,7 @@ from dualvcr.locations import extension_folder
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.provenance import hash_of_weights
 from dualvcr_replay.episode.cases import Case, cases
-from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.episode import Episode, task_wording
 
 _KEY_DIGITS = 12
 
@@ -35,6 +35,11 @@ def data_fingerprint(episodes: Iterable[Episode]) -> str:
 def task_key(task_id: str, instruction: str) -> str:
     """What a checkpoint keeps of a task that it was trained on. It does not give the task's words away."""
     return key_of(task_id, instruction)
+
+
+def wording_key(instruction: str) -> str:
+    """Return the key by which a checkpoint knows other recordings of a task that it was trained on."""
+    return key_of(task_wording(instruction))
 
 
 def model_fingerprint(checkpoint: Checkpoint) -> str:

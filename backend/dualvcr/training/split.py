@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from dualvcr.training.fingerprints import case_fingerprint, key_of, task_key
+from dualvcr.training.fingerprints import case_fingerprint, key_of, task_key, wording_key
 from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.episode.operations import DONE
@@ -72,7 +72,7 @@ def split_episodes(
     digest, usable, skipped = hashlib.sha256(), defaultdict[str, list[str]](list), Counter[str]()
     task_keys = {}
     for episode in episodes:
-        task_keys[episode.id] = task_key(episode.id, episode.task)
+        task_keys[episode.id] = task_key(episode.id, episode.task), wording_key(episode.task)
         for case in learned_cases(episode, with_outlook=with_outlook):
             fingerprint = case_fingerprint(case)
             digest.update(fingerprint)
@@ -93,5 +93,5 @@ def split_episodes(
         keys=tuple(key for id_ in kept for key in usable[id_]),
         skipped=sum(skipped[id_] for id_ in skipped.keys() - held_out),
         fingerprint=digest.hexdigest(),
-        task_keys=frozenset(task_keys[id_] for id_ in kept),
+        task_keys=frozenset(key for id_ in kept for key in task_keys[id_]),
     )

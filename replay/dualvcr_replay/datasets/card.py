@@ -11,6 +11,7 @@ from pydantic.dataclasses import dataclass
 
 from dualvcr_replay.formats.sources import TABLES_FOLDER
 from dualvcr_replay.formats.table import PARQUET_SUFFIX, FileFormat, Observation, format_named
+from dualvcr_replay.text import listed_counts
 
 _WHY_EMPTY = {
     "test_task": "it needs a website with two different tasks",
@@ -37,6 +38,13 @@ class Recipe:
     @property
     def suffix(self) -> str:
         return str(self.file_format.suffix)
+
+    @property
+    def counted_steps(self) -> str:
+        """Say which steps the card counts in this format."""
+        if not self.file_format.has_all_actions:
+            return "that Mind2Web can hold: a click, typing or a choice on an element"
+        return "with a page" if self.file_format.is_read else "that a model can be shown, with their element"
 
     def table_of(self, split: str) -> str:
         """The Parquet file from which the `datasets` library loads a split."""
@@ -66,9 +74,20 @@ class Card(BaseModel):
     assisted_steps: int
     left_out: list[str] = []
     """Release 0.1 left out test tasks that would have leaked, and listed their ids here."""
+    left_out_sessions: dict[str, int] = {}
+    """Stored sessions that meet the filters and do not count, by the reason."""
+    left_out_tasks: int = 0
+    """Those with no step that the format can hold."""
+    left_out_steps: int = 0
+    """Steps of the written tasks that are not among the counted ones."""
 
     def remarks(self) -> Iterator[str]:
         yield from missing_splits(self.recipe, self.splits)
+        yield f"The steps that are counted are those {self.recipe.counted_steps}."
+        if self.left_out_steps:
+            yield f"Further steps of these tasks: {self.left_out_steps:,}."
+        if self.left_out_tasks:
+            yield f"Tasks left out, as this format can hold none of their steps: {self.left_out_tasks:,}."
         if by_models := sum(each.labelled_by["model"] for each in self.splits.values()):
             yield f"Model-labelled tasks, whose actions no person chose: {by_models:,}."
         if self.assisted_steps:
@@ -96,7 +115,9 @@ class Card(BaseModel):
                 *(["The files were read back."] if self.recipe.file_format.is_read else []),
                 "No test task has the id or the wording of a training task.",
                 "Training has no website of test_website or test_domain, and no domain of test_domain.",
+                "Hosts under one registrable domain are one website.",
                 *(f"\n{remark}" for remark in self.remarks()),
+                *([f"\nLeft out: {listed_counts(self.left_out_sessions)}."] if self.left_out_sessions else []),
                 "\n## Tasks by website\n",
                 *sites,
                 "",

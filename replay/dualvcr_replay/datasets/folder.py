@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -20,17 +20,23 @@ from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.formats.sources import CARD_FILE
 from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.records import data_hash
+from dualvcr_replay.scoring.runner import noting_tasks
 
 
-def write_dataset(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, out: Path) -> Card:
-    """Split the episodes into files in `out`, which must be new or empty, and appears only when it is whole."""
+def write_dataset(
+    episodes: Callable[[], Iterable[Episode]], recipe: Recipe, out: Path, left_out: Mapping[str, int] | None = None
+) -> Card:
+    """Split the episodes into files in `out`, which must be new or empty, and appears only when it is whole.
+
+    `left_out` counts the sessions that are not among the episodes, for the card.
+    """
     try:
         if out.exists() and any(out.iterdir()):
             raise UserError(f"{out} is not empty; choose another folder")
         out.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(out) as draft:
             draft.mkdir()
-            card = _write(episodes, recipe, draft)
+            card = _write(episodes, recipe, draft, left_out or {})
     except OSError as error:
         raise UserError(f"{out}: cannot be written ({error.strerror})") from error
     return card
@@ -47,13 +53,17 @@ def planned_splits(episodes: Iterable[Episode], recipe: Recipe) -> dict[str, set
     return {name: {each.id for each in members} for name, members in splits.items() if members}
 
 
-def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Path) -> Card:
-    file_format, splits = recipe.file_format, planned_splits(episodes(), recipe)
-    assistance, files = Counter[bool | None](), {}
+def _write(
+    episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Path, left_out: Mapping[str, int]
+) -> Card:
+    file_format, tasks = recipe.file_format, dict[str, str]()
+    splits = planned_splits(noting_tasks(episodes(), tasks), recipe)
+    assistance, operations, files = Counter[bool | None](), Counter[str](), {}
 
     def counted(steps: Iterable[Step]) -> Iterator[Step]:
         for step in steps:
             assistance[step.assisted] += file_format.has_all_actions or step.is_in_mind2web
+            operations[step.action.op] += 1
             yield step
 
     def members(ids: set[str]) -> Iterator[Episode]:
@@ -69,6 +79,9 @@ def _write(episodes: Callable[[], Iterable[Episode]], recipe: Recipe, folder: Pa
         content_hash=data_hash(f"{name} {digest}" for name, survey in files.items() for digest in survey.digests),
         splits={name: survey.contents for name, survey in files.items()},
         assisted_steps=assistance[True],
+        left_out_sessions=dict(left_out),
+        left_out_tasks=len(tasks) - sum(survey.contents.tasks for survey in files.values()),
+        left_out_steps=operations.total() - sum(survey.contents.steps for survey in files.values()),
     )
     (folder / "README.md").write_text(card.markdown(), encoding="utf-8")
     (folder / CARD_FILE).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
@@ -130,6 +143,7 @@ class _Survey:
         contents = survey.contents
         for episode in episodes:
             survey.keys.append(SplitKeys.of(episode))
+            survey.digests.append(_hashed_as(episode))
             contents.tasks += 1
             contents.websites[episode.website or "unknown"] += 1
             contents.domains[episode.domain or "unknown"] += 1
@@ -142,10 +156,11 @@ class _Survey:
                     contents.screenshots += 1
                     survey.digests.append(steps[-1] + hashlib.sha256(picture.read()).hexdigest())
         contents.steps, contents.content_hash = len(steps), data_hash(steps)
-        survey.digests += [*steps, *map(_hashed_as, survey.keys)]
+        survey.digests += steps
         return survey
 
 
-def _hashed_as(keys: SplitKeys) -> str:
+def _hashed_as(episode: Episode) -> str:
     """The text that stands for a task in the content hash. Published hashes depend on its exact form."""
-    return f"Traits(id={keys.id!r}, wording={keys.wording!r}, website={keys.website!r}, domain={keys.domain!r})"
+    keys, website = SplitKeys.of(episode), episode.website.strip().casefold().removeprefix("www.")
+    return f"Traits(id={keys.id!r}, wording={keys.wording!r}, website={website!r}, domain={keys.domain!r})"

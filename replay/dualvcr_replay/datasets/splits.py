@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.datasets.sites import site_of
+from dualvcr_replay.episode.episode import Episode, task_wording
 
 _UNSEEN = {
     "test_task": ("id", "wording"),
@@ -32,10 +31,8 @@ class SplitKeys(NamedTuple):
 
     @classmethod
     def of(cls, episode: Episode) -> SplitKeys:
-        """Two people's sessions of one task have the same wording, whatever their case and punctuation."""
-        words = re.findall(r"\w+", unicodedata.normalize("NFKC", episode.task).casefold())
-        website, domain = (each.strip().casefold() for each in (episode.website, episode.domain))
-        return cls(episode.id, " ".join(words) or episode.task, website.removeprefix("www."), domain)
+        domain = episode.domain.strip().casefold()
+        return cls(episode.id, task_wording(episode.task), site_of(episode.website), domain)
 
 
 def split(tasks: Sequence[SplitKeys], share: float, seed: int) -> dict[str, list[SplitKeys]]:

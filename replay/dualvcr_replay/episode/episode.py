@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -18,6 +20,9 @@ Labeller = Literal["person", "model"]
 
 LABELLED_BY = "labelled_by"
 """The key of an episode's details that says who chose its actions. Without it, a person did."""
+
+UNFINISHED = "unfinished"
+"""The key of an episode's details that is true if it was still being recorded."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,17 @@ class Episode:
         return replace(self, details=others | {LABELLED_BY: labeller} if labeller == "model" else others)
 
     @property
+    def is_unfinished(self) -> bool:
+        return self.details.get(UNFINISHED) is True
+
+    def marked(self, *, unfinished: bool) -> Episode:
+        """Return the episode with or without the mark of a recording that is under way."""
+        if unfinished == self.is_unfinished:
+            return self
+        others = {key: value for key, value in self.details.items() if key != UNFINISHED}
+        return replace(self, details=others | {UNFINISHED: True} if unfinished else others)
+
+    @property
     def website(self) -> str:
         return str(self.details.get("website") or "")
 
@@ -123,6 +139,11 @@ def website_of(address: str) -> str:
     except ValueError:
         return ""
     return (parts.hostname or "").removeprefix("www.") if parts.scheme in ("http", "https") else ""
+
+
+def task_wording(task: str) -> str:
+    """Reduce a task to its words, so that two recordings of it are equal whatever their case and punctuation."""
+    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", task).casefold())) or task
 
 
 def step_key(episode_id: str, step_id: str) -> str:

@@ -14,6 +14,7 @@ from dualvcr_replay.scoring.intervals import metric_title
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS
 from dualvcr_replay.scoring.records import Error, StepRecord
 from dualvcr_replay.scoring.summary import ASSISTED_WARNING, TRAINED_WARNING, Summary
+from dualvcr_replay.text import listed_counts
 
 _MEANINGS: dict[Error, str] = {
     "capture": "No target is among the page's candidates.",
@@ -34,6 +35,7 @@ def report_page(summary: Summary, records: Sequence[StepRecord], episodes: Itera
             cutoff: fmean(record.is_within(cutoff) for record in records if record.has_element) for cutoff in cutoffs
         },
         failures=failures(records, episodes, summary.provenance.actions),
+        left_out=listed_counts(summary.left_out),
         meanings=_MEANINGS,
         takes_value=takes_value,
         metric_title=metric_title,

@@ -143,6 +143,10 @@ class RememberingModel(Model, Protocol):
         """How many episodes each of its sources holds, by the source's name."""
         ...
 
+    def has_other_recording(self, episode_id: str, task: str) -> bool:
+        """Tell whether it holds another episode of the very same task, which a replay must not draw on."""
+        ...
+
 
 @runtime_checkable
 class BatchModel(Model, Protocol):

@@ -13,6 +13,17 @@ from dualvcr_replay.scoring.records import StepRecord, by_task
 from dualvcr_replay.scoring.run_folder import RunFolder
 
 
+class DifferentDataError(UserError):
+    """Two runs did not score the same steps."""
+
+    def __init__(self, names: tuple[object, object], sizes: tuple[int, int], shared: int) -> None:
+        super().__init__(
+            f"the runs are on different data: {names[0]} has {sizes[0]:,} steps, {names[1]} has {sizes[1]:,}, "
+            f"and {shared:,} are the same; replay both on the same files, with the same --actions"
+        )
+        self.sizes, self.shared = sizes, shared
+
+
 class Difference(BaseModel):
     a: float
     b: float
@@ -41,11 +52,7 @@ def compare(run_a: RunFolder, run_b: RunFolder) -> Comparison:
     a, b = (sorted(run.records(), key=lambda record: record.digest) for run in (run_a, run_b))
     digests = [[record.digest for record in records] for records in (a, b)]
     if digests[0] != digests[1]:
-        raise UserError(
-            f"the runs are on different data: {run_a.path} has {len(a):,} steps, {run_b.path} has {len(b):,}, "
-            f"and {len(set(digests[0]) & set(digests[1])):,} are the same; "
-            "replay both on the same files, with the same --actions"
-        )
+        raise DifferentDataError((run_a.path, run_b.path), (len(a), len(b)), len(set(digests[0]) & set(digests[1])))
     # The runs may have read the same tasks in different orders.
     b = [replace(theirs, place=ours.place) for ours, theirs in zip(a, b, strict=True)]
     pairs = sorted(zip(a, b, strict=True), key=lambda pair: pair[0].place)

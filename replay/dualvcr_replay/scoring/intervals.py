@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -34,7 +35,7 @@ class Series:
 
     @classmethod
     def of(cls, tasks: Iterable[Sequence[float]]) -> Series:
-        return cls(*np.array([(sum(task), len(task)) for task in tasks], dtype=float).T)
+        return cls(*np.array([(math.fsum(task), len(task)) for task in tasks], dtype=float).T)
 
     def __sub__(self, other: Series) -> Series:
         """The paired difference, for two series of the same steps."""
@@ -45,13 +46,14 @@ class Series:
 
     @property
     def mean(self) -> float:
-        return float(self.sums.sum() / self.counts.sum())
+        return math.fsum(self.sums) / math.fsum(self.counts)
 
     def estimate(self) -> Estimate:
         if (size := len(self.sums)) < 2:
             return Estimate(self.mean, None)
-        chance = np.random.default_rng(0)
-        draws = (chance.integers(size, size=size) for _ in range(_RESAMPLES))
+        order = np.lexsort((self.counts, self.sums))  # The draws must not depend on the order of the tasks.
+        rng = np.random.default_rng(0)
+        draws = (order[rng.integers(size, size=size)] for _ in range(_RESAMPLES))
         low, high = np.percentile([self.sums[draw].sum() / self.counts[draw].sum() for draw in draws], [2.5, 97.5])
         return Estimate(self.mean, (float(low), float(high)))
 

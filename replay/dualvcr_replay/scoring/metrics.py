@@ -46,6 +46,8 @@ class MemoryUse(TypedDict):
     """By source."""
     steps: int
     """How many predictions followed a demonstration."""
+    same_task: NotRequired[int]
+    """Only if there are any: the scored tasks of which memory holds another recording, and did not use it."""
 
 
 class Report(TypedDict):

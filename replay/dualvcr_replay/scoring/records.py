@@ -89,8 +89,8 @@ def by_task(records: Iterable[StepRecord]) -> list[list[StepRecord]]:
     return [list(steps) for _, steps in groupby(ordered, lambda record: record.place[0])]
 
 
-def report_of(records: Sequence[StepRecord], memory: Mapping[str, int]) -> Report:
-    """`memory` gives the episodes of each source that the model drew on."""
+def report_of(records: Sequence[StepRecord], memory: Mapping[str, int], same_task: int = 0) -> Report:
+    """`memory` gives the episodes of each source that the model drew on. For `same_task`, see `MemoryUse`."""
     if not records:
         raise UserError("there are no steps to score")
     report, usage = summarise(by_task(records)), Counter[str]()
@@ -102,6 +102,8 @@ def report_of(records: Sequence[StepRecord], memory: Mapping[str, int]) -> Repor
         report["invalid"] = dict(invalid)
     if memory:
         report["memory"] = {"episodes": dict(memory), "steps": sum(bool(each.demonstration) for each in records)}
+        if same_task:
+            report["memory"]["same_task"] = same_task
     return report
 
 

@@ -16,7 +16,23 @@ from dualvcr_replay.scoring.records import Place, StepRecord, record_of, report_
 
 def replay(model: Model, episodes: Iterable[Episode], *, top_k: int = 50, actions: Actions = "mind2web") -> Report:
     """Score the model on every step, giving it the true earlier actions each time."""
-    return report_of(list(score_steps(model, placed(episodes, actions), top_k, {})), memory_of(model))
+    tasks: dict[str, str] = {}
+    records = list(score_steps(model, placed(noting_tasks(episodes, tasks), actions), top_k, {}))
+    return report_of(records, memory_of(model), count_same_task(model, tasks, records))
+
+
+def noting_tasks(episodes: Iterable[Episode], tasks: dict[str, str]) -> Iterator[Episode]:
+    """Pass the episodes on, and note the task of each under its id."""
+    for episode in episodes:
+        tasks[episode.id] = episode.task
+        yield episode
+
+
+def count_same_task(model: Model, tasks: Mapping[str, str], records: Iterable[StepRecord]) -> int:
+    """Count the scored episodes of whose task the model's memory holds another recording."""
+    if not isinstance(model, RememberingModel):
+        return 0
+    return sum(model.has_other_recording(id_, tasks[id_]) for id_ in {each.annotation_id for each in records})
 
 
 def memory_of(model: Model) -> dict[str, int]:

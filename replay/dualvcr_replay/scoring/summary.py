@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.intervals import Estimate, metric_series
 from dualvcr_replay.scoring.metrics import Report
-from dualvcr_replay.scoring.records import StepRecord, by_task, data_hash, report_of
+from dualvcr_replay.scoring.records import StepRecord, by_task, data_hash
 
 FORMAT_VERSION = 1
 
@@ -69,6 +69,8 @@ class Summary(BaseModel):
     provenance: Provenance
     trained_tasks: int = 0
     """How many of the tasks the model was trained on."""
+    left_out: dict[str, int] = {}
+    """How many sessions or tasks were not scored, by what they are."""
 
     @property
     def assisted_steps(self) -> int:
@@ -77,12 +79,19 @@ class Summary(BaseModel):
 
 
 def summary_of(
-    records: Sequence[StepRecord], plan: Plan, data: str, versions: Mapping[str, str], trained_tasks: int
+    records: Sequence[StepRecord],
+    metrics: Report,
+    plan: Plan,
+    data: str,
+    versions: Mapping[str, str],
+    trained_tasks: int,
+    left_out: Mapping[str, int],
 ) -> Summary:
     return Summary(
         format_version=FORMAT_VERSION,
         trained_tasks=trained_tasks,
-        metrics=report_of(records, plan.memory),
+        left_out=dict(left_out),
+        metrics=metrics,
         estimates={name: series.estimate() for name, series in metric_series(by_task(records)).items()},
         errors=dict(Counter(record.error for record in records if record.error).most_common()),
         breakdowns={name: _breakdown(records, key) for name, key in _GROUPINGS.items()},

@@ -11,7 +11,7 @@ from dualvcr.models.page.elements import Element
 from dualvcr.models.page.landmarks import Landmark, Landmarks, PageSignature
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.stems import stems
-from dualvcr_replay.episode.episode import Step, step_key
+from dualvcr_replay.episode.episode import Step, step_key, task_wording
 from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.episode.outline import Outline
 from dualvcr_replay.redaction.episodes import redact_outline
@@ -46,12 +46,17 @@ class Demonstration:
         typed = (stems(step.action.value) for step in self.outline.steps if step.is_in_mind2web)
         return own.difference(*typed) or own
 
-    def holds(self, sample: Sample) -> bool:
-        """Whether the sample is one of its own steps, as in a replay of the episodes that memory draws on."""
+    @cached_property
+    def wording(self) -> str:
+        return task_wording(self.outline.task)
+
+    def gives_away(self, sample: Sample) -> bool:
+        """Tell whether the sample is being scored, and this is its own episode or another of the very same task."""
         episode = self.outline.id
-        return sample.key.startswith(episode) and any(
+        is_own = sample.key.startswith(episode) and any(
             sample.key == step_key(episode, each.id) for each in self.outline.steps
         )
+        return is_own or (bool(sample.key) and self.wording == task_wording(sample.task))
 
     def scene(self, index: int) -> Scene | None:
         """None for a step that has no page."""

@@ -16,6 +16,7 @@ from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.stages import SUGGESTIONS
 from dualvcr.models.suggestions import BestRankedPredictor
+from dualvcr_replay.episode.episode import task_wording
 from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.sample.model import Action, BatchModel, Example, Model, Prediction, Sample
 
@@ -53,6 +54,12 @@ class ModelWithMemory:
     def remembered(self) -> dict[str, int]:
         return {source.name: len(source.demonstrations()) for source in self.library.sources}
 
+    def has_other_recording(self, episode_id: str, task: str) -> bool:
+        wording = task_wording(task)
+        return any(
+            each.wording == wording and each.outline.id != episode_id for each in self.library.index().demonstrations
+        )
+
     def predict(self, sample: Sample) -> Prediction:
         return self.predict_many([sample])[0]
 
@@ -74,7 +81,7 @@ class ModelWithMemory:
 
     def _nearest(self, sample: Sample) -> list[Near]:
         def admits(demonstration: Demonstration) -> bool:
-            return self.may_read(demonstration.outline.annotator) and not demonstration.holds(sample)
+            return self.may_read(demonstration.outline.annotator) and not demonstration.gives_away(sample)
 
         index = self.library.index()
         analogies = (index.analogy(each, sample.task) for each in islice(index.nearest(sample.task, admits), _NEAREST))

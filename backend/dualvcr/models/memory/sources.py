@@ -58,7 +58,7 @@ class GivenDemonstrations:
 
 
 class StoredDemonstrations:
-    """A store's finished, unrejected sessions. Each call asks the database, so that a change counts at once."""
+    """The sessions of a store that count. Each call asks the database, so that a change counts at once."""
 
     def __init__(self, store: Store) -> None:
         self.name, self._outlines = store.name, store.outlines

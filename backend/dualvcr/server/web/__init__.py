@@ -11,6 +11,7 @@ from dualvcr.server.web import data, reruns, runs, sessions, sign_in, steps, tas
 from dualvcr.server.web.context import PREFIX, Backend, is_owner
 from dualvcr_db.review import NotFoundError
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.text import listed_counts
 
 __all__ = ["PREFIX", "Backend", "add_web_app"]
 
@@ -34,6 +35,7 @@ def add_web_app(app: Flask, backend: Backend) -> None:
     web.before_request(sign_in.require_member)
     web.add_app_template_filter(_moment, "moment")
     web.add_app_template_filter(_percent, "percent")
+    web.add_app_template_filter(listed_counts)
     web.add_app_template_global(is_owner)
     app.register_blueprint(web)
     app.add_url_rule("/", view_func=sign_in.landing)

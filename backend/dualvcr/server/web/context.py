@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from flask import abort, current_app, g
+from flask import abort, current_app, g, redirect
+from flask.typing import ResponseReturnValue
 
 from dualvcr.server.access import Access
 from dualvcr.server.inference import Inference
@@ -44,6 +45,11 @@ def member() -> Member:
 
 def is_owner() -> bool:
     return member() == OWNER
+
+
+def saved(address: str) -> ResponseReturnValue:
+    """Redirect after a save. The fragment tells `drafts.js` that it may forget what was typed."""
+    return redirect(f"{address}#saved", 303)
 
 
 def require_reviewer() -> None:

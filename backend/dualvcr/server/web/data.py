@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import tempfile
 import zipfile
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,12 +14,13 @@ from flask import Blueprint, Response, render_template, request, send_file
 
 from dualvcr.server.web.context import backend, require_reviewer
 from dualvcr.server.web.sessions import chosen_sessions
-from dualvcr_db.listing import Selection, SessionSummary
+from dualvcr_db.listing import EVERY_SESSION, Selection
 from dualvcr_replay.atomic import scratch_folder
 from dualvcr_replay.datasets.card import Recipe, missing_splits
 from dualvcr_replay.datasets.folder import planned_splits, write_dataset
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.table import DEFAULT_FORMAT, Observation, format_named, written_formats
+from dualvcr_replay.text import listed_counts
 
 pages = Blueprint("data", __name__, url_prefix="/data")
 pages.before_request(require_reviewer)
@@ -28,27 +28,42 @@ pages.before_request(require_reviewer)
 
 @pages.get("")
 def shown(error: str = "", splits: Mapping[str, Collection[str]] | None = None, remarks: Sequence[str] = ()) -> str:
-    sessions, formats = backend().store.sessions(), written_formats().values()
-    return render_template("data.html", sessions=sessions, formats=formats, error=error, splits=splits, remarks=remarks)
+    store = backend().store
+    return render_template(
+        "data.html",
+        sessions=[each for each in store.sessions(Selection(unfinished=True)) if each.is_exported],
+        census=store.census(),
+        steps=store.step_counts(EVERY_SESSION),
+        formats=written_formats().values(),
+        error=error,
+        splits=splits,
+        remarks=remarks,
+    )
 
 
 @pages.post("/check")
 def check() -> str:
-    """What a download with these settings would hold, and what it would leave out."""
+    """Show what a download with these settings would hold, and what it would leave out."""
     store, selection, recipe = backend().store, _selection(), _recipe()
-    splits = planned_splits(store.episodes(selection), recipe)
-    taken = set[str]().union(*splits.values())
-    reasons = Counter(_why_left_out(each) for each in store.sessions(chosen_sessions()) if each.id not in taken)
-    left_out = [f"Left out, as they {reason}: {number:,}." for reason, number in reasons.items()]
-    return shown(splits=splits, remarks=[*missing_splits(recipe, splits), *left_out])
+    census = store.census(selection)
+    splits = planned_splits(store.episodes(replace(selection, ids=census.revisions)), recipe)
+    remarks = missing_splits(recipe, splits)
+    if census.left_out:
+        remarks.append(f"Left out: {listed_counts(census.left_out)}.")
+    if emptied := len(census.revisions) - sum(map(len, splits.values())):
+        remarks.append(f"Left out, as they have no step that this format can hold: {emptied:,}.")
+    return shown(splits=splits, remarks=remarks)
 
 
 @pages.post("")
 def download() -> Response:
-    selection, recipe = _selection(), _recipe()
+    store, selection, recipe = backend().store, _selection(), _recipe()
+    census = store.census(selection)
     with scratch_folder(Path(tempfile.gettempdir())) as scratch:
         folder = scratch / "dataset"
-        write_dataset(partial(backend().store.episodes, selection), recipe, folder)
+        write_dataset(
+            partial(store.episodes, replace(selection, ids=census.revisions)), recipe, folder, census.left_out
+        )
         file = tempfile.TemporaryFile()  # noqa: SIM115 (The response closes it.)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(folder.rglob("*")):
@@ -63,7 +78,7 @@ def _refused(error: UserError) -> tuple[str, int]:
 
 
 def _selection() -> Selection:
-    return replace(chosen_sessions(), finished="unfinished" not in request.form)
+    return replace(chosen_sessions(), unfinished="unfinished" in request.form)
 
 
 def _recipe() -> Recipe:
@@ -77,10 +92,3 @@ def _recipe() -> Recipe:
         test_share=min(max(form.get("percent", 0, int), 0), 30) / 100,
         seed=form.get("seed", 0, int),
     )
-
-
-def _why_left_out(session: SessionSummary) -> str:
-    if session.awaits_approval:
-        return "are models' runs that nobody has approved"
-    by_state = {"rejected": "are rejected", "recording": "are not finished"}
-    return by_state.get(session.status, "have no step that this format can hold")

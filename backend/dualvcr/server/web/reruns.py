@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from dualvcr.browser.rerun.addresses import origin_of
 from dualvcr.server.web.context import backend, is_owner, member, require_reviewer
-from dualvcr.server.web.runs import REPORT_POLICY
+from dualvcr.server.web.reports import report_response
 from dualvcr.server.web.sessions import chosen_sessions, filters
 from dualvcr_replay.errors import UserError
 
@@ -25,8 +25,7 @@ def _guard() -> None:
 
 @pages.post("")
 def start_listed() -> ResponseReturnValue:
-    sessions = backend().store.sessions(chosen_sessions())
-    ids = [each.id for each in sessions if each.is_exported and each.status != "recording"]
+    ids = list(backend().store.census(chosen_sessions()).revisions)
     if not 0 < len(ids) <= _MOST_SESSIONS:
         raise UserError(f"{len(ids):,} finished sessions meet those filters. Choose 1 to {_MOST_SESSIONS}.")
     backend().reruns.start(ids, _address())
@@ -50,7 +49,7 @@ def stop() -> ResponseReturnValue:
 @pages.get("/<int(max=2147483647):number>")
 def report(number: int) -> Response:
     page = backend().store.reruns.report(number) or abort(404, "This session has no report. An edit removes it.")
-    return Response(page, mimetype="text/html", headers={"Content-Security-Policy": REPORT_POLICY})
+    return report_response(page, url_for("web.steps.shown", number=number, position=1), "Back to the session")
 
 
 def _address() -> str:

@@ -6,10 +6,12 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dualvcr.server.web.context import backend, member, require_reviewer
+from dualvcr.server.web.reports import report_response
 from dualvcr.server.web.sessions import chosen_sessions
+from dualvcr.server.web.steps import action_of
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.model import Actions
-from dualvcr_replay.scoring.comparison import compare
+from dualvcr_replay.scoring.comparison import DifferentDataError, compare
 from dualvcr_replay.scoring.intervals import metric_title
 from dualvcr_replay.scoring.run_folder import RunFolder
 from dualvcr_replay.scoring.summary import ASSISTED_WARNING
@@ -17,14 +19,16 @@ from dualvcr_replay.scoring.summary import ASSISTED_WARNING
 pages = Blueprint("runs", __name__, url_prefix="/runs")
 pages.before_request(require_reviewer)
 
-REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_REMEMBERED_FIELDS = "model", "website", "annotator", "state", "blind", "all_actions"
 
 
 @pages.get("")
 def shown(error: str = "") -> str:
     sessions = [each for each in backend().store.sessions() if each.is_exported]
     replays = backend().replays.newest_first()
-    return render_template("runs.html", replays=replays, models=_models(), sessions=sessions, error=error)
+    last_form = next((each.order.form for each in replays if each.order.author == member().name), {})
+    form = request.form or last_form
+    return render_template("runs.html", replays=replays, models=_models(), sessions=sessions, form=form, error=error)
 
 
 @pages.post("")
@@ -33,8 +37,9 @@ def start() -> ResponseReturnValue:
         raise UserError("Choose one of the listed models.")
     actions: Actions = "all" if "all_actions" in request.form else "mind2web"
     settings = backend().inference.settings if model == backend().inference.status.name else {}
+    form = {name: request.form[name] for name in _REMEMBERED_FIELDS if name in request.form}
     backend().replays.start(
-        model, settings, chosen_sessions(), member().name, actions, is_afresh="afresh" in request.form
+        model, settings, chosen_sessions(), member().name, actions, is_afresh="afresh" in request.form, form=form
     )
     return redirect(url_for(".shown"), 303)
 
@@ -59,9 +64,10 @@ def delete(name: str) -> ResponseReturnValue:
 
 @pages.get("/<name>/report")
 def report(name: str) -> Response:
-    response = send_file(_finished(name).report, "text/html", as_attachment="download" in request.args)
-    response.headers["Content-Security-Policy"] = REPORT_POLICY
-    return response
+    path = _finished(name).report
+    if "download" in request.args:
+        return send_file(path, "text/html", as_attachment=True)
+    return report_response(path.read_text(encoding="utf-8"), url_for(".shown"), "Back to the replays")
 
 
 @pages.get("/comparison")
@@ -69,9 +75,22 @@ def comparison() -> str:
     if len(names := sorted(request.args.getlist("run"))) != 2:
         raise UserError("Tick two finished replays to compare.")
     a, b = map(_finished, names)
-    models = [each.summary().provenance.model for each in (a, b)]
+    try:
+        result = compare(a, b)
+    except DifferentDataError as error:
+        raise UserError(
+            f"These replays scored different steps: {error.sizes[0]:,} and {error.sizes[1]:,}, of which "
+            f"{error.shared:,} are the same. Their filters differ, or sessions were edited or taken in between them. "
+            "Replay both models with the same filters, one after the other."
+        ) from error
     return render_template(
-        "comparison.html", result=compare(a, b), models=models, metric_title=metric_title, warning=ASSISTED_WARNING
+        "comparison.html",
+        result=result,
+        models=[each.summary().provenance.model for each in (a, b)],
+        links=backend().store.review.links(each.annotation_id for each in (*result.fixed, *result.broken)),
+        action_of=action_of,
+        metric_title=metric_title,
+        warning=ASSISTED_WARNING,
     )
 
 

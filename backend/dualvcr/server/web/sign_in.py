@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -23,7 +23,7 @@ def require_member() -> ResponseReturnValue | None:
     if request.endpoint in _OPEN_TO_ALL:
         return None
     g.member = _identify(request.cookies.get(_cookie_name(), ""))
-    return None if g.member else (render_template("sign_in.html"), 401)
+    return None if g.member else (render_template("sign_in.html", next=_wanted_page()), 401)
 
 
 def landing() -> str:
@@ -35,9 +35,10 @@ def landing() -> str:
 def sign_in() -> ResponseReturnValue:
     _, is_link, token = request.form["token"].strip().rpartition("#token=")
     token = unquote(token) if is_link else token
+    wanted = _own_page(request.form.get("next", ""))
     if not _identify(token):
-        return render_template("sign_in.html", error="That link is wrong, or has been revoked."), 401
-    response = redirect(url_for("web.sessions.listed"), 303)
+        return render_template("sign_in.html", error="That link is wrong, or has been revoked.", next=wanted), 401
+    response = redirect(wanted or url_for("web.sessions.listed"), 303)
     is_encrypted = request.headers["Origin"].startswith("https:")
     response.set_cookie(_cookie_name(), token, path=PREFIX, httponly=True, samesite="Strict", secure=is_encrypted)
     return response
@@ -48,6 +49,21 @@ def sign_out() -> ResponseReturnValue:
     response = redirect(url_for("web.sessions.listed"), 303)
     response.delete_cookie(_cookie_name(), path=PREFIX)
     return response
+
+
+def _wanted_page() -> str:
+    """Return the page to show after signing in: the one asked for, or the one whose form was sent."""
+    return _own_page(request.url if request.method == "GET" else request.referrer or "")
+
+
+def _own_page(address: str) -> str:
+    """Return the path and query of an address if they are of the web app, so that no redirect can lead elsewhere."""
+    try:
+        parts = urlsplit(address)
+    except ValueError:
+        return ""
+    is_ours = parts.path.startswith(f"{PREFIX}/") and address.isprintable()
+    return parts._replace(scheme="", netloc="", fragment="").geturl() if is_ours else ""
 
 
 def _identify(token: str) -> Member | None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from flask import Blueprint, Response, abort, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field, TypeAdapter, ValidationError
 
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.suggestions import Question
-from dualvcr.server.web.context import backend, member
+from dualvcr.server.web.context import backend, member, saved
 from dualvcr.server.web.drawing import Shape, drawing_of
 from dualvcr_db import flags
 from dualvcr_db.edits import Aim, Edit, MaskRegion, MaskValue
@@ -44,7 +44,7 @@ def shown(number: int, position: int, error: str = "", preview: Preview | None =
         destination=_destination_of(case) if case else None,
         drawing=drawing,
         model=backend().inference.status,
-        action_of=_action_of,
+        action_of=action_of,
         flags_of=flags.of,
         flag_meanings=flags.MEANINGS,
         operations=OPERATIONS,
@@ -71,7 +71,19 @@ def edited(number: int, position: int) -> ResponseReturnValue:
             backend().replays.withdraw_outdated()
     except UserError as error:
         return shown(number, position, str(error)), 409 if isinstance(error, ConflictError) else 400
-    return redirect(url_for(".shown", number=number, position=position), 303)
+    return saved(url_for(".shown", number=number, position=position))
+
+
+@pages.post("/region")
+def region_preview(number: int, position: int) -> ResponseReturnValue:
+    """Say what masking a region would hide, and change nothing."""
+    try:
+        edit = _submitted(_visit(number, position))
+        if not isinstance(edit, MaskRegion):
+            raise UserError("Drag over the picture to choose a region.")
+        return jsonify(backend().store.review.preview_region(member(), number, edit)._asdict())
+    except UserError as error:
+        return jsonify(message=str(error)), 404 if isinstance(error, NotFoundError) else 400
 
 
 @pages.get("/picture")
@@ -132,5 +144,5 @@ def _destination_of(case: Case) -> Shape | None:
     return Shape(element, markup.tag, capture.naming(element).name, markup.box, is_sketched=False)
 
 
-def _action_of(row: StepRow) -> PastAction:
+def action_of(row: StepRow) -> PastAction:
     return PastAction.parse(description(row)) or PastAction("", description(row), row.op)

@@ -21,9 +21,10 @@ def shown(**news: object) -> str:
 @pages.post("/invite")
 def invite() -> str:
     _require_owner()
-    name = request.form["name"]
-    token = backend().store.members.invite(name, "reviewer" if request.form.get("role") == "reviewer" else "annotator")
-    return shown(invited=name, link=pairing_link(request.headers["Origin"], token))
+    members = backend().store.members
+    token = members.invite(request.form["name"], "reviewer" if request.form.get("role") == "reviewer" else "annotator")
+    invited = members.identify(token)  # One who returns keeps the spelling of their name.
+    return shown(invited=invited and invited.name, link=pairing_link(request.headers["Origin"], token))
 
 
 @pages.post("/revoke")

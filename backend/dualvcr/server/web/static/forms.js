@@ -1,53 +1,22 @@
 // What every form does: it is sent once, with only what was changed, and nothing typed into it is lost.
-// A field has its stored value in `data-saved`. A form with `data-draft` keeps its other values under that name.
+
+import { isChanged, isOutdated, keepDraft, noteSent, restoreDrafts, savedFields } from "./drafts.js";
 
 const DOWNLOAD_MS = 2000;
-
-/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
-
-/** @param {ParentNode} part */
-function savedFields(part) {
-  return /** @type {Field[]} */ ([...part.querySelectorAll("[data-saved]")]);
-}
-
-/** @param {Field} field */
-function isChanged({ value, dataset }) {
-  return value !== dataset.saved?.replace(/\r\n?/g, "\n");
-}
-
-/** @param {Field} field */
-function draftKey({ form, name }) {
-  return `draft ${form?.dataset.draft} ${name}`;
-}
-
-/** @param {Field} field */
-function keepDraft(field) {
-  field.classList.toggle("unsaved", isChanged(field));
-  if (isChanged(field)) sessionStorage.setItem(draftKey(field), field.value);
-  else sessionStorage.removeItem(draftKey(field));
-}
-
-/** After a refusal, the server has put what was typed into the page. */
-function restoreDrafts() {
-  for (const field of savedFields(document)) {
-    field.value = sessionStorage.getItem(draftKey(field)) ?? field.value;
-    keepDraft(field);
-    document
-      .querySelector(`[popovertarget="${field.form?.id}"]:not(.unsaved)`)
-      ?.classList.toggle("unsaved", isChanged(field));
-  }
-}
+const OVERWRITE = "Someone changed this after you began typing. Replace their value with yours?";
 
 /** @param {SubmitEvent} event */
 function onSubmit(event) {
   const [form, button] = [/** @type {HTMLFormElement} */ (event.target), event.submitter];
-  const question = button?.dataset.confirm ?? form.dataset.confirm;
+  const fields = button && "keepsDrafts" in button.dataset ? [] : savedFields(form);
+  // After a refusal, the page has just said so.
+  const overwrites = fields.some(isOutdated) && !document.querySelector("#error");
+  const question = button?.dataset.confirm ?? form.dataset.confirm ?? (overwrites ? OVERWRITE : "");
   if (document.body.ariaBusy || (question && !confirm(question))) return event.preventDefault();
   if (form.method !== "post") return;
   document.body.ariaBusy = "true";
   if (button && "downloads" in button.dataset) setTimeout(becomeReady, DOWNLOAD_MS);
-  if (button && "keepsDrafts" in button.dataset) return;
-  for (const field of savedFields(form)) sessionStorage.removeItem(draftKey(field));
+  noteSent(fields);
 }
 
 /** @param {FormDataEvent} event */
@@ -77,7 +46,7 @@ export function replaceKeepingTicks(old, latest) {
 }
 
 addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLElement && "saved" in target.dataset) keepDraft(/** @type {Field} */ (target));
+  if (target instanceof HTMLElement && "saved" in target.dataset) keepDraft(/** @type {HTMLInputElement} */ (target));
 });
 addEventListener("change", ({ target }) => {
   if (target instanceof HTMLElement)

@@ -1,6 +1,7 @@
 // The step page: selecting elements, the model's candidates, neighbours, and dragging out a region.
 
 import { onGesture, rank, reveal, shapeOf } from "./canvas.js";
+import { chooseRegion } from "./region.js";
 
 /** @typedef {{ id: string, op?: string, text?: string, value?: string, score?: number, origin?: { task: string } }} Choice */
 
@@ -104,12 +105,7 @@ byId("show-neighbours").onclick = async () => {
   const query = new URLSearchParams({ element: elementList.value });
   showNeighbours(await (await fetch(`${byId("show-neighbours").dataset.url}?${query}`)).json());
 };
-onGesture(select, (region) => {
-  const form = /** @type {HTMLFormElement} */ (document.querySelector("#masking"));
-  form.region.value = region?.join() ?? "";
-  form.hidden = !region;
-  if (region) form.querySelector("button")?.focus();
-});
+onGesture(select, chooseRegion);
 
 /** @type {(Choice & { node: number | null })[]} */
 const recorded = JSON.parse(byId("recorded").textContent ?? "[]");
