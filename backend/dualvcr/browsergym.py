@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from dualvcr.browser.agent.gym import GymPolicy
+from dualvcr.browser.agent.gym import GymPolicy, without_sampling
 from dualvcr.models.loading import DEFAULT_MODEL, load_model
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.model import Model
@@ -51,6 +51,10 @@ class AgentArgs(experiments.AbstractAgentArgs):  # type: ignore[misc]
 
     def set_benchmark(self, benchmark: object, demo_mode: bool) -> None:
         """AgentLab calls this. The agent is the same on every benchmark."""
+
+    def set_reproducibility_mode(self) -> None:
+        """Make the agent deterministic, as AgentLab asks. Only a chat model draws at random with no seed."""
+        self.settings = without_sampling(self.model, self.settings)
 
     def make_agent(self) -> Agent:
         return Agent(_model(self.model, self.device, json.dumps(self.settings), tuple(self.memory)))

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from dualvcr import Action, Prediction, load_model
-from dualvcr.browser.agent.gym import GymPolicy
+from dualvcr.browser.agent.gym import GymPolicy, without_sampling
+from dualvcr.models.loading import find_checkpoint
 from dualvcr_replay.formats.browsergym.actions import action_source, parse_action
 from dualvcr_replay.formats.browsergym.observation import gym_page
 from dualvcr_replay.sample.geometry import Box
@@ -68,3 +69,10 @@ def test_if_the_episode_outlasts_done_the_next_suggestion_is_taken(observed):
 def test_a_value_stays_text_in_an_action(value):
     source = action_source(Action("5", "TYPE", value), {"5": "a1"}, [], Box(0, 0, 800, 600))
     assert parse_action(source).action == Action("a1", "TYPE", value)
+
+
+@pytest.mark.parametrize("name", ["lexical", "alltogether"])
+def test_reproducibility_mode_stops_sampling(name):
+    settings = without_sampling(name, {"chat.temperature": 1, "chat.retries": 1})
+    chat = find_checkpoint(name).changed(settings).settings.chat
+    assert (chat.temperature, chat.retries) == (0, 1)

@@ -1,9 +1,11 @@
 """`observe` and `act` on a page of the caller's own."""
 
 import asyncio
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from flask import Response
 from playwright.async_api import async_playwright
 
 import dualvcr
@@ -12,6 +14,7 @@ from dualvcr.browser.capturing import capture
 from dualvcr.browser.chromium import find_chromium
 from dualvcr.browser.observing import look
 from dualvcr_replay.sample.geometry import Box
+from tests.support.again import demonstrate, perform_script
 from tests.support.recorder import centre_colour
 
 SHADOW = "<div id=host></div><script>host.attachShadow({mode:'%s'}).innerHTML = `%s`</script>"
@@ -212,3 +215,103 @@ def test_typing_into_an_editor_that_draws_its_own_text(tab, site):
     sample = observe(tab, "Write Oslo")
     act(tab, sample, Action(next(each.id for each in sample.page.candidates if each.tag == "div"), "TYPE", "Oslo"))
     assert tab.inner_text("div") == "Oslo"
+
+
+@pytest.mark.parametrize(
+    ("html", "words", "op", "value"),
+    [
+        ("<script>onkeydown = (event) => event.key == 'k' && ask()</script>", "", "PRESS", "Control+k"),
+        ("<input placeholder=City onkeyup='ask()'>", "City", "TYPE", "Oslo"),
+        ("<script>onclick = () => ask()</script>", "", "CLICK", ""),
+        (
+            "<button draggable=true>Card</button><button ondragover='return false' ondrop='ask()'>Bin</button>",
+            "Card",
+            "DRAG",
+            "",
+        ),
+    ],
+    ids=["key", "typing", "background", "drop"],
+)
+def test_any_input_may_open_a_dialog(tab, site, html, words, op, value):
+    script = """<script>ask = () => document.title = confirm('Sure?');
+    onmousemove = (event) => window.held = event.ctrlKey || event.buttons</script>"""
+    tab.goto(site.add("page", script + html))
+    sample = observe(tab, "A task")
+    more = {"destination": element(sample, "Bin")} if op == "DRAG" else {"point": (400, 300)} if op == "CLICK" else {}
+    act(tab, sample, Action(element(sample, words) if words else None, op, value, **more))
+    assert do(tab, "", "ACCEPT") == "[dialog]  Sure? -> ACCEPT"
+    tab.mouse.move(5, 5)
+    assert (tab.title(), tab.evaluate("held")) == ("true", 0)
+
+
+def test_keys_are_pressed_or_refused_and_none_stays_down(tab, site):
+    script = "keys = []; onkeydown = ({key, ctrlKey}) => key != 'Control' && keys.push((ctrlKey ? '^' : '') + key)"
+    tab.goto(site.add("page", f"<input placeholder=City><script>{script}</script>"))
+    with pytest.raises(UserError, match="a key that does not exist"):
+        do(tab, "", "PRESS", "Control+Nonsense")
+    for keys in ("Esc", "Control+Return", "Control+л", "ü"):
+        do(tab, "City", "PRESS", keys)
+    assert (tab.evaluate("keys"), tab.input_value("input")) == (["Escape", "^Enter", "^л", "ü"], "ü")
+
+
+def test_leaving_a_page_may_open_a_dialog_or_give_a_download(tab, site):
+    download = site.add("download", Response("a,b", headers={"Content-Disposition": "attachment; filename=a.csv"}))
+    tab.goto(site.add("page", "<button onclick='onbeforeunload = (event) => event.preventDefault()'>Edit</button>"))
+    with tab.expect_download() as downloaded:
+        do(tab, "", "GOTO", download)
+    assert downloaded.value.suggested_filename == "a.csv"
+    do(tab, "Edit")
+    for answer, page in (("DISMISS", "page"), ("ACCEPT", "next")):
+        do(tab, "", "GOTO", f"{site.address}/next")
+        assert observe(tab, "Go on").dialog.startswith("Leave site?")
+        do(tab, "", answer)
+        assert tab.url == f"{site.address}/{page}"
+
+
+def test_the_pages_own_globals_are_no_obstacle(tab, site):
+    script = """function Node() {} class Range {} var Text = 1, MutationObserver, getComputedStyle, scrollY = 'top';
+    Array.prototype.toJSON = Object.prototype.toJSON = () => 'mine'; JSON.stringify = () => ''; Math.round = null"""
+    tab.goto(site.add("page", f"<script>{script}</script><button onclick='document.title = 1'>Go</button>"))
+    assert (do(tab, "Go"), tab.title()) == ("[button]  Go -> CLICK", "1")
+
+
+def test_it_reads_a_frame_without_scripts_and_a_document_that_was_written_anew(tab):
+    for words in ("First", "Second"):
+        tab.set_content(f"<button>{words}</button><iframe sandbox srcdoc='<button>Inner</button>'></iframe>")
+        assert {words, "Inner"} <= {node.text for node in look(tab).snapshot.nodes}
+
+
+def test_observing_and_acting_keep_nothing(tab, site):
+    tab.goto(site.add("page", "<button>Go</button><iframe src=/inner></iframe>" + "<p>" + "word " * 900))
+
+    def live_objects():
+        do(tab, "Go")
+        gc.collect()
+        return sum(type(each).__name__ in ("JSHandle", "ElementHandle", "Observation") for each in gc.get_objects())
+
+    assert live_objects() == live_objects() == live_objects()
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<input type=file aria-label=Attach onchange='got = files[0].size'>",
+        "<div role=note aria-label=Attach ondrop='got = event.dataTransfer.files[0].size'>Attach</div>",
+    ],
+    ids=["field", "drop"],
+)
+def test_a_large_file_is_uploaded(tab, site, tmp_path, monkeypatch, html):
+    (tmp_path / "film.bin").write_bytes(bytes(size := 51 * 2**20))
+    episode = demonstrate(tab, site.add("page", html), "Attach it", ("UPLOAD", "Attach", "film.bin"), files=tmp_path)
+    assert tab.evaluate("got") == size
+    monkeypatch.setenv("DUALVCR_FILES", str(tmp_path))
+    perform_script(episode, tab)
+    assert tab.evaluate("got") == size
+
+
+def test_a_chromium_that_is_too_old_is_named(playwright, tmp_path, monkeypatch):
+    (old := tmp_path / "chromium").write_text("#!/bin/sh\necho Chromium 125.0.6422.26")
+    old.chmod(0o700)
+    monkeypatch.setenv("DUALVCR_CHROMIUM", str(old))
+    with pytest.raises(UserError, match="is Chromium 125, and 130 or newer is needed; upgrade Playwright"):
+        find_chromium(playwright)

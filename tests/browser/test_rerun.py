@@ -151,7 +151,7 @@ def test_a_literal_is_its_text(text):
 
 def test_every_practice_task_runs_again_and_no_secret_is_written(practice, tmp_path, monkeypatch):
     _, path, _ = practice
-    result = command.run("rerun", "--db", path, "--headless", "--json")
+    result = command.run("rerun", "--all", "--db", path, "--headless", "--json")
     flights, cars, account = json.loads(result.stdout)["episodes"]
     assert (result.returncode, flights["passed"], cars["passed"], account["passed"]) == (1, True, True, False)
     assert {step["status"] for step in flights["steps"] + cars["steps"]} == {"same"}

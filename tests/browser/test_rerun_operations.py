@@ -4,6 +4,7 @@ A page notes what happens to it with `note`. All three must leave the same notes
 """
 
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
@@ -236,7 +237,8 @@ def recorded(recorder, html, person):
 
 
 @pytest.mark.parametrize("person", CASES, ids=lambda person: person.__name__)
-def test_a_rerun_and_a_script_do_what_the_person_did(person, recorder, site, notes, plain_browser):
+def test_a_rerun_and_a_script_do_what_the_person_did(person, recorder, site, notes, plain_browser, monkeypatch):
+    monkeypatch.setenv("DUALVCR_FILES", str(Path(__file__).parent))
     operations, html = CASES[person]
     other_site = site.add("pay", NOTE + "<button onclick='note(location.hostname)'>Note</button>", other_site=True)
     episode = recorded(recorder, html.replace("{other_site}", other_site), person)
@@ -245,7 +247,7 @@ def test_a_rerun_and_a_script_do_what_the_person_did(person, recorder, site, not
     assert expected
 
     with plain_browser.page() as tab:
-        result = run_again(episode, tab)
+        result = run_again(episode, tab, files=Path(__file__).parent)
     assert (result.reason, set(statuses(result)), notes()) == ("", {"same"}, expected), result
 
     with plain_browser.page() as tab:

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 
 import pytest
@@ -47,7 +48,8 @@ def arguments(site, store, tmp_path):
         ("CLICK|Count", ["--max-steps", "3"], "max_steps", "CLICK CLICK CLICK"),
         ("CLICK|Idle", [], "loop", "CLICK CLICK"),
         ("CLICK|Count;CLICK?|Send", [], "not_sure", "CLICK"),
-        ("CLICK?|Send;DONE", ["--guess"], "done", "CLICK DONE"),
+        ("CLICK?|Send;DONE", ["--guess"], "held_write", "CLICK"),
+        ("CLICK?|Send;DONE", ["--guess", "--allow-writes"], "done", "CLICK DONE"),
         ("CLICK|Ask;ACCEPT;DONE", [], "done", "CLICK ACCEPT DONE"),
         ("CLICK|Ask;CLICK|Idle", [], "not_sure", "CLICK"),
         ("TYPE|Idle|text", [], "failed", ""),
@@ -75,8 +77,35 @@ def test_a_person_is_asked_when_the_model_is_not_sure(arguments):
     assert (json.loads(result.stdout)["stopped"], len(json.loads(result.stdout)["steps"])) == ("not_sure", 1)
 
 
+def test_with_no_terminal_it_says_what_it_would_have_sent_but_no_secret(arguments, site):
+    result = command.json_of(*arguments, "TYPE|Password|4711;CLICK|Send;DONE")
+    assert (result["stopped"], result["detail"]) == ("held_write", f"POST {site.address}/sent with p=…")
+    assert "sent" not in site.requested
+
+
+@pytest.mark.parametrize(("answer", "stopped", "sent"), [(b"y\n", "done", 1), (b"\n", "held_write", 0)])
+def test_a_person_is_asked_before_a_write(arguments, site, answer, stopped, sent):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    called = [*command.COMMAND, *arguments, "CLICK|Send;DONE", "--json"]
+    result = subprocess.run(called, stdin=terminal, capture_output=True, text=True, timeout=120, check=True)
+    assert f"about to send POST {site.address}/sent" in result.stderr
+    assert (json.loads(result.stdout)["stopped"], site.requested.count("sent")) == (stopped, sent)
+
+
+def test_ctrl_c_at_the_question_sends_nothing_and_keeps_the_run(arguments, site, store):
+    _, terminal = pty.openpty()
+    called = [*command.COMMAND, *arguments, "CLICK|Count;CLICK|Send;DONE", "--json"]
+    with subprocess.Popen(called, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "Send it?" in line)
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate(timeout=60)[0])
+    assert (result["stopped"], "sent" in site.requested) == ("interrupted", False)
+    assert store.episode(result["id"]).steps
+
+
 def test_a_run_is_stored_apart_until_it_is_approved(arguments, store):
-    result = command.json_of(*arguments, "TYPE|Password|hunter2000;CLICK|Send;DONE||42")
+    result = command.json_of(*arguments, "TYPE|Password|hunter2000;CLICK|Send;DONE||42", "--allow-writes")
     assert [(step["op"], step["value"]) for step in result["steps"]] == [
         ("TYPE", "[masked]"),
         ("CLICK", ""),

@@ -3,11 +3,31 @@
 import os
 import subprocess
 import sys
+from uuid import uuid4
 
+from dualvcr.browser.acting import Actor
+from dualvcr.browser.observing import look
 from dualvcr.browser.rerun.batch import prepared
 from dualvcr.browser.rerun.performing import Conditions, rerun
 from dualvcr.browser.rerun.plan import plan_of
 from dualvcr.browser.script.program import program
+from dualvcr.browser.tabs import Tabs
+from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.sample.model import Action
+
+
+def demonstrate(tab, url, task, *actions, files=None):
+    """Make an episode of `(op, words on the element, value)`, which is quicker than recording with the extension."""
+    tab.goto(url)
+    steps = []
+    with Tabs(tab) as tabs:
+        for op, words, value in (*actions, ("DONE", "", "")):
+            seen = look(tab)
+            page = seen.capture.page(None)
+            element = next((each.id for each in page.candidates if words and page.words(each.id) == words), None)
+            steps.append(Actor(tabs, 10, files).perform(seen, Action(element, op, value)))
+            tabs.settle()
+    return Episode(str(uuid4()), task, {"website": "test"}, steps)
 
 
 def run_again(episode, tab, *, address=None, task=None, seconds=10, **conditions):

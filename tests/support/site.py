@@ -11,7 +11,9 @@ class Site:
         self.address = ""
         self._pages = {}
         self.requested = []
-        self.app.add_url_rule("/<path:name>", view_func=self._serve, methods=["GET", "POST"])
+        self.log = []
+        """Each request as `METHOD host /path`."""
+        self.app.add_url_rule("/<path:name>", view_func=self._serve, methods=["GET", "POST", "PUT", "DELETE"])
 
     def add(self, name, html, *, other_site=False):
         self._pages[name] = html
@@ -19,6 +21,9 @@ class Site:
 
     def _serve(self, name):
         self.requested.append(name)
+        self.log.append(f"{request.method} {request.host.partition(':')[0]} /{name}")
+        if isinstance(self._pages.get(name), Response):
+            return self._pages[name]
         if name == "redirect":
             return redirect(request.args["to"])
         if name.endswith(".js"):

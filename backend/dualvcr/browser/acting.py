@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import base64
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from playwright.sync_api import ElementHandle, Error, FileChooser, Position, TimeoutError
+from playwright.sync_api import ElementHandle, Error, FileChooser, Page, Position
 from pydantic import BaseModel, Field
 
+from dualvcr.browser.background import run_in_background
 from dualvcr.browser.driver import ask, ask_for_element
+from dualvcr.browser.keys import press_keys
 from dualvcr.browser.navigation import navigating
 from dualvcr.browser.observing import LiveElement, Observation, look
-from dualvcr.browser.tabs import Tabs
+from dualvcr.browser.tabs import Tabs, message_of
 from dualvcr.browser.uploads import files_named
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.operations import (
@@ -39,6 +40,8 @@ from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import MASK, Action
 
 _DRAG_STAGES = 5
+_SECONDS_FOR_INPUT = 60
+"""After so long, a page that has not taken a key or a press counts as hung."""
 _OBSTACLES = {
     "intercepts pointer events": "another element covers it",
     "not enabled": "it is disabled",
@@ -103,7 +106,7 @@ class Actor:
         else:
             dialog.dismiss()
         value = self.recordable(step.action.value, dialog.message)
-        return replace(step, action=replace(step.action, value=value), message=dialog.message)
+        return replace(step, action=replace(step.action, value=value), message=message_of(dialog))
 
 
 @dataclass
@@ -114,6 +117,7 @@ class _Performance:
     seen: Observation
     step: Step
     facts: _Facts = field(init=False)
+    _handles: ExitStack = field(default_factory=ExitStack)
 
     def run(self) -> Step:
         action, tabs = self.step.action, self.actor.tabs
@@ -126,17 +130,20 @@ class _Performance:
             self.facts = _Facts(shownValue=self.actor.recordable(action.value))
         tabs.note_action()
         try:
-            self._ways()[action.op]()
-        except TimeoutError:
-            # Playwright's press does not return while the dialog that it has opened is waiting.
-            if not tabs.waiting_dialog():
-                raise
+            # An input does not return while the dialog that it has opened is waiting.
+            run_in_background(
+                self.seen.tab, self._operate, self.actor.seconds + _SECONDS_FOR_INPUT, tabs.waiting_dialog
+            )
         except Error:
             if not self.seen.tab.is_closed():  # As after a press on a popup's Close button.
                 raise
         tabs.note_activity()
         named = self.facts.model_dump(include={"role", "name", "caption"})
         return replace(self.step, action=replace(action, value=self.facts.shown_value), **named)
+
+    def _operate(self) -> None:
+        with self._handles:
+            self._ways()[self.step.action.op]()
 
     def _ways(self) -> dict[str, Callable[[], object]]:
         tab, value = self.seen.tab, self.step.action.value
@@ -153,7 +160,7 @@ class _Performance:
             "BACK": lambda: navigating("go back", lambda: tab.go_back(wait_until="commit")),
             "FORWARD": lambda: navigating("go forward", lambda: tab.go_forward(wait_until="commit")),
             "RELOAD": lambda: navigating("reload", lambda: tab.reload(wait_until="commit")),
-            "GOTO": lambda: navigating(f"open {value}", lambda: tab.goto(self._address(), wait_until="commit")),
+            "GOTO": lambda: navigating(f"open {value}", lambda: _go_to(tab, self._address())),
             "SWITCH_TAB": self._switch_tab,
             "DONE": lambda: None,
         }
@@ -199,12 +206,9 @@ class _Performance:
 
     def _press(self) -> None:
         action = self.step.action
-        keys = "Enter" if action.op == ENTER else action.value.strip()
         if action.element:
-            part = self._part("fieldPart" if action.op == ENTER else "elementOf")
-            part.press(keys, no_wait_after=True, timeout=self._timeout)
-        else:
-            self.seen.tab.keyboard.press(keys)
+            self._part("fieldPart" if action.op == ENTER else "elementOf").focus()
+        press_keys(self.seen.tab, "Enter" if action.op == ENTER else action.value)
 
     def _scroll(self) -> None:
         action = self.step.action
@@ -223,25 +227,25 @@ class _Performance:
         # Once it is held, the source may move. So the end is worked out first, unless it has to be scrolled to.
         end = self._on_screen(anchor, action.drop_point)
         mouse.down()
-        if action.destination:
-            ask(self.seen.elements[anchor].frame, "reveal", self.seen.elements[anchor].handle)
-            end = self._on_screen(anchor, action.drop_point)
-        mouse.move(*end, steps=_DRAG_STAGES)
-        mouse.move(*end)  # A drop target is told only by the second move over it.
-        mouse.up()
+        try:
+            if action.destination:
+                ask(self.seen.elements[anchor].frame, "reveal", self.seen.elements[anchor].handle)
+                end = self._on_screen(anchor, action.drop_point)
+            mouse.move(*end, steps=_DRAG_STAGES)
+            mouse.move(*end)  # A drop target is told only by the second move over it.
+        finally:
+            mouse.up()
 
     def _upload(self) -> None:
         tabs, files = self.actor.tabs, files_named(self.step.action.value, self.actor.files)
-        if field := ask_for_element(self._live.frame, "filePart", self._live.handle):
+        if field := self._element(self._live, "filePart"):
             field.set_input_files(files, timeout=self._timeout)
         elif chooser := tabs.take_chooser() or self._opened_chooser():
             chooser.set_files(files, timeout=self._timeout)
         else:
-            dropped = [
-                {"name": each["name"], "type": each["mimeType"], "base64": base64.b64encode(each["buffer"]).decode()}
-                for each in files
-            ]
-            self._ask("dropFiles", dropped)
+            carrier = self._part("fileCarrier")
+            carrier.set_input_files(files, timeout=self._timeout)
+            ask(self._live.frame, "dropFiles", carrier, self._live.handle)
 
     def _opened_chooser(self) -> FileChooser | None:
         if self.seen.indexed.is_pressable(int(str(self.step.action.element))):
@@ -258,7 +262,7 @@ class _Performance:
             return
         address = self._address()
         tabs.add(self.seen.tab.context.new_page())
-        navigating(f"open {address}", lambda: tabs.front.goto(address, wait_until="commit"))
+        navigating(f"open {address}", lambda: _go_to(tabs.front, address))
 
     def _address(self) -> str:
         """A page on the web must not be able to talk a model into opening a file, or running a script."""
@@ -279,7 +283,7 @@ class _Performance:
     def _on_screen(self, element: int, point: Point | None) -> Point:
         """Where a point of the snapshot is now, going by an element that it moves with. With none, its middle."""
         live, then = self.seen.elements[element], self.seen.indexed.box(element)
-        handle = ask_for_element(live.frame, "elementOf", live.handle)
+        handle = self._element(live, "elementOf")
         if not then or not (rect := handle and handle.bounding_box()):
             raise PageChangedError
         now = Box(rect["x"], rect["y"], rect["width"], rect["height"])
@@ -289,8 +293,14 @@ class _Performance:
         return ask(self._live.frame, function, self._live.handle, *arguments)
 
     def _part(self, function: str) -> ElementHandle:
-        if not (handle := ask_for_element(self._live.frame, function, self._live.handle)):
+        if not (handle := self._element(self._live, function)):
             raise PageChangedError
+        return handle
+
+    def _element(self, live: LiveElement, function: str) -> ElementHandle | None:
+        """The handle lasts until the action has ended."""
+        if handle := ask_for_element(live.frame, function, live.handle):
+            self._handles.callback(handle.dispose)
         return handle
 
     @property
@@ -300,6 +310,15 @@ class _Performance:
     @property
     def _timeout(self) -> float:
         return 1000 * self.actor.seconds
+
+
+def _go_to(tab: Page, address: str) -> None:
+    """An address that gives a download leaves the page as it is, which Playwright reports as an error."""
+    try:
+        tab.goto(address, wait_until="commit")
+    except Error as error:
+        if "Download is starting" not in error.message:
+            raise
 
 
 def _checked(action: Action, seen: Observation) -> Action:
@@ -330,5 +349,7 @@ def _check_unchanged(seen: Observation, element: int) -> None:
 def _explained(error: Error, op: str) -> UserError:
     if "not attached to the DOM" in error.message or "the element has gone" in error.message:
         return PageChangedError()
+    if "Unknown key" in error.message:
+        return UserError(f"{op} names a key that does not exist; write keys as in Escape, F2 or Control+k")
     obstacles = (cause for sign, cause in _OBSTACLES.items() if sign in error.message)
     return UserError(f"{op} failed: {next(obstacles, first_line(error).partition(': ')[2] or first_line(error))}")

@@ -15,7 +15,7 @@ from playwright.sync_api import Error, Page
 from dualvcr.browser.acting import Actor
 from dualvcr.browser.blocking import Bridge
 from dualvcr.browser.observing import Observation, look_with_picture
-from dualvcr.browser.tabs import Tabs
+from dualvcr.browser.tabs import Tabs, message_of
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.sample import page as sample_page
@@ -91,7 +91,7 @@ def _observe(page: Page, task: str, history: History) -> Sample:
         seen = blocked.seen if blocked else look_with_picture(page)
     except Error as error:
         raise UserError(f"cannot observe the page ({first_line(error)})") from error
-    sample = sample_of(seen, task, history, dialog.message if dialog else None)
+    sample = sample_of(seen, task, history, message_of(dialog) if dialog else None)
     _OBSERVATIONS[sample.page] = seen
     return sample
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import shutil
+import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
-from playwright.sync_api import Browser, BrowserContext, Error, Page, Playwright
+from playwright.sync_api import BrowserContext, Error, Page, Playwright
 
 from dualvcr.browser.driver import REMEMBER_CLOSED_ROOTS
 from dualvcr.locations import extension_folder
+from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError, first_line
 
-_Started = TypeVar("_Started")
-
+_NO_PRELOADING = 2
 _HOW_TO_INSTALL = (
     f"run `{sys.executable} -m playwright install chromium`, install your system's chromium package, "
     "or set DUALVCR_CHROMIUM to the program's path"
@@ -26,15 +30,37 @@ _HOW_TO_INSTALL = (
 
 
 def find_chromium(playwright: Playwright) -> str:
-    """Branded Chrome and Edge will not load an extension from the command line, so they are not looked for."""
-    if named := os.environ.get("DUALVCR_CHROMIUM"):
-        if found := shutil.which(named):
-            return found
+    """Return the path of a Chromium that is new enough for the extension's scripts.
+
+    Branded Chrome and Edge will not load an extension from the command line, so they are not looked for.
+    """
+    named = os.environ.get("DUALVCR_CHROMIUM")
+    candidates = [named] if named else [playwright.chromium.executable_path, "chromium", "chromium-browser"]
+    found = list(filter(None, map(shutil.which, candidates)))
+    if named and not found:
         raise UserError(f"DUALVCR_CHROMIUM is {named}, which is not a program; correct or unset it")
-    for candidate in (playwright.chromium.executable_path, "chromium", "chromium-browser"):
-        if found := shutil.which(candidate):
-            return found
-    raise UserError(f"Chromium was not found; {_HOW_TO_INSTALL}")
+    if not found:
+        raise UserError(f"Chromium was not found; {_HOW_TO_INSTALL}")
+    needed = int(json.loads((extension_folder() / "manifest.json").read_bytes())["minimum_chrome_version"])
+    for program in found:
+        if (_major_version(program) or needed) >= needed:
+            return program
+    raise UserError(
+        f"{found[0]} is Chromium {_major_version(found[0])}, and {needed} or newer is needed; upgrade Playwright and "
+        "run `playwright install chromium`, or set DUALVCR_CHROMIUM to a newer one"
+    )
+
+
+@cache
+def _major_version(program: str) -> int | None:
+    """On Windows, `--version` opens a window and prints nothing. A file beside the program is named after it there."""
+    said = " ".join(each.name for each in Path(program).parent.glob("*.manifest"))
+    if sys.platform != "win32":
+        with suppress(OSError, subprocess.TimeoutExpired):
+            said = subprocess.run(
+                [program, "--version"], capture_output=True, text=True, timeout=20, check=False
+            ).stdout
+    return int(match[1]) if (match := re.search(r"(\d+)\.\d+\.\d+", said)) else None
 
 
 def has_display() -> bool:
@@ -44,18 +70,20 @@ def has_display() -> bool:
 def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tuple[str, ...] = ()) -> BrowserContext:
     """With the extension."""
     extension = extension_folder()
+    arguments = [
+        f"--disable-extensions-except={extension}",
+        f"--load-extension={extension}",
+        f"--window-size={'1280,860' if headless else '1440,900'}",
+        "--disable-quic",
+        *["--headless=new"] * headless,  # Playwright 1.48 and older ask for a mode that has no extensions.
+        *flags,
+    ]
     start = partial(
         playwright.chromium.launch_persistent_context,
         profile,
         no_viewport=True,  # An emulated viewport would not match the screenshots.
         ignore_default_args=["--disable-back-forward-cache", "--hide-scrollbars"],
-        args=[
-            f"--disable-extensions-except={extension}",
-            f"--load-extension={extension}",
-            f"--window-size={'1280,860' if headless else '1440,900'}",
-            "--disable-quic",
-            *flags,
-        ],
+        args=arguments,
     )
     return _started(playwright, start, headless=headless)
 
@@ -64,34 +92,59 @@ class PlainBrowser:
     """Chromium with no extension. With a profile, its pages share their logins; without, each starts afresh."""
 
     def __init__(self, playwright: Playwright, profile: Path | None, *, headless: bool) -> None:
-        chromium = playwright.chromium
-        self._opened: Browser | BrowserContext
-        if profile is None:
-            self._opened = _started(playwright, chromium.launch, headless=headless)
-        else:
-            self._opened = _started(playwright, partial(chromium.launch_persistent_context, profile), headless=headless)
-            self._opened.add_init_script(REMEMBER_CLOSED_ROOTS)
+        self._shares_logins = profile is not None
+        with ExitStack() as stack:
+            profile = profile or Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="dualvcr-", ignore_cleanup_errors=True))
+            )
+            _turn_off_preloading(profile)
+            start = partial(playwright.chromium.launch_persistent_context, profile)
+            self._context = _started(playwright, start, headless=headless)
+            stack.callback(self._close)
+            if not (browser := self._context.browser):
+                raise UserError("guarding a browser that acts needs Playwright 1.53 or newer; upgrade it")
+            self._browser = browser
+            self._context.add_init_script(REMEMBER_CLOSED_ROOTS)
+            self._cleanup = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with unless_gone():
-            self._opened.close()
+        self._cleanup.close()
 
     @contextmanager
     def page(self) -> Iterator[Page]:
         """When the block ends, it is closed with every tab that it opened."""
-        if isinstance(context := self._opened, Browser):
-            context = context.new_context()
+        context = self._context
+        if not self._shares_logins:
+            context = self._browser.new_context()
             context.add_init_script(REMEMBER_CLOSED_ROOTS)
         earlier = context.pages
         try:
             yield context.new_page()
         finally:
             with unless_gone():
-                for each in [context] if context is not self._opened else set(context.pages) - set(earlier):
+                for each in set(context.pages) - set(earlier) if self._shares_logins else [context]:
                     each.close()
+
+    def _close(self) -> None:
+        with unless_gone():
+            self._context.close()
+
+
+def _turn_off_preloading(profile: Path) -> None:
+    """What a page's speculation rules prefetch or prerender passes no interception, and only this setting stops it."""
+    path, preferences = profile / "Default" / "Preferences", {}
+    with suppress(OSError, ValueError):  # Chromium, too, starts over if it cannot read them.
+        preferences = json.loads(path.read_bytes())
+    preferences.setdefault("net", {})["network_prediction_options"] = _NO_PRELOADING
+    try:
+        profile.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        write_atomically(path, json.dumps(preferences))
+    except OSError as error:
+        raise UserError(f"{profile}: cannot be written ({error.strerror}); choose another --profile") from error
 
 
 def unless_gone() -> AbstractContextManager[None]:
@@ -99,7 +152,7 @@ def unless_gone() -> AbstractContextManager[None]:
     return suppress(Exception)
 
 
-def _started(playwright: Playwright, start: Callable[..., _Started], *, headless: bool) -> _Started:
+def _started(playwright: Playwright, start: Callable[..., BrowserContext], *, headless: bool) -> BrowserContext:
     if not headless and not has_display():
         raise UserError("there is no display to show a browser on; add --headless")
     # Ctrl-C must leave the browser alive long enough to save.

@@ -196,16 +196,18 @@ function scrollFrom(handle, direction, distance) {
   return way ? scrollAround(handle && elementOf(handle), way, distance) : null;
 }
 
+/** A file field outside the document. Playwright can give it files by their paths, so they may be of any size. */
+function fileCarrier() {
+  return Object.assign(document.createElement("input"), { type: "file", multiple: true });
+}
+
 /**
+ * @param {HTMLInputElement} carrier
  * @param {Handle} handle
- * @param {{ name: string, type: string, base64: string }[]} files
  */
-function dropFiles(handle, files) {
+function dropFiles(carrier, handle) {
   const dataTransfer = new DataTransfer();
-  for (const { name, type, base64 } of files) {
-    const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-    dataTransfer.items.add(new File([bytes], name, { type }));
-  }
+  for (const file of carrier.files ?? []) dataTransfer.items.add(file);
   for (const type of ["dragenter", "dragover", "drop"]) {
     elementOf(handle).dispatchEvent(
       new DragEvent(type, { bubbles: true, cancelable: true, composed: true, dataTransfer }),
@@ -236,6 +238,7 @@ const driver = {
   elementOf,
   facts,
   fieldPart,
+  fileCarrier,
   filePart,
   hasChangedSince,
   /** @type {(text: string, question: string) => string} */
@@ -248,3 +251,10 @@ const driver = {
   reveal: (handle) => reveal(elementOf(handle)),
   scrollFrom,
 };
+
+/** @type {DriverCall} */
+async function callDriver(name, json, node) {
+  const called = /** @type {Record<string, (...given: any[]) => unknown>} */ (driver)[name];
+  const result = await called(...(node ? [node] : []), ...JSON.parse(json));
+  return result instanceof Node ? result : JSON.stringify(result ?? null);
+}

@@ -1,68 +1,137 @@
 """Running the extension's content scripts in a frame that has no extension, and calling driver.js there.
 
-They hang on the document under a symbol, and write nothing into it.
+As in the extension, they run in an isolated world, where the page's own globals and prototypes cannot break them.
+They write nothing into the document.
 """
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import ElementHandle, Frame
+from playwright.sync_api import CDPSession, ElementHandle, Error, Frame, JSHandle
 
+from dualvcr.browser.background import run_in_background
 from dualvcr.locations import extension_folder
 
 _CONTENT_SCRIPTS = (
     *("dom", "naming", "captions", "secret-patterns", "secret-detection", "secrets", "keypads", "frames"),
     *("surroundings", "sealing", "snapshot", "changes", "controls"),
 )
-_DRIVER = 'document[Symbol.for("dualvcr")]'
-_CLOSED_ROOTS = 'window[Symbol.for("dualvcr.roots")]'
+_DRIVER = 'document["dualvcr driver"]'
+_CLOSED_ROOTS = 'window["dualvcr roots"]'
 _ABSENT = "absent"
+_FAILED = "!"
 _SECONDS_TO_ANSWER = 30
 
-REMEMBER_CLOSED_ROOTS = f"""{{
-  const [roots, attach] = [new WeakMap(), Element.prototype.attachShadow];
-  {_CLOSED_ROOTS} = roots;
-  Element.prototype.attachShadow = function (init) {{
-    return roots.set(this, attach.call(this, init)).get(this);
-  }};
-}}"""
+REMEMBER_CLOSED_ROOTS = """{
+  const [roots, attach, Reference] = [[], Element.prototype.attachShadow, WeakRef];
+  Object.defineProperty(window, "dualvcr roots", { value: roots });
+  Element.prototype.attachShadow = function (init) {
+    const root = attach.call(this, init);
+    if (root.mode === "closed") roots.push(new Reference(root));
+    return root;
+  };
+}"""
 """Only extensions can look into a closed shadow root. This script lets the driver do so, if it runs first."""
 
 
 def ask(frame: Frame, function: str, *arguments: object, seconds: float = _SECONDS_TO_ANSWER) -> Any:
-    """The result of one of the driver's functions."""
+    """Call one of the driver's functions, and return its result. The first argument may be an element's handle."""
     return json.loads(ask_for_json(frame, function, *arguments, seconds=seconds))
 
 
 def ask_for_json(frame: Frame, function: str, *arguments: object, seconds: float = _SECONDS_TO_ANSWER) -> str:
-    """Unlike `evaluate`, `wait_for_function` gives up on a frame that is blocked, and outlives a navigation."""
-    call = f"JSON.stringify((await {_DRIVER}[name](...given)) ?? null)"
-
-    def answer(body: str) -> str:
-        source = f"async ([name, ...given]) => {{ {body} }}"
-        return str(frame.wait_for_function(source, arg=[function, *arguments], timeout=1000 * seconds).json_value())
-
-    if (answered := answer(f"return {_DRIVER} ? {call} : '{_ABSENT}'")) != _ABSENT:
-        return answered
-    return answer(f"{_DRIVER} ??= {_source()}; return {call}")
+    """Call one of the driver's functions, and return its result as JSON."""
+    return str(_call(frame, function, arguments, seconds))
 
 
 def ask_for_element(frame: Frame, function: str, *arguments: object) -> ElementHandle | None:
-    source = f"([name, ...given]) => {_DRIVER}[name](...given) ?? true"
-    return frame.wait_for_function(source, arg=[function, *arguments], timeout=1000 * _SECONDS_TO_ANSWER).as_element()
+    """Call a function of the driver that gives an element or null. The caller disposes of the handle."""
+    result = _call(frame, function, arguments, _SECONDS_TO_ANSWER)
+    return None if isinstance(result, str) else result
+
+
+def _call(frame: Frame, function: str, arguments: tuple[object, ...], seconds: float) -> str | ElementHandle:
+    node = next((each for each in arguments[:1] if hasattr(each, "as_element")), None)
+    given = [function, json.dumps(arguments[1:] if node else arguments), node]
+
+    def answer(setup: str = "") -> str | ElementHandle:
+        """Unlike `evaluate`, `wait_for_function` gives up on a frame that is blocked, and outlives a navigation."""
+        source = f"async (given) => {{ {setup}; return (await {_DRIVER}?.(...given)) || '{_ABSENT}' }}"
+        return _unwrapped(frame.wait_for_function(source, arg=given, timeout=1000 * seconds))
+
+    result = answer()
+    # The second attempt is for a document that has replaced the first meanwhile.
+    for _ in range(2):
+        if result == _ABSENT:
+            run_in_background(frame.page, lambda: _install_isolated(frame), seconds)
+            result = answer(_assign(f"{_script('bridge')}; return bridge.connect({_CLOSED_ROOTS} ?? [])"))
+    if result == _ABSENT:  # Scripts are disabled there, or the browser is no Chromium.
+        result = answer(_assign(f"return ({_driver_factory()})(new WeakMap())"))
+    if isinstance(result, str) and result.startswith(_FAILED):
+        raise Error(result.removeprefix(_FAILED))
+    return result
+
+
+def _assign(body: str) -> str:
+    return f"{_DRIVER} = (() => {{\n{body}\n}})()"
+
+
+def _unwrapped(handle: JSHandle) -> str | ElementHandle:
+    """Playwright keeps a handle and its value until it is disposed of."""
+    if element := handle.as_element():
+        return element
+    try:
+        return str(handle.json_value())
+    finally:
+        handle.dispose()
+
+
+def _install_isolated(frame: Frame) -> None:
+    """Playwright does not tell a frame's DevTools id, so every frame of that address gets a driver."""
+    if not (devtools := _session_of(frame)):
+        return
+    source = f"{{\n{_script('bridge')}\nbridge.serve({_driver_factory()});\n}}"
+    with suppress(Error):  # The frame may have gone.
+        try:
+            frames = list(_frames_in(devtools.send("Page.getFrameTree")["frameTree"]))
+            same_address = [each for each in frames if each["url"] + each.get("urlFragment", "") == frame.url]
+            for each in frames[:1] if frame.parent_frame is None else same_address or frames:
+                world = devtools.send("Page.createIsolatedWorld", {"frameId": each["id"], "worldName": "dualvcr"})
+                devtools.send("Runtime.evaluate", {"expression": source, "contextId": world["executionContextId"]})
+        finally:
+            devtools.detach()
+
+
+def _session_of(frame: Frame | None) -> CDPSession | None:
+    """A frame has a session of its own only if it runs in another process than its parent."""
+    while frame:
+        with suppress(Error):
+            return frame.page.context.new_cdp_session(frame)
+        frame = frame.parent_frame
+    return None
+
+
+def _frames_in(tree: dict[str, Any]) -> Iterator[dict[str, str]]:
+    yield tree["frame"]
+    for child in tree.get("childFrames", ()):
+        yield from _frames_in(child)
 
 
 @cache
-def _source() -> str:
-    """An expression that gives the driver. Its arguments stand in for what only the extension has."""
-    files = [
-        *(extension_folder() / "content" / f"{name}.js" for name in _CONTENT_SCRIPTS),
-        Path(__file__).with_suffix(".js"),
-    ]
-    scripts = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    chrome = f"{{ dom: {{ openOrClosedShadowRoot: (host) => host.shadowRoot ?? {_CLOSED_ROOTS}?.get(host) ?? null }} }}"
-    return f"((chrome, overlay, onScroll) => {{\n{scripts}\nreturn driver;\n}})({chrome}, {{ host: null }}, () => {{}})"
+def _script(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8")
+
+
+@cache
+def _driver_factory() -> str:
+    """Return a function that makes the driver. Its constants stand in for what only the extension has."""
+    scripts = ((extension_folder() / "content" / f"{name}.js").read_text(encoding="utf-8") for name in _CONTENT_SCRIPTS)
+    chrome = "{ dom: { openOrClosedShadowRoot: (host) => host.shadowRoot ?? closedRoots.get(host) ?? null } }"
+    stand_ins = f"const chrome = {chrome}, overlay = {{ host: null }}, onScroll = () => {{}};"
+    return "\n".join(("(closedRoots) => {", stand_ins, *scripts, _script("driver"), "return callDriver;", "}"))

@@ -195,4 +195,9 @@ def _inner_frames(frame: Frame) -> Iterator[tuple[int, Frame]]:
     for inner in frame.child_frames:
         with suppress(Error):
             if inner.url and not inner.is_detached():
-                yield ask(frame, "nodeOfFrame", inner.frame_element()), inner
+                element = inner.frame_element()
+                try:
+                    node = ask(frame, "nodeOfFrame", element)
+                finally:
+                    element.dispose()
+                yield node, inner

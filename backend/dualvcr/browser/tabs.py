@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from playwright.sync_api import Dialog, Error, FileChooser, Page, Request
@@ -83,6 +83,15 @@ class Tabs:
                 self._dialog = None
         return self._dialog
 
+    @contextmanager
+    def dismissing_dialogs(self) -> Iterator[None]:
+        """Dismiss each dialog until the block ends, as a page that has not been read yet cannot be asked about."""
+        answer, self._answer = self._answer, lambda dialog: dialog.dismiss()
+        try:
+            yield
+        finally:
+            self._answer = answer
+
     def take_dialog(self) -> Dialog | None:
         dialog, self._dialog = self.waiting_dialog(), None
         return dialog
@@ -94,6 +103,10 @@ class Tabs:
     def note_action(self) -> None:
         """Requests from before an action, such as one that the server holds open, say nothing about its answer."""
         self._requests = set(filter(_is_navigation, self._requests))
+        self.restart_waiting()
+
+    def restart_waiting(self) -> None:
+        """Count the time to wait for the last action's answer from now, as when its request was held until now."""
         self._acted_at = self._active_at = time.monotonic()
 
     def note_activity(self) -> None:
@@ -148,6 +161,11 @@ class Tabs:
         if request in self._requests:
             self._requests.discard(request)
             self.note_activity()
+
+
+def message_of(dialog: Dialog) -> str:
+    """Return what the dialog asks. The browser words its warning before leaving a page itself, and does not tell."""
+    return dialog.message or ("Leave site? Changes may not be saved." if dialog.type == "beforeunload" else "")
 
 
 def _is_navigation(request: Request) -> bool:

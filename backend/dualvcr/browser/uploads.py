@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import mimetypes
+import os
 from pathlib import Path
-
-from playwright.sync_api import FilePayload
 
 from dualvcr_replay.errors import UserError
 
 
-def files_named(names: str, folder: Path | None) -> list[FilePayload]:
-    """With no folder, each is an empty file of its name."""
-    whole = folder is not None and "/" not in names and (folder / names).is_file()
-    return [_file(Path(name).name, folder) for name in ([names] if whole else names.split(", "))]
+def files_named(names: str, folder: Path | None) -> list[Path]:
+    """Find the named files in the folder. Raise UserError if one is missing or cannot be read."""
+    if folder is None:
+        raise UserError(f"it uploads {names[:200]}; give --files, the folder that holds what it may upload")
+    is_one_name = "/" not in names and _is_readable(folder / names)
+    paths = [folder.absolute() / Path(name).name for name in ([names] if is_one_name else names.split(", "))]
+    if missing := next((path for path in paths if not _is_readable(path)), None):
+        raise UserError(f"cannot upload {missing.name[:200]}, which is no readable file in {folder}; put it there")
+    return paths
 
 
-def _file(name: str, folder: Path | None) -> FilePayload:
+def _is_readable(path: Path) -> bool:
     try:
-        content = (folder / name).read_bytes() if folder else b""
-    except OSError as error:
-        raise UserError(f"cannot upload {name} from {folder} ({error.strerror})") from error
-    return {"name": name, "mimeType": mimetypes.guess_type(name)[0] or "application/octet-stream", "buffer": content}
+        return os.access(path, os.R_OK) and path.is_file()
+    except ValueError:  # The name holds a null character.
+        return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +14,7 @@ from dualvcr.cli.options import Db, Json, TaskText, open_store
 from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 
 if TYPE_CHECKING:
+    from dualvcr.browser.agent.approval import Answer
     from dualvcr.browser.agent.loop import Agent, Stop
     from dualvcr_replay.episode.assistance import Offered
     from dualvcr_replay.episode.episode import Episode, Step
@@ -26,6 +26,7 @@ _EXPLANATIONS = {
     "not_sure": "The model is not sure. With --guess, it goes on regardless.",
     "no_action": "The model suggests nothing.",
     "left_site": "It was about to leave the site for {detail}, which --allow-site can permit.",
+    "held_write": "It stopped before sending {detail}. With --allow-writes, it sends such requests unasked.",
     "failed": "It failed: {detail}.",
     "interrupted": "It was interrupted.",
 }
@@ -44,9 +45,10 @@ def run(
     chat_model: options.ChatModel = None,
     max_steps: Annotated[int, Option(min=1, max=1000)] = 20,
     guess: Annotated[bool, Option("--guess", help="Act even when the model is not sure.")] = False,
-    sites: Annotated[
-        list[str] | None, Option("--allow-site", metavar="HOST", help="It may go there too; * for any. Repeatable.")
-    ] = None,
+    allow_writes: Annotated[
+        bool, Option("--allow-writes", help="Send forms, payments and deletions without asking.")
+    ] = False,
+    sites: options.AllowedSites = None,
     headless: options.Headless = False,
     profile: options.Profile = None,
     files: options.UploadFolder = None,
@@ -55,33 +57,35 @@ def run(
     """Let a model do a task in a browser, and store its run for review."""
     from playwright.sync_api import sync_playwright
 
+    from dualvcr.browser.agent.approval import WriteApproval
     from dualvcr.browser.agent.loop import Agent
-    from dualvcr.browser.agent.sites import SiteLimit
     from dualvcr.browser.chromium import PlainBrowser
+    from dualvcr.browser.guard.sites import parse_sites
     from dualvcr.browser.interruption import interruption
-    from dualvcr.browser.navigation import address_of, visit
+    from dualvcr.browser.navigation import address_of
     from dualvcr.browser.tabs import Tabs
+    from dualvcr.cli.questions import can_ask
     from dualvcr.models.presets import parse_changes
 
-    address = address_of(url)
+    address, other_sites = address_of(url), parse_sites(sites or ())
     check_model(model, settings := parse_changes(changes))
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))
         loaded = load_model(model, device=device, settings=settings, memory=memory or ())
         browser = stack.enter_context(PlainBrowser(stack.enter_context(sync_playwright()), profile, headless=headless))
         page = stack.enter_context(browser.page())
-        visit(page, address)
         agent = Agent(
             loaded,
             model,
             task,
             Tabs(page),
-            SiteLimit(page, [address, page.url, *(sites or ())]),
-            adviser=(lambda _: 0) if guess else _ask if sys.stdin.isatty() else None,
+            approval=None if allow_writes else WriteApproval(_ask_about_write if can_ask() else None),
+            adviser=(lambda _: 0) if guess else _ask if can_ask() else None,
             files=files,
             on_step=(lambda _: None) if as_json else _print_step,
             interrupted=stack.enter_context(interruption()),
         )
+        agent.open(address, other_sites)
         try:
             stop = agent.run(max_steps)
         finally:  # What was done is kept even if the model crashes.
@@ -100,12 +104,22 @@ def _episode_of(agent: Agent, address: str) -> Episode:
 
 def _ask(offered: Sequence[Offered]) -> int | None:
     from dualvcr.cli.output import action_words, warn
+    from dualvcr.cli.questions import ask
 
     warn("The model is not sure.")
     for number, each in enumerate(offered, start=1):
         warn(f"  {number}  {each.score:4.0%}  {action_words(each.op, each.text, each.value)}")
-    warn("Type the number of the one to take. Anything else stops the run.")
-    return {str(place + 1): place for place in range(len(offered))}.get(sys.stdin.readline().strip())
+    answer = ask("Type the number of the one to take. Anything else stops the run.")
+    return {str(place + 1): place for place in range(len(offered))}.get(answer)
+
+
+def _ask_about_write(description: str) -> Answer:
+    from dualvcr.cli.output import warn
+    from dualvcr.cli.questions import ask
+
+    warn(f"The page is about to send {description}")
+    answer = ask("Send it? Type y for yes, or a for all such requests. Anything else stops the run.")
+    return "yes" if answer in ("y", "yes") else "always" if answer in ("a", "all") else "no"
 
 
 def _print_step(step: Step) -> None:

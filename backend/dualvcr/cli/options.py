@@ -45,7 +45,18 @@ Profile = Annotated[
     Path | None, Option(metavar="DIR", file_okay=False, help="Keep logins and settings in this folder.")
 ]
 UploadFolder = Annotated[
-    Path | None, Option("--files", metavar="DIR", exists=True, file_okay=False, help="Where uploads get their files.")
+    Path | None,
+    Option(
+        "--files",
+        metavar="DIR",
+        envvar="DUALVCR_FILES",
+        exists=True,
+        file_okay=False,
+        help="Where uploads get their files.",
+    ),
+]
+AllowedSites = Annotated[
+    list[str] | None, Option("--allow-site", metavar="HOST", help="It may go there too; * for any. Repeatable.")
 ]
 Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")]
 

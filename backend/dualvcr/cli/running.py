@@ -4,28 +4,42 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from dualvcr.cli.options import Db, Headless, Json, Profile, UploadFolder, as_text, checked_task, open_store
+from dualvcr.cli.options import (
+    AllowedSites,
+    Db,
+    Headless,
+    Json,
+    Profile,
+    UploadFolder,
+    as_text,
+    checked_task,
+    open_store,
+)
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
     from dualvcr.browser.rerun.results import EpisodeResult
     from dualvcr_db.store import Store
 
-REPORT_FILE = "report.html"
+_EPISODES_NAMED = 3
+_INTERRUPTED = 130
 
 
 def rerun(
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="With none, every finished episode.")] = None,
+    every: Annotated[bool, Option("--all", help="Perform every finished episode without asking.")] = False,
     db: Db = None,
     url: Annotated[str | None, Option(metavar="URL", callback=as_text, help="Start here, as on another host.")] = None,
     task: Annotated[
         str | None, Option(metavar="TEXT", callback=checked_task, help="The same kind of task, with other values.")
     ] = None,
+    sites: AllowedSites = None,
     headless: Headless = False,
     out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Write a report with pictures.")] = None,
     pictures: Annotated[bool, Option("--pictures", help="Keep a report with pictures for review.")] = False,
@@ -37,34 +51,43 @@ def rerun(
     """Perform stored episodes again in a browser, and check how they end."""
     from getpass import getpass
 
+    from dualvcr.browser.guard.sites import parse_sites
     from dualvcr.browser.navigation import address_of
     from dualvcr.browser.rerun.batch import rerun_each
     from dualvcr.browser.rerun.performing import Conditions
+    from dualvcr.browser.rerun.report import ReportFile
     from dualvcr.browser.rerun.secrets import Secrets
-    from dualvcr.cli.output import print_json, say
+    from dualvcr.cli.questions import can_ask
+    from dualvcr.cli.rerun_progress import RerunProgress
 
-    address, results = url and address_of(url), []
-    ask = (lambda variable: getpass(f"{variable} is not set. Its value: ")) if sys.stdin.isatty() else None
-    conditions = Conditions(Secrets(ask), timeout, files, takes_pictures=pictures or out is not None)
+    address, allowed = url and address_of(url), parse_sites(sites or ())
+    secrets = Secrets((lambda variable: getpass(f"{variable} is not set. Its value: ")) if can_ask() else None)
     with open_store(db, create=False) as store:
         versions = store.reruns.versions(_chosen(store, ids or [], task))
-        if out:
-            _write_report(out, [])  # A folder that cannot be written is better found now.
+        if len(versions) > 1 and not (ids or every):
+            _confirm(store, list(versions), address)
+        progress = RerunProgress(out and ReportFile(out, len(versions)), as_json=as_json)
+        conditions = Conditions(
+            secrets,
+            timeout,
+            files,
+            takes_pictures=pictures or out is not None,
+            allowed_sites=allowed,
+            on_progress=progress.show_steps,
+        )
         episodes = map(store.episode, versions)
-        for result in rerun_each(episodes, conditions, address=address, task=task, profile=profile, headless=headless):
-            results.append(result)
-            if task is None:
-                _keep(store, result, versions[result.id], with_report=conditions.takes_pictures)
-            if not as_json:
-                _print(result)
-        if out:
-            _write_report(out, results)
-    if as_json:
-        print_json({"episodes": [each.as_json() for each in results]})
-    else:
-        report = f" The report is {out / REPORT_FILE}." if out else ""
-        say(f"{sum(each.passed for each in results)} of {len(results)} passed.{report}")
-    raise Exit(0 if all(each.passed for each in results) else 1)
+        results = rerun_each(episodes, conditions, address=address, task=task, profile=profile, headless=headless)
+        try:
+            with closing(results):
+                for result in results:
+                    progress.add(result)
+                    if task is None:
+                        _keep(store, result, versions[result.id], with_report=conditions.takes_pictures)
+        except KeyboardInterrupt:
+            progress.summarize(len(versions))
+            raise Exit(_INTERRUPTED) from None
+    progress.summarize(len(versions))
+    raise Exit(0 if all(each.passed for each in progress.results) else 1)
 
 
 def script(
@@ -99,6 +122,23 @@ def _chosen(store: Store, ids: Sequence[str], task: str | None) -> list[str]:
     return [nearest_of_its_kind(task, store.outlines.read(list(store.reruns.versions(chosen))))]
 
 
+def _confirm(store: Store, ids: Sequence[str], address: str | None) -> None:
+    """Episodes that nobody has named may hold a payment or a deletion that nobody had in mind."""
+    from dualvcr.cli.output import warn
+    from dualvcr.cli.questions import ask, can_ask
+
+    wanted = set(ids)
+    sessions = [each for each in store.sessions() if each.id in wanted]
+    if not can_ask():
+        tasks = ", ".join(f'"{each.task[:60]}"' for each in sessions[:_EPISODES_NAMED])
+        more = f" and {len(ids) - _EPISODES_NAMED:,} more" if len(ids) > _EPISODES_NAMED else ""
+        raise UserError(f"this would really perform {len(ids):,} episodes: {tasks}{more}; give their ids, or --all")
+    for each in sessions:
+        warn(f"  {each.id}  {address or each.website}  {each.task[:200]}")
+    if ask(f"Really perform these {len(ids):,} episodes, and send what they sent? [y/N]") not in ("y", "yes"):
+        raise UserError("nothing was done; give the ids of the episodes to perform")
+
+
 def _keep(store: Store, result: EpisodeResult, version: int, *, with_report: bool) -> None:
     from dualvcr.browser.rerun.report import report_page
     from dualvcr_db.reruns import Rerun
@@ -107,24 +147,3 @@ def _keep(store: Store, result: EpisodeResult, version: int, *, with_report: boo
     store.reruns.keep(
         result.id, version, Rerun(result.state, result.counts["healed"], result.reason, result.address), report
     )
-
-
-def _write_report(folder: Path, results: Sequence[EpisodeResult]) -> None:
-    from dualvcr.browser.rerun.report import report_page
-    from dualvcr_replay.atomic import write_atomically
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / REPORT_FILE, report_page(results))
-    except OSError as error:
-        raise UserError(f"{folder}: cannot be written ({error.strerror}); choose another --out") from error
-
-
-def _print(result: EpisodeResult) -> None:
-    from dualvcr.cli.output import say
-
-    say(f"{'Passed' if result.passed else 'FAILED'}: {result.task} ({result.id})")
-    for number, step in enumerate(result.steps if result.was_started else (), start=1):
-        say(f"  {number:>2} {step.status:<7} {step.action[:100]}" + (f"  ({step.note})" if step.note else ""))
-    for line in (*([] if result.was_started else [f"It was not started: {result.reason}."]), *result.notes):
-        say(f"  {line}")

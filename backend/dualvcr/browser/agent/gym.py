@@ -9,6 +9,7 @@ from typing import Any
 
 from PIL import Image
 
+from dualvcr.models.user_model import is_user_model
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.history import PastAction
@@ -53,6 +54,13 @@ class GymPolicy:
                 self.history.append(_line(action, capture))
                 return source
         return _NOTHING_TO_DO
+
+
+def without_sampling(model: str, settings: Mapping[str, object]) -> dict[str, object]:
+    """Return the settings with a temperature of 0. A model of the user's own has no settings to change."""
+    if is_user_model(model):
+        return dict(settings)
+    return {**settings, "chat.temperature": 0}
 
 
 def _line(action: Action, capture: BrowserCapture) -> str:

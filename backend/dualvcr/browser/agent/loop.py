@@ -12,10 +12,14 @@ from typing import Literal, NamedTuple
 from playwright.sync_api import Error
 
 from dualvcr.browser.acting import Actor, PageChangedError
-from dualvcr.browser.agent.sites import SiteLimit
+from dualvcr.browser.agent.approval import WriteApproval, describe_write
 from dualvcr.browser.api import SECONDS_FOR_AN_ELEMENT, sample_of
+from dualvcr.browser.guard.interception import Guard
+from dualvcr.browser.guard.requests import Request
+from dualvcr.browser.guard.sites import SiteLimit
+from dualvcr.browser.navigation import visit
 from dualvcr.browser.observing import Observation, look_with_picture
-from dualvcr.browser.tabs import Tabs
+from dualvcr.browser.tabs import Tabs, message_of
 from dualvcr_replay.episode.assistance import Assistance, Offered
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Step
@@ -25,11 +29,15 @@ from dualvcr_replay.matching.effects import shown_on
 from dualvcr_replay.sample.masks import ValueMask, masked_text
 from dualvcr_replay.sample.model import MASK, Action, Model, Prediction
 
-Reason = Literal["done", "max_steps", "loop", "not_sure", "no_action", "left_site", "failed", "interrupted"]
+Reason = Literal[
+    "done", "max_steps", "loop", "not_sure", "no_action", "left_site", "held_write", "failed", "interrupted"
+]
 
 _REPEATS = 2
 """How often the same action may be taken on the same page."""
 _ATTEMPTS = 3
+_SECONDS_TO_WATCH = 1.2
+"""Before the first step, so that the guard learns what the page sends by itself."""
 _SHORTEST_SECRET = 6
 """As in the extension: masking a shorter one everywhere would damage other text."""
 
@@ -48,7 +56,8 @@ class Agent:
     model_name: str
     task: str
     tabs: Tabs
-    sites: SiteLimit
+    approval: WriteApproval | None
+    """With None, every write is sent."""
     adviser: Adviser | None = None
     files: Path | None = None
     on_step: Callable[[Step], None] = lambda _: None
@@ -56,8 +65,21 @@ class Agent:
     steps: list[Step] = field(default_factory=list)
     masks: list[ValueMask] = field(default_factory=list)
     """For the secrets that it has typed."""
+    _guard: Guard = field(init=False)
     _seen: Observation | None = None
+    _held_description: str = ""
     _taken: Counter[object] = field(default_factory=Counter)
+
+    def open(self, address: str, other_sites: frozenset[str]) -> None:
+        """Open the first page. The run is kept to its site, the one that it redirects to, and these others."""
+        page = self.tabs.front
+        sites = SiteLimit.of([address]).allowing(other_sites)
+        self._guard = Guard(page, sites, self._approve if self.approval else None)
+        with self._guard.allowing_any_site(), self.tabs.dismissing_dialogs():
+            visit(page, address)
+            if self.approval:
+                page.wait_for_timeout(1000 * _SECONDS_TO_WATCH)
+        self._guard.sites = sites.allowing(SiteLimit.of([page.url]).allowed)
 
     def run(self, most_steps: int) -> Stop:
         changes_in_a_row = 0
@@ -79,15 +101,25 @@ class Agent:
     def _outside_reason(self) -> Stop | None:
         if self.interrupted.is_set():
             return Stop("interrupted")
-        return Stop("left_site", self.sites.refused) if self.sites.refused else None
+        if self._guard.held_write:
+            return Stop("held_write", self._held_description)
+        return Stop("left_site", site) if (site := self._guard.refused_site) else None
+
+    def _approve(self, request: Request) -> bool:
+        self._held_description = self.masked(describe_write(request, self._seen))
+        is_allowed = bool(self.approval and self.approval.allows(request, self._held_description))
+        self.tabs.restart_waiting()
+        return is_allowed
 
     def _next_step(self) -> Stop | None:
         self.tabs.settle()
+        if stop := self._outside_reason():
+            return stop
         dialog = self.tabs.waiting_dialog()
         # A page cannot be read while it shows a dialog.
         seen = self._seen = self._seen if dialog and self._seen else look_with_picture(self.tabs.front, self.masks)
         history = History.of_lines(step.description for step in self.steps)
-        sample = sample_of(seen, self.task, history, dialog.message if dialog else None)
+        sample = sample_of(seen, self.task, history, message_of(dialog) if dialog else None)
         prediction = self.model.predict(sample)
         if prediction.failure:
             return Stop("failed", f"the call failed: {prediction.failure}")
@@ -107,6 +139,8 @@ class Agent:
             return Stop("loop")
         if action.op == "UPLOAD" and self.files is None:
             return Stop("failed", "the model asked for an upload; give --files, the folder that it may take files from")
+        if action.op not in (*ANSWERS_TO_DIALOGS, DONE):  # An answer carries on the step that opened the dialog.
+            self._guard.begin_step(*_control(action, seen))
         step = Actor(self.tabs, SECONDS_FOR_AN_ELEMENT, self.files).perform(seen, action)
         self._taken[attempt] += 1
         if MASK in step.action.value and len(action.value) >= _SHORTEST_SECRET:
@@ -128,6 +162,13 @@ def _options(prediction: Prediction, *, is_dialog_open: bool) -> list[Action]:
         return options if prediction.action else []
     answers = [each for each in options if each.op in ANSWERS_TO_DIALOGS]
     return answers or [Action(None, "DISMISS", score=0), Action(None, "ACCEPT", score=0)]
+
+
+def _control(action: Action, seen: Observation) -> tuple[str, str]:
+    """Return the name of the action's element, and the address of its frame."""
+    if not (action.element and seen.capture.markup(action.element)):
+        return "", ""
+    return seen.capture.naming(action.element).name, seen.elements[int(action.element)].frame.url
 
 
 def _offered(action: Action, seen: Observation) -> Offered:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from dualvcr.browser.guard.sites import SiteLimit, site_of
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.errors import UserError
 
@@ -29,9 +30,23 @@ def first_address(steps: Sequence[Step]) -> str:
 @dataclass(frozen=True)
 class Relocation:
     recorded_start: str
-    start: str
+    address: str
+    """What the user gave to start at."""
+
+    @property
+    def start(self) -> str:
+        """The new first address. An origin alone keeps the recorded path."""
+        is_origin = self.address.removesuffix("/") == origin_of(self.address)
+        return self(self.recorded_start) if is_origin else self.address
 
     def __call__(self, address: str) -> str:
-        origin = origin_of(address)
-        is_moved = origin == origin_of(self.recorded_start)
-        return origin_of(self.start) + address.removeprefix(origin) if is_moved else address
+        origin, recorded = origin_of(address), origin_of(self.recorded_start)
+        is_moved = origin == recorded or site_of(origin) == site_of(recorded) != "file:"
+        return origin_of(self.address) + address.removeprefix(origin) if is_moved else address
+
+    def site_limit(self, recorded_addresses: Iterable[str]) -> SiteLimit:
+        """Block the replaced site, and allow only the new one and the episode's others."""
+        old, new = site_of(self.recorded_start), site_of(self.address)
+        if old == new:
+            return SiteLimit()
+        return SiteLimit(SiteLimit.of([self.address, *recorded_addresses]).allowed - {old}, frozenset({old}))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,20 +26,24 @@ def rerun_each(
     task: str | None = None,
     profile: Path | None = None,
     headless: bool = True,
-) -> Iterator[EpisodeResult]:
-    """An episode that cannot even be started fails like any other, so that the rest still run."""
+) -> Generator[EpisodeResult, None, None]:
+    """An episode that cannot even be started fails like any other, so that the rest still run.
+
+    After Ctrl-C, the episode that it cut short is yielded before KeyboardInterrupt is raised.
+    """
     with sync_playwright() as playwright, PlainBrowser(playwright, profile, headless=headless) as browser:
         for episode in episodes:
             try:
                 plan = prepared(episode, address, task, conditions.secrets)
+                plan.check_uploads(conditions.files)
             except UserError as error:
                 yield _not_started(episode, conditions.secrets.masked(str(error)))
                 continue
             with interruption() as interrupted, browser.page() as page:
                 result = rerun(plan, page, replace(conditions, interrupted=interrupted))
+            yield result
             if interrupted.is_set():
                 raise KeyboardInterrupt
-            yield result
 
 
 def prepared(episode: Episode, address: str | None, task: str | None, secrets: Secrets) -> Plan:

@@ -11,6 +11,7 @@ from playwright.sync_api import Dialog, Error
 from dualvcr.browser.rerun.plan import Move
 from dualvcr.browser.rerun.results import Status
 from dualvcr_replay.matching.wording import Kinship, comparable, kinship
+from dualvcr_replay.sample.model import MASK
 
 
 class DialogAnswers:
@@ -46,6 +47,8 @@ class DialogAnswers:
         else:
             dialog.dismiss()
         says = f'the dialog says "{dialog.message[:200]}"'
-        return (
-            ("same", "") if is_same else ("healed", says) if may_answer else ("failed", f"{says}, so it was dismissed")
-        )
+        if may_answer:
+            return ("same", "") if is_same else ("healed", says)
+        if MASK in expected:
+            return "failed", "a mask hides part of the recorded question, so the dialog was dismissed; record it again"
+        return "failed", f"{says}, so it was dismissed"

@@ -13,7 +13,7 @@ from dualvcr_replay.matching.description import Description, describe
 from dualvcr_replay.matching.finder import Match, NoMatchError, find
 from dualvcr_replay.matching.indexed import IndexedPage
 from dualvcr_replay.sample.geometry import Point
-from dualvcr_replay.sample.model import Action
+from dualvcr_replay.sample.model import MASK, Action
 
 _PRESSED_ANYWHERE = ("a", "button", "label", "select", "summary", "textarea")
 _LEVELS_TO_A_TRIGGER = 6
@@ -30,14 +30,14 @@ def locate(move: Move, page: IndexedPage) -> Located:
     if move.target is None:
         return Located(Action(None, move.op, move.value, point=recorded.point))
     try:
-        match = find(move.target, page)
+        match = _find(move.target, page)
     except NoMatchError:
         if move.op != SCROLL:
             raise
         return Located(Action(None, SCROLL, move.value), ("its box is gone, so the page was scrolled",))
     if move.op == CLICK and _is_toggled_already(move.target, page, match.element):
         return Located(None, ("it is in that state already",))
-    end = find(move.destination, page) if move.destination else None
+    end = _find(move.destination, page) if move.destination else None
     action = Action(
         str(match.element),
         move.op,
@@ -47,6 +47,18 @@ def locate(move: Move, page: IndexedPage) -> Located:
         drop_point=_carried_over(recorded.drop_point, move.destination or move.target, page, end or match),
     )
     return Located(action, (*match.changes, *(f"of its destination, {each}" for each in (end.changes if end else ()))))
+
+
+def _find(wanted: Description, page: IndexedPage) -> Match:
+    """The site is not at fault if the recording has lost the words to look for."""
+    try:
+        return find(wanted, page)
+    except NoMatchError as error:
+        row = (wanted.page.texts[each] for each in wanted.row.texts if len(wanted.rows) > 1 and not wanted.row_needs)
+        if not any(MASK in words for words in (str(wanted), str(wanted.inner_needs), *row)):
+            raise
+        reason = f"a mask in the recording hides the words that identify {wanted}; record the task again"
+        raise NoMatchError(reason, error.contenders) from None
 
 
 def possible_triggers(move: Move, page: IndexedPage) -> Iterator[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +16,7 @@ from playwright.sync_api import Error, Page
 
 from dualvcr.browser.acting import Actor, PageChangedError
 from dualvcr.browser.driver import ask
+from dualvcr.browser.guard.interception import Guard
 from dualvcr.browser.navigation import visit
 from dualvcr.browser.observing import Observation, look_with_picture
 from dualvcr.browser.rerun.dialogs import DialogAnswers
@@ -50,6 +51,10 @@ class Conditions:
     files: Path | None = None
     takes_pictures: bool = False
     interrupted: threading.Event = field(default_factory=threading.Event)
+    allowed_sites: frozenset[str] = frozenset()
+    """Beyond those of the plan's site limit."""
+    on_progress: Callable[[EpisodeResult], None] = lambda _: None
+    """Is given the unfinished result before each step."""
 
 
 def rerun(plan: Plan, page: Page, conditions: Conditions) -> EpisodeResult:
@@ -58,8 +63,9 @@ def rerun(plan: Plan, page: Page, conditions: Conditions) -> EpisodeResult:
         _, _, width, height = plan.pages[0].snapshot.viewport
         page.set_viewport_size({"width": round(width), "height": round(height)})
     dialogs = DialogAnswers(plan.reword or str)
+    guard = Guard(page, plan.sites.allowing(conditions.allowed_sites))
     with Tabs(page, dialogs.answer) as tabs:
-        return _Rerun(plan, conditions, tabs, dialogs).result()
+        return _Rerun(plan, conditions, tabs, dialogs, guard).result()
 
 
 @dataclass
@@ -68,50 +74,77 @@ class _Rerun:
     conditions: Conditions
     tabs: Tabs
     dialogs: DialogAnswers
+    guard: Guard
     _recorded_tabs: dict[int, Page] = field(default_factory=dict)
     _last_page: IndexedPage | None = None
     _picture: Picture | None = None
 
     def result(self) -> EpisodeResult:
         plan, started, masked = self.plan, time.monotonic(), self.conditions.secrets.masked
-        steps: list[StepResult] = []
-        reason = ""
-        for place, move in enumerate(plan.moves):
+        steps = [StepResult(move.op, masked(_line(move)), "pending", "", _recorded(move)) for move in plan.moves]
+        result, reason = EpisodeResult(plan.episode.id, masked(plan.task), steps, address=masked(plan.start)), ""
+        for place in range(len(steps)):
             self._picture = None
+            if not reason:
+                steps[place] = replace(steps[place], status="started")
+                unfinished = f"step {place + 1} was under way, and may have taken effect"
+                self.conditions.on_progress(replace(result, steps=list(steps), reason=unfinished))
             status, note = _SKIPPED if reason else self._outcome(place)
-            steps.append(StepResult(move.op, masked(_line(move)), status, masked(note), _recorded(move), self._picture))
+            steps[place] = replace(steps[place], status=status, note=masked(note), before=self._picture)
             if status == "failed":
                 reason = f"step {place + 1}: {masked(note)}"
-        notes = [*plan.notes, *["No final page was recorded, so the ending is not checked."] * (not self._has_ending)]
-        return EpisodeResult(
-            id=plan.episode.id,
-            task=masked(plan.task),
-            steps=steps,
+        return replace(
+            result,
             reason=reason,
-            notes=list(map(masked, notes)),
+            notes=list(map(masked, self._notes())),
             seconds=round(time.monotonic() - started, 2),
-            address=masked(plan.start),
             last_picture=None if reason or self._has_ending else self._photograph(),
         )
+
+    def _notes(self) -> Iterator[str]:
+        yield from self.plan.notes
+        if not self._has_ending:
+            yield "No final page was recorded, so the ending is not checked."
+        if self.guard.blocked_requests:
+            yield f"Requests to {', '.join(self.guard.sites.blocked)} were blocked, so pages may have lacked parts."
 
     @property
     def _has_ending(self) -> bool:
         return any(move.op == DONE and move.page for move in self.plan.moves)
 
     def _outcome(self, place: int) -> tuple[Status, str]:
-        move = self.plan.moves[place]
         try:
             if place == 0 and self.plan.start:
                 self._expect_dialogs(0)
                 visit(self.tabs.front, self.plan.start)
-            if not move.is_called_for:
-                return "skipped", "the task gives no value for it"
-            if move.op in ANSWERS_TO_DIALOGS:
-                return self._dialog_outcome(move)
-            return self._check_ending(move) if move.op == DONE else self._perform(place)
+            outcome = self._step_outcome(place)
+            if not self.guard.sites.is_unlimited:
+                self.tabs.settle()  # So that a refusal counts against the step that caused it.
         except (NoMatchError, UserError, Error) as error:
             self._picture = self._picture or self._photograph(getattr(error, "contenders", ()))
-            return "failed", first_line(error)
+            outcome = "failed", first_line(error)
+        return ("failed", self._refusal) if self._refusal else outcome
+
+    def _step_outcome(self, place: int) -> tuple[Status, str]:
+        move = self.plan.moves[place]
+        if not move.is_called_for:
+            return "skipped", "the task gives no value for it"
+        if move.op in ANSWERS_TO_DIALOGS:
+            return self._dialog_outcome(move)
+        return self._check_ending(move) if move.op == DONE else self._perform(place)
+
+    @property
+    def _refusal(self) -> str:
+        if not (site := self.guard.refused_site):
+            return ""
+        which = "which --url replaces" if site in self.guard.sites.blocked else "where the recording never was"
+        return f"it was stopped on its way to {site}, {which}; --allow-site {site} permits that"
+
+    def _check_may_go_on(self) -> None:
+        if self.conditions.interrupted.is_set():
+            raise UserError("it was interrupted")
+        if self._refusal:
+            raise UserError(self._refusal)
 
     def _perform(self, place: int) -> tuple[Status, str]:
         move, conditions = self.plan.moves[place], self.conditions
@@ -120,6 +153,7 @@ class _Rerun:
             self._check_no_question_is_open()
             self._picture = self._photograph_target(seen, action)
             self._expect_dialogs(place + 1)
+            self.guard.begin_step()
             try:
                 if action and not self._turn_to_recorded_tab(place):
                     Actor(self.tabs, conditions.seconds, conditions.files).perform(seen, action, move.step.distance)
@@ -128,10 +162,7 @@ class _Rerun:
                 if not attempt:
                     raise UserError(f"the page keeps replacing {move.target}") from None
         self._last_page = move.page
-        stand_in = ["an empty file stood in; give --files for real ones"] * (
-            move.op == "UPLOAD" and not conditions.files
-        )
-        return "healed" if changes else "same", "; ".join((*changes, *stand_in))
+        return "healed" if changes else "same", "; ".join(changes)
 
     def _locate(self, move: Move, hovered: list[int], seen: Observation) -> Finding[Located]:
         try:
@@ -165,7 +196,7 @@ class _Rerun:
     def _await(self, move: Move, search: Callable[[Observation], Finding[_Found]]) -> tuple[Observation, _Found]:
         effect = Effect.between(self._last_page, move.page) if move.page else Effect(frozenset(), frozenset())
         effect = effect.reworded(self.plan.reword) if self.plan.reword else effect
-        waiter = Waiter(self.tabs, self.conditions.seconds, self.conditions.interrupted)
+        waiter = Waiter(self.tabs, self.conditions.seconds, self._check_may_go_on)
         seen, found = waiter.until_found(partial(self._tab_for, move), effect, search)
         if (number := _tab_number(move)) is not None:
             self._recorded_tabs[number] = seen.tab
@@ -196,6 +227,7 @@ class _Rerun:
     def _dialog_outcome(self, move: Move) -> tuple[Status, str]:
         deadline = time.monotonic() + self.conditions.seconds
         while not self.dialogs.outcomes and time.monotonic() < deadline:
+            self._check_may_go_on()
             self.tabs.await_change()
         if self.dialogs.outcomes:
             return self.dialogs.outcomes.popleft()

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
+from dualvcr.browser.guard.sites import SiteLimit
 from dualvcr.browser.rerun.addresses import Relocation, first_address, origin_of
 from dualvcr.browser.rerun.secrets import Secrets
+from dualvcr.browser.uploads import files_named
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.operations import DONE, OPERATIONS, needs_element
@@ -45,6 +48,7 @@ class Plan:
     reword: Callable[[str], str] | None = None
     """For another task: what it would have in place of a recorded text."""
     notes: tuple[str, ...] = ()
+    sites: SiteLimit = field(default_factory=SiteLimit)
 
     @cached_property
     def pages(self) -> list[IndexedPage]:
@@ -55,17 +59,25 @@ class Plan:
             return self
         relocate = Relocation(first_address([move.step for move in self.moves]), address)
         moves = [replace(move, value=relocate(move.value)) if move.op in _TO_ADDRESSES else move for move in self.moves]
+        visited = (move.step.capture.url for move in self.moves)
+        sites = relocate.site_limit([*visited, *(move.value for move in moves if move.op in _TO_ADDRESSES)])
         if self.start:
-            return replace(self, moves=moves, start=address)
+            return replace(self, moves=moves, start=relocate.start, sites=sites)
         opening = next(place for place, move in enumerate(moves) if move.op == "GOTO")
-        moves[opening] = replace(moves[opening], value=address)
-        return replace(self, moves=moves)
+        moves[opening] = replace(moves[opening], value=relocate.start)
+        return replace(self, moves=moves, sites=sites)
+
+    def check_uploads(self, folder: Path | None) -> None:
+        """Raise UserError if a file is missing. Found at its step, that would leave the task half done."""
+        for move in self.moves:
+            if move.op == "UPLOAD" and move.is_called_for:
+                files_named(move.value, folder)
 
     def with_secrets(self, secrets: Secrets) -> Plan:
         """All are fetched before anything is done, so that a missing one leaves no task half done."""
 
         def filled(move: Move) -> Move:
-            if move.op in (DONE, "SWITCH_TAB", "UPLOAD") or not move.is_called_for:
+            if move.op in (DONE, "SWITCH_TAB") or not move.is_called_for:
                 return move
             return replace(move, value=secrets.filled(move.value, secret_name(move.step)))
 

@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 
-Status = Literal["same", "healed", "failed", "skipped"]
+Status = Literal["same", "healed", "failed", "skipped", "started", "pending"]
+"""The last two are only of an episode that is under way."""
 
 
 class Picture(NamedTuple):
@@ -47,6 +48,10 @@ class EpisodeResult:
     @property
     def passed(self) -> bool:
         return not self.reason
+
+    @property
+    def has_ended(self) -> bool:
+        return not self.counts["started"]
 
     @property
     def state(self) -> Literal["passed", "failed", "not started"]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ from playwright.sync_api import Page
 
 from dualvcr.browser.observing import Observation, look
 from dualvcr.browser.tabs import SHORT_QUIET, Tabs
-from dualvcr_replay.errors import UserError
 from dualvcr_replay.matching.effects import Effect
 from dualvcr_replay.matching.finder import NoMatchError
 
@@ -31,7 +29,8 @@ class Finding(NamedTuple, Generic[_Found]):
 class Waiter:
     tabs: Tabs
     seconds: float
-    interrupted: threading.Event
+    check_may_go_on: Callable[[], None]
+    """Raises if the wait is to end at once."""
 
     def until_found(
         self, tab: Callable[[], Page], effect: Effect, search: Callable[[Observation], Finding[_Found]]
@@ -42,8 +41,7 @@ class Waiter:
         """
         deadline = time.monotonic() + self.seconds
         while True:
-            if self.interrupted.is_set():
-                raise UserError("it was interrupted")
+            self.check_may_go_on()
             is_late = time.monotonic() > deadline and not self.tabs.is_navigating
             seen = look(tab())
             if is_late or self._is_ready(seen, effect):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +11,7 @@ from itertools import takewhile
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dualvcr.browser.guard.sites import site_of
 from dualvcr.browser.rerun.addresses import first_address, origin_of
 from dualvcr.browser.rerun.plan import Move, Plan, secret_name
 from dualvcr.browser.script import assertions
@@ -21,12 +24,16 @@ from dualvcr_replay.matching.finder import NoMatchError, find
 from dualvcr_replay.sample.model import MASK
 
 _USUAL_VIEWPORT = (1280, 720)
-_HELPERS = {"secret": "secret(", "file": "[file(", "drop": "drop(", "answer_dialogs": "answer_dialogs("}
+_INPUTS = ("secret", "files")
+"""The helpers that end the program if what they fetch is missing."""
 
 
 def program(plan: Plan) -> str:
     site = origin_of(first_address([move.step for move in plan.moves]))
     lines = list(_Body(plan, site).lines())
+    calls = list(_calls_in("\n".join(lines)))
+    if inputs := dict.fromkeys(source for name, source in calls if name in _INPUTS):
+        lines = ["# Stop before anything is sent if one of these is missing.", *inputs, *lines]
     templates = Environment(
         loader=PackageLoader(__package__, "."), undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
@@ -39,8 +46,26 @@ def program(plan: Plan) -> str:
         site=literal(site),
         size=[round(each) for each in plan.pages[0].snapshot.viewport[2:]] if plan.pages else _USUAL_VIEWPORT,
         lines=lines,
-        uses={name for name, call in _HELPERS.items() if any(call in line for line in lines)},
+        uses={name for name, _ in calls},
+        recorded_hosts=list(map(literal, _hosts_of(site))),
     )
+
+
+def _calls_in(source: str) -> Iterator[tuple[str, str]]:
+    """Yield the name and the source of each call of a plain function."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            yield node.func.id, ast.get_source_segment(source, node) or ""
+
+
+def _hosts_of(origin: str) -> list[str]:
+    """List each host and port that counts as the origin's site."""
+    if not origin.lower().startswith("http"):
+        return []
+    site = site_of(origin)
+    hosts = [site] if re.search(r":\d+$", site) else [f"{site}:443", f"{site}:80"]
+    is_ip_address = re.fullmatch(r"[\d.:]+|\[.*", site)
+    return hosts if is_ip_address else [*hosts, *(f"www.{each}" for each in hosts)]
 
 
 @dataclass

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import mimetypes
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dualvcr.browser.guard.sites import site_of
+from dualvcr.browser.keys import character_events, is_off_layout, parse_keys
 from dualvcr.browser.rerun.addresses import origin_of
 from dualvcr.browser.rerun.locating import has_parts
 from dualvcr.browser.rerun.plan import Move, secret_name
@@ -36,9 +37,10 @@ def text_source(value: str, name: str) -> str:
 def address_source(address: str, site: str) -> str:
     if not origin_of(address):
         raise UserError(f"it opens {address[:100]!r}, which is no web address")
-    if origin_of(address) != site:
+    origin = origin_of(address)
+    if origin != site and (site_of(origin) != site_of(site) or site.startswith("file:")):
         return text_source(address, "address")
-    return f"SITE + {text_source(address.removeprefix(site), 'address')}"
+    return f"SITE + {text_source(address.removeprefix(origin), 'address')}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Statement:
             "SELECT": self._select,
             "HOVER": lambda: [f"{self._target}.hover()"],
             "ENTER": lambda: [f'{self._target}.press("Enter")'],
-            "PRESS": lambda: [f"{self._target if move.target else tab + '.keyboard'}.press({self._value})"],
+            "PRESS": self._press,
             "SCROLL": self._scroll,
             "DRAG": self._drag,
             "UPLOAD": self._upload,
@@ -91,6 +93,15 @@ class Statement:
         holds_controls = any(page.nodes[each].clickable for each in page.extent(element)[1:])
         needs_point = has_parts(wanted) and (holds_controls or node.tag in ("canvas", "input", "svg"))
         return [f"{self._target}.click({_position('position', wanted, point) if needs_point else ''})"]
+
+    def _press(self) -> list[str]:
+        *held, last = parse_keys(self.move.value)
+        if is_off_layout(last):
+            lines = [f"{self._target}.focus()"] if self.move.target else []
+            lines.append(f"devtools = {self.tab}.context.new_cdp_session({self.tab})")
+            return lines + [f'devtools.send("Input.dispatchKeyEvent", {each})' for each in character_events(last, held)]
+        keys = text_source("+".join((*held, last)), secret_name(self.move.step))
+        return [f"{self._target if self.move.target else self.tab + '.keyboard'}.press({keys})"]
 
     def _type(self) -> list[str]:
         target, wanted = self._target, self.move.target
@@ -133,20 +144,17 @@ class Statement:
 
     def _upload(self) -> list[str]:
         wanted = self.move.target
-        files = ", ".join(
-            f"file({literal(name)}, {literal(mimetypes.guess_type(name)[0] or 'application/octet-stream')})"
-            for name in self.move.value.split(", ")
-        )
+        files = f"files({self._value})"
         page, own = (wanted.page, wanted.page.extent(wanted.element)) if wanted else (None, range(0))
         fields = [each for each in own if page and page.nodes[each].attributes.get("type") == "file"]
         if page and fields:
-            return [f"{locator_for(page, fields[0], self.tab, self.task)}.set_input_files([{files}])"]
+            return [f"{locator_for(page, fields[0], self.tab, self.task)}.set_input_files({files})"]
         if page and not page.is_pressable(own.start):
-            return [f"drop({self._target}, [{files}])"]
+            return [f"drop({self._target}, {files})"]
         return [
             f"with {self.tab}.expect_file_chooser() as chooser:",
             f"    {self._target}.click()",
-            f"chooser.value.set_files([{files}])",
+            f"chooser.value.set_files({files})",
         ]
 
     @property

@@ -1,0 +1,1 @@
+"""What stands between a browser that acts and the network."""
