@@ -78,6 +78,13 @@ def released_lite():
 
 
 @pytest.fixture(scope="session")
+def lite_of_format_2():
+    """A checkpoint of commit 6b829a9. It has no static embeddings, so its embedder encodes the names."""
+    folder = Path(__file__).parent / "fixtures" / "release-6b829a9" / "checkpoint"
+    return load_model(str(folder), device="cpu", settings={"precision": "float32"})
+
+
+@pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     from tests.support.backbones import save_tiny_backbones
 

@@ -133,10 +133,10 @@ def test_with_no_shortlist_no_element_is_skipped():
     assert page.page.words(model.predict(page).action.element) == "Bern"
 
 
-def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite):
+def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite_of_format_2):
     lines = "Hotel Bristol in Oslo", "Double room with breakfast", "Book now"
     card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), each) for n, each in enumerate(lines)))
-    parsed, reader = ParsedSample(sample("Book a room", card)), lite.shortlist.extractor
+    parsed, reader = ParsedSample(sample("Book a room", card)), lite_of_format_2.shortlist.extractor
     reading, container = reader.extract(parsed), next(each for each in parsed.elements if each.node.tag == "div")
     (own,) = reader.encoder.phrases([container.label])
     assert 0.8 < reading.features.element_vectors[reading.rows[container]] @ own < 0.999

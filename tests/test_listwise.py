@@ -1,5 +1,6 @@
 """The ranker that reads all its candidates in one pass, and the outlook that `lite` has beside its ranking."""
 
+import pickle
 from dataclasses import replace
 
 import pytest
@@ -61,6 +62,12 @@ def test_with_vision_it_can_learn_from_the_picture_and_is_unchanged_until_then(l
     logits = ranker.network([ranker.inputs.sequence(parsed, ranker.image_features(parsed), parsed.elements)])
     logits.candidates[0, 0].backward()
     assert ranker.network.new_parts["projection"][2].weight.grad.any()
+
+
+def test_a_step_reaches_the_trainer_whole_from_a_worker(lite):
+    parsed = ParsedSample(sample("Buy a hat", *LINKS))
+    sequence = lite.ranker.inputs.sequence(parsed, None, parsed.elements)
+    assert pickle.loads(pickle.dumps(sequence)) == sequence
 
 
 def test_a_layout_that_it_lacks_is_refused_with_the_remedy():

@@ -79,10 +79,9 @@ def test_the_checkpoint_predicts_what_it_did():
     assert_predicts_as_stored(model, TASKS, RELEASE / "checkpoint-predictions.json")
 
 
-def test_a_checkpoint_of_format_2_predicts_what_it_did():
+def test_a_checkpoint_of_format_2_predicts_what_it_did(lite_of_format_2):
     folder = RELEASE.with_name("release-6b829a9")
-    model = dualvcr.load_model(str(folder / "checkpoint"), device="cpu", settings={"precision": "float32"})
-    assert_predicts_as_stored(model, folder / "tasks.json", folder / "checkpoint-predictions.json")
+    assert_predicts_as_stored(lite_of_format_2, folder / "tasks.json", folder / "checkpoint-predictions.json")
 
 
 def test_training_goes_on_from_the_checkpoint_and_keeps_the_stages_that_it_skips(tmp_path):

@@ -123,3 +123,10 @@ def test_a_run_is_stored_apart_until_it_is_approved(arguments, store):
         == [each.outline.id for each in memory.demonstrations()]
         == [result["id"]]
     )
+
+
+def test_a_run_that_stops_early_keeps_and_prints_no_password_of_its_task(arguments, store):
+    result = command.json_of(*arguments, "CLICK|Count;CLICK|Count|with password C4nary-pass now", "--max-steps", "1")
+    episode = store.episode(result["id"])
+    assert "password [masked] now" in episode.task
+    assert "C4nary" not in json.dumps(result) + "".join(step.capture.to_json() for step in episode.steps)

@@ -12,7 +12,7 @@ const bridge = {
   serve(makeDriver) {
     // Another driver cancels this event. One whose listeners `document.open` has erased does not.
     if (!dispatchEvent(new Event("dualvcr:ping", { cancelable: true }))) return;
-    const closedRoots = new WeakMap();
+    const closedRoots = /** @type {WeakMap<Element, ShadowRoot>} */ (new WeakMap());
     const call = makeDriver(closedRoots);
     /** @type {Node | null} */
     let given = null;

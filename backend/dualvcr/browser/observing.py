@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -94,9 +94,9 @@ class Observation:
         """Whether no script has changed the element's document since."""
         return not ask(element.frame, "hasChangedSince", element.token, self.frames[element.frame].at)
 
-    def masked(self, masks: Sequence[Mask]) -> Observation:
+    def masked(self, masks_for: Callable[[Snapshot], Sequence[Mask]]) -> Observation:
         snapshot, boxes = self.snapshot, list(self.secret_boxes)
-        for mask in masks:
+        for mask in masks_for(self.snapshot):
             snapshot, reached = masked_snapshot(snapshot, mask)
             boxes += reached
         return replace(self, snapshot=snapshot, secret_boxes=boxes)
@@ -113,9 +113,9 @@ def look(tab: Page) -> Observation:
     return Observation(tab, snapshot, whole.elements, whole.secret_boxes, whole.frames)
 
 
-def look_with_picture(tab: Page, masks: Sequence[Mask] = ()) -> Observation:
+def look_with_picture(tab: Page, masks_for: Callable[[Snapshot], Sequence[Mask]] = lambda _: ()) -> Observation:
     """Secrets are painted over. There is no picture of a page that moved meanwhile, or that was too large to read."""
-    seen = look(tab).masked(masks)
+    seen = look(tab).masked(masks_for)
     if seen.snapshot.truncated:
         return seen
     try:
@@ -125,7 +125,7 @@ def look_with_picture(tab: Page, masks: Sequence[Mask] = ()) -> Observation:
     screenshot = Screenshot(lambda: image, seen.snapshot.viewport_box)
     if not seen.secret_boxes:
         return replace(seen, screenshot=screenshot)
-    after = look(tab).masked(masks)
+    after = look(tab).masked(masks_for)
     is_steady = (after.secret_boxes, after.snapshot.viewport) == (seen.secret_boxes, seen.snapshot.viewport)
     painted = covered(screenshot, seen.secret_boxes) if is_steady else None
     return replace(seen, screenshot=replace(screenshot, read=lambda: painted) if painted else None)

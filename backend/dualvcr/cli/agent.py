@@ -99,7 +99,7 @@ def _episode_of(agent: Agent, address: str) -> Episode:
     from dualvcr_replay.episode.episode import Episode, website_of
 
     details = {"website": website_of(address), "domain": "", "subdomain": ""}
-    return Episode(str(uuid4()), agent.masked(agent.task), details, agent.steps).relabelled_by("model")
+    return Episode(str(uuid4()), agent.redactor.task(agent.task), details, agent.steps).relabelled_by("model")
 
 
 def _ask(offered: Sequence[Offered]) -> int | None:
@@ -131,7 +131,7 @@ def _print_step(step: Step) -> None:
 def _report(agent: Agent, stop: Stop, episode_id: str | None, *, as_json: bool) -> None:
     from dualvcr.cli.output import print_json, say
 
-    detail = agent.masked(stop.detail)
+    detail = agent.redactor.text(stop.detail)
     if as_json:
         steps = [{"op": each.action.op, "value": each.action.value, "action": each.description} for each in agent.steps]
         print_json({"id": episode_id, "steps": steps, "stopped": stop.reason, "detail": detail})

@@ -66,7 +66,7 @@ def rerun(
         versions = store.reruns.versions(_chosen(store, ids or [], task))
         if len(versions) > 1 and not (ids or every):
             _confirm(store, list(versions), address)
-        progress = RerunProgress(out and ReportFile(out, len(versions)), as_json=as_json)
+        progress = RerunProgress(ReportFile(out, len(versions)) if out else None, as_json=as_json)
         conditions = Conditions(
             secrets,
             timeout,
@@ -107,7 +107,7 @@ def script(
 
 
 def _finished(store: Store) -> list[str]:
-    if ids := [each.id for each in store.sessions() if each.is_exported and each.status != "recording"]:
+    if ids := [session.id for session in store.sessions() if session.is_exported]:
         return ids
     raise UserError(f"{store.name} has no finished episode; record one, or check --db")
 

@@ -1,10 +1,9 @@
-"""Hiding on a live page what its recording hides, for the pictures and the notes of a rerun."""
+"""Hiding on a live page what its task and its recording hide, for the pictures and the output of a run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.matching.anchors import anchors_of_masked, mask_at
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.rules import Rule, fields_under, is_maskable
@@ -13,26 +12,42 @@ from dualvcr_replay.sample.snapshot import Snapshot
 
 
 class LiveRedactor:
-    """Knows the episode's masks, and the places that are masked in its pages, as by the recorder's selectors."""
+    """Knows a task's secrets, an episode's masks, and the places that are masked in its recorded pages."""
 
-    def __init__(self, episode: Episode, recorded: Iterable[Snapshot], task: str) -> None:
-        rules = list(map(Rule.model_validate, episode.masks))
-        self._redactor = Redactor.for_task(task, rules)
-        anchors = [*(rule.anchors for rule in rules), *map(anchors_of_masked, recorded)]
-        self._anchors = list({(each.signatures, each.part): each for group in anchors for each in group}.values())
-        self._hidden: dict[str, ValueMask] = {}
+    def __init__(self, task: str, rules: Iterable[Rule] = (), recorded: Iterable[Snapshot] = ()) -> None:
+        self.redactor = Redactor.for_task(task, list(rules))
+        anchors = [*(rule.anchors for rule in self.redactor.rules), *map(anchors_of_masked, recorded)]
+        self._anchors = list(
+            {(anchor.signatures, anchor.part): anchor for group in anchors for anchor in group}.values()
+        )
+        self._secrets: dict[str, ValueMask] = {}
+        self._masked_words: dict[str, ValueMask] = {}
+
+    def add_secret(self, secret: str) -> None:
+        """Mask this value from now on, on pages and in texts."""
+        if secret.strip():
+            self._secrets[secret] = ValueMask(secret)
 
     def masks_for(self, snapshot: Snapshot) -> list[Mask]:
         """Return the masks for a live page, and remember the words in its masked places for `text`."""
+        masks: list[Mask] = [*_longest_first(self._secrets), *self.redactor.text_masks]
         if not self._anchors:
-            return [*self._redactor.text_masks]
+            return masks
         places = mask_at(snapshot, self._anchors)
         texts = (snapshot.nodes[index].text.strip() for index in reached_nodes(snapshot, places))
-        for words in {*fields_under(places, snapshot)[1], *filter(is_maskable, texts)} - self._hidden.keys():
-            self._hidden[words] = ValueMask(words)
-        return [*self._redactor.text_masks, places]
+        for words in {*fields_under(places, snapshot)[1], *filter(is_maskable, texts)} - self._masked_words.keys():
+            self._masked_words[words] = ValueMask(words)
+        return [*masks, places]
 
     def text(self, text: str) -> str:
         """Redact a text that may quote a live page."""
-        longest_first = sorted(self._hidden, key=len, reverse=True)
-        return self._redactor.text(masked_text(text, map(self._hidden.__getitem__, longest_first)))
+        return self.redactor.text(masked_text(text, _longest_first(self._secrets | self._masked_words)))
+
+    def task(self, task: str) -> str:
+        """Redact a task, which may give a secret that is too short to mask in every text."""
+        return self.text(self.redactor.task(task))
+
+
+def _longest_first(masks: dict[str, ValueMask]) -> list[ValueMask]:
+    """Order the masks by the length of their value, since one value may hold another."""
+    return [masks[value] for value in sorted(masks, key=len, reverse=True)]

@@ -26,7 +26,9 @@ from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.matching.effects import shown_on
-from dualvcr_replay.sample.masks import ValueMask, masked_text
+from dualvcr_replay.redaction.episodes import redact_step
+from dualvcr_replay.redaction.live import LiveRedactor
+from dualvcr_replay.redaction.task_secrets import is_distinctive
 from dualvcr_replay.sample.model import MASK, Action, Model, Prediction
 
 Reason = Literal[
@@ -38,8 +40,6 @@ _REPEATS = 2
 _ATTEMPTS = 3
 _SECONDS_TO_WATCH = 1.2
 """Before the first step, so that the guard learns what the page sends by itself."""
-_SHORTEST_SECRET = 6
-"""As in the extension: masking a shorter one everywhere would damage other text."""
 
 Adviser = Callable[[Sequence[Offered]], int | None]
 """Shown the options of a model that is not sure, it gives the place of the one to take, or None to stop."""
@@ -63,12 +63,14 @@ class Agent:
     on_step: Callable[[Step], None] = lambda _: None
     interrupted: threading.Event = field(default_factory=threading.Event)
     steps: list[Step] = field(default_factory=list)
-    masks: list[ValueMask] = field(default_factory=list)
-    """For the secrets that it has typed."""
+    redactor: LiveRedactor = field(init=False)
     _guard: Guard = field(init=False)
     _seen: Observation | None = None
     _held_description: str = ""
     _taken: Counter[object] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self.redactor = LiveRedactor(self.task)
 
     def open(self, address: str, other_sites: frozenset[str]) -> None:
         """Open the first page. The run is kept to its site, the one that it redirects to, and these others."""
@@ -95,9 +97,6 @@ class Agent:
                 return stop
         return Stop("max_steps")
 
-    def masked(self, text: str) -> str:
-        return masked_text(text, self.masks)
-
     def _outside_reason(self) -> Stop | None:
         if self.interrupted.is_set():
             return Stop("interrupted")
@@ -106,7 +105,7 @@ class Agent:
         return Stop("left_site", site) if (site := self._guard.refused_site) else None
 
     def _approve(self, request: Request) -> bool:
-        self._held_description = self.masked(describe_write(request, self._seen))
+        self._held_description = self.redactor.text(describe_write(request, self._seen))
         is_allowed = bool(self.approval and self.approval.allows(request, self._held_description))
         self.tabs.restart_waiting()
         return is_allowed
@@ -117,7 +116,9 @@ class Agent:
             return stop
         dialog = self.tabs.waiting_dialog()
         # A page cannot be read while it shows a dialog.
-        seen = self._seen = self._seen if dialog and self._seen else look_with_picture(self.tabs.front, self.masks)
+        if not (dialog and self._seen):
+            self._seen = look_with_picture(self.tabs.front, self.redactor.masks_for)
+        seen = self._seen
         history = History.of_lines(step.description for step in self.steps)
         sample = sample_of(seen, self.task, history, message_of(dialog) if dialog else None)
         prediction = self.model.predict(sample)
@@ -128,7 +129,8 @@ class Agent:
             return Stop("no_action")
         is_sure = prediction.is_sure and not prediction.nothing_fits and options[0] == prediction.action
         options = [each.aimed_on(sample.page) for each in options]
-        place = 0 if is_sure else self.adviser([_offered(each, seen) for each in options]) if self.adviser else None
+        shown = (replace(option, value=self.redactor.redactor.suggested(option.value)) for option in options)
+        place = 0 if is_sure else self.adviser([_offered(option, seen) for option in shown]) if self.adviser else None
         return Stop("not_sure") if place is None else self._outside_reason() or self._take(options, place, seen)
 
     def _take(self, options: Sequence[Action], place: int, seen: Observation) -> Stop | None:
@@ -143,8 +145,9 @@ class Agent:
             self._guard.begin_step(*_control(action, seen))
         step = Actor(self.tabs, SECONDS_FOR_AN_ELEMENT, self.files).perform(seen, action)
         self._taken[attempt] += 1
-        if MASK in step.action.value and len(action.value) >= _SHORTEST_SECRET:
-            self.masks.append(ValueMask(action.value))
+        if MASK in step.action.value and is_distinctive(action.value):
+            self.redactor.add_secret(action.value)
+        step = redact_step(step, self.redactor.redactor)
         # Only the action that was taken is kept: the values of the others have not been checked for secrets.
         offered = _offered(step.action, seen).model_copy(update={"taken": True})
         self.steps.append(replace(step, assistance=Assistance("accepted", self.model_name, (offered,))))

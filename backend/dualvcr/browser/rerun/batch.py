@@ -16,6 +16,7 @@ from dualvcr.browser.rerun.results import EpisodeResult, StepResult
 from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.redaction.redactor import Redactor
 
 
 def rerun_each(
@@ -37,7 +38,7 @@ def rerun_each(
                 plan = prepared(episode, address, task, conditions.secrets)
                 plan.check_uploads(conditions.files)
             except UserError as error:
-                yield _not_started(episode, conditions.secrets.masked(str(error)))
+                yield _not_started(episode, Redactor.for_task(task or "").text(str(error)))
                 continue
             with interruption() as interrupted, browser.page() as page:
                 result = rerun(plan, page, replace(conditions, interrupted=interrupted))
@@ -51,7 +52,7 @@ def prepared(episode: Episode, address: str | None, task: str | None, secrets: S
     if task is not None:
         from dualvcr.browser.rerun.retargeting import for_task  # Memory is slow to import.
 
-        plan = for_task(plan, task, secrets)
+        plan = for_task(plan, task)
     return plan.relocated(address).with_secrets(secrets)
 
 

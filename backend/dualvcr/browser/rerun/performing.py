@@ -33,6 +33,8 @@ from dualvcr_replay.matching.effects import Effect
 from dualvcr_replay.matching.ending import Ending
 from dualvcr_replay.matching.finder import NoMatchError
 from dualvcr_replay.matching.indexed import IndexedPage
+from dualvcr_replay.redaction.live import LiveRedactor
+from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.sample.model import MASK, Action
 
 SECONDS_FOR_A_STEP = 10
@@ -64,8 +66,13 @@ def rerun(plan: Plan, page: Page, conditions: Conditions) -> EpisodeResult:
         page.set_viewport_size({"width": round(width), "height": round(height)})
     dialogs = DialogAnswers(plan.reword or str)
     guard = Guard(page, plan.sites.allowing(conditions.allowed_sites))
+    redactor = LiveRedactor(
+        plan.task, map(Rule.model_validate, plan.episode.masks), (page.snapshot for page in plan.pages)
+    )
+    for secret in conditions.secrets.values:
+        redactor.add_secret(secret)
     with Tabs(page, dialogs.answer) as tabs:
-        return _Rerun(plan, conditions, tabs, dialogs, guard).result()
+        return _Rerun(plan, conditions, tabs, dialogs, guard, redactor).result()
 
 
 @dataclass
@@ -75,14 +82,18 @@ class _Rerun:
     tabs: Tabs
     dialogs: DialogAnswers
     guard: Guard
+    redactor: LiveRedactor
     _recorded_tabs: dict[int, Page] = field(default_factory=dict)
     _last_page: IndexedPage | None = None
     _picture: Picture | None = None
 
     def result(self) -> EpisodeResult:
-        plan, started, masked = self.plan, time.monotonic(), self.conditions.secrets.masked
+        plan, started, masked = self.plan, time.monotonic(), self.redactor.text
         steps = [StepResult(move.op, masked(_line(move)), "pending", "", _recorded(move)) for move in plan.moves]
-        result, reason = EpisodeResult(plan.episode.id, masked(plan.task), steps, address=masked(plan.start)), ""
+        result, reason = (
+            EpisodeResult(plan.episode.id, self.redactor.task(plan.task), steps, address=masked(plan.start)),
+            "",
+        )
         for place in range(len(steps)):
             self._picture = None
             if not reason:
@@ -197,7 +208,11 @@ class _Rerun:
         effect = Effect.between(self._last_page, move.page) if move.page else Effect(frozenset(), frozenset())
         effect = effect.reworded(self.plan.reword) if self.plan.reword else effect
         waiter = Waiter(self.tabs, self.conditions.seconds, self._check_may_go_on)
-        seen, found = waiter.until_found(partial(self._tab_for, move), effect, search)
+        try:
+            seen, found = waiter.until_found(partial(self._tab_for, move), effect, search)
+        finally:  # A note may quote the page, so the redactor must know what stands in its masked places.
+            if waiter.last_seen:
+                self.redactor.masks_for(waiter.last_seen.snapshot)
         if (number := _tab_number(move)) is not None:
             self._recorded_tabs[number] = seen.tab
         return seen, found
@@ -243,14 +258,14 @@ class _Rerun:
         element = seen.elements[int(action.element)]
         with suppress(Error):
             ask(element.frame, "reveal", element.handle)
-        pictured = look_with_picture(seen.tab, self.conditions.secrets.masks)
+        pictured = look_with_picture(seen.tab, self.redactor.masks_for)
         index = pictured.index_of(element)
         return _picture_of(pictured, [] if index is None else [index])
 
     def _photograph(self, elements: Sequence[int] = ()) -> Picture | None:
         with suppress(Error):
             if self.conditions.takes_pictures:
-                return _picture_of(look_with_picture(self.tabs.front, self.conditions.secrets.masks), elements)
+                return _picture_of(look_with_picture(self.tabs.front, self.redactor.masks_for), elements)
         return None
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dualvcr.browser.rerun.plan import Move, Plan
-from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.models.memory.analogy import Analogy, PlannedStep
 from dualvcr.models.memory.demonstrations import Demonstration
 from dualvcr.models.memory.library import TaskIndex
@@ -36,13 +35,11 @@ def nearest_of_its_kind(task: str, outlines: Iterable[Outline]) -> str:
     return max(likenesses, key=likenesses.__getitem__)
 
 
-def for_task(plan: Plan, task: str, secrets: Secrets) -> Plan:
+def for_task(plan: Plan, task: str) -> Plan:
     if task == plan.task:
         return plan
     outline = outline_of(plan.episode)
     nearest_of_its_kind(task, [outline])
-    for span in passwords_in(task):
-        secrets.add(task[span])
     analogy, planned = Analogy(Demonstration(outline, lambda _: None), task), defaultdict(list)
     for each in analogy.steps:
         planned[each.index].append(each)

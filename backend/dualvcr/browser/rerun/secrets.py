@@ -1,4 +1,4 @@
-"""The values that a recording has masked. They are held in memory, and masked again in all that is written."""
+"""The values that a recording has masked. They come from the environment or a prompt, and stay in memory."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.sample.masks import ValueMask, masked_text
 from dualvcr_replay.sample.model import MASK
 
 VARIABLE_PREFIX = "DUALVCR_SECRET_"
@@ -38,24 +37,16 @@ class Secrets:
     ask: Callable[[str], str] | None = None
     """Given a variable that is not set, it gets the value from a person."""
     _given: dict[str, str] = field(default_factory=dict, repr=False)
-    _masks: dict[str, ValueMask] = field(default_factory=dict, repr=False)
 
     def filled(self, value: str, name: str) -> str:
         return "".join(
             text + (self._value_of(variable) if variable else "") for text, variable in parts_of(value, name)
         )
 
-    def add(self, secret: str) -> None:
-        if secret.strip():
-            self._masks[secret] = ValueMask(secret)
-
     @property
-    def masks(self) -> list[ValueMask]:
-        """Longest first, as one secret may hold another."""
-        return [self._masks[secret] for secret in sorted(self._masks, key=len, reverse=True)]
-
-    def masked(self, text: str) -> str:
-        return masked_text(text, self.masks)
+    def values(self) -> list[str]:
+        """The secrets that have been fetched so far."""
+        return list(self._given.values())
 
     def _value_of(self, variable: str) -> str:
         if variable not in self._given:
@@ -64,5 +55,4 @@ class Secrets:
             self._given[variable] = (
                 self.ask(variable) if self.ask and variable not in os.environ else os.environ[variable]
             )
-            self.add(self._given[variable])
         return self._given[variable]

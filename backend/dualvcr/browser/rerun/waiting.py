@@ -25,12 +25,13 @@ class Finding(NamedTuple, Generic[_Found]):
     is_as_recorded: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Waiter:
     tabs: Tabs
     seconds: float
     check_may_go_on: Callable[[], None]
     """Raises if the wait is to end at once."""
+    last_seen: Observation | None = None
 
     def until_found(
         self, tab: Callable[[], Page], effect: Effect, search: Callable[[Observation], Finding[_Found]]
@@ -43,7 +44,7 @@ class Waiter:
         while True:
             self.check_may_go_on()
             is_late = time.monotonic() > deadline and not self.tabs.is_navigating
-            seen = look(tab())
+            seen = self.last_seen = look(tab())
             if is_late or self._is_ready(seen, effect):
                 try:
                     finding = search(seen)
