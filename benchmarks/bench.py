@@ -23,7 +23,7 @@ from dualvcr.browser.capturing import Capture, capture
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
 from dualvcr.training.fingerprints import capture_key
-from dualvcr_db.changes import AddStep, Finish, Start
+from dualvcr_db.sessions.changes import AddStep, Finish, Start
 from dualvcr_db.store import Store
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 

@@ -16,10 +16,10 @@ from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import say
 from dualvcr.server.suggestions import live_question
 from dualvcr_db.store import Store
+from dualvcr_replay.dom.snapshot import TEXT, Snapshot
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.formats.files import write_episodes
 from dualvcr_replay.formats.table import written_formats
-from dualvcr_replay.sample.snapshot import TEXT, Snapshot
 
 REPEATS = 7
 PAGE_GAP = 20_000

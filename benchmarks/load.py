@@ -12,7 +12,7 @@ from random import Random
 
 from benchmarks.bench import Bench, click, connected, percentiles, receive, scratch, serving, start
 from dualvcr.cli.output import say
-from dualvcr_db.listing import Selection
+from dualvcr_db.sessions.listing import Selection
 from dualvcr_db.store import Store
 
 BROWSERS = 20

@@ -17,12 +17,12 @@ from playwright.sync_api import CDPSession, sync_playwright
 from dualvcr.browser.capturing import capture
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.cases import cases
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.formats.files import write_episodes
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Snapshot
 from recipe.derived import derived_tasks
 from recipe.saved_pages import SITES, page_tasks
 from recipe.steps import PageState

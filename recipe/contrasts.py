@@ -11,8 +11,8 @@ from random import Random
 
 from faker import Faker
 
+from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.episode import Episode, Step
-from dualvcr_replay.sample.snapshot import Node
 from recipe import wording
 from recipe.layout import Draft
 from recipe.outlooks import leaving

@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from random import Random
 
 from dualvcr.models.page.elements import Element
-from dualvcr.models.page.words import terms
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.sample.page import NODE_ID
+from dualvcr_replay.text.words import terms
 from recipe import wording
 from recipe.steps import PageState, bare
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dualvcr_replay.sample.snapshot import Node, Rect, Snapshot
+from dualvcr_replay.dom.snapshot import Node, Rect, Snapshot
 
 WIDTH = 1280
 

@@ -14,15 +14,15 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
-from dualvcr.models.page.words import is_content, terms
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.formats.files import read_episodes
 from dualvcr_replay.formats.mind2web.conversion import as_task_step
 from dualvcr_replay.formats.mind2web.records import OperationRecord
 from dualvcr_replay.sample.cleaning import BOX
-from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.snapshot import Node
+from dualvcr_replay.text.words import is_content, terms
 from recipe.layout import Draft
 from recipe.outlooks import ending_on
 from recipe.steps import PageState, bare

@@ -7,11 +7,11 @@ from dataclasses import replace
 from random import Random
 
 from dualvcr.models.page.elements import elements_of, words_in
-from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import CLICK, DONE
 from dualvcr_replay.sample.model import Action
+from dualvcr_replay.text.stems import stems
 from recipe.wording import PROHIBITIONS
 
 _ENDED_SHARE = 0.3

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from random import Random
 
+from dualvcr_replay.dom.snapshot import Node, Rect
 from dualvcr_replay.episode.episode import Episode, Step
-from dualvcr_replay.sample.snapshot import Node, Rect
 from recipe.layout import WIDTH, Draft
 from recipe.outlooks import ending_on, leaving
 from recipe.scripts import FOLDER, Move, blocks

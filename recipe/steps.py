@@ -10,6 +10,7 @@ from random import Random
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr_replay.dom.snapshot import Node, Snapshot
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import CLICK, SELECT, TYPE
@@ -20,7 +21,6 @@ from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.model import Action, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Node, Snapshot
 
 _BARE_SHARE = 0.35
 _LISTED_TEXT_SHARE = 0.1

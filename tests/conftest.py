@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 from huggingface_hub.constants import HF_HOME
 from hypothesis import settings
@@ -8,7 +6,10 @@ from dualvcr import load_model
 from dualvcr.server.hosting import hosted
 from dualvcr_db.store import Store
 from tests.support.chat_service import ChatService
+from tests.support.paths import FIXTURES, ROOT
 from tests.support.postgresql import postgresql_server
+
+pytest_plugins = ["tests.support.browser_fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -58,7 +59,7 @@ def service(monkeypatch, tmp_path):
 @pytest.fixture
 def real_steps():
     """Five steps of Mind2Web's train split, which may not be shipped with the project."""
-    path = Path(__file__).parents[2] / "shared" / "data" / "mind2web-train-sample.json"
+    path = ROOT.parent / "shared" / "data" / "mind2web-train-sample.json"
     if not path.exists():
         pytest.skip("the Mind2Web sample is not at hand")
     return path
@@ -73,14 +74,14 @@ def lite():
 @pytest.fixture(scope="session")
 def released_lite():
     """A checkpoint of release 0.1.0, whose ranker is the paper's: it reads each candidate by itself, and sees."""
-    folder = Path(__file__).parent / "fixtures" / "release-0.1.0" / "checkpoint"
+    folder = FIXTURES / "release-0.1.0" / "checkpoint"
     return load_model(str(folder), device="cpu", settings={"precision": "float32"})
 
 
 @pytest.fixture(scope="session")
 def lite_of_format_2():
     """A checkpoint of commit 6b829a9. It has no static embeddings, so its embedder encodes the names."""
-    folder = Path(__file__).parent / "fixtures" / "release-6b829a9" / "checkpoint"
+    folder = FIXTURES / "release-0.2.0" / "checkpoint"
     return load_model(str(folder), device="cpu", settings={"precision": "float32"})
 
 

@@ -10,7 +10,7 @@ from typing import Any, cast
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import PreTrainedTokenizerFast
 
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.page import Candidate, Page
 

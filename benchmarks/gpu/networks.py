@@ -19,7 +19,7 @@ from dualvcr.models.backbones.roi_align import roi_align
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder, corners_as_fractions, patch_grid
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 
 _NEIGHBOURS = {"neighbours": 5, "neighbour_kind": "visual"}
 PAPER_SETTINGS: dict[str, dict[str, object]] = {

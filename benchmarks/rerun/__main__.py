@@ -24,8 +24,8 @@ from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.browser.script.program import program
 from dualvcr.browser.tabs import Tabs
 from dualvcr.cli.output import print_table, say
-from dualvcr_replay.matching.description import describe
-from dualvcr_replay.sample.naming import is_control
+from dualvcr_replay.dom.names import is_control
+from dualvcr_replay.locate.target import describe
 
 _CONTROLS_A_PAGE = 2
 _WAYS = ("rerun", "script", "role", "CSS", "XPath")

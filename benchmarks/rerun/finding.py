@@ -14,8 +14,8 @@ from dualvcr.browser.driver import ask, ask_for_element
 from dualvcr.browser.observing import Observation, look
 from dualvcr.browser.script.locators import locator_for
 from dualvcr.browser.script.queries import Document
-from dualvcr_replay.matching.description import Description
-from dualvcr_replay.matching.finder import NoMatchError, find
+from dualvcr_replay.locate.ranking import NoMatchError, find
+from dualvcr_replay.locate.target import Description
 
 Outcome = Literal["right", "stopped", "wrong"]
 

@@ -11,17 +11,19 @@ from typing import Self
 from sqlalchemy import false, select, update
 from sqlalchemy.orm import Session
 
-from dualvcr_db import agreement, episodes, flags, importing, listing, masking, progress, recording, steps
-from dualvcr_db.assignments import Assignments
-from dualvcr_db.changes import Change, Finish, RetractStep, Start
-from dualvcr_db.database import Database
-from dualvcr_db.eligibility import Census
-from dualvcr_db.listing import EVERY_SESSION, Selection, SessionSummary
-from dualvcr_db.members import OWNER, Member, Members
-from dualvcr_db.outlines import Outlines
-from dualvcr_db.reruns import Reruns
-from dualvcr_db.review import Review
-from dualvcr_db.tables import SessionRow, StepRow
+from dualvcr_db.review.reviewing import Review
+from dualvcr_db.schema.database import Database
+from dualvcr_db.schema.tables import SessionRow, StepRow
+from dualvcr_db.sessions import episodes, flags, importing, listing, masking, recording, steps
+from dualvcr_db.sessions.authors import OWNER, Member
+from dualvcr_db.sessions.changes import Change, Finish, RetractStep, Start
+from dualvcr_db.sessions.eligibility import Census
+from dualvcr_db.sessions.listing import EVERY_SESSION, Selection, SessionSummary
+from dualvcr_db.sessions.outlines import Outlines
+from dualvcr_db.sessions.reruns import Reruns
+from dualvcr_db.team import agreement, progress
+from dualvcr_db.team.assignments import Assignments
+from dualvcr_db.team.members import Members
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError

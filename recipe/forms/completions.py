@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from faker import Faker
 
+from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import TYPE
-from dualvcr_replay.sample.snapshot import Node
 from recipe.layout import Draft
 from recipe.steps import PageState
 

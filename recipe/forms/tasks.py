@@ -8,11 +8,11 @@ from random import Random
 
 from faker import Faker
 
+from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import CLICK, ENTER
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.snapshot import Node
 from recipe.forms.fields import KINDS, Filling
 from recipe.forms.purposes import CREATING, THINGS, Purpose
 from recipe.layout import Draft

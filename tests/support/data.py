@@ -7,13 +7,13 @@ import json
 
 from PIL import Image
 
-from dualvcr_db.changes import AddStep, Finish, Start
+from dualvcr_db.sessions.changes import AddStep, Finish, Start
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.formats.mind2web.conversion import as_episode
 from dualvcr_replay.formats.mind2web.from_snapshot import action_record
 from dualvcr_replay.formats.mind2web.records import parse_task
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
 from dualvcr_replay.sample.model import Action, Sample
-from dualvcr_replay.sample.snapshot import Snapshot
 
 _ticks = itertools.count(1)
 

@@ -8,13 +8,13 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from tests.support.command import free_port
+from tests.support.paths import DOCS
 
-MANUAL = Path(__file__).parents[2] / "docs" / "teams.md"
+MANUAL = DOCS / "teams.md"
 HOST = "dualvcr.example.org"
 BROWSER_FLAGS = (f"--host-resolver-rules=MAP {HOST} 127.0.0.1", "--ignore-certificate-errors", "--no-proxy-server")
 

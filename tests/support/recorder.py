@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from PIL import Image
 
 from dualvcr.browser.extension import PANEL_URL
-from dualvcr_db import blobs, steps
-from dualvcr_db.tables import StepRow
+from dualvcr_db.schema import blobs
+from dualvcr_db.schema.tables import StepRow
+from dualvcr_db.sessions import steps
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.formats.mind2web.conversion import as_task
 from dualvcr_replay.formats.mind2web.records import TaskStep
-from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.snapshot import Snapshot
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Two annotators who work through a task list."""
 
-from dualvcr_db.changes import Finish
-from dualvcr_db.members import Member
-from dualvcr_db.task_list import ListedTask
+from dualvcr_db.sessions.authors import Member
+from dualvcr_db.sessions.changes import Finish
+from dualvcr_replay.formats.task_lists.tasks import ListedTask
 from tests.support import data
 
 ONE, TWO = Member("one", is_reviewer=False), Member("two", is_reviewer=False)

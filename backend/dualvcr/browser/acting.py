@@ -21,6 +21,7 @@ from dualvcr.browser.navigation import navigating
 from dualvcr.browser.observing import LiveElement, Observation, look
 from dualvcr.browser.tabs import Tabs, message_of
 from dualvcr.browser.uploads import files_named
+from dualvcr_replay.dom.geometry import Box, Point
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.operations import (
     ANSWERS_TO_DIALOGS,
@@ -34,9 +35,8 @@ from dualvcr_replay.episode.operations import (
     takes_element,
 )
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.matching.description import describe
-from dualvcr_replay.matching.finder import is_still
-from dualvcr_replay.sample.geometry import Box, Point
+from dualvcr_replay.locate.ranking import is_still
+from dualvcr_replay.locate.target import describe
 from dualvcr_replay.sample.model import MASK, Action
 
 _DRAG_STAGES = 5

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from dualvcr.browser.chromium import launch
 from dualvcr.browser.extension import Extension
 from dualvcr.browser.navigation import visit
-from dualvcr_db.changes import Picture
+from dualvcr_db.sessions.changes import Picture
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.sample.snapshot import Snapshot
 
 _SETTLE_MS = 3000
 

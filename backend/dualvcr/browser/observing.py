@@ -12,13 +12,13 @@ from playwright.sync_api import Error, Frame, Page
 from pydantic import BaseModel, Field
 
 from dualvcr.browser.driver import ask, ask_for_json
+from dualvcr_replay.dom.geometry import Box, Point
+from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.dom.snapshot import Node, Rect, Snapshot
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.limits import MAX_ELEMENTS
-from dualvcr_replay.matching.indexed import IndexedPage
-from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.masks import Mask, covered, masked_snapshot
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Node, Rect, Snapshot
 
 _SMALLEST_FRAME = 8
 _SECONDS_FOR_INNER_FRAME = 3
@@ -75,8 +75,8 @@ class Observation:
         return BrowserCapture(self.snapshot)
 
     @cached_property
-    def indexed(self) -> IndexedPage:
-        return IndexedPage(self.snapshot)
+    def indexed(self) -> PageIndex:
+        return PageIndex(self.snapshot)
 
     @property
     def is_loaded(self) -> bool:

@@ -22,8 +22,8 @@ from dualvcr.server.access import Access
 from dualvcr.server.app import assemble_app
 from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr.server.inference import Inference
-from dualvcr_db.members import new_token
 from dualvcr_db.store import Store
+from dualvcr_db.team.members import new_token
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
 

@@ -140,7 +140,7 @@ def replay_chunks(
     from dualvcr.models.loading import find_checkpoint
     from dualvcr.models.presets import parse_changes
     from dualvcr.models.settings import ChatPredictorSettings, VlmSettings
-    from dualvcr_db.listing import Selection
+    from dualvcr_db.sessions.listing import Selection
 
     checkpoint = find_checkpoint(model).changed(parse_changes(changes))
     settings = checkpoint.settings

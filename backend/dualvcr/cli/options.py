@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.text import well_formed
+from dualvcr_replay.text.formatting import well_formed
 
 if TYPE_CHECKING:
-    from dualvcr_db.listing import Selection
+    from dualvcr_db.sessions.listing import Selection
     from dualvcr_db.store import Store
 
 Db = Annotated[
@@ -107,7 +107,7 @@ def open_store(db: str | None, *, create: bool) -> Store:
 def selection_of(
     approved: bool, blind: bool, websites: list[str] | None, annotators: list[str] | None, unfinished: bool = False
 ) -> Selection:
-    from dualvcr_db.listing import Selection
+    from dualvcr_db.sessions.listing import Selection
 
     return Selection(
         "approved" if approved else "",

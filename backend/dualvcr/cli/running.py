@@ -141,7 +141,7 @@ def _confirm(store: Store, ids: Sequence[str], address: str | None) -> None:
 
 def _keep(store: Store, result: EpisodeResult, version: int, *, with_report: bool) -> None:
     from dualvcr.browser.rerun.report import report_page
-    from dualvcr_db.reruns import Rerun
+    from dualvcr_db.sessions.reruns import Rerun
 
     report = report_page([result]) if with_report and result.was_started else None
     store.reruns.keep(

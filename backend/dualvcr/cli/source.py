@@ -13,13 +13,13 @@ from rich.progress import Progress
 
 from dualvcr.cli.options import open_store
 from dualvcr.cli.output import watched
-from dualvcr_db.listing import EVERY_SESSION, Selection
+from dualvcr_db.sessions.listing import EVERY_SESSION, Selection
 from dualvcr_db.store import Store
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes
 from dualvcr_replay.sample.model import Actions
-from dualvcr_replay.text import listed_counts
+from dualvcr_replay.text.formatting import listed_counts
 
 
 @dataclass(frozen=True)

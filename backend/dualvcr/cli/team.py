@@ -79,7 +79,7 @@ def add_tasks(
 ) -> None:
     """Add a CSV, .xlsx or JSON file to the task list: all of it, or nothing."""
     from dualvcr.cli.output import count, say
-    from dualvcr_db.task_list import read_task_list
+    from dualvcr_replay.formats.task_lists.tasks import read_task_list
 
     headings = dict(column.partition("=")[::2] for column in columns or ())
     try:

@@ -19,8 +19,8 @@ from dualvcr.models.suggestions import BestRankedPredictor
 from dualvcr.models.vlm.predictors import CoordinatesPredictor, MarksPredictor
 
 if TYPE_CHECKING:
-    from dualvcr.frozen_lite.small_networks import FrozenSmallNetworks
     from dualvcr.models.backbones.loader import NetworkLoader
+    from dualvcr.models.legacy.lite.small_networks import FrozenSmallNetworks
     from dualvcr.models.lite.small_networks import SmallNetworks
 
 
@@ -109,7 +109,7 @@ class StageBuilder:
     @cached_property
     def small_networks(self) -> SmallNetworks | FrozenSmallNetworks:
         if self._checkpoint.is_frozen_lite:
-            from dualvcr.frozen_lite.small_networks import FrozenSmallNetworks
+            from dualvcr.models.legacy.lite.small_networks import FrozenSmallNetworks
 
             return FrozenSmallNetworks(self.loader)
         from dualvcr.models.lite.small_networks import SmallNetworks

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from dualvcr.models import checkpoint_format_1
+from dualvcr.models.legacy import checkpoint_format_1
 from dualvcr.models.setting_changes import Changes, changed, value_of
 from dualvcr.models.settings import ChatSettings, Settings, Stage, VisionSettings
 from dualvcr_replay.atomic import write_atomically

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dualvcr.models.chances import OUTLOOKS, chances_of, is_done, nothing_fits, outlook_of, weighted
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import with_task_secret
+from dualvcr.models.probabilities import OUTLOOKS, chances_of, is_done, nothing_fits, outlook_of, weighted
 from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
 from dualvcr.models.stages import (
     SUGGESTIONS,

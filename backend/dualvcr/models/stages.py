@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from dualvcr.models.chances import Outlook
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.probabilities import Outlook
 from dualvcr_replay.sample.model import Action
 
 SUGGESTIONS = 3

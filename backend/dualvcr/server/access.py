@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from dualvcr.locations import EXTENSION_ID, data_folder
-from dualvcr_db.members import OWNER, Member, Members, new_token
+from dualvcr_db.sessions.authors import OWNER, Member
+from dualvcr_db.team.members import Members, new_token
 from dualvcr_replay.errors import UserError
 
 

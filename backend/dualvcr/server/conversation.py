@@ -34,9 +34,9 @@ from dualvcr.server.protocol import (
     Welcome,
 )
 from dualvcr.server.suggestions import live_question
-from dualvcr_db.changes import Change
-from dualvcr_db.database import StorageError
-from dualvcr_db.members import Member
+from dualvcr_db.schema.database import StorageError
+from dualvcr_db.sessions.authors import Member
+from dualvcr_db.sessions.changes import Change
 from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.limits import MAX_BYTES, MAX_MEGABYTES

@@ -20,8 +20,8 @@ from dualvcr.models.settings import VlmSettings
 from dualvcr.server.access import is_loopback
 from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggestions
 from dualvcr.server.suggestions import Question
-from dualvcr_db.database import StorageError
-from dualvcr_db.members import Member
+from dualvcr_db.schema.database import StorageError
+from dualvcr_db.sessions.authors import Member
 from dualvcr_db.store import Store
 from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.errors import UserError, first_line

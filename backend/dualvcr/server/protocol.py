@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from dualvcr_db.changes import Change, Id, Number, Picture
+from dualvcr_db.sessions.changes import Change, Id, Number, Picture
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.assistance import Op, Text
 from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.limits import MAX_BYTES
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Origin
-from dualvcr_replay.sample.snapshot import Snapshot
 
 PROTOCOL_VERSION = 1
 

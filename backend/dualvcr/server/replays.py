@@ -18,9 +18,9 @@ from pydantic import BaseModel
 
 from dualvcr.locations import data_folder
 from dualvcr.server.jobs import last_words, start_command
-from dualvcr_db.listing import Selection
+from dualvcr_db.schema.tables import now
+from dualvcr_db.sessions.listing import Selection
 from dualvcr_db.store import Store
-from dualvcr_db.tables import now
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.model import Actions

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from dualvcr.server.jobs import last_words, start_command
+from dualvcr_db.schema.tables import now
 from dualvcr_db.store import Store
-from dualvcr_db.tables import now
 from dualvcr_replay.errors import UserError
 
 _MISTAKE = 2

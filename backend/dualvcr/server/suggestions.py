@@ -9,7 +9,9 @@ from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import with_task_secret
 from dualvcr.server.protocol import Suggestion
-from dualvcr_db.changes import Picture
+from dualvcr_db.sessions.changes import Picture
+from dualvcr_replay.dom.geometry import Box, Point
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web, is_in_mind2web, needs_element, takes_element
@@ -18,10 +20,8 @@ from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.redaction.samples import redact_words
 from dualvcr_replay.redaction.task_secrets import TaskSecret, secrets_in
-from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action, Actions, Prediction, Sample
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from dualvcr.models.chances import OUTLOOKS, Outlook, chances_of, is_done, outlook_of
 from dualvcr.models.pipeline import Pipeline
+from dualvcr.models.probabilities import OUTLOOKS, Outlook, chances_of, is_done, outlook_of
 from dualvcr.models.settings import Confidence
 from dualvcr.training.examples import outlook_called_for
 from dualvcr.training.split import learned_cases

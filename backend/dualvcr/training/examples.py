@@ -13,14 +13,14 @@ import torch
 from safetensors.torch import load, save
 from torch import Tensor
 
-from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.lexical.ranker import LexicalRanker
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.probabilities import OUTLOOKS
 from dualvcr.models.stages import Scores, ranked_by
 from dualvcr_replay.atomic import write_atomically
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.operations import DONE, as_in_mind2web
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Label, Sample
 from dualvcr_replay.sample.page import Candidate, Page
 

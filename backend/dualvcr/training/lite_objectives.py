@@ -11,18 +11,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.lite.features.extractor import FeatureExtractor
 from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.lite.features.tensors import StepFeatures
 from dualvcr.models.lite.value_reader import OPERATIONS, ReaderLogits
-from dualvcr.models.page.formats import format_of, with_digits, written_as
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import stems
+from dualvcr.models.probabilities import OUTLOOKS
 from dualvcr.training.examples import TrainingExample
 from dualvcr.training.objectives import Draw
 from dualvcr_replay.episode.operations import takes_value
 from dualvcr_replay.sample.model import Label
+from dualvcr_replay.text.stems import stems
+from dualvcr_replay.text.values import with_digits, written_as
 
 _LEAST_SIMILARITY = 0.8
 _MOST_REWRITTEN_WORDS = 8
@@ -40,7 +40,7 @@ class FeaturePrecomputation:
         targets = sorted((each for each in step.rows if each.id in label.targets), key=lambda each: not each.is_field)
         is_field = any(each.is_field for each in targets)
         has_value = is_field and takes_value(label.op) and not label.is_value_masked
-        format_ = format_of(targets[0], parsed.texts.name(targets[0])) if has_value else ""
+        format_ = targets[0].value_format(parsed.texts.name(targets[0])) if has_value else ""
         spans = _spans_that_give(label.value, format_, step.task) if has_value else []
         is_unsaid = has_value and not spans and set(stems(label.value)).isdisjoint(step.task.stems)
         return {

@@ -10,13 +10,13 @@ from types import ModuleType
 import torch
 from torch import Tensor
 
-from dualvcr.frozen_lite import objectives as frozen_objectives
 from dualvcr.models.alltogether.local import LocalChat
 from dualvcr.models.assembly import StageBuilder
 from dualvcr.models.checkpoint import Checkpoint, FeatureNames
 from dualvcr.models.dual_vcr.listwise import ListwiseRanker
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
+from dualvcr.models.legacy.lite import objectives as frozen_objectives
 from dualvcr.models.lite.features.tensors import StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample

@@ -11,7 +11,7 @@ from pydantic.dataclasses import dataclass
 
 from dualvcr_replay.formats.sources import TABLES_FOLDER
 from dualvcr_replay.formats.table import PARQUET_SUFFIX, FileFormat, Observation, format_named
-from dualvcr_replay.text import listed_counts
+from dualvcr_replay.text.formatting import listed_counts
 
 _WHY_EMPTY = {
     "test_task": "it needs a website with two different tasks",

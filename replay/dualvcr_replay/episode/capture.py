@@ -10,15 +10,15 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 
 from pydantic import TypeAdapter
 
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.names import Naming, NodeNames
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.accessibility_tree import tree_text
 from dualvcr_replay.sample.cleaning import CleanedSnapshot
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import Mask, TextMask, masked_snapshot
-from dualvcr_replay.sample.naming import Naming, NodeNames
 from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Snapshot
 
 
 class Markup(NamedTuple):

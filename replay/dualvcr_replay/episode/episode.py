@@ -13,6 +13,7 @@ from dualvcr_replay.episode.assistance import Assistance
 from dualvcr_replay.episode.capture import Capture, MissingCapture
 from dualvcr_replay.episode.history import line_of_history
 from dualvcr_replay.episode.operations import is_in_mind2web
+from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
 
@@ -54,6 +55,8 @@ class Step:
     absent_before: tuple[str, ...] = ()
     absent_after: tuple[str, ...] = ()
     """The lines of adjacent steps that the source lacks, as when a Parquet shard ends inside a task."""
+    outcome: Outcome | None = None
+    """None if its recorder did not watch for one, as before release 0.3."""
 
     @property
     def description(self) -> str:

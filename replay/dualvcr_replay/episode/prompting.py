@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
+from dualvcr_replay.dom.geometry import Box, Point
+from dualvcr_replay.dom.snapshot import PagePoint
 from dualvcr_replay.episode.operations import OPERATIONS, takes_value
-from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action, Sample
-from dualvcr_replay.sample.snapshot import PagePoint
-from dualvcr_replay.text import well_formed
+from dualvcr_replay.text.formatting import well_formed
 
 _LONGEST_REPLY = 4000
 

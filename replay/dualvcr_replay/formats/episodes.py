@@ -12,6 +12,8 @@ from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import Distance, PagePoint, Viewport
 from dualvcr_replay.episode.assistance import Assistance, Op, Text
 from dualvcr_replay.episode.capture import Capture, MissingCapture
 from dualvcr_replay.episode.episode import LABELLED_BY, Episode, Labeller, Step
@@ -21,10 +23,8 @@ from dualvcr_replay.formats.json_stream import encoded, write_line
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.sources import Shard
 from dualvcr_replay.formats.table import Columns, Observation, Written
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Distance, PagePoint, Viewport
 
 FORMAT_VERSION = 1
 

@@ -12,7 +12,7 @@ import ijson
 
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.limits import MAX_BYTES, MAX_JSON_DEPTH, MAX_MEGABYTES
-from dualvcr_replay.text import well_formed
+from dualvcr_replay.text.formatting import well_formed
 
 # The parser scans an unfinished string again after each read, so long strings want long reads.
 _READ_SIZE = 1 << 20

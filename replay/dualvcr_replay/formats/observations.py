@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from dualvcr_replay.dom.geometry import Box, Point
 from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.episode.prompting import PictureGrid
 from dualvcr_replay.formats.table import PICTURE_FOLDER, Observation
-from dualvcr_replay.sample.geometry import Box, Point
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.page import Page
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import Capture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.outline import Outline, StepOutline
 from dualvcr_replay.redaction.redactor import Redactor
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import PlaceMask, covered
 from dualvcr_replay.sample.screenshot import Screenshot
 

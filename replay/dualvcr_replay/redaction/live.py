@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dualvcr_replay.matching.anchors import anchors_of_masked, mask_at
+from dualvcr_replay.dom.snapshot import Snapshot
+from dualvcr_replay.redaction.anchors import anchors_of_masked, mask_at
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.rules import Rule, fields_under, is_maskable
 from dualvcr_replay.sample.masks import Mask, ValueMask, masked_text, reached_nodes
-from dualvcr_replay.sample.snapshot import Snapshot
 
 
 class LiveRedactor:

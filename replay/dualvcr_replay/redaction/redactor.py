@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
 from dualvcr_replay.episode.history import PastAction
-from dualvcr_replay.matching.anchors import mask_at
+from dualvcr_replay.redaction.anchors import mask_at
 from dualvcr_replay.redaction.detection import PatternMask, secret_spans
 from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.redaction.task_secrets import TaskSecret, is_distinctive, redact_task, secret_for, secrets_in
 from dualvcr_replay.sample.masks import Mask, TextMask, ValueMask, masked_text
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.snapshot import Snapshot
 
 _SHORTEST_PART = 4
 

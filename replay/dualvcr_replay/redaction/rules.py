@@ -8,11 +8,11 @@ from urllib.parse import quote_plus
 
 from pydantic import BaseModel
 
-from dualvcr_replay.matching.anchors import Anchor
+from dualvcr_replay.dom.snapshot import Snapshot
+from dualvcr_replay.redaction.anchors import Anchor
 from dualvcr_replay.sample.masks import Mask, TextMask, ValueMask, reached_nodes, replace_spans
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.phrase import Phrase
-from dualvcr_replay.sample.snapshot import Snapshot
 
 _FIELD_TAGS = ("input", "select", "textarea")
 _BUTTON_TYPES = ("button", "image", "reset", "submit")

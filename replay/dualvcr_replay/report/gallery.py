@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from dualvcr_replay.dom.geometry import Box, hull
 from dualvcr_replay.episode.cases import Case, cases
 from dualvcr_replay.episode.episode import Episode
-from dualvcr_replay.sample.geometry import Box, hull
 from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.sample.page import Page, innermost
 from dualvcr_replay.scoring.records import StepRecord

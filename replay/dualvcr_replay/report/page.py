@@ -14,7 +14,7 @@ from dualvcr_replay.scoring.intervals import metric_title
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS
 from dualvcr_replay.scoring.records import Error, StepRecord
 from dualvcr_replay.scoring.summary import ASSISTED_WARNING, TRAINED_WARNING, Summary
-from dualvcr_replay.text import listed_counts
+from dualvcr_replay.text.formatting import listed_counts
 
 _MEANINGS: dict[Error, str] = {
     "capture": "No target is among the page's candidates.",

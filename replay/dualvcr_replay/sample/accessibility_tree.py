@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from dualvcr_replay.sample.naming import NodeNames, holds_a_value, is_control, role_of
-from dualvcr_replay.sample.snapshot import TEXT, Node
+from dualvcr_replay.dom.names import NodeNames, holds_a_value, is_control, role_of
+from dualvcr_replay.dom.snapshot import TEXT, Node
 
 _ROLES_BY_TAG = {
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), "heading"),

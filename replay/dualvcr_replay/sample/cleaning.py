@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from xml.sax.saxutils import escape
 
+from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.sample import candidacy
 from dualvcr_replay.sample.page import NODE_ID, Candidate, Page
 from dualvcr_replay.sample.parts import mark_parts
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Snapshot
 from dualvcr_replay.sample.tree import SALIENT_ATTRIBUTES, TreeNode, build_tree
 
 BOX = "bounding_box_rect"

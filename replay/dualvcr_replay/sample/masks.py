@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.names import touch
+from dualvcr_replay.dom.snapshot import TEXT, Node, Snapshot
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.naming import touch
 from dualvcr_replay.sample.phrase import Phrase, Span, beginnings_in
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import TEXT, Node, Snapshot
 
 # These say what an element is. Without them it could stop being a candidate.
 STRUCTURAL_ATTRIBUTES = frozenset({"contenteditable", "role", "type"})

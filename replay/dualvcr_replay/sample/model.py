@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol, runtime_checkable
 
-from dualvcr_replay.sample.geometry import Box, Point
+from dualvcr_replay.dom.geometry import Box, Point
 from dualvcr_replay.sample.page import Page
 
 MASK = "[masked]"
@@ -105,6 +105,11 @@ class Action:
     destination: str | None = None
     drop_point: Point | None = None
     origin: Origin | None = None
+    modifiers: tuple[str, ...] = ()
+    """The keys that are held during a click or a drag: `Alt`, `Control`, `Meta` or `Shift`."""
+    button: Literal["left", "middle", "right"] = "left"
+    click_count: int = 1
+    """2 for a double click."""
 
     def aimed_on(self, page: Page) -> Action:
         """With the element that its point stands for, if one lies there."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lxml import etree
 
-from dualvcr_replay.sample.geometry import Box, Point
+from dualvcr_replay.dom.geometry import Box, Point
 
 if TYPE_CHECKING:
     from dualvcr_replay.sample.screenshot import Screenshot

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 
 _AREA_COMMENT = b"dualvcr-area="
 _LONGEST_JPEG_SIDE = 65_500

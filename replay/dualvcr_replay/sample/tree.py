@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from dualvcr_replay.sample.geometry import Box
-from dualvcr_replay.sample.snapshot import TEXT, Node, Snapshot
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import TEXT, Node, Snapshot
 
 SALIENT_ATTRIBUTES = frozenset(
     {

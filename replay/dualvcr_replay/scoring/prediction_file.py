@@ -9,12 +9,12 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from dualvcr_replay.dom.snapshot import PagePoint
 from dualvcr_replay.episode.episode import step_key
 from dualvcr_replay.episode.operations import CLICK, OPERATIONS, needs_element, takes_value
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.sample.model import Action, Prediction, Sample
-from dualvcr_replay.sample.snapshot import PagePoint
 
 _OTHER_KEYS = {
     "op": ("op", "operation", "action", "actiontype", "optype", "predop", "predictedop"),

@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from typing import Literal
 
+from dualvcr_replay.dom.geometry import Point
 from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.episode.operations import OPERATIONS, as_in_mind2web
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.sample.geometry import Point
 from dualvcr_replay.sample.model import Action, Prediction
 from dualvcr_replay.scoring.metrics import RECALL_CUTOFFS, Report, StepScore, score_step, summarise
 

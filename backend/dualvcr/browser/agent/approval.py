@@ -8,7 +8,7 @@ from typing import Literal
 
 from dualvcr.browser.guard.requests import Request
 from dualvcr.browser.observing import Observation
-from dualvcr_replay.matching.wording import has_words
+from dualvcr_replay.locate.synonyms import has_words
 from dualvcr_replay.sample.model import MASK
 
 Answer = Literal["yes", "always", "no"]

@@ -25,11 +25,11 @@ from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.matching.effects import shown_on
 from dualvcr_replay.redaction.episodes import redact_step
 from dualvcr_replay.redaction.live import LiveRedactor
 from dualvcr_replay.redaction.task_secrets import is_distinctive
 from dualvcr_replay.sample.model import MASK, Action, Model, Prediction
+from dualvcr_replay.workflow.effects import shown_on
 
 Reason = Literal[
     "done", "max_steps", "loop", "not_sure", "no_action", "left_site", "held_write", "failed", "interrupted"

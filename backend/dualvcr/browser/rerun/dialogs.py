@@ -10,8 +10,9 @@ from playwright.sync_api import Dialog, Error
 
 from dualvcr.browser.rerun.plan import Move
 from dualvcr.browser.rerun.results import Status
-from dualvcr_replay.matching.wording import Kinship, comparable, kinship
+from dualvcr_replay.locate.synonyms import Kinship, kinship
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.words import comparable
 
 
 class DialogAnswers:

@@ -8,11 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from dualvcr.browser.rerun.plan import Move
+from dualvcr_replay.dom.geometry import Point
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import CLICK, SCROLL
-from dualvcr_replay.matching.description import Description, describe
-from dualvcr_replay.matching.finder import Match, NoMatchError, find
-from dualvcr_replay.matching.indexed import IndexedPage
-from dualvcr_replay.sample.geometry import Point
+from dualvcr_replay.locate.ranking import Match, NoMatchError, find
+from dualvcr_replay.locate.target import Description, describe
 from dualvcr_replay.sample.model import MASK, Action
 
 _PRESSED_ANYWHERE = ("a", "button", "label", "select", "summary", "textarea")
@@ -25,7 +25,7 @@ class Located(NamedTuple):
     changes: tuple[str, ...] = ()
 
 
-def locate(move: Move, page: IndexedPage) -> Located:
+def locate(move: Move, page: PageIndex) -> Located:
     recorded = move.step.action
     if move.target is None:
         return Located(Action(None, move.op, move.value, point=recorded.point))
@@ -49,7 +49,7 @@ def locate(move: Move, page: IndexedPage) -> Located:
     return Located(action, (*match.changes, *(f"of its destination, {each}" for each in (end.changes if end else ()))))
 
 
-def _find(wanted: Description, page: IndexedPage) -> Match:
+def _find(wanted: Description, page: PageIndex) -> Match:
     """The site is not at fault if the recording has lost the words to look for."""
     try:
         return find(wanted, page)
@@ -61,7 +61,7 @@ def _find(wanted: Description, page: IndexedPage) -> Match:
         raise NoMatchError(reason, error.contenders) from None
 
 
-def possible_triggers(move: Move, page: IndexedPage) -> Iterator[int]:
+def possible_triggers(move: Move, page: PageIndex) -> Iterator[int]:
     """What the pointer may have been resting on, if the element shows only then. The recorder misses a quick hover."""
     if not (wanted := move.target) or wanted.is_retargeted:
         return
@@ -74,7 +74,7 @@ def possible_triggers(move: Move, page: IndexedPage) -> Iterator[int]:
             yield find(describe(recorded, trigger), page).element
 
 
-def _is_toggled_already(wanted: Description, page: IndexedPage, element: int) -> bool:
+def _is_toggled_already(wanted: Description, page: PageIndex, element: int) -> bool:
     """A press on a box that is ticked would undo what the step is for."""
     is_box = wanted.page.nodes[wanted.element].attributes.get("type") == "checkbox"
     return (
@@ -90,7 +90,7 @@ def has_parts(wanted: Description) -> bool:
     return node.attributes.get("type") == "range" if node.tag == "input" else node.tag not in _PRESSED_ANYWHERE
 
 
-def _carried_over(point: Point | None, wanted: Description, page: IndexedPage, match: Match) -> Point | None:
+def _carried_over(point: Point | None, wanted: Description, page: PageIndex, match: Match) -> Point | None:
     """The same spot of the element, or the same distance from it."""
     then, now = wanted.page.box(wanted.element), page.box(match.element)
     if not (point and then and now):

@@ -26,16 +26,16 @@ from dualvcr.browser.rerun.results import EpisodeResult, Picture, Status, StepRe
 from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.browser.rerun.waiting import Finding, Waiter
 from dualvcr.browser.tabs import Tabs
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE, HOVER
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.matching.effects import Effect
-from dualvcr_replay.matching.ending import Ending
-from dualvcr_replay.matching.finder import NoMatchError
-from dualvcr_replay.matching.indexed import IndexedPage
+from dualvcr_replay.locate.ranking import NoMatchError
 from dualvcr_replay.redaction.live import LiveRedactor
 from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.sample.model import MASK, Action
+from dualvcr_replay.workflow.effects import Effect
+from dualvcr_replay.workflow.ending import Ending
 
 SECONDS_FOR_A_STEP = 10
 
@@ -84,7 +84,7 @@ class _Rerun:
     guard: Guard
     redactor: LiveRedactor
     _recorded_tabs: dict[int, Page] = field(default_factory=dict)
-    _last_page: IndexedPage | None = None
+    _last_page: PageIndex | None = None
     _picture: Picture | None = None
 
     def result(self) -> EpisodeResult:

@@ -11,12 +11,12 @@ from dualvcr.browser.guard.sites import SiteLimit
 from dualvcr.browser.rerun.addresses import Relocation, first_address, origin_of
 from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.browser.uploads import files_named
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.operations import DONE, OPERATIONS, needs_element
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.matching.description import Description, describe
-from dualvcr_replay.matching.indexed import IndexedPage
+from dualvcr_replay.locate.target import Description, describe
 
 _TO_ADDRESSES = ("GOTO", "SWITCH_TAB")
 
@@ -26,7 +26,7 @@ class Move:
     """A recorded step as it is to be performed."""
 
     step: Step
-    page: IndexedPage | None
+    page: PageIndex | None
     value: str
     target: Description | None = None
     destination: Description | None = None
@@ -51,7 +51,7 @@ class Plan:
     sites: SiteLimit = field(default_factory=SiteLimit)
 
     @cached_property
-    def pages(self) -> list[IndexedPage]:
+    def pages(self) -> list[PageIndex]:
         return [move.page for move in self.moves if move.page]
 
     def relocated(self, address: str | None) -> Plan:
@@ -103,7 +103,7 @@ def _move(step: Step, number: int, task: str) -> Move:
     action = step.action
     if step.has_page and not isinstance(step.capture, BrowserCapture):
         raise UserError("its pages were not captured by dualvcr, and lack what it takes to find an element again")
-    page = IndexedPage(step.capture.snapshot) if isinstance(step.capture, BrowserCapture) else None
+    page = PageIndex(step.capture.snapshot) if isinstance(step.capture, BrowserCapture) else None
     lacks_element = needs_element(action.op) and action.element is None and not step.is_on_background
     if action.op not in OPERATIONS or lacks_element:
         raise UserError(f"step {number}, {action.op}, was recorded without its element; delete it in review")

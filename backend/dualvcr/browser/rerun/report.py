@@ -11,8 +11,8 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from dualvcr.browser.rerun.results import EpisodeResult, Picture
 from dualvcr_replay.atomic import scratch_folder, write_atomically
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.sample.geometry import Box
 
 REPORT_FILE = "report.html"
 

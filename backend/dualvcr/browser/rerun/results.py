@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 
 Status = Literal["same", "healed", "failed", "skipped", "started", "pending"]

@@ -16,9 +16,10 @@ from dualvcr.models.page.passwords import passwords_in
 from dualvcr_replay.episode.operations import PRESS, SCROLL
 from dualvcr_replay.episode.outline import Outline, outline_of
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.matching.description import Description, Needs, is_entry
-from dualvcr_replay.matching.wording import comparable, has_words, is_destructive
+from dualvcr_replay.locate.synonyms import has_words, is_destructive
+from dualvcr_replay.locate.target import Description, Needs, is_entry
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.words import comparable
 
 _SAME_KIND = 0.65
 _NEAREST = 16

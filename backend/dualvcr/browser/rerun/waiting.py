@@ -11,8 +11,8 @@ from playwright.sync_api import Page
 
 from dualvcr.browser.observing import Observation, look
 from dualvcr.browser.tabs import SHORT_QUIET, Tabs
-from dualvcr_replay.matching.effects import Effect
-from dualvcr_replay.matching.finder import NoMatchError
+from dualvcr_replay.locate.ranking import NoMatchError
+from dualvcr_replay.workflow.effects import Effect
 
 _LONG_QUIET = 1.5
 """For a page that shows little of what was expected. It may be waiting on a timer."""

@@ -8,9 +8,10 @@ from itertools import chain, islice
 
 from dualvcr.browser.script.locators import locator_for, scope_of
 from dualvcr.browser.script.queries import Document, literal
-from dualvcr_replay.matching.ending import Ending, is_passing
-from dualvcr_replay.matching.wording import comparable, has_words
+from dualvcr_replay.locate.synonyms import has_words
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.words import comparable
+from dualvcr_replay.workflow.ending import Ending, is_passing
 
 _MOST_TEXTS = 2
 _LONGEST_TEXT = 100

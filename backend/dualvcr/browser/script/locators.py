@@ -7,10 +7,10 @@ from functools import reduce
 from itertools import chain, islice
 
 from dualvcr.browser.script.queries import Document, Query
-from dualvcr_replay.matching.description import describe
-from dualvcr_replay.matching.indexed import IndexedPage
-from dualvcr_replay.matching.wording import comparable
+from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.locate.target import describe
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.words import comparable
 
 _SCOPE_ROLES = ("alertdialog", "article", "dialog", "group", "listitem", "main", "navigation", "row")
 _LEVELS = 12
@@ -19,7 +19,7 @@ _PIECES = 3
 _LONGEST_TEXT = 80
 
 
-def locator_for(page: IndexedPage, element: int, tab: str, task: str, recorded_name: str | None = None) -> str:
+def locator_for(page: PageIndex, element: int, tab: str, task: str, recorded_name: str | None = None) -> str:
     """The recorded name has what a style sheet adds to it, as icon fonts do. A snapshot lacks that part."""
     has_styled_name = recorded_name is not None and comparable(recorded_name) != comparable(page.names.name(element))
     document = Document.holding(page, element, tab)
@@ -70,7 +70,7 @@ def _by_words(document: Document, element: int, has_styled_name: bool) -> Iterat
             yield document.by_hint(hint, attributes[hint])
 
 
-def _wordings(page: IndexedPage, element: int) -> list[tuple[str, bool]]:
+def _wordings(page: PageIndex, element: int) -> list[tuple[str, bool]]:
     """Words of its name, and whether they are all of it. Between two nodes, a snapshot does not know the spaces."""
     name = page.names.name(element)
     nodes = (each for source in page.names.labellers(element) or [element] for each in page.extent(source))

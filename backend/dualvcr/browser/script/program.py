@@ -18,10 +18,10 @@ from dualvcr.browser.script import assertions
 from dualvcr.browser.script.queries import literal
 from dualvcr.browser.script.statements import Statement, address_source, text_source
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE
-from dualvcr_replay.matching.effects import Effect
-from dualvcr_replay.matching.ending import Ending
-from dualvcr_replay.matching.finder import NoMatchError, find
+from dualvcr_replay.locate.ranking import NoMatchError, find
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.workflow.effects import Effect
+from dualvcr_replay.workflow.ending import Ending
 
 _USUAL_VIEWPORT = (1280, 720)
 _INPUTS = ("secret", "files")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from dualvcr_replay.matching.indexed import IndexedPage
-from dualvcr_replay.sample.naming import role_of
-from dualvcr_replay.sample.snapshot import TEXT
+from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.dom.names import role_of
+from dualvcr_replay.dom.snapshot import TEXT
 
 FRAME_TAGS = ("iframe", "frame")
 
@@ -50,13 +50,13 @@ class Query:
 class Document:
     """One frame of a snapshot. No locator reaches from one frame into another."""
 
-    def __init__(self, page: IndexedPage, root: int, tab: str) -> None:
+    def __init__(self, page: PageIndex, root: int, tab: str) -> None:
         """`tab` is the program's name for the page."""
         self.page, self.root, self.tab = page, root, tab
         self._text = cache(self._text_of)
 
     @classmethod
-    def holding(cls, page: IndexedPage, node: int, tab: str) -> Document:
+    def holding(cls, page: PageIndex, node: int, tab: str) -> Document:
         parents = ((each, page.nodes[each].parent) for each in page.names.lineage(node))
         root = next(each for each, parent in parents if parent < 0 or page.nodes[parent].tag in FRAME_TAGS)
         return cls(page, root, tab)

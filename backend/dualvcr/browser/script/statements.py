@@ -13,12 +13,12 @@ from dualvcr.browser.rerun.plan import Move, secret_name
 from dualvcr.browser.rerun.secrets import parts_of
 from dualvcr.browser.script.locators import locator_for
 from dualvcr.browser.script.queries import literal
+from dualvcr_replay.dom.geometry import Point
 from dualvcr_replay.episode.operations import SCROLL_DIRECTIONS
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.matching.description import Description
-from dualvcr_replay.matching.effects import Effect
-from dualvcr_replay.matching.wording import comparable
-from dualvcr_replay.sample.geometry import Point
+from dualvcr_replay.locate.target import Description
+from dualvcr_replay.text.words import comparable
+from dualvcr_replay.workflow.effects import Effect
 
 _USUAL_SCROLL = 500
 _SMALLEST_BOX = 8

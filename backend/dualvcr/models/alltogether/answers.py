@@ -10,7 +10,7 @@ from typing import Literal
 from dualvcr.models.mindact.multiple_choice import Answer, MultipleChoice
 from dualvcr_replay.episode.operations import mind2web_operations, takes_value
 from dualvcr_replay.sample.model import Action
-from dualvcr_replay.text import well_formed
+from dualvcr_replay.text.formatting import well_formed
 
 _LONGEST_ANSWER = 4000
 _OPERATIONS = "|".join(mind2web_operations())

@@ -17,7 +17,7 @@ from transformers import AutoModel, Pix2StructForConditionalGeneration, PreTrain
 from dualvcr.models.backbones.hub import Pretrained
 from dualvcr.models.backbones.out_of_memory import fitting
 from dualvcr.models.backbones.roi_align import roi_align
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 
 if TYPE_CHECKING:
     from PIL import Image

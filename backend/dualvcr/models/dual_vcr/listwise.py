@@ -19,10 +19,10 @@ from dualvcr.models.backbones.adapters import add_adapters
 from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel
-from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.dual_vcr.listwise_input import ECHOES, ListwiseInputs, Part, StepSequence
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.probabilities import OUTLOOKS
 from dualvcr.models.stages import Judgement
 from dualvcr_replay.errors import UserError
 

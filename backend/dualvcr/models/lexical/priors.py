@@ -7,9 +7,9 @@ from lxml import etree
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.values import has_named_value
-from dualvcr.models.page.words import mentions
 from dualvcr_replay.episode.history import LONGEST_NAME
 from dualvcr_replay.episode.operations import HOVER, TYPE
+from dualvcr_replay.text.words import mentions
 
 # On the scale of a ranker's logit.
 _NOT_A_CONTROL = -12.0

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dualvcr.models.lexical.priors import ActionPriors
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.words import terms
+from dualvcr_replay.text.words import terms
 
 _SATURATION = 1.2
 _LENGTH_WEIGHT = 0.75

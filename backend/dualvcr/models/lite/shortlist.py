@@ -11,14 +11,14 @@ import torch
 from torch import Tensor, nn
 
 from dualvcr.models.backbones.stage_network import StageNetwork
-from dualvcr.models.chances import OUTLOOKS
 from dualvcr.models.checkpoint import FeatureNames
 from dualvcr.models.lite.features.extractor import FeatureExtractor
 from dualvcr.models.lite.features.tensors import VECTOR_SCALE, FeatureBatch, StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import has_phrase, stems
+from dualvcr.models.probabilities import OUTLOOKS
 from dualvcr.models.stages import Judgement
+from dualvcr_replay.text.stems import has_phrase, stems
 
 _MEANING = 32
 _WORD = 48

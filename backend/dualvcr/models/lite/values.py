@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.page.elements import Element
-from dualvcr.models.page.formats import format_of, with_digits, written_as
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import passwords_in, takes_password
 from dualvcr.models.page.personal_names import own_part
-from dualvcr.models.page.stems import stems
 from dualvcr.models.page.task_spans import quotations
+from dualvcr_replay.text.stems import stems
+from dualvcr_replay.text.values import with_digits, written_as
 
 _ADDRESS_OR_NUMBER = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w.-]*\w|(?<!\d)\d+(?:[.,]\d+)+")
 _OPTIONS_COMPARED = 40
@@ -24,7 +24,7 @@ def text_for(parsed: ParsedSample, field: Element, spans: Iterable[slice]) -> st
     if takes_password(field, name):
         given = passwords_in(task)
         return next((task[span] for span in (*(each for each in spans if each in given), *given)), "")
-    format_ = format_of(field, name)
+    format_ = field.value_format(name)
     values = (_whole(task, own_part(name, task, span)) for span in spans)
     return next(filter(None, (written_as(format_, value) for value in values)), "")
 

@@ -13,13 +13,13 @@ from dualvcr.models.memory.filling import fillings
 from dualvcr.models.memory.rewording import Rewording, Swap, in_case_of, spelling
 from dualvcr.models.memory.shape import shape_of
 from dualvcr.models.memory.slots import Slot, keys_of, occurrences, text_of, tokens_of
-from dualvcr.models.page.formats import written_as
 from dualvcr.models.page.passwords import passwords_in
-from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.redaction.task_secrets import secret_for, secrets_in
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.stems import stems
+from dualvcr_replay.text.values import written_as
 
 # How much of a word's weight counts against the likeness of two tasks, by what became of the word.
 _OTHER_NAME = 0.25

@@ -10,13 +10,13 @@ from dualvcr.models.memory.slots import TaskPattern
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.landmarks import Landmark, Landmarks, PageSignature
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import stems
+from dualvcr_replay.dom.geometry import Point
 from dualvcr_replay.episode.episode import Step, step_key, task_wording
 from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.episode.outline import Outline
 from dualvcr_replay.redaction.episodes import redact_outline
-from dualvcr_replay.sample.geometry import Point
 from dualvcr_replay.sample.model import Sample
+from dualvcr_replay.text.stems import stems
 
 
 class Scene(NamedTuple):

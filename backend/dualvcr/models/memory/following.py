@@ -10,10 +10,7 @@ from dualvcr.models.memory.analogy import Analogy, PlannedStep
 from dualvcr.models.memory.demonstrations import Scene
 from dualvcr.models.memory.progress import Progress, progress_along, shows_change
 from dualvcr.models.page.elements import Element
-from dualvcr.models.page.formats import with_digits
 from dualvcr.models.page.landmarks import Found, Landmarks, name_key
-from dualvcr.models.page.stems import stems
-from dualvcr.models.page.words import is_content
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import (
     ANSWERS_TO_DIALOGS,
@@ -27,6 +24,9 @@ from dualvcr_replay.episode.operations import (
     needs_element,
 )
 from dualvcr_replay.sample.model import Action, Origin
+from dualvcr_replay.text.stems import stems
+from dualvcr_replay.text.values import with_digits
+from dualvcr_replay.text.words import is_content
 
 # The chance that a step is next, by where it stands from the one that the history has reached.
 _AFTER_A_STRAY = 0.8

@@ -13,7 +13,7 @@ import numpy as np
 from dualvcr.models.memory.analogy import Analogy
 from dualvcr.models.memory.demonstrations import Demonstration
 from dualvcr.models.memory.sources import Source
-from dualvcr.models.page.stems import stems
+from dualvcr_replay.text.stems import stems
 
 _TASKS_ASSUMED = 50
 _KEPT_ANALOGIES = 512

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from dualvcr.models.memory.analogy import PlannedStep
 from dualvcr.models.page.landmarks import PageSignature, name_key
-from dualvcr.models.page.stems import stems
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import SCROLL, as_in_mind2web
+from dualvcr_replay.text.stems import stems
 
 _LEAST_SHARE_OF_CHANGES = 1 / 3
 

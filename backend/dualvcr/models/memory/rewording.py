@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dualvcr.models.memory.slots import keys_of, occurrences, tokens_of
-from dualvcr.models.page.formats import with_digits
 from dualvcr.models.page.landmarks import Landmark, Need
-from dualvcr.models.page.stems import has_phrase, stems
-from dualvcr.models.page.words import is_content
+from dualvcr_replay.text.stems import has_phrase, stems
+from dualvcr_replay.text.values import with_digits
+from dualvcr_replay.text.words import is_content
 
 _ORDINAL = re.compile(r"\b(?:\d{1,3}(?:st|nd|rd|th)|first|second|third|[a-z]+th)\b", re.IGNORECASE)
 

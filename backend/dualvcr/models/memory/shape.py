@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualvcr.models.memory.slots import QUOTE, tokens_of
-from dualvcr.models.page.formats import with_digits
 from dualvcr.models.page.task_spans import quotations
+from dualvcr_replay.text.values import with_digits
 
 Flags = NDArray[np.bool_]
 """One for each token."""

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from dualvcr.models.page.formats import date_formats_of, with_digits, written_as
 from dualvcr.models.page.passwords import passwords_in
-from dualvcr.models.page.stems import segments, stem
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import SELECT, TYPE, takes_element
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.stems import segments, stem
+from dualvcr_replay.text.values import date_formats_of, with_digits, written_as
 
 QUOTE = '"'
 

@@ -18,7 +18,7 @@ from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.captures import CAPTURES
 
 if TYPE_CHECKING:
-    from dualvcr_db.outlines import Revision
+    from dualvcr_db.sessions.outlines import Revision
     from dualvcr_db.store import Store
 
 _STORE_SUFFIXES = (".db", ".sqlite", ".sqlite3")

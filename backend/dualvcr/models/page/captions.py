@@ -6,7 +6,7 @@ import math
 
 from dualvcr.models.page.elements import Element, words_in
 from dualvcr.models.page.neighbours import Neighbourhood
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 
 _NEIGHBOURS_TRIED = 12
 _WIDEST_GAP = 60

@@ -9,9 +9,10 @@ from weakref import WeakKeyDictionary
 
 from lxml import etree
 
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.operations import CLICK, SELECT, TYPE
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.page import Candidate, Page, is_bare
+from dualvcr_replay.text.values import format_of
 
 _LONGEST_LABEL = 24
 _LONGEST_WORD = 60
@@ -84,6 +85,10 @@ class Element:
     def chosen(self) -> str:
         """The option that a dropdown shows now."""
         return next((words_in(option) for option in self.node.iter("option") if option.get("option_selected")), "")
+
+    def value_format(self, name: str) -> str:
+        """Return the format that the field wants, as `format_of` gives it. Its name may hold a hint."""
+        return format_of(self.input_type, f"{self.label} {name}")
 
     @property
     def _field(self) -> etree._Element:

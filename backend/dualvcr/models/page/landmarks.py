@@ -13,10 +13,10 @@ from lxml import etree
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import has_phrase, stems
 from dualvcr_replay.episode.history import LONGEST_NAME
 from dualvcr_replay.episode.operations import CLICK
-from dualvcr_replay.matching.wording import dice, has_words
+from dualvcr_replay.locate.synonyms import dice, has_words
+from dualvcr_replay.text.stems import has_phrase, stems
 
 _ROW_WORDS = 60
 _ROW_TAGS = ("tr", "li", "article")

@@ -13,7 +13,7 @@ from itertools import islice
 from lxml import etree
 
 from dualvcr.models.page.elements import Element, words_in
-from dualvcr.models.page.words import terms
+from dualvcr_replay.text.words import terms
 
 _HEAD_WORDS = 6
 _HEAD_WRAPPERS = 3

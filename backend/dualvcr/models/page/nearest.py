@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dualvcr_replay.sample.geometry import Point
+from dualvcr_replay.dom.geometry import Point
 
 _BAND = 64
 """So many points, one below the other, are searched for together."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.nearest import NearestCentres
-from dualvcr_replay.sample.geometry import Point
+from dualvcr_replay.dom.geometry import Point
 
 if TYPE_CHECKING:
     from dualvcr.models.settings import NeighbourKind

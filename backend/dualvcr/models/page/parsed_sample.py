@@ -8,9 +8,9 @@ from dualvcr.models.page.element_texts import ElementTexts
 from dualvcr.models.page.elements import Element, elements_of
 from dualvcr.models.page.menus import Menus
 from dualvcr.models.page.neighbours import Neighbourhood
-from dualvcr.models.page.words import is_content, terms
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.sample.model import Sample
+from dualvcr_replay.text.words import is_content, terms
 
 
 class ParsedSample:

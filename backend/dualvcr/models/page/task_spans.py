@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from dualvcr.models.page.words import GRAMMAR_WORDS, REQUEST_WORDS, WORD_MARK, Span, is_content, terms
+from dualvcr_replay.text.words import GRAMMAR_WORDS, REQUEST_WORDS, WORD_MARK, Span, is_content, terms
 
 _QUOTED = re.compile(r"""["“«„「](.+?)["”»“」]|(?<!\w)['‘](.+?)['’](?!\w)""")  # noqa: RUF001
 _LETTER = r"[\p{L}\p{N}_]"

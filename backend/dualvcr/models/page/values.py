@@ -10,7 +10,7 @@ import re
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.task_spans import kind_of_value, value_spans, words_before
-from dualvcr.models.page.words import mentions, terms
+from dualvcr_replay.text.words import mentions, terms
 
 _MOST_VALUES = 40
 

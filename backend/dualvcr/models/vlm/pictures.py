@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from dualvcr_replay.sample.geometry import Box
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
 
 _COLOURS = ("#d90429", "#0057d9", "#007a3d", "#8f00b3", "#b35900")

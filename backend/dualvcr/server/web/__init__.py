@@ -9,9 +9,9 @@ from werkzeug.exceptions import HTTPException
 
 from dualvcr.server.web import data, reruns, runs, sessions, sign_in, steps, task_upload, tasks, team
 from dualvcr.server.web.context import PREFIX, Backend, is_owner
-from dualvcr_db.review import NotFoundError
+from dualvcr_db.review.reviewing import NotFoundError
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.text import listed_counts
+from dualvcr_replay.text.formatting import listed_counts
 
 __all__ = ["PREFIX", "Backend", "add_web_app"]
 

@@ -12,7 +12,7 @@ from dualvcr.server.access import Access
 from dualvcr.server.inference import Inference
 from dualvcr.server.replays import Replays
 from dualvcr.server.reruns import Reruns
-from dualvcr_db.members import OWNER, Member
+from dualvcr_db.sessions.authors import OWNER, Member
 from dualvcr_db.store import Store
 
 PREFIX = "/review"

@@ -14,13 +14,13 @@ from flask import Blueprint, Response, render_template, request, send_file
 
 from dualvcr.server.web.context import backend, require_reviewer
 from dualvcr.server.web.sessions import chosen_sessions
-from dualvcr_db.listing import EVERY_SESSION, Selection
+from dualvcr_db.sessions.listing import EVERY_SESSION, Selection
 from dualvcr_replay.atomic import scratch_folder
 from dualvcr_replay.datasets.card import Recipe, missing_splits
 from dualvcr_replay.datasets.folder import planned_splits, write_dataset
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.table import DEFAULT_FORMAT, Observation, format_named, written_formats
-from dualvcr_replay.text import listed_counts
+from dualvcr_replay.text.formatting import listed_counts
 
 pages = Blueprint("data", __name__, url_prefix="/data")
 pages.before_request(require_reviewer)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dualvcr_replay.dom.geometry import Box, hull
 from dualvcr_replay.episode.cases import Case
-from dualvcr_replay.sample.geometry import Box, hull
 from dualvcr_replay.sample.page import innermost
 
 _LEAST_AREA = Box(0, 0, 1024, 480)

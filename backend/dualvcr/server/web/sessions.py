@@ -9,7 +9,7 @@ from flask import Blueprint, render_template, request
 
 from dualvcr.server.web.context import backend, is_owner, member
 from dualvcr.server.web.paging import Paging
-from dualvcr_db.listing import Selection
+from dualvcr_db.sessions.listing import Selection
 
 pages = Blueprint("sessions", __name__)
 

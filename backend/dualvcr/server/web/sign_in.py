@@ -9,7 +9,7 @@ from flask import Blueprint, abort, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from dualvcr.server.web.context import PREFIX, backend
-from dualvcr_db.members import Member
+from dualvcr_db.sessions.authors import Member
 
 pages = Blueprint("sign_in", __name__)
 

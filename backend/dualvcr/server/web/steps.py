@@ -12,12 +12,12 @@ from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.suggestions import Question
 from dualvcr.server.web.context import backend, member, saved
 from dualvcr.server.web.drawing import Shape, drawing_of
-from dualvcr_db import flags
-from dualvcr_db.edits import Aim, Edit, MaskRegion, MaskValue
-from dualvcr_db.masking import Preview
-from dualvcr_db.review import ConflictError, NotFoundError, Visit
-from dualvcr_db.steps import description
-from dualvcr_db.tables import StepRow
+from dualvcr_db.review.edits import Aim, Edit, MaskRegion, MaskValue
+from dualvcr_db.review.reviewing import ConflictError, NotFoundError, Visit
+from dualvcr_db.schema.tables import StepRow
+from dualvcr_db.sessions import flags
+from dualvcr_db.sessions.masking import Preview
+from dualvcr_db.sessions.steps import description
 from dualvcr_replay.episode.cases import Case
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import OPERATIONS

@@ -10,11 +10,11 @@ from flask.typing import ResponseReturnValue
 
 from dualvcr.server.web import tasks
 from dualvcr.server.web.context import backend, require_reviewer
-from dualvcr_db.task_columns import FIELDS, likely_columns
-from dualvcr_db.task_files import AmbiguousFileError, read_content, read_sheet
-from dualvcr_db.task_list import ListedTask, tasks_of
-from dualvcr_db.task_sheet import Sheet
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.task_lists.columns import FIELDS, likely_columns
+from dualvcr_replay.formats.task_lists.files import AmbiguousFileError, read_content, read_sheet
+from dualvcr_replay.formats.task_lists.sheet import Sheet
+from dualvcr_replay.formats.task_lists.tasks import ListedTask, tasks_of
 
 pages = Blueprint("task_upload", __name__, url_prefix="/team/tasks")
 pages.before_request(require_reviewer)

@@ -10,10 +10,10 @@ from flask.typing import ResponseReturnValue
 
 from dualvcr.server.web.context import backend, require_reviewer, saved
 from dualvcr.server.web.paging import Paging
-from dualvcr_db.tables import AssignmentRow
-from dualvcr_db.task_columns import FIELDS
-from dualvcr_db.task_list import checked_task
+from dualvcr_db.schema.tables import AssignmentRow
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.formats.task_lists.columns import FIELDS
+from dualvcr_replay.formats.task_lists.tasks import checked_task
 
 pages = Blueprint("tasks", __name__, url_prefix="/team/tasks")
 pages.before_request(require_reviewer)

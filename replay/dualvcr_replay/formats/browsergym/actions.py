@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.operations import (
     CLICK,
     DONE,
@@ -21,9 +22,8 @@ from dualvcr_replay.episode.operations import (
     SELECT,
     TYPE,
 )
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
-from dualvcr_replay.text import well_formed
+from dualvcr_replay.text.formatting import well_formed
 
 _LONGEST_ACTION = 100_000
 _CALL = re.compile(r"\s*(\w+)\s*+(?:\((.*))?", re.DOTALL)

@@ -9,12 +9,12 @@ from typing import ClassVar, Self
 
 from pydantic import TypeAdapter
 
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.names import Naming
 from dualvcr_replay.episode.capture import Markup
 from dualvcr_replay.formats.browsergym.html import attributes_of, cleaned_page, tag_of
 from dualvcr_replay.formats.browsergym.tree import TreeLine, parse_tree, reworded
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import Mask, TextMask
-from dualvcr_replay.sample.naming import Naming
 from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
 

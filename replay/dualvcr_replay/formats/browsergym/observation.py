@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from dualvcr_replay.dom.snapshot import Node, Rect, Snapshot
 from dualvcr_replay.limits import MAX_ELEMENTS
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.snapshot import Node, Rect, Snapshot
-from dualvcr_replay.text import well_formed
+from dualvcr_replay.text.formatting import well_formed
 
 _ELEMENT, _TEXT = 1, 3
 _SKIPPED_TAGS = {"head", "script", "style", "noscript", "template", "link", "meta"}

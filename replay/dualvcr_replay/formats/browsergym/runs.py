@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from dualvcr_replay.dom.names import Naming
 from dualvcr_replay.episode.assistance import Text
 from dualvcr_replay.episode.episode import Episode, Labeller, Step
 from dualvcr_replay.errors import UserError, first_problem
@@ -14,7 +15,6 @@ from dualvcr_replay.formats.browsergym.actions import Performed, action_name, pa
 from dualvcr_replay.formats.browsergym.capture import AccessibilityTreeCapture
 from dualvcr_replay.formats.sources import Shard
 from dualvcr_replay.limits import MAX_ELEMENTS
-from dualvcr_replay.sample.naming import Naming
 
 _LEFT_OUT = "left_out"
 _MOST_LINES = 4 * MAX_ELEMENTS

@@ -9,18 +9,18 @@ from typing import ClassVar, Self
 
 from lxml import etree
 
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.names import Naming, NodeNames
+from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.capture import Markup
 from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.formats.mind2web.masking import masked_action
 from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord, checked_action
 from dualvcr_replay.sample.accessibility_tree import tree_text
 from dualvcr_replay.sample.cleaning import BOX, TARGET_MARKER
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import Mask
-from dualvcr_replay.sample.naming import Naming, NodeNames
 from dualvcr_replay.sample.page import NODE_ID, Candidate, Page
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Node
 
 MARKER_IN_HTML = re.compile(rf' {TARGET_MARKER}="[^"<>]*"')
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
+from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.snapshot import Rect
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.history import PastAction
@@ -15,10 +17,8 @@ from dualvcr_replay.formats.mind2web.from_snapshot import action_record, action_
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep
 from dualvcr_replay.formats.mind2web.relabelling import also_accepting, relabelled
 from dualvcr_replay.formats.table import Written
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.sample.snapshot import Rect
 
 
 def as_episode(task: Task) -> Episode:

@@ -6,9 +6,9 @@ import html
 import json
 import re
 
+from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.formats.mind2web.records import ActionRecord, CandidateRecord
 from dualvcr_replay.sample.cleaning import BOX, TARGET_MARKER
-from dualvcr_replay.sample.geometry import Box
 from dualvcr_replay.sample.masks import STRUCTURAL_ATTRIBUTES, Mask, Place
 from dualvcr_replay.sample.page import NODE_ID
 

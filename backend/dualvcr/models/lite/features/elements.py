@@ -11,11 +11,10 @@ import numpy as np
 from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.lite.features.tensors import Columns
 from dualvcr.models.page.elements import Element
-from dualvcr.models.page.formats import format_of
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import has_phrase, stems
 from dualvcr_replay.episode.history import LONGEST_NAME, PastAction
 from dualvcr_replay.episode.operations import CLICK, ENTER, HOVER, SELECT, TYPE
+from dualvcr_replay.text.stems import has_phrase, stems
 
 _ROLES = (
     *("", "link", "button", "textbox", "search box", "dropdown", "combobox", "checkbox", "radio", "tab", "option"),
@@ -71,7 +70,7 @@ class ElementColumns:
             "is_control": self._each(lambda each: each.is_control),
             "has_own_words": self._each(lambda each: each.has_own_words),
             "elements_inside": np.log1p([inside[each.node] for each in elements]) / 2,
-            "takes_date": self._each(lambda each: each.is_text_field and "%" in format_of(each, "")),
+            "takes_date": self._each(lambda each: each.is_text_field and "%" in each.value_format("")),
         }
 
     def _wording(self) -> Columns:

@@ -18,9 +18,9 @@ from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stacked
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import stems
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.sample.page import Candidate, Page
+from dualvcr_replay.text.stems import stems
 
 VERSION = 2
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.page.stems import stems
+from dualvcr_replay.text.stems import stems
 
 _OPENING_LETTERS = 4
 _NEAREST = 3

@@ -1,0 +1,1 @@
+"""Code that serves only to open the checkpoints of release 0.1."""

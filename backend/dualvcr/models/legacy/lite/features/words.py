@@ -1,0 +1,61 @@
+"""The features of each word of the task: how it is written, and whether its turn has come."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dualvcr.models.legacy.lite.features.task_progress import TaskProgress
+from dualvcr_replay.text.words import terms
+
+_CLAUSE_ENDS = {",", ".", ";", "and", "then"}
+
+
+def word_features(progress: TaskProgress, rarity: NDArray[np.float32]) -> dict[str, ArrayLike]:
+    """Each feature's value for every word. `rarity` says how few of the page's elements have the word."""
+    return {"is_content": progress.is_content, "rarity_on_page": rarity, **_writing(progress), **_turn(progress)}
+
+
+def _writing(progress: TaskProgress) -> dict[str, ArrayLike]:
+    words, spans, quotations = progress.words, progress.spans, progress.quotations
+    places = np.arange(len(words))
+    quotation_starts, quotation_ends = {start for start, _ in quotations}, {end for _, end in quotations}
+    return {
+        "is_punctuation": [not term for term in progress.terms],
+        "is_capitalised": [word[:1].isupper() for word in words],
+        "is_all_capitals": [word.isupper() for word in words],
+        "has_digit": [any(map(str.isdigit, word)) for word in words],
+        "has_no_space_before": [start > 0 and not progress.task[start - 1].isspace() for start, _ in spans],
+        "is_quoted": [any(left <= start and end <= right for left, right in quotations) for start, end in spans],
+        "starts_quotation": [start in quotation_starts for start, _ in spans],
+        "ends_quotation": [end in quotation_ends for _, end in spans],
+        "place_in_task": places / len(places),
+        "is_first": places == 0,
+    }
+
+
+def _turn(progress: TaskProgress) -> dict[str, ArrayLike]:
+    past, places = progress.past, np.arange(len(progress.words))
+    is_used = progress.is_used & progress.is_content
+    is_just_used = progress.used_by(past[-1:]) & progress.is_content
+    opening_terms_of_names = [term for action in past for term in terms(action.name)[:4]]
+    similarities = (progress.word_vectors @ progress.action_vectors.T).numpy()
+
+    # The task has got as far as the last word that the last action used, or else that any action used.
+    reached = max(places[is_just_used], default=max(places[is_used], default=-1))
+    clauses = np.cumsum([word.casefold() in _CLAUSE_ENDS for word in progress.words])
+    clauses_ahead = clauses - (clauses[reached] if reached >= 0 else -1)
+    return {
+        "is_used": is_used,
+        "is_in_past_value": progress.among(terms(" ".join(action.value for action in past))),
+        "is_in_past_name": progress.among(opening_terms_of_names) & progress.is_content,
+        "is_used_by_last_action": is_just_used,
+        "similarity_to_any_action": 2 * similarities.max(axis=1),
+        "similarity_to_last_action": 2 * similarities[:, -1],
+        "is_ahead": places > reached,
+        "nearness_ahead": np.where(places > reached, np.exp(-np.abs(places - reached) / 6), 0),
+        "earliness_among_open_words": np.exp(-np.cumsum(progress.is_open) / 3) * progress.is_open,
+        "is_in_current_clause": clauses_ahead == 0,
+        "is_in_next_clause": clauses_ahead == 1,
+        "is_in_last_clause": clauses == clauses[-1],
+    }

@@ -1,0 +1,1 @@
+"""Showing a session to its reviewer, and applying their edits."""

@@ -1,0 +1,43 @@
+"""Content that is stored once, however many steps use it."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from collections.abc import Iterable
+
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from dualvcr_db.schema.tables import BlobRow, StepRow
+
+
+def put_image(db: Session, data: bytes) -> str:
+    return _put(db, data, compress=False)
+
+
+def put_document(db: Session, text: str) -> str:
+    return _put(db, text.encode(), compress=True)
+
+
+def get_image(db: Session, digest: str) -> bytes:
+    return db.execute(select(BlobRow.data).where(BlobRow.digest == digest)).scalar_one()
+
+
+def get_document(db: Session, digest: str) -> bytes:
+    return zlib.decompress(get_image(db, digest))
+
+
+def release(db: Session, digests: Iterable[str | None]) -> None:
+    """Delete those of these blobs that no step uses any more."""
+    for digest in set(digests) - {None}:
+        used = exists().where((StepRow.page == digest) | (StepRow.screenshot == digest))
+        db.execute(delete(BlobRow).where(BlobRow.digest == digest, ~used))
+
+
+def _put(db: Session, content: bytes, *, compress: bool) -> str:
+    digest = hashlib.sha256(content).hexdigest()
+    if not db.scalar(select(exists().where(BlobRow.digest == digest))):
+        db.add(BlobRow(digest=digest, data=zlib.compress(content, 3) if compress else content))
+        db.flush()
+    return digest

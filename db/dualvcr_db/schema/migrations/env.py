@@ -1,0 +1,11 @@
+"""Alembic's entry point. `Database` supplies the connection."""
+
+from alembic import context
+
+from dualvcr_db.schema.tables import Base
+
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=Base.metadata, render_as_batch=True
+)
+with context.begin_transaction():
+    context.run_migrations()

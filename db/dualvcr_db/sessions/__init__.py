@@ -1,0 +1,1 @@
+"""Storing recordings and imports, and reading them back as episodes."""

@@ -1,0 +1,62 @@
+"""The sessions that count, as outlines, for a reader that keeps them and asks only what has changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import defer
+
+from dualvcr_db.schema.database import Database
+from dualvcr_db.schema.tables import SessionRow, StepRow
+from dualvcr_db.sessions import steps
+from dualvcr_db.sessions.eligibility import is_eligible
+from dualvcr_replay.episode.episode import Step
+from dualvcr_replay.episode.outline import Outline, StepOutline
+
+Revision = tuple[int, int]
+"""It changes with every edit of a session, and if another is stored under the same id."""
+
+_SESSIONS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Outlines:
+    database: Database
+
+    def checksum(self) -> tuple[int, ...]:
+        """It changes whenever `revisions` does, and is quicker to get."""
+        sums = map(func.sum, (SessionRow.number, SessionRow.version, SessionRow.started_at))
+        with self.database.transaction() as db:
+            return tuple(db.execute(select(func.count(), *sums).where(is_eligible(with_empty=True))).one())
+
+    def revisions(self, among: Sequence[str] | None = None) -> dict[str, Revision]:
+        """Return each session's revision by its id, oldest first."""
+        query = select(SessionRow.id, SessionRow.version, SessionRow.started_at).where(is_eligible())
+        if among is not None:
+            query = query.where(SessionRow.id.in_(among))
+        with self.database.transaction() as db:
+            return {id_: (version, at) for id_, version, at in db.execute(query.order_by(SessionRow.number))}
+
+    def read(self, session_ids: Sequence[str]) -> list[Outline]:
+        starts = range(0, len(session_ids), _SESSIONS_AT_ONCE)
+        return [each for start in starts for each in self._read(session_ids[start : start + _SESSIONS_AT_ONCE])]
+
+    def step(self, session_id: str, step_id: str) -> Step | None:
+        """With its page. None if it has been deleted meanwhile."""
+        with self.database.transaction() as db:
+            row = db.scalar(select(StepRow).where(StepRow.session_id == session_id, StepRow.id == step_id))
+            return steps.as_step(self.database.transaction, row, steps.capture_of(db, row)) if row else None
+
+    def _read(self, session_ids: Sequence[str]) -> list[Outline]:
+        rows = select(StepRow).where(StepRow.session_id.in_(session_ids), ~StepRow.deleted).order_by(*steps.IN_ORDER)
+        sessions = select(SessionRow.id, SessionRow.task, SessionRow.annotator).where(SessionRow.id.in_(session_ids))
+        by_session = defaultdict(list)
+        with self.database.transaction() as db:
+            for row in db.scalars(rows.options(defer(StepRow.suggestions))):
+                in_mind2web = steps.is_mind2web_step(row)
+                outline = StepOutline.of(row.id, steps.description(row), row.op, row.value, is_in_mind2web=in_mind2web)
+                by_session[row.session_id].append(outline)
+            return [Outline(id_, task, tuple(by_session[id_]), author) for id_, task, author in db.execute(sessions)]

@@ -1,0 +1,1 @@
+"""A team's members, its task list, its progress and its agreement."""

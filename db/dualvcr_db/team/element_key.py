@@ -1,0 +1,144 @@
+"""Telling whether two people acted on the same element, each on their own copy of a page."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.episode.capture import BrowserCapture, Capture
+from dualvcr_replay.locate.rows import steady_words, words_in
+from dualvcr_replay.locate.target import Description, describe, is_entry, link_address
+from dualvcr_replay.text.words import comparable
+
+_HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_SITE_WIDE = ("header", "nav", "footer", "banner", "navigation", "contentinfo")
+_ICON_ATTRIBUTES = ("class", "href")
+_LONGEST_CONTEXT = 200
+
+
+class Icon(BaseModel):
+    """What an element with no name is known by."""
+
+    marks: set[str]
+    """The tags, classes and addresses of it and its parts."""
+    order: int
+    """Among the icons beside it that the marks do not tell it from."""
+
+    def fits(self, other: Icon) -> bool:
+        return self.order == other.order and _are_nested(self.marks, other.marks)
+
+
+class Subject(BaseModel):
+    """What a page is about, for an element that it has only once, such as a product's "Add to cart"."""
+
+    link: int | None
+    address: int
+    heading: int
+    nearby: set[int]
+
+    def fits(self, other: Subject) -> bool:
+        """Tell whether the subject is the same. An address alone does not decide, as it may hold a visit's id."""
+        if self.link is not None and self.link == other.link:
+            return True
+        is_in_one_place = (self.address, self.link) == (other.address, other.link)
+        return self.heading == other.heading and (is_in_one_place or self.nearby == other.nearby)
+
+
+class ElementKey(BaseModel):
+    """What tells an element from others of its name. Storing it spares the team's page from reading every page."""
+
+    needs: set[int] = set()
+    words: set[int] = set()
+    """Of its row."""
+    place: int | None = None
+    """For duplicates that no words tell apart: their part of the page, and their order in it."""
+    icon: Icon | None = None
+    subject: Subject | None = None
+    context: str = ""
+    """The same, in words for a reviewer."""
+
+    @classmethod
+    def of(cls, capture: Capture, element: str | int | None, task: str) -> ElementKey:
+        if element is None or not isinstance(capture, BrowserCapture):
+            return cls()
+        page = PageIndex(capture.snapshot)
+        wanted = describe(page, page.names.control_around(int(element)), task)
+        own, alike = wanted.element, sorted([*wanted.lookalikes, wanted.element])
+        needs_place = len(wanted.rows) > 1 and (len(alike) > 1 or not wanted.row_needs)
+        icon = None if wanted.name else _icon(page, own)
+        heading = _heading(page, own) if _depends_on_its_page(wanted) else None
+        classes = (page.nodes[each].attributes.get("class", "") for each in page.extent(own)) if icon else ()
+        return cls(
+            needs=_checksums(map(comparable, wanted.row_needs.texts)),
+            words=_checksums(words_in(page, wanted.row)),
+            place=_checksum(link_address(page, own) or f"{page.path(own)} {alike.index(own)}") if needs_place else None,
+            icon=icon,
+            subject=None if heading is None else _subject(wanted, heading),
+            context=" · ".join(filter(None, (*classes, *wanted.row_needs.texts, heading)))[:_LONGEST_CONTEXT],
+        )
+
+    def fits(self, other: ElementKey) -> bool:
+        """Tell whether both are of the same element. Rows may be in another order for each person."""
+        return (
+            (None in (self.place, other.place) or self.place == other.place)
+            and self.needs <= other.words
+            and other.needs <= self.words
+            and (not self.icon or not other.icon or self.icon.fits(other.icon))
+            and (not self.subject or not other.subject or self.subject.fits(other.subject))
+        )
+
+
+def _icon(page: PageIndex, element: int) -> Icon:
+    def marks_of(icon: int) -> set[str]:
+        parts = [page.nodes[each] for each in page.extent(icon)]
+        values = (part.attributes.get(name, "") for part in parts for name in _ICON_ATTRIBUTES)
+        return {part.tag for part in parts}.union(*map(str.split, values))
+
+    own = marks_of(element)
+    group = next((each for each in page.ancestors(element) if page.texts_in(page.extent(each))), 0)
+    earlier = (each for each in page.peers(element) if group < each < element and not page.name(each))
+    return Icon(marks=own, order=sum(_are_nested(own, marks_of(each)) for each in earlier))
+
+
+def _are_nested(ours: set[str], theirs: set[str]) -> bool:
+    """Tell whether one set holds the other. Hovering or focus may have added a class for one person."""
+    return ours <= theirs or theirs <= ours
+
+
+def _depends_on_its_page(wanted: Description) -> bool:
+    """Tell whether only the page says what the element acts on. A site's menu does the same on every page."""
+    page, element = wanted.page, wanted.element
+    around = (page.nodes[each] for each in page.ancestors(element))
+    is_site_wide = any(node.attributes.get("role", node.tag) in _SITE_WIDE for node in around)
+    is_title = bool(wanted.name) and page.nodes[element].tag != "button" and is_entry(page, element)
+    return not (is_site_wide or is_title or (len(wanted.rows) > 1 and wanted.row_needs))
+
+
+def _heading(page: PageIndex, element: int) -> str:
+    """Return the main heading and the nearest one before the element, or else the page's title."""
+    earlier = [index for index, node in enumerate(page.nodes[:element]) if node.tag in _HEADING_TAGS and node.box]
+    main = [each for each in earlier if page.nodes[each].tag == "h1"]
+    texts = (text for each in dict.fromkeys(main[-1:] + earlier[-1:]) for text in page.texts_in(page.extent(each)))
+    return " ".join(page.texts[each] for each in texts) or page.snapshot.title
+
+
+def _subject(wanted: Description, heading: str) -> Subject:
+    page, link = wanted.page, link_address(wanted.page, wanted.element)
+    untyped = wanted.row._replace(texts=tuple(each for each in wanted.row.texts if page.nodes[each].value is None))
+    return Subject(
+        link=_checksum(link) if link else None,
+        address=_checksum(page.snapshot.url),
+        heading=_checksum(comparable(heading)),
+        nearby=_checksums(steady_words(page, untyped)),
+    )
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def _checksums(texts: Iterable[str]) -> set[int]:
+    return set(map(_checksum, texts))

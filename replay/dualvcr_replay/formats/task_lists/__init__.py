@@ -1,0 +1,1 @@
+"""Reading lists of tasks from CSV, Excel and JSON files."""

@@ -1,0 +1,1 @@
+"""Finding a recorded element on another page."""

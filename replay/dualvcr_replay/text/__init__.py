@@ -1,0 +1,1 @@
+"""Splitting, comparing and formatting text in any script."""

@@ -1,0 +1,1 @@
+"""What an episode means: its inputs, steps, outputs and evidence."""

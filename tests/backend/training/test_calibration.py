@@ -1,0 +1,88 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from dualvcr.models.probabilities import OUTLOOKS, nothing_fits, outlook_of
+from dualvcr.models.settings import Confidence
+from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
+from tests.support import data
+
+
+def outcomes(weights, missed=0.0, count=3000):
+    """Steps whose target is drawn with the very chances that these weights give."""
+    chance = np.random.default_rng(0)
+    for _ in range(count):
+        logits = chance.normal(0, 4, (8, 2))
+        target = chance.choice(8, p=softmax(logits @ weights)) if chance.random() >= missed else -1
+        yield Outcome(logits, np.arange(8) == target)
+
+
+def test_the_weights_and_the_reach_are_recovered():
+    confidence = fit_confidence(list(outcomes([0.9, 0.3], missed=0.1)), Confidence())
+    assert (confidence.shortlist_weight, confidence.ranker_weight) == pytest.approx((0.9, 0.3), abs=0.05)
+    assert confidence.reach == pytest.approx(0.9, abs=0.02)
+
+
+def test_sure_suggestions_are_mostly_right_on_other_steps():
+    steps = list(outcomes([0.7, 0.2], count=6000))
+    confidence = fit_confidence(steps[:3000], Confidence())
+    weights = [confidence.shortlist_weight, confidence.ranker_weight]
+    tops = [(softmax(each.logits @ weights), each.is_target) for each in steps[3000:]]
+    sure = [is_target[chances.argmax()] for chances, is_target in tops if chances.max() >= confidence.sure_from]
+    assert 0.2 < len(sure) / len(tops) < 0.8
+    assert np.mean(sure) == pytest.approx(0.85, abs=0.03)
+
+
+def test_the_outlooks_weights_are_recovered_and_kept_where_no_step_ends_a_task():
+    def judged(outcome):
+        outlooks = chance.normal(0, 2, (2, 3))
+        called_for = OUTLOOKS[chance.choice(3, p=softmax(np.array([0.8, 0.2]) @ outlooks + [0, 0, 1]))]
+        return Outcome(outcome.logits, outcome.is_target & (called_for == "action"), outlooks, called_for)
+
+    chance = np.random.default_rng(1)
+    steps = list(map(judged, outcomes([0.5, 0.5])))
+    fitted = fit_confidence(steps, Confidence())
+    assert fitted.outlook_weights == pytest.approx((0.8, 0.2), abs=0.06)
+    assert fitted.outlook_biases[2] - fitted.outlook_biases[0] == pytest.approx(1, abs=0.15)
+    assert fitted.reach == 1
+    again = fit_confidence([each for each in steps if each.called_for == "action"], fitted)
+    assert (again.outlook_weights, again.outlook_biases) == (fitted.outlook_weights, fitted.outlook_biases)
+
+
+def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
+    def judged(outcome):
+        outlooks = rng.normal(0, 2, (2, 3)) + np.array([3, 0, 0])
+        called_for = OUTLOOKS[rng.choice(3, p=softmax(outlooks.mean(axis=0)))]
+        return Outcome(outcome.logits, outcome.is_target & (called_for == "action"), outlooks, called_for)
+
+    rng = np.random.default_rng(2)
+    steps = list(map(judged, outcomes([0.5, 0.5], count=8000)))
+    fitted = fit_confidence(steps[:4000], Confidence())
+    alarms = {
+        name: np.mean(
+            [
+                nothing_fits(outlook_of(each.outlooks, fitted), fitted)
+                for each in steps[4000:]
+                if each.called_for == name
+            ]
+        )
+        for name in OUTLOOKS
+    }
+    assert alarms["action"] == pytest.approx(0.05, abs=0.015)
+    assert alarms["another_page"] > 0.35
+    assert 0.25 <= fitted.done_from <= 0.4  # For calibrated scores, the best threshold is half the best F1.
+
+
+def test_a_few_steps_leave_the_calibration_as_it_was(lite):
+    assert calibrated(lite, [data.episode(data.task())]) is lite
+
+
+def test_the_default_model_knows_when_it_is_guessing(lite):
+    names = "Shoes", "Hats", "Coats", "Socks", "Belts", "Bags", "Shirts", "Gloves"
+    links = [data.element("a", (0, 30 * row, 90, 20), words) for row, words in enumerate(names)]
+    clear, vague = (data.sample(task, *links) for task in ("Click Belts", "Find the opening hours"))
+    assert lite.predict(clear).is_sure
+    assert not lite.predict(vague).is_sure
+    assert replace(lite, checkpoint=lite.checkpoint.changed({"confidence.sure_from": 0})).predict(vague).is_sure
