@@ -134,7 +134,7 @@ def _some(pool: Sequence[Use], count: int, task: Labelled, rng: Random) -> list[
 
 def _use(step: Step) -> Use | None:
     record = as_task_step(step).action
-    action, positives = PastAction.parse(step.description), record["pos_candidates"]
+    action, positives = step.description.action, record["pos_candidates"]
     if not action or not positives:
         return None
     attributes = {name: str(value) for name, value in json.loads(positives[0]["attributes"]).items()}

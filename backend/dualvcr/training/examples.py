@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,15 @@ from dualvcr.models.probabilities import OUTLOOKS
 from dualvcr.models.stages import Scores, ranked_by
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.episode.history import HistoryLine, PastAction
 from dualvcr_replay.episode.operations import DONE, as_in_mind2web
 from dualvcr_replay.sample.model import Label, Sample
 from dualvcr_replay.sample.page import Candidate, Page
 
 SHORTLIST_LOGITS = "shortlist-logits"
+
+EXAMPLE_FORMAT = 2
+"""Raise this when `ExampleFolder.put` stores something else, so that a folder of an earlier run is not read."""
 
 _EXAMPLES_IN_MEMORY = 64
 _PAGES_IN_MEMORY = 128
@@ -54,7 +59,8 @@ class TrainingExample:
     @cached_property
     def parsed(self) -> ParsedSample:
         step = self._step
-        sample = Sample(step["task"], tuple(step["history"]), _page(step["html"], json.dumps(step["candidates"])))
+        history = tuple(HistoryLine(text, parts and PastAction(*parts)) for text, parts in step["history"])
+        sample = Sample(step["task"], history, _page(step["html"], json.dumps(step["candidates"])))
         return ParsedSample(sample, isolated=self._isolated)
 
     @cached_property
@@ -126,7 +132,7 @@ class ExampleFolder:
         self._file(key).with_suffix(".safetensors").write_bytes(save(tensors))
         step = {
             "task": sample.task,
-            "history": sample.history,
+            "history": [(line, line.action and astuple(line.action)) for line in map(HistoryLine.of, sample.history)],
             "html": sample.page.cleaned_html,
             "candidates": [(each.id, each.tag, each.box, dict(each.attributes)) for each in sample.page.candidates],
             "targets": sorted(label.targets),

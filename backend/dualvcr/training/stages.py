@@ -33,7 +33,7 @@ from dualvcr.models.settings import (
 )
 from dualvcr.models.stages import Scores
 from dualvcr.training import lite_objectives
-from dualvcr.training.examples import Precomputation, TrainingExample
+from dualvcr.training.examples import EXAMPLE_FORMAT, Precomputation, TrainingExample
 from dualvcr.training.fingerprints import key_of
 from dualvcr.training.instruction_tuning import InstructionTuning
 from dualvcr.training.objectives import (
@@ -78,6 +78,7 @@ class TrainableStages:
         settings, features = self._settings, self.feature_names and self.feature_names.model_dump()
         pictures = self.precomputations.keys() - {"features"} and settings.model_dump()
         return key_of(
+            EXAMPLE_FORMAT,
             sorted(self.precomputations),
             features,
             settings.isolated,

@@ -111,5 +111,5 @@ def _worded(step: StepRow, **parts: str) -> dict[str, Any]:
     """An imported step keeps its file's own words, which must follow the change."""
     if not step.descriptions:
         return parts
-    past = PastAction.parse(description(step)) or PastAction("", "", step.op, step.value)
+    past = description(step).action or PastAction("", "", step.op, step.value)
     return {**parts, "descriptions": step.descriptions | {"own": str(replace(past, **parts))}}

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import EditRow, MaskRow, SessionRow, StepRow
 from dualvcr_db.sessions import flags, steps
-from dualvcr_db.sessions.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blurred
+from dualvcr_db.sessions.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blurred, map_column
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.operations import SELECT, TYPE
@@ -42,7 +42,7 @@ def redactor_of(db: Session, session_id: str, secrets: Sequence[TaskSecret] = ()
 
 def redact_columns(columns: dict[str, Any], redactor: Redactor) -> dict[str, Any]:
     """Redact what an edit is about to set."""
-    redacted = {name: redactor.strings(value) if name in WORD_COLUMNS else value for name, value in columns.items()}
+    redacted = {name: map_column(name, value, redactor.text) for name, value in columns.items()}
     return redacted | {"task": redactor.task(columns["task"])} if "task" in columns else redacted
 
 
@@ -187,17 +187,12 @@ def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, entered: _Entered,
 
 def _unless_hidden(column: str, value: Any, mask: PlaceMask) -> Any:
     """An earlier label may have named another element of the region."""
-    return (
-        map_strings(value, lambda words: MASK if words and words in mask.hidden else words)
-        if column in WORD_COLUMNS
-        else value
-    )
+    return map_column(column, value, lambda words: MASK if words and words in mask.hidden else words)
 
 
 def _reworded_columns(columns: dict[str, Any], masks: Iterable[Mask]) -> dict[str, Any]:
     return {
-        column: map_strings(value, lambda words: masked_text(words, masks)) if column in WORD_COLUMNS else value
-        for column, value in columns.items()
+        column: map_column(column, value, lambda words: masked_text(words, masks)) for column, value in columns.items()
     }
 
 

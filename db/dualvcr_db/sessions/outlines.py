@@ -56,7 +56,6 @@ class Outlines:
         by_session = defaultdict(list)
         with self.database.transaction() as db:
             for row in db.scalars(rows.options(defer(StepRow.suggestions))):
-                in_mind2web = steps.is_mind2web_step(row)
-                outline = StepOutline.of(row.id, steps.description(row), row.op, row.value, is_in_mind2web=in_mind2web)
+                outline = StepOutline(row.id, steps.past_action(row), steps.is_mind2web_step(row))
                 by_session[row.session_id].append(outline)
             return [Outline(id_, task, tuple(by_session[id_]), author) for id_, task, author in db.execute(sessions)]

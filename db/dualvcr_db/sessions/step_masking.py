@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from dualvcr_db.schema.tables import StepRow
-from dualvcr_db.sessions.steps import captured_targets
+from dualvcr_db.sessions.steps import captured_targets, description
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture, Capture
-from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import CLICK, HOVER, PRESS, takes_element, takes_value
-from dualvcr_replay.redaction.redactor import Redactor, map_strings
+from dualvcr_replay.redaction.redactor import Redactor, map_line, map_strings
 from dualvcr_replay.sample.masks import Mask, Place, PlaceMask, covered, reached_nodes
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -53,7 +53,7 @@ class OpenStep:
             self._relabel(before, mask)
         else:
             for column in (each for each in WORD_COLUMNS if hasattr(row, each)):
-                setattr(row, column, map_strings(getattr(row, column), mask.applied))
+                setattr(row, column, map_column(column, getattr(row, column), mask.applied))
             row.suggestions = [
                 each | {key: mask.applied(each[key]) for key in ("text", "value")} for each in row.suggestions
             ]
@@ -86,10 +86,17 @@ class OpenStep:
         if row.op in (CLICK, HOVER, PRESS) and (keypad := _keypad_around(before, mask, target)) is not None:
             row.target, row.pointed, row.also, row.point = keypad, None, [], None
             parts |= {"role": self.capture.naming(str(keypad)).role, "name": MASK}
+        if parts and row.descriptions and (past := description(row).action):
+            row.descriptions = row.descriptions | {"own": str(replace(past, **parts))}
         for column, value in parts.items():
             setattr(row, column, value)
-        if row.descriptions and (past := PastAction.parse(row.descriptions["own"])):
-            row.descriptions = row.descriptions | {"own": str(replace(past, **parts))} if parts else row.descriptions
+
+
+def map_column(column: str, value: Any, change: Callable[[str], str]) -> Any:
+    """Return a column's value with `change` applied to its text. Imported lines of history keep their form."""
+    if column == "descriptions":
+        return map_strings(value, lambda line: map_line(line, change))
+    return map_strings(value, change) if column in WORD_COLUMNS else value
 
 
 def blurred(point: list[float] | None, mask: PlaceMask) -> list[float] | None:

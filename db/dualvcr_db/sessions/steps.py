@@ -18,7 +18,7 @@ from dualvcr_replay.episode.assistance import Assistance, Feedback, Offered
 from dualvcr_replay.episode.capture import Capture, MissingCapture
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Step
-from dualvcr_replay.episode.history import PastAction, line_of_history
+from dualvcr_replay.episode.history import HistoryLine, PastAction, labelled_action, line_of_history
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DRAG, SCROLL, is_in_mind2web, takes_element
 from dualvcr_replay.formats.captures import CAPTURES
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
@@ -49,12 +49,17 @@ def step_rows(db: Session, session_id: str, *, deleted_too: bool = False) -> lis
     return list(db.scalars(query if deleted_too else query.where(~StepRow.deleted)))
 
 
-def description(row: StepRow) -> str:
-    """The step's line of history. A recorded step's follows from its label."""
+def description(row: StepRow) -> HistoryLine:
+    """Return the step's line of history: the imported file's own, or else one that is formatted from its label."""
     if row.descriptions:
-        return str(row.descriptions["own"])
+        return HistoryLine.of(row.descriptions["own"], row.op, row.value)
     role, name = (row.role, row.name or row.caption) if takes_element(row.op) else ("", "")
     return line_of_history(role=role, name=name, op=row.op, value=row.value, message=_message(row))
+
+
+def past_action(row: StepRow) -> PastAction:
+    """Return what `Step.past_action` would, without reading the page."""
+    return labelled_action(description(row), row.op, row.value)
 
 
 def has_page(row: StepRow) -> bool:
@@ -118,7 +123,7 @@ def as_step(read: Reader, row: StepRow, capture: Capture) -> Step:
     if op == DRAG:
         action = replace(action, destination=row.destination, drop_point=_point(row.drop_point))
     # Rows that an earlier release imported have no role and name of their own.
-    past = PastAction.parse(imported["own"]) if imported else None
+    past = description(row).action if imported else None
     role, name = (past.role, past.name) if past else (row.role, row.name)
     return replace(
         step, action=action, role=role, name=name, caption=row.caption, also_accepted=(*targets[1:], *row.also)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dualvcr_replay.episode.episode import Episode, Step, step_key
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.history import HistoryLine
 from dualvcr_replay.episode.operations import (
     ANSWERS_TO_DIALOGS,
     PRESS,
@@ -30,8 +30,8 @@ class History(NamedTuple):
     @classmethod
     def of_lines(cls, lines: Iterable[str]) -> History:
         """A line that cannot be read is taken for one of Mind2Web's."""
-        full = tuple(lines)
-        actions = map(PastAction.parse, full)
+        full = tuple(map(HistoryLine.of, lines))
+        actions = (line.action for line in full)
         is_left_out = (past and not (is_in_mind2web(past.op) and (past.role or past.name)) for past in actions)
         return cls(tuple(line for line, left_out in zip(full, is_left_out, strict=True) if not left_out), full)
 

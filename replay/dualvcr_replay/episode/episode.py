@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from dualvcr_replay.episode.assistance import Assistance
 from dualvcr_replay.episode.capture import Capture, MissingCapture
-from dualvcr_replay.episode.history import line_of_history
+from dualvcr_replay.episode.history import HistoryLine, PastAction, labelled_action, line_of_history
 from dualvcr_replay.episode.operations import is_in_mind2web
 from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.sample.model import Action
@@ -59,12 +59,17 @@ class Step:
     """None if its recorder did not watch for one, as before release 0.3."""
 
     @property
-    def description(self) -> str:
-        """Its line in the history of later steps."""
-        if self.wording is not None:
-            return self.wording
+    def description(self) -> HistoryLine:
+        """Return the step's line in the history of later steps."""
         name, action = self.name or self.caption, self.action
+        if self.wording is not None:
+            return HistoryLine.of(self.wording, action.op, action.value)
         return line_of_history(role=self.role, name=name, op=action.op, value=action.value, message=self.message)
+
+    @property
+    def past_action(self) -> PastAction:
+        """Return the step's element as its line of history names it, with the step's own operation and value."""
+        return labelled_action(self.description, self.action.op, self.action.value)
 
     @property
     def assisted(self) -> bool | None:

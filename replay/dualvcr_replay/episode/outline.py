@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from dualvcr_replay.episode.episode import Episode
@@ -14,12 +14,6 @@ class StepOutline(NamedTuple):
     action: PastAction
     is_in_mind2web: bool
 
-    @classmethod
-    def of(cls, step_id: str, description: str, op: str, value: str, *, is_in_mind2web: bool) -> StepOutline:
-        """A source's own line of history may spell the operation and the value otherwise than its label does."""
-        named = PastAction.parse(description) or PastAction("", "", op)
-        return cls(step_id, replace(named, op=op, value=value), is_in_mind2web)
-
 
 @dataclass(frozen=True)
 class Outline:
@@ -30,8 +24,5 @@ class Outline:
 
 
 def outline_of(episode: Episode) -> Outline:
-    steps = (
-        StepOutline.of(each.id, each.description, each.action.op, each.action.value, is_in_mind2web=each.is_in_mind2web)
-        for each in episode.steps
-    )
+    steps = (StepOutline(step.id, step.past_action, step.is_in_mind2web) for step in episode.steps)
     return Outline(episode.id, episode.task, tuple(steps))

@@ -62,7 +62,7 @@ def redact_step(step: Step, redactor: Redactor) -> Step:
         message=redactor.text(step.message),
         assistance=assistance,
         warnings=tuple(map(redactor.text, step.warnings)),
-        wording=step.wording and redactor.line(step.wording),
+        wording=step.wording and redactor.line(step.description),
         absent_before=tuple(map(redactor.line, step.absent_before)),
         absent_after=tuple(map(redactor.line, step.absent_after)),
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.history import HistoryLine
 from dualvcr_replay.redaction.anchors import mask_at
 from dualvcr_replay.redaction.detection import PatternMask, secret_spans
 from dualvcr_replay.redaction.rules import Rule
@@ -59,11 +59,11 @@ class Redactor:
 
     def line(self, line: str) -> str:
         """Redact a line of history."""
-        past = PastAction.parse(line)
+        past = HistoryLine.of(line).action
         if past is None:
             return self.text(line)
         redacted = replace(past, name=self.text(past.name), value=self.typed(past.value, past.name))
-        return line if redacted == past else str(redacted)
+        return line if redacted == past else redacted.line
 
     def masks_for(self, capture: Capture) -> Iterator[Mask]:
         """Yield the masks for a step's page. Other tools' pages are not searched for patterns: they are test data."""
@@ -80,17 +80,21 @@ class Redactor:
 
 
 def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """Change every string in a JSON value. A line of history keeps its form."""
+    """Return a JSON value with `change` applied to every string in it."""
     if isinstance(value, dict):
         return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [map_strings(item, change) for item in value]
-    if not isinstance(value, str):
-        return value
-    if (past := PastAction.parse(value)) and (past.role or past.name):
-        changed = replace(past, name=change(past.name), value=change(past.value))
-        return value if changed == past else str(changed)
-    return change(value)
+    return change(value) if isinstance(value, str) else value
+
+
+def map_line(line: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to the name and the value in a line of history, and return a line of the same form."""
+    past = HistoryLine.of(line).action
+    if not (past and (past.role or past.name)):
+        return change(line)
+    changed = replace(past, name=change(past.name), value=change(past.value))
+    return line if changed == past else changed.line
 
 
 def _is_short(secret: str) -> bool:

@@ -13,7 +13,9 @@ from dualvcr import Action, UserError, act, observe
 from dualvcr.browser.capturing import capture
 from dualvcr.browser.chromium import find_chromium
 from dualvcr.browser.observing import look
+from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.episode.history import PastAction
 from tests.support.recorder import centre_colour
 from tests.support.reruns import demonstrate, perform_script
 
@@ -70,6 +72,12 @@ def test_five_lines_make_an_agent(tab, site):
     assert tab.url.endswith("/found?q=Oslo")
     sample = observe(tab, "Go on", [*history, act(tab, observe(tab, "Go on"), Action(None, "BACK"))])
     assert (sample.history, sample.full_history[-1]) == (tuple(history), "BACK")
+
+
+def test_a_name_that_looks_like_an_action_goes_from_act_to_observe_as_a_name(tab, site):
+    tab.goto(site.add("page", "<button>Step 1 -&gt; TYPE: x</button>"))
+    sample = observe(tab, "Go on", [do(tab, "Step 1")])
+    assert ParsedSample(sample).past == [PastAction("button", "Step 1 -> TYPE: x", "CLICK")]
 
 
 def test_it_acts_in_frames_and_shadow_roots(tab, site):

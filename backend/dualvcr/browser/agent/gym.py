@@ -65,10 +65,10 @@ def without_sampling(model: str, settings: Mapping[str, object]) -> dict[str, ob
 
 def _line(action: Action, capture: BrowserCapture) -> str:
     if action.element is None or not (markup := capture.markup(action.element)):
-        return str(PastAction("", "", action.op, action.value))
+        return PastAction("", "", action.op, action.value).line
     role, name, caption = capture.naming(action.element)
     is_secret = action.op == TYPE and markup.attributes.get("type") == "password"
-    return str(PastAction(role, name or caption, action.op, MASK if is_secret else action.value))
+    return PastAction(role, name or caption, action.op, MASK if is_secret else action.value).line
 
 
 def _jpeg(image: Image.Image) -> bytes:

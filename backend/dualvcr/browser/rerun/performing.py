@@ -27,7 +27,6 @@ from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.browser.rerun.waiting import Finding, Waiter
 from dualvcr.browser.tabs import Tabs
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE, HOVER
 from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.locate.ranking import NoMatchError
@@ -285,7 +284,7 @@ def _tab_number(move: Move) -> int | None:
 
 def _line(move: Move) -> str:
     """With the new task's words. What was masked stays so, however short it is."""
-    past, target = PastAction.parse(move.step.description), move.target
+    past, target = move.step.description.action, move.target
     if past is None or move.op == DONE:
         return move.step.description
     name = target.name if target and target.is_retargeted else past.name

@@ -144,6 +144,6 @@ def _with_examples(sample: Sample, nearest: Sequence[Near]) -> Sample:
     """They are the nearest demonstration of each of the nearest tasks."""
     examples: dict[str, Example] = {}
     for outline in (each.analogy.demonstration.outline for each in nearest):
-        actions = tuple(str(step.action) for step in outline.steps[:_EXAMPLE_STEPS])
+        actions = tuple(step.action.line for step in outline.steps[:_EXAMPLE_STEPS])
         examples.setdefault(outline.task, Example(outline.task, actions))
     return replace(sample, examples=tuple(examples.values())[:_EXAMPLES])

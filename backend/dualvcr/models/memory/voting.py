@@ -10,7 +10,7 @@ from dualvcr.models.memory.analogy import Analogy
 from dualvcr.models.memory.following import Follower, Vote
 from dualvcr.models.page.landmarks import Landmarks, name_key
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.history import past_actions
 from dualvcr_replay.sample.model import Action
 
 _PAGES_READ_OF = 2
@@ -53,7 +53,7 @@ def _votes(parsed: ParsedSample, nearest: Sequence[Near], sharpness: int) -> Ite
     """Reading a page takes time, so demonstrations that go the same way all follow the nearest of them."""
     sample, page = parsed.sample, Landmarks(parsed)
     lines = (sample.full_history or sample.history) if sample.actions == "all" else sample.history
-    past = list(filter(None, map(PastAction.parse, lines)))
+    past = past_actions(lines)
     by_way: dict[object, Vote | None] = {}
     for analogy, likeness in nearest:
         way, is_same_kind = _way_of(analogy), likeness >= _LIKENESS_OF_SAME_KIND

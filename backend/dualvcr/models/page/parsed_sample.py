@@ -8,7 +8,7 @@ from dualvcr.models.page.element_texts import ElementTexts
 from dualvcr.models.page.elements import Element, elements_of
 from dualvcr.models.page.menus import Menus
 from dualvcr.models.page.neighbours import Neighbourhood
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.history import past_actions
 from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.text.words import is_content, terms
 
@@ -25,7 +25,7 @@ class ParsedSample:
         self.elements = elements_of(sample.page)
         self.by_id = {element.id: element for element in self.elements}
         self.places = {element: place for place, element in enumerate(self.elements)}
-        self.past = [action for line in sample.history if (action := PastAction.parse(line))]
+        self.past = past_actions(sample.history)
         self.neighbourhood = Neighbourhood(self.elements, isolated=isolated)
         self.texts = ElementTexts(self.elements, self.neighbourhood)
         self._wanted_entries: dict[Element, str] = {}

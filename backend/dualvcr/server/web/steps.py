@@ -145,4 +145,4 @@ def _destination_of(case: Case) -> Shape | None:
 
 
 def action_of(row: StepRow) -> PastAction:
-    return PastAction.parse(description(row)) or PastAction("", description(row), row.op)
+    return description(row).action or PastAction("", description(row), row.op)

@@ -11,7 +11,7 @@ from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.dom.snapshot import Rect
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
-from dualvcr_replay.episode.history import PastAction
+from dualvcr_replay.episode.history import HistoryLine
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.mind2web.from_snapshot import action_record, action_record_without_boxes
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep
@@ -26,17 +26,18 @@ def as_episode(task: Task) -> Episode:
 
 
 def as_step(step: TaskStep) -> Step:
-    capture, past = Mind2WebCapture(step.action), PastAction.parse(step.description)
-    positives = capture.positives
+    capture, value = Mind2WebCapture(step.action), step.action["operation"]["value"]
+    line = HistoryLine.of(step.description, capture.op, value)
+    past, positives = line.action, capture.positives
     return Step(
         id=step.action["action_uid"],
         capture=capture,
-        action=Action(next(iter(positives), None), capture.op, step.action["operation"]["value"]),
+        action=Action(next(iter(positives), None), capture.op, value),
         role=past.role if past else "",
         name=past.name if past else "",
         also_accepted=tuple(positives[1:]),
         screenshot=step.screenshot,
-        wording=step.description,
+        wording=line,
         absent_before=step.absent_before,
         absent_after=step.absent_after,
     )
