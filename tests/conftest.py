@@ -6,7 +6,7 @@ from dualvcr import load_model
 from dualvcr.server.hosting import hosted
 from dualvcr_db.store import Store
 from tests.support.chat_service import ChatService
-from tests.support.paths import FIXTURES, ROOT
+from tests.support.paths import ROOT
 from tests.support.postgresql import postgresql_server
 
 pytest_plugins = ["tests.support.browser_fixtures"]
@@ -72,17 +72,11 @@ def lite():
 
 
 @pytest.fixture(scope="session")
-def released_lite():
-    """A checkpoint of release 0.1.0, whose ranker is the paper's: it reads each candidate by itself, and sees."""
-    folder = FIXTURES / "release-0.1.0" / "checkpoint"
-    return load_model(str(folder), device="cpu", settings={"precision": "float32"})
+def dual_vcr(tiny, tmp_path_factory):
+    """A tiny model whose ranker is the paper's: it reads each candidate by itself, and sees the screenshot."""
+    from tests.support.backbones import tiny_dual_vcr
 
-
-@pytest.fixture(scope="session")
-def lite_of_format_2():
-    """A checkpoint of commit 6b829a9. It has no static embeddings, so its embedder encodes the names."""
-    folder = FIXTURES / "release-0.2.0" / "checkpoint"
-    return load_model(str(folder), device="cpu", settings={"precision": "float32"})
+    return tiny_dual_vcr(tiny, tmp_path_factory.mktemp("ranker"))
 
 
 @pytest.fixture(scope="session")

@@ -79,16 +79,26 @@ def test_the_checkpoint_predicts_what_it_did():
     assert_predicts_as_stored(model, TASKS, RELEASE / "checkpoint-predictions.json")
 
 
-def test_a_checkpoint_of_format_2_predicts_what_it_did(lite_of_format_2):
+def test_a_checkpoint_of_format_2_predicts_what_it_did():
     folder = RELEASE.with_name("release-0.2.0")
-    assert_predicts_as_stored(lite_of_format_2, folder / "tasks.json", folder / "checkpoint-predictions.json")
+    model = dualvcr.load_model(str(folder / "checkpoint"), device="cpu", settings={"precision": "float32"})
+    assert_predicts_as_stored(model, folder / "tasks.json", folder / "checkpoint-predictions.json")
 
 
-def test_training_goes_on_from_the_checkpoint_and_keeps_the_stages_that_it_skips(tmp_path):
+def test_training_from_the_checkpoint_is_refused_with_the_remedy(tmp_path):
+    result = command.run("train", TASKS, "--preset", RELEASE / "checkpoint", "--out", tmp_path / "next")
+    assert result.returncode == 2
+    assert "cannot be trained further; train from --preset lite" in result.stderr
+    assert not (tmp_path / "next").exists()
+
+
+def test_training_goes_on_from_a_checkpoint_of_format_2_and_keeps_the_stages_that_it_skips(tmp_path):
+    folder = RELEASE.with_name("release-0.2.0")
     only_the_reader = "--set=shortlist.training.epochs=0", "--set=ranker.training.epochs=0"
-    command.output_of("train", TASKS, "--preset", RELEASE / "checkpoint", "--out", tmp_path / "next", *only_the_reader)
-    model = dualvcr.load_model(str(tmp_path / "next"), device="cpu")
-    assert_predicts_as_stored(model, TASKS, RELEASE / "checkpoint-predictions.json", with_values=False)
+    start = "--preset", folder / "checkpoint", "--set=predictor.training.epochs=1"
+    command.output_of("train", TASKS, *start, "--out", tmp_path / "next", *only_the_reader)
+    model = dualvcr.load_model(str(tmp_path / "next"), device="cpu", settings={"precision": "float32"})
+    assert_predicts_as_stored(model, folder / "tasks.json", folder / "checkpoint-predictions.json", with_values=False)
 
 
 def test_the_run_folder_compares_with_a_new_run_on_the_same_store(old_db, tmp_path):

@@ -5,6 +5,10 @@ import json
 import torch
 import transformers as hf
 
+from dualvcr.models.assembly import StageBuilder, assemble
+from dualvcr.models.checkpoint import Checkpoint
+from dualvcr.models.presets import LITE
+
 SMALL = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
 
 
@@ -45,6 +49,11 @@ def save_tiny_backbones(folder):
         "pix2struct": (hf.Pix2StructForConditionalGeneration(pix2struct), None),
         "vit": (hf.ViTModel(hf.ViTConfig(**SMALL)), None),
         "yolos": (hf.YolosForObjectDetection(hf.YolosConfig(**SMALL, image_size=[64, 96])), None),
+        "bert": (hf.BertModel(hf.BertConfig(**SMALL)), wordpiece),
+        "bert-ranker": (
+            hf.BertForSequenceClassification(hf.BertConfig(**SMALL, num_labels=1, initializer_range=0.2)),
+            wordpiece,
+        ),
     }
     for name, (model, tokenizer) in models.items():
         model.save_pretrained(folder / name)
@@ -68,6 +77,28 @@ def tiny_paper(tiny):
         "ranker.training.epochs": 1,
         "predictor.training.epochs": 1,
     }
+
+
+def tiny_dual_vcr(tiny, folder):
+    """Build a model with Dual-VCR's ranker, whose adapters and new parts have random weights as if trained."""
+    start = Checkpoint(LITE).changed(
+        {
+            "shortlist.kind": "none",
+            "ranker.listwise": False,
+            "ranker.backbone": tiny["bert-ranker"],
+            "ranker.vision": "regions",
+            "ranker.adapter_rank": 4,
+            "vision.backbone": tiny["vit"],
+            "predictor.kind": "rules",
+            "precision": "float32",
+        }
+    )
+    torch.manual_seed(0)
+    network = StageBuilder(start, "cpu", 0, for_training=True).ranker().network
+    for weights in network.trained_weights().values():
+        weights.normal_(std=0.2)
+    network.save(folder)
+    return assemble(Checkpoint(start.settings, {"ranker": folder}), "cpu", 50, 0)
 
 
 def as_flags(changes):

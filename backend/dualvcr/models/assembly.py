@@ -20,7 +20,7 @@ from dualvcr.models.vlm.predictors import CoordinatesPredictor, MarksPredictor
 
 if TYPE_CHECKING:
     from dualvcr.models.backbones.loader import NetworkLoader
-    from dualvcr.models.legacy.lite.small_networks import FrozenSmallNetworks
+    from dualvcr.models.legacy.lite.small_networks import LegacySmallNetworks
     from dualvcr.models.lite.small_networks import SmallNetworks
 
 
@@ -107,11 +107,11 @@ class StageBuilder:
         return NetworkLoader(self._checkpoint, self._device, for_training=self._for_training)
 
     @cached_property
-    def small_networks(self) -> SmallNetworks | FrozenSmallNetworks:
-        if self._checkpoint.is_frozen_lite:
-            from dualvcr.models.legacy.lite.small_networks import FrozenSmallNetworks
+    def small_networks(self) -> SmallNetworks | LegacySmallNetworks:
+        if self._checkpoint.features and self._checkpoint.has_legacy_lite:
+            from dualvcr.models.legacy.lite.small_networks import LegacySmallNetworks
 
-            return FrozenSmallNetworks(self.loader)
+            return LegacySmallNetworks(self.loader, self._checkpoint.features)
         from dualvcr.models.lite.small_networks import SmallNetworks
 
         return SmallNetworks(self.loader)

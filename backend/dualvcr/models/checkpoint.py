@@ -79,15 +79,14 @@ class Checkpoint:
     """The file of the static embeddings that encode a page's names. Without one, the embedder itself does."""
 
     @property
-    def is_frozen_lite(self) -> bool:
+    def has_legacy_lite(self) -> bool:
         """Whether its shortlist and its value reader, if it has those, are of release 0.1.0."""
         return self.features is not None and self.features.version == 1
 
     @property
     def has_outlook(self) -> bool:
         """Whether a stage judges if the task is done, and if anything on the page fits."""
-        has_shortlist = self.settings.shortlist.kind == "learned" and not self.is_frozen_lite
-        return has_shortlist or self.settings.has_listwise_ranker
+        return self.settings.shortlist.kind == "learned" or self.settings.has_listwise_ranker
 
     def changed(self, changes: Changes) -> Checkpoint:
         """The checkpoint with other settings. A stage that gets another kind of network loses its weights."""

@@ -51,6 +51,13 @@ class TrainingPlan:
     examples: Path | None = None
     """A folder in which the prepared examples outlast the run, for other runs on some of the same steps."""
 
+    def __post_init__(self) -> None:
+        if self.start.has_legacy_lite:
+            raise UserError(
+                "a checkpoint made from the lite of release 0.1 still predicts, but cannot be trained further; "
+                "train from --preset lite on the same episodes"
+            )
+
     def split(self) -> Split:
         return split_episodes(self.episodes(), self.validation, self.seed, with_outlook=self.start.has_outlook)
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from types import ModuleType
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
@@ -16,8 +15,8 @@ from dualvcr.models.checkpoint import Checkpoint, FeatureNames
 from dualvcr.models.dual_vcr.listwise import ListwiseRanker
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
-from dualvcr.models.legacy.lite import objectives as frozen_objectives
 from dualvcr.models.lite.features.tensors import StepFeatures
+from dualvcr.models.lite.small_networks import SmallNetworks
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.provenance import hash_of_weights
@@ -58,7 +57,6 @@ class TrainableStages:
         self.feature_names: FeatureNames | None = start.features
         self._start, self._settings, self._seed = start, start.settings, seed
         self._builder = StageBuilder(start, device, seed, for_training=True)
-        self._lite: ModuleType = frozen_objectives if start.is_frozen_lite else lite_objectives
         self._shortlist: Callable[[StepFeatures], Tensor] | None = None
         self._ranker: DualVcrRanker | None = None
         """Only one that ranks the whole page."""
@@ -88,6 +86,10 @@ class TrainableStages:
             pictures or None,
         )
 
+    @cached_property
+    def _small_networks(self) -> SmallNetworks:
+        return SmallNetworks(self._builder.loader)
+
     def _needs_ranking(self) -> bool:
         """False if only a chat model is trained, as that learns from chunks that no ranker chooses."""
         settings = self._settings
@@ -101,7 +103,7 @@ class TrainableStages:
     def _add_shortlist(self) -> None:
         settings = self._settings.shortlist
         if isinstance(settings, LearnedShortlistSettings):
-            network, objective = self._builder.small_networks.shortlist().network, self._lite.PageRanking()
+            network, objective = self._small_networks.shortlist().network, lite_objectives.PageRanking()
             self._shortlist = network.logits
             self._precompute_features()
             self.stages.append(
@@ -144,17 +146,17 @@ class TrainableStages:
                 self.precomputations["predictor"] = partial(_image_features, "predictor", predictor.image_features)
                 self.stages.append(add(predictor.network, MultipleChoiceAnswering(predictor.inputs)))
             case ReaderSettings():
-                reader = self._builder.small_networks.reader()
+                reader = self._small_networks.reader()
                 self._precompute_features()
-                self.stages.append(add(reader.network, self._lite.ValueReading()))
+                self.stages.append(add(reader.network, lite_objectives.ValueReading()))
             case ChunksSettings():
                 if not self._settings.chat.local:
                     raise UserError("only a local chat model can be fine-tuned; add --set chat.local=NAME")
                 self.stages.append(add(LocalChat.load(loader), InstructionTuning(self._settings.chat, settings)))
 
     def _precompute_features(self) -> None:
-        extractor = self._builder.small_networks.extractor
-        self.precomputations["features"] = self._lite.FeaturePrecomputation(extractor)
+        extractor = self._small_networks.extractor
+        self.precomputations["features"] = lite_objectives.FeaturePrecomputation(extractor)
         self.feature_names = extractor.names
 
     @torch.no_grad()

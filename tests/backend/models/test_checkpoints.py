@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import stat
 from dataclasses import replace
@@ -65,9 +66,9 @@ def test_a_setting_that_the_weights_do_not_fit_is_named(path, value, was):
         load_model("lite", settings={path: value})
 
 
-def test_another_backbone_is_named_if_it_does_not_fit_and_taken_if_it_does(lite, released_lite, tiny):
-    with pytest.raises(UserError, match=r"trained with vision\.backbone=facebook/dinov2-small"):
-        assemble(released_lite.checkpoint.changed({"vision.backbone": tiny["vit"]}), "cpu", 50, 0)
+def test_another_backbone_is_named_if_it_does_not_fit_and_taken_if_it_does(lite, dual_vcr, tiny):
+    with pytest.raises(UserError, match=re.escape(f"trained with vision.backbone={tiny['vit']}")):
+        assemble(dual_vcr.checkpoint.changed({"vision.backbone": LITE.vision.backbone}), "cpu", 50, 0)
     copy = Pretrained(LITE.embedder, lite.checkpoint.revisions[LITE.embedder])._file("config.json").parent
     local = load_model("lite", device="cpu", settings={"embedder": str(copy), "precision": "float32"})
     assert local.predict(PAGE).ranking == lite.predict(PAGE).ranking

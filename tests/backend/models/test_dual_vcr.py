@@ -42,14 +42,14 @@ def test_untrained_it_scores_exactly_as_its_cross_encoder():
     assert ranker.score(page, page.elements) == pytest.approx(plain.tolist(), abs=1e-4)
 
 
-def test_merged_adapters_score_as_they_did_in_training(released_lite):
-    page, unmerged = step(), StageBuilder(released_lite.checkpoint, "cpu", 0, for_training=True).ranker()
+def test_merged_adapters_score_as_they_did_in_training(dual_vcr):
+    page, unmerged = step(), StageBuilder(dual_vcr.checkpoint, "cpu", 0, for_training=True).ranker()
     assert any(weights.any() for name, weights in unmerged.network.trained_weights().items() if "lora_B" in name)
-    assert scores(released_lite, page) == pytest.approx(unmerged.score(page, page.elements), abs=1e-3)
+    assert scores(dual_vcr, page) == pytest.approx(unmerged.score(page, page.elements), abs=1e-3)
 
 
-def test_the_input_is_that_of_equation_three(released_lite):
-    page, ranker = step(), released_lite.ranker
+def test_the_input_is_that_of_equation_three(dual_vcr):
+    page, ranker = step(), dual_vcr.ranker
     features = ranker.image_features(page)
     (row,) = ranker.inputs.sequences(page, features, [page.elements[3]])
     words = ["image" if token == IMAGE_TOKEN else ranker.network.tokenizer.decode(token) for token in row.tokens]
@@ -61,27 +61,27 @@ def test_the_input_is_that_of_equation_three(released_lite):
 
 
 @pytest.mark.parametrize("task", ["Press three", "Press three " * 200], ids=["short", "long"])
-def test_inspect_shows_exactly_what_the_ranker_is_fed(released_lite, task):
+def test_inspect_shows_exactly_what_the_ranker_is_fed(dual_vcr, task):
     wordy = [element("a", (0, 40 * row, 90, 30), f"Unabridged Kölner {word} " * 9) for row, word in enumerate(WORDS)]
     page = sample(task, *BUTTONS, *wordy, screenshot=Screenshot(jpeg, Box(0, 0, 800, 100)))
-    shown, parsed, ranker = ranker_input(released_lite.checkpoint, page), ParsedSample(page), released_lite.ranker
+    shown, parsed, ranker = ranker_input(dual_vcr.checkpoint, page), ParsedSample(page), dual_vcr.ranker
     fed = ranker.inputs.sequences(parsed, ranker.image_features(parsed), parsed.elements)
     for (id_, text), sequence in zip(shown.candidates.items(), fed, strict=True):
         tokens = ranker.network.tokenizer(shown.shorter_queries.get(id_, shown.query), text)["input_ids"]
         assert tokens == [token for token in sequence.tokens if token != IMAGE_TOKEN]
 
 
-def test_it_sees_the_picture_and_nothing_outside_it(released_lite):
-    red, blue, blind = (scores(released_lite, step(colour)) for colour in ("red", "blue", None))
+def test_it_sees_the_picture_and_nothing_outside_it(dual_vcr):
+    red, blue, blind = (scores(dual_vcr, step(colour)) for colour in ("red", "blue", None))
     assert red != pytest.approx(blue, abs=1e-3)
     assert red != pytest.approx(blind, abs=1e-3)
-    assert scores(released_lite, step(viewport=(0, 5000, 800, 600))) == blind
+    assert scores(dual_vcr, step(viewport=(0, 5000, 800, 600))) == blind
 
 
-def test_a_score_does_not_depend_on_its_batch(released_lite):
+def test_a_score_does_not_depend_on_its_batch(dual_vcr):
     page = step()
-    alone = [released_lite.ranker.score(page, [each])[0] for each in page.elements[:3]]
-    assert alone == pytest.approx(scores(released_lite, page)[:3], abs=1e-4)
+    alone = [dual_vcr.ranker.score(page, [each])[0] for each in page.elements[:3]]
+    assert alone == pytest.approx(scores(dual_vcr, page)[:3], abs=1e-4)
 
 
 @pytest.mark.parametrize(

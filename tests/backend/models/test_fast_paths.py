@@ -17,8 +17,10 @@ from dualvcr.models.backbones.first_token import finish_only_first_token
 from dualvcr.models.backbones.hub import Pretrained
 from dualvcr.models.backbones.soft_prompts import token_ids
 from dualvcr.models.backbones.word_tokens import WordTokens
+from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.loading import find_checkpoint
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.presets import LITE
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -63,10 +65,10 @@ def test_the_batched_tournament_by_letters_picks_as_the_published_one():
     assert any(published)
 
 
-def test_rows_made_together_are_those_made_alone(released_lite):
+def test_rows_made_together_are_those_made_alone(dual_vcr):
     parsed = ParsedSample(SAMPLES[0])
-    assert released_lite.ranker.inputs.sequences(parsed, None, parsed.elements) == [
-        released_lite.ranker.inputs.sequences(parsed, None, [each])[0] for each in parsed.elements
+    assert dual_vcr.ranker.inputs.sequences(parsed, None, parsed.elements) == [
+        dual_vcr.ranker.inputs.sequences(parsed, None, [each])[0] for each in parsed.elements
     ]
 
 
@@ -133,20 +135,20 @@ def test_with_no_shortlist_no_element_is_skipped():
     assert page.page.words(model.predict(page).action.element) == "Bern"
 
 
-def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite_of_format_2):
+def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite):
     lines = "Hotel Bristol in Oslo", "Double room with breakfast", "Book now"
     card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), each) for n, each in enumerate(lines)))
-    parsed, reader = ParsedSample(sample("Book a room", card)), lite_of_format_2.shortlist.extractor
+    parsed, reader = ParsedSample(sample("Book a room", card)), lite.shortlist.extractor
     reading, container = reader.extract(parsed), next(each for each in parsed.elements if each.node.tag == "div")
     (own,) = reader.encoder.phrases([container.label])
     assert 0.8 < reading.features.element_vectors[reading.rows[container]] @ own < 0.999
 
 
-def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(released_lite):
+def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(dual_vcr):
     links = (element("a", (0, 300 * row, 80, 20), city) for row, city in enumerate(CITIES))
     parsed, ranker = (
         ParsedSample(sample("Rome", *links, screenshot=Screenshot(jpeg, Box(0, 0, 800, 3600)))),
-        released_lite.ranker,
+        dual_vcr.ranker,
     )
     first = [each for each in parsed.elements if each.label == "Oslo"]
     assert not ranker.image_features(parsed, first)[-1].any()
@@ -154,19 +156,20 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(released_lit
     assert ranker.score(parsed, first) == pytest.approx(plain, abs=1e-4)
 
 
-def test_half_the_patches_give_nearly_the_image_features_that_training_had(released_lite):
-    """The features themselves are compared, as `lite`'s logits would hardly move for any picture."""
+def test_half_the_patches_give_nearly_the_image_features_of_all(dual_vcr):
+    """The features themselves are compared, as a ranker's logits may hardly move for any picture."""
     ((page, _),) = examples(twin_task("pixels", 0))
     parsed = ParsedSample(page)
     buttons = [place for place, each in enumerate(parsed.elements) if each.role == "button"]
 
-    def similarity_with(patches):
-        ranker = StageBuilder(released_lite.checkpoint.changed({"vision.max_patches": patches}), "cpu", 0).ranker()
-        return torch.cosine_similarity(ranker.image_features(parsed)[buttons], as_trained).min()
+    def features_with(patches):
+        changes = {"vision.backbone": LITE.vision.backbone, "vision.max_patches": patches}
+        untrained = Checkpoint(dual_vcr.settings).changed(changes)
+        return StageBuilder(untrained, "cpu", 0, for_training=True).ranker().image_features(parsed)[buttons]
 
-    trained_ranker = StageBuilder(released_lite.checkpoint.changed({"vision.max_patches": 384}), "cpu", 0).ranker()
-    as_trained = trained_ranker.image_features(parsed)[buttons]
-    assert similarity_with(released_lite.settings.vision.max_patches) > 0.97 > similarity_with(48)
+    full = features_with(384)
+    half, few = (torch.cosine_similarity(features_with(count), full).min() for count in (LITE.vision.max_patches, 48))
+    assert half > 0.97 > few
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):

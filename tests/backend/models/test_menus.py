@@ -2,6 +2,7 @@ import pytest
 
 from dualvcr.models.dual_vcr.ranker_input import candidate_texts
 from dualvcr.models.page.parsed_sample import ParsedSample
+from dualvcr.models.presets import LITE
 from tests.support.data import sample
 from tests.support.menus import menu, navigation
 
@@ -25,10 +26,12 @@ def test_a_link_does_not_head_the_menu_beside_it():
     ) == ["Fruit"]
 
 
-def test_the_ranker_reads_the_entry_that_is_still_wanted(released_lite):
+def test_the_ranker_reads_the_entry_that_is_still_wanted():
+    settings = LITE.ranker.model_copy(update={"listwise": False})
+
     def text(task, *history):
         parsed = ParsedSample(sample(task, menu(0, "Fruit", ["Dried figs", "Figs", "The plums"]), history=history))
-        return candidate_texts(parsed, list(parsed.menus.by_head), released_lite.settings.ranker)[0].own
+        return candidate_texts(parsed, list(parsed.menus.by_head), settings)[0].own
 
     assert text("Buy figs") == "link Fruit > Figs"
     assert text("Buy figs and plums", "[link]  Figs -> CLICK") == "link Fruit > The plums"

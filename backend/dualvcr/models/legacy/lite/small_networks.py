@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dualvcr.models.backbones.loader import NetworkLoader
+from dualvcr.models.checkpoint import FeatureNames
 from dualvcr.models.legacy.lite.features.extractor import FeatureExtractor
 from dualvcr.models.legacy.lite.shortlist import LearnedShortlist
 from dualvcr.models.legacy.lite.value_reader import LearnedValueReader
 
 
-class FrozenSmallNetworks:
-    def __init__(self, loader: NetworkLoader) -> None:
+class LegacySmallNetworks:
+    def __init__(self, loader: NetworkLoader, features: FeatureNames) -> None:
         self._loader = loader
-        self.extractor = FeatureExtractor(loader.sentence_encoder, loader.checkpoint.features)
+        self.extractor = FeatureExtractor(loader.sentence_encoder, features)
 
     def shortlist(self) -> LearnedShortlist:
         return LearnedShortlist.load(self._loader, self.extractor)

@@ -44,13 +44,12 @@ class ExtractedStep:
 
 
 class FeatureExtractor:
-    """Extracts the named features from steps. With no `names`, as for new networks, it extracts all that there are."""
+    """Extracts the features that a checkpoint names."""
 
-    def __init__(self, encoder: SentenceEncoder, names: FeatureNames | None) -> None:
+    def __init__(self, encoder: SentenceEncoder, names: FeatureNames) -> None:
         self.encoder = encoder
-        available = self._available_names()
-        self.names = names or available
-        check_names(self.names, available)
+        self.names = names
+        check_names(names, self._available_names())
         # The shortlist and the value reader ask about the same step in turn.
         self.extract = lru_cache(1)(self._extract)
 
