@@ -34,7 +34,7 @@ from dualvcr_replay.sample.model import Actions
 
 
 class Store:
-    """Safe to share between threads."""
+    """The sessions, reviews and team of one database. It is safe to share between threads."""
 
     def __init__(self, location: str | Path, *, create: bool = True) -> None:
         self._database = database = Database(location, create=create)
@@ -55,14 +55,14 @@ class Store:
         self._database.engine.dispose()
 
     def apply(self, change: Change, author: Member = OWNER) -> None:
-        """Commit a recording's change. Applying it again does nothing."""
+        """Commit a change from a recording. Applying it again does nothing."""
         with self._transaction(writes=True) as db:
             secrets = self._task_secrets.get(change.session, ())
             recording.apply(db, change, author, secrets, began_here=change.session in self.started)
             # The beginnings of a masked phrase pass through the store while it is being typed.
             is_masked = isinstance(change, Finish) and bool(masking.stored_rules(db, change.session))
         if is_masked or (isinstance(change, RetractStep) and change.erase):
-            self._database.forget_the_past()
+            self._database.truncate_wal()
         if isinstance(change, Start):
             self.started.add(change.session)
             self._task_secrets.setdefault(change.session, Redactor.for_task(change.task).secrets)
@@ -81,28 +81,31 @@ class Store:
             return recording.why_missing(session, author, began_here=session_id in self.started)
 
     def context(self, session_id: str, reader: Member = OWNER) -> tuple[str, History]:
-        """A session's task and history, as a model needs them for the next step."""
+        """Return a session's task and history, as a model needs them for the next step."""
         with self._transaction() as db:
             task = _session(db, session_id, reader).task
             return task, steps.history(steps.step_rows(db, session_id))
 
     def sessions(self, selection: Selection = EVERY_SESSION, newest: range | None = None) -> list[SessionSummary]:
+        """List the selected sessions, oldest first. With `newest`, list only that slice of them, newest first."""
         with self._transaction() as db:
             return listing.summaries(db, selection, newest)
 
     def session_ids(self) -> set[str]:
+        """Return the ids of all sessions, whatever their state."""
         with self._transaction() as db:
             return set(db.scalars(select(SessionRow.id)))
 
     def count(self, selection: Selection) -> int:
+        """Count the selected sessions, also those that exports leave out."""
         with self._transaction() as db:
             return listing.count(db, selection)
 
     def census(self, selection: Selection = EVERY_SESSION) -> Census:
-        """Tell which of the selected sessions count, and why the others do not."""
+        """Return which of the selected sessions count, and why the others do not."""
         sessions = self.sessions(selection)
-        revisions = {each.id: each.revision for each in sessions if not each.exclusion}
-        return Census(revisions, Counter(each.exclusion for each in sessions if each.exclusion))
+        revisions = {session.id: session.revision for session in sessions if not session.exclusion}
+        return Census(revisions, Counter(session.exclusion for session in sessions if session.exclusion))
 
     def count_steps(self, selection: Selection, actions: Actions = "mind2web") -> int:
         """Count the steps of `episodes` that a replay scores."""
@@ -116,6 +119,7 @@ class Store:
             return steps.counts(db, ids)
 
     def episode(self, session_id: str) -> Episode:
+        """Read one session as an episode, whatever its state. Raise UserError if there is none with this id."""
         with self._transaction() as db:
             return episodes.as_episode(self._transaction, _session(db, session_id))
 
@@ -129,12 +133,13 @@ class Store:
                 yield episode.marked(unfinished=True) if session.status == "recording" else episode
 
     def progress(self) -> progress.Progress:
+        """Return the team's progress, and how far its members agree."""
         agreement.add_row_keys(self._database)
         with self._transaction() as db:
             return progress.progress(db)
 
     def import_episodes(self, incoming: Iterable[Episode]) -> tuple[int, int]:
-        """Store all of the episodes or none. Gives how many were new, and how many were there already."""
+        """Store all of the episodes or none. Return how many were new, and how many were there already."""
         return importing.import_episodes(self._database, map(redact_episode, incoming))
 
     def add_run(self, episode: Episode) -> None:
@@ -143,7 +148,7 @@ class Store:
             episodes.add(db, redact_episode(episode), "run", "finished")
 
     def try_writing(self) -> None:
-        """Raises if the store cannot be written. It changes nothing."""
+        """Check that the store can be written, without changing it. Raise StorageError if it cannot."""
         with self._transaction(writes=True) as db:
             db.execute(update(SessionRow).where(false()).values(version=0))
 
@@ -152,7 +157,7 @@ class Store:
         with self._transaction(writes=True) as db:
             for session_id in session_ids:
                 episodes.delete(db, _session(db, session_id))
-        self._database.forget_the_past()
+        self._database.truncate_wal()
 
     def _examine_migrated_steps(self) -> None:
         unexamined = select(StepRow).where(StepRow.flags.is_(None)).limit(100)

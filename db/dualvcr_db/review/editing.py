@@ -21,11 +21,14 @@ from dualvcr_replay.errors import UserError
 
 @dataclass(frozen=True)
 class Editor:
+    """Applies one author's edits to one session, inside the caller's transaction."""
+
     db: Session
     session: SessionRow
     author: Member
 
     def apply(self, edit: Edit) -> None:
+        """Carry out an edit, and add it to the session's log. Raise UserError if it is not allowed."""
         match edit:
             case Delete() | SetOperation() | Aim():
                 step = self._step(edit.step)
@@ -91,15 +94,15 @@ def _step_columns(db: Session, step: StepRow, edit: Delete | SetOperation | Aim)
         case Delete():
             return {"deleted": edit.kind == "delete"}
         case SetOperation():
-            beside = edit.model_dump(include={"distance", "message"}, exclude_none=True)
+            extras = edit.model_dump(include={"distance", "message"}, exclude_none=True)
             op, value = edit.op or step.op, step.value if edit.value is None else edit.value
             if not takes_value(op) and value.strip() and value != step.value:
                 raise UserError(f"{op} takes no value, so nothing was saved. Clear it, or choose another operation.")
-            return beside | _worded(step, op=op, value=value if takes_value(op) else "")
+            return extras | _with_history_line(step, op=op, value=value if takes_value(op) else "")
         case Aim(kind="point"):
-            also = [each for each in step.also if each != edit.element]
+            also = [element for element in step.also if element != edit.element]
             role, name, caption = capture_of(db, step).naming(edit.element)
-            words = _worded(step, role=role, name=name or caption) | {"name": name, "caption": caption}
+            words = _with_history_line(step, role=role, name=name or caption) | {"name": name, "caption": caption}
             return {"pointed": edit.element, "also": also, "point": None, **words}
         case Aim(kind="drop"):
             return {"destination": edit.element, "drop_point": None}
@@ -107,8 +110,8 @@ def _step_columns(db: Session, step: StepRow, edit: Delete | SetOperation | Aim)
             return {"also": sorted(set(step.also) ^ {edit.element})}
 
 
-def _worded(step: StepRow, **parts: str) -> dict[str, Any]:
-    """An imported step keeps its file's own words, which must follow the change."""
+def _with_history_line(step: StepRow, **parts: str) -> dict[str, Any]:
+    """Return the columns that set these parts of a label, with an imported step's line of history updated to match."""
     if not step.descriptions:
         return parts
     past = description(step).action or PastAction("", "", step.op, step.value)

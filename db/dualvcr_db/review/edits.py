@@ -13,7 +13,7 @@ from dualvcr_replay.episode.assistance import Op, Text
 
 
 def _not_blank(text: str) -> str:
-    if not any(unicodedata.category(each)[0] not in "CZ" for each in text):
+    if not any(unicodedata.category(char)[0] not in "CZ" for char in text):
         raise ValueError("it is empty")
     return text.strip()
 
@@ -22,11 +22,15 @@ Words = Annotated[Text, AfterValidator(_not_blank)]
 
 
 class Delete(BaseModel):
+    """Delete a step, or restore a deleted one."""
+
     kind: Literal["delete", "restore"]
     step: Text
 
 
 class SetOperation(BaseModel):
+    """Change a step's operation, value, scroll distance or dialog message."""
+
     kind: Literal["operation"] = "operation"
     step: Text
     op: Op | None = None
@@ -36,7 +40,9 @@ class SetOperation(BaseModel):
 
 
 class Aim(BaseModel):
-    """`point` makes a candidate the target. `accept` adds it to the further targets, or takes it out again.
+    """Change the elements that a step names.
+
+    `point` makes a candidate the target. `accept` adds it to the further targets, or takes it out again.
 
     `drop` makes it the destination of a drag.
     """
@@ -47,6 +53,8 @@ class Aim(BaseModel):
 
 
 class Rewrite(BaseModel):
+    """Change a session's task, website or domain."""
+
     kind: Literal["rewrite"] = "rewrite"
     task: Words | None = None
     website: Text | None = None
@@ -54,20 +62,28 @@ class Rewrite(BaseModel):
 
 
 class Judge(BaseModel):
+    """Approve or reject a session."""
+
     kind: Literal["approve", "reject"]
 
 
 class Undo(BaseModel):
+    """Undo the logged edit that has this number."""
+
     kind: Literal["undo"] = "undo"
     edit: Number
 
 
 class MaskValue(BaseModel):
+    """Mask a text wherever it occurs in the session."""
+
     kind: Literal["mask value"] = "mask value"
     secret: Words
 
 
 class MaskRegion(BaseModel):
+    """Mask a rectangle that was drawn on a step's screenshot."""
+
     kind: Literal["mask region"] = "mask region"
     step: Text
     region: Rect

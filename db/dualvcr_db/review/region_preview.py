@@ -19,6 +19,8 @@ from dualvcr_replay.sample.page import innermost
 
 
 class RegionPreview(NamedTuple):
+    """The texts that masking a region would hide, and the number of steps that it would change."""
+
     texts: list[str]
     """Those that would be masked, in whole or in part."""
     steps: int
@@ -63,5 +65,5 @@ def _texts(db: Session, row: StepRow) -> Counter[str]:
         shown = list(PageIndex(capture.snapshot).texts.values())
     else:
         leaves = innermost(page := capture.page(None))
-        shown = [page.words(each.id) for each in page.candidates if each.id in leaves]
+        shown = [page.words(candidate.id) for candidate in page.candidates if candidate.id in leaves]
     return Counter(filter(None, (*shown, row.name, row.value)))

@@ -25,7 +25,7 @@ _LATEST_EDITS = 200
 
 
 class NotFoundError(UserError):
-    """Also for another annotator's session, whose existence is not told."""
+    """There is no such session or step. Another annotator's session raises this too, to hide that it exists."""
 
 
 class ConflictError(UserError):
@@ -34,7 +34,7 @@ class ConflictError(UserError):
 
 @dataclass(frozen=True)
 class Visit:
-    """Positions count from 1, and include deleted steps."""
+    """What the review page shows of a session at one step. Positions count from 1, and include deleted steps."""
 
     session: SessionRow
     positions: dict[str, int]
@@ -46,13 +46,13 @@ class Visit:
 
     @property
     def step(self) -> StepRow | None:
-        """None if the session has no steps."""
+        """Return the step at the visited position, or None if the session has no steps."""
         return self.nearby.get(self.position)
 
     def latest_edit_of(self, author: Member) -> EditRow | None:
         """Return the edit that the author means by "undo". It may be a mask, which is then refused."""
-        own = (each for each in self.edits if each.author == author.name)
-        return next((each for each in own if each.can_be_undone or each.is_mask), None)
+        own = (edit for edit in self.edits if edit.author == author.name)
+        return next((edit for edit in own if edit.can_be_undone or edit.is_mask), None)
 
 
 class StepLink(NamedTuple):
@@ -66,14 +66,17 @@ class StepLink(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
+    """The part of the store that the review pages read and edit."""
+
     database: Database
 
     def visit(self, reader: Member, number: int, position: int) -> Visit:
+        """Load a session with the steps around this position and its latest edits."""
         with self.database.transaction() as db:
             session = _session(db, reader, number)
             own = StepRow.session_id == session.id
             ids = db.scalars(select(StepRow.id).where(own).order_by(*steps.IN_ORDER))
-            positions = {id_: place for place, id_ in enumerate(ids, start=1)}
+            positions = {id_: ordinal for ordinal, id_ in enumerate(ids, start=1)}
             if not 1 <= position <= max(len(positions), 1):
                 raise NotFoundError(f"This session has no step {position}.")
             near = list(positions)[max(position - _NEARBY_STEPS - 1, 0) : position + _NEARBY_STEPS]
@@ -83,26 +86,30 @@ class Review:
             return Visit(session, positions, position, nearby, db.scalars(log.limit(_LATEST_EDITS)).all())
 
     def case(self, session: SessionRow, row: StepRow, *, with_history: bool = False) -> Case:
+        """Return a step as a replay would score it. Its history is empty unless `with_history` is set."""
         read = self.database.transaction
         with read() as db:
             step = steps.as_step(read, row, steps.capture_of(db, row))
             rows = steps.step_rows(db, session.id) if with_history else []
-        history = steps.history(each for each in rows if (each.at, each.number) < (row.at, row.number))
+        history = steps.history(earlier for earlier in rows if (earlier.at, earlier.number) < (row.at, row.number))
         return case(episodes.as_episode(read, session), step, history, "all")
 
     def screenshot(self, row: StepRow) -> Screenshot | None:
+        """Return the step's screenshot, fresh or stale, or None if it has none."""
         return steps.screenshot_of(self.database.transaction, row)
 
     def preview_mask(self, reader: Member, number: int, secret: str) -> masking.Preview:
+        """Return what masking this text would hide, without changing anything."""
         with self.database.transaction() as db:
             return masking.preview(db, _session(db, reader, number), secret)
 
     def preview_region(self, reader: Member, number: int, edit: MaskRegion) -> RegionPreview:
+        """Return what masking this region would hide, without changing anything."""
         with self.database.transaction() as db:
             return preview_region(db, _session(db, reader, number), edit, reader)
 
     def links(self, session_ids: Iterable[str]) -> dict[tuple[str, str], StepLink]:
-        """Locate the steps of these sessions, by the ids of the session and the step."""
+        """Return where review shows each step of these sessions, by session id and step id."""
         links = {}
         query = select(StepRow, SessionRow.number, SessionRow.task).join(SessionRow).options(defer(StepRow.suggestions))
         with self.database.transaction() as db:
@@ -113,13 +120,16 @@ class Review:
         return links
 
     def masked_since(self, time: int) -> set[str]:
-        """The ids of the sessions that have got a mask."""
+        """Return the ids of the sessions that were given a mask at or after this time."""
         query = select(EditRow.session_id).where(EditRow.kind.startswith("mask"), EditRow.at >= time)
         with self.database.transaction() as db:
             return set(db.scalars(query))
 
     def edit(self, author: Member, number: int, version: int, edit: Edit) -> None:
-        """`version` is the session's as the author saw it."""
+        """Apply an edit and commit it.
+
+        `version` is the session's version as the author saw it; raise ConflictError if the session has changed since.
+        """
         with self.database.transaction(writes=True) as db:
             session = _session(db, author, number)
             if session.version != version:
@@ -131,7 +141,7 @@ class Review:
                 raise UserError("This session is approved, so only a reviewer can change it.")
             Editor(db, session, author).apply(edit)
         if isinstance(edit, MaskValue | MaskRegion):
-            self.database.forget_the_past()
+            self.database.truncate_wal()
 
 
 def _session(db: Session, reader: Member, number: int) -> SessionRow:

@@ -13,18 +13,22 @@ from dualvcr_db.schema.tables import BlobRow, StepRow
 
 
 def put_image(db: Session, data: bytes) -> str:
+    """Store an image as it is, and return its digest."""
     return _put(db, data, compress=False)
 
 
 def put_document(db: Session, text: str) -> str:
+    """Store a text compressed, and return its digest."""
     return _put(db, text.encode(), compress=True)
 
 
 def get_image(db: Session, digest: str) -> bytes:
+    """Return the bytes that are stored under this digest."""
     return db.execute(select(BlobRow.data).where(BlobRow.digest == digest)).scalar_one()
 
 
 def get_document(db: Session, digest: str) -> bytes:
+    """Return the decompressed document that is stored under this digest."""
     return zlib.decompress(get_image(db, digest))
 
 

@@ -33,7 +33,10 @@ class StorageError(UserError):
 
 
 class Database:
-    """Transactions that write take turns, so what one has read still holds when it commits."""
+    """A connection pool to a migrated database.
+
+    Transactions that write take turns, so what one has read still holds when it commits.
+    """
 
     def __init__(self, location: str | Path, *, create: bool) -> None:
         self.engine = _open(location, create=create)
@@ -41,26 +44,33 @@ class Database:
 
     @contextmanager
     def transaction(self, *, writes: bool = False) -> Iterator[Session]:
+        """Open a transaction that commits on exit. Raise StorageError if the database fails."""
         try:
             with Session(self.engine.execution_options(**{_WRITES: writes}), expire_on_commit=False) as db, db.begin():
                 yield db
         except DBAPIError as error:
             raise StorageError(f"{self.name}: {first_line(error.orig or error)}") from error
 
-    def forget_the_past(self) -> None:
-        """SQLite overwrites what is deleted, but its log keeps copies until it is emptied."""
+    def truncate_wal(self) -> None:
+        """Empty SQLite's write-ahead log.
+
+        SQLite overwrites deleted rows, but the log keeps copies of them until it is emptied.
+        """
         _run_pragma(self.engine, "wal_checkpoint(TRUNCATE)")
 
 
 def _open(location: str | Path, *, create: bool) -> Engine:
-    """Connect to a file or an SQLAlchemy URL. A missing SQLite file is made only if `create` is set."""
+    """Connect to a file or an SQLAlchemy URL, migrate it, and return the engine.
+
+    A missing SQLite file is made only if `create` is set.
+    """
     url = _url(str(location))
     name = _display_name(url)
     try:
         engine = _sqlite_engine(url, create) if url.get_backend_name() == "sqlite" else _server_engine(url)
         _migrate(engine, name)
         if engine.dialect.name == "sqlite":
-            _close_to_others(Path(str(url.database)))
+            _restrict_permissions(Path(str(url.database)))
     except ImportError as error:
         remedy = "install it, as `pip install 'dualvcr[postgresql]'` does for PostgreSQL"
         raise UserError(f"{name}: the driver {error.name} is missing; {remedy}") from error
@@ -71,7 +81,7 @@ def _open(location: str | Path, *, create: bool) -> Engine:
 
 
 def _display_name(url: URL) -> str:
-    """It holds no password."""
+    """Return a name for the database that is safe to show, as it holds no password."""
     is_file = url.get_backend_name() == "sqlite"
     return url.database or ":memory:" if is_file else url.set(query={}).render_as_string()
 
@@ -132,12 +142,12 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
 
 
 def _translate(text: str | None, old: str, new: str) -> str | None:
-    """Do what PostgreSQL's function of this name does."""
+    """Replace each character of `old` with its counterpart in `new`, as PostgreSQL's `translate` does."""
     return text and str(text).translate(str.maketrans(old, new))
 
 
-def _close_to_others(path: Path) -> None:
-    """Make private a store that everyone can read. One that was opened to a group alone stays so."""
+def _restrict_permissions(path: Path) -> None:
+    """Make a world-readable store private to its owner. A store that only a group can read is left as it is."""
     for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
         with suppress(OSError):  # It is missing, or another user's.
             if (mode := file.stat().st_mode) & stat.S_IROTH:

@@ -15,11 +15,13 @@ _NEVER_REUSES_NUMBERS = {"sqlite_autoincrement": True}
 
 
 def now() -> int:
-    """Milliseconds since 1970, like every time here."""
+    """Return the time in milliseconds since 1970, the unit of every time in the store."""
     return time.time_ns() // 1_000_000
 
 
 class Base(DeclarativeBase):
+    """The base class of all tables."""
+
     # SQLite can only alter constraints that have names.
     metadata = MetaData(
         naming_convention={
@@ -42,6 +44,8 @@ class BlobRow(Base):
 
 
 class SessionRow(Base):
+    """One episode: a recording, an imported task or a model's run."""
+
     __tablename__ = "sessions"
     __table_args__ = _NEVER_REUSES_NUMBERS
 
@@ -72,6 +76,8 @@ def _session_key() -> Mapped[str]:
 
 
 class StepRow(Base):
+    """One step of a session: what was captured, its label, and what the model suggested."""
+
     __tablename__ = "steps"
     __table_args__ = (UniqueConstraint("session_id", "id"), Index(None, "page"), Index(None, "screenshot"))
 
@@ -156,15 +162,17 @@ class EditRow(Base):
 
     @property
     def is_mask(self) -> bool:
+        """Return whether the edit masked something, which is final."""
         return self.kind.startswith("mask")
 
     @property
     def can_be_undone(self) -> bool:
+        """Return whether the edit changed columns, is still in force, and is not itself an undo."""
         return bool(self.after) and not self.undone and self.kind != "undo"
 
 
 class MaskRow(Base):
-    """A `masking.Rule`."""
+    """A mask of a session, as a `redaction.rules.Rule` in JSON."""
 
     __tablename__ = "masks"
 
@@ -191,6 +199,8 @@ class RerunRow(Base):
 
 
 class MemberRow(Base):
+    """A member of the team, with the hash of their token."""
+
     __tablename__ = "members"
 
     name: Mapped[str] = mapped_column(primary_key=True)

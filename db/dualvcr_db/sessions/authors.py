@@ -7,10 +7,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Member:
+    """A person who uses the store. A reviewer can open and judge every session."""
+
     name: str
     is_reviewer: bool
 
     def may_open(self, annotator: str) -> bool:
+        """Return whether this member may open the sessions of this annotator."""
         return self.is_reviewer or annotator == self.name
 
 

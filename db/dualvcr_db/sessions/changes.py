@@ -16,6 +16,8 @@ EventKind = Literal["scroll", "back_forward", "address", "reload", "drag", "file
 
 
 class Picture(BaseModel):
+    """A screenshot from the extension, with the part of the page that it shows."""
+
     image: Base64Bytes
     viewport: Viewport
     fresh: bool
@@ -29,6 +31,8 @@ class _Change(BaseModel):
 
 
 class Start(_Change):
+    """Begin a session for a task."""
+
     type: Literal["start"] = "start"
     task: Text
     website: Text = ""
@@ -37,7 +41,7 @@ class Start(_Change):
 
 
 class AddStep(_Change):
-    """The step's id is the id of this change."""
+    """Add a step to a session. The step's id is the id of this change."""
 
     type: Literal["step"] = "step"
     snapshot: Snapshot | None
@@ -71,7 +75,7 @@ class AddStep(_Change):
 
 
 class ReviseStep(_Change):
-    """The user went on typing, or chose again."""
+    """Change a step's value, because the user went on typing or chose again."""
 
     type: Literal["revise"] = "revise"
     step: Id
@@ -81,7 +85,7 @@ class ReviseStep(_Change):
 
 
 class RetractStep(_Change):
-    """The user undid a step, or a gesture turned out not to be one."""
+    """Remove a step, because the user undid it or a gesture turned out not to be one."""
 
     type: Literal["retract"] = "retract"
     step: Id
@@ -98,6 +102,8 @@ class AddEvent(_Change):
 
 
 class Finish(_Change):
+    """End a recording, and keep or reject it."""
+
     type: Literal["finish"] = "finish"
     rejected: bool = False
 

@@ -29,7 +29,7 @@ def as_episode(read: Reader, session: SessionRow) -> Episode:
 
 
 def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
-    """Whether importing the episode would add nothing.
+    """Return whether importing the episode would add nothing to the stored session.
 
     One from a Mind2Web file is compared as Mind2Web sees it, so that a recording is the same as its own export.
     """
@@ -45,6 +45,7 @@ def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
 
 
 def add(db: Session, episode: Episode, source: str, status: str) -> None:
+    """Store an episode as a new session. Raise UserError if two of its steps share an id."""
     ids = [step.id for step in episode.steps]
     if len(set(ids)) < len(ids):
         raise UserError(f"task {episode.id} has two steps with the same id (action_uid)")
@@ -68,6 +69,7 @@ def add(db: Session, episode: Episode, source: str, status: str) -> None:
 
 
 def delete(db: Session, session: SessionRow) -> None:
+    """Delete a session with its steps, and the blobs that no other step uses."""
     used = [digest for row in step_rows(db, session.id, deleted_too=True) for digest in (row.page, row.screenshot)]
     db.delete(session)
     db.flush()
@@ -101,7 +103,7 @@ def _imported_step(db: Session, session: SessionRow, step: Step, previous_at: in
         message=step.message,
         feedback=assistance.feedback if assistance else "",
         model=assistance.model if assistance else None,
-        suggestions=[each.model_dump() for each in assistance.suggestions] if assistance else [],
+        suggestions=[suggestion.model_dump() for suggestion in assistance.suggestions] if assistance else [],
     )
     if step.wording is not None:
         row.descriptions = {"before": step.absent_before, "own": step.wording, "after": step.absent_after}

@@ -30,6 +30,7 @@ MEANINGS = {
 
 
 def of(row: StepRow) -> list[str]:
+    """Return the flags that are stored for a step."""
     return row.flags.split(",") if row.flags else []
 
 
@@ -49,25 +50,26 @@ def examine(row: StepRow, capture: Capture) -> None:
 
 
 def examine_stored(db: Session, row: StepRow) -> None:
+    """Recompute all the flags of a stored step, and the `duplicate` flag of the step after it."""
     examine(row, capture_of(db, row))
     mark_duplicates_around(db, row)
 
 
 def mark_duplicates(rows: list[StepRow]) -> None:
-    """On all but the first of consecutive steps. Scrolling twice, or going back twice, is not suspect."""
+    """Flag each step that repeats the one before it. Scrolling twice, or going back twice, is not suspect."""
     for earlier, row in pairwise(rows):
         is_same = (description(earlier), earlier.target, earlier.pointed) == (description(row), row.target, row.pointed)
         _mark(row, is_same and is_mind2web_step(row))
 
 
 def mark_duplicates_around(db: Session, row: StepRow) -> None:
-    """After this step was added, changed or deleted."""
+    """Update the `duplicate` flags next to a step that was added, changed or deleted."""
     db.flush()
     others = select(StepRow).where(StepRow.session_id == row.session_id, ~StepRow.deleted).limit(1)
-    place, here = tuple_(*IN_ORDER), (row.at, row.number)
-    before = db.scalar(others.where(place < here).order_by(*(column.desc() for column in IN_ORDER)))
-    after = db.scalar(others.where(place > here).order_by(*IN_ORDER))
-    rows = [each for each in (before, row, after) if each and not each.deleted]
+    sort_key, here = tuple_(*IN_ORDER), (row.at, row.number)
+    before = db.scalar(others.where(sort_key < here).order_by(*(column.desc() for column in IN_ORDER)))
+    after = db.scalar(others.where(sort_key > here).order_by(*IN_ORDER))
+    rows = [step for step in (before, row, after) if step and not step.deleted]
     if rows and not before:
         _mark(rows[0], False)
     mark_duplicates(rows)

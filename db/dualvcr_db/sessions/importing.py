@@ -15,7 +15,7 @@ from dualvcr_replay.errors import UserError
 
 
 def import_episodes(database: Database, incoming: Iterable[Episode]) -> tuple[int, int]:
-    """Gives how many were new, and how many were there already.
+    """Store the episodes, and return how many were new and how many were there already.
 
     Each is written by itself and stays hidden, so that no write holds the store for long. One last write shows them
     all. What a killed import has left hidden is taken over by the next one.

@@ -24,7 +24,7 @@ _RERUN_STATE = select(RerunRow.state).where(RerunRow.session_id == SessionRow.id
 
 @dataclass(frozen=True)
 class Selection:
-    """A session must meet every condition that is set."""
+    """A filter on sessions. A session must meet every condition that is set."""
 
     state: str = ""
     blind: bool = False
@@ -41,7 +41,7 @@ class Selection:
     """Whether recordings that are still under way count too."""
 
     def words(self) -> str:
-        """For the provenance of a data set or a run."""
+        """Describe the selection in words, for the provenance of a data set or a run."""
         return (
             "stored sessions"
             + " and unfinished ones" * self.unfinished
@@ -53,6 +53,7 @@ class Selection:
         )
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
+        """Yield the SQL conditions of the selection, apart from `ids`."""
         yield SessionRow.status != IMPORTING
         if self.state:
             yield STATE.in_([self.state])
@@ -80,6 +81,8 @@ EVERY_SESSION = Selection()
 
 @dataclass(frozen=True)
 class SessionSummary:
+    """What a list of sessions shows of each."""
+
     number: int
     id: str
     task: str
@@ -98,19 +101,22 @@ class SessionSummary:
 
     @property
     def author(self) -> str:
+        """Return who chose the session's actions: its annotator, or "a model"."""
         return "a model" if self.source == "run" else self.annotator
 
     @property
     def awaits_approval(self) -> bool:
+        """Return whether it is a model's run that no reviewer has approved yet."""
         return self.exclusion == "unapproved run"
 
     @property
     def is_exported(self) -> bool:
+        """Return whether the session counts for exports, replays and training."""
         return not self.exclusion
 
 
 def summaries(db: Session, selection: Selection, newest: range | None = None) -> list[SessionSummary]:
-    """All of them, oldest first, or else some of the newest, newest first."""
+    """Return the selected sessions, oldest first. With `newest`, return only that slice of them, newest first."""
     row = SessionRow
     query = select(
         *(row.number, row.id, row.task, func.coalesce(WEBSITE, ""), row.annotator, row.source, STATE, row.blind),
@@ -123,11 +129,12 @@ def summaries(db: Session, selection: Selection, newest: range | None = None) ->
         query = query.order_by(row.number.desc()).slice(newest.start, newest.stop)
     # A statement can hold only so many ids.
     found = starmap(SessionSummary, db.execute(query))
-    chosen = (each for each in found if selection.ids is None or each.id in selection.ids)
-    return [replace(each, task=redact_task(each.task)) for each in chosen]
+    chosen = (summary for summary in found if selection.ids is None or summary.id in selection.ids)
+    return [replace(summary, task=redact_task(summary.task)) for summary in chosen]
 
 
 def count(db: Session, selection: Selection) -> int:
+    """Count the sessions that meet the selection's SQL conditions."""
     return db.execute(select(func.count(SessionRow.number)).where(*selection.conditions())).scalar_one()
 
 

@@ -33,10 +33,12 @@ _NOWHERE = "That text stands nowhere in this session as whole words. If it is pa
 
 
 def stored_rules(db: Session, session_id: str) -> list[dict[str, Any]]:
+    """Return a session's masks as JSON, oldest first."""
     return list(db.scalars(select(MaskRow.rule).where(MaskRow.session_id == session_id).order_by(MaskRow.number)))
 
 
 def redactor_of(db: Session, session_id: str, secrets: Sequence[TaskSecret] = ()) -> Redactor:
+    """Build the redactor for a session's masks and these secrets of its task."""
     return Redactor(secrets, list(map(Rule.model_validate, stored_rules(db, session_id))))
 
 
@@ -58,6 +60,8 @@ def add_step(db: Session, session: SessionRow, step: OpenStep, redactor: Redacto
 
 
 class Preview(NamedTuple):
+    """What masking a text would hide: its occurrences, the steps that hold it, and the screenshots to be dropped."""
+
     places: Counter[str]
     """Each with the words around it."""
     steps: int
@@ -65,22 +69,23 @@ class Preview(NamedTuple):
 
 
 def preview(db: Session, session: SessionRow, value: str) -> Preview:
-    """What `mask_value` would do."""
+    """Return what `mask_value` would hide. Raise UserError if the text occurs nowhere."""
     mask, rows, reached = ValueMask(value), steps.step_rows(db, session.id, deleted_too=True), 0
-    _reworded_columns({"task": session.task, "details": session.details}, [mask])
+    _masked_columns({"task": session.task, "details": session.details}, [mask])
     for row in rows:
         earlier = mask.found.total()
         steps.capture_of(db, row).masked(mask)
-        _reworded_columns({column: getattr(row, column, None) for column in WORD_COLUMNS}, [mask])
+        _masked_columns({column: getattr(row, column, None) for column in WORD_COLUMNS}, [mask])
         reached += mask.found.total() > earlier
     for edit in _edits(db, session):
-        _reworded_columns(edit.before, [mask])
+        _masked_columns(edit.before, [mask])
     if not mask.found:
         raise UserError(_NOWHERE)
     return Preview(mask.found, reached, sum(row.screenshot_state == "stale" for row in rows))
 
 
 def mask_value(db: Session, session: SessionRow, value: str) -> None:
+    """Mask a text in the whole session, and keep it as a rule. Raise UserError if it occurs nowhere."""
     mask = ValueMask(value)
     _mask_text(db, session, mask, Rule(phrase=mask.phrase))
     if not mask.found:
@@ -91,13 +96,13 @@ def mask_region(db: Session, session: SessionRow, drawn_on: StepRow, region: Box
     """Mask a region. A field in it is masked in every step, and what it held wherever the session repeats that."""
     if min(region.width, region.height) < 1:
         raise UserError("Drag over the picture to choose a region.")
-    source, drawn = opened(db, drawn_on), RegionMask(region)
+    source, drawn = open_step(db, drawn_on), RegionMask(region)
     snapshot = source.capture.snapshot if isinstance(source.capture, BrowserCapture) else None
     anchors = anchors_of(snapshot, region, only_fields=not in_every_step) if snapshot else []
-    entered = _Entered()
+    entered = _MaskedFields()
     _mask_place(db, source, drawn, entered, is_drawn_on=True)
-    for row in (each for each in steps.step_rows(db, session.id, deleted_too=True) if each is not drawn_on):
-        step = opened(db, row)
+    for row in (stored for stored in steps.step_rows(db, session.id, deleted_too=True) if stored is not drawn_on):
+        step = open_step(db, row)
         if anchors and isinstance(step.capture, BrowserCapture):
             _mask_place(db, step, mask_at(step.capture.snapshot, anchors), entered)
         elif in_every_step and not snapshot:  # An imported page has no tree to follow.
@@ -107,18 +112,19 @@ def mask_region(db: Session, session: SessionRow, drawn_on: StepRow, region: Box
             step.mask(ValueMask(row.value))
             store(db, step)
     if anchors:
-        _keep(db, session, Rule(anchors=anchors))
+        _store_rule(db, session, Rule(anchors=anchors))
     if snapshot and not in_every_step:
-        _keep(db, session, Rule(anchors=anchors_of(snapshot, region), is_for_reruns_only=True))
+        _store_rule(db, session, Rule(anchors=anchors_of(snapshot, region), is_for_reruns_only=True))
     _mask_entered(db, session, entered.names, entered.values)
 
 
-def opened(db: Session, row: StepRow) -> OpenStep:
+def open_step(db: Session, row: StepRow) -> OpenStep:
+    """Load a step's page and screenshot, so that they can be masked."""
     return OpenStep(row, steps.capture_of(db, row), blobs.get_image(db, row.screenshot) if row.screenshot else None)
 
 
 def store(db: Session, step: OpenStep) -> None:
-    """Write the step, which may be new, with its page and picture, and let go of those that it had."""
+    """Write a new or changed step with its page and screenshot, and release the blobs that it had before."""
     row, old = step.row, (step.row.page, step.row.screenshot)
     page = blobs.put_document(db, step.capture.to_json())
     row.page, row.screenshot = page, blobs.put_image(db, step.picture) if step.picture else None
@@ -129,26 +135,26 @@ def store(db: Session, step: OpenStep) -> None:
 
 
 @dataclass
-class _Entered:
+class _MaskedFields:
     """The names of the fields that a region has reached, and what they held."""
 
     names: set[str] = field(default_factory=set)
     values: set[str] = field(default_factory=set)
 
 
-def _keep(db: Session, session: SessionRow, rule: Rule) -> None:
+def _store_rule(db: Session, session: SessionRow, rule: Rule) -> None:
     db.add(MaskRow(session_id=session.id, rule=rule.model_dump(mode="json")))
 
 
 def _mask_text(db: Session, session: SessionRow, mask: TextMask, rule: Rule) -> None:
     session.task, session.details = mask.applied(session.task), map_strings(session.details, mask.applied)
     for row in steps.step_rows(db, session.id, deleted_too=True):
-        step = opened(db, row)
+        step = open_step(db, row)
         step.mask(mask)
         store(db, step)
     for edit in _edits(db, session):
-        edit.before, edit.after = (_reworded_columns(side, [mask]) for side in (edit.before, edit.after))
-    _keep(db, session, rule)
+        edit.before, edit.after = (_masked_columns(side, [mask]) for side in (edit.before, edit.after))
+    _store_rule(db, session, rule)
 
 
 def _mask_entered(db: Session, session: SessionRow, names: Collection[str], values: Iterable[str]) -> None:
@@ -160,7 +166,9 @@ def _mask_entered(db: Session, session: SessionRow, names: Collection[str], valu
         _mask_text(db, session, ParameterMask(sorted(names)), Rule(parameters=sorted(names)))
 
 
-def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, entered: _Entered, *, is_drawn_on: bool = False) -> None:
+def _mask_place(
+    db: Session, step: OpenStep, mask: PlaceMask, entered: _MaskedFields, *, is_drawn_on: bool = False
+) -> None:
     """Mask a part of one step, and add its fields to `entered`. The step's edits lose what its label has lost."""
     row = step.row
     if isinstance(step.capture, BrowserCapture):
@@ -186,11 +194,14 @@ def _mask_place(db: Session, step: OpenStep, mask: PlaceMask, entered: _Entered,
 
 
 def _unless_hidden(column: str, value: Any, mask: PlaceMask) -> Any:
-    """An earlier label may have named another element of the region."""
+    """Return a logged column with the texts that the region hid masked.
+
+    An earlier label may have named another element of the region.
+    """
     return map_column(column, value, lambda words: MASK if words and words in mask.hidden else words)
 
 
-def _reworded_columns(columns: dict[str, Any], masks: Iterable[Mask]) -> dict[str, Any]:
+def _masked_columns(columns: dict[str, Any], masks: Iterable[Mask]) -> dict[str, Any]:
     return {
         column: map_column(column, value, lambda words: masked_text(words, masks)) for column, value in columns.items()
     }

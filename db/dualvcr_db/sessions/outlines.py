@@ -24,10 +24,12 @@ _SESSIONS_AT_ONCE = 500
 
 @dataclass(frozen=True)
 class Outlines:
+    """The part of the store that memory reads."""
+
     database: Database
 
     def checksum(self) -> tuple[int, ...]:
-        """It changes whenever `revisions` does, and is quicker to get."""
+        """Return a value that changes whenever `revisions` does, and is quicker to compute."""
         sums = map(func.sum, (SessionRow.number, SessionRow.version, SessionRow.started_at))
         with self.database.transaction() as db:
             return tuple(db.execute(select(func.count(), *sums).where(is_eligible(with_empty=True))).one())
@@ -41,11 +43,12 @@ class Outlines:
             return {id_: (version, at) for id_, version, at in db.execute(query.order_by(SessionRow.number))}
 
     def read(self, session_ids: Sequence[str]) -> list[Outline]:
+        """Load the outlines of these sessions, without reading any page."""
         starts = range(0, len(session_ids), _SESSIONS_AT_ONCE)
-        return [each for start in starts for each in self._read(session_ids[start : start + _SESSIONS_AT_ONCE])]
+        return [outline for start in starts for outline in self._read(session_ids[start : start + _SESSIONS_AT_ONCE])]
 
     def step(self, session_id: str, step_id: str) -> Step | None:
-        """With its page. None if it has been deleted meanwhile."""
+        """Load a step and its snapshot. Return None if it was deleted."""
         with self.database.transaction() as db:
             row = db.scalar(select(StepRow).where(StepRow.session_id == session_id, StepRow.id == step_id))
             return steps.as_step(self.database.transaction, row, steps.capture_of(db, row)) if row else None

@@ -97,7 +97,7 @@ def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor)
 
 
 def _step(db: Session, change: ReviseStep | RetractStep) -> StepRow | None:
-    """None if the step has been undone in the meantime."""
+    """Return the step that a change names, or None if it has been undone in the meantime."""
     return db.scalar(select(StepRow).where(StepRow.session_id == change.session, StepRow.id == change.step))
 
 

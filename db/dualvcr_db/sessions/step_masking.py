@@ -36,8 +36,8 @@ class OpenStep:
         row = self.row
         row.value = redactor.typed(row.value, row.name or row.caption)
         row.suggestions = [
-            each | {"text": redactor.text(each["text"]), "value": redactor.suggested(each["value"])}
-            for each in row.suggestions
+            suggestion | {"text": redactor.text(suggestion["text"]), "value": redactor.suggested(suggestion["value"])}
+            for suggestion in row.suggestions
         ]
         for column in ("name", "caption", "message", "warnings"):
             setattr(row, column, redactor.strings(getattr(row, column)))
@@ -45,20 +45,25 @@ class OpenStep:
             self.mask(mask)
 
     def mask(self, mask: Mask, *, spares_stale_picture: bool = False) -> None:
-        """In a stale picture the secret may stand anywhere, unless someone has just drawn the region on it."""
+        """Apply a mask to the step's page, screenshot and label.
+
+        A stale screenshot is dropped, as the secret may stand anywhere in it. Set `spares_stale_picture` if someone has
+        just drawn the region on that very screenshot.
+        """
         row, before = self.row, self.capture
         self.capture, boxes = before.masked(mask)
         if isinstance(mask, PlaceMask):
             boxes += mask.boxes
             self._relabel(before, mask)
         else:
-            for column in (each for each in WORD_COLUMNS if hasattr(row, each)):
+            for column in (name for name in WORD_COLUMNS if hasattr(row, name)):
                 setattr(row, column, map_column(column, getattr(row, column), mask.applied))
             row.suggestions = [
-                each | {key: mask.applied(each[key]) for key in ("text", "value")} for each in row.suggestions
+                suggestion | {key: mask.applied(suggestion[key]) for key in ("text", "value")}
+                for suggestion in row.suggestions
             ]
         if self.capture != before:  # A suggestion's text may quote any part of the page, cut anywhere.
-            row.suggestions = [each | {"text": ""} for each in row.suggestions]
+            row.suggestions = [suggestion | {"text": ""} for suggestion in row.suggestions]
         if self.picture and row.screenshot_state == "stale" and not spares_stale_picture:
             self.picture = None
         elif self.picture and boxes:
@@ -67,12 +72,16 @@ class OpenStep:
         row.screenshot_state = row.screenshot_state if self.picture else "missing"
 
     def _relabel(self, before: Capture, mask: PlaceMask) -> None:
-        """The label loses what it had from the masked part, and nothing else."""
+        """Remove from the label what it took from the masked part of the page, and nothing else."""
         row = self.row
         for column in POINT_COLUMNS:
             setattr(row, column, blurred(getattr(row, column), mask))
         is_inside = _is_inside(before, mask)
-        row.suggestions = [each for each in row.suggestions if each["node"] is None or not is_inside(str(each["node"]))]
+        row.suggestions = [
+            suggestion
+            for suggestion in row.suggestions
+            if suggestion["node"] is None or not is_inside(str(suggestion["node"]))
+        ]
         target = row.pointed or next(iter(captured_targets(row, before)), None)
         if target is None or not takes_element(row.op) or not before.markup(target):
             return
@@ -100,7 +109,7 @@ def map_column(column: str, value: Any, change: Callable[[str], str]) -> Any:
 
 
 def blurred(point: list[float] | None, mask: PlaceMask) -> list[float] | None:
-    """Where a press fell inside a masked region could tell what stood there."""
+    """Move a point inside a masked region to the region's centre, as where a press fell could tell what stood there."""
     around = (box for box in mask.boxes if point and box.holds((point[0], point[1])))
     largest = max(around, key=lambda box: box.width * box.height, default=None)
     return list(largest.centre) if largest else point
@@ -115,12 +124,15 @@ def _is_inside(capture: Capture, mask: PlaceMask) -> Callable[[str], bool]:
 
 
 def _keypad_around(capture: Capture, mask: PlaceMask, target: str) -> int | None:
-    """What holds the masked controls, if the target is one of several. Which of them was pressed would spell a PIN."""
+    """Return the container of the masked controls if the target is one of several, and otherwise None.
+
+    Which of them was pressed would spell a PIN.
+    """
     if not isinstance(capture, BrowserCapture):
         return None
     page, reached = PageIndex(capture.snapshot), reached_nodes(capture.snapshot, mask)
     key = page.names.control_around(int(target))
-    keys = [each for each in page.peers(key) if each in reached]
+    keys = [control for control in page.peers(key) if control in reached]
     if key not in keys or len(keys) < _FEWEST_KEYS or page.kind(key) not in ("control", "plain"):
         return None
-    return next(each for each in page.ancestors(keys[0]) if keys[-1] in page.extent(each))
+    return next(ancestor for ancestor in page.ancestors(keys[0]) if keys[-1] in page.extent(ancestor))

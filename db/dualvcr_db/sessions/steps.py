@@ -31,6 +31,8 @@ IN_ORDER = StepRow.at, StepRow.number
 
 
 class StepCounts(NamedTuple):
+    """Numbers of steps: all of them, those that have a page, and those that Mind2Web's format can hold."""
+
     total: int
     with_page: int
     in_mind2web: int
@@ -45,6 +47,7 @@ def counts(db: Session, session_ids: Collection[str]) -> StepCounts:
 
 
 def step_rows(db: Session, session_id: str, *, deleted_too: bool = False) -> list[StepRow]:
+    """Return a session's steps in order. Deleted ones are left out unless `deleted_too` is set."""
     query = select(StepRow).where(StepRow.session_id == session_id).order_by(*IN_ORDER)
     return list(db.scalars(query if deleted_too else query.where(~StepRow.deleted)))
 
@@ -63,44 +66,51 @@ def past_action(row: StepRow) -> PastAction:
 
 
 def has_page(row: StepRow) -> bool:
+    """Return whether the step's page was captured."""
     return row.page_format != MissingCapture.FORMAT
 
 
 def is_on_background(row: StepRow) -> bool:
+    """Return whether the step was a press on no element."""
     return row.point is not None and row.target is None and row.pointed is None
 
 
 def is_mind2web_step(row: StepRow) -> bool:
-    """As `Step.is_in_mind2web`, without reading the page."""
+    """Return what `Step.is_in_mind2web` would, without reading the page."""
     return is_in_mind2web(row.op) and has_page(row) and not is_on_background(row)
 
 
 def history(rows: Iterable[StepRow]) -> History:
-    """The history that a model is given after these steps."""
+    """Return the history that a model is given after these steps."""
     lines = {row: description(row) for row in rows}
     return History(tuple(line for row, line in lines.items() if is_mind2web_step(row)), tuple(lines.values()))
 
 
 def capture_of(db: Session, row: StepRow) -> Capture:
+    """Load the page that was captured before the step."""
     return CAPTURES[row.page_format].from_json(blobs.get_document(db, row.page))
 
 
 def captured_targets(row: StepRow, capture: Capture) -> list[str]:
-    """The elements that the step named before any review. The one that was acted on comes first."""
+    """Return the elements that the step named before any review. The one that was acted on comes first."""
     if isinstance(capture, Mind2WebCapture):
         return capture.positives
     return [] if row.target is None else [str(row.target)]
 
 
 def screenshot_of(read: Reader, row: StepRow) -> Screenshot | None:
-    """The step's picture, fresh or stale."""
+    """Return the step's screenshot, fresh or stale, or None if it has none. Its bytes are read on demand."""
     if not row.screenshot:
         return None
     return Screenshot(partial(_image, read, row.screenshot), Box.parse(row.screenshot_viewport or ""))
 
 
 def as_step(read: Reader, row: StepRow, capture: Capture) -> Step:
-    """Review may have changed the operation. The row keeps what the new one has no use for, for the sake of undo."""
+    """Build a `Step` from a row and its page.
+
+    Review may have changed the operation. The row keeps the fields that the new operation ignores, so that the edit can
+    be undone, and they are left out here.
+    """
     op, imported = _operation(row, capture), row.descriptions or {}
     step = Step(
         id=row.id,
@@ -148,7 +158,7 @@ class StoredSteps:
 
 
 def _operation(row: StepRow, capture: Capture) -> str:
-    """The step's operation. Earlier releases stored a file's `original_op` even if they did not know it."""
+    """Return the step's operation. Earlier releases stored a file's `original_op` even if they did not know it."""
     if isinstance(capture, Mind2WebCapture) and row.op == capture.record["operation"].get("original_op"):
         return capture.op
     return row.op

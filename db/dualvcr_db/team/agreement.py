@@ -31,15 +31,15 @@ from dualvcr_replay.episode.operations import (
 )
 
 IS_ON_AN_ELEMENT = StepRow.op.in_(list(filter(is_in_mind2web, OPERATIONS))) & (StepRow.role != "")
-"""How often someone scrolls says nothing of their pace."""
+"""The steps that count towards someone's pace. How often they scroll says nothing of it."""
 
 _NEEDS_A_KEY = StepRow.op.in_(list(filter(needs_element, OPERATIONS))) & (
     StepRow.target.is_not(None) | StepRow.pointed.is_not(None)
 )
 _IS_COMPARED = _NEEDS_A_KEY | StepRow.op.in_(ANSWERS_TO_DIALOGS) | ((StepRow.op == DONE) & (StepRow.value != ""))
-"""Two people may move about a site in different ways, and still agree."""
+"""The steps that agreement compares. Two people may move about a site in different ways, and still agree."""
 
-_IS_DOUBLED = SessionRow.assignment.in_(select(AssignmentRow.number).where(done_count() > 1)) & is_eligible()
+_IS_DONE_TWICE = SessionRow.assignment.in_(select(AssignmentRow.number).where(done_count() > 1)) & is_eligible()
 
 
 class StepKey(ElementKey):
@@ -50,10 +50,12 @@ class StepKey(ElementKey):
 
 
 class Act(NamedTuple):
+    """One person's step, in the form in which agreement compares it."""
+
     action: PastAction
     key: StepKey
     position: int
-    """In its session, as review counts."""
+    """Its position in its session, as review counts them."""
 
     @property
     def effect(self) -> tuple[str, str, str]:
@@ -63,15 +65,18 @@ class Act(NamedTuple):
 
 
 class Pairing(NamedTuple):
+    """The corresponding steps of two people. One is None if only the other person took the step."""
+
     first: Act | None
     second: Act | None
 
     @property
     def verdict(self) -> Literal["same", "same element", "different", "only one"]:
+        """Return how far the two steps agree."""
         one, other = self
         if not one or not other:
             return "only one"
-        if _called(one) != _called(other) or not one.key.fits(other.key):
+        if _role_and_name(one) != _role_and_name(other) or not one.key.fits(other.key):
             return "different"
         if one.effect == other.effect and one.key.destination.fits(other.key.destination):
             return "same"
@@ -80,19 +85,22 @@ class Pairing(NamedTuple):
 
 @dataclass(frozen=True)
 class Agreement:
+    """Two people's sessions of one task, aligned step by step."""
+
     assignment: AssignmentRow
     sessions: Sequence[SessionRow]
     steps: list[Pairing]
 
     @property
     def same(self) -> int:
+        """Count the steps on which both people did the same."""
         return sum(pairing.verdict == "same" for pairing in self.steps)
 
 
 def add_row_keys(database: Database) -> None:
-    """For the steps that agreement needs, and that have none yet."""
+    """Compute and store the `StepKey` of each step that agreement compares and that has none yet."""
     lacking = select(StepRow, SessionRow.task).join(SessionRow)
-    lacking = lacking.where(_IS_DOUBLED, _NEEDS_A_KEY, StepRow.row_key.is_(None))
+    lacking = lacking.where(_IS_DONE_TWICE, _NEEDS_A_KEY, StepRow.row_key.is_(None))
     with database.transaction() as db:
         keys = {row: _key_of(db, row, task) for row, task in db.execute(lacking).all()}
     if keys:
@@ -110,10 +118,10 @@ def agreements(db: Session) -> list[Agreement]:
     """Compare the first two people who did each task, by the last session of each that counts."""
     sessions = defaultdict[AssignmentRow, dict[str, SessionRow]](dict)
     doubled = select(AssignmentRow, SessionRow).join(SessionRow, SessionRow.assignment == AssignmentRow.number)
-    for assignment, session in db.execute(doubled.where(_IS_DOUBLED).order_by(SessionRow.number)):
+    for assignment, session in db.execute(doubled.where(_IS_DONE_TWICE).order_by(SessionRow.number)):
         sessions[assignment][session.annotator] = session
     acts, positions = defaultdict[str, list[Act]](list), Counter[str]()
-    rows = select(StepRow, _IS_COMPARED & ~StepRow.deleted).join(SessionRow).where(_IS_DOUBLED)
+    rows = select(StepRow, _IS_COMPARED & ~StepRow.deleted).join(SessionRow).where(_IS_DONE_TWICE)
     for row, is_compared in db.execute(rows.options(defer(StepRow.suggestions)).order_by(*steps.IN_ORDER)):
         positions[row.session_id] += 1
         if is_compared:
@@ -140,15 +148,19 @@ def _act_of(row: StepRow, position: int) -> Act:
 
 
 def _aligned(first: Sequence[Act], second: Sequence[Act]) -> list[Pairing]:
-    """By element, so that one person's extra step does not shift all that follow."""
-    every = [*first, *second]
+    """Pair two people's steps by their elements, so that one person's extra step does not shift all that follow."""
+    acts = [*first, *second]
     elements = [
-        next(place for place, other in enumerate(every) if _called(other) == _called(act) and other.key.fits(act.key))
-        for act in every
+        next(
+            index
+            for index, other in enumerate(acts)
+            if _role_and_name(other) == _role_and_name(act) and other.key.fits(act.key)
+        )
+        for act in acts
     ]
     matcher = SequenceMatcher(None, elements[: len(first)], elements[len(first) :], autojunk=False)
     return [Pairing(*pair) for _, a, b, c, d in matcher.get_opcodes() for pair in zip_longest(first[a:b], second[c:d])]
 
 
-def _called(act: Act) -> tuple[str, str]:
+def _role_and_name(act: Act) -> tuple[str, str]:
     return act.action.role, act.action.name.casefold()

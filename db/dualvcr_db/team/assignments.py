@@ -52,10 +52,15 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True)
 class Assignments:
+    """The part of the store that keeps the team's task list, and who has claimed each task."""
+
     database: Database
 
     def add(self, tasks: Iterable[ListedTask], people: int) -> int:
-        """Gives how many were new. One that is listed already can only gain a second person."""
+        """Add tasks to the list, and return how many were new.
+
+        One that is listed already can only gain a second person.
+        """
         with self.database.transaction(writes=True) as db:
             listed = {_identity(row): row for row in db.scalars(select(AssignmentRow))}
             before = len(listed)
@@ -67,14 +72,16 @@ class Assignments:
         return len(listed) - before
 
     def count(self, search: str) -> int:
+        """Count the listed tasks that hold every word of the search."""
         with self.database.transaction() as db:
             return db.execute(select(func.count(AssignmentRow.number)).where(*_found_by(search))).scalar_one()
 
-    def standings(self, search: str, places: range) -> list[Standing]:
+    def standings(self, search: str, indices: range) -> list[Standing]:
+        """Return a slice of the tasks that match the search, each with who has done, holds or has skipped it."""
         query = select(AssignmentRow).where(*_found_by(search)).order_by(AssignmentRow.number)
         with self.database.transaction() as db:
-            rows = db.scalars(query.slice(places.start, places.stop)).all()
-            numbers, names = [each.number for each in rows], defaultdict[tuple[int | None, str], list[str]](list)
+            rows = db.scalars(query.slice(indices.start, indices.stop)).all()
+            numbers, names = [row.number for row in rows], defaultdict[tuple[int | None, str], list[str]](list)
             done = select(SessionRow.assignment, SessionRow.annotator).where(SessionRow.assignment.in_(numbers))
             claims = select(ClaimRow.assignment, ClaimRow.annotator).where(ClaimRow.assignment.in_(numbers))
             by_state = {
@@ -88,14 +95,15 @@ class Assignments:
         return [Standing(row, *(names[row.number, state] for state in by_state)) for row in rows]
 
     def get(self, number: int) -> AssignmentRow:
+        """Return the task with this number. Raise UserError if it is not on the list."""
         with self.database.transaction() as db:
             return _listed(db, number)
 
     def change(self, number: int, task: ListedTask) -> int:
-        """Edit a task, and return its number.
+        """Change a task, and return its number.
 
-        One that has been handed out becomes a new task if its words or its address change, since its recordings
-        are of the old one. The old one stays on the list if someone has done it, and wants no more people.
+        One that has been handed out becomes a new task if its words or its address change, since its recordings are of
+        the old one. The old one stays on the list if someone has done it, and wants no more people.
         """
         with self.database.transaction(writes=True) as db:
             row = _listed(db, number)
@@ -125,7 +133,7 @@ class Assignments:
             _remove(db, _listed(db, number))
 
     def offer_again(self, number: int) -> None:
-        """Take it from whoever holds it, and forget who has skipped it."""
+        """Take a task back from whoever holds it, and forget who has skipped it."""
         with self.database.transaction(writes=True) as db:
             release_claims(db, ClaimRow.assignment == _listed(db, number).number)
 
@@ -146,7 +154,7 @@ class Assignments:
             return free
 
     def skip(self, annotator: str, assignment: int, reason: str) -> None:
-        """Someone else will be offered it."""
+        """Record why an annotator skips a task, so that someone else is offered it."""
         if not reason.strip():
             raise UserError("Say why you skip this task.")
         with self.database.transaction(writes=True) as db:

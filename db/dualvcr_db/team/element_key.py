@@ -28,6 +28,7 @@ class Icon(BaseModel):
     """Among the icons beside it that the marks do not tell it from."""
 
     def fits(self, other: Icon) -> bool:
+        """Return whether both describe the same icon."""
         return self.order == other.order and _are_nested(self.marks, other.marks)
 
 
@@ -62,6 +63,7 @@ class ElementKey(BaseModel):
 
     @classmethod
     def of(cls, capture: Capture, element: str | int | None, task: str) -> ElementKey:
+        """Compute the key of an element. It is empty if there is no element, or if the page is not a snapshot."""
         if element is None or not isinstance(capture, BrowserCapture):
             return cls()
         page = PageIndex(capture.snapshot)
@@ -70,7 +72,7 @@ class ElementKey(BaseModel):
         needs_place = len(wanted.rows) > 1 and (len(alike) > 1 or not wanted.row_needs)
         icon = None if wanted.name else _icon(page, own)
         heading = _heading(page, own) if _depends_on_its_page(wanted) else None
-        classes = (page.nodes[each].attributes.get("class", "") for each in page.extent(own)) if icon else ()
+        classes = (page.nodes[index].attributes.get("class", "") for index in page.extent(own)) if icon else ()
         return cls(
             needs=_checksums(map(comparable, wanted.row_needs.texts)),
             words=_checksums(words_in(page, wanted.row)),
@@ -93,14 +95,14 @@ class ElementKey(BaseModel):
 
 def _icon(page: PageIndex, element: int) -> Icon:
     def marks_of(icon: int) -> set[str]:
-        parts = [page.nodes[each] for each in page.extent(icon)]
+        parts = [page.nodes[index] for index in page.extent(icon)]
         values = (part.attributes.get(name, "") for part in parts for name in _ICON_ATTRIBUTES)
         return {part.tag for part in parts}.union(*map(str.split, values))
 
     own = marks_of(element)
-    group = next((each for each in page.ancestors(element) if page.texts_in(page.extent(each))), 0)
-    earlier = (each for each in page.peers(element) if group < each < element and not page.name(each))
-    return Icon(marks=own, order=sum(_are_nested(own, marks_of(each)) for each in earlier))
+    group = next((ancestor for ancestor in page.ancestors(element) if page.texts_in(page.extent(ancestor))), 0)
+    earlier = (sibling for sibling in page.peers(element) if group < sibling < element and not page.name(sibling))
+    return Icon(marks=own, order=sum(_are_nested(own, marks_of(sibling)) for sibling in earlier))
 
 
 def _are_nested(ours: set[str], theirs: set[str]) -> bool:
@@ -111,7 +113,7 @@ def _are_nested(ours: set[str], theirs: set[str]) -> bool:
 def _depends_on_its_page(wanted: Description) -> bool:
     """Tell whether only the page says what the element acts on. A site's menu does the same on every page."""
     page, element = wanted.page, wanted.element
-    around = (page.nodes[each] for each in page.ancestors(element))
+    around = (page.nodes[ancestor] for ancestor in page.ancestors(element))
     is_site_wide = any(node.attributes.get("role", node.tag) in _SITE_WIDE for node in around)
     is_title = bool(wanted.name) and page.nodes[element].tag != "button" and is_entry(page, element)
     return not (is_site_wide or is_title or (len(wanted.rows) > 1 and wanted.row_needs))
@@ -120,14 +122,16 @@ def _depends_on_its_page(wanted: Description) -> bool:
 def _heading(page: PageIndex, element: int) -> str:
     """Return the main heading and the nearest one before the element, or else the page's title."""
     earlier = [index for index, node in enumerate(page.nodes[:element]) if node.tag in _HEADING_TAGS and node.box]
-    main = [each for each in earlier if page.nodes[each].tag == "h1"]
-    texts = (text for each in dict.fromkeys(main[-1:] + earlier[-1:]) for text in page.texts_in(page.extent(each)))
-    return " ".join(page.texts[each] for each in texts) or page.snapshot.title
+    main = [index for index in earlier if page.nodes[index].tag == "h1"]
+    texts = (
+        text for heading in dict.fromkeys(main[-1:] + earlier[-1:]) for text in page.texts_in(page.extent(heading))
+    )
+    return " ".join(page.texts[text] for text in texts) or page.snapshot.title
 
 
 def _subject(wanted: Description, heading: str) -> Subject:
     page, link = wanted.page, link_address(wanted.page, wanted.element)
-    untyped = wanted.row._replace(texts=tuple(each for each in wanted.row.texts if page.nodes[each].value is None))
+    untyped = wanted.row._replace(texts=tuple(index for index in wanted.row.texts if page.nodes[index].value is None))
     return Subject(
         link=_checksum(link) if link else None,
         address=_checksum(page.snapshot.url),

@@ -23,15 +23,18 @@ _LONGEST_NAME = 80
 
 
 def new_token() -> str:
+    """Return a new random access token."""
     return secrets.token_urlsafe(24)
 
 
 @dataclass(frozen=True)
 class Members:
+    """The part of the store that keeps the team's members."""
+
     database: Database
 
     def invite(self, name: str, role: Role) -> str:
-        """Gives the new token. One who was revoked gets their sessions back with it."""
+        """Add a member, and return their new token. A member who was revoked gets their sessions back with it."""
         name, token = " ".join(name.split()), new_token()
         if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable() or _folded(name) == OWNER.name:
             raise UserError(f"a name has 1 to {_LONGEST_NAME} printable characters, and is not {OWNER.name}")
@@ -42,7 +45,7 @@ class Members:
         return token
 
     def revoke(self, name: str) -> None:
-        """Their sessions stay, and their unfinished tasks go back on the list."""
+        """Revoke a member's token. Their sessions stay, and their unfinished tasks go back on the list."""
         with self.database.transaction(writes=True) as db:
             if not (member := _named(db, name)):
                 raise UserError(f"the team has no member {name}; `dualvcr team` lists them")
@@ -50,6 +53,7 @@ class Members:
             release_claims(db, ClaimRow.annotator == member.name, ClaimRow.skipped_because.is_(None))
 
     def identify(self, token: str) -> Member | None:
+        """Return the member who has this token, or None if nobody does."""
         with self.database.transaction() as db:
             row = db.scalar(select(MemberRow).where(MemberRow.token_digest == _digest(token)))
         return Member(row.name, row.role == "reviewer") if row else None

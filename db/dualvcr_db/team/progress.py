@@ -17,6 +17,8 @@ from dualvcr_db.team.assignments import done_count
 
 @dataclass
 class Person:
+    """What one member has recorded, and how."""
+
     role: str = "owner"
     is_revoked: bool = False
     sessions: Counter[str] = field(default_factory=Counter)
@@ -27,18 +29,20 @@ class Person:
 
     @property
     def acceptance(self) -> float | None:
-        """Of the steps at which suggestions were shown, those that took one as it stood."""
+        """Return the share of steps with suggestions at which one was accepted unchanged, or None if none were shown."""
         shown = self.feedback.total() - self.feedback["not_shown"]
         return self.feedback["accepted"] / shown if shown else None
 
     @property
     def seconds_per_step(self) -> float | None:
-        """The median, which a lunch break does not move."""
+        """Return the median time between steps, which a lunch break does not move, or None if there are no steps."""
         return median(self.pauses_ms) / 1000 if self.pauses_ms else None
 
 
 @dataclass(frozen=True)
 class Progress:
+    """The figures of the team's page."""
+
     people: dict[str, Person]
     tasks: int
     wanted: int
@@ -51,11 +55,13 @@ class Progress:
 
     @property
     def agreement(self) -> float | None:
-        steps = sum(len(each.steps) for each in self.agreements)
-        return sum(each.same for each in self.agreements) / steps if steps else None
+        """Return the share of compared steps on which two people did the same, or None if none were compared."""
+        steps = sum(len(agreement.steps) for agreement in self.agreements)
+        return sum(agreement.same for agreement in self.agreements) / steps if steps else None
 
 
 def progress(db: Session) -> Progress:
+    """Compute the team's progress from the store."""
     people = _people(db)
     skipped = select(AssignmentRow.task, ClaimRow.annotator, ClaimRow.skipped_because).join(ClaimRow)
     skips = [(task, name, why) for task, name, why in db.execute(skipped.where(ClaimRow.skipped_because.is_not(None)))]
