@@ -29,7 +29,7 @@ class Person:
 
     @property
     def acceptance(self) -> float | None:
-        """Return the share of steps with suggestions at which one was accepted unchanged, or None if none were shown."""
+        """Return the share of steps with suggestions that accepted one unchanged, or None if none were shown."""
         shown = self.feedback.total() - self.feedback["not_shown"]
         return self.feedback["accepted"] / shown if shown else None
 

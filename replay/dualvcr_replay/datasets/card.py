@@ -24,6 +24,8 @@ _CREATORS = {"person": "other", "model": "machine-generated"}
 
 @dataclass(frozen=True)
 class Recipe:
+    """How a data set was made: its source, its file format and the parameters of its split."""
+
     source: str
     format: str
     test_share: float
@@ -32,27 +34,31 @@ class Recipe:
 
     @property
     def file_format(self) -> FileFormat:
+        """Return the entry of the format table that `format` names."""
         return format_named(self.format, self.observation)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def suffix(self) -> str:
+        """Return the suffix of the splits' files."""
         return str(self.file_format.suffix)
 
     @property
     def counted_steps(self) -> str:
-        """Say which steps the card counts in this format."""
+        """Return the words that say which steps the card counts in this format."""
         if not self.file_format.has_all_actions:
             return "that Mind2Web can hold: a click, typing or a choice on an element"
         return "with a page" if self.file_format.is_read else "that a model can be shown, with their element"
 
     def table_of(self, split: str) -> str:
-        """The Parquet file from which the `datasets` library loads a split."""
+        """Return the path of the Parquet file from which the `datasets` library loads a split."""
         name = f"{split}{PARQUET_SUFFIX}"
         return name if self.suffix == PARQUET_SUFFIX else f"{TABLES_FOLDER}/{name}"
 
 
 class Contents(BaseModel):
+    """The counts of one split."""
+
     tasks: int = 0
     steps: int = 0
     screenshots: int = 0
@@ -67,6 +73,8 @@ class Contents(BaseModel):
 
 
 class Card(BaseModel):
+    """A data set's description. It is stored as `card.json`, and rendered as its README."""
+
     format_version: int = 1
     recipe: Recipe
     content_hash: str
@@ -82,25 +90,27 @@ class Card(BaseModel):
     """Steps of the written tasks that are not among the counted ones."""
 
     def remarks(self) -> Iterator[str]:
+        """Yield sentences on what was left out, and on what might mislead a reader of the counts."""
         yield from missing_splits(self.recipe, self.splits)
         yield f"The steps that are counted are those {self.recipe.counted_steps}."
         if self.left_out_steps:
             yield f"Further steps of these tasks: {self.left_out_steps:,}."
         if self.left_out_tasks:
             yield f"Tasks left out, as this format can hold none of their steps: {self.left_out_tasks:,}."
-        if by_models := sum(each.labelled_by["model"] for each in self.splits.values()):
+        if by_models := sum(contents.labelled_by["model"] for contents in self.splits.values()):
             yield f"Model-labelled tasks, whose actions no person chose: {by_models:,}."
         if self.assisted_steps:
             yield f"Steps whose authors saw a model's suggestions, and which flatter it: {self.assisted_steps:,}."
 
     def markdown(self) -> str:
+        """Render the card as a README for the Hugging Face Hub."""
         rows = (
-            f"| {name}{self.recipe.suffix} | {each.tasks:,} | {each.steps:,} | {each.screenshots:,} "
-            f"| {each.without_target:,} | {_counts(each.operations)} | {len(each.websites):,} "
-            f"| {_counts(each.labelled_by)} |"
-            for name, each in self.splits.items()
+            f"| {name}{self.recipe.suffix} | {contents.tasks:,} | {contents.steps:,} | {contents.screenshots:,} "
+            f"| {contents.without_target:,} | {_counts(contents.operations)} | {len(contents.websites):,} "
+            f"| {_counts(contents.labelled_by)} |"
+            for name, contents in self.splits.items()
         )
-        sites = (f"- {name}: {_counts(each.websites)}" for name, each in self.splits.items())
+        sites = (f"- {name}: {_counts(contents.websites)}" for name, contents in self.splits.items())
         return "\n".join(
             [
                 *self._front_matter(),
@@ -125,8 +135,8 @@ class Card(BaseModel):
         )
 
     def _front_matter(self) -> Iterator[str]:
-        """What the Hub and the `datasets` library read."""
-        labellers = {labeller for each in self.splits.values() for labeller in each.labelled_by}
+        """Yield the lines of the YAML header that the Hub and the `datasets` library read."""
+        labellers = {labeller for contents in self.splits.values() for labeller in contents.labelled_by}
         yield from ("---", "annotations_creators:")
         yield from (f"- {_CREATORS[labeller]}" for labeller in sorted(labellers))
         yield from ("configs:", "- config_name: default", "  data_files:")
@@ -136,6 +146,7 @@ class Card(BaseModel):
 
 
 def missing_splits(recipe: Recipe, present: Collection[str]) -> list[str]:
+    """Return a sentence for each test split that was asked for and is empty, which says why."""
     return [
         f"There is no {name}: {why}." for name, why in _WHY_EMPTY.items() if recipe.test_share and name not in present
     ]
@@ -146,5 +157,5 @@ def _counts(counter: Counter[str]) -> str:
 
 
 def _literal(text: str) -> str:
-    """Markdown makes nothing of it."""
+    """Escape a text so that Markdown shows it as it is, on one line."""
     return re.sub(r"[\\`*_\[\]<>|#!&~$]", r"\\\g<0>", " ".join(text.split()))

@@ -43,14 +43,16 @@ def write_dataset(
 
 
 def planned_splits(episodes: Iterable[Episode], recipe: Recipe) -> dict[str, set[str]]:
-    """The ids of each split that gets any. A task with no step that the format can hold is in none."""
-    keys = [SplitKeys.of(each) for each in episodes if recipe.file_format.has_all_actions or _fits_mind2web(each)]
+    """Return the episode ids of each split that gets any. A task with no step that the format can hold is in none."""
+    keys = [
+        SplitKeys.of(episode) for episode in episodes if recipe.file_format.has_all_actions or _fits_mind2web(episode)
+    ]
     if not keys:
         raise UserError("there is no task to write; check the filters")
-    if twice := [id_ for id_, number in Counter(each.id for each in keys).items() if number > 1]:
+    if twice := [id_ for id_, number in Counter(task.id for task in keys).items() if number > 1]:
         raise UserError(f"two tasks have the id {twice[0]}; name each file once")
     splits = split(keys, recipe.test_share, recipe.seed)
-    return {name: {each.id for each in members} for name, members in splits.items() if members}
+    return {name: {task.id for task in members} for name, members in splits.items() if members}
 
 
 def _write(
@@ -67,10 +69,10 @@ def _write(
             yield step
 
     def members(ids: set[str]) -> Iterator[Episode]:
-        return (each for each in episodes() if each.id in ids)
+        return (episode for episode in episodes() if episode.id in ids)
 
     for name, ids in splits.items():
-        to_write = (replace(each, steps=counted(each.steps)) for each in members(ids))
+        to_write = (replace(episode, steps=counted(episode.steps)) for episode in members(ids))
         files[name] = _write_split(name, to_write, members(ids), recipe, folder)
     for name, key, task in leaks({name: survey.keys for name, survey in files.items()}):
         raise UserError(f"task {task.id} of {name} shares its {key} with training: it changed meanwhile; try again")
@@ -109,7 +111,10 @@ def _write_split(
 
 
 def _fits_mind2web(episode: Episode) -> bool:
-    """A task that has steps, but none that Mind2Web can hold, would only take a place in a split."""
+    """Return whether a task belongs in a data set of Mind2Web's format.
+
+    One that has steps, but none that the format can hold, would only take up room in a split.
+    """
     has_steps = False
     for step in episode.steps:
         if step.is_in_mind2web:
@@ -119,7 +124,10 @@ def _fits_mind2web(episode: Episode) -> bool:
 
 
 def _copy_into_table(path: Path, recipe: Recipe, table: Path) -> None:
-    """`datasets` finds the pictures that a JSON file names only if it is run in that file's folder."""
+    """Copy a JSON split into a Parquet table with its screenshots.
+
+    `datasets` finds the pictures that a JSON file names only if it is run in that file's folder.
+    """
     code = recipe.file_format.code
     table.parent.mkdir(exist_ok=True)
     with path.open("rb") as file:
@@ -135,7 +143,7 @@ class _Survey:
     contents: Contents = field(default_factory=Contents)
     keys: list[SplitKeys] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
-    """Of its steps, its tasks' keys and its pictures."""
+    """The hashes of its steps, its tasks' keys and its screenshots."""
 
     @classmethod
     def of(cls, episodes: Iterable[Episode], actions: Actions) -> _Survey:
@@ -161,6 +169,6 @@ class _Survey:
 
 
 def _hashed_as(episode: Episode) -> str:
-    """The text that stands for a task in the content hash. Published hashes depend on its exact form."""
+    """Return the text that stands for a task in the content hash. Published hashes depend on its exact form."""
     keys, website = SplitKeys.of(episode), episode.website.strip().casefold().removeprefix("www.")
     return f"Traits(id={keys.id!r}, wording={keys.wording!r}, website={website!r}, domain={keys.domain!r})"

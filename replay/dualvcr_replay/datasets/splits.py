@@ -31,12 +31,16 @@ class SplitKeys(NamedTuple):
 
     @classmethod
     def of(cls, episode: Episode) -> SplitKeys:
+        """Return the keys of an episode, normalised for comparison."""
         domain = episode.domain.strip().casefold()
         return cls(episode.id, task_wording(episode.task), site_of(episode.website), domain)
 
 
 def split(tasks: Sequence[SplitKeys], share: float, seed: int) -> dict[str, list[SplitKeys]]:
-    """Each test split aims at this share of the tasks. Tasks that would leak into each other stay on one side."""
+    """Divide the tasks into a training split and three test splits, and return them by name.
+
+    Each test split aims at this share of the tasks. Tasks that would leak into each other stay on one side.
+    """
     train, tests = list(tasks), {}
     # What is held out must leave its wider group in training: a new website is one of a known domain.
     for name, wider in (
@@ -46,12 +50,12 @@ def split(tasks: Sequence[SplitKeys], share: float, seed: int) -> dict[str, list
     ):
         tests[name] = _held_out(train, _groups(train, _UNSEEN[name]), wider, share * len(tasks), seed)
         taken = set(tests[name])
-        train = [each for each in train if each not in taken]
+        train = [task for task in train if task not in taken]
     return {"train": train, **{name: tests[name] for name in _UNSEEN}}
 
 
 def leaks(splits: Mapping[str, Collection[SplitKeys]]) -> Iterator[tuple[str, str, SplitKeys]]:
-    """The split, what it shares with training, and the task."""
+    """Yield each leak into a test split, as the split's name, the key that is shared with training, and the task."""
     seen = {pair for task in splits.get("train", ()) for pair in task._asdict().items() if pair[1]}
     for name, keys in _UNSEEN.items():
         for task in splits.get(name, ()):
@@ -59,12 +63,15 @@ def leaks(splits: Mapping[str, Collection[SplitKeys]]) -> Iterator[tuple[str, st
 
 
 def _groups(tasks: Sequence[SplitKeys], keys: Sequence[str]) -> dict[str, list[SplitKeys]]:
-    """The tasks that any of these keys tie together, by their least value of the last key. All must have one."""
+    """Group the tasks that any of these keys tie together.
+
+    Each group is named by its least value of the last key, and is left out if one of its tasks has no such value.
+    """
     from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and every server loads this module.
 
     tied, first_with = DisjointSet(tasks), dict[tuple[str, str], SplitKeys]()
     for task in tasks:
-        for key in (each for each in keys if getattr(task, each)):
+        for key in (name for name in keys if getattr(task, name)):
             tied.merge(task, first_with.setdefault((key, getattr(task, key)), task))
     members = defaultdict(list)
     for task in tasks:
@@ -79,7 +86,11 @@ def _held_out(
     wanted: float,
     seed: int,
 ) -> list[SplitKeys]:
-    """Whole groups in a seeded order: each that brings the size nearer, or else one that leaves most for training."""
+    """Choose whole groups to hold out, and return their tasks.
+
+    Groups are tried in a seeded order, and each that brings the size nearer to `wanted` is taken. If none does, the
+    smallest that training can spare is taken.
+    """
     left = Counter(map(wider, tasks))
 
     def can_be_spared(members: list[SplitKeys]) -> bool:
@@ -91,5 +102,5 @@ def _held_out(
         if len(held) + len(members) / 2 < wanted and can_be_spared(members):
             held += members
             left.subtract(map(wider, members))
-    spare = (each for each in order if wanted and can_be_spared(each) and 2 * len(each) <= len(tasks))
+    spare = (group for group in order if wanted and can_be_spared(group) and 2 * len(group) <= len(tasks))
     return held or min(spare, key=len, default=[])

@@ -27,6 +27,8 @@ class Offered(BaseModel):
 
 @dataclass(frozen=True)
 class Assistance:
+    """The suggestions at one step, the model that made them, and what the person did with them."""
+
     feedback: Feedback
     model: Text | None = None
     suggestions: tuple[Offered, ...] = ()

@@ -36,49 +36,52 @@ class Capture(Protocol):
     """The name under which the store keeps captures of this class."""
 
     @classmethod
-    def from_json(cls, content: bytes) -> Self: ...
+    def from_json(cls, content: bytes) -> Self:
+        """Rebuild a capture from what `to_json` wrote."""
 
-    def to_json(self) -> str: ...
+    def to_json(self) -> str:
+        """Serialise the capture for the store or an episode file."""
 
     @property
     def url(self) -> str:
-        """Empty if the source does not say."""
+        """Return the page's URL, or an empty string if the source does not say."""
         ...
 
     @property
-    def viewport(self) -> Box | None: ...
+    def viewport(self) -> Box | None:
+        """Return the part of the page that was in view, or None if the source does not say."""
 
     def markup(self, element: str) -> Markup | None:
-        """None if the page has no such element."""
+        """Return an element's tag, attributes and box, or None if the page has no such element."""
         ...
 
     def accessibility_tree(self) -> str:
-        """The page as indented lines of roles and names, with the ids of its candidates."""
+        """Return the page as indented lines of roles and names, with the ids of its candidates."""
         ...
 
     @property
     def is_truncated(self) -> bool:
-        """Whether part of the page was too much to capture."""
+        """Return whether the page was too large to be captured whole."""
         ...
 
     def page(self, screenshot: Screenshot | None) -> Page:
-        """The page as models see it."""
+        """Return the page as models see it."""
         ...
 
     def targets_for(self, element: str) -> frozenset[str]:
-        """The ids that count as right where this element was acted on."""
+        """Return the ids that count as right for an action on this element."""
         ...
 
     def keeps(self, element: str) -> bool:
-        """Whether a model can name this element, or another that counts as right for it."""
+        """Return whether a model can name this element, or another that counts as right for it."""
         ...
 
     def naming(self, element: str) -> Naming:
-        """What a step on this element would call it."""
+        """Return the role, name and caption that a step on this element would have."""
         ...
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
-        """The capture without the secret, and the boxes in which the secret stood."""
+        """Return a copy of the capture without the secret, and the boxes in which the secret stood."""
         ...
 
 
@@ -92,13 +95,16 @@ class BrowserCapture:
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
+        """Rebuild the capture from what `to_json` wrote."""
         return cls(Snapshot.model_validate_json(content))
 
     def to_json(self) -> str:
+        """Serialise the capture for the store or an episode file."""
         return self.snapshot.model_dump_json(exclude_defaults=True)
 
     @cached_property
     def cleaned(self) -> CleanedSnapshot:
+        """Return the snapshot after Mind2Web's cleaning, which is computed once."""
         return CleanedSnapshot(self.snapshot)
 
     @cached_property
@@ -107,13 +113,16 @@ class BrowserCapture:
 
     @property
     def url(self) -> str:
+        """Return the URL of the top frame."""
         return self.snapshot.url
 
     @property
     def viewport(self) -> Box | None:
+        """Return the part of the page that was in view."""
         return self.snapshot.viewport_box
 
     def markup(self, element: str) -> Markup | None:
+        """Return an element's tag, attributes and box, or None if the page has no such element."""
         if not (
             element.isascii() and element.isdigit() and len(element) < 10 and self.snapshot.has_element(int(element))
         ):
@@ -122,22 +131,27 @@ class BrowserCapture:
         return Markup(node.tag, node.attributes, Box(*node.box) if node.box else None)
 
     def accessibility_tree(self) -> str:
+        """Return the page as indented lines of roles and names, with the ids of its candidates."""
         ids = {node.id: str(node.id) for node in self.cleaned.candidates}
         return tree_text(self._names, ids, self.snapshot.title, self.url)
 
     @property
     def is_truncated(self) -> bool:
+        """Return whether the snapshot was cut off at its limit of size."""
         return self.snapshot.truncated
 
     def page(self, screenshot: Screenshot | None) -> Page:
+        """Return the page as models see it."""
         return self.cleaned.page(screenshot)
 
     def targets_for(self, element: str) -> frozenset[str]:
+        """Return the candidates that Mind2Web's rules accept for an action on this element."""
         original, candidates = self.cleaned.nodes[int(element)], set(self.cleaned.candidates)
         acceptable = candidacy.acceptable_targets(original, candidacy.top_level_target(original, candidates))
         return frozenset(str(node.id) for node in acceptable & candidates)
 
     def keeps(self, element: str) -> bool:
+        """Return whether this element, or another that counts as right for it, is a candidate."""
         node = self.snapshot.nodes[int(element)]
         # A visible control is always a candidate. That settles most steps without cleaning their page.
         if node.clickable and node.box and min(node.box[:2]) >= 0 and min(node.box[2:]) > 1:
@@ -145,16 +159,21 @@ class BrowserCapture:
         return bool(self.targets_for(element))
 
     def naming(self, element: str) -> Naming:
+        """Return the role, name and caption that a step on this element would have."""
         return self._names.naming(int(element))
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
+        """Return a copy of the capture without the secret, and the boxes in which the secret stood."""
         snapshot, boxes = masked_snapshot(self.snapshot, mask)
         return type(self)(snapshot), boxes
 
 
 @dataclass(frozen=True)
 class MissingCapture:
-    """Stands in where there is no page: extensions may not read it, or an earlier recorder only noted the action."""
+    """A stand-in for a page that was not captured.
+
+    Extensions may not read some pages, and release 0.1 noted some actions without theirs.
+    """
 
     FORMAT: ClassVar[str] = "missing"
 
@@ -164,37 +183,48 @@ class MissingCapture:
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
+        """Rebuild the stand-in from what `to_json` wrote."""
         return TypeAdapter(cls).validate_json(content)
 
     def to_json(self) -> str:
+        """Serialise the URL and the note."""
         return json.dumps({"url": self.url, "note": self.note}, ensure_ascii=False)
 
     @property
     def viewport(self) -> Box | None:
+        """Return None, as there is no page."""
         return None
 
     @property
     def is_truncated(self) -> bool:
+        """Return False, as there is no page."""
         return False
 
     def markup(self, element: str) -> Markup | None:
+        """Return None, as there are no elements."""
         return None
 
     def accessibility_tree(self) -> str:
+        """Return an empty tree."""
         return ""
 
     def page(self, screenshot: Screenshot | None) -> Page:
+        """Return a page with no candidates."""
         return Page("", (), screenshot, self.url)
 
     def targets_for(self, element: str) -> frozenset[str]:
+        """Return no ids, as there are no elements."""
         return frozenset()
 
     def keeps(self, element: str) -> bool:
+        """Return False, as there are no elements."""
         return False
 
     def naming(self, element: str) -> Naming:
+        """Return an empty role and name."""
         return Naming("", "")
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
+        """Return a copy with the secret masked in its URL and note, and no boxes."""
         is_reached = isinstance(mask, TextMask)
         return (type(self)(mask.applied(self.url), mask.applied(self.note)) if is_reached else self), []

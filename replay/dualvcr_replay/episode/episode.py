@@ -73,24 +73,26 @@ class Step:
 
     @property
     def assisted(self) -> bool | None:
-        """Whether its author saw suggestions."""
+        """Return whether its author saw suggestions, or None if the source does not say."""
         return self.assistance.feedback != "not_shown" if self.assistance else None
 
     @property
     def has_page(self) -> bool:
+        """Return whether the page before the step was captured."""
         return not isinstance(self.capture, MissingCapture)
 
     @property
     def is_on_background(self) -> bool:
-        """Whether it was a press on no element, as against one whose element the source has lost."""
+        """Return whether the step was a press on no element, as opposed to one whose element the source has lost."""
         return self.action.element is None and self.action.point is not None
 
     @property
     def is_in_mind2web(self) -> bool:
+        """Return whether Mind2Web's files and metrics can hold the step."""
         return is_in_mind2web(self.action.op) and self.has_page and not self.is_on_background
 
     def targets(self) -> frozenset[str]:
-        """The ids of all the elements that count as right."""
+        """Return the ids of all the elements that count as right."""
         element = self.action.element
         own = frozenset() if element is None else self.capture.targets_for(element)
         return own.union(self.also_accepted)
@@ -113,15 +115,17 @@ class Episode:
 
     @property
     def labelled_by(self) -> Labeller:
+        """Return who chose the episode's actions."""
         return "model" if self.details.get(LABELLED_BY) == "model" else "person"
 
     def relabelled_by(self, labeller: Labeller) -> Episode:
-        """The episode with its labels credited to a person or to a model."""
+        """Return the episode with its labels credited to a person or to a model."""
         others = {key: value for key, value in self.details.items() if key != LABELLED_BY}
         return replace(self, details=others | {LABELLED_BY: labeller} if labeller == "model" else others)
 
     @property
     def is_unfinished(self) -> bool:
+        """Return whether the episode was still being recorded when it was read."""
         return self.details.get(UNFINISHED) is True
 
     def marked(self, *, unfinished: bool) -> Episode:
@@ -133,15 +137,17 @@ class Episode:
 
     @property
     def website(self) -> str:
+        """Return the name of the episode's website, or an empty string if it has none."""
         return str(self.details.get("website") or "")
 
     @property
     def domain(self) -> str:
+        """Return the episode's domain in Mind2Web's sense, such as "Travel", or an empty string if it has none."""
         return str(self.details.get("domain") or "")
 
 
 def website_of(address: str) -> str:
-    """What a site is called unless someone names it: its host without "www.". Empty for what is no web address."""
+    """Return a site's default name, which is its host without "www.". It is empty for anything but an http(s) URL."""
     try:
         parts = urlsplit(address)
     except ValueError:
@@ -155,5 +161,5 @@ def task_wording(task: str) -> str:
 
 
 def step_key(episode_id: str, step_id: str) -> str:
-    """The name of a step among those of all episodes."""
+    """Return the key that identifies a step among those of all episodes."""
     return f"{episode_id}_{step_id}"

@@ -8,6 +8,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Operation:
+    """A kind of action, and the parts that it takes."""
+
     name: str
     meaning: str
     """What it does, as prompts and tool definitions tell a model."""
@@ -50,38 +52,42 @@ SCROLL_DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1
 
 # Imported files and users' models may name an operation that the table lacks. Nothing of such an action is dropped.
 def needs_element(op: str) -> bool:
+    """Return whether the operation must have an element."""
     return op not in OPERATIONS or OPERATIONS[op].element == "needed"
 
 
 def takes_element(op: str) -> bool:
+    """Return whether the operation may have an element."""
     return op not in OPERATIONS or OPERATIONS[op].element != "none"
 
 
 def takes_value(op: str) -> bool:
+    """Return whether the operation may have a value."""
     return op not in OPERATIONS or bool(OPERATIONS[op].value)
 
 
 def is_in_mind2web(op: str) -> bool:
+    """Return whether Mind2Web can express the operation, under its own name or another."""
     return op not in OPERATIONS or OPERATIONS[op].in_mind2web is not None
 
 
 def as_in_mind2web(op: str) -> str:
-    """The name that Mind2Web has for the operation, or its own if Mind2Web has none."""
+    """Return the name that Mind2Web has for the operation, or its own if Mind2Web has none."""
     return (OPERATIONS[op].in_mind2web or op) if op in OPERATIONS else op
 
 
 def mind2web_operations() -> list[str]:
-    """The operations that Mind2Web writes as `op`, and that models written for it predict."""
+    """Return the operations that Mind2Web writes as `op`, and that models written for it predict."""
     return [name for name, operation in OPERATIONS.items() if operation.in_mind2web == name]
 
 
 def checked_operation(op: str) -> str:
-    """A validator for any operation of the table."""
+    """Return the operation if the table has it, and raise ValueError otherwise. This is a pydantic validator."""
     return _one_of(list(OPERATIONS), op)
 
 
 def checked_mind2web_operation(op: str) -> str:
-    """A validator for Mind2Web's `op`."""
+    """Return the operation if Mind2Web writes it as `op`, and raise ValueError otherwise."""
     return _one_of(mind2web_operations(), op)
 
 

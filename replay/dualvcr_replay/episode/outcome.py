@@ -48,6 +48,8 @@ class Announcement(_Record):
 
 
 class Outcome(_Record):
+    """What was seen to follow one step."""
+
     requests: tuple[SentRequest, ...] = ()
     announcements: tuple[Announcement, ...] = ()
     downloads: tuple[str, ...] = ()

@@ -10,6 +10,8 @@ from dualvcr_replay.episode.history import PastAction
 
 
 class StepOutline(NamedTuple):
+    """A step without its page."""
+
     id: str
     action: PastAction
     is_in_mind2web: bool
@@ -17,6 +19,8 @@ class StepOutline(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
+    """An episode's task and actions, without its pages."""
+
     id: str
     task: str
     steps: tuple[StepOutline, ...]
@@ -24,5 +28,6 @@ class Outline:
 
 
 def outline_of(episode: Episode) -> Outline:
+    """Reduce an episode to its outline."""
     steps = (StepOutline(step.id, step.past_action, step.is_in_mind2web) for step in episode.steps)
     return Outline(episode.id, episode.task, tuple(steps))

@@ -45,30 +45,39 @@ class PictureGrid(NamedTuple):
     """The coordinates of its bottom right corner."""
 
     def from_page(self, point: Point) -> Point:
+        """Convert a point from the page's coordinates to the picture's."""
         area, (width, height) = self
         return round((point[0] - area.x) * width / area.width), round((point[1] - area.y) * height / area.height)
 
     def to_page(self, point: Point) -> Point:
+        """Convert a point from the picture's coordinates to the page's."""
         area, (width, height) = self
         return area.x + point[0] * area.width / width, area.y + point[1] * area.height / height
 
 
 def by_point(*, in_thousandths: bool = False) -> str:
+    """Return the sentences that tell a model to name an element by a point of the screenshot."""
     units = "from 0 to 1000 across and down the screenshot" if in_thousandths else "in pixels of the screenshot"
     return _BY_POINT.format(units=units)
 
 
 def instructions(aiming: str) -> str:
-    """`aiming` says how to name an element: `BY_ID`, or `by_point()`."""
+    """Return the system prompt, which lists the operations.
+
+    `aiming` says how to name an element: `BY_ID`, or `by_point()`.
+    """
     lines = (
-        f"{each.name}: {each.meaning}." + (f" The value is {each.value}." if each.value else "")
-        for each in OPERATIONS.values()
+        f"{operation.name}: {operation.meaning}." + (f" The value is {operation.value}." if operation.value else "")
+        for operation in OPERATIONS.values()
     )
     return _INSTRUCTIONS.format(aiming=aiming, operations="\n".join(lines))
 
 
 def question(sample: Sample, page: str = "") -> str:
-    """The task and all that has happened. `page` is the page in words, unless a picture shows it."""
+    """Return the user's turn, with the task and all that has happened.
+
+    `page` is the page as text, unless a screenshot shows it.
+    """
     history = "\n".join(" ".join(line.split()) for line in sample.full_history or sample.history)
     parts = [examples(sample) + f"Task: {sample.task}", f"Actions so far, oldest first:\n{history or '(none)'}"]
     if sample.page.url:
@@ -81,16 +90,17 @@ def question(sample: Sample, page: str = "") -> str:
 
 
 def examples(sample: Sample) -> str:
-    """The paragraphs that show a model the nearest demonstrations. It is empty if there are none."""
+    """Return the paragraphs that show a model the nearest demonstrations, or an empty string if there are none."""
     shown = (
-        "\n".join(" ".join(line.split()) for line in (f"Task: {each.task}", *each.actions)) for each in sample.examples
+        "\n".join(" ".join(line.split()) for line in (f"Task: {example.task}", *example.actions))
+        for example in sample.examples
     )
     paragraphs = [f"<example>\n{example.replace('<', '&lt;')}\n</example>\n\n" for example in shown]
     return "".join([_ABOUT_EXAMPLES, *paragraphs]) if paragraphs else ""
 
 
 def arguments(action: Action) -> dict[str, Any]:
-    """The parts that an action has, besides its operation."""
+    """Return the fields that an action has besides its operation, by name."""
     parts = {
         "element": action.element,
         "point": action.point,
@@ -102,6 +112,7 @@ def arguments(action: Action) -> dict[str, Any]:
 
 
 def written(action: Action) -> str:
+    """Format an action as the JSON with which a model should answer."""
     return json.dumps({"op": action.op, **arguments(action)}, ensure_ascii=False)
 
 
@@ -122,7 +133,7 @@ def parse_action(reply: str) -> Action | None:
     """Read the first action in a reply, whatever stands around it. Its operation and element may not exist."""
     conclusion = reply.rpartition("</think>")[2][-_LONGEST_REPLY:]
     decoder = json.JSONDecoder(strict=False)
-    for start in (place for place, char in enumerate(conclusion) if char == "{"):
+    for start in (index for index, char in enumerate(conclusion) if char == "{"):
         with suppress(ValueError, ValidationError, RecursionError):
             answer = _Answer.model_validate(decoder.raw_decode(conclusion, start)[0])
             op = answer.op.strip().upper()

@@ -17,7 +17,10 @@ from dualvcr_replay.formats.json_stream import encoded
 
 
 def kept_records(fingerprint: str, read: Callable[[], Iterable[object]]) -> Iterator[object]:
-    """The records that `read` gives. Of all processes, now and later, only the first calls it."""
+    """Yield the records that `read` gives, from a cache on disk.
+
+    Only the first process that asks for a fingerprint calls `read`.
+    """
     folder = user_cache_path("dualvcr", appauthor=False) / "archives"
     file = folder / f"{hashlib.sha256(fingerprint.encode()).hexdigest()[:32]}.jsonl.gz"
     with suppress(OSError):  # A cache that cannot be written only costs time.

@@ -19,7 +19,7 @@ _IMAGE_FEATURE = {"_type": "Image"}
 
 
 def with_images(schema: pa.Schema) -> pa.Schema:
-    """The schema, with the note by which `datasets` knows its columns of images."""
+    """Return the schema with the metadata by which `datasets` recognises its columns of images."""
     features: dict[str, object] = {}
     for column in schema:
         if column.type in (IMAGE, pa.list_(IMAGE)):
@@ -47,7 +47,7 @@ def _fitted(value: Any, shape: Any) -> Any:
     if isinstance(shape, dict):
         return {name: _fitted(value.get(name), inner) for name, inner in shape.items()}
     if isinstance(shape, list):
-        return [_fitted(each, shape[0]) for each in value]
+        return [_fitted(item, shape[0]) for item in value]
     if shape is bytes:
         return {"bytes": value, "path": None}
     return json.dumps(value, ensure_ascii=False) if shape is str and not isinstance(value, str) else value

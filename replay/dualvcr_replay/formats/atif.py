@@ -32,6 +32,7 @@ _POINT = {"type": "array", "items": {"type": "number"}, "description": "x and y,
 
 
 def write(episodes: Iterable[Episode], path: Path, observation: Observation) -> Written:
+    """Write one trajectory for each episode, with its screenshots in a folder beside it, and return the counts."""
     written = Written()
     agent = {
         "name": "dualvcr",
@@ -48,6 +49,7 @@ def write(episodes: Iterable[Episode], path: Path, observation: Observation) -> 
 
 
 def columns(_observation: Observation | None) -> Columns:
+    """Return the columns of a data set's Parquet table for this format."""
     return {
         **dict.fromkeys(("schema_version", "session_id", "agent", "extra", "labelled_by"), str),
         "steps": [
@@ -61,7 +63,7 @@ def columns(_observation: Observation | None) -> Columns:
 
 
 def row_of(record: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Its screenshots are those from before each action."""
+    """Convert a written trajectory to a row of that table, with the screenshot from before each action."""
     first, *actions = record["steps"]
     pages = [first["message"], *(step["observation"]["results"][0]["content"] for step in actions[:-1])]
     files = (next((part["source"]["path"] for part in page if "source" in part), None) for page in pages)
@@ -70,8 +72,8 @@ def row_of(record: dict[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _steps(episode: Episode, path: Path, observation: Observation, written: Written) -> Iterator[dict[str, Any]]:
-    def shown(each: Case | None) -> list[dict[str, Any]]:
-        return _page_parts(each, path, observation, written) if each else []
+    def shown(replayed: Case | None) -> list[dict[str, Any]]:
+        return _page_parts(replayed, path, observation, written) if replayed else []
 
     steps = (case(episode, step, History(), "all") for step in episode.steps)
     first = next(steps, None)
@@ -117,7 +119,7 @@ def _text(text: str) -> dict[str, Any]:
 
 
 def _tool(operation: Operation) -> dict[str, Any]:
-    """In the schema of OpenAI's function calling, which ATIF uses."""
+    """Describe an operation as a tool, in the schema of OpenAI's function calling, which ATIF uses."""
     properties: dict[str, Any] = {}
     if operation.element != "none":
         properties |= {"element": {"type": "string", "description": "The element's id"}, "point": _POINT}

@@ -8,4 +8,4 @@ from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 
 _CLASSES: tuple[type[Capture], ...] = BrowserCapture, Mind2WebCapture, AccessibilityTreeCapture, MissingCapture
 
-CAPTURES = {each.FORMAT: each for each in _CLASSES}
+CAPTURES = {capture_class.FORMAT: capture_class for capture_class in _CLASSES}

@@ -17,7 +17,10 @@ _ORIGIN: Columns = dict.fromkeys(("episode", "step", "website", "labelled_by"), 
 
 
 def write(episodes: Iterable[Episode], path: Path, observation: Observation) -> Written:
-    """A step is left out if its action cannot be told from what the model is shown."""
+    """Write one conversation for each step, and return the counts.
+
+    A step is left out if its action cannot be told from what the model is shown.
+    """
     written = Written()
     with path.open("wb") as file:
         for episode in episodes:
@@ -36,13 +39,15 @@ def write(episodes: Iterable[Episode], path: Path, observation: Observation) -> 
 
 
 def columns(observation: Observation | None) -> Columns:
+    """Return the columns of a data set's Parquet table for this format."""
     if observation == "screenshot":
         return _ORIGIN | {"messages": [{"role": str, "content": [{"type": str, "text": str}]}], "images": [bytes]}
     return _ORIGIN | {"messages": [{"role": str, "content": str}]}
 
 
 def row_of(record: dict[str, Any], path: Path) -> dict[str, Any]:
-    return record | {"images": [(path.parent / each).read_bytes() for each in record.get("images", ())]}
+    """Convert a written conversation to a row of that table, with its images read from their files."""
+    return record | {"images": [(path.parent / image).read_bytes() for image in record.get("images", ())]}
 
 
 def _in_words(case: Case, observation: Observation) -> dict[str, Any] | None:
@@ -57,7 +62,10 @@ def _in_words(case: Case, observation: Observation) -> dict[str, Any] | None:
 
 
 def _with_picture(case: Case, path: Path) -> dict[str, Any] | None:
-    """Not every vision model's template has a system turn, so the instructions stand in the user's."""
+    """Build a conversation about the step's screenshot, or return None if that does not show the target.
+
+    Not every vision model's template has a system turn, so the instructions stand in the user's.
+    """
     if not (picture := save_picture(case, path)):
         return None
     if not (action := action_by_point(case, picture.area)):

@@ -85,6 +85,7 @@ class _Episode(BaseModel):
 
 
 def write(episodes: Iterable[Episode], path: Path) -> Written:
+    """Write one line for each episode, and return the counts."""
     written = Written()
     with path.open("wb") as file:
         for episode in episodes:
@@ -102,6 +103,7 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
 
 
 def episode_of(record: dict[str, Any], _shard: Shard) -> Episode:
+    """Convert a line of an episode file to an episode. Raise UserError if it is invalid or of a newer format."""
     if (version := str(record["format_version"])) != str(FORMAT_VERSION):
         raise UserError(f"it has version {version[:20]} of the episode format; upgrade dualvcr")
     try:
@@ -114,6 +116,7 @@ def episode_of(record: dict[str, Any], _shard: Shard) -> Episode:
 
 
 def columns(_observation: Observation | None) -> Columns:
+    """Return the columns of a data set's Parquet table for this format."""
     return {
         "format_version": int,
         **dict.fromkeys(("id", "task", "labelled_by", "website", "details"), str),
@@ -134,12 +137,13 @@ def columns(_observation: Observation | None) -> Columns:
 
 
 def row_of(record: dict[str, Any], _path: Path) -> dict[str, Any]:
+    """Convert a written episode to a row of that table, with its screenshots decoded."""
     pictures = [step["screenshot"] and base64.b64decode(step["screenshot"]) for step in record["steps"]]
     return record | {"website": record["details"].get("website", ""), "screenshots": pictures}
 
 
 def described(step: Step) -> dict[str, Any]:
-    """What a step did, where and when. Other formats pass this on."""
+    """Return as JSON what a step did, where and when. Other formats include this too."""
     action, capture = step.action, step.capture
     naming = {"role": step.role, "name": step.name, "caption": step.caption}
     has_element = action.element is not None or any(naming.values())
@@ -172,7 +176,7 @@ def _step_records(episode: Episode, written: Written) -> Iterator[dict[str, Any]
             and {
                 "feedback": assistance.feedback,
                 "model": assistance.model,
-                "suggestions": [each.model_dump() for each in assistance.suggestions],
+                "suggestions": [suggestion.model_dump() for suggestion in assistance.suggestions],
             },
             "warnings": step.warnings,
             "wording": None if step.wording is None else wording,
@@ -230,7 +234,7 @@ def _capture_of(line: _Step, number: int) -> Capture:
 
 
 def _check_order(steps: Sequence[Step]) -> None:
-    """The store keeps steps in the order of their times."""
+    """Raise UserError if the steps' times go backwards, as the store orders steps by their times."""
     times = [step.at for step in steps if step.at is not None]
     if any(later < earlier for earlier, later in pairwise(times)):
         raise UserError("the times of its steps go backwards; correct `at`, or set it to null")

@@ -55,7 +55,7 @@ def write_episodes(
 
 
 def _read(shards: list[Shard], watch: Watch) -> Iterator[Episode]:
-    """The Parquet shards are read together, as an episode may span several."""
+    """Yield the episodes of all shards. The Parquet shards are read together, as an episode may span several."""
     tables = [shard for shard in shards if shard.name.lower().endswith(PARQUET_SUFFIX)]
     for shard in shards:
         if shard not in tables:
@@ -97,8 +97,11 @@ def _episode_of(record: object, number: int, shard: Shard) -> Episode:
 
 
 def _replace_pictures(folder: Path, new: Path) -> None:
-    """The folders change places whole. Former pictures must go, or they would outlive a deleted session."""
-    for other in (each for each in folder.glob("*") if not each.match("*_*.jpg")):
+    """Swap the folder of screenshots for the new one, keeping any other files in it.
+
+    The former screenshots must go, or they would outlive a deleted session.
+    """
+    for other in (entry for entry in folder.glob("*") if not entry.match("*_*.jpg")):
         new.mkdir(exist_ok=True)
         (shutil.copytree if other.is_dir() else shutil.copy2)(other, new / other.name)
     if folder.is_dir():

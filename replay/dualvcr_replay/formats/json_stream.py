@@ -42,7 +42,10 @@ class _Source:
         return chunk
 
     def _next_chunk(self, size: int) -> bytes:
-        """Half of a surrogate pair becomes a replacement character. The parser would make "?" of it, or fail."""
+        """Read the next chunk as valid UTF-8.
+
+        Half of a surrogate pair becomes a replacement character. The parser would make "?" of it, or fail.
+        """
         text, self._held_back = self._held_back, ""
         while raw := self._file.read(size):
             text += self._decoder.decode(raw)
@@ -58,7 +61,10 @@ class _Source:
 
 
 def read_records(file: BinaryIO) -> Iterator[object]:
-    """The items of a top-level list, a lone value, or each line of JSON Lines."""
+    """Yield the items of a top-level list, a lone value, or each line of JSON Lines.
+
+    Raise UserError for invalid JSON.
+    """
     source, whole = _Source(file), 0
     try:
         for record in _records(source):
@@ -75,6 +81,7 @@ def read_records(file: BinaryIO) -> Iterator[object]:
 
 
 def encoded(value: object) -> bytes:
+    """Encode a value as JSON in UTF-8."""
     return json.dumps(value, ensure_ascii=False).encode()
 
 

@@ -22,6 +22,7 @@ _CANDIDATE: Columns = dict.fromkeys(("tag", "attributes", "backend_node_id"), st
 
 
 def episode_of(record: object, shard: Shard) -> Episode:
+    """Convert a task's record to an episode, with the screenshots that lie beside its file."""
     task, pictures = parse_task(record), shard.beside(_PICTURES)
     if pictures.is_dir():
         task = replace(task, steps=[_with_picture(step, pictures / _file_name(task, step)) for step in task.steps])
@@ -29,6 +30,7 @@ def episode_of(record: object, shard: Shard) -> Episode:
 
 
 def columns(_observation: Observation | None) -> Columns:
+    """Return the columns of a data set's Parquet table for this format."""
     return {
         **dict.fromkeys(("annotation_id", "confirmed_task", "website", "domain", "subdomain", "labelled_by"), str),
         "action_reprs": [str],
@@ -45,12 +47,14 @@ def columns(_observation: Observation | None) -> Columns:
 
 
 def row_of(record: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Convert a written task to a row of that table, with its screenshots read from their files."""
     episode = episode_of(record, Shard(path))
     pictures = [step.screenshot and step.screenshot.read() for step in episode.steps]
     return record | {"labelled_by": episode.labelled_by, "screenshots": pictures}
 
 
 def write(episodes: Iterable[Episode], path: Path) -> Written:
+    """Write the episodes as a list of Mind2Web tasks, with their screenshots beside it, and return the counts."""
     written = Written()
     with path.open("wb") as file:
         file.write(b"[")

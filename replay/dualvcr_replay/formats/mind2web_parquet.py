@@ -40,8 +40,8 @@ _MODEL_LABELLED = b"dualvcr.model_labelled"
 
 
 @dataclass(frozen=True, order=True)
-class _Place:
-    """Where a step's row is. Places sort by the step's index in its task."""
+class _RowLocation:
+    """Where a step's row is. Locations sort by the step's index in its task."""
 
     step: int
     shard: Shard
@@ -51,27 +51,28 @@ class _Place:
 
 def read(shards: Sequence[Shard]) -> Iterator[Episode]:
     """Read the files as one table, because a task's rows may be in any order and in several shards."""
-    places_by_task: dict[str, list[_Place]] = defaultdict(list)
+    locations_by_task: dict[str, list[_RowLocation]] = defaultdict(list)
     model_labelled = set[str]()
     opened = lru_cache(maxsize=2)(_opened)  # Its footer lists every row group, and is slow to parse.
     for shard in shards:
-        for task_id, place in _index(shard, opened):
-            places_by_task[task_id].append(place)
+        for task_id, location in _index(shard, opened):
+            locations_by_task[task_id].append(location)
         model_labelled.update(json.loads((opened(shard).metadata.metadata or {}).get(_MODEL_LABELLED, "[]")))
 
     @lru_cache(maxsize=2)
     def row_group(shard: Shard, group: int) -> pa.Table:
         return opened(shard).read_row_group(group)
 
-    for task_id, places in places_by_task.items():
+    for task_id, locations in locations_by_task.items():
         try:
-            rows = [row_group(at.shard, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(places)]
+            rows = [row_group(at.shard, at.group).slice(at.row, 1).to_pylist()[0] for at in sorted(locations)]
             yield as_episode(_task(rows)).relabelled_by("model" if task_id in model_labelled else "person")
         except (UserError, pa.ArrowException, OSError, ValueError, TypeError, RecursionError) as error:
-            raise UserError(f"{places[0].shard}: task {task_id}: {first_line(error)}") from error
+            raise UserError(f"{locations[0].shard}: task {task_id}: {first_line(error)}") from error
 
 
 def write(episodes: Iterable[Episode], path: Path) -> Written:
+    """Write one row for each step that Mind2Web can hold, and return the counts."""
     written, model_labelled = Written(), []
     with path.open("wb") as file, pq.ParquetWriter(file, with_images(_SCHEMA), compression="zstd") as writer:
         for task in exported_tasks(episodes, written):
@@ -86,7 +87,7 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
     return written
 
 
-def _index(shard: Shard, opened: Callable[[Shard], pq.ParquetFile]) -> Iterator[tuple[str, _Place]]:
+def _index(shard: Shard, opened: Callable[[Shard], pq.ParquetFile]) -> Iterator[tuple[str, _RowLocation]]:
     try:
         file = opened(shard)
         if missing := _REQUIRED - set(file.schema_arrow.names):
@@ -94,13 +95,13 @@ def _index(shard: Shard, opened: Callable[[Shard], pq.ParquetFile]) -> Iterator[
         for group in range(file.num_row_groups):
             keys = file.read_row_group(group, columns=["annotation_id", "target_action_index"])
             for row, key in enumerate(keys.to_pylist()):
-                yield key["annotation_id"], _Place(int(key["target_action_index"]), shard, group, row)
+                yield key["annotation_id"], _RowLocation(int(key["target_action_index"]), shard, group, row)
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         raise UserError(f"{shard}: not a readable Parquet file ({first_line(error)})") from error
 
 
 def _opened(shard: Shard) -> pq.ParquetFile:
-    """Parquet is read out of order, which a zip archive's member cannot be."""
+    """Open a shard. A zip archive's member is read into memory, since Parquet needs to seek."""
     if not shard.member:
         return pq.ParquetFile(shard.path)
     with shard.open() as (file, _):
@@ -154,9 +155,9 @@ def _row(task: Task, steps: list[TaskStep], position: int) -> dict[str, Any]:
         "pos_candidates": list(map(encode, step.action["pos_candidates"])),
         "neg_candidates": list(map(encode, step.action["neg_candidates"])),
         "screenshot": step.screenshot and {"bytes": step.screenshot.read(), "path": None},
-        "action_reprs": [text for each in steps for text in each.descriptions()],
+        "action_reprs": [text for task_step in steps for text in task_step.descriptions()],
         "target_action_index": str(
-            sum(len(each.descriptions()) for each in steps[:position]) + len(step.absent_before)
+            sum(len(earlier.descriptions()) for earlier in steps[:position]) + len(step.absent_before)
         ),
         "target_action_reprs": step.description,
     }

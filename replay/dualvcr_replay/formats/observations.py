@@ -17,13 +17,15 @@ from dualvcr_replay.sample.page import Page
 
 
 class SavedPicture(NamedTuple):
+    """A screenshot that was written to a file, and the area of the page that it shows."""
+
     path: str
-    """From the folder of the file that names it."""
+    """Relative to the folder of the file that names it."""
     area: Box
 
 
 def page_in_words(case: Case, observation: Observation) -> str:
-    """Empty if the picture is to speak for itself."""
+    """Return the page as HTML or as an accessibility tree, or an empty string if the model sees only a screenshot."""
     if observation == "axtree":
         return case.step.capture.accessibility_tree()
     return case.sample.page.cleaned_html if observation == "html" else ""
@@ -40,7 +42,7 @@ def save_picture(case: Case, file: Path) -> SavedPicture | None:
 
 
 def action_by_id(case: Case) -> Action | None:
-    """The action with ids that stand in the page as models see it. None if it has an element with no such id."""
+    """Return the action with the ids of candidates, or None if one of its elements has no candidate."""
     action, label, page = case.step.action, case.label, case.sample.page
     element = _candidate(action.element, label.targets, page)
     destination = _candidate(action.destination, label.destinations.ids if label.destinations else (), page)
@@ -50,7 +52,7 @@ def action_by_id(case: Case) -> Action | None:
 
 
 def action_by_point(case: Case, area: Box) -> Action | None:
-    """The action with points in the pixels of a picture of this area. None if it has an element outside that."""
+    """Return the action with points in pixels of a screenshot of this area, or None if an element is outside it."""
     action, label = case.step.action, case.label
     grid = PictureGrid(area, (area.width, area.height))
     point = _point(action.point, label.boxes if label.needs_element else (), area)
@@ -65,13 +67,13 @@ def action_by_point(case: Case, area: Box) -> Action | None:
 
 
 def _candidate(element: str | None, targets: Collection[str], page: Page) -> str | None:
-    """The element itself if it is a candidate, or else the outermost candidate that counts as right for it."""
-    right = [each.id for each in page.candidates if each.id in targets]
+    """Return the element itself if it is a candidate, or else the outermost candidate that counts as right for it."""
+    right = [candidate.id for candidate in page.candidates if candidate.id in targets]
     return element if element in right else next(iter(right), None)
 
 
 def _point(pressed: Point | None, boxes: Collection[Box], area: Box) -> Point | None:
-    """The point that was pressed, or else the middle of what the picture shows of the element."""
+    """Return the point that was pressed, or else the middle of what the picture shows of the element."""
     if pressed and area.holds(pressed):
         return pressed
     return next((part.centre for part in map(area.intersection, boxes) if part), None)

@@ -30,6 +30,8 @@ _ZIP_PASSWORD = b"mind2web"  # Its authors publish it. It only keeps crawlers ou
 
 @dataclass(frozen=True, order=True)
 class Shard:
+    """A file of tasks, on disk or inside a zip archive."""
+
     path: Path
     member: str = ""
     """Its name inside a zip archive."""
@@ -39,16 +41,20 @@ class Shard:
 
     @property
     def name(self) -> str:
+        """Return the file's name, without its folders."""
         return (self.path / self.member).name
 
     def beside(self, suffix: str) -> Traversable:
-        """The folder that has its name with this suffix, in its archive if it is in one."""
+        """Return the folder that has the file's name with this suffix.
+
+        It is in the same archive if the file is in one.
+        """
         if not self.member:
             return self.path.with_suffix(suffix)
         return zipfile.Path(self._archive) / str(PurePosixPath(self.member).with_suffix(suffix))
 
     def encrypted_as(self) -> str | None:
-        """What tells its content from any other, if it is an encrypted member."""
+        """Return a fingerprint of the content if this is an encrypted member of an archive, and otherwise None."""
         info = self.member and self._archive.getinfo(self.member)
         return f"{info.filename} {info.file_size} {info.CRC}" if info and info.flag_bits & _IS_ENCRYPTED else None
 
@@ -58,7 +64,7 @@ class Shard:
 
     @contextmanager
     def open(self) -> Iterator[tuple[BinaryIO, int]]:
-        """The content and its size."""
+        """Open the file for reading, and yield it with its size."""
         if not self.member:
             with self.path.open("rb") as file:
                 yield file, self.path.stat().st_size
@@ -72,11 +78,12 @@ class Shard:
 
 @lru_cache(maxsize=2)
 def _opened_archive(path: Path, _version: int) -> zipfile.ZipFile:
-    """Its table of contents is read once, and not for every task."""
+    """Open an archive once for each of its versions, so that its table of contents is not read for every task."""
     return zipfile.ZipFile(path)
 
 
 def locate(sources: Sequence[str | Path]) -> list[Shard]:
+    """Expand files, folders, globs, archives and Hub splits into shards. Raise UserError for one that has none."""
     shards = []
     for source in sources:
         if not (found := list(_shards(str(source)))):
@@ -95,7 +102,9 @@ def _shards(source: str) -> Iterator[Shard]:
         for file in _numerically(map(str, path.rglob("*"))):
             if Path(file).is_file() and _holds_data(Path(file).relative_to(path).as_posix()):
                 yield from _shards(file)
-    elif archive := next((each for each in (path, *path.parents) if each.suffix == ".zip" and each.is_file()), None):
+    elif archive := next(
+        (ancestor for ancestor in (path, *path.parents) if ancestor.suffix == ".zip" and ancestor.is_file()), None
+    ):
         yield from _members(archive, path.relative_to(archive).parts)
     elif path.exists():
         yield Shard(path)
@@ -105,7 +114,7 @@ def _shards(source: str) -> Iterator[Shard]:
 
 
 def _members(archive: Path, folders: Sequence[str]) -> Iterator[Shard]:
-    """`test.zip/test_task` means the members that lie in a folder of that name."""
+    """Yield an archive's data files. `test.zip/test_task` means the members that lie in a folder of that name."""
     try:
         with zipfile.ZipFile(archive) as opened:
             names = opened.namelist()
@@ -135,7 +144,9 @@ def _hub_shards(source: str) -> Iterator[Shard]:
 
     patterns = [f"data/{split}/*.json", f"data/{split}-*.parquet"]
     folder = download(patterns)
-    found = [Shard(Path(file)) for file in _numerically(str(file) for each in patterns for file in folder.glob(each))]
+    found = [
+        Shard(Path(file)) for file in _numerically(str(file) for pattern in patterns for file in folder.glob(pattern))
+    ]
     if not found and split.startswith("test") and (archive := download(["test.zip"]) / "test.zip").exists():
         found = list(_members(archive, [split]))
     if not found:
@@ -144,7 +155,7 @@ def _hub_shards(source: str) -> Iterator[Shard]:
 
 
 def _holds_data(name: str) -> bool:
-    """macOS adds hidden twins to archives and shared folders."""
+    """Return whether a file may hold tasks. The hidden copies that macOS adds to archives and shared folders do not."""
     path = PurePosixPath(name)
     is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
     is_extra = path.name == CARD_FILE or path.parent.name == TABLES_FOLDER
@@ -152,5 +163,5 @@ def _holds_data(name: str) -> bool:
 
 
 def _numerically(names: Iterable[str]) -> list[str]:
-    """train_2 comes before train_10."""
+    """Sort names with their numbers compared as numbers, so that train_2 comes before train_10."""
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))

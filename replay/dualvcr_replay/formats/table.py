@@ -68,10 +68,11 @@ class FileFormat:
 
     @property
     def code(self) -> ModuleType:
-        """It is imported on first use, as some are slow to."""
+        """Return the module that implements the format. It is imported on first use, as some are slow to import."""
         return import_module(self.module)
 
     def write(self, episodes: Iterable[Episode], path: Path, observation: Observation | None) -> Written:
+        """Write the episodes to `path` in this format, and return the counts."""
         options = {"observation": observation or self.observation} if self.observation else {}
         written: Written = self.code.write(episodes, path, **options)
         return written
@@ -138,38 +139,40 @@ DEFAULT_FORMAT = "json"
 
 
 def written_formats() -> dict[str, FileFormat]:
-    return {name: each for name, each in FORMATS.items() if each.suffix}
+    """Return the formats that can be written, by name."""
+    return {name: entry for name, entry in FORMATS.items() if entry.suffix}
 
 
 def format_named(name: str, observation: Observation | None = None) -> FileFormat:
-    """A format to write."""
+    """Return the writable format of this name. Raise UserError if there is none, or if it takes no such observation."""
     if name not in (formats := written_formats()):
         raise UserError(f"there is no format {name} to write; choose from {', '.join(formats)}")
     if observation and not formats[name].observation:
-        takers = " and ".join(each.name for each in formats.values() if each.observation)
+        takers = " and ".join(entry.name for entry in formats.values() if entry.observation)
         raise UserError(f"--observation is for the formats {takers}; add --format, or leave it out")
     return formats[name]
 
 
 def writer_for(path: Path, name: str | None = None, observation: Observation | None = None) -> FileFormat:
-    """The format of this name, or else the one that the file's name asks for."""
+    """Return the format of this name, or else the one that the file's name asks for."""
     choices = [format_named(name)] if name else list(written_formats().values())
     for file_format in choices:
         if path.suffix.lower() == file_format.suffix:
             return format_named(file_format.name, observation)
-    suffixes = dict.fromkeys(str(each.suffix) for each in choices)
+    suffixes = dict.fromkeys(str(choice.suffix) for choice in choices)
     raise UserError(f"{path}: the name must end in {' or '.join(suffixes)}")
 
 
 def format_of_record(record: object) -> FileFormat:
     """Return the format that a JSON record's keys show. Refuse a record that shows none."""
     keys = record.keys() if isinstance(record, Mapping) else set()
-    fitting = (each for each in FORMATS.values() if each.record_keys and keys >= set(each.record_keys))
+    fitting = (entry for entry in FORMATS.values() if entry.record_keys and keys >= set(entry.record_keys))
     if file_format := next(fitting, None):
         return file_format
-    *titles, last = (f"{each.title} ({each.name})" for each in FORMATS.values() if each.is_read)
+    *titles, last = (f"{entry.title} ({entry.name})" for entry in FORMATS.values() if entry.is_read)
     raise UserError(f"it has no known format; those that are read are {', '.join(titles)} and {last}")
 
 
 def is_data_file(name: str) -> bool:
+    """Return whether a file's name has a suffix that some format reads."""
     return name.lower().removesuffix(COMPRESSED_SUFFIX).endswith(JSON_SUFFIXES) or name.lower().endswith(PARQUET_SUFFIX)

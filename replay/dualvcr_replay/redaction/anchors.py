@@ -17,25 +17,30 @@ _FIELD_TAGS = ("input", "select", "textarea")
 
 
 class Anchor(BaseModel):
+    """Identifies a masked node on other pages, by two hashes of its path in the tree."""
+
     signatures: tuple[str, str]
     part: Rect | None = None
     """Where only a part of the node is meant, as of a picture: that part, from the node's corner."""
 
 
 def anchors_of(snapshot: Snapshot, region: Box, *, only_fields: bool = False) -> list[Anchor]:
+    """Return anchors for the outermost nodes that a region reaches, or with `only_fields` for the fields in it."""
     nodes, signatures = snapshot.nodes, _signatures(snapshot)
     reached = reached_nodes(snapshot, RegionMask(region))
     if only_fields:
         fields = (
-            each
-            for each in sorted(reached)
-            if nodes[each].tag in _FIELD_TAGS or "contenteditable" in nodes[each].attributes
+            index
+            for index in sorted(reached)
+            if nodes[index].tag in _FIELD_TAGS or "contenteditable" in nodes[index].attributes
         )
-        return [Anchor(signatures=signatures[each][:2]) for each in fields]
-    anchors = [Anchor(signatures=signatures[each][:2]) for each in sorted(reached) if nodes[each].parent not in reached]
+        return [Anchor(signatures=signatures[index][:2]) for index in fields]
+    anchors = [
+        Anchor(signatures=signatures[index][:2]) for index in sorted(reached) if nodes[index].parent not in reached
+    ]
     boxes = {index: Box(*node.box) for index, node in enumerate(nodes) if node.box and index not in reached}
     holders = (index for index, box in boxes.items() if box.holds_centre_of(region))
-    holder = min(holders, key=lambda each: boxes[each].width * boxes[each].height, default=0)
+    holder = min(holders, key=lambda index: boxes[index].width * boxes[index].height, default=0)
     corner = boxes.get(holder, Box(0, 0, 0, 0))
     # What the region hid may be no node at all. Beside nodes, it is only the margin around them.
     if not anchors or nodes[holder].tag in ("canvas", "img", "svg", "video"):
@@ -56,25 +61,25 @@ def anchors_of_masked(snapshot: Snapshot) -> list[Anchor]:
 
 
 def mask_at(snapshot: Snapshot, anchors: Iterable[Anchor]) -> NodeMask:
-    """For the same nodes on this page, wherever they are drawn."""
-    by_signature = {each: index for index, own in enumerate(_signatures(snapshot)) for each in own}
+    """Return a mask for the anchored nodes on this page, wherever they are drawn."""
+    by_signature = {signature: index for index, own in enumerate(_signatures(snapshot)) for signature in own}
     nodes, boxes = set[int](), []
     for anchor in anchors:
-        for index in {by_signature[each] for each in anchor.signatures if each in by_signature}:
+        for index in {by_signature[signature] for signature in anchor.signatures if signature in by_signature}:
             rect = snapshot.nodes[index].box
             if anchor.part is None:
                 nodes.add(index)
             elif rect:
                 boxes.append(Box(rect[0] + anchor.part[0], rect[1] + anchor.part[1], *anchor.part[2:]))
-    drawn = (snapshot.nodes[each].box for each in reached_nodes(snapshot, NodeMask(nodes, ())))
-    return NodeMask(nodes, [*boxes, *(Box(*each) for each in drawn if each)])
+    drawn = (snapshot.nodes[node].box for node in reached_nodes(snapshot, NodeMask(nodes, ())))
+    return NodeMask(nodes, [*boxes, *(Box(*bounds) for bounds in drawn if bounds)])
 
 
 def _signatures(snapshot: Snapshot) -> Sequence[tuple[str, str, str]]:
-    """For each node, hashes of two ways to it: by tags from the nearest id, and by tags and classes from the root.
+    """Hash two paths to each node: by tags from the nearest id, and by tags and classes from the root.
 
-    A page may add a class as it scrolls, or a banner in front, and each way outlasts one of these. The third hash
-    is what the first would be without the node's own id, by which a live page answers to one whose ids are masked.
+    A page may add a class as it scrolls, or a banner in front, and each way outlasts one of these. The third hash is
+    what the first would be without the node's own id, by which a live page answers to one whose ids are masked.
     """
     signatures, seen = [("", "", "")], Counter[object]()
     for node in snapshot.nodes:

@@ -26,6 +26,7 @@ class PatternMask(TextMask):
     """Masks whatever `secret_spans` finds."""
 
     def applied(self, text: str) -> str:
+        """Return the text with every secret that shows by its form or label masked."""
         return replace_spans(text, secret_spans(text))
 
 
@@ -45,6 +46,7 @@ def value_spans(sources: Iterable[str], text: str) -> Iterator[Span]:
 
 @cache
 def compiled(source: str) -> regex.Pattern[str]:
+    """Compile a pattern once, to match in any case."""
     return regex.compile(source, regex.IGNORECASE)
 
 
@@ -57,7 +59,7 @@ def is_card_number(digits: str) -> bool:
     """Tell whether the digits have an issuer's first digit, a card's length and a valid Luhn checksum."""
     if not re.fullmatch(r"[2-6][0-9]{13,18}", digits):
         return False
-    return sum(_LUHN_DOUBLED[int(d)] if place % 2 else int(d) for place, d in enumerate(reversed(digits))) % 10 == 0
+    return sum(_LUHN_DOUBLED[int(d)] if index % 2 else int(d) for index, d in enumerate(reversed(digits))) % 10 == 0
 
 
 @cache
@@ -86,9 +88,9 @@ def _card_spans(text: str) -> Iterator[Span]:
     """Yield each stretch of whole digit groups that makes a card number. An expiry date may follow it directly."""
     for start, end in value_spans([patterns.DIGIT_GROUPS], text):
         groups = list(compiled("[0-9]+").finditer(text, start, end))
-        for place, first in enumerate(groups):
+        for index, first in enumerate(groups):
             digits = ""
-            for last in groups[place : place + 5]:
+            for last in groups[index : index + 5]:
                 digits += last[0]
                 if is_card_number(digits):
                     yield first.start(), last.end()

@@ -21,6 +21,7 @@ def redact_episode(episode: Episode) -> Episode:
 
 
 def redact_outline(outline: Outline) -> Outline:
+    """Return an outline with the task's secrets, and every recognisable one, masked in its task and actions."""
     redactor = Redactor.for_task(outline.task)
 
     def redacted(step: StepOutline) -> StepOutline:
@@ -45,6 +46,7 @@ def redact_page(
 
 
 def redact_step(step: Step, redactor: Redactor) -> Step:
+    """Return a step with its page, screenshot, label and suggestions redacted."""
     capture, screenshot = redact_page(step.capture, step.screenshot, redactor)
     if assistance := step.assistance:
         suggestions = (

@@ -22,23 +22,28 @@ _SHORTEST_PART = 4
 
 @dataclass(frozen=True)
 class Redactor:
+    """Masks an episode's secrets in its texts, values and pages."""
+
     secrets: Sequence[TaskSecret] = ()
     rules: Sequence[Rule] = ()
 
     @classmethod
     def for_task(cls, task: str, rules: Sequence[Rule] = ()) -> Redactor:
+        """Build a redactor for the secrets that a task gives, and these masks from review."""
         return cls([secret for secret in secrets_in(task) if secret.value != MASK], rules)
 
     @cached_property
     def text_masks(self) -> list[TextMask]:
-        """The masks for the secrets, longest first as one may hold another, and then those of the rules."""
+        """Return the masks for the secrets, longest first as one may hold another, and then those of the rules."""
         values = sorted(filter(is_distinctive, (secret.value for secret in self.secrets)), key=len, reverse=True)
         return [*map(ValueMask, values), *filter(None, (rule.text_mask() for rule in self.rules))]
 
     def text(self, text: str) -> str:
+        """Return a text with the known secrets, the masked phrases and every recognisable secret masked."""
         return PatternMask().applied(masked_text(text, self.text_masks))
 
     def task(self, task: str) -> str:
+        """Return a task with its own secrets masked, however short they are, and otherwise redacted as any text."""
         return self.text(redact_task(task))
 
     def strings(self, value: Any) -> Any:

@@ -29,6 +29,7 @@ class Rule(BaseModel):
     """A region that was masked in one step leaves the other steps alone, but a rerun meets that step's page again."""
 
     def text_mask(self) -> TextMask | None:
+        """Return the mask for the rule's phrase or parameters, or None if the rule is for a region."""
         if self.phrase:
             return ValueMask(self.phrase)
         return ParameterMask(self.parameters) if self.parameters else None
@@ -42,6 +43,7 @@ class ParameterMask(TextMask):
         self._pattern = re.compile(rf"[?&#;](?:{spellings})=([^&#\s]+)")
 
     def applied(self, text: str) -> str:
+        """Return the text with the values of these URL parameters masked."""
         return replace_spans(text, (match.span(1) for match in self._pattern.finditer(text)))
 
 

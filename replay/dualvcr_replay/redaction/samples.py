@@ -47,5 +47,7 @@ def _redacted_page(page: Page, redactor: Redactor) -> Page:
         return match[0] if masked == text else html.escape(masked)
 
     cleaned = _TEXT_OR_ATTRIBUTE.sub(redacted, page.cleaned_html)
-    candidates = (replace(each, attributes=redactor.strings(dict(each.attributes))) for each in page.candidates)
+    candidates = (
+        replace(candidate, attributes=redactor.strings(dict(candidate.attributes))) for candidate in page.candidates
+    )
     return Page(cleaned, candidates, page.screenshot if cleaned == page.cleaned_html else None, redactor.text(page.url))

@@ -17,6 +17,8 @@ _CONTEXT = 60
 
 @dataclass(frozen=True)
 class TaskSecret:
+    """A password, code, key or card number that a task gives."""
+
     value: str = field(repr=False)
     """`[masked]` in a task that is redacted already."""
     kind: str

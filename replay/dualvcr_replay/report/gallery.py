@@ -27,12 +27,16 @@ _POINT_RADIUS = 5
 
 @dataclass(frozen=True)
 class Spot:
+    """An element or a point to draw, with the words that label it."""
+
     words: str
     box: Box | None
 
 
 @dataclass(frozen=True)
 class Failure:
+    """What the report shows of one wrong step."""
+
     record: StepRecord
     task: str
     last_action: str
@@ -61,7 +65,7 @@ def failures(records: Sequence[StepRecord], episodes: Iterable[Episode], actions
 
 
 def _picked(records: Sequence[StepRecord]) -> list[StepRecord]:
-    """At random, from each class of error in turn."""
+    """Pick some failures at random, from each class of error in turn."""
     wrong, seen, turns = [record for record in records if record.error], Counter[object](), {}
     Random(0).shuffle(wrong)
     for record in wrong:
@@ -71,9 +75,12 @@ def _picked(records: Sequence[StepRecord]) -> list[StepRecord]:
 
 def _failure(record: StepRecord, case: Case) -> Failure:
     page, history = case.sample.page, case.sample.full_history if case.sample.actions == "all" else case.sample.history
-    spots = {each.id: Spot(page.words(each.id) or f"<{each.tag}>", each.box) for each in page.candidates}
+    spots = {
+        candidate.id: Spot(page.words(candidate.id) or f"<{candidate.tag}>", candidate.box)
+        for candidate in page.candidates
+    }
     target, chosen = (
-        next((spots[each] for each in spots if each in record.targets), None),
+        next((spots[candidate_id] for candidate_id in spots if candidate_id in record.targets), None),
         spots.get(record.element or ""),
     )
     if chosen is None and record.point:

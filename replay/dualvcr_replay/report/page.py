@@ -27,6 +27,7 @@ _MEANINGS: dict[Error, str] = {
 
 
 def report_page(summary: Summary, records: Sequence[StepRecord], episodes: Iterable[Episode]) -> str:
+    """Render a run's report as one self-contained HTML page."""
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined)
     cutoffs = range(1, max(RECALL_CUTOFFS) + 1) if any(record.ranked for record in records) else ()
     return templates.get_template("report.html").render(

@@ -31,7 +31,10 @@ _DEEPEST_INDENT = 40
 
 
 def tree_text(names: NodeNames, ids: Mapping[int, str], title: str, url: str) -> str:
-    """What is drawn of the page. `ids` holds the id of each candidate, by its index among the nodes."""
+    """Return the visible part of a page as an accessibility tree.
+
+    `ids` holds the id of each candidate, by its index among the nodes.
+    """
     root = f"RootWebArea {title!r}" + (f", url={url!r}" if url else "")
     return "\n".join([root, *_lines(names, ids)] if names.nodes else [root])
 
@@ -58,7 +61,7 @@ def _lines(names: NodeNames, ids: Mapping[int, str]) -> Iterator[str]:
 
 
 def _is_in_a_list(names: NodeNames, index: int) -> bool:
-    """Options have no box until their list opens."""
+    """Return whether a node is an option or a group of options, which have no box until their list opens."""
     return names.nodes[index].tag in ("option", "optgroup")
 
 

@@ -20,7 +20,7 @@ _LEVELS_COUNTED = 6
 
 
 def kept_nodes(nodes: Sequence[TreeNode]) -> set[TreeNode]:
-    """The nodes that remain once empty and invisible leaves are dropped, from the bottom up."""
+    """Return the nodes that remain once empty and invisible leaves are dropped, from the bottom up."""
     in_control: set[TreeNode] = set()
     for node in nodes:
         if node.tag in _FORM_TAGS or node.parent in in_control:
@@ -34,7 +34,7 @@ def kept_nodes(nodes: Sequence[TreeNode]) -> set[TreeNode]:
 
 
 def candidate_nodes(nodes: Sequence[TreeNode]) -> list[TreeNode]:
-    """The candidates among `nodes`, which are the kept nodes in document order."""
+    """Return the candidates among `nodes`, which are the kept nodes in document order."""
     kept = set(nodes)
     described = {node for node in nodes if _is_described(node, kept)}
     described_below = dict.fromkeys(nodes, 0)
@@ -55,14 +55,14 @@ def candidate_nodes(nodes: Sequence[TreeNode]) -> list[TreeNode]:
 
 
 def top_level_target(target: TreeNode, candidates: Collection[TreeNode]) -> TreeNode:
-    """The candidate that an action on `target` really operates."""
+    """Return the candidate that an action on `target` really operates."""
     clickable = [node for node in target.lineage() if node in candidates and _is_clickable(node)]
     covering = (node for node in clickable if node is target or _covers(node, target))
     return next(covering, None) or (clickable[0] if clickable and target not in candidates else target)
 
 
 def acceptable_targets(target: TreeNode, top_level: TreeNode) -> set[TreeNode]:
-    """The top-level target, and those of its descendants that lie inside the target's box and do the same."""
+    """Return the top-level target, and those of its descendants that lie inside the target's box and do the same."""
     acceptable = {top_level}
     for node in top_level.descendants() if _is_clickable(top_level) else ():
         if node.parent in acceptable and not _is_another_control(node, top_level):
@@ -71,7 +71,10 @@ def acceptable_targets(target: TreeNode, top_level: TreeNode) -> set[TreeNode]:
 
 
 def _is_another_control(node: TreeNode, owner: TreeNode) -> bool:
-    """A press on a dialog's backdrop is no press on its buttons. A link that fills its list item is the same."""
+    """Return whether a node inside `owner` is a control of its own.
+
+    A press on a dialog's backdrop is no press on its buttons. A link that fills its list item is the same.
+    """
     if node.is_part:
         return True
     if "is_clickable" not in node.attributes or owner.tag == "label" or not node.box or not owner.box:
@@ -88,7 +91,7 @@ def _is_visible(node: TreeNode) -> bool:
 
 
 def _is_control(node: TreeNode) -> bool:
-    """People act on these even when nothing describes them."""
+    """Return whether a node is visible and clickable. People act on these even when nothing describes them."""
     return (node.is_part or "is_clickable" in node.attributes) and _is_visible(node)
 
 

@@ -20,6 +20,8 @@ _ATTRIBUTE_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 
 class CleanedSnapshot:
+    """A snapshot as a tree, with the nodes that Mind2Web's cleaning keeps and the candidates among them."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.url = snapshot.url
         self.nodes = build_tree(snapshot)
@@ -28,11 +30,12 @@ class CleanedSnapshot:
         self.candidates = candidacy.candidate_nodes([node for node in self.nodes if node in self._kept])
 
     def page(self, screenshot: Screenshot | None = None) -> Page:
+        """Return the page as models see it."""
         candidates = (Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates)
         return Page(self.cleaned_html(), candidates, screenshot, self.url)
 
     def raw_html(self, target: TreeNode | None, action_uid: str) -> str:
-        """The page with boxes, and with the target marked by the step's id."""
+        """Return Mind2Web's `raw_html`: the page with boxes, and with the target marked by the step's id."""
         kept = self._kept.union(target.lineage() if target else ())
 
         def attributes(node: TreeNode) -> Mapping[str, str]:
@@ -42,7 +45,9 @@ class CleanedSnapshot:
         return "\n".join(_lines(self.nodes[0], children, attributes, lambda text: text))
 
     def cleaned_html(self) -> str:
-        """The page with salient attributes only, and without wrappers that say nothing."""
+        """Return Mind2Web's `cleaned_html`: the page with salient attributes only, and without wrappers that say
+        nothing.
+        """
         candidates = set(self.candidates)
         attributes = {node: _cleaned_attributes(node) for node in self._kept}
         children: dict[TreeNode, list[TreeNode]] = {}
@@ -54,11 +59,14 @@ class CleanedSnapshot:
 
         for node in reversed(self.nodes):
             if node in self._kept:
-                children[node] = [each for child in node.children if child in self._kept for each in stand_ins(child)]
+                children[node] = [
+                    stand_in for child in node.children if child in self._kept for stand_in in stand_ins(child)
+                ]
         return "\n".join(_lines(self.nodes[0], children, attributes.__getitem__, _collapse))
 
 
 def raw_attributes(node: TreeNode) -> dict[str, str]:
+    """Return a node's attributes as `raw_html` writes them, with its id and its box."""
     return {NODE_ID: str(node.id), BOX: str(node.box) if node.box else "-1,-1,-1,-1", **node.attributes}
 
 
@@ -84,7 +92,7 @@ def _lines(
     attributes: Callable[[TreeNode], Mapping[str, str]],
     tidy: Callable[[str], str],
 ) -> Iterator[str]:
-    """Indented XML, one node a line. MindAct's only spaces between nodes come from this indentation."""
+    """Yield a tree as indented XML, one node a line. MindAct's only spaces between nodes come from this indentation."""
     stack: list[tuple[TreeNode | str, str]] = [(root, "")]
     while stack:
         node, indent = stack.pop()

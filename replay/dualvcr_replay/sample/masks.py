@@ -43,15 +43,21 @@ class Place(NamedTuple):
 
 
 class Mask(ABC):
+    """Something to hide in a capture: which nodes it reaches, and what it does to their texts."""
+
     @abstractmethod
-    def reaches(self, place: Place) -> bool: ...
+    def reaches(self, place: Place) -> bool:
+        """Return whether the mask applies to this node."""
 
     @abstractmethod
     def applied(self, text: str) -> str:
-        """For a text or an attribute of a node that it reaches."""
+        """Return a text or an attribute of a node that the mask reaches, with the secret replaced by `[masked]`."""
 
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
-        """For all the texts of a page, in order. `touching` has those that are known to continue the word before."""
+        """Return all the texts of a page, in order, with a secret that spans several of them masked.
+
+        `touching` holds the indices of those that are known to continue the word before.
+        """
         return list(texts)
 
 
@@ -59,9 +65,11 @@ class TextMask(Mask):
     """Masks some words wherever they stand."""
 
     def reaches(self, place: Place) -> bool:
+        """Return True, as the words may stand in any node."""
         return True
 
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
+        """Return the texts, each masked by itself."""
         return list(map(self.applied, texts))
 
 
@@ -69,40 +77,51 @@ class ValueMask(TextMask):
     """A phrase as whole words: in any case, with any spaces, over several nodes, and as it stands in a URL."""
 
     def __init__(self, value: str | Phrase) -> None:
-        """Given the words themselves, it also finds their beginning where a text is cut short."""
+        """Make a mask for a phrase.
+
+        Given the words themselves, it also finds their beginning where a text is cut short.
+        """
         self.phrase = Phrase.of(value) if isinstance(value, str) else value
         self._words = value if isinstance(value, str) else ""
         self.found = Counter[str]()
         """Each place, with the words around it. A bar stands where the page splits it."""
 
     def applied(self, text: str) -> str:
+        """Return the text with each occurrence of the phrase masked, and count those in `found`."""
         return replace_spans(text, self._spans(text))
 
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
-        """Where it is not known whether a space stands between two texts, both readings are tried."""
+        """Return the texts with the phrase masked, also where it spans several.
+
+        Where it is not known whether a space stands between two texts, both readings are tried.
+        """
         matches = {
-            (place, span): [(place, span)] for place, text in enumerate(texts) for span in self._beginnings(text)
+            (index, span): [(index, span)] for index, text in enumerate(texts) for span in self._beginnings(text)
         }
         for gap in (" ", ""):
-            pieces = [text + ("" if place + 1 in touching else gap) for place, text in enumerate(texts)]
+            pieces = [text + ("" if index + 1 in touching else gap) for index, text in enumerate(texts)]
             starts = [0, *accumulate(map(len, pieces))]
             for start, end in self._spans("".join(pieces), is_counted=False):
                 parts = [
-                    (place, (max(start - starts[place], 0), min(end - starts[place], len(texts[place]))))
-                    for place in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
+                    (index, (max(start - starts[index], 0), min(end - starts[index], len(texts[index]))))
+                    for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
                 ]
                 matches[parts[0]] = max(parts, matches.get(parts[0], []), key=len)
         spans = defaultdict[int, set[Span]](set)
         for parts in matches.values():
-            self.found["|".join(_in_context(texts[place], span) for place, span in parts)] += 1
-            for place, span in parts:
-                spans[place].add(span)
-        return [replace_spans(text, spans[place]) for place, text in enumerate(texts)]
+            self.found["|".join(_in_context(texts[index], span) for index, span in parts)] += 1
+            for index, span in parts:
+                spans[index].add(span)
+        return [replace_spans(text, spans[index]) for index, text in enumerate(texts)]
 
     def _spans(self, text: str, *, is_counted: bool = True) -> set[Span]:
-        masked = [each.span() for each in re.finditer(re.escape(MASK), text)]
+        masked = [match.span() for match in re.finditer(re.escape(MASK), text)]
         found = (*self.phrase.spans_in(text), *(self._beginnings(text) if is_counted else ()))
-        spans = {each for each in found if not any(start <= each[0] and each[1] <= end for start, end in masked)}
+        spans = {
+            candidate
+            for candidate in found
+            if not any(start <= candidate[0] and candidate[1] <= end for start, end in masked)
+        }
         self.found.update(_in_context(text, span) for span in spans if is_counted)
         return spans
 
@@ -128,6 +147,7 @@ class PlaceMask(Mask):
         self.hidden: set[str] = set()
 
     def applied(self, text: str) -> str:
+        """Return `[masked]` for any text that is not blank, and note the text in `hidden`."""
         self.hidden.add(text.strip())
         return MASK if text.strip() else text
 
@@ -139,6 +159,7 @@ class RegionMask(PlaceMask):
         super().__init__([region])
 
     def reaches(self, place: Place) -> bool:
+        """Return whether the region cuts into the node's text, or covers at least half of its box."""
         box = place.box
         if not box or not box.width * box.height:
             return place.in_reached_parent
@@ -156,16 +177,19 @@ class NodeMask(PlaceMask):
         self._nodes = nodes
 
     def reaches(self, place: Place) -> bool:
+        """Return whether the node is one of the masked nodes, or lies inside one."""
         return place.in_reached_parent or place.node in self._nodes
 
 
 def masked_text(text: str, masks: Iterable[Mask]) -> str:
+    """Return a text with each of the masks applied in turn."""
     for mask in masks:
         text = mask.applied(text)
     return text
 
 
 def reached_nodes(snapshot: Snapshot, mask: Mask) -> set[int]:
+    """Return the indices of the snapshot's nodes that a mask applies to."""
     reached = set[int]()
     for index, node in enumerate(snapshot.nodes):
         shows_text = node.tag in (TEXT, "select") or node.value is not None
@@ -175,11 +199,13 @@ def reached_nodes(snapshot: Snapshot, mask: Mask) -> set[int]:
 
 
 def masked_snapshot(snapshot: Snapshot, mask: Mask) -> tuple[Snapshot, list[Box]]:
-    """With the boxes in which something was masked."""
+    """Return a masked copy of a snapshot, and the boxes in which something was masked."""
     nodes, boxes, is_by_value = list(snapshot.nodes), [], isinstance(mask, TextMask)
     written = [index for index, node in enumerate(nodes) if node.text]
-    pairs = enumerate(pairwise(nodes[each].box for each in written), start=1)
-    texts = mask.across([nodes[each].text for each in written], {place for place, pair in pairs if touch(*pair)})
+    pairs = enumerate(pairwise(nodes[index].box for index in written), start=1)
+    texts = mask.across(
+        [nodes[index].text for index in written], {position for position, pair in pairs if touch(*pair)}
+    )
     texts_by_node = dict(zip(written, texts, strict=True))
     for index in sorted(reached_nodes(snapshot, mask)):
         node = nodes[index]
@@ -198,7 +224,7 @@ def masked_snapshot(snapshot: Snapshot, mask: Mask) -> tuple[Snapshot, list[Box]
 
 
 def covered(screenshot: Screenshot, boxes: Iterable[Box]) -> bytes | None:
-    """The picture with these boxes blacked out, or None if it cannot be read."""
+    """Return the screenshot as a JPEG with these boxes blacked out, or None if it cannot be read."""
     if not (area := screenshot.extent()):
         return None
     file = io.BytesIO()
@@ -214,7 +240,7 @@ def covered(screenshot: Screenshot, boxes: Iterable[Box]) -> bytes | None:
 
 
 def _drawn_at(snapshot: Snapshot, index: int) -> Box | None:
-    """An option has no box of its own, but shows in its list."""
+    """Return the box in which a node is drawn. An option has no box of its own, but shows in its list."""
     node = snapshot.nodes[index]
     while not node.box and node.tag in (TEXT, "option", "optgroup"):
         node = snapshot.nodes[node.parent]
@@ -224,7 +250,7 @@ def _drawn_at(snapshot: Snapshot, index: int) -> Box | None:
 
 
 def _shown(node: Node) -> object:
-    """What may be in its pixels. A picture's description mostly says what it shows."""
+    """Return the parts of a node that may show in its pixels. An image's description mostly says what it shows."""
     return (
         node.text,
         node.value,

@@ -51,7 +51,10 @@ class Targets:
     boxes: tuple[Box, ...] = ()
 
     def are_hit_by(self, element: str | None, point: Point | None) -> bool:
-        """An element decides if one is named. Otherwise the point must lie in a box."""
+        """Return whether an action is on a target.
+
+        An element decides if one is named. Otherwise the point must lie in a box.
+        """
         if element is not None:
             return element in self.ids
         return point is not None and any(box.holds(point) for box in self.boxes)
@@ -75,7 +78,7 @@ class Label:
 
     @property
     def is_value_masked(self) -> bool:
-        """Whether the true value is a secret, which no model can know or should learn."""
+        """Return whether the true value is a secret, which no model can know or should learn."""
         return MASK in self.value
 
 
@@ -112,13 +115,16 @@ class Action:
     """2 for a double click."""
 
     def aimed_on(self, page: Page) -> Action:
-        """With the element that its point stands for, if one lies there."""
+        """Return the action with the element that lies at its point, if it names none itself."""
         return replace(self, element=page.element_at(self.element, self.point))
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`ranking` holds candidate ids, best first, if the model ranks. `action` is None if it abstains."""
+    """A model's answer to a sample.
+
+    `ranking` holds candidate ids, best first, if the model ranks. `action` is None if it abstains.
+    """
 
     ranking: tuple[str, ...] | None
     action: Action | None
@@ -135,8 +141,10 @@ class Prediction:
 
 
 class Model(Protocol):
+    """Anything that predicts the next action."""
+
     def predict(self, sample: Sample) -> Prediction:
-        """The same sample gives the same prediction, live or in replay."""
+        """Predict the next action. The same sample must give the same prediction, live or in replay."""
         ...
 
 
@@ -145,7 +153,7 @@ class RememberingModel(Model, Protocol):
     """A model that draws on demonstrations."""
 
     def remembered(self) -> dict[str, int]:
-        """How many episodes each of its sources holds, by the source's name."""
+        """Return how many episodes each of its sources holds, by the source's name."""
         ...
 
     def has_other_recording(self, episode_id: str, task: str) -> bool:
@@ -158,6 +166,8 @@ class BatchModel(Model, Protocol):
     """A model that gains from being given several steps together."""
 
     @property
-    def steps_at_once(self) -> int: ...
+    def steps_at_once(self) -> int:
+        """Return how many samples `predict_many` should be given together."""
 
-    def predict_many(self, samples: Sequence[Sample]) -> list[Prediction]: ...
+    def predict_many(self, samples: Sequence[Sample]) -> list[Prediction]:
+        """Predict the next action for each sample, as `predict` would."""

@@ -31,7 +31,9 @@ class Candidate:
 
 
 class Page:
-    """`candidates` are in document order, so their order says nothing about which one is the answer.
+    """Cleaned HTML and its candidates.
+
+    `candidates` are in document order, so their order says nothing about which one is the answer.
 
     A candidate that the HTML does not contain is left out.
     """
@@ -51,40 +53,44 @@ class Page:
         self.candidates = tuple(by_id[node_id] for node_id in self._nodes if node_id in by_id)
 
     def node(self, node_id: str) -> etree._Element:
-        """The parsed element with this `backend_node_id`."""
+        """Return the parsed element with this `backend_node_id`."""
         return self._nodes[node_id]
 
     def candidate_at(self, point: Point) -> Candidate | None:
-        """The smallest candidate whose box holds the point."""
+        """Return the smallest candidate whose box holds the point, or None if there is none."""
         areas = {
-            each.id: each.box.width * each.box.height for each in self.candidates if each.box and each.box.holds(point)
+            candidate.id: candidate.box.width * candidate.box.height
+            for candidate in self.candidates
+            if candidate.box and candidate.box.holds(point)
         }
         return min(
-            (each for each in self.candidates if each.id in areas), key=lambda each: areas[each.id], default=None
+            (candidate for candidate in self.candidates if candidate.id in areas),
+            key=lambda candidate: areas[candidate.id],
+            default=None,
         )
 
     def element_at(self, element: str | None, point: Point | None) -> str | None:
-        """The element that an action names, or else the one at its point."""
+        """Return the id of the element that an action names, or else the one at its point."""
         candidate = self.candidate_at(point) if element is None and point else None
         return candidate.id if candidate else element
 
     def words(self, node_id: str) -> str:
-        """The first words inside an element, or else those that name it."""
+        """Return the first words inside an element, or else those that name it."""
         node = self._nodes[node_id]
         inside = (word for text in node.itertext() for word in str(text).split())
-        names = (each.get(name) for each in node.iter(etree.Element) for name in _NAMES)
+        names = (descendant.get(name) for descendant in node.iter(etree.Element) for name in _NAMES)
         return " ".join(islice(inside, _WORDS)) or " ".join(next(filter(None, names), "").split()[:_WORDS])
 
 
 def is_bare(node: etree._Element) -> bool:
-    """Whether it has no attribute besides its id, like most nodes."""
+    """Return whether a node has no attribute besides its id, like most nodes."""
     return node.keys() in ([], [NODE_ID])
 
 
 def innermost(page: Page) -> set[str]:
-    """The candidates that hold no other. A sketch of the page writes out only their words."""
-    outer = {node.get(NODE_ID) for each in page.candidates for node in page.node(each.id).iterancestors()}
-    return {each.id for each in page.candidates if each.id not in outer}
+    """Return the ids of the candidates that hold no other. A sketch of the page writes out only their words."""
+    outer = {node.get(NODE_ID) for candidate in page.candidates for node in page.node(candidate.id).iterancestors()}
+    return {candidate.id for candidate in page.candidates if candidate.id not in outer}
 
 
 def _nodes_by_id(html: str) -> dict[str, etree._Element]:

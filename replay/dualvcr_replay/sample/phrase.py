@@ -46,6 +46,7 @@ class Folded(NamedTuple):
 
     @classmethod
     def of(cls, original: str, *, unescapes: bool = False, folds_variants: bool = True) -> Folded:
+        """Fold a text, and note where each of its characters came from. `unescapes` also decodes a URL's escapes."""
         if original.isascii() and not unescapes and "`" not in original:
             return cls(original.lower(), range(len(original)), range(1, len(original) + 1))
         text, starts, ends = [], list[int](), list[int]()
@@ -58,16 +59,18 @@ class Folded(NamedTuple):
             ends += [piece.end()] * len(folded)
         return cls("".join(text), starts, ends)
 
-    def begins_a_word(self, place: int) -> bool:
-        """A letter beside a digit does, as in "joan42"."""
-        if not 0 < place < len(self.text):
+    def begins_a_word(self, index: int) -> bool:
+        """Return whether a word begins at this index. One does between a letter and a digit, as in "joan42"."""
+        if not 0 < index < len(self.text):
             return True
-        pair = self.text[place - 1 : place + 1]
-        is_joined = pair.isdigit() or all(unicodedata.category(each)[0] in "LM" for each in pair)
+        pair = self.text[index - 1 : index + 1]
+        is_joined = pair.isdigit() or all(unicodedata.category(char)[0] in "LM" for char in pair)
         return not is_joined or bool(_WRITTEN_WITHOUT_SPACES.search(pair))
 
 
 class Phrase(BaseModel):
+    """A phrase that can be recognised in texts, but not read back."""
+
     model_config = ConfigDict(frozen=True)
 
     lengths: tuple[int, ...]
@@ -78,12 +81,16 @@ class Phrase(BaseModel):
 
     @classmethod
     def of(cls, phrase: str) -> Phrase:
+        """Hash a phrase with a new salt."""
         words, salt = words_of(phrase), secrets.token_hex(8)
         digest = _digest(salt, "".join(words))
         return cls(lengths=tuple(map(len, words)), salt=salt, digest=digest, folds_variants=True)
 
     def spans_in(self, text: str) -> Iterator[Span]:
-        """Where it stands as whole words. They may be parted as in an address, such as "joan.example"."""
+        """Yield the spans in which the phrase stands as whole words.
+
+        They may be parted as in an address, such as "joan.example".
+        """
         if not self.lengths:
             return
         for unescapes in (False, True) if "%" in text else (False,):
@@ -96,32 +103,37 @@ class Phrase(BaseModel):
 
 
 def words_of(phrase: str) -> list[str]:
+    """Split a phrase into its folded words."""
     return list(filter(None, _INNER_SEPARATORS.split(Folded.of(phrase).text)))
 
 
 def beginnings_in(text: str, phrase: str) -> Iterator[Span]:
-    """Where the phrase begins and is cut off: by dots, or by the end of the text."""
+    """Yield the spans in which the phrase begins and is cut off, by dots or by the end of the text."""
     folded, whole = Folded.of(text), " ".join(Folded.of(phrase).text.split())
     for cut in re.finditer(r"\.\.\.|$", folded.text):
         starts = range(max(cut.start() - len(whole), 0), cut.start() - 1)
-        for start in (each for each in starts if folded.begins_a_word(each)):
+        for start in (index for index in starts if folded.begins_a_word(index)):
             if whole.startswith(folded.text[start : cut.start()]):
                 yield folded.starts[start], folded.ends[cut.start() - 1]
 
 
 @lru_cache
 def _pattern(lengths: tuple[int, ...]) -> re.Pattern[str]:
-    """It only looks ahead, so that places which overlap are all tried. Most of a text is in the middle of a word."""
+    """Compile a pattern for words of these lengths.
+
+    It only looks ahead, so that overlapping matches are all tried. For speed, it skips positions in the middle of a
+    word.
+    """
     between = _SEPARATOR + ("*" if sum(lengths) >= _MAY_RUN_TOGETHER else "+")
-    return re.compile(r"(?:(?<![a-z])|(?![a-z]))(?=" + between.join(rf"(\S{{{each}}})" for each in lengths) + ")")
+    return re.compile(r"(?:(?<![a-z])|(?![a-z]))(?=" + between.join(rf"(\S{{{length}}})" for length in lengths) + ")")
 
 
 @lru_cache(4096)
 def _folded(piece: str, folds_variants: bool) -> str:
     character = unquote(piece).translate(_TO_PLAIN) if folds_variants else unquote(piece)
     decomposed = unicodedata.normalize("NFKD", character.casefold())
-    is_dropped = (unicodedata.category(each) == "Cf" or "\u0300" <= each <= "\u036f" for each in decomposed)
-    return "".join(each for each, dropped in zip(decomposed, is_dropped, strict=True) if not dropped).lower()
+    is_dropped = (unicodedata.category(char) == "Cf" or "\u0300" <= char <= "\u036f" for char in decomposed)
+    return "".join(char for char, dropped in zip(decomposed, is_dropped, strict=True) if not dropped).lower()
 
 
 def _digest(salt: str, letters: str) -> str:

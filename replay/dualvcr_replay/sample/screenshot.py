@@ -28,7 +28,9 @@ class Screenshot:
     viewport: Box | None = None
 
     def open(self) -> tuple[Image.Image, Box] | None:
-        """The pixels and the area of the page that they show, or None if the file is not an image."""
+        """Decode the image, and return its pixels with the area of the page that they show, or None if it is not an
+        image.
+        """
         try:
             image = Image.open(io.BytesIO(self.read()))
             pixels = image.convert("RGB")
@@ -41,14 +43,14 @@ class Screenshot:
         return pixels.crop((area.x, area.y, area.right, area.bottom)), area
 
     def extent(self) -> Box | None:
-        """Where the whole file lies on the page, without decoding it. None if it is not an image."""
+        """Return where the whole file lies on the page, without decoding it, or None if it is not an image."""
         try:
             return self.viewport or Box(0, 0, *Image.open(io.BytesIO(self.read())).size)
         except _UNREADABLE:
             return None
 
     def as_seen(self) -> tuple[bytes, Box] | None:
-        """A JPEG of just the area that was photographed, with one pixel for each CSS pixel, and that area."""
+        """Return a JPEG of just the area that was photographed, with one pixel for each CSS pixel, and that area."""
         if not (opened := self.open()):
             return None
         image, area = opened
@@ -57,7 +59,7 @@ class Screenshot:
         return file.getvalue(), area
 
     def page_aligned(self) -> bytes | None:
-        """The image as exports hold it, or None if it cannot be placed in a JPEG.
+        """Return the image as exports hold it, or None if it cannot be placed in a JPEG.
 
         The page above and left of the viewport is white, and a JPEG comment notes the real area.
         """

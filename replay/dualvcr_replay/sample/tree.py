@@ -26,6 +26,8 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 @dataclass(slots=True, eq=False)
 class TreeNode:
+    """A node of a snapshot, linked to its parent and its children."""
+
     id: int
     tag: str
     text: str
@@ -41,23 +43,25 @@ class TreeNode:
 
     @property
     def is_text(self) -> bool:
+        """Return whether it is a text node."""
         return self.tag == "text"
 
     def lineage(self) -> Iterator[TreeNode]:
-        """This node, then its ancestors."""
+        """Yield this node, then its ancestors."""
         node: TreeNode | None = self
         while node:
             yield node
             node = node.parent
 
     def descendants(self) -> Iterator[TreeNode]:
+        """Yield all the nodes inside this one, in document order."""
         for child in self.children:
             yield child
             yield from child.descendants()
 
 
 def build_tree(snapshot: Snapshot) -> list[TreeNode]:
-    """Every node of the snapshot, at its own index. Parents come before their children."""
+    """Return every node of the snapshot as a `TreeNode`, at its own index. Parents come before their children."""
     nodes: list[TreeNode] = []
     left_edge = min(snapshot.viewport[0], 0)
     for index, node in enumerate(snapshot.nodes):
@@ -88,6 +92,7 @@ def _xml_tag(tag: str) -> str:
 
 
 def xml_text(text: str) -> str:
+    """Return a text without the characters that XML forbids, and with plain spaces for non-breaking ones."""
     return _NOT_IN_XML.sub("", text).replace("\xa0", " ")
 
 

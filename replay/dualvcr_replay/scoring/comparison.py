@@ -25,6 +25,8 @@ class DifferentDataError(UserError):
 
 
 class Difference(BaseModel):
+    """One metric in two runs, with their paired difference."""
+
     a: float
     b: float
     difference: Estimate
@@ -32,6 +34,8 @@ class Difference(BaseModel):
 
 
 class ChangedStep(BaseModel):
+    """A step that one of two runs got right, and the other wrong."""
+
     annotation_id: str
     action_uid: str
     error: str | None
@@ -39,6 +43,8 @@ class ChangedStep(BaseModel):
 
 
 class Comparison(BaseModel):
+    """What `dualvcr compare` reports of two runs."""
+
     tasks: int
     steps: int
     assisted_steps: int
@@ -49,6 +55,7 @@ class Comparison(BaseModel):
 
 
 def compare(run_a: RunFolder, run_b: RunFolder) -> Comparison:
+    """Compare two runs step by step. Raise DifferentDataError unless they scored the same steps."""
     a, b = (sorted(run.records(), key=lambda record: record.digest) for run in (run_a, run_b))
     digests = [[record.digest for record in records] for records in (a, b)]
     if digests[0] != digests[1]:
@@ -61,7 +68,7 @@ def compare(run_a: RunFolder, run_b: RunFolder) -> Comparison:
         tasks=len(by_task(a)),
         steps=len(a),
         assisted_steps=sum(bool(old.assisted or new.assisted) for old, new in pairs),
-        failed_steps={name: sum(bool(each.failure) for each in run) for name, run in (("a", a), ("b", b))},
+        failed_steps={name: sum(bool(record.failure) for record in run) for name, run in (("a", a), ("b", b))},
         metrics={
             name: Difference(a=series.mean, b=second[name].mean, difference=(second[name] - series).estimate())
             for name, series in first.items()

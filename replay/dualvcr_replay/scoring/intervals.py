@@ -16,13 +16,15 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Estimate:
+    """A figure with its 95% interval."""
+
     value: float
     interval: tuple[float, float] | None
     """None for a single task, which says nothing about others."""
 
     def words(self, sign: str = "") -> str:
-        """In percent. `sign` is "+" for a difference."""
-        value, *bounds = (f"{100 * each:{sign}.1f}" for each in (self.value, *(self.interval or ())))
+        """Format the figure and its interval in percent. `sign` is "+" for a difference."""
+        value, *bounds = (f"{100 * fraction:{sign}.1f}" for fraction in (self.value, *(self.interval or ())))
         return f"{value} ({' to '.join(bounds)})" if bounds else value
 
 
@@ -35,20 +37,24 @@ class Series:
 
     @classmethod
     def of(cls, tasks: Iterable[Sequence[float]]) -> Series:
+        """Build a series from each task's figures, one for each step."""
         return cls(*np.array([(math.fsum(task), len(task)) for task in tasks], dtype=float).T)
 
     def __sub__(self, other: Series) -> Series:
-        """The paired difference, for two series of the same steps."""
+        """Return the paired difference, for two series of the same steps."""
         return Series(self.sums - other.sums, self.counts)
 
     def macro(self) -> Series:
+        """Return the series in which every task weighs the same."""
         return Series(self.sums / self.counts, np.ones_like(self.counts))
 
     @property
     def mean(self) -> float:
+        """Return the figure over all tasks."""
         return math.fsum(self.sums) / math.fsum(self.counts)
 
     def estimate(self) -> Estimate:
+        """Return the mean with its 95% bootstrap interval."""
         if (size := len(self.sums)) < 2:
             return Estimate(self.mean, None)
         order = np.lexsort((self.counts, self.sums))  # The draws must not depend on the order of the tasks.
@@ -59,7 +65,7 @@ class Series:
 
 
 def metric_series(tasks: Sequence[Sequence[StepScore]]) -> dict[str, Series]:
-    """By each metric's dotted path in the report."""
+    """Return the series of each metric, by its dotted path in the report."""
 
     def series(figure: Callable[[StepScore], float]) -> Series:
         return Series.of([figure(step) for step in task] for task in tasks)
@@ -75,14 +81,15 @@ def metric_series(tasks: Sequence[Sequence[StepScore]]) -> dict[str, Series]:
     }
     ranks = any(step.ranked for task in tasks for step in task)
     return {
-        **{f"micro.{name}": each for name, each in averaged.items()},
-        **{f"macro.{name}": each.macro() for name, each in averaged.items()},
+        **{f"micro.{name}": metric for name, metric in averaged.items()},
+        **{f"macro.{name}": metric.macro() for name, metric in averaged.items()},
         "task_success": Series.of([all(step.success for step in task)] for task in tasks),
         **{f"recall.{cutoff}": recall(cutoff) for cutoff in RECALL_CUTOFFS if ranks},
     }
 
 
 def metric_title(path: str) -> str:
+    """Return a metric's title for people, such as "Step success, macro" for `macro.step_success`."""
     group, _, name = path.rpartition(".")
     title = f"Recall@{name}" if group == "recall" else name.replace("_", " ").capitalize().replace("f1", "F1")
     return f"{title}, {group}" if group in ("micro", "macro") else title

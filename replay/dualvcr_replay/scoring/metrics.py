@@ -18,9 +18,11 @@ RECALL_CUTOFFS = (1, 5, 10, 50)
 
 @dataclass(frozen=True, slots=True)
 class StepScore:
+    """How well one step was predicted."""
+
     ranked: bool
     target_rank: int | None
-    """The best target's place in the ranking, from 0."""
+    """The best target's index in the ranking."""
     element_correct: bool
     operation_f1: float
     latency_ms: float
@@ -29,19 +31,25 @@ class StepScore:
 
     @property
     def success(self) -> bool:
+        """Return whether the element, the operation and the value were all right."""
         return self.element_correct and self.operation_f1 == 1
 
     def is_within(self, cutoff: int) -> bool:
+        """Return whether a target is among the first `cutoff` of the ranking."""
         return self.target_rank is not None and self.target_rank < cutoff
 
 
 class Averages(TypedDict):
+    """The three step metrics, averaged over steps or over tasks."""
+
     element_accuracy: float
     operation_f1: float
     step_success: float
 
 
 class MemoryUse(TypedDict):
+    """How far a replay drew on demonstrations."""
+
     episodes: dict[str, int]
     """By source."""
     steps: int
@@ -51,6 +59,8 @@ class MemoryUse(TypedDict):
 
 
 class Report(TypedDict):
+    """The metrics of a replay, as `replay --json` prints them."""
+
     tasks: int
     steps: int
     recall: dict[str, float | None]
@@ -67,12 +77,13 @@ class Report(TypedDict):
 
 
 def token_f1(predicted: str, gold: str) -> float:
-    """F1 over sets of words, with case and punctuation kept."""
+    """Return the F1 between the sets of words of two texts, with case and punctuation kept."""
     ours, theirs = set(predicted.split()), set(gold.split())
     return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours or theirs else 1.0
 
 
 def operation_f1(action: Action, label: Label) -> float:
+    """Return Mind2Web's operation F1, which compares the operation and the value as words."""
     if label.is_value_masked:  # Nobody can know a masked value, so only the operation counts.
         return float(action.op == label.op)
     gold_value = label.value if label.op == DONE else label.value.strip().partition("\n")[0]
@@ -80,7 +91,10 @@ def operation_f1(action: Action, label: Label) -> float:
 
 
 def score_step(prediction: Prediction, label: Label, top_k: int, latency_ms: float) -> StepScore:
-    """A step with no target among the ranker's top K scores zero throughout, whatever was predicted."""
+    """Score one prediction against its label.
+
+    A step with no target among the ranker's top K scores zero throughout, whatever was predicted.
+    """
     action = prediction.action
     if not label.needs_element:
         is_correct = action is not None and _aims_at_no_other_element(action, label)
@@ -96,7 +110,10 @@ def score_step(prediction: Prediction, label: Label, top_k: int, latency_ms: flo
 
 
 def summarise(tasks: Sequence[Sequence[StepScore]]) -> Report:
-    """Micro averages are over steps, and macro averages over each task's own average."""
+    """Average the steps' scores into a report.
+
+    Micro averages are over steps, and macro averages over each task's own average.
+    """
     steps = [step for task in tasks for step in task]
     per_task = [_averages(task) for task in tasks]
     p50, p95 = np.percentile([step.latency_ms for step in steps], [50, 95])
@@ -116,13 +133,16 @@ def summarise(tasks: Sequence[Sequence[StepScore]]) -> Report:
 
 
 def _hits(action: Action, label: Label) -> bool:
-    """Whether the action is on a target and, if it is a drag, ends where it should."""
+    """Return whether the action is on a target and, if it is a drag, ends where it should."""
     ends_right = not label.destinations or label.destinations.are_hit_by(action.destination, action.drop_point)
     return ends_right and Targets(label.targets, label.boxes).are_hit_by(action.element, action.point)
 
 
 def _aims_at_no_other_element(action: Action, label: Label) -> bool:
-    """For a step that needs no element. A point is no error: scrolling the page has to begin somewhere."""
+    """Return whether an action's aim is right for a step that needs no element.
+
+    A point is no error: scrolling the page has to begin somewhere.
+    """
     if not takes_element(action.op):
         return True
     return action.element in label.targets or (

@@ -23,7 +23,7 @@ _OTHER_KEYS = {
 
 
 def _as_id(value: object) -> object:
-    """pandas writes whole numbers as 59.0 where a column has gaps, and a spreadsheet may add spaces."""
+    """Normalise an id. pandas writes 59 as 59.0 where a column has gaps, and a spreadsheet may add spaces."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return re.sub(r"^(\d+)\.0+$", r"\1", value.strip()) if isinstance(value, str) else value
@@ -52,7 +52,7 @@ class _Line(BaseModel):
 
     @model_validator(mode="after")
     def _says_where(self) -> Self:
-        """A misspelt key would otherwise make every line an abstention, or a click."""
+        """Refuse a line with a misspelt key, which would otherwise turn every line into an abstention or a click."""
         for key, given in (self.model_extra or {}).items():
             if (
                 (meant := _meant_by(key, given))
@@ -77,11 +77,13 @@ def _meant_by(key: str, value: object) -> str | None:
     names_an_operation = (
         isinstance(value, str) and value in OPERATIONS and not re.search("true|label|gold|target", name)
     )
-    return "op" if names_an_operation else next((each for each, others in _OTHER_KEYS.items() if name in others), None)
+    return (
+        "op" if names_an_operation else next((field for field, others in _OTHER_KEYS.items() if name in others), None)
+    )
 
 
 class PredictionFile:
-    """A step that the file does not name is an abstention."""
+    """A model that answers from a file of predictions. A step that the file does not name is an abstention."""
 
     def __init__(self, path: Path) -> None:
         self._predictions: dict[str, Prediction] = {}
@@ -100,6 +102,7 @@ class PredictionFile:
         return key in self._predictions
 
     def predict(self, sample: Sample) -> Prediction:
+        """Return the file's prediction for the sample's step, or an abstention if it has none."""
         return self._predictions.get(sample.key, Prediction(None, None))
 
     def _add(self, number: int, record: object) -> None:

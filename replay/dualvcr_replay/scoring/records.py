@@ -29,6 +29,8 @@ Place = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class StepRecord(StepScore):
+    """One replayed step: its label, the prediction and its scores."""
+
     place: Place
     annotation_id: str
     action_uid: str
@@ -54,6 +56,7 @@ class StepRecord(StepScore):
 
 
 def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, latency_ms: float) -> StepRecord:
+    """Score a prediction, and return the step's record."""
     if prediction.action and case.sample.actions == "mind2web":
         prediction = replace(prediction, action=replace(prediction.action, op=as_in_mind2web(prediction.action.op)))
     score, action = score_step(prediction, case.label, top_k, round(latency_ms, 2)), prediction.action
@@ -85,12 +88,16 @@ def record_of(case: Case, place: Place, prediction: Prediction, top_k: int, late
 
 
 def by_task(records: Iterable[StepRecord]) -> list[list[StepRecord]]:
+    """Group records by their task, with tasks and steps in the order of the data."""
     ordered = sorted(records, key=lambda record: record.place)
     return [list(steps) for _, steps in groupby(ordered, lambda record: record.place[0])]
 
 
 def report_of(records: Sequence[StepRecord], memory: Mapping[str, int], same_task: int = 0) -> Report:
-    """`memory` gives the episodes of each source that the model drew on. For `same_task`, see `MemoryUse`."""
+    """Summarise the records in a report.
+
+    `memory` counts the episodes of each source that the model drew on. For `same_task`, see `MemoryUse`.
+    """
     if not records:
         raise UserError("there are no steps to score")
     report, usage = summarise(by_task(records)), Counter[str]()
@@ -101,14 +108,14 @@ def report_of(records: Sequence[StepRecord], memory: Mapping[str, int], same_tas
     if invalid := Counter[str](kind for record in records for kind in record.invalid):
         report["invalid"] = dict(invalid)
     if memory:
-        report["memory"] = {"episodes": dict(memory), "steps": sum(bool(each.demonstration) for each in records)}
+        report["memory"] = {"episodes": dict(memory), "steps": sum(bool(record.demonstration) for record in records)}
         if same_task:
             report["memory"]["same_task"] = same_task
     return report
 
 
 def data_hash(digests: Iterable[str]) -> str:
-    """It depends neither on the order of the steps nor on the format that held them."""
+    """Hash the digests of some steps. The hash depends neither on their order nor on the format that held them."""
     return hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()
 
 

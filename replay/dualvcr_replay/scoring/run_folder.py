@@ -21,6 +21,8 @@ _RECORD = TypeAdapter(StepRecord)
 
 
 class RunFolder:
+    """Reads and writes the folder of one replay."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.report = path, path / "report.html"
         self._summary, self._predictions = path / "run.json", path / "predictions.jsonl"
@@ -28,11 +30,15 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
+        """Return whether the folder holds a whole run."""
         return self._summary.exists()
 
     @contextmanager
     def claimed(self, *, is_first_process: bool = True) -> Iterator[None]:
-        """It must be new, empty, or hold an unfinished run. Of a launcher's processes, the first holds it for all."""
+        """Lock the folder for a run.
+
+        It must be new, empty, or hold an unfinished run. Of a launcher's processes, the first holds the lock for all.
+        """
         self._prepare()
         lock = FileLock(self._journals / "lock", blocking=False)
         try:
@@ -55,7 +61,10 @@ class RunFolder:
             self._journals.mkdir(exist_ok=True)
 
     def done(self, plan: Plan) -> dict[str, StepRecord]:
-        """What earlier tries have scored, by digest. A step whose call failed is tried again."""
+        """Return the records that earlier tries have scored, by digest.
+
+        Steps whose call failed are left out, to be tried again.
+        """
         records = {}
         for lines in self._journal_lines():
             with suppress(ValidationError):  # A kill may have cut the last line short.
@@ -66,6 +75,7 @@ class RunFolder:
         return {digest: record for digest, record in records.items() if not record.failure}
 
     def journalled(self, plan: Plan, records: Iterable[StepRecord]) -> Iterator[StepRecord]:
+        """Yield the records, after appending each to a new journal from which a killed run can resume."""
         with self._writing(), (self._journals / f"{uuid.uuid4()}.jsonl").open("wb", buffering=0) as journal:
             for number, record in enumerate(records):
                 journal.write(b"" if number else plan.model_dump_json().encode() + b"\n")
@@ -73,12 +83,16 @@ class RunFolder:
                 yield record
 
     def steps_so_far(self) -> int:
+        """Count the steps in the journals of an unfinished run."""
         with suppress(FileNotFoundError):  # The run may finish meanwhile.
             return sum(max(sum(1 for _ in lines) - 1, 0) for lines in self._journal_lines())
         return 0
 
     def finish(self, summary: Summary, records: Sequence[StepRecord], report: str) -> None:
-        """The summary comes last, so that a folder with one is a whole run."""
+        """Write the run's files, and delete its journals.
+
+        The summary comes last, so that a folder with one is a whole run.
+        """
         with self._writing():
             with self._predictions.open("wb") as file:
                 file.writelines(_RECORD.dump_json(record) + b"\n" for record in records)
@@ -87,6 +101,7 @@ class RunFolder:
             shutil.rmtree(self._journals, ignore_errors=True)  # Windows keeps a lock that is held.
 
     def summary(self) -> Summary:
+        """Read `run.json`. Raise UserError if it is missing, damaged or of a newer format."""
         with self._reading(self._summary):
             content = json.loads(self._summary.read_bytes())
             if isinstance(content, dict) and content.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
@@ -94,6 +109,7 @@ class RunFolder:
             return Summary.model_validate(content)
 
     def records(self) -> list[StepRecord]:
+        """Read `predictions.jsonl`. Raise UserError if it is missing, damaged or incomplete."""
         with self._reading(self._predictions), self._predictions.open(encoding="utf-8-sig") as file:
             records = [_RECORD.validate_json(line) for line in file if line.strip()]
         if len(records) != (steps := self.summary().metrics["steps"]):

@@ -22,7 +22,7 @@ def replay(model: Model, episodes: Iterable[Episode], *, top_k: int = 50, action
 
 
 def noting_tasks(episodes: Iterable[Episode], tasks: dict[str, str]) -> Iterator[Episode]:
-    """Pass the episodes on, and note the task of each under its id."""
+    """Yield the episodes, and note the task of each in `tasks` under its id."""
     for episode in episodes:
         tasks[episode.id] = episode.task
         yield episode
@@ -32,17 +32,21 @@ def count_same_task(model: Model, tasks: Mapping[str, str], records: Iterable[St
     """Count the scored episodes of whose task the model's memory holds another recording."""
     if not isinstance(model, RememberingModel):
         return 0
-    return sum(model.has_other_recording(id_, tasks[id_]) for id_ in {each.annotation_id for each in records})
+    return sum(model.has_other_recording(id_, tasks[id_]) for id_ in {record.annotation_id for record in records})
 
 
 def memory_of(model: Model) -> dict[str, int]:
+    """Return how many episodes each source of the model's memory holds. It is empty for a model with no memory."""
     return model.remembered() if isinstance(model, RememberingModel) else {}
 
 
 def placed(
     episodes: Iterable[Episode], actions: Actions, shard: int = 0, shards: int = 1
 ) -> Iterator[tuple[Place, Case]]:
-    """The steps of one shard. Episodes are dealt to the shards in turn."""
+    """Yield the cases of one shard, each with the numbers of its episode and step.
+
+    Episodes are dealt to the shards in turn.
+    """
     for episode_number, episode in islice(enumerate(episodes), shard, None, shards):
         for step_number, case in enumerate(cases(episode, actions)):
             yield (episode_number, step_number), case
@@ -51,7 +55,10 @@ def placed(
 def score_steps(
     model: Model, steps: Iterable[tuple[Place, Case]], top_k: int, done: Mapping[str, StepRecord]
 ) -> Iterator[StepRecord]:
-    """`done` holds the records of an earlier try by their digests. Those steps are not predicted again."""
+    """Predict and score the steps, in batches if the model takes them, and yield their records.
+
+    `done` holds the records of an earlier try by their digests. Those steps are not predicted again.
+    """
     size = model.steps_at_once if isinstance(model, BatchModel) else 1
     batch: list[tuple[Place, Case]] = []
     for place, case in steps:
@@ -67,7 +74,7 @@ def score_steps(
 
 
 def _scored(model: Model, batch: Sequence[tuple[Place, Case]], top_k: int) -> Iterator[StepRecord]:
-    """Every step of a batch has waited for all of it."""
+    """Predict one batch, and yield its records. Each gets the whole batch's latency, as it has waited for all of it."""
     samples, started = [case.sample for _, case in batch], time.perf_counter()
     predictions = model.predict_many(samples) if isinstance(model, BatchModel) else list(map(model.predict, samples))
     latency_ms = (time.perf_counter() - started) * 1000

@@ -42,11 +42,16 @@ class Plan(BaseModel):
     """How many episodes the model drew on, by source."""
 
     def continues(self, earlier: Plan) -> bool:
-        """Whether a run of the earlier plan can go on under this one. Another release may record other details."""
+        """Return whether a run of the earlier plan can go on under this one.
+
+        Another release may record other details.
+        """
         return self.memory == earlier.memory and _agree(self.model_dump(), earlier.model_dump())
 
 
 class Provenance(Plan):
+    """What a finished run was made from: its plan, its data and the versions of the software."""
+
     data: str
     data_hash: str
     versions: dict[str, str]
@@ -54,6 +59,8 @@ class Provenance(Plan):
 
 
 class Group(BaseModel):
+    """The metrics of some of a run's steps, such as those of one website."""
+
     steps: int
     element_accuracy: Estimate
     operation_f1: Estimate
@@ -61,6 +68,8 @@ class Group(BaseModel):
 
 
 class Summary(BaseModel):
+    """The content of a run's `run.json`."""
+
     format_version: int
     metrics: Report
     estimates: dict[str, Estimate]
@@ -74,6 +83,7 @@ class Summary(BaseModel):
 
     @property
     def assisted_steps(self) -> int:
+        """Count the steps whose authors saw suggestions."""
         group = self.breakdowns["assistance"].get("assisted")
         return group.steps if group else 0
 
@@ -87,6 +97,7 @@ def summary_of(
     trained_tasks: int,
     left_out: Mapping[str, int],
 ) -> Summary:
+    """Build a run's summary, with its intervals and breakdowns."""
     return Summary(
         format_version=FORMAT_VERSION,
         trained_tasks=trained_tasks,
@@ -106,7 +117,7 @@ def summary_of(
 
 
 def _agree(one: object, other: object) -> bool:
-    """Whether two JSON values are equal in every key that both have."""
+    """Return whether two JSON values are equal in every key that both have."""
     if isinstance(one, dict) and isinstance(other, dict):
         return all(_agree(one[key], other[key]) for key in one.keys() & other.keys())
     return one == other
@@ -120,5 +131,7 @@ def _breakdown(records: Sequence[StepRecord], key: Callable[[StepRecord], str]) 
 
 
 def _group(records: Sequence[StepRecord]) -> Group:
-    micro = {name: each for name, each in metric_series(by_task(records)).items() if name.startswith("micro.")}
-    return Group(steps=len(records), **{name.removeprefix("micro."): each.estimate() for name, each in micro.items()})
+    micro = {name: series for name, series in metric_series(by_task(records)).items() if name.startswith("micro.")}
+    return Group(
+        steps=len(records), **{name.removeprefix("micro."): series.estimate() for name, series in micro.items()}
+    )

@@ -34,18 +34,20 @@ _ENDINGS = ("stop", "send_msg_to_user", "report_infeasible")
 
 
 class Performed(NamedTuple):
+    """A parsed action, with the distance of a scroll, and whether its source was malformed."""
+
     action: Action
     distance: float | None = None
     is_repaired: bool = False
 
 
 def action_name(source: str) -> str:
-    """What to call an action that has no operation here."""
+    """Return the name of the function that an action calls, for counting those that have no operation here."""
     return match[1][:40] if (match := _CALL.fullmatch(source)) else "unreadable"
 
 
 def parse_action(source: str) -> Performed | None:
-    """None for an action that does nothing to the page, such as `noop`, and for one that cannot be read."""
+    """Parse a BrowserGym action. Return None if it cannot be read, or does nothing to the page, as with `noop`."""
     match = _CALL.fullmatch(source[:_LONGEST_ACTION])
     if not match or match[1] not in _READERS:
         return None
@@ -57,7 +59,10 @@ def parse_action(source: str) -> Performed | None:
 
 
 def action_source(action: Action, bids: Mapping[str, str], tabs: Sequence[str], viewport: Box) -> str | None:
-    """None if BrowserGym cannot do it. It answers dialogs itself, and a model may not choose a file to upload."""
+    """Format an action as BrowserGym's code, or return None if BrowserGym cannot do it.
+
+    It answers dialogs itself, and a model may not choose a file to upload.
+    """
     bid, value = bids.get(action.element or ""), action.value
     across, down = SCROLL_DIRECTIONS.get(value, (0, 0))
     calls: dict[str, tuple[object, ...]] = {
@@ -80,7 +85,10 @@ def action_source(action: Action, bids: Mapping[str, str], tabs: Sequence[str], 
 
 
 def _repaired(name: str, inside: str) -> Action | None:
-    """Agents leave quotation marks unescaped, and logs cut actions short. This reads those that leave no doubt."""
+    """Read a malformed action if its meaning is beyond doubt, and return None otherwise.
+
+    Agents leave quotation marks unescaped, and logs cut actions short.
+    """
     if name in _ENDINGS:
         return Action(None, DONE, _text(inside.strip("'\"\\")))
     if _READERS[name] is _click and (match := _BID.fullmatch(inside)):
@@ -95,13 +103,13 @@ def _call(name: str, inside: str) -> Performed:
         call = ast.parse(f"action({inside}", mode="eval").body
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         raise ValueError("it is more than one call")
-    keywords = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    keywords = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
     result = _READERS[name](*map(ast.literal_eval, call.args), **keywords)
     return result if isinstance(result, Performed) else Performed(result)
 
 
 def _text(value: object) -> str:
-    """A list, as of options or files, is joined as the recorder joins it."""
+    """Convert an argument to a step's value. A list, as of options or files, is joined as the recorder joins it."""
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     return well_formed(text).replace("\0", "")
 

@@ -49,7 +49,7 @@ _TEXT_ROLES = ("StaticText", "ListMarker")
 
 
 def cleaned_page(lines: Sequence[TreeLine]) -> tuple[str, list[Candidate]]:
-    """The HTML, and its candidates: every node that has an id."""
+    """Convert a tree to cleaned HTML, and return that with its candidates: every node that has an id."""
     root, candidates = etree.Element("html"), []
     open_nodes = [(-1, root)]
     names: dict[etree._Element, str] = {}
@@ -72,7 +72,7 @@ def cleaned_page(lines: Sequence[TreeLine]) -> tuple[str, list[Candidate]]:
                 clickable = {"is_clickable": "true"} if line.role in _CONTROL_ROLES else {}
                 candidates.append(Candidate(line.id, tag_of(line), None, attributes | clickable))
     for node, name in names.items():
-        inside = "".join(each.text or each.get("alt", "") for each in node.iter())
+        inside = "".join(descendant.text or descendant.get("alt", "") for descendant in node.iter())
         if "".join(name.split()) != "".join(inside.split()):
             node.set("aria_label", name)
     etree.indent(root)
@@ -80,12 +80,14 @@ def cleaned_page(lines: Sequence[TreeLine]) -> tuple[str, list[Candidate]]:
 
 
 def tag_of(line: TreeLine) -> str:
+    """Return the HTML tag that stands for a node's role."""
     if line.role == "combobox":  # A native list announces a menu.
         return "select" if line.properties.get("hasPopup") == "menu" else "input"
     return _TAGS.get(line.role, "div")
 
 
 def attributes_of(line: TreeLine) -> dict[str, str]:
+    """Return a node's role, name and state as Mind2Web's attributes."""
     tag, properties = tag_of(line), line.properties
     attributes = {
         "role": line.role if line.role not in (*_TAGS, "generic") and tag != "select" else "",
@@ -99,7 +101,7 @@ def attributes_of(line: TreeLine) -> dict[str, str]:
 
 
 def _is_named_from_outside(line: TreeLine) -> bool:
-    """Whether its name is no text that stands inside it."""
+    """Return whether a node's name comes from a label or an attribute, and not from text inside it."""
     return tag_of(line) in ("input", "select", "img")
 
 

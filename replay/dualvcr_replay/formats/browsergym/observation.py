@@ -20,12 +20,15 @@ _LISTENING_TO_ALL = {"html", "body"}
 
 
 class GymPage(NamedTuple):
+    """A BrowserGym observation as a snapshot, with the ids that BrowserGym's actions need."""
+
     snapshot: Snapshot
     bids: dict[str, str]
     """BrowserGym's id for each element that has one, by ours."""
 
 
 def gym_page(observation: Mapping[str, Any]) -> GymPage:
+    """Convert a BrowserGym observation, with all its frames, to a snapshot."""
     dom = observation["dom_object"]
     top, reader = dom["documents"][0], _Reader(dom)
     reader.add_document(0, -1, (0, 0))

@@ -36,6 +36,7 @@ class _Run(BaseModel):
 
 
 def episode_of(record: object, _shard: Shard) -> Episode:
+    """Convert a run to an episode, and count the actions that become no step. Raise UserError if it is no run."""
     try:
         run = _Run.model_validate(record)
     except ValidationError as error:
@@ -53,16 +54,19 @@ def episode_of(record: object, _shard: Shard) -> Episode:
 
 
 def left_out_of(episode: Episode) -> dict[str, int]:
-    """How many of a run's actions became no step, by their names."""
+    """Return how many of a run's actions became no step, by their names."""
     counts = episode.details.get(_LEFT_OUT)
-    return {name: each for name, each in counts.items() if isinstance(each, int)} if isinstance(counts, dict) else {}
+    return {name: count for name, count in counts.items() if isinstance(count, int)} if isinstance(counts, dict) else {}
 
 
 def _as_step(step_id: str, capture: AccessibilityTreeCapture, performed: Performed) -> Step:
-    """An agent may have named an element that its tree does not have. Such a step has no target."""
+    """Build a step from a tree and an action.
+
+    If the agent named an element that the tree lacks, the step has no target.
+    """
     action = performed.action
     element, destination = (
-        each if each and capture.keeps(each) else None for each in (action.element, action.destination)
+        node_id if node_id and capture.keeps(node_id) else None for node_id in (action.element, action.destination)
     )
     role, name, _ = capture.naming(element) if element else Naming("", "")
     action = replace(action, element=element, destination=destination)

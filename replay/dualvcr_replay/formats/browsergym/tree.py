@@ -18,6 +18,8 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f
 
 @dataclass(frozen=True)
 class TreeLine:
+    """One node of an accessibility tree."""
+
     depth: int
     id: str | None
     role: str
@@ -26,7 +28,7 @@ class TreeLine:
 
 
 def parse_tree(tree: str) -> list[TreeLine]:
-    """A line that is no node, such as a note that the tree was cut short, is passed over."""
+    """Parse a tree into its nodes. Lines that are no nodes, such as a note that the tree was cut short, are skipped."""
     return [
         TreeLine(
             depth=len(match["indent"]),
@@ -41,9 +43,9 @@ def parse_tree(tree: str) -> list[TreeLine]:
 
 
 def reworded(tree: str, reword: Callable[[list[str]], list[str]]) -> str:
-    """The tree with its names and values changed, all in one call, and its ids and roles as they were."""
+    """Return the tree with its names and values changed by one call of `reword`. Ids and roles stay as they were."""
     strings = re.compile(rf"(?P<whole>{_STRING})|['\"].*")  # The tree may be cut short inside a string.
-    olds = [_unquoted(each[0]) if each["whole"] else each[0] for each in strings.finditer(tree)]
+    olds = [_unquoted(string[0]) if string["whole"] else string[0] for string in strings.finditer(tree)]
     changes = zip(olds, reword(olds), strict=True)
 
     def requoted(match: re.Match[str]) -> str:
@@ -54,7 +56,7 @@ def reworded(tree: str, reword: Callable[[list[str]], list[str]]) -> str:
 
 
 def _unquoted(literal: str) -> str:
-    """The text of a string as Python's `repr` wrote it. A bare word stays as it is."""
+    """Decode a string that Python's `repr` wrote. A bare word stays as it is."""
     if literal[:1] not in ("'", '"'):
         return literal
     text = _ESCAPE.sub(lambda escape: escape[0].encode().decode("unicode_escape"), literal[1:-1])

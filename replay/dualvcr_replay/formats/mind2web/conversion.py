@@ -22,10 +22,12 @@ from dualvcr_replay.sample.screenshot import Screenshot
 
 
 def as_episode(task: Task) -> Episode:
+    """Convert a Mind2Web task to an episode."""
     return Episode(task.id, task.instruction, task.details, list(map(as_step, task.steps)))
 
 
 def as_step(step: TaskStep) -> Step:
+    """Convert one action of a Mind2Web task to a step, which keeps the file's own line of history."""
     capture, value = Mind2WebCapture(step.action), step.action["operation"]["value"]
     line = HistoryLine.of(step.description, capture.op, value)
     past, positives = line.action, capture.positives
@@ -44,12 +46,13 @@ def as_step(step: TaskStep) -> Step:
 
 
 def as_task(episode: Episode) -> Task:
-    """The episode without the steps that Mind2Web has no operation for."""
+    """Convert an episode to a Mind2Web task, without the steps that Mind2Web has no operation for."""
     steps = [as_task_step(step) for step in episode.steps if step.is_in_mind2web]
     return Task(episode.id, episode.task, episode.details, steps, episode)
 
 
 def as_task_step(step: Step) -> TaskStep:
+    """Convert a step to a Mind2Web action, with its candidates and its line of history."""
     match step.capture:
         case Mind2WebCapture():
             record = relabelled(step.capture, step)
@@ -62,7 +65,8 @@ def as_task_step(step: Step) -> TaskStep:
 
 
 def exported_tasks(episodes: Iterable[Episode], written: Written) -> Iterator[Task]:
-    """Tasks for a writer, with page-aligned pictures. Each step is converted and counted only as it is reached.
+    """Yield tasks for a writer, with page-aligned screenshots. Each step is converted and counted only as it is
+    reached.
 
     An episode is left out if all its steps are.
     """
@@ -89,7 +93,10 @@ def _exported_steps(episode: Episode, written: Written) -> Iterator[TaskStep]:
 
 
 def _from_the_corner(step: Step) -> Step:
-    """A right-to-left page extends left of its origin, where a page-aligned picture has no pixels. So it is shifted."""
+    """Shift a step's page so that its viewport does not begin left of the origin.
+
+    A right-to-left page extends there, where a page-aligned screenshot has no pixels.
+    """
     picture = step.screenshot
     if not isinstance(step.capture, BrowserCapture) or (left := step.capture.snapshot.viewport[0]) >= 0:
         return step

@@ -14,6 +14,7 @@ from dualvcr_replay.sample.tree import TreeNode
 
 
 def action_record(uid: str, cleaned: CleanedSnapshot, action: Action) -> ActionRecord:
+    """Build Mind2Web's record of an action on a cleaned snapshot."""
     original = None if action.element is None else cleaned.nodes[int(action.element)]
     top_level = original and candidacy.top_level_target(original, set(cleaned.candidates))
     acceptable = candidacy.acceptable_targets(original, top_level) if original and top_level else set()
@@ -33,14 +34,14 @@ def action_record(uid: str, cleaned: CleanedSnapshot, action: Action) -> ActionR
 
 
 def action_record_without_boxes(uid: str, page: Page, action: Action) -> ActionRecord:
-    """For a source that has only what models see of a page."""
+    """Build Mind2Web's record of an action, for a source that has only what models see of a page."""
     candidates: list[CandidateRecord] = [
         {
-            "tag": each.tag,
-            "attributes": json.dumps({NODE_ID: each.id, **each.attributes}, ensure_ascii=False),
-            "backend_node_id": each.id,
+            "tag": candidate.tag,
+            "attributes": json.dumps({NODE_ID: candidate.id, **candidate.attributes}, ensure_ascii=False),
+            "backend_node_id": candidate.id,
         }
-        for each in page.candidates
+        for candidate in page.candidates
     ]
     return {
         "action_uid": uid,
@@ -48,19 +49,21 @@ def action_record_without_boxes(uid: str, page: Page, action: Action) -> ActionR
         "cleaned_html": page.cleaned_html,
         "operation": operation_record(action),
         "pos_candidates": [
-            {**each, "is_original_target": True, "is_top_level_target": True}
-            for each in candidates
-            if each["backend_node_id"] == action.element
+            {**record, "is_original_target": True, "is_top_level_target": True}
+            for record in candidates
+            if record["backend_node_id"] == action.element
         ],
-        "neg_candidates": [each for each in candidates if each["backend_node_id"] != action.element],
+        "neg_candidates": [record for record in candidates if record["backend_node_id"] != action.element],
     }
 
 
 def operation_record(action: Action) -> OperationRecord:
+    """Build the `operation` of Mind2Web's record of an action."""
     return {"op": as_in_mind2web(action.op), "original_op": action.op, "value": action.value}
 
 
 def candidate_record(node: TreeNode) -> CandidateRecord:
+    """Build Mind2Web's record of one candidate."""
     attributes = raw_attributes(node) | {f"{TARGET_MARKER}_candidate": "1"}
     return {
         "tag": node.tag,

@@ -20,7 +20,7 @@ _NEVER_CLOSED = ("area", "base", "br", "col", "embed", "hr", "img", "input", "li
 
 
 def masked_action(action: ActionRecord, mask: Mask) -> tuple[ActionRecord, list[Box]]:
-    """With the boxes in which something was masked."""
+    """Return a masked copy of a Mind2Web action, and the boxes in which something was masked."""
     masker, masked = _Masker(mask), action.copy()
     for candidate in action["pos_candidates"] + action["neg_candidates"]:
         masker.boxes[candidate["backend_node_id"]] = Box.parse(str(json.loads(candidate["attributes"]).get(BOX)))
@@ -29,7 +29,7 @@ def masked_action(action: ActionRecord, mask: Mask) -> tuple[ActionRecord, list[
     masked["cleaned_html"] = masker.html(action["cleaned_html"])
     masked["pos_candidates"] = list(map(masker.candidate, action["pos_candidates"]))
     masked["neg_candidates"] = list(map(masker.candidate, action["neg_candidates"]))
-    if any(masker.reaches(each) for each in action["pos_candidates"]) or mask.reaches(Place(None)):
+    if any(masker.reaches(positive) for positive in action["pos_candidates"]) or mask.reaches(Place(None)):
         masked["operation"] = {**action["operation"], "value": mask.applied(action["operation"]["value"])}
     return masked, masker.masked_boxes
 
@@ -44,7 +44,9 @@ class _Masker:
 
     def html(self, document: str) -> str:
         self._open = [("", self._mask.reaches(Place(None)), None)]
-        texts = {each.start(): html.unescape(each[4]) for each in _TAG_AND_TEXT.finditer(document) if each[4].strip()}
+        texts = {
+            match.start(): html.unescape(match[4]) for match in _TAG_AND_TEXT.finditer(document) if match[4].strip()
+        }
         self._texts = dict(zip(texts, self._mask.across(list(texts.values())), strict=True))
         return _TAG_AND_TEXT.sub(self._piece, document)
 
@@ -62,7 +64,7 @@ class _Masker:
         return record if new == old else {**record, "attributes": json.dumps(new, ensure_ascii=False)}
 
     def _piece(self, match: re.Match[str]) -> str:
-        """A tag, and the text after it."""
+        """Mask one tag and the text after it, and keep track of the open elements."""
         tag, closes, name, text = match.groups()
         if not closes:
             tag = self._opened(tag, name)
@@ -82,7 +84,7 @@ class _Masker:
         return _ATTRIBUTE.sub(lambda m: m[0] if m[1] in _KEPT else f"{m[1]}={m[2]}{self._escaped(m[3])}{m[2]}", tag)
 
     def _escaped(self, escaped: str, masked_across: str | None = None) -> str:
-        """Text or an attribute's value in the innermost open element."""
+        """Mask an escaped text or attribute value of the innermost open element, and return it escaped."""
         _, is_reached, box = self._open[-1]
         text = html.unescape(escaped)
         if not is_reached or (masked := self._mask.applied(masked_across or text)) == text:

@@ -27,7 +27,10 @@ def with_screenshots(episodes: Iterable[Episode], dump: Path) -> Iterator[Episod
 
 
 def _pictures(path: Path) -> dict[str, Screenshot]:
-    """Only `before` is read. The other fields of an entry give away the answer."""
+    """Read a task's screenshots by `action_uid`.
+
+    Only `before` is read, as an entry's other fields give away the answer.
+    """
     if not path.is_file():
         return {}
     try:

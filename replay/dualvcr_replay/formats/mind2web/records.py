@@ -17,12 +17,16 @@ from dualvcr_replay.sample.screenshot import Screenshot
 
 
 class OperationRecord(TypedDict):
+    """The `operation` of a Mind2Web action."""
+
     op: Annotated[str, AfterValidator(checked_mind2web_operation)]
     original_op: NotRequired[str]
     value: str
 
 
 class CandidateRecord(TypedDict):
+    """An entry of a Mind2Web action's `pos_candidates` or `neg_candidates`."""
+
     tag: str
     backend_node_id: str
     attributes: Annotated[str, "A JSON object, encoded as a string."]
@@ -31,6 +35,8 @@ class CandidateRecord(TypedDict):
 
 
 class ActionRecord(TypedDict):
+    """An entry of a Mind2Web task's `actions`."""
+
     action_uid: str
     raw_html: NotRequired[str]
     cleaned_html: str
@@ -62,6 +68,7 @@ class TaskStep:
     """The `action_reprs` of adjacent steps that have no row, as when a Parquet shard ends inside a task."""
 
     def descriptions(self) -> tuple[str, ...]:
+        """Return the step's entry in `action_reprs`, between those of the adjacent steps that have no row."""
         return (*self.absent_before, self.description, *self.absent_after)
 
 
@@ -79,16 +86,20 @@ class Task:
 
     @property
     def website(self) -> str:
+        """Return the task's website, or an empty string if it has none."""
         return str(self.details.get("website", ""))
 
     @property
     def domain(self) -> str:
+        """Return the task's domain, or an empty string if it has none."""
         return str(self.details.get("domain", ""))
 
     def key_of(self, step: TaskStep) -> str:
+        """Return the key that identifies one of the task's steps among those of all tasks."""
         return step_key(self.id, step.action["action_uid"])
 
     def header(self) -> dict[str, Any]:
+        """Return the task's record without its `actions` and `action_reprs`."""
         return {**self.details, "annotation_id": self.id, "confirmed_task": self.instruction}
 
 
@@ -101,7 +112,7 @@ _ATTRIBUTES = TypeAdapter(list[Json[dict[str, Any]]])
 def parse_task(value: object) -> Task:
     """Check a decoded JSON value against the schema. A detail that is null counts as absent."""
     if isinstance(value, dict):
-        value = {key: each for key, each in value.items() if each is not None or key not in _DETAILS}
+        value = {key: item for key, item in value.items() if item is not None or key not in _DETAILS}
     try:
         _TASK.validate_python(value, strict=True)
     except ValidationError as error:
@@ -120,11 +131,13 @@ def parse_task(value: object) -> Task:
 
 
 def checked_action(action: ActionRecord) -> ActionRecord:
-    """Raises a ValidationError unless one action fits the schema."""
+    """Return the action if it fits the schema, and raise a ValidationError otherwise."""
     _ACTION.validate_python(action, strict=True)
     _check_attributes(action)
     return action
 
 
 def _check_attributes(action: ActionRecord) -> None:
-    _ATTRIBUTES.validate_python([each["attributes"] for each in action["pos_candidates"] + action["neg_candidates"]])
+    _ATTRIBUTES.validate_python(
+        [candidate["attributes"] for candidate in action["pos_candidates"] + action["neg_candidates"]]
+    )

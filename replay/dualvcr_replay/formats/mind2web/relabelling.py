@@ -17,7 +17,7 @@ _TARGET_KEYS = ("is_original_target", "is_top_level_target")
 
 
 def relabelled(capture: Mind2WebCapture, step: Step) -> ActionRecord:
-    """The file's record with the step's operation and element. What the step has not changed stays as it was."""
+    """Return the file's record with the step's operation and element. What the step has not changed stays as it was."""
     record, action, positives = capture.record, step.action, capture.positives
     if (capture.op, record["operation"]["value"]) != (action.op, action.value):
         record = {**record, "operation": operation_record(action)}
@@ -27,18 +27,18 @@ def relabelled(capture: Mind2WebCapture, step: Step) -> ActionRecord:
 
 
 def also_accepting(record: ActionRecord, elements: Collection[str], *, is_original: bool = False) -> ActionRecord:
-    """The record with these negative candidates made positive."""
+    """Return the record with these negative candidates made positive."""
     added: list[CandidateRecord] = [
-        {**each, "is_original_target": is_original, "is_top_level_target": is_original}
-        for each in record["neg_candidates"]
-        if each["backend_node_id"] in elements
+        {**candidate, "is_original_target": is_original, "is_top_level_target": is_original}
+        for candidate in record["neg_candidates"]
+        if candidate["backend_node_id"] in elements
     ]
-    rest = [each for each in record["neg_candidates"] if each["backend_node_id"] not in elements]
+    rest = [candidate for candidate in record["neg_candidates"] if candidate["backend_node_id"] not in elements]
     return {**record, "pos_candidates": record["pos_candidates"] + added, "neg_candidates": rest}
 
 
 def _pointed(record: ActionRecord, element: str | None) -> ActionRecord:
-    """The record with this candidate as its only target."""
+    """Return the record with this candidate as its only target."""
     candidates = list(map(_as_negative, record["pos_candidates"] + record["neg_candidates"]))
     without_target: ActionRecord = {**record, "pos_candidates": [], "neg_candidates": candidates}
     if "raw_html" in record:

@@ -33,12 +33,15 @@ _LIKE_AN_ADDRESS = re.compile(r"https?://\S+|localhost\S*|[\w-]+(\.[\w-]+)+([:/?
 
 
 class Meaning(NamedTuple):
+    """The field that a column's heading names, and how certain that is."""
+
     field: str
     certainty: int
     """2 for the field's own name, 1 for another of its names, and 0 for a heading that only may mean it."""
 
 
 def meaning_of(heading: str) -> Meaning | None:
+    """Return the field that a heading names, or None if it names none."""
     words = re.findall(r"[a-z0-9]+|#", re.sub("([a-z])([A-Z])", r"\1 \2", heading[:100]).lower())
     name = " ".join(words)
     for field, names in _SYNONYMS.items():
@@ -55,10 +58,10 @@ def heading_row(rows: Sequence[Sequence[str]]) -> int:
     """Return the first row that is most like headings, or else the first of those with the most cells."""
     likenesses = list(map(likeness_to_headings, rows))
     if not any(count for count, _ in likenesses):
-        return max(range(len(rows)), key=lambda place: sum(map(bool, rows[place])))
+        return max(range(len(rows)), key=lambda index: sum(map(bool, rows[index])))
     best = likenesses.index(max(likenesses))
     # A title such as "Tasks" may stand right above them.
-    following = next((place for place in range(best + 1, len(rows)) if any(rows[place])), best)
+    following = next((index for index in range(best + 1, len(rows)) if any(rows[index])), best)
     return following if likenesses[following][0] == likenesses[best][0] and likenesses[following][1] > 0 else best
 
 
@@ -72,7 +75,7 @@ def likeness_to_headings(cells: Sequence[str]) -> tuple[int, int]:
 def likely_columns(sheet: Sheet) -> Mapping[str, list[int]]:
     """Return, for each field, the columns that could be it. More than one is a question for the user."""
     meanings = list(map(meaning_of, sheet.headings))
-    columns = [sheet.column(place) for place in range(len(meanings))]
+    columns = [sheet.column(index) for index in range(len(meanings))]
     texts = [tuple(cell.text for cell in column if not is_blank(cell.text)) for column in columns]
     addresses = [
         tuple(cell.link or cell.text for cell in column if not is_blank(cell.link or cell.text)) for column in columns
@@ -80,14 +83,14 @@ def likely_columns(sheet: Sheet) -> Mapping[str, list[int]]:
     found = {}
     for field in FIELDS:
         named = {
-            place: meaning.certainty for place, meaning in enumerate(meanings) if meaning and meaning.field == field
+            index: meaning.certainty for index, meaning in enumerate(meanings) if meaning and meaning.field == field
         }
         found[field] = _best_columns(field, named, addresses if field == "url" else texts)
     if not found["url"]:
         found["url"] = [
-            place
-            for place, cells in enumerate(addresses)
-            if (meanings[place] is None or cells != texts[place])
+            index
+            for index, cells in enumerate(addresses)
+            if (meanings[index] is None or cells != texts[index])
             and cells
             and all(cell.startswith(("http://", "https://")) for cell in cells)
         ]
@@ -95,31 +98,38 @@ def likely_columns(sheet: Sheet) -> Mapping[str, list[int]]:
 
 
 def is_address(text: str) -> bool:
+    """Return whether a text looks like a URL or a host."""
     return bool(_LIKE_AN_ADDRESS.fullmatch(text))
 
 
 def _best_columns(field: str, certainties: Mapping[int, int], columns: Sequence[tuple[str, ...]]) -> list[int]:
     """Choose among the columns whose headings may mean the field. Of equal columns, only the first counts."""
-    fitting = [place for place in certainties if _could_hold(field, columns[place])]
+    fitting = [index for index in certainties if _could_hold(field, columns[index])]
     if not fitting:
         # A bad address is then refused with its line, whereas a number would pass for a task.
         return [
-            place for place, certainty in certainties.items() if certainty and (field != "task" or not columns[place])
+            index for index, certainty in certainties.items() if certainty and (field != "task" or not columns[index])
         ]
-    best = [place for place in fitting if certainties[place]] or fitting
-    if field == "task" and not any(" " in cell for place in best for cell in columns[place]):
-        best += [place for place in fitting if any(" " in cell for cell in columns[place])]
-    return sorted({columns[place]: place for place in reversed(best)}.values())
+    best = [index for index in fitting if certainties[index]] or fitting
+    if field == "task" and not any(" " in cell for index in best for cell in columns[index]):
+        best += [index for index in fitting if any(" " in cell for cell in columns[index])]
+    return sorted({columns[index]: index for index in reversed(best)}.values())
 
 
 def is_blank(cell: str, field: str = "url") -> bool:
-    """People mark an empty cell with a dash, or with "N/A" and the like. An emoji says something."""
+    """Return whether a cell says nothing.
+
+    People mark an empty cell with a dash, or with "N/A" and the like. An emoji says something.
+    """
     is_marked = cell.casefold() in (_NOTHING if field != "task" else ("n/a", "#n/a"))
-    return is_marked or not any(each.isalnum() or unicodedata.category(each) == "So" for each in cell)
+    return is_marked or not any(char.isalnum() or unicodedata.category(char) == "So" for char in cell)
 
 
 def _could_hold(field: str, cells: Sequence[str]) -> bool:
-    """A column of "T-1", "T-2" holds no tasks, whatever its heading."""
+    """Return whether a column's cells could be this field.
+
+    A column of "T-1", "T-2" holds no tasks, whatever its heading.
+    """
     if field == "task":
         return not all(map(_LIKE_AN_ID.fullmatch, cells))
     if field == "people":

@@ -102,8 +102,8 @@ def _joined(sheets: Sequence[Sheet]) -> Sheet:
     rows, wanted = list(first.rows), _folded(first.headings)
     for sheet in others:
         own = _folded(sheet.headings)
-        places = range(len(own)) if own == wanted else [own.index(heading) for heading in wanted]
-        rows += (Row(row.place, [row.cell(place) for place in places]) for row in sheet.rows)
+        indices = range(len(own)) if own == wanted else [own.index(heading) for heading in wanted]
+        rows += (Row(row.place, [row.cell(index) for index in indices]) for row in sheet.rows)
     return Sheet(first.headings, rows)
 
 
@@ -122,4 +122,4 @@ def _read_json(text: str) -> Sheet:
     task = next((key for key in headings if (meaning := meaning_of(key)) and meaning.field == "task"), "task")
     headings += [task] * (task not in headings and any("" in record for record in records))
     rows = ([record.get(key, record.get("") if key == task else None) for key in headings] for record in records)
-    return Sheet(headings, [Row(f"entry {place}", list(map(Cell.of, row))) for place, row in enumerate(rows, 1)])
+    return Sheet(headings, [Row(f"entry {index}", list(map(Cell.of, row))) for index, row in enumerate(rows, 1)])

@@ -12,6 +12,8 @@ ROWS_BEFORE_HEADINGS = 20
 
 
 class Cell(NamedTuple):
+    """One cell of a task list."""
+
     text: str = ""
     link: str = ""
     """Where it leads, if it is a workbook's hyperlink."""
@@ -28,20 +30,27 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One row of a task list."""
+
     place: str
     """Where it stands in the file."""
     cells: Sequence[Cell]
 
     def cell(self, index: int) -> Cell:
+        """Return the cell at this index, or an empty one if the row is shorter."""
         return self.cells[index] if index < len(self.cells) else Cell()
 
     def texts(self) -> list[str]:
+        """Return the text of each cell."""
         return [cell.text for cell in self.cells]
 
 
 class Sheet(NamedTuple):
+    """The headings of a task list, and the rows below them."""
+
     headings: list[str]
     rows: list[Row]
 
     def column(self, index: int) -> list[Cell]:
+        """Return each row's cell at this index."""
         return [row.cell(index) for row in self.rows]

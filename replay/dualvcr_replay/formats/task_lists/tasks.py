@@ -20,6 +20,8 @@ _HEADINGS_NAMED = 20
 
 
 class ListedTask(BaseModel):
+    """A task to be recorded, where it starts, and how many people should do it."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     task: str = Field(min_length=1, max_length=5000)
@@ -32,7 +34,7 @@ class ListedTask(BaseModel):
     @field_validator("url")
     @classmethod
     def _is_a_web_address(cls, url: str) -> str:
-        """The panel opens it, so no other scheme may pass."""
+        """Normalise an http(s) URL, and refuse any other scheme, since the panel opens it."""
         has_scheme = re.match(r"[a-z]+:(?!\d)", url, re.IGNORECASE)
         if has_scheme or re.match(r"[^/]*[.:]|localhost", url):
             with suppress(ValidationError):
@@ -42,7 +44,10 @@ class ListedTask(BaseModel):
         return url
 
     def details(self) -> dict[str, str]:
-        """A website that is given as a host gets the name that a recording on it would."""
+        """Return the details for the task's recordings.
+
+        A website that is given as a host gets the name that a recording on it would.
+        """
         as_host = website_of(f"https://{self.website}") if re.fullmatch(r"\S+\.\S+", self.website) else ""
         website = website_of(self.website) or as_host or self.website or website_of(self.url)
         return {"website": website, "domain": self.domain, "subdomain": self.subdomain}
@@ -93,6 +98,7 @@ def _address_in(cell: Cell, row: Row) -> str:
 
 
 def checked_task(fields: Mapping[str, str], place: str = "") -> ListedTask:
+    """Validate a task's fields, and return it. Raise UserError with a message that begins with `place`."""
     has_address = fields.get("website", "").startswith(("http://", "https://"))
     try:
         return ListedTask.model_validate({"url": fields["website"], **fields} if has_address else fields)
@@ -112,8 +118,8 @@ def _columns(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, int]:
             f"no column is headed `task` and holds tasks, among {known}; "
             "name one with --column task=HEADING, or put headings such as task,url above the rows"
         )
-    for field, places in columns.items():
-        if len(places) > 1:
-            names = " or ".join(f'"{sheet.headings[each]}"' for each in places)
+    for field, indices in columns.items():
+        if len(indices) > 1:
+            names = " or ".join(f'"{sheet.headings[index]}"' for index in indices)
             raise UserError(f"the {field} could be in {names}; say which with --column {field}=HEADING")
-    return {field: places[0] for field, places in columns.items() if places}
+    return {field: indices[0] for field, indices in columns.items() if indices}

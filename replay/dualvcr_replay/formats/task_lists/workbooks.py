@@ -45,7 +45,9 @@ def _visible_rows(values: Worksheet, formulas: Worksheet) -> Iterator[Row]:
             filled.update({(number, merged.min_col): cell for number in range(merged.min_row, merged.max_row + 1)})
     hidden_rows = {number for number, row in values.row_dimensions.items() if row.hidden}
     hidden_ranges = [
-        range(each.min or 0, (each.max or 0) + 1) for each in values.column_dimensions.values() if each.hidden
+        range(dimension.min or 0, (dimension.max or 0) + 1)
+        for dimension in values.column_dimensions.values()
+        if dimension.hidden
     ]
     columns = sorted({column for _, column in filled if not any(column in hidden for hidden in hidden_ranges)})
     by_row = defaultdict[int, dict[int, Cell]](dict)
@@ -58,11 +60,11 @@ def _visible_rows(values: Worksheet, formulas: Worksheet) -> Iterator[Row]:
 
 def _filled_cells(values: Worksheet, formulas: Any) -> Iterator[tuple[tuple[int, int], Cell]]:
     # `iter_rows` would make every empty cell too, and a sheet that is formatted to its end has millions.
-    for place, stored in formulas._cells.items():
+    for coordinates, stored in formulas._cells.items():
         if stored.value is not None:
-            cell = Cell.of(values.cell(*place).value, _link_of(stored))
+            cell = Cell.of(values.cell(*coordinates).value, _link_of(stored))
             if cell.text or cell.link:
-                yield place, cell
+                yield coordinates, cell
 
 
 def _link_of(stored: Any) -> str:
