@@ -50,7 +50,7 @@ def main(sources: Sources) -> None:
     folder, lexical = sources.data / "go-browse", load_model("lexical")
     readers: dict[str, Episodes] = {site: partial(go_browse.tidied_runs, folder, site) for site in go_browse.SITES}
     readers["others"] = lambda: chain.from_iterable(map(sources.by_name("training").__getitem__, ("pages", "sites")))
-    parts = {name: (read, split_episodes(read(), 0, 0, with_outlook=True)) for name, read in readers.items()}
+    parts = {name: (read, split_episodes(read(), 0, 0, with_step_types=True)) for name, read in readers.items()}
     results: dict[str, list[list[Answer]]] = {}
     for site in go_browse.SITES:
         checkpoint = trained_on([part for name, part in parts.items() if name != site], sources)

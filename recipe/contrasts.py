@@ -15,7 +15,7 @@ from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.episode import Episode, Step
 from recipe import wording
 from recipe.layout import Draft
-from recipe.outlooks import leaving
+from recipe.step_types import leaving
 from recipe.steps import PageState
 
 COMMANDS: tuple[tuple[str, ...], ...] = (

@@ -68,7 +68,7 @@ def _by_heading(state: PageState, chance: Random) -> Derived:
 def _by_side(state: PageState, chance: Random) -> Derived:
     links = [each for each in state.parsed.elements if _is_link(each)]
     for one, other in chance.sample(list(pairwise(links)), max(len(links) - 1, 0)):
-        if (sides := _sides(one, other)) and not any(map(state.parsed.texts.has_twin, (one, other))):
+        if (sides := _sides(one, other)) and not any(map(state.parsed.texts.has_duplicate, (one, other))):
             target, anchor, side = chance.choice(((one, other, sides[0]), (other, one, sides[1])))
             words = {"role": target.role, "side": side, "other": wording.loosely(anchor.label, chance)}
             yield chance.choice(wording.BY_SIDE).format(**words), [_step(state, target)]

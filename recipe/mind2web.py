@@ -24,7 +24,7 @@ from dualvcr_replay.formats.mind2web.records import OperationRecord
 from dualvcr_replay.sample.cleaning import BOX
 from dualvcr_replay.text.words import is_content, terms
 from recipe.layout import Draft
-from recipe.outlooks import ending_on
+from recipe.step_types import ending_on
 from recipe.steps import PageState, bare
 from recipe.wording import DIRECT
 

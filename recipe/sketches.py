@@ -9,8 +9,8 @@ from random import Random
 from dualvcr_replay.dom.snapshot import Node, Rect
 from dualvcr_replay.episode.episode import Episode, Step
 from recipe.layout import WIDTH, Draft
-from recipe.outlooks import ending_on, leaving
 from recipe.scripts import FOLDER, Move, blocks
+from recipe.step_types import ending_on, leaving
 from recipe.steps import PageState
 
 SITES = {

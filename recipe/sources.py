@@ -24,7 +24,7 @@ from recipe.forms.tasks import form_tasks
 from recipe.mind2web import Labelled, hard_tasks, labels_by_site, site_tasks, sparse_tasks
 from recipe.miniwob.demonstrations import demonstrations, record_missing
 from recipe.miniwob.solutions import SOLUTIONS
-from recipe.outlooks import with_endings, with_misclicks, with_prohibitions, with_strays
+from recipe.step_types import with_endings, with_misclicks, with_prohibitions, with_strays
 from recipe.steps import PageState, partly_bare
 
 Part = Literal["training", "calibration", "test"]

@@ -14,9 +14,9 @@ from recipe.forms.completions import completion_tasks
 from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
 from recipe.go_browse import tidied
-from recipe.outlooks import with_misclicks, with_prohibitions, with_strays
 from recipe.scripts import Move
 from recipe.sources import sites_in
+from recipe.step_types import with_misclicks, with_prohibitions, with_strays
 from recipe.steps import PageState
 from tests.support.data import snapshot
 from tests.support.menus import MUSEUM, navigation

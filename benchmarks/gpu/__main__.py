@@ -23,7 +23,7 @@ from benchmarks.gpu.networks import RandomPaperModel
 from benchmarks.gpu.shapes import BASE, TINY, Size
 from benchmarks.gpu.work import Update, outputs, suggest, with_full_tournaments
 from dualvcr.models.backbones.devices import choose_device, inference_precision, training_precision
-from dualvcr.models.backbones.out_of_memory import fitting
+from dualvcr.models.backbones.out_of_memory import explaining_out_of_memory
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.sample.model import Sample
 
@@ -114,7 +114,7 @@ def main() -> None:
     print(
         f"{torch.cuda.get_device_name() if device.type == 'cuda' else device}, torch {torch.__version__}, size {size}"
     )
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, fitting("try --size tiny"):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, explaining_out_of_memory("try --size tiny"):
         sample = listing(scale.candidates)
         model = RandomPaperModel(Path(folder), area_of(sample.page), scale.patches)
         model.save(scale.size)

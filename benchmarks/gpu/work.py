@@ -11,7 +11,7 @@ from torch import Tensor
 from benchmarks.baseline import TOP_K
 from benchmarks.gpu.networks import Networks
 from dualvcr.models.backbones.completion import Completion
-from dualvcr.models.backbones.out_of_memory import in_memory
+from dualvcr.models.backbones.out_of_memory import run_halving_batches
 from dualvcr.models.backbones.soft_prompts import token_ids
 from dualvcr.models.mindact.tournament import GROUP_SIZE
 from dualvcr.models.page.parsed_sample import ParsedSample
@@ -63,7 +63,7 @@ class Update:
         self._micro_batches = [list(range(batch))]
 
     def __call__(self) -> None:
-        done = list(in_memory(self._backward, self._micro_batches, "use a card with more memory"))
+        done = list(run_halving_batches(self._backward, self._micro_batches, "use a card with more memory"))
         self._micro_batches = [places for places, _ in done]
         self._optimizer.step()
         self._optimizer.zero_grad()

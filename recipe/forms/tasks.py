@@ -16,7 +16,7 @@ from dualvcr_replay.sample.model import MASK
 from recipe.forms.fields import KINDS, Filling
 from recipe.forms.purposes import CREATING, THINGS, Purpose
 from recipe.layout import Draft
-from recipe.outlooks import ending_on
+from recipe.step_types import ending_on
 from recipe.steps import PageState
 
 _LINKS = (

@@ -16,7 +16,7 @@ from tests.support.data import element, snapshot
 WORDS = ["apple", "river", "candle", "tiger", "violin", "planet", "window", "garden", "silver", "rocket"]
 
 
-def twin_task(kind, seed):
+def duplicate_button_task(kind, seed):
     chance = Random(f"{kind} {seed}")
     places = chance.sample([(x, y) for x in (40, 440) for y in (30, 230, 430)], 4)
     target, words = chance.randrange(4), chance.sample(WORDS, 4)
@@ -37,5 +37,5 @@ def twin_task(kind, seed):
     return Episode(f"{kind}-{seed}", f"Select the {words[target] if kind == 'position' else 'red one'}", {}, [step])
 
 
-def twin_tasks(kind, seeds):
-    return [twin_task(kind, seed) for seed in seeds]
+def duplicate_button_tasks(kind, seeds):
+    return [duplicate_button_task(kind, seed) for seed in seeds]

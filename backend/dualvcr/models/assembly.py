@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 
 def assemble(checkpoint: Checkpoint, device: str | None, top_k: int, seed: int) -> Pipeline:
+    """Build a checkpoint's stages, and return them as a model."""
     stages = StageBuilder(checkpoint, device, seed)
     service = stages.chat.service if checkpoint.settings.uses_chat else None
     shortlist, ranker, predictor = stages.shortlist(), stages.ranker(), stages.predictor()
@@ -41,6 +42,7 @@ class StageBuilder:
         self._device, self._seed, self._for_training = device, seed, for_training
 
     def shortlist(self) -> Ranker | None:
+        """Build the shortlist that the settings ask for, or return None if they ask for none."""
         match self._settings.shortlist.kind:
             case "none":
                 return None
@@ -50,6 +52,7 @@ class StageBuilder:
                 return self.small_networks.shortlist()
 
     def ranker(self) -> Ranker | None:
+        """Build the ranker that the settings ask for, or return None if they ask for none."""
         settings = self._settings.ranker
         match settings.kind:
             case "none":
@@ -65,6 +68,7 @@ class StageBuilder:
                 return (ListwiseRanker if settings.listwise else DualVcrRanker).load(self.loader, settings)
 
     def predictor(self) -> Predictor:
+        """Build the predictor that the settings ask for."""
         settings = self._settings.predictor
         match settings.kind:
             case "rules":
@@ -88,6 +92,7 @@ class StageBuilder:
 
     @cached_property
     def chat(self) -> Chat:
+        """Return the chat model: a local one if `chat.local` is set, and otherwise the environment's endpoint."""
         if self._settings.chat.local and isinstance(self._settings.predictor, VlmSettings):
             from dualvcr.models.vlm.local import LocalVisionChat
 
@@ -102,12 +107,14 @@ class StageBuilder:
 
     @cached_property
     def loader(self) -> NetworkLoader:
+        """Return the loader that the stages share. Asking for it imports torch."""
         from dualvcr.models.backbones.loader import NetworkLoader
 
         return NetworkLoader(self._checkpoint, self._device, for_training=self._for_training)
 
     @cached_property
     def small_networks(self) -> SmallNetworks | LegacySmallNetworks:
+        """Return the builder of `lite`'s shortlist and value reader, for the checkpoint's version of features."""
         if self._checkpoint.features and self._checkpoint.has_legacy_lite:
             from dualvcr.models.legacy.lite.small_networks import LegacySmallNetworks
 

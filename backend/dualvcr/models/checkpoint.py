@@ -80,16 +80,16 @@ class Checkpoint:
 
     @property
     def has_legacy_lite(self) -> bool:
-        """Whether its shortlist and its value reader, if it has those, are of release 0.1.0."""
+        """Return whether its shortlist and its value reader are of release 0.1.0."""
         return self.features is not None and self.features.version == 1
 
     @property
-    def has_outlook(self) -> bool:
-        """Whether a stage judges if the task is done, and if anything on the page fits."""
+    def predicts_step_type(self) -> bool:
+        """Return whether a stage predicts the step type: an action on this page, a move to another page, or the end."""
         return self.settings.shortlist.kind == "learned" or self.settings.has_listwise_ranker
 
     def changed(self, changes: Changes) -> Checkpoint:
-        """The checkpoint with other settings. A stage that gets another kind of network loses its weights."""
+        """Return the checkpoint with other settings. A stage that gets another kind of network loses its weights."""
         settings = changed(self.settings, changes)
         weights = {
             stage: folder
@@ -100,20 +100,22 @@ class Checkpoint:
         result = replace(self, settings=settings, weights=weights, trained_on=trained_on, trained_with=trained_with)
         for stage, folder in weights.items():
             # A backbone that was trained whole is loaded from the stage's folder, whatever the settings name.
-            if (folder / CONFIG_FILE).exists() and (misfit := result._misfit([f"{stage}.backbone"])):
-                raise misfit
+            if (folder / CONFIG_FILE).exists() and (mismatch := result._mismatch([f"{stage}.backbone"])):
+                raise mismatch
         return result
 
-    def misfit_of(self, stage: Stage) -> UserError | None:
-        """The explanation for a stage whose weights cannot be loaded, if changed settings are the cause."""
-        return self._misfit(list(_SHAPING_SETTINGS[stage]))
+    def mismatch_of(self, stage: Stage) -> UserError | None:
+        """Return an error that names the changed settings which a stage's weights do not fit, or else None."""
+        return self._mismatch(list(_SHAPING_SETTINGS[stage]))
 
-    def _misfit(self, paths: list[str]) -> UserError | None:
+    def _mismatch(self, paths: list[str]) -> UserError | None:
         before, now = self.trained_with or self.settings, self.settings
         differing = [path for path in paths if value_of(before, path) != value_of(now, path)]
         if not differing:
             return None
-        trained, asked = (", ".join(f"{path}={value_of(each, path)}" for path in differing) for each in (before, now))
+        trained, asked = (
+            ", ".join(f"{path}={value_of(settings, path)}" for path in differing) for settings in (before, now)
+        )
         return UserError(
             f"these weights were trained with {trained}, and do not fit {asked}; "
             "leave that out, or train new weights with it from --preset paper"
@@ -121,6 +123,7 @@ class Checkpoint:
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
+    """Read a checkpoint folder of any format, without loading its weights. Raise UserError if it is none."""
     try:
         content = json.loads((folder / CONFIG_FILE).read_bytes())
         version = content.get("format_version", FORMAT_VERSION) if isinstance(content, dict) else FORMAT_VERSION
@@ -175,7 +178,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
 
 
 def _unused(settings: Settings) -> dict[str, set[str]]:
-    """The sections that are not worth writing: no stage reads them, and they hold nothing but defaults."""
+    """Return the sections that are not worth writing: no stage reads them, and they hold nothing but defaults."""
     sees = value_of(settings, "ranker.vision") not in (None, "none") or value_of(settings, "predictor.whole_image")
     is_unused = {
         "vision": not sees and settings.vision == VisionSettings(),

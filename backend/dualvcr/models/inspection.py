@@ -16,6 +16,8 @@ logger = logging.getLogger(__name__)
 
 
 class RankerInput(NamedTuple):
+    """The texts that a ranker reads for one step."""
+
     query: str
     candidates: dict[str, str]
     """Each candidate's text, by its id."""
@@ -24,6 +26,7 @@ class RankerInput(NamedTuple):
 
 
 def ranker_input(checkpoint: Checkpoint, sample: Sample) -> RankerInput:
+    """Return the query and the candidates' texts, cut as the checkpoint's ranker would cut them."""
     parsed, settings = ParsedSample(sample, isolated=checkpoint.settings.isolated), checkpoint.settings.ranker
     if isinstance(settings, NeuralRankerSettings) and settings.listwise:
         texts = _listwise_texts(checkpoint, settings, parsed)
@@ -67,7 +70,7 @@ def _listwise_texts(
 
 
 def _image_tokens(checkpoint: Checkpoint, settings: NeuralRankerSettings, parsed: ParsedSample) -> list[int]:
-    """For each candidate, how much of the input its image features take from the text."""
+    """Count for each candidate the tokens that its image features take from the text."""
     from dualvcr.models.backbones.screenshot_encoder import patch_grid
 
     screenshot = parsed.sample.page.screenshot
@@ -76,6 +79,6 @@ def _image_tokens(checkpoint: Checkpoint, settings: NeuralRankerSettings, parsed
     image, area = opened
     if settings.vision == "regions":
         in_picture = {element for element in parsed.elements if element.box and element.box.intersection(area)}
-        return [len(in_picture & {each, *neighbours_of(parsed, each, settings)}) for each in parsed.elements]
+        return [len(in_picture & {element, *neighbours_of(parsed, element, settings)}) for element in parsed.elements]
     rows, columns = patch_grid(*image.size, checkpoint.settings.vision.max_patches)
     return [rows * columns if settings.vision == "all_tokens" else 1] * len(parsed.elements)

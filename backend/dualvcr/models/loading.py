@@ -67,7 +67,7 @@ def check_model(name: str, settings: Mapping[str, object] | None = None) -> None
 
 
 def find_checkpoint(name: str, *, weights: bool = True) -> Checkpoint:
-    """The checkpoint of a preset, a folder or a Hub id. Without `weights`, only its config is downloaded."""
+    """Return the checkpoint of a preset, a folder or a Hub id. Without `weights`, only its config is downloaded."""
     if checkpoint := _local_checkpoint(name):
         return checkpoint
     from huggingface_hub import snapshot_download
@@ -88,7 +88,7 @@ def _check_name(name: str, settings: Mapping[str, object] | None) -> None:
 
 
 def _local_checkpoint(name: str) -> Checkpoint | None:
-    """The checkpoint of a preset or a folder. None for what can only be a Hub id."""
+    """Return the checkpoint of a preset or a folder, or None if the name can only be a Hub id."""
     from dualvcr.models.checkpoint import read_checkpoint
     from dualvcr.models.presets import PRESETS
 

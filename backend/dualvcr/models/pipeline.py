@@ -17,18 +17,25 @@ from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import with_task_secret
-from dualvcr.models.probabilities import OUTLOOKS, chances_of, is_done, nothing_fits, outlook_of, weighted
+from dualvcr.models.probabilities import (
+    STEP_TYPES,
+    is_done,
+    nothing_fits,
+    step_type_probabilities,
+    target_probabilities,
+    weighted,
+)
 from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
 from dualvcr.models.stages import (
     SUGGESTIONS,
     Decision,
-    Judge,
-    Judgement,
     Predictor,
     RankedStep,
     Ranker,
+    RankerOutput,
     Scores,
     Service,
+    StepTypeRanker,
     best_first,
 )
 from dualvcr_replay.episode.operations import DONE
@@ -51,13 +58,15 @@ class Logits(NamedTuple):
 
 
 class ScoredPage(NamedTuple):
+    """A page with the logits of both ranking stages, before they become probabilities."""
+
     parsed: ParsedSample
     logits: dict[Element, Logits]
     """For the elements that the shortlist lets through, in its order."""
     others: list[Element]
     """The rest, in the same order."""
-    outlooks: NDArray[np.float64] | None
-    """Logits by (stage, outlook), if either stage has any."""
+    step_type_logits: NDArray[np.float64] | None
+    """Logits by (stage, step type), if either stage has any."""
 
 
 @dataclass(frozen=True)
@@ -77,13 +86,16 @@ class Pipeline:
 
     @property
     def settings(self) -> Settings:
+        """Return the settings that the model was built with."""
         return self.checkpoint.settings
 
     @property
     def steps_at_once(self) -> int:
+        """Return how many samples `predict_many` should be given together."""
         return self.settings.predictor.steps_at_once
 
     def predict(self, sample: Sample) -> Prediction:
+        """Predict the next action for one sample."""
         return self.predict_many([sample])[0]
 
     def predict_many(self, samples: Sequence[Sample]) -> list[Prediction]:
@@ -95,14 +107,14 @@ class Pipeline:
 
     def _predictions(self, samples: Sequence[Sample]) -> list[Prediction]:
         timings: dict[str, float] = {}
-        steps = {place: self._ranked(each, timings) for place, each in enumerate(samples) if each.page.candidates}
+        steps = {index: self._ranked(sample, timings) for index, sample in enumerate(samples) if sample.page.candidates}
         with _timed(timings, "predictor"):
             decisions = dict(zip(steps, self.predictor.decide(list(steps.values())), strict=True))
         return [
-            self._prediction(steps[place], decisions[place], timings)
-            if place in steps
+            self._prediction(steps[index], decisions[index], timings)
+            if index in steps
             else Prediction(() if self._keeps_to_top_k else None, None)
-            for place in range(len(samples))
+            for index in range(len(samples))
         ]
 
     def scored(self, sample: Sample, timings: dict[str, float]) -> ScoredPage:
@@ -110,18 +122,20 @@ class Pipeline:
         settings = self.settings.shortlist
         with _timed(timings, "shortlist"):
             parsed = ParsedSample(sample, isolated=self.settings.isolated)
-            first = _judgement(self.shortlist, parsed, parsed.elements)
+            first = _output_of(self.shortlist, parsed, parsed.elements)
             ranked = best_first(dict(zip(parsed.elements, first.logits, strict=True)))
             order = list(ranked)
             size = settings.size if isinstance(settings, ShortlistSettings) else len(order)
             listed = {element: ranked[element] for element in order[:size]}
         with _timed(timings, "ranker"):
-            second = _judgement(self.ranker, parsed, order[: self._number_to_read(listed)] if listed else [])
+            second = _output_of(self.ranker, parsed, order[: self._number_to_read(listed)] if listed else [])
         # Those too far behind to win are not read, and get the lowest logit.
         unread = [min(second.logits, default=0.0)] * (len(listed) - len(second.logits))
         logits = dict(zip(listed, map(Logits, listed.values(), second.logits + unread), strict=True))
-        outlooks = [stage.outlook or [0.0] * len(OUTLOOKS) for stage in (first, second)]
-        return ScoredPage(parsed, logits, order[size:], np.array(outlooks) if first.outlook or second.outlook else None)
+        step_type_logits = [stage.step_type or [0.0] * len(STEP_TYPES) for stage in (first, second)]
+        return ScoredPage(
+            parsed, logits, order[size:], np.array(step_type_logits) if first.step_type or second.step_type else None
+        )
 
     def _number_to_read(self, listed: Scores) -> int:
         settings = self.settings.shortlist
@@ -133,20 +147,25 @@ class Pipeline:
 
     def _ranked(self, sample: Sample, timings: dict[str, float]) -> RankedStep:
         page, confidence = self.scored(sample, timings), self.settings.confidence
-        outlook = outlook_of(page.outlooks, confidence)
-        chances = dict(zip(page.logits, chances_of(list(page.logits.values()), outlook, confidence), strict=True))
-        order = [*sorted(page.logits, key=lambda each: -weighted(page.logits[each], confidence)), *page.others]
+        step_type = step_type_probabilities(page.step_type_logits, confidence)
+        probabilities = dict(
+            zip(page.logits, target_probabilities(list(page.logits.values()), step_type, confidence), strict=True)
+        )
+        order = [
+            *sorted(page.logits, key=lambda candidate: -weighted(page.logits[candidate], confidence)),
+            *page.others,
+        ]
         top = order[: self.top_k] if self._ranks else order
-        return RankedStep(page.parsed, {element: chances.get(element, 0.0) for element in top}, order, outlook)
+        return RankedStep(page.parsed, {element: probabilities.get(element, 0.0) for element in top}, order, step_type)
 
     def _prediction(self, step: RankedStep, decision: Decision, timings: dict[str, float]) -> Prediction:
-        action, suggestions, outlook = decision.action, tuple(decision.suggestions), step.outlook
+        action, suggestions, step_type = decision.action, tuple(decision.suggestions), step.step_type
         # A chat model makes up its own mind about the end.
         may_end = step.parsed.sample.actions == "all" and not self.settings.uses_chat
         confidence = self.settings.confidence
         sure_from = confidence.sure_from
-        if may_end and is_done(outlook, suggestions[0].score if suggestions else 0, confidence):
-            action = Action(None, DONE, score=outlook.done)
+        if may_end and is_done(step_type, suggestions[0].score if suggestions else 0, confidence):
+            action = Action(None, DONE, score=step_type.done)
             sure_from = max(sure_from, _SURE_ENDING)
             suggestions = (action, *suggestions[: SUGGESTIONS - 1])
         return Prediction(
@@ -157,12 +176,15 @@ class Pipeline:
             is_sure=not suggestions or suggestions[0].score >= sure_from,
             failure=decision.failure,
             usage=decision.usage,
-            nothing_fits=nothing_fits(outlook, confidence) and not self.settings.uses_chat,
+            nothing_fits=nothing_fits(step_type, confidence) and not self.settings.uses_chat,
         )
 
     @property
     def _keeps_to_top_k(self) -> bool:
-        """Scoring holds a model to the top K of its ranking, and a predictor that reads the page goes beyond."""
+        """Return whether the predictor chooses only among the top K, to which scoring holds a model that ranks.
+
+        One that reads the page in chunks goes beyond them.
+        """
         return self._ranks and not isinstance(self.settings.predictor, ChunksSettings)
 
     @property
@@ -178,10 +200,14 @@ def _with_task_secrets(prediction: Prediction, sample: Sample) -> Prediction:
     return replace(prediction, action=action and completed(action), suggestions=tuple(map(completed, suggestions)))
 
 
-def _judgement(stage: Ranker | None, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:
+def _output_of(stage: Ranker | None, parsed: ParsedSample, elements: Sequence[Element]) -> RankerOutput:
     if stage is None or not elements:
-        return Judgement([0.0] * len(elements))
-    return stage.judge(parsed, elements) if isinstance(stage, Judge) else Judgement(stage.score(parsed, elements))
+        return RankerOutput([0.0] * len(elements))
+    return (
+        stage.score_with_step_type(parsed, elements)
+        if isinstance(stage, StepTypeRanker)
+        else RankerOutput(stage.score(parsed, elements))
+    )
 
 
 @contextmanager

@@ -96,7 +96,10 @@ LITE = Settings(
 
 
 def _lite_before(predictor: ChunksSettings | MarksSettings) -> Checkpoint:
-    """`lite`'s shortlist and ranker before a chat model. Beside a call, skipping elements would save little."""
+    """Return `lite`'s shortlist and ranker with a chat model as the predictor.
+
+    The ranker reads the whole shortlist, as skipping some would save little beside a call.
+    """
     lite = read_checkpoint(LITE_FOLDER).changed(
         {
             "shortlist.contenders": 0,

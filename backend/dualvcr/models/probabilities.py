@@ -1,4 +1,4 @@
-"""From the logits of the two ranking stages to chances, by the weights that calibration has fitted."""
+"""From the logits of the two ranking stages to probabilities, by the weights that calibration has fitted."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from dualvcr.models.settings import Confidence
 
 
-class Outlook(NamedTuple):
-    """The chances of what a step calls for."""
+class StepTypeProbabilities(NamedTuple):
+    """The probability of each step type: an action on this page, a move to another page, or the end of the task."""
 
     action: float = 1.0
     """An action on one of the page's elements."""
@@ -21,34 +21,43 @@ class Outlook(NamedTuple):
     done: float = 0.0
 
 
-OUTLOOKS = Outlook._fields
+STEP_TYPES = StepTypeProbabilities._fields
 
 
-def outlook_of(logits: NDArray[np.float64] | None, confidence: Confidence) -> Outlook:
+def step_type_probabilities(logits: NDArray[np.float64] | None, confidence: Confidence) -> StepTypeProbabilities:
+    """Combine the stages' logits into the probability of each step type. With no logits, an action is certain."""
     if logits is None:
-        return Outlook()
-    return Outlook(*softmax(np.array(confidence.outlook_weights) @ logits + confidence.outlook_biases).tolist())
+        return StepTypeProbabilities()
+    return StepTypeProbabilities(
+        *softmax(np.array(confidence.outlook_weights) @ logits + confidence.outlook_biases).tolist()
+    )
 
 
-def chances_of(logits: Iterable[Sequence[float]], outlook: Outlook, confidence: Confidence) -> list[float]:
-    """For each shortlisted element, the chance that it is the target."""
-    shares = softmax([weighted(each, confidence) for each in logits])
-    return list(map(float, outlook.action * confidence.reach * shares))
+def target_probabilities(
+    logits: Iterable[Sequence[float]], step_type: StepTypeProbabilities, confidence: Confidence
+) -> list[float]:
+    """Return for each shortlisted element the probability that it is the target."""
+    shares = softmax([weighted(element_logits, confidence) for element_logits in logits])
+    return list(map(float, step_type.action * confidence.reach * shares))
 
 
 def softmax(logits: ArrayLike) -> NDArray[np.float64]:
+    """Return the softmax of a vector of logits."""
     odds: NDArray[np.float64] = np.exp(logits - np.max(logits))
     return odds / np.sum(odds)
 
 
-def is_done(outlook: Outlook, best_score: float, confidence: Confidence) -> bool:
-    return outlook.done >= max(confidence.done_from, best_score)
+def is_done(step_type: StepTypeProbabilities, best_score: float, confidence: Confidence) -> bool:
+    """Return whether DONE is probable enough to be suggested, and at least as probable as the best element."""
+    return step_type.done >= max(confidence.done_from, best_score)
 
 
-def nothing_fits(outlook: Outlook, confidence: Confidence) -> bool:
-    return outlook.another_page >= min(confidence.nothing_fits_from, max(outlook))
+def nothing_fits(step_type: StepTypeProbabilities, confidence: Confidence) -> bool:
+    """Return whether a move to another page is the likeliest step type, or has reached its threshold."""
+    return step_type.another_page >= min(confidence.nothing_fits_from, max(step_type))
 
 
 def weighted(logits: Sequence[float], confidence: Confidence) -> float:
+    """Return the weighted sum of an element's logits from the shortlist and the ranker."""
     shortlist, ranker = logits
     return confidence.shortlist_weight * shortlist + confidence.ranker_weight * ranker

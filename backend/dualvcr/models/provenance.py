@@ -17,6 +17,7 @@ _PACKAGES = ("dualvcr", "torch", "transformers", "lxml", "numpy")
 
 
 def model_details(name: str, model: Model) -> dict[str, object]:
+    """Return what identifies a model: its settings and the hashes of its weights, or the hash of a user's code."""
     if not isinstance(model, Pipeline):
         return {"sha256": _hash(map(Path, filter(None, [module_of(name).__file__])))}
     weights = hash_of_weights(model.checkpoint)
@@ -38,6 +39,7 @@ def hash_of_weights(checkpoint: Checkpoint) -> dict[str, str]:
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of Python and of the packages that affect predictions."""
     return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 

@@ -25,7 +25,7 @@ KINDS: dict[str, dict[str, type[Section]]] = {
 
 
 def changed(settings: Settings, changes: Changes) -> Settings:
-    """The settings with these changes. Kinds change first, so the order of the changes does not matter."""
+    """Return the settings with these changes. Kinds change first, so the order of the changes does not matter."""
     if changes.get("ranker.kind") == "published":
         changes = {"shortlist.kind": "none", **changes}
     tree = settings.model_dump()
@@ -37,7 +37,7 @@ def changed(settings: Settings, changes: Changes) -> Settings:
             *sections, name = path.split(".")
             reduce(dict.__getitem__, sections, tree)[name] = value
         else:
-            _turn_down(path, tree, settings)
+            _refuse_path(path, tree, settings)
     try:
         return Settings.model_validate(tree)
     except ValidationError as error:
@@ -45,7 +45,9 @@ def changed(settings: Settings, changes: Changes) -> Settings:
 
 
 def of_kind(stage: str, kind: str, former: Mapping[str, Any]) -> dict[str, Any]:
-    """A stage's settings for this kind: those that it shares with the former kind stay, and the rest are defaults."""
+    """Return a stage's settings for this kind: those that it shares with the former kind stay, and the rest are
+    defaults.
+    """
     if kind not in KINDS[stage]:
         raise UserError(f"bad setting {stage}.kind: it must be one of {', '.join(KINDS[stage])}")
     section = KINDS[stage][kind]
@@ -54,7 +56,7 @@ def of_kind(stage: str, kind: str, former: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def value_of(settings: Settings, path: str) -> object:
-    """None if these settings have no such path."""
+    """Return the setting at a dotted path, or None if there is no such path."""
     return _at(settings.model_dump(), path)
 
 
@@ -70,7 +72,7 @@ def _has_setting(tree: dict[str, Any], path: str) -> bool:
     return isinstance(section, dict) and name in section and not isinstance(section[name], dict)
 
 
-def _turn_down(path: str, tree: dict[str, Any], before: Settings) -> None:
+def _refuse_path(path: str, tree: dict[str, Any], before: Settings) -> None:
     """Refuse a path that the changed settings lack, unless these same changes took it away."""
     stage = path.partition(".")[0]
     kinds = [kind for kind in KINDS.get(stage, ()) if _has_setting({stage: of_kind(stage, kind, {})}, path)]
@@ -84,7 +86,7 @@ def _turn_down(path: str, tree: dict[str, Any], before: Settings) -> None:
 
 
 def _first_problem(error: ValidationError) -> str:
-    """Where validation first failed, spelled as `--set` spells it, and why."""
+    """Return where validation first failed, spelled as `--set` spells it, and why."""
     problem = error.errors(include_input=False, include_url=False)[0]
     parts = list(map(str, problem["loc"]))
     if parts and parts[0] in KINDS:

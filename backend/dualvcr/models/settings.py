@@ -17,6 +17,8 @@ NeighbourCount = Annotated[int, Field(ge=0, le=32)]
 
 
 class Section(BaseModel):
+    """A group of settings. It is immutable, and refuses names that it does not know."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -45,7 +47,7 @@ class Schedule(Section):
 
 
 class SkippedStage(Section):
-    """In place of a shortlist or a ranker."""
+    """The settings of a shortlist or a ranker that is left out."""
 
     kind: Literal["none"] = "none"
 
@@ -62,10 +64,14 @@ class ShortlistSettings(Section):
 
 
 class LexicalShortlistSettings(ShortlistSettings):
+    """A shortlist by BM25 and the action priors, which needs no weights."""
+
     kind: Literal["lexical"] = "lexical"
 
 
 class LearnedShortlistSettings(ShortlistSettings):
+    """`lite`'s shortlist: small networks on named features."""
+
     kind: Literal["learned"] = "learned"
     training: Schedule = Schedule(learning_rate=2e-3)
 
@@ -101,10 +107,14 @@ class NeuralRankerSettings(Section):
 
 
 class LexicalRankerSettings(Section):
+    """A ranker by BM25 and the action priors, which needs no weights."""
+
     kind: Literal["lexical"] = "lexical"
 
 
 class PublishedRankerSettings(Section):
+    """MindAct's published scores, in place of a ranker."""
+
     kind: Literal["published"] = "published"
     scores: str
     """The path of MindAct's score file."""
@@ -116,7 +126,7 @@ class PredictorSettings(Section):
     instructor: bool = False
     """Add a chat model's plan to the task."""
     steps_at_once: int = Field(1, ge=1, le=256)
-    """In replay."""
+    """How many steps a replay gives the predictor together."""
 
 
 class RulePredictorSettings(PredictorSettings):
@@ -236,16 +246,17 @@ class Confidence(Section):
     shortlist_weight: float = Field(0.5, ge=0)
     ranker_weight: float = Field(0.5, ge=0)
     reach: float = Field(1.0, gt=0, le=1)
-    """How often the target is among the elements that get a score."""
+    """The shortlist's recall: how often the target is among the elements that get a score."""
     outlook_weights: tuple[float, float] = (0.5, 0.5)
-    """Of the shortlist's and the ranker's logits for the outlook, where they have any."""
+    """The weights of the shortlist's and the ranker's logits for the step type."""
     outlook_biases: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """A bias for each step type."""
     sure_from: float = Field(0.0, ge=0, le=1)
     """Below this score the model says that it is not sure."""
     done_from: float = Field(0.4, ge=0, le=1)
     """From this probability on, DONE is suggested, unless an element has a higher one."""
     nothing_fits_from: float = Field(1.0, ge=0, le=1)
-    """From this probability of another page on, nothing fits, as it also does wherever that outlook is likeliest."""
+    """Nothing fits from this probability of another page on, and wherever that step type is the likeliest."""
 
 
 AnyShortlist = SkippedStage | LexicalShortlistSettings | LearnedShortlistSettings
@@ -263,7 +274,7 @@ AnyPredictor = (
 
 
 class Settings(Section):
-    """The defaults are those of the Dual-VCR paper."""
+    """All the settings of a model. The defaults are those of the Dual-VCR paper."""
 
     shortlist: AnyShortlist = Field(SkippedStage(), discriminator="kind")
     ranker: AnyRanker = Field(NeuralRankerSettings(), discriminator="kind")
@@ -285,14 +296,16 @@ class Settings(Section):
 
     @property
     def has_listwise_ranker(self) -> bool:
+        """Return whether the ranker reads all its candidates in one pass."""
         return isinstance(self.ranker, NeuralRankerSettings) and self.ranker.listwise
 
     @property
     def uses_chat(self) -> bool:
+        """Return whether the predictor or its instructor calls a chat model."""
         return isinstance(self.predictor, ChatPredictorSettings) or self.predictor.instructor
 
     def network_of(self, stage: Stage) -> str | None:
-        """A name for the network that holds the stage's trained weights, or None if its kind has none."""
+        """Return a name for the network that holds the stage's trained weights, or None if its kind has none."""
         section = getattr(self, stage)
         if isinstance(section, ChatPredictorSettings):
             return "chat"

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.probabilities import Outlook
+from dualvcr.models.probabilities import StepTypeProbabilities
 from dualvcr_replay.sample.model import Action
 
 SUGGESTIONS = 3
@@ -21,10 +21,10 @@ class RankedStep(NamedTuple):
 
     parsed: ParsedSample
     top: Scores
-    """The top K, best first, each with its chance of being the target. Those that missed the shortlist have none."""
+    """The top K, best first, each with its probability of being the target. It is 0 beyond the shortlist."""
     order: Sequence[Element]
     """Every element, best first."""
-    outlook: Outlook = Outlook()
+    step_type: StepTypeProbabilities = StepTypeProbabilities()
 
 
 @dataclass(frozen=True)
@@ -48,30 +48,36 @@ class Ranker(Protocol):
     """A shortlist or a ranker."""
 
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        """A logit for each element."""
+        """Return a logit for each element."""
         ...
 
 
-class Judgement(NamedTuple):
+class RankerOutput(NamedTuple):
+    """A ranking stage's logits for one step."""
+
     logits: list[float]
-    """For each element."""
-    outlook: Sequence[float] | None = None
-    """A logit for each of `OUTLOOKS`."""
+    """One for each element."""
+    step_type: Sequence[float] | None = None
+    """A logit for each of `STEP_TYPES`."""
 
 
 @runtime_checkable
-class Judge(Protocol):
-    """A shortlist or a ranker that also tells whether to act on the page at all."""
+class StepTypeRanker(Protocol):
+    """A shortlist or a ranker that also predicts the step type, and so whether to act on the page at all."""
 
-    def judge(self, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement: ...
+    def score_with_step_type(self, parsed: ParsedSample, elements: Sequence[Element]) -> RankerOutput:
+        """Return a logit for each element, and for each step type."""
 
 
 class Predictor(Protocol):
-    def decide(self, steps: Sequence[RankedStep]) -> list[Decision]: ...
+    """The last stage, which chooses an element, an operation and a value."""
+
+    def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
+        """Return a decision for each step."""
 
 
 def ranked_by(ranker: Ranker, parsed: ParsedSample) -> dict[Element, float]:
-    """All the elements of a page with their logits, best first."""
+    """Return all the elements of a page with their logits, best first."""
     return best_first(dict(zip(parsed.elements, ranker.score(parsed, parsed.elements), strict=True)))
 
 

@@ -18,6 +18,8 @@ _MOST_MERGED = 50
 
 
 class ValueReader(Protocol):
+    """Chooses the operation and the value for elements that are already ranked."""
+
     def actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action | None]:
         """Return what to do with each element, or None to leave that to the rules."""
         ...
@@ -30,10 +32,11 @@ class BestRankedPredictor:
         self._reader = reader
 
     def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
+        """Return for each step the action on its best-ranked element, with the further suggestions."""
         return [Decision(actions[0], actions) for actions in map(self.suggestions, steps)]
 
     def suggestions(self, step: RankedStep) -> list[Action]:
-        """The best actions. Elements that do the same thing make one, with the sum of their chances."""
+        """Return the best actions. Elements that do the same thing make one, with the sum of their probabilities."""
         groups = _best_groups(step)
         actions = self._actions_on(step.parsed, [max(group, key=_is_field_itself) for group in groups])
         # Merging must not put a later suggestion's score above an earlier one's.
@@ -41,6 +44,7 @@ class BestRankedPredictor:
         return [replace(action, score=score) for action, score in zip(actions, scores, strict=True)]
 
     def action_on(self, parsed: ParsedSample, element: Element) -> Action:
+        """Return what to do with this element."""
         return self._actions_on(parsed, [element])[0]
 
     def _actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action]:
@@ -52,10 +56,10 @@ class BestRankedPredictor:
 
 
 def decision_for(action: Action, step: RankedStep) -> Decision:
-    """The decision of a predictor that names one action. The further suggestions are the ranker's next best."""
+    """Return the decision of a predictor that names one action. The further suggestions are the ranker's next best."""
     chosen = step.parsed.by_id[str(action.element)]
     action = replace(_enter_after_typing(action, step.parsed, chosen), score=step.top.get(chosen, 0))
-    others = [each for each in BestRankedPredictor().suggestions(step) if each.element != action.element]
+    others = [other for other in BestRankedPredictor().suggestions(step) if other.element != action.element]
     return Decision(action, [action, *others][:SUGGESTIONS])
 
 
@@ -64,17 +68,19 @@ def _usual_action(parsed: ParsedSample, element: Element) -> Action:
 
 
 def _enter_after_typing(action: Action, parsed: ParsedSample, element: Element) -> Action:
-    """Mind2Web writes Enter as a click. A click on a field that was just filled does nothing, so it means that."""
+    """Turn a click on a field that was just filled into ENTER. Mind2Web writes Enter as a click, and a real click there
+    would do nothing.
+    """
     last = parsed.past[-1] if parsed.past else None
     was_just_filled = last is not None and last.op == TYPE and last.value != "" and last.value == element.value
     return replace(action, op=ENTER) if action.op == CLICK and element.is_text_field and was_just_filled else action
 
 
 def _best_groups(step: RankedStep) -> list[list[Element]]:
-    """The best elements, each with the later ones that do the same thing."""
+    """Return the best elements, each with the later ones that do the same thing."""
     groups: dict[Element, list[Element]] = {}
-    for element, chance in islice(step.top.items(), _MOST_MERGED):
-        if not chance:  # It missed the shortlist, and so did all that follow.
+    for element, probability in islice(step.top.items(), _MOST_MERGED):
+        if not probability:  # It missed the shortlist, and so did all that follow.
             break
         first = next((other for other in groups if _does_the_same(step.parsed, element, other)), element)
         if first in groups or len(groups) < SUGGESTIONS:
@@ -83,12 +89,12 @@ def _best_groups(step: RankedStep) -> list[list[Element]]:
 
 
 def _is_field_itself(element: Element) -> bool:
-    """Whether it is a field, as against its label or caption."""
+    """Return whether an element is a field, as opposed to its label or caption."""
     return element.is_field and element.node.tag != "label"
 
 
 def _does_the_same(parsed: ParsedSample, one: Element, other: Element) -> bool:
-    """Whether the two would make one action, as a link and its icon do, or a field and its caption."""
+    """Return whether the two would make one action, as a link and its icon do, or a field and its caption."""
     return _stands_for(parsed, one, other) or _stands_for(parsed, other, one)
 
 

@@ -20,6 +20,7 @@ _NAME = re.compile(r"(.+\.py|\w[\w.]*):(\w+)")
 
 
 def is_user_model(name: str) -> bool:
+    """Return whether a name has the form `file.py:Name` or `package.module:Name`."""
     return bool(_NAME.fullmatch(name))
 
 
@@ -34,6 +35,7 @@ def load_user_model(name: str) -> Model:
 
 
 def module_of(name: str) -> ModuleType:
+    """Import the file or module that holds a user's model. Raise UserError if there is none."""
     source = name.rpartition(":")[0]
     if source.endswith(".py"):
         return _script(Path(source).resolve())

@@ -13,9 +13,15 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from dualvcr.models.pipeline import Pipeline
-from dualvcr.models.probabilities import OUTLOOKS, Outlook, chances_of, is_done, outlook_of
+from dualvcr.models.probabilities import (
+    STEP_TYPES,
+    StepTypeProbabilities,
+    is_done,
+    step_type_probabilities,
+    target_probabilities,
+)
 from dualvcr.models.settings import Confidence
-from dualvcr.training.examples import outlook_called_for
+from dualvcr.training.examples import step_type_of
 from dualvcr.training.split import learned_cases
 from dualvcr_replay.episode.episode import Episode
 
@@ -27,7 +33,7 @@ _FALSE_ALARMS = 0.05
 _LEAST_NOTHING_FITS = 0.2
 _DONE_THRESHOLDS = np.arange(0.25, 0.8, 0.05).round(2)
 _LEAST_WEIGHT = 0.05
-_ENOUGH_OF_AN_OUTLOOK = 20
+_ENOUGH_OF_A_STEP_TYPE = 20
 _BIAS_PENALTY = 0.002
 
 
@@ -38,9 +44,9 @@ class Outcome:
     logits: NDArray[np.float64]
     """For each shortlisted element, the shortlist's and the ranker's."""
     is_target: NDArray[np.bool_]
-    outlooks: NDArray[np.float64] | None = None
-    called_for: str = "action"
-    """The right one of `OUTLOOKS`."""
+    step_type_logits: NDArray[np.float64] | None = None
+    true_type: str = "action"
+    """The right one of `STEP_TYPES`."""
 
 
 class _Scored(NamedTuple):
@@ -49,8 +55,8 @@ class _Scored(NamedTuple):
     score: float
     """Of the best element."""
     is_right: bool
-    outlook: Outlook
-    called_for: str
+    step_type: StepTypeProbabilities
+    true_type: str
 
 
 def calibrated(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: float = _SURE_ACCURACY) -> Pipeline:
@@ -62,12 +68,12 @@ def calibrated(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: floa
         return model
     outcomes = []
     for episode in episodes:
-        for case in learned_cases(episode, with_outlook=model.checkpoint.has_outlook):
+        for case in learned_cases(episode, with_step_types=model.checkpoint.predicts_step_type):
             if case.has_target:
                 page = model.scored(case.sample, {})
                 is_target = np.array([element.id in case.label.targets for element in page.logits])
                 logits = np.array(list(page.logits.values()))
-                outcomes.append(Outcome(logits, is_target, page.outlooks, outlook_called_for(case.label)))
+                outcomes.append(Outcome(logits, is_target, page.step_type_logits, step_type_of(case.label)))
     if sum(outcome.is_target.any() for outcome in outcomes) < ENOUGH_STEPS:
         return model
     confidence = fit_confidence(outcomes, model.settings.confidence, sure_accuracy)
@@ -78,28 +84,32 @@ def calibrated(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: floa
 def fit_confidence(
     outcomes: Sequence[Outcome], former: Confidence, sure_accuracy: float = _SURE_ACCURACY
 ) -> Confidence:
-    """Fit the weights, then the thresholds. An outlook that few steps call for keeps its former calibration."""
+    """Fit the weights, then the thresholds. A step type that few steps have keeps its former calibration."""
     reached = [outcome for outcome in outcomes if outcome.is_target.any()]
-    shortlist_weight, ranker_weight = _likeliest_weights(reached)
-    counts = Counter(outcome.called_for for outcome in outcomes)
-    reach = round(len(reached) / counts["action"], 3)
-    fitted: dict[str, object] = {"shortlist_weight": shortlist_weight, "ranker_weight": ranker_weight, "reach": reach}
-    has_endings = counts["done"] >= _ENOUGH_OF_AN_OUTLOOK
-    confidence = former.model_copy(update=fitted | (_likeliest_outlook(outcomes) if has_endings else {}))
+    shortlist_weight, ranker_weight = _fit_stage_weights(reached)
+    counts = Counter(outcome.true_type for outcome in outcomes)
+    shortlist_recall = round(len(reached) / counts["action"], 3)
+    fitted: dict[str, object] = {
+        "shortlist_weight": shortlist_weight,
+        "ranker_weight": ranker_weight,
+        "reach": shortlist_recall,
+    }
+    has_endings = counts["done"] >= _ENOUGH_OF_A_STEP_TYPE
+    confidence = former.model_copy(update=fitted | (_fit_step_type_weights(outcomes) if has_endings else {}))
 
     steps = [_scored(outcome, confidence) for outcome in outcomes]
-    with_targets = [step for step in steps if step.called_for == "action"]
+    with_targets = [step for step in steps if step.true_type == "action"]
     thresholds = {"sure_from": _lowest_sure_score(with_targets, sure_accuracy)}
     if has_endings:
-        thresholds["done_from"] = max(_DONE_THRESHOLDS, key=lambda each: _f1_of_done(steps, each, confidence))
-    if counts["another_page"] >= _ENOUGH_OF_AN_OUTLOOK:
-        alarms = [step.outlook.another_page for step in with_targets]
+        thresholds["done_from"] = max(_DONE_THRESHOLDS, key=lambda threshold: _f1_of_done(steps, threshold, confidence))
+    if counts["another_page"] >= _ENOUGH_OF_A_STEP_TYPE:
+        alarms = [step.step_type.another_page for step in with_targets]
         thresholds["nothing_fits_from"] = max(float(np.quantile(alarms, 1 - _FALSE_ALARMS)), _LEAST_NOTHING_FITS)
     return confidence.model_copy(update={name: round(float(value), 3) for name, value in thresholds.items()})
 
 
-def _likeliest_weights(outcomes: Sequence[Outcome]) -> list[float]:
-    """The weights of the two logits under which the targets are likeliest."""
+def _fit_stage_weights(outcomes: Sequence[Outcome]) -> list[float]:
+    """Return the weights of the two logits under which the targets are likeliest."""
     logits = np.concatenate([outcome.logits for outcome in outcomes])
     is_target = np.concatenate([outcome.is_target for outcome in outcomes])
     starts = np.cumsum([0, *(len(outcome.logits) for outcome in outcomes[:-1])])
@@ -113,24 +123,27 @@ def _likeliest_weights(outcomes: Sequence[Outcome]) -> list[float]:
     return list(map(float, best.x.round(3)))
 
 
-def _likeliest_outlook(outcomes: Sequence[Outcome]) -> dict[str, object]:
-    """A weight for each stage, and a bias for each outlook. One that no step calls for must not get an endless one."""
-    logits = np.array([outcome.outlooks for outcome in outcomes])
-    right = np.array([OUTLOOKS.index(outcome.called_for) for outcome in outcomes])
+def _fit_step_type_weights(outcomes: Sequence[Outcome]) -> dict[str, object]:
+    """Fit a weight for each stage and a bias for each step type, and return them as settings.
+
+    A penalty keeps the bias finite for a type that no step has.
+    """
+    logits = np.array([outcome.step_type_logits for outcome in outcomes])
+    right = np.array([STEP_TYPES.index(outcome.true_type) for outcome in outcomes])
 
     def loss(parameters: NDArray[np.float64]) -> float:
         weights, biases = parameters[:2], parameters[2:]
-        log_chances = log_softmax(weights @ logits + biases, axis=1)[np.arange(len(right)), right]
-        return float(_BIAS_PENALTY * biases @ biases - log_chances.mean())
+        log_probabilities = log_softmax(weights @ logits + biases, axis=1)[np.arange(len(right)), right]
+        return float(_BIAS_PENALTY * biases @ biases - log_probabilities.mean())
 
-    best = minimize(loss, np.array([0.5, 0.5, *[0.0] * len(OUTLOOKS)])).x.round(3).tolist()
+    best = minimize(loss, np.array([0.5, 0.5, *[0.0] * len(STEP_TYPES)])).x.round(3).tolist()
     return {"outlook_weights": tuple(best[:2]), "outlook_biases": tuple(best[2:])}
 
 
 def _scored(outcome: Outcome, confidence: Confidence) -> _Scored:
-    outlook = outlook_of(outcome.outlooks, confidence)
-    scores = chances_of(outcome.logits.tolist(), outlook, confidence)
-    return _Scored(max(scores), bool(outcome.is_target[np.argmax(scores)]), outlook, outcome.called_for)
+    step_type = step_type_probabilities(outcome.step_type_logits, confidence)
+    scores = target_probabilities(outcome.logits.tolist(), step_type, confidence)
+    return _Scored(max(scores), bool(outcome.is_target[np.argmax(scores)]), step_type, outcome.true_type)
 
 
 def _lowest_sure_score(steps: Sequence[_Scored], accuracy: float) -> float:
@@ -138,12 +151,17 @@ def _lowest_sure_score(steps: Sequence[_Scored], accuracy: float) -> float:
     best_first = sorted(steps, key=lambda step: -step.score)
     accuracy_so_far = np.cumsum([step.is_right for step in best_first]) / np.arange(1, len(steps) + 1)
     return min(
-        (step.score for step, each in zip(best_first, accuracy_so_far, strict=True) if each >= accuracy), default=1
+        (
+            step.score
+            for step, running_accuracy in zip(best_first, accuracy_so_far, strict=True)
+            if running_accuracy >= accuracy
+        ),
+        default=1,
     )
 
 
 def _f1_of_done(steps: Sequence[_Scored], threshold: float, confidence: Confidence) -> float:
     tried = confidence.model_copy(update={"done_from": threshold})
-    is_said = np.array([is_done(step.outlook, step.score, tried) for step in steps])
-    is_due = np.array([step.called_for == "done" for step in steps])
+    is_said = np.array([is_done(step.step_type, step.score, tried) for step in steps])
+    is_due = np.array([step.true_type == "done" for step in steps])
     return float(2 * (is_said & is_due).sum() / (is_said.sum() + is_due.sum()))

@@ -17,7 +17,7 @@ from torch import Tensor
 from dualvcr.models.lexical.ranker import LexicalRanker
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.probabilities import OUTLOOKS
+from dualvcr.models.probabilities import STEP_TYPES
 from dualvcr.models.stages import Scores, ranked_by
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.dom.geometry import Box
@@ -48,16 +48,18 @@ class TrainingExample:
         self._stored, self._mined, self._isolated = stored, mined, isolated
 
     @property
-    def outlook(self) -> int:
-        """The place among `OUTLOOKS` of what the step called for."""
-        return int(self.precomputed["outlook"])
+    def step_type(self) -> int:
+        """Return the index of the step's true type among `STEP_TYPES`."""
+        return int(self.precomputed["step_type"])
 
     @property
     def has_target(self) -> bool:
-        return OUTLOOKS[self.outlook] == "action"
+        """Return whether the step is an action on an element of its page."""
+        return STEP_TYPES[self.step_type] == "action"
 
     @cached_property
     def parsed(self) -> ParsedSample:
+        """Return the step's sample, which is parsed on first use."""
         step = self._step
         history = tuple(HistoryLine(text, parts and PastAction(*parts)) for text, parts in step["history"])
         sample = Sample(step["task"], history, _page(step["html"], json.dumps(step["candidates"])))
@@ -65,29 +67,32 @@ class TrainingExample:
 
     @cached_property
     def label(self) -> Label:
+        """Return the step's targets, operation and value."""
         return Label(frozenset(self._step["targets"]), self._step["op"], self._step["value"])
 
     @property
     def positives(self) -> list[Element]:
+        """Return the elements that count as right."""
         return [element for element in self.parsed.elements if element.id in self.label.targets]
 
     @property
     def negatives(self) -> list[Element]:
+        """Return the elements that count as wrong."""
         return [element for element in self.parsed.elements if element.id not in self.label.targets]
 
     def hard_negatives(self, name: str) -> list[Element]:
-        """The wrong elements that were mined under this name, best-ranked first."""
+        """Return the wrong elements that were mined under this name, best-ranked first."""
         return [self.parsed.by_id[id_] for id_ in _read(self._mined / f"{self.number}.{name}")]
 
     def first_ranking(self) -> Scores:
-        """The logits that the learned shortlist has left for it, or else those of the lexical ranker."""
+        """Return the logits that the learned shortlist has stored for the step, or else those of the lexical ranker."""
         file = self._mined / f"{self.number}.{SHORTLIST_LOGITS}"
         return self.with_logits(_read(file)) if file.exists() else ranked_by(LexicalRanker(), self.parsed)
 
     def with_logits(self, logits: Sequence[float]) -> Scores:
-        """The learned shortlist has one for each element with features. The others get the lowest."""
+        """Map the learned shortlist's logits to the elements. Those that got no features get the lowest."""
         elements = self.parsed.elements
-        featured = (elements[place] for place in self.precomputed["places"].tolist())
+        featured = (elements[index] for index in self.precomputed["places"].tolist())
         return dict.fromkeys(elements, min(logits)) | dict(zip(featured, logits, strict=True))
 
     @cached_property
@@ -104,15 +109,16 @@ class ExampleFolder:
     def __init__(self, folder: Path, keys: Sequence[str], mined: Path, *, isolated: bool) -> None:
         self.size = len(keys)
         self._folder, self._keys, self._mined, self._isolated = folder, keys, mined, isolated
-        for each in (folder, mined):
-            each.mkdir(parents=True, exist_ok=True)
+        for directory in (folder, mined):
+            directory.mkdir(parents=True, exist_ok=True)
 
     def __reduce__(self) -> tuple[Callable[[], ExampleFolder], tuple[()]]:
-        """A worker gets none of the examples that are in memory."""
+        """Pickle the folder without its cache, so that a worker gets none of the examples that are in memory."""
         return partial(ExampleFolder, self._folder, self._keys, self._mined, isolated=self._isolated), ()
 
     @cached_property
     def example(self) -> Callable[[int], TrainingExample]:
+        """Return a function that loads an example by its number, and keeps the latest ones in memory."""
         return lru_cache(_EXAMPLES_IN_MEMORY)(self._example)
 
     def __iter__(self) -> Iterator[TrainingExample]:
@@ -122,11 +128,13 @@ class ExampleFolder:
         return self._file(key).exists()
 
     def missing(self) -> set[str]:
+        """Return the keys of this run's examples that are not stored yet."""
         return {key for key in self._keys if key not in self}
 
     def put(self, key: str, sample: Sample, label: Label, precomputations: Iterable[Precomputation]) -> None:
+        """Store a step under its key, with the tensors that the precomputations give for it."""
         parsed = ParsedSample(sample, isolated=self._isolated)
-        tensors = {"outlook": torch.tensor(OUTLOOKS.index(outlook_called_for(label)))}
+        tensors = {"step_type": torch.tensor(STEP_TYPES.index(step_type_of(label)))}
         for precompute in precomputations:
             tensors |= precompute(parsed, label)
         self._file(key).with_suffix(".safetensors").write_bytes(save(tensors))
@@ -134,7 +142,10 @@ class ExampleFolder:
             "task": sample.task,
             "history": [(line, line.action and astuple(line.action)) for line in map(HistoryLine.of, sample.history)],
             "html": sample.page.cleaned_html,
-            "candidates": [(each.id, each.tag, each.box, dict(each.attributes)) for each in sample.page.candidates],
+            "candidates": [
+                (candidate.id, candidate.tag, candidate.box, dict(candidate.attributes))
+                for candidate in sample.page.candidates
+            ],
             "targets": sorted(label.targets),
             "op": as_in_mind2web(label.op),
             "value": label.value,
@@ -154,8 +165,8 @@ class ExampleFolder:
         return self._folder / f"{key}.step"
 
 
-def outlook_called_for(label: Label) -> str:
-    """The one of `OUTLOOKS` that is right for a step."""
+def step_type_of(label: Label) -> str:
+    """Return the one of `STEP_TYPES` that is right for a step."""
     return "action" if label.needs_element else "done" if label.op == DONE else "another_page"
 
 

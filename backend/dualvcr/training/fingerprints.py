@@ -17,7 +17,7 @@ _KEY_DIGITS = 12
 
 
 def case_fingerprint(case: Case) -> bytes:
-    """A hash of everything in a step that a model can see or learn. Unlike its digest, it covers the pixels."""
+    """Return a hash of everything in a step that a model can see or learn. Unlike its digest, it covers the pixels."""
     page = case.sample.page
     attributes = [(candidate.tag, dict(candidate.attributes)) for candidate in page.candidates]
     picture = page.screenshot and (page.screenshot.viewport, hashlib.sha256(page.screenshot.read()).hexdigest())
@@ -25,6 +25,7 @@ def case_fingerprint(case: Case) -> bytes:
 
 
 def data_fingerprint(episodes: Iterable[Episode]) -> str:
+    """Return a hash of all the steps of these episodes, in their order."""
     digest = hashlib.sha256()
     for episode in episodes:
         for case in cases(episode):
@@ -33,7 +34,10 @@ def data_fingerprint(episodes: Iterable[Episode]) -> str:
 
 
 def task_key(task_id: str, instruction: str) -> str:
-    """What a checkpoint keeps of a task that it was trained on. It does not give the task's words away."""
+    """Return the key by which a checkpoint knows a task that it was trained on.
+
+    It does not give the task's words away.
+    """
     return key_of(task_id, instruction)
 
 
@@ -43,16 +47,20 @@ def wording_key(instruction: str) -> str:
 
 
 def model_fingerprint(checkpoint: Checkpoint) -> str:
+    """Return a hash of a checkpoint's settings, weights, backbones and features."""
     features = checkpoint.features and checkpoint.features.model_dump()
     return key_of(checkpoint.settings.model_dump(), hash_of_weights(checkpoint), dict(checkpoint.revisions), features)
 
 
 def capture_key(sources: Iterable[Path]) -> str:
-    """A key for what the extension captures from these files. It follows their content, and the extension's code."""
+    """Return a key for what the extension captures from these files.
+
+    It follows their content, and the extension's code.
+    """
     files = [*sorted(sources), *sorted(extension_folder().rglob("*.js"))]
     return key_of([(path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in files])
 
 
 def key_of(*inputs: object) -> str:
-    """A short hash of JSON values, to put into the name of a file or folder."""
+    """Return a short hash of JSON values, to put into the name of a file or folder."""
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:_KEY_DIGITS]

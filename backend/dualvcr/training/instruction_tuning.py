@@ -25,9 +25,11 @@ class InstructionTuning:
     settings: ChunksSettings
 
     def draws(self, example: TrainingExample) -> int:
+        """Count the example's labelled chunks, each of which is one input."""
         return len(self._chunks(example))
 
     def input_for(self, draw: Draw) -> tuple[str, Completion]:
+        """Return the prompt about one chunk, and its answer. An answer with a masked value stops before the value."""
         chunk, action = self._chunks(draw.example)[draw.number]
         prompt = all_together(draw.example.parsed.sample, snippet(chunk), self.settings)
         if action and draw.example.label.is_value_masked:
@@ -35,6 +37,7 @@ class InstructionTuning:
         return prompt, Completion(written(action))
 
     def loss(self, network: nn.Module, batch: Sequence[tuple[str, Completion]]) -> Tensor:
+        """Return the mean language-modelling loss of the answers."""
         loss: Tensor = network(batch)
         return loss
 

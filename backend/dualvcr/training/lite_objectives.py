@@ -16,7 +16,7 @@ from dualvcr.models.lite.features.task import TaskWords
 from dualvcr.models.lite.features.tensors import StepFeatures
 from dualvcr.models.lite.value_reader import OPERATIONS, ReaderLogits
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.probabilities import OUTLOOKS
+from dualvcr.models.probabilities import STEP_TYPES
 from dualvcr.training.examples import TrainingExample
 from dualvcr.training.objectives import Draw
 from dualvcr_replay.episode.operations import takes_value
@@ -37,16 +37,18 @@ class FeaturePrecomputation:
 
     def __call__(self, parsed: ParsedSample, label: Label) -> dict[str, Tensor]:
         step = self.extractor.extract(parsed)
-        targets = sorted((each for each in step.rows if each.id in label.targets), key=lambda each: not each.is_field)
-        is_field = any(each.is_field for each in targets)
+        targets = sorted(
+            (element for element in step.rows if element.id in label.targets), key=lambda element: not element.is_field
+        )
+        is_field = any(target.is_field for target in targets)
         has_value = is_field and takes_value(label.op) and not label.is_value_masked
         format_ = targets[0].value_format(parsed.texts.name(targets[0])) if has_value else ""
         spans = _spans_that_give(label.value, format_, step.task) if has_value else []
         is_unsaid = has_value and not spans and set(stems(label.value)).isdisjoint(step.task.stems)
         return {
             **{name: tensor.half().contiguous() for name, tensor in step.features._asdict().items()},
-            "places": torch.tensor([parsed.places[element] for element in step.rows]),
-            "target_rows": torch.tensor([step.rows[each] for each in targets], dtype=torch.long),
+            "places": torch.tensor([parsed.indices[element] for element in step.rows]),
+            "target_rows": torch.tensor([step.rows[target] for target in targets], dtype=torch.long),
             "is_field": torch.tensor(is_field),
             "operation": torch.tensor(OPERATIONS.index(label.original_op) if label.original_op in OPERATIONS else -1),
             "value_spans": torch.tensor(spans, dtype=torch.long).reshape(-1, 2),
@@ -55,30 +57,34 @@ class FeaturePrecomputation:
 
 
 def features_of(example: TrainingExample) -> StepFeatures:
+    """Return the features that were stored with an example."""
     return StepFeatures(*(example.precomputed[name] for name in StepFeatures._fields))
 
 
 class _LabelledPage(NamedTuple):
     features: StepFeatures
-    outlook: int
+    step_type: int
     target_rows: Tensor
 
 
 class PageRanking:
-    """The shortlist's loss, for each member by itself: the step's outlook, and its targets against all the rest."""
+    """The shortlist's loss, for each member by itself: the step type, and its targets against all the rest."""
 
     def draws(self, example: TrainingExample) -> int:
+        """Return 1, or 0 if the step has targets and none of them got features."""
         return int(len(example.precomputed["target_rows"]) > 0 or not example.has_target)
 
     def input_for(self, draw: Draw) -> _LabelledPage:
+        """Return the example's features, its step type and the rows of its targets."""
         example = draw.example
-        return _LabelledPage(features_of(example), example.outlook, example.precomputed["target_rows"])
+        return _LabelledPage(features_of(example), example.step_type, example.precomputed["target_rows"])
 
     def loss(self, network: nn.Module, batch: Sequence[_LabelledPage]) -> Tensor:
+        """Return the mean cross-entropy of the step type, plus that of the targets for steps that have any."""
         losses = []
-        for (elements, outlook), page in zip(network([each.features for each in batch]), batch, strict=True):
-            losses.append(0 * elements.sum() - outlook.log_softmax(dim=1)[:, page.outlook].mean())
-            if OUTLOOKS[page.outlook] == "action":
+        for (elements, step_type), page in zip(network([labelled.features for labelled in batch]), batch, strict=True):
+            losses.append(0 * elements.sum() - step_type.log_softmax(dim=1)[:, page.step_type].mean())
+            if STEP_TYPES[page.step_type] == "action":
                 losses.append(-elements.log_softmax(dim=1)[:, page.target_rows].logsumexp(dim=1).mean())
         return torch.stack(losses).sum() / len(batch)
 
@@ -86,7 +92,7 @@ class PageRanking:
 class _LabelledTarget(NamedTuple):
     features: StepFeatures
     operation: Tensor
-    """Its place among `OPERATIONS`, or -1."""
+    """Its index among `OPERATIONS`, or -1."""
     value_spans: Tensor
     """The first and last word of each span that is right."""
     is_unsaid: Tensor
@@ -97,17 +103,19 @@ class ValueReading:
     """The value reader's loss: what was done with the target, and which span of the task it was given."""
 
     def draws(self, example: TrainingExample) -> int:
-        """Most steps are clicks, from which there is little to learn."""
+        """Count the example's inputs. A field gets several, as most steps are clicks, which teach little."""
         tensors = example.precomputed
         return _DRAWS_OF_A_FIELD if tensors["is_field"] else int(len(tensors["target_rows"]) > 0)
 
     def input_for(self, draw: Draw) -> _LabelledTarget:
+        """Return the features of the example's target, with its operation and the spans that give its value."""
         tensors = draw.example.precomputed
         features = features_of(draw.example).of_element(int(tensors["target_rows"][0]))
         return _LabelledTarget(features, tensors["operation"], tensors["value_spans"], tensors["is_unsaid"])
 
     def loss(self, network: nn.Module, batch: Sequence[_LabelledTarget]) -> Tensor:
-        return torch.stack(list(map(_reading_loss, network([each.features for each in batch]), batch))).mean()
+        """Return the mean cross-entropy of the operation, plus that of the span for targets that were given a value."""
+        return torch.stack(list(map(_reading_loss, network([labelled.features for labelled in batch]), batch))).mean()
 
 
 def _reading_loss(logits: ReaderLogits, target: _LabelledTarget) -> Tensor:
@@ -122,7 +130,10 @@ def _reading_loss(logits: ReaderLogits, target: _LabelledTarget) -> Tensor:
 
 
 def _spans_that_give(value: str, format_: str, task: TaskWords) -> list[tuple[int, int]]:
-    """The runs of the task's words that give the value best, if any nearly does. People abbreviate and mistype."""
+    """Return the runs of the task's words that give the value best, if any nearly does.
+
+    People abbreviate and mistype.
+    """
     wanted = value.strip().casefold()
     texts = {
         (first, last): task.task[start:end].casefold()
@@ -141,7 +152,7 @@ def _spans_that_give(value: str, format_: str, task: TaskWords) -> list[tuple[in
 
 
 def _shortest_rewritten(texts: dict[tuple[int, int], str], format_: str, wanted: str) -> list[tuple[int, int]]:
-    """The spans of the fewest words that become the value when they are written as the field wants."""
+    """Return the spans of the fewest words that become the value when they are written as the field wants."""
 
     def written(text: str) -> str:
         return (written_as(format_, text) or "" if format_ else with_digits(text)).casefold()

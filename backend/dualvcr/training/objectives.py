@@ -36,38 +36,43 @@ class Draw:
 
     example: TrainingExample
     number: int
-    generator: Random
+    rng: Random
     hard_negatives: Sequence[Element]
     hard_share: float
 
     def positive(self) -> Element:
-        return self.generator.choice(self.example.positives)
+        """Draw one of the example's targets."""
+        return self.rng.choice(self.example.positives)
 
     def negatives(self, count: int) -> list[Element]:
         """Draw wrong elements without repeats. Of the hard ones, the better ranked are the likelier."""
-        generator = self.generator
-        hard_count = sum(generator.random() < self.hard_share for _ in range(count))
-        keys = {element: generator.random() ** (rank + 1) for rank, element in enumerate(self.hard_negatives)}
+        rng = self.rng
+        hard_count = sum(rng.random() < self.hard_share for _ in range(count))
+        keys = {element: rng.random() ** (rank + 1) for rank, element in enumerate(self.hard_negatives)}
         hard = sorted(keys, key=lambda element: -keys[element])[:hard_count]
         others = [element for element in self.example.negatives if element not in hard]
-        return hard + generator.sample(others, min(count - len(hard), len(others)))
+        return hard + rng.sample(others, min(count - len(hard), len(others)))
 
 
 class Objective(Protocol):
-    """It and its inputs travel between processes, so neither may hold a network or a parsed page."""
+    """What a stage learns: the inputs that it draws from an example, and their loss.
+
+    It and its inputs travel between processes, so neither may hold a network or a parsed page.
+    """
 
     def draws(self, example: TrainingExample) -> int:
-        """How many inputs the example gives in each epoch."""
+        """Return how many inputs the example gives in each epoch."""
         ...
 
-    def input_for(self, draw: Draw) -> Any: ...
+    def input_for(self, draw: Draw) -> Any:
+        """Build the input for one draw."""
 
     def loss(self, network: nn.Module, batch: Sequence[Any]) -> Tensor:
-        """The mean loss of some of its inputs."""
+        """Return the mean loss of a batch of inputs."""
         ...
 
 
-class _JudgedCandidate(NamedTuple):
+class _LabelledCandidate(NamedTuple):
     sequence: InputSequence
     is_target: bool
 
@@ -79,19 +84,22 @@ class PointwiseRanking:
     inputs: RankerInputs
 
     def draws(self, example: TrainingExample) -> int:
+        """Return 6: one positive and five negatives."""
         return 1 + _POINTWISE_NEGATIVES
 
-    def input_for(self, draw: Draw) -> _JudgedCandidate:
+    def input_for(self, draw: Draw) -> _LabelledCandidate:
+        """Build the input for a target in the first draw, and for a negative in the others."""
         example = draw.example
         negatives = draw.negatives(1) if draw.number else []
         elements = negatives or [draw.positive()]
         (sequence,) = self.inputs.sequences(example.parsed, example.precomputed.get("ranker"), elements)
-        return _JudgedCandidate(sequence, is_target=not negatives)
+        return _LabelledCandidate(sequence, is_target=not negatives)
 
-    def loss(self, network: nn.Module, batch: Sequence[_JudgedCandidate]) -> Tensor:
-        logits = network([each.sequence for each in batch])
+    def loss(self, network: nn.Module, batch: Sequence[_LabelledCandidate]) -> Tensor:
+        """Return the mean binary cross-entropy."""
+        logits = network([candidate.sequence for candidate in batch])
         return functional.binary_cross_entropy_with_logits(
-            logits, logits.new_tensor([each.is_target for each in batch])
+            logits, logits.new_tensor([candidate.is_target for candidate in batch])
         )
 
 
@@ -113,9 +121,11 @@ class ListwiseRanking:
     confidence: Confidence
 
     def draws(self, example: TrainingExample) -> int:
+        """Return 1, as a step gives one list."""
         return 1
 
     def input_for(self, draw: Draw) -> _CandidateList:
+        """Build the inputs for the shortlist's best target and a few negatives."""
         example, logits = draw.example, draw.example.first_ranking()
         # The target that the shortlist likes best is the one that the ranker will be asked about.
         elements = [max(example.positives, key=logits.__getitem__), *draw.negatives(_LISTWISE_NEGATIVES)]
@@ -123,25 +133,28 @@ class ListwiseRanking:
         return _CandidateList(sequences, [logits[element] for element in elements])
 
     def loss(self, network: nn.Module, batch: Sequence[_CandidateList]) -> Tensor:
-        ranker_logits = network([sequence for each in batch for sequence in each.sequences])
-        shortlist_logits = ranker_logits.new_tensor([logit for each in batch for logit in each.shortlist_logits])
+        """Return the mean cross-entropy of each list's target."""
+        ranker_logits = network([sequence for candidates in batch for sequence in candidates.sequences])
+        shortlist_logits = ranker_logits.new_tensor(
+            [logit for candidates in batch for logit in candidates.shortlist_logits]
+        )
         scores = self.confidence.shortlist_weight * shortlist_logits + self.confidence.ranker_weight * ranker_logits
-        lists = scores.split([len(each.sequences) for each in batch])
-        return -torch.stack([each.log_softmax(dim=0)[0] for each in lists]).mean()
+        lists = scores.split([len(candidates.sequences) for candidates in batch])
+        return -torch.stack([list_scores.log_softmax(dim=0)[0] for list_scores in lists]).mean()
 
 
-class _Contest(NamedTuple):
+class _ShortlistedStep(NamedTuple):
     """The shortlist's best elements for one step."""
 
     sequence: StepSequence
     shortlist_logits: list[float]
     targets: list[int]
-    outlook: int
+    step_type: int
 
 
 @dataclass(frozen=True)
 class OnePassRanking:
-    """The listwise ranker's loss: the step's outlook, and its targets against the rest of the shortlist's best.
+    """The listwise ranker's loss: the step type, and its targets against the rest of the shortlist's best.
 
     A target that missed the shortlist is not added. The ranker would learn to pick whatever looks out of place.
     """
@@ -150,26 +163,31 @@ class OnePassRanking:
     confidence: Confidence
 
     def draws(self, example: TrainingExample) -> int:
+        """Return 1, as a step is read in one pass."""
         return 1
 
-    def input_for(self, draw: Draw) -> _Contest:
+    def input_for(self, draw: Draw) -> _ShortlistedStep:
+        """Build the input for the shortlist's best elements, and note which of them are targets."""
         example, logits = draw.example, draw.example.first_ranking()
         elements = sorted(logits, key=lambda element: -logits[element])[:_CANDIDATES_IN_ONE_PASS]
         sequence = self.inputs.sequence(example.parsed, example.precomputed.get("ranker"), elements)
-        targets = [place for place, element in enumerate(elements) if element.id in example.label.targets]
-        return _Contest(sequence, [logits[element] for element in elements], targets, example.outlook)
+        targets = [index for index, element in enumerate(elements) if element.id in example.label.targets]
+        return _ShortlistedStep(sequence, [logits[element] for element in elements], targets, example.step_type)
 
-    def loss(self, network: nn.Module, batch: Sequence[_Contest]) -> Tensor:
-        logits, outlooks = network([contest.sequence for contest in batch])
+    def loss(self, network: nn.Module, batch: Sequence[_ShortlistedStep]) -> Tensor:
+        """Return the mean cross-entropy of the targets, plus that of the step type."""
+        logits, step_type_logits = network([step.sequence for step in batch])
         first, is_target = torch.zeros(logits.shape), torch.zeros(logits.shape, dtype=torch.bool)
-        for row, contest in enumerate(batch):
-            first[row, : len(contest.shortlist_logits)] = torch.tensor(contest.shortlist_logits)
+        for row, step in enumerate(batch):
+            first[row, : len(step.shortlist_logits)] = torch.tensor(step.shortlist_logits)
             # Where every candidate counts as right, the loss is zero.
-            is_target[row, contest.targets or slice(None)] = True
+            is_target[row, step.targets or slice(None)] = True
         scores = self.confidence.shortlist_weight * first.to(logits) + self.confidence.ranker_weight * logits
         of_targets = scores.masked_fill(~is_target.to(logits.device), -torch.inf).logsumexp(dim=1)
-        called_for = torch.tensor([contest.outlook for contest in batch], device=logits.device)
-        loss: Tensor = (scores.logsumexp(dim=1) - of_targets).mean() + functional.cross_entropy(outlooks, called_for)
+        true_type = torch.tensor([step.step_type for step in batch], device=logits.device)
+        loss: Tensor = (scores.logsumexp(dim=1) - of_targets).mean() + functional.cross_entropy(
+            step_type_logits, true_type
+        )
         return loss
 
 
@@ -185,12 +203,14 @@ class MultipleChoiceAnswering:
     inputs: PredictorInputs
 
     def draws(self, example: TrainingExample) -> int:
+        """Return the number of questions that each step gives in an epoch."""
         return _QUESTIONS_PER_STEP
 
     def input_for(self, draw: Draw) -> _AnsweredQuestion:
+        """Build a question about five random options, and its answer."""
         example, label, negatives = draw.example, draw.example.label, draw.negatives(GROUP_SIZE)
-        target = draw.positive() if draw.generator.random() < _SHARE_WITH_TARGET or not negatives else None
-        draw.generator.shuffle(negatives)
+        target = draw.positive() if draw.rng.random() < _SHARE_WITH_TARGET or not negatives else None
+        draw.rng.shuffle(negatives)
         group = [target, *negatives[: GROUP_SIZE - 1]] if target else negatives
         choice, sequence = self.inputs.question(
             example.parsed, example.precomputed.get("predictor"), [element.id for element in group]
@@ -202,5 +222,6 @@ class MultipleChoiceAnswering:
         )
 
     def loss(self, network: nn.Module, batch: Sequence[_AnsweredQuestion]) -> Tensor:
-        loss: Tensor = network([each.sequence for each in batch], [each.answer for each in batch])
+        """Return the mean language-modelling loss of the answers."""
+        loss: Tensor = network([question.sequence for question in batch], [question.answer for question in batch])
         return loss

@@ -24,6 +24,8 @@ _ENOUGH_SITES = 5
 
 
 class Line(NamedTuple):
+    """One row of a table: a ranker, perhaps a predictor, and the paper's figures for them."""
+
     ranker: str
     predictor: str | None
     figures: tuple[float, ...]
@@ -32,6 +34,8 @@ class Line(NamedTuple):
 
 
 class Table(NamedTuple):
+    """One of the paper's tables."""
+
     title: str
     metrics: tuple[str, ...]
     lines: list[Line]
@@ -45,7 +49,7 @@ class Table(NamedTuple):
 
 def baseline_of(line: Line, lines: Sequence[Line]) -> Line:
     """Return the first line with the same split and K. It is MindAct's, in every table that has that."""
-    return next(each for each in lines if (each.split, each.top_k) == (line.split, line.top_k))
+    return next(other for other in lines if (other.split, other.top_k) == (line.split, line.top_k))
 
 
 def resamples_sites(line: Line, records: Sequence[StepRecord]) -> bool:
@@ -63,7 +67,7 @@ def line_series(line: Line, records: Sequence[StepRecord]) -> dict[str, Series]:
         series = {path: _one_total_each([site[path] for site in sites if path in site]) for path in sites[0]}
     else:
         series = metric_series(by_task(records))
-    return {path.removeprefix("macro.").replace("recall.", "recall@"): each for path, each in series.items()}
+    return {path.removeprefix("macro.").replace("recall.", "recall@"): metric for path, metric in series.items()}
 
 
 def _one_total_each(parts: Sequence[Series]) -> Series:

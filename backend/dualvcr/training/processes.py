@@ -17,14 +17,14 @@ _PATIENCE = timedelta(days=7)
 
 @dataclass(frozen=True)
 class ProcessGroup:
-    """This process's place among them. By default it is alone."""
+    """This process's rank among those of a launcher. By default it is alone."""
 
     rank: int = 0
     size: int = 1
     device: str | None = None
 
     def gathered(self, items: list[Item]) -> list[Item] | None:
-        """Everyone's items for the first process, and None for the others."""
+        """Gather the items of all processes, and return them in the first. The others get None."""
         if self.size == 1:
             return items
         from torch import distributed

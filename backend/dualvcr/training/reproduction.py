@@ -159,7 +159,7 @@ def _shard_records(
 
 
 def _start_job(threads: int) -> None:
-    """Share out the cores, and let a data loader start its workers in the platform's usual way, not by spawning."""
+    """Set a worker's share of the cores, and let its data loaders start their workers in the platform's usual way."""
     torch.set_num_threads(threads)
     multiprocessing.set_start_method(None, force=True)
 

@@ -40,6 +40,8 @@ Say = Callable[[str], None]
 
 @dataclass(frozen=True)
 class TrainingPlan:
+    """What to train, on which episodes, and where to write it."""
+
     start: Checkpoint
     episodes: Callable[[], Iterable[Episode]]
     """Gives the same episodes each time it is called."""
@@ -59,11 +61,14 @@ class TrainingPlan:
             )
 
     def split(self) -> Split:
-        return split_episodes(self.episodes(), self.validation, self.seed, with_outlook=self.start.has_outlook)
+        """Read the episodes, and return which are held out and which steps are learned from."""
+        return split_episodes(
+            self.episodes(), self.validation, self.seed, with_step_types=self.start.predicts_step_type
+        )
 
 
 def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
-    """Train and write a checkpoint, and give its scores on any held-out episodes. The same plan resumes a run."""
+    """Train and write a checkpoint, and return its scores on any held-out episodes. The same plan resumes a run."""
     return _train(plan, plan.split(), bar, say)
 
 
@@ -114,7 +119,7 @@ def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> Report 
 
 
 def trained_once(plan: TrainingPlan, bar: Progress, say: Say, split: Split | None = None) -> Checkpoint:
-    """The plan's checkpoint, trained only if no earlier call had the same inputs.
+    """Return the plan's checkpoint, trained only if no earlier call had the same inputs.
 
     Its folder is `plan.out` with a hash of those inputs added to the name. A caller that has the plan's split saves
     reading the episodes again.
@@ -140,8 +145,8 @@ def prepare_examples(plan: TrainingPlan) -> Split:
         if key not in examples:
             examples.put(key, case.sample, case.label, stages.precomputations.values())
 
-    episodes, with_outlook = plan.episodes(), plan.start.has_outlook
-    return split_episodes(episodes, plan.validation, plan.seed, with_outlook=with_outlook, on_step=store)
+    episodes, with_step_types = plan.episodes(), plan.start.predicts_step_type
+    return split_episodes(episodes, plan.validation, plan.seed, with_step_types=with_step_types, on_step=store)
 
 
 def _example_folder(plan: TrainingPlan, stages: TrainableStages, keys: Sequence[str]) -> ExampleFolder:
@@ -195,7 +200,7 @@ def _store_examples(plan: TrainingPlan, stages: TrainableStages, context: Traini
     }
     bar = context.bar.add_task("reading", total=len(wanted))
     for episode in takewhile(lambda _: wanted, plan.episodes() if wanted else ()):
-        for case in learned_cases(episode, with_outlook=plan.start.has_outlook):
+        for case in learned_cases(episode, with_step_types=plan.start.predicts_step_type):
             if (key := case_fingerprint(case).hex()) in wanted:
                 examples.put(key, case.sample, case.label, stages.precomputations.values())
                 wanted.remove(key)

@@ -20,6 +20,8 @@ _OFF_THE_PAGE = (DONE, "BACK", "GOTO")
 
 @dataclass(frozen=True)
 class Split:
+    """The division of some episodes into training and validation."""
+
     held_out: frozenset[str]
     keys: tuple[str, ...]
     """The fingerprint of each step that there is to learn from."""
@@ -43,18 +45,20 @@ class Split:
 
     @property
     def steps(self) -> int:
+        """Count the steps that there are to learn from."""
         return len(self.keys)
 
     def held_out_episodes(self, episodes: Iterable[Episode]) -> Iterator[Episode]:
+        """Yield those of the episodes that are held out."""
         return (episode for episode in episodes if episode.id in self.held_out)
 
 
-def learned_cases(episode: Episode, *, with_outlook: bool) -> Iterator[Case]:
-    """Mind2Web's steps and, for a model with an outlook, those that end the task or leave the page."""
-    if not with_outlook:
+def learned_cases(episode: Episode, *, with_step_types: bool) -> Iterator[Case]:
+    """Yield Mind2Web's steps and, for a model that predicts step types, those that end the task or leave the page."""
+    if not with_step_types:
         return cases(episode)
-    every = (case for case in cases(episode, "all") if case.sample.page.candidates)
-    return (case for case in every if case.step.is_in_mind2web or case.label.op in _OFF_THE_PAGE)
+    with_candidates = (case for case in cases(episode, "all") if case.sample.page.candidates)
+    return (case for case in with_candidates if case.step.is_in_mind2web or case.label.op in _OFF_THE_PAGE)
 
 
 def split_episodes(
@@ -62,7 +66,7 @@ def split_episodes(
     share: float | None,
     seed: int,
     *,
-    with_outlook: bool = False,
+    with_step_types: bool = False,
     on_step: Callable[[str, Case], None] = lambda _key, _case: None,
 ) -> Split:
     """Hold out this share of the episodes, and at least one. With no share given, a small data set is used whole.
@@ -73,7 +77,7 @@ def split_episodes(
     task_keys = {}
     for episode in episodes:
         task_keys[episode.id] = task_key(episode.id, episode.task), wording_key(episode.task)
-        for case in learned_cases(episode, with_outlook=with_outlook):
+        for case in learned_cases(episode, with_step_types=with_step_types):
             fingerprint = case_fingerprint(case)
             digest.update(fingerprint)
             if case.has_target:

@@ -67,12 +67,12 @@ class TrainableStages:
 
     @property
     def revisions(self) -> dict[str, str]:
-        """The Hub commits of the backbones."""
+        """Return the Hub commits of the backbones."""
         return self._builder.loader.revisions
 
     @property
     def precomputation_key(self) -> str:
-        """A hash of all that decides what is computed of an example beforehand."""
+        """Return a hash of all that decides what is computed of an example beforehand."""
         settings, features = self._settings, self.feature_names and self.feature_names.model_dump()
         pictures = self.precomputations.keys() - {"features"} and settings.model_dump()
         return key_of(
@@ -91,13 +91,16 @@ class TrainableStages:
         return SmallNetworks(self._builder.loader)
 
     def _needs_ranking(self) -> bool:
-        """False if only a chat model is trained, as that learns from chunks that no ranker chooses."""
+        """Return whether the ranking stages are needed.
+
+        They are not if only a chat model is trained, as that learns from chunks that no ranker chooses.
+        """
         settings = self._settings
         schedules: list[Schedule | None] = [
-            getattr(each, "training", None) for each in (settings.shortlist, settings.ranker)
+            getattr(section, "training", None) for section in (settings.shortlist, settings.ranker)
         ]
         return not isinstance(settings.predictor, ChatPredictorSettings) or any(
-            each and each.epochs for each in schedules
+            schedule and schedule.epochs for schedule in schedules
         )
 
     def _add_shortlist(self) -> None:
@@ -107,7 +110,9 @@ class TrainableStages:
             self._shortlist = network.logits
             self._precompute_features()
             self.stages.append(
-                TrainableStage("shortlist", network, objective, settings.training, self._best_wrong, has_outlook=True)
+                TrainableStage(
+                    "shortlist", network, objective, settings.training, self._hardest_negatives, predicts_step_type=True
+                )
             )
 
     def _add_ranker(self) -> None:
@@ -124,11 +129,11 @@ class TrainableStages:
             "ranker",
             ranker.network,
             schedule=settings.training,
-            find_hard_negatives=self._wrong_for_ranker,
+            find_hard_negatives=self._negatives_for_ranker,
             shortlist_logits=self._shortlist_logits if self._shortlist else None,
         )
         if isinstance(ranker, ListwiseRanker):
-            self.stages.append(add(OnePassRanking(ranker.inputs, self._settings.confidence), has_outlook=True))
+            self.stages.append(add(OnePassRanking(ranker.inputs, self._settings.confidence), predicts_step_type=True))
         elif isinstance(self._settings.shortlist, ShortlistSettings):
             self.stages.append(add(ListwiseRanking(ranker.inputs, self._settings.confidence)))
         else:
@@ -139,7 +144,9 @@ class TrainableStages:
         settings, loader = self._settings.predictor, self._builder.loader
         if not isinstance(settings, ChoiceSettings | ReaderSettings | ChunksSettings) or not settings.training.epochs:
             return
-        add = partial(TrainableStage, "predictor", schedule=settings.training, find_hard_negatives=self._best_wrong)
+        add = partial(
+            TrainableStage, "predictor", schedule=settings.training, find_hard_negatives=self._hardest_negatives
+        )
         match settings:
             case ChoiceSettings():
                 predictor = MultipleChoicePredictor.load(loader, settings, self._seed)
@@ -164,20 +171,20 @@ class TrainableStages:
         return self._shortlist(lite_objectives.features_of(example)).tolist() if self._shortlist else []
 
     def _first_ranking(self, example: TrainingExample) -> Scores:
-        """The logits of the learned shortlist as it stands, or else of the lexical ranker."""
+        """Return the logits of the learned shortlist as it stands, or else of the lexical ranker."""
         return example.with_logits(self._shortlist_logits(example)) if self._shortlist else example.first_ranking()
 
-    def _wrong_for_ranker(self, example: TrainingExample, epoch: int) -> list[Element]:
-        """The ranker's hard negatives. Behind a shortlist it meets only that one's best."""
+    def _negatives_for_ranker(self, example: TrainingExample, epoch: int) -> list[Element]:
+        """Return the ranker's hard negatives. Behind a shortlist it meets only that one's best."""
         shortlist = self._settings.shortlist
         if isinstance(shortlist, ShortlistSettings):
             return _negatives_by(self._first_ranking(example), example)[: shortlist.size]
         if epoch == 0:  # With a new head, it has no opinion of its own yet.
             return _negatives_by(self._first_ranking(example), example)[:_HARD_NEGATIVES]
-        return self._best_wrong(example, epoch)
+        return self._hardest_negatives(example, epoch)
 
-    def _best_wrong(self, example: TrainingExample, epoch: int) -> list[Element]:
-        """The wrong elements that the model ranks highest, as it stands."""
+    def _hardest_negatives(self, example: TrainingExample, epoch: int) -> list[Element]:
+        """Return the wrong elements that the model ranks highest, as it stands."""
         ranker, parsed = self._ranker, example.parsed
         if ranker is None:
             scores = self._first_ranking(example)

@@ -38,7 +38,7 @@ def distilled_token_vectors(teacher: SentenceEncoder, texts: Sequence[str], seed
     batches = [batch for order in orders for batch in order.split(_BATCH_SIZE)]
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(batches))
     for batch in batches:
-        predicted = TokenBags.of([phrases[place] for place in batch.tolist()]).vectors(vectors * log_weights.exp())
+        predicted = TokenBags.of([phrases[index] for index in batch.tolist()]).vectors(vectors * log_weights.exp())
         (-(predicted * targets[batch]).sum(dim=1).mean()).backward()
         optimizer.step()
         optimizer.zero_grad()

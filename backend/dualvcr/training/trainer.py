@@ -21,7 +21,7 @@ from accelerate import Accelerator
 from rich.progress import Progress
 from torch.utils.data import DataLoader, Dataset
 
-from dualvcr.models.backbones.out_of_memory import MemoryExhaustedError, fitting
+from dualvcr.models.backbones.out_of_memory import MemoryExhaustedError, explaining_out_of_memory
 from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr.models.page.elements import Element
 from dualvcr.models.settings import Schedule, Stage
@@ -39,13 +39,15 @@ _INPUT_SIZES: dict[Stage, str] = {
 
 @dataclass(frozen=True)
 class TrainableStage:
+    """A stage's network, with what it learns and on which schedule."""
+
     name: Stage
     network: StageNetwork
     objective: Objective
     schedule: Schedule
     find_hard_negatives: Callable[[TrainingExample, int], list[Element]]
     """Gives an example's best-ranked wrong elements, as things stand at the start of an epoch."""
-    has_outlook: bool = False
+    predicts_step_type: bool = False
     """Whether it also learns from steps with no target."""
     shortlist_logits: Callable[[TrainingExample], list[float]] | None = None
     """For a stage whose inputs depend on the learned shortlist."""
@@ -82,11 +84,13 @@ class _EpochInputs(Dataset[object]):
     def __getitem__(self, key: _DrawKey) -> object:
         example, share = self.examples.example(key.example), self.hard_share
         hard = example.hard_negatives(self.mining_name) if share else []
-        generator = Random(f"{self.seed} {(self.epoch, *key)}")
-        return self.objective.input_for(Draw(example, key.number, generator, hard, share))
+        rng = Random(f"{self.seed} {(self.epoch, *key)}")
+        return self.objective.input_for(Draw(example, key.number, rng, hard, share))
 
 
 class StageTrainer:
+    """Trains one stage, and saves the state from which a killed run resumes."""
+
     def __init__(self, stage: TrainableStage, context: TrainingContext) -> None:
         self._stage, self._schedule = stage, stage.schedule
         self._context, self._accelerator = context, context.accelerator
@@ -94,7 +98,7 @@ class StageTrainer:
         self._micro_batch = stage.schedule.micro_batch
 
     def fit(self) -> list[float]:
-        """Train the stage, and give the mean loss of each epoch. There is none if it has nothing to learn from."""
+        """Train the stage, and return the mean loss of each epoch. There is none if it has nothing to learn from."""
         stage, context, accelerator = self._stage, self._context, self._accelerator
         keys = self._draw_keys() if self._schedule.epochs else []
         if not keys:
@@ -129,27 +133,30 @@ class StageTrainer:
     def _draw_keys(self) -> list[_DrawKey]:
         keys = []
         for example in self._context.examples:
-            if example.has_target or self._stage.has_outlook:
+            if example.has_target or self._stage.predicts_step_type:
                 keys += [_DrawKey(example.number, number) for number in range(self._stage.objective.draws(example))]
         return keys
 
     def _update(self, network: torch.nn.Module, optimizer: torch.optim.Optimizer, batch: list[object]) -> float:
-        """Take one step of the optimiser, and give the batch's loss."""
+        """Take one step of the optimiser, and return the batch's loss."""
         loss = self._gradients_in_memory(network, batch)
-        with fitting(f"choose a smaller backbone for the {self._stage.name}, or give it adapters"):
+        with explaining_out_of_memory(f"choose a smaller backbone for the {self._stage.name}, or give it adapters"):
             self._accelerator.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT_NORM)
             optimizer.step()
         optimizer.zero_grad()
         return float(self._accelerator.reduce(loss, "mean"))
 
     def _gradients_in_memory(self, network: torch.nn.Module, batch: list[object]) -> torch.Tensor:
-        """Halves the micro-batch until it fits. Several processes could not agree on that, so they stop."""
+        """Compute the batch's gradients and return its loss, halving the micro-batch until it fits in memory.
+
+        Several processes could not agree on that, so they stop instead.
+        """
         name = self._stage.name
         while True:
             size = min(self._micro_batch or len(batch), len(batch))
             lower = f"{name}.training.micro_batch below {size}" if size > 1 else _INPUT_SIZES[name]
             try:
-                with fitting(f"lower {lower}"):
+                with explaining_out_of_memory(f"lower {lower}"):
                     return self._gradients(network, batch, size)
             except MemoryExhaustedError:
                 if size == 1 or self._accelerator.num_processes > 1:
@@ -159,7 +166,7 @@ class StageTrainer:
             self._context.say(f"{name}: out of memory, so going on with micro-batches of {self._micro_batch}")
 
     def _gradients(self, network: torch.nn.Module, batch: list[object], size: int) -> torch.Tensor:
-        """Add up the batch's gradients, so many inputs at a time, and give its loss."""
+        """Add up the batch's gradients, so many inputs at a time, and return its loss."""
         accelerator = self._accelerator
         losses = []
         for start in range(0, len(batch), size):
@@ -171,7 +178,10 @@ class StageTrainer:
         return torch.stack(losses).sum()
 
     def _batches(self, keys: list[_DrawKey], epoch: int, skip: int) -> Iterator[list[object]]:
-        """This process's share of each batch, after the first `skip`. Every process must take part in every update."""
+        """Yield this process's share of each batch, after the first `skip`.
+
+        Every process must take part in every update.
+        """
         context, accelerator, size = self._context, self._accelerator, self._schedule.batch_size
         shuffled = Random(f"{context.seed} {epoch}").sample(keys, len(keys))
         batches = [shuffled[start : start + size] for start in range(skip * size, len(keys), size)]
@@ -187,7 +197,7 @@ class StageTrainer:
             stage.network.eval()
             self._for_each_example(
                 _mining_name(stage, epoch),
-                lambda example: [each.id for each in stage.find_hard_negatives(example, epoch)],
+                lambda example: [element.id for element in stage.find_hard_negatives(example, epoch)],
             )
 
     def _for_each_example(self, name: str, find: Callable[[TrainingExample], object]) -> None:
@@ -197,7 +207,7 @@ class StageTrainer:
         accelerator.wait_for_everyone()
 
     def _optimizer(self) -> torch.optim.AdamW:
-        """AdamW, with a higher rate for Dual-VCR's new parts, and no decay on biases and layer norms."""
+        """Build AdamW, with a higher rate for Dual-VCR's new parts, and no decay on biases and layer norms."""
         schedule = self._schedule
         parameters_by_kind = defaultdict(list)
         for name, parameter in self._trained_parameters().items():
@@ -213,7 +223,9 @@ class StageTrainer:
         return torch.optim.AdamW(groups, fused=True)
 
     def _trained_parameters(self) -> dict[str, torch.nn.Parameter]:
-        return {name: each for name, each in self._stage.network.named_parameters() if each.requires_grad}
+        return {
+            name: parameter for name, parameter in self._stage.network.named_parameters() if parameter.requires_grad
+        }
 
     def _save(self, optimizer: torch.optim.Optimizer, losses: list[float]) -> None:
         if self._accelerator.is_main_process:
@@ -222,7 +234,7 @@ class StageTrainer:
                 torch.save({"network": weights, "optimizer": optimizer.state_dict(), "losses": losses}, draft)
 
     def _resume(self, optimizer: torch.optim.Optimizer) -> list[float]:
-        """Load the state that a killed run left, and give the loss of each update so far."""
+        """Load the state that a killed run left, and return the loss of each update so far."""
         if not self._state_file.exists():
             return []
         state = torch.load(self._state_file, map_location="cpu", weights_only=True)
@@ -233,12 +245,12 @@ class StageTrainer:
 
 
 def _mining_name(stage: TrainableStage, epoch: int) -> str:
-    """The name under which the hard negatives for this epoch are kept."""
+    """Return the name under which the hard negatives for this epoch are kept."""
     interval = stage.schedule.mining_interval
     return f"{stage.name}-negatives-{epoch - epoch % interval if interval else 0}"
 
 
 def _rate_factor(update: int, per_epoch: int, schedule: Schedule) -> float:
-    """The share of the peak learning rate: linear warm-up, then linear decay to zero."""
+    """Return the share of the peak learning rate: linear warm-up, then linear decay to zero."""
     warmup, total = schedule.warmup_epochs * per_epoch, schedule.epochs * per_epoch
     return min((update + 1) / warmup, 1) if update < warmup else (total - update) / (total - warmup)

@@ -24,7 +24,7 @@ from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.formats.files import write_episodes
 from tests.support import command, data
 from tests.support.backbones import SMALL, as_flags, tiny_paper
-from tests.support.duplicate_buttons import twin_tasks
+from tests.support.duplicate_buttons import duplicate_button_tasks
 from tests.support.paths import ROOT
 
 SPAWNING = "import multiprocessing, dualvcr.cli; multiprocessing.set_start_method('spawn'); dualvcr.cli.main()"
@@ -59,7 +59,10 @@ def with_room_for(count, monkeypatch):
 
 @pytest.mark.parametrize("preset", ["paper", "lite"])
 def test_spawned_workers_teach_what_none_do_with_the_hub_offline(tiny, tmp_path, preset):
-    tasks, stages = twin_tasks("position", range(3)), ["ranker", "predictor"] + ["shortlist"] * (preset == "lite")
+    tasks, stages = (
+        duplicate_button_tasks("position", range(3)),
+        ["ranker", "predictor"] + ["shortlist"] * (preset == "lite"),
+    )
     changes = tiny_paper(tiny) if preset == "paper" else {"precision": "float32"}
     changes |= {f"{stage}.training.{name}": 1 for stage in stages for name in ("epochs", "hard_negatives")}
     alone = trained(find_checkpoint(preset).changed(changes), tasks, tmp_path / "alone")
@@ -72,7 +75,7 @@ def test_spawned_workers_teach_what_none_do_with_the_hub_offline(tiny, tmp_path,
 
 
 def test_every_input_is_put_on_the_networks_device(tiny):
-    ((sample, _),) = examples(twin_tasks("pixels", [0])[0])
+    ((sample, _),) = examples(duplicate_button_tasks("pixels", [0])[0])
     stages, parsed = (
         StageBuilder(find_checkpoint("paper").changed(tiny_paper(tiny)), "cpu", 0, for_training=True),
         ParsedSample(sample),
@@ -88,7 +91,7 @@ def test_no_code_is_fetched_from_the_hub_for_a_layer(tiny):
 
 def test_a_batch_that_does_not_fit_is_halved_in_training_and_in_ranking(tiny, tmp_path, monkeypatch):
     changes = tiny_paper(tiny) | {"predictor.kind": "rules", "ranker.training.dropout": False}
-    start, tasks, said = find_checkpoint("paper").changed(changes), twin_tasks("position", range(3)), []
+    start, tasks, said = find_checkpoint("paper").changed(changes), duplicate_button_tasks("position", range(3)), []
     roomy, ((sample, _),) = trained(start, tasks, tmp_path / "roomy"), examples(tasks[0])
     model = load_model(str(tmp_path / "roomy"), device="cpu")
     parsed = ParsedSample(sample)

@@ -26,7 +26,7 @@ from dualvcr_replay.episode.cases import examples
 from dualvcr_replay.sample.screenshot import Screenshot
 from tests.support.backbones import SMALL
 from tests.support.data import element, jpeg, sample
-from tests.support.duplicate_buttons import twin_task
+from tests.support.duplicate_buttons import duplicate_button_task
 
 CITIES = ["Oslo", "Lisbon", "Paris", "Rome", "Berlin", "Madrid", "Vienna", "Prague", "Athens", "Dublin", "Riga", "Bern"]
 SAMPLES = [
@@ -158,7 +158,7 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(dual_vcr):
 
 def test_half_the_patches_give_nearly_the_image_features_of_all(dual_vcr):
     """The features themselves are compared, as a ranker's logits may hardly move for any picture."""
-    ((page, _),) = examples(twin_task("pixels", 0))
+    ((page, _),) = examples(duplicate_button_task("pixels", 0))
     parsed = ParsedSample(page)
     buttons = [place for place, each in enumerate(parsed.elements) if each.role == "button"]
 

@@ -1,4 +1,4 @@
-"""The ranker that reads all its candidates in one pass, and the outlook that `lite` has beside its ranking."""
+"""The ranker that reads all its candidates in one pass, and the step type that `lite` predicts beside its ranking."""
 
 import pickle
 from dataclasses import replace
@@ -21,9 +21,9 @@ LINKS = [element("a", (0, 30 * row, 90, 20), name) for row, name in enumerate(NA
 
 def test_the_order_of_the_candidates_makes_no_difference(lite):
     parsed = ParsedSample(sample("Buy a hat", *LINKS))
-    forwards, backwards = (lite.ranker.judge(parsed, parsed.elements[::step]) for step in (1, -1))
+    forwards, backwards = (lite.ranker.score_with_step_type(parsed, parsed.elements[::step]) for step in (1, -1))
     assert forwards.logits == pytest.approx(backwards.logits[::-1], abs=1e-4)
-    assert forwards.outlook == pytest.approx(backwards.outlook, abs=1e-4)
+    assert forwards.step_type == pytest.approx(backwards.step_type, abs=1e-4)
 
 
 def test_steps_laid_end_to_end_agree_with_transformers_own_bert_within_1e_4(lite):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import passwords_in
-from dualvcr.models.page.personal_names import own_part
+from dualvcr.models.page.personal_names import name_part_for
 from dualvcr_replay.text.stems import segments, stems
 from dualvcr_replay.text.values import written_as
 from tests.support.data import element, sample
@@ -94,7 +94,7 @@ def test_a_password_is_only_what_the_task_gives_as_one(task, password, lite):
 )
 def test_a_whole_name_is_split_for_a_field_that_takes_a_part(task, words, caption, value):
     start = task.index(words)
-    assert task[own_part(caption, task, slice(start, start + len(words)))] == value
+    assert task[name_part_for(caption, task, slice(start, start + len(words)))] == value
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from dualvcr.models.probabilities import OUTLOOKS, nothing_fits, outlook_of
+from dualvcr.models.probabilities import STEP_TYPES, nothing_fits, step_type_probabilities
 from dualvcr.models.settings import Confidence
 from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
 from tests.support import data
 
 
 def outcomes(weights, missed=0.0, count=3000):
-    """Steps whose target is drawn with the very chances that these weights give."""
+    """Steps whose target is drawn with the very probabilities that these weights give."""
     chance = np.random.default_rng(0)
     for _ in range(count):
         logits = chance.normal(0, 4, (8, 2))
@@ -35,11 +35,11 @@ def test_sure_suggestions_are_mostly_right_on_other_steps():
     assert np.mean(sure) == pytest.approx(0.85, abs=0.03)
 
 
-def test_the_outlooks_weights_are_recovered_and_kept_where_no_step_ends_a_task():
+def test_the_step_type_weights_are_recovered_and_kept_where_no_step_ends_a_task():
     def judged(outcome):
-        outlooks = chance.normal(0, 2, (2, 3))
-        called_for = OUTLOOKS[chance.choice(3, p=softmax(np.array([0.8, 0.2]) @ outlooks + [0, 0, 1]))]
-        return Outcome(outcome.logits, outcome.is_target & (called_for == "action"), outlooks, called_for)
+        step_type_logits = chance.normal(0, 2, (2, 3))
+        true_type = STEP_TYPES[chance.choice(3, p=softmax(np.array([0.8, 0.2]) @ step_type_logits + [0, 0, 1]))]
+        return Outcome(outcome.logits, outcome.is_target & (true_type == "action"), step_type_logits, true_type)
 
     chance = np.random.default_rng(1)
     steps = list(map(judged, outcomes([0.5, 0.5])))
@@ -47,15 +47,15 @@ def test_the_outlooks_weights_are_recovered_and_kept_where_no_step_ends_a_task()
     assert fitted.outlook_weights == pytest.approx((0.8, 0.2), abs=0.06)
     assert fitted.outlook_biases[2] - fitted.outlook_biases[0] == pytest.approx(1, abs=0.15)
     assert fitted.reach == 1
-    again = fit_confidence([each for each in steps if each.called_for == "action"], fitted)
+    again = fit_confidence([each for each in steps if each.true_type == "action"], fitted)
     assert (again.outlook_weights, again.outlook_biases) == (fitted.outlook_weights, fitted.outlook_biases)
 
 
 def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
     def judged(outcome):
-        outlooks = rng.normal(0, 2, (2, 3)) + np.array([3, 0, 0])
-        called_for = OUTLOOKS[rng.choice(3, p=softmax(outlooks.mean(axis=0)))]
-        return Outcome(outcome.logits, outcome.is_target & (called_for == "action"), outlooks, called_for)
+        step_type_logits = rng.normal(0, 2, (2, 3)) + np.array([3, 0, 0])
+        true_type = STEP_TYPES[rng.choice(3, p=softmax(step_type_logits.mean(axis=0)))]
+        return Outcome(outcome.logits, outcome.is_target & (true_type == "action"), step_type_logits, true_type)
 
     rng = np.random.default_rng(2)
     steps = list(map(judged, outcomes([0.5, 0.5], count=8000)))
@@ -63,12 +63,12 @@ def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
     alarms = {
         name: np.mean(
             [
-                nothing_fits(outlook_of(each.outlooks, fitted), fitted)
+                nothing_fits(step_type_probabilities(each.step_type_logits, fitted), fitted)
                 for each in steps[4000:]
-                if each.called_for == name
+                if each.true_type == name
             ]
         )
-        for name in OUTLOOKS
+        for name in STEP_TYPES
     }
     assert alarms["action"] == pytest.approx(0.05, abs=0.015)
     assert alarms["another_page"] > 0.35

@@ -16,13 +16,13 @@ from dualvcr_replay.scoring.runner import placed, score_steps
 from recipe.saved_pages import SITES
 from tests.support import command
 from tests.support.backbones import as_flags, tiny_paper
-from tests.support.duplicate_buttons import twin_tasks
+from tests.support.duplicate_buttons import duplicate_button_tasks
 
 
 @pytest.fixture
 def records():
     """Twenty tasks on each of six sites. Those of the first three sites all succeed, and the others all fail."""
-    (record,) = score_steps(load_model("lexical"), placed(twin_tasks("pixels", [0]), "mind2web"), 50, {})
+    (record,) = score_steps(load_model("lexical"), placed(duplicate_button_tasks("pixels", [0]), "mind2web"), 50, {})
     return [
         replace(record, place=(task, 0), website=str(task // 20), element_correct=task < 60, target_rank=task // 60)
         for task in range(120)
@@ -57,7 +57,7 @@ def test_a_table_whose_split_is_not_given_is_scored_on_those_that_are():
 
 
 def test_several_jobs_print_the_tables_of_one_with_intervals_and_differences(tiny, tmp_path):
-    write_episodes(twin_tasks("pixels", range(3)), file := tmp_path / "twins.parquet")
+    write_episodes(duplicate_button_tasks("pixels", range(3)), file := tmp_path / "twins.parquet")
     arguments = file, f"--test=test_website={file}", "--table=3", "--device=cpu", *as_flags(tiny_paper(tiny))
     one, several = (
         command.output_of("reproduce", *arguments, f"--out={tmp_path / str(jobs)}", f"--jobs={jobs}") for jobs in (1, 2)
@@ -76,7 +76,7 @@ def test_the_small_tables_hold_out_whole_sites_and_have_valid_settings():
 
 
 def test_a_task_is_left_out_if_its_picture_does_not_show_a_target():
-    (task,) = twin_tasks("pixels", [0])
+    (task,) = duplicate_button_tasks("pixels", [0])
     (step,) = task.steps
     assert shows_its_targets(task)
     for screenshot in None, replace(step.screenshot, viewport=Box(0, 9000, 800, 600)):

@@ -28,7 +28,7 @@ from dualvcr_replay.episode.cases import cases, examples
 from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support import command, data
 from tests.support.backbones import as_flags, tiny_paper
-from tests.support.duplicate_buttons import twin_tasks
+from tests.support.duplicate_buttons import duplicate_button_tasks
 
 SMALL_RANKER = {
     "vision.backbone": "facebook/dinov2-small",
@@ -69,7 +69,7 @@ def trained(changes, tasks, out, **options):
 def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(
     tmp_path, difference, layers, shared, second_view
 ):
-    seen, unseen = twin_tasks(difference, range(40)), twin_tasks(difference, range(100, 140))
+    seen, unseen = duplicate_button_tasks(difference, range(40)), duplicate_button_tasks(difference, range(100, 140))
     text_alone = SMALL_RANKER | first_layers(layers, tmp_path / "start") | VARIANTS["mindact-rank"] | shared
     accuracy = {
         name: replay(trained(changes, seen, tmp_path / name), unseen)["recall"]["1"]
@@ -97,7 +97,7 @@ def test_each_picture_is_encoded_once_and_validation_is_by_task(tiny, tmp_path, 
         "ranker.training.hard_negatives": 0.5,
         "predictor.training.hard_negatives": 0.5,
     }
-    trained(tiny_paper(tiny) | changes, twin_tasks("pixels", range(8)), tmp_path / "out", validation=0.25)
+    trained(tiny_paper(tiny) | changes, duplicate_button_tasks("pixels", range(8)), tmp_path / "out", validation=0.25)
     record = json.loads((tmp_path / "out" / "training.json").read_text())
     assert (record["steps"], len(record["held_out"]), record["validation"]["tasks"]) == (6, 2, 2)
     assert len(calls) == 6 + 2
@@ -120,8 +120,8 @@ def test_a_split_is_seeded_and_skips_steps_with_no_target():
 
 
 @pytest.fixture
-def twins_file(tmp_path):
-    write_episodes(twin_tasks("position", range(6)), tmp_path / "twins.json")
+def tasks_file(tmp_path):
+    write_episodes(duplicate_button_tasks("position", range(6)), tmp_path / "twins.json")
     return tmp_path / "twins.json"
 
 
@@ -133,33 +133,33 @@ def weights(folder):
     }
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tiny, twins_file, tmp_path):
+def test_a_killed_run_resumes_to_the_same_weights(tiny, tasks_file, tmp_path):
     changes = {"ranker.training.epochs": 6, "ranker.training.batch_size": 4, "ranker.training.save_every": 5}
     changes |= {
         "ranker.training.workers": 1,
         "ranker.training.hard_negatives": 0.5,
         "ranker.training.mining_interval": 2,
     }
-    arguments = "train", twins_file, "--preset", "paper", "--device", "cpu", *as_flags(tiny_paper(tiny) | changes)
-    trained(tiny_paper(tiny) | changes, list(read_episodes([twins_file])), tmp_path / "whole")
+    arguments = "train", tasks_file, "--preset", "paper", "--device", "cpu", *as_flags(tiny_paper(tiny) | changes)
+    trained(tiny_paper(tiny) | changes, list(read_episodes([tasks_file])), tmp_path / "whole")
     with command.running(*arguments, "--out", tmp_path / "killed", until="epoch 1 of"):
         pass
     with pytest.raises(UserError, match="not a finished checkpoint"):
         load_model(str(tmp_path / "killed"))
     with pytest.raises(UserError, match="unfinished run with other data or settings"):
-        trained(tiny_paper(tiny), twin_tasks("pixels", [0]), tmp_path / "killed")
+        trained(tiny_paper(tiny), duplicate_button_tasks("pixels", [0]), tmp_path / "killed")
     assert "resuming after update" in command.output_of(*arguments, "--out", tmp_path / "killed")
     torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), atol=0, rtol=0)
 
 
-def test_two_processes_learn_what_one_does(tiny, twins_file, tmp_path):
+def test_two_processes_learn_what_one_does(tiny, tasks_file, tmp_path):
     # Dropout is drawn anew in each process, so the two runs are alike but not equal.
     changes = {"ranker.training.epochs": 4, "ranker.training.batch_size": 5, "ranker.training.learning_rate": 0.01}
     changes = tiny_paper(tiny) | changes | {"predictor.whole_image": True}
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     arguments = [
         "train",
-        twins_file,
+        tasks_file,
         "--preset",
         "paper",
         "--device",
@@ -176,7 +176,7 @@ def test_two_processes_learn_what_one_does(tiny, twins_file, tmp_path):
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("ranker: epoch 4 of 4") == 1
-    trained(changes, twin_tasks("position", range(6)), tmp_path / "one")
+    trained(changes, duplicate_button_tasks("position", range(6)), tmp_path / "one")
     one, two = (json.loads((tmp_path / name / "training.json").read_text())["losses"] for name in ("one", "two"))
     assert two["ranker"][-1] < two["ranker"][0]
     assert two["predictor"] == pytest.approx(one["predictor"], rel=0.05)
@@ -190,7 +190,7 @@ def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):
 
 
 def test_the_grid_prints_the_papers_tables_and_trains_each_variant_once(tiny, tmp_path):
-    write_episodes(twin_tasks("pixels", range(2)), tmp_path / "twins.parquet")
+    write_episodes(duplicate_button_tasks("pixels", range(2)), tmp_path / "twins.parquet")
     arguments = [
         tmp_path / "twins.parquet",
         "--test",
@@ -216,7 +216,7 @@ def test_kept_results_are_used_again_only_for_the_same_data_settings_and_seed(ti
         reproduction.figures(line, ["recall@1"], Progress(disable=True))
         return [word for word in ("Training", "Scoring") if any(each.startswith(word) for each in said)]
 
-    first, other = twin_tasks("pixels", [0]), twin_tasks("pixels", [1])
+    first, other = duplicate_button_tasks("pixels", [0]), duplicate_button_tasks("pixels", [1])
     (step,) = first[0].steps
     repainted = [replace(first[0], steps=[replace(step, screenshot=other[0].steps[0].screenshot)])]
     assert work_done(first, first) == ["Training", "Scoring"]

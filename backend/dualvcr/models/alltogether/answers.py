@@ -32,7 +32,7 @@ _VALUE = re.compile(r"value\**:\**(.*)", re.IGNORECASE)
 
 
 def written(action: Action | None) -> str:
-    """The answer as it is asked for."""
+    """Format an action, or None, as the answer that the prompt asks for."""
     if action is None:
         return "NONE"
     text = f", {json.dumps(action.value, ensure_ascii=False)}" if takes_value(action.op) else ""
@@ -40,7 +40,7 @@ def written(action: Action | None) -> str:
 
 
 def written_opening(action: Action) -> str:
-    """The answer, up to where its value would begin."""
+    """Return the answer, up to where its value would begin."""
     return f"[{action.op}, {action.element}"
 
 
@@ -67,7 +67,7 @@ def parse_choice(reply: str, choice: MultipleChoice) -> Answer | None:
 
 
 def _conclusion(reply: str) -> str:
-    """The end of a reply, after any thinking aloud."""
+    """Return the end of a reply, after any thinking aloud."""
     return reply.rpartition("</think>")[2].strip()[-_LONGEST_ANSWER:]
 
 

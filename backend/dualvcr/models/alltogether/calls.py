@@ -25,15 +25,19 @@ class TooLongError(CallFailedError):
 
 @dataclass(frozen=True)
 class Reply:
+    """A chat model's answer, and the calls and tokens that it took."""
+
     text: str
-    """Without any thinking."""
+    """The answer, without any thinking."""
     usage: Mapping[str, int]
 
 
 class Chat(Protocol):
+    """A chat model, in this process or behind an endpoint."""
+
     @property
     def service(self) -> Service | None:
-        """Where the model runs. None if that is in this process."""
+        """Return the service that runs the model, or None if it runs in this process."""
         ...
 
     def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
@@ -45,7 +49,7 @@ class Chat(Protocol):
 
 
 def without_thinking(reply: str) -> str:
-    """What a reasoning model says once it has thought."""
+    """Return what a reasoning model says after its thinking. Raise CallFailedError if it was cut off before that."""
     conclusion = _END_OF_THINKING.split(reply)[-1]
     if _START_OF_THINKING.match(conclusion):
         raise CallFailedError("the model was cut off while it was thinking")
@@ -60,6 +64,7 @@ class MeteredChat:
         self.usage = Counter[str]()
 
     def ask(self, prompt: str, picture: bytes | None = None) -> str:
+        """Return the text of the model's reply, and count the call whether or not it succeeds."""
         try:
             reply = self._chat.reply(prompt, picture)
         except CallFailedError:
@@ -69,5 +74,6 @@ class MeteredChat:
         return reply.text
 
     def count(self, usage: Mapping[str, int]) -> None:
+        """Add to the counts of usage, from any thread."""
         with self._counting:
             self.usage.update(usage)

@@ -25,6 +25,8 @@ from dualvcr_replay.sample.model import Action, Label
 
 
 class ChunkReport(TypedDict):
+    """What `dualvcr replay-chunks` reports."""
+
     chunks: int
     """Those that got an answer. Every figure is of these."""
     failed_chunks: int
@@ -54,6 +56,7 @@ class ChunkScoring:
     """Lines on each side of the target. Nothing live can know where that is."""
 
     def report(self, episodes: Iterable[Episode], on_step: Callable[[], object]) -> ChunkReport:
+        """Ask about the chunks of every step that has a target, and return the metrics. Call `on_step` after each."""
         metered, instructor = MeteredChat(self.chat), Instructor(self.chat)
         outcomes: list[_Outcome | CallFailedError] = []
         with ThreadPoolExecutor(self.chat_settings.concurrency) as pool:
@@ -66,16 +69,16 @@ class ChunkScoring:
                 except CallFailedError as error:
                     outcomes += [error] * len(chunks)
                 on_step()
-        if not (answered := [each for each in outcomes if isinstance(each, _Outcome)]):
+        if not (answered := [outcome for outcome in outcomes if isinstance(outcome, _Outcome)]):
             raise UserError(f"every call failed: {outcomes[0]}" if outcomes else "no step has a target to score")
         return {
             "chunks": len(answered),
             "failed_chunks": len(outcomes) - len(answered),
-            "accuracy": fmean(each.is_right for each in answered),
-            "positive_recall": _mean([each.is_right for each in answered if each.is_positive]),
-            "non_matching_recall": _mean([each.is_right for each in answered if not each.is_positive]),
-            "always_none": fmean(not each.is_positive for each in answered),
-            "output_types": dict(Counter(each.output_type for each in answered).most_common()),
+            "accuracy": fmean(outcome.is_right for outcome in answered),
+            "positive_recall": _mean([outcome.is_right for outcome in answered if outcome.is_positive]),
+            "non_matching_recall": _mean([outcome.is_right for outcome in answered if not outcome.is_positive]),
+            "always_none": fmean(not outcome.is_positive for outcome in answered),
+            "output_types": dict(Counter(outcome.output_type for outcome in answered).most_common()),
             "oracle_window": self.oracle_window,
             "usage": dict(metered.usage + instructor.take_usage()),
         }

@@ -16,12 +16,15 @@ _SHORTEST_SECRET = 8
 
 @dataclass(frozen=True)
 class Endpoint:
+    """The address and the key of a chat service, and the model to ask there."""
+
     service: Service
     url: str = field(repr=False)
     key: str = field(repr=False)
 
     @classmethod
     def from_environment(cls) -> Endpoint:
+        """Read the endpoint from the `OPENAI_*` variables. Raise UserError if they are missing or malformed."""
         url = os.environ.get("OPENAI_BASE_URL", "").strip()
         key = os.environ.get("OPENAI_API_KEY", "").strip()
         model = os.environ.get("OPENAI_MODEL", "").strip()
@@ -39,5 +42,8 @@ class Endpoint:
         return cls(Service(host, model), url or _OPENAI, key)
 
     def without_secrets(self, text: str) -> str:
-        """Blank out the key, which servers quote in their errors. A short key is a placeholder, such as `none`."""
+        """Return a text without the key, which servers quote in their errors.
+
+        A short key is a placeholder, such as `none`.
+        """
         return text.replace(self.key, "[key]") if len(self.key) >= _SHORTEST_SECRET else text

@@ -18,12 +18,14 @@ _CACHED_PLANS = 256
 
 
 class Instructor:
+    """Asks a chat model for a plan, once for each task."""
+
     def __init__(self, chat: Chat) -> None:
         self._chat = MeteredChat(chat)
         self._plan = lru_cache(_CACHED_PLANS)(self._chat.ask)
 
     def instructed(self, parsed: ParsedSample) -> ParsedSample:
-        """The same step, with the plan added to its task."""
+        """Return the same step, with the plan added to its task."""
         task = parsed.sample.task
         plan = " ".join(self._plan(prompts.instructor(task)).split()[:_PLAN_WORDS])
         instructed = copy(parsed)
@@ -31,7 +33,7 @@ class Instructor:
         return instructed
 
     def take_usage(self) -> Counter[str]:
-        """The calls and tokens since this was last asked."""
+        """Return the calls and tokens since this was last asked, and reset the counts."""
         usage, self._chat.usage = self._chat.usage, Counter()
         return usage
 
@@ -43,6 +45,7 @@ class InstructedPredictor:
         self._predictor, self._instructor = predictor, Instructor(chat)
 
     def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
+        """Add the plan to each step's task, and return the inner predictor's decisions."""
         return list(map(self._decision, steps))
 
     def _decision(self, step: RankedStep) -> Decision:

@@ -12,15 +12,18 @@ from dualvcr_replay.sample.model import Action, Label
 
 
 class LabelledChunk(NamedTuple):
+    """A chunk of a page, with the right answer for it."""
+
     chunk: Chunk
     action: Action | None
     """None if the chunk holds no target."""
 
 
 def labelled_chunks(parsed: ParsedSample, label: Label, settings: ChatSettings, number: int) -> list[LabelledChunk]:
-    """The chunk with the step's first target, then others at random. `number` counts the steps that have a target.
+    """Return the chunk with the step's first target, then others at random.
 
-    The others come in whole numbers, so it is over many steps that the share comes right, if the pages are long enough.
+    `number` counts the steps that have a target. A step gets a whole number of other chunks, so `positive_share` is met
+    over many steps, and only if the pages are long enough.
     """
     target = next(element.id for element in parsed.elements if element.id in label.targets)
     chunks = page_chunks(parsed, settings)
@@ -30,5 +33,5 @@ def labelled_chunks(parsed: ParsedSample, label: Label, settings: ChatSettings, 
     drawn = Random(number).sample(negatives, min(wanted, len(negatives)))
     return [
         LabelledChunk(positive, Action(target, label.op, label.value)),
-        *(LabelledChunk(each, None) for each in drawn),
+        *(LabelledChunk(negative, None) for negative in drawn),
     ]

@@ -17,7 +17,7 @@ from dualvcr.models.backbones.adapters import add_adapters, merge_adapters
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.devices import training_precision
 from dualvcr.models.backbones.loader import NetworkLoader
-from dualvcr.models.backbones.out_of_memory import fitting
+from dualvcr.models.backbones.out_of_memory import explaining_out_of_memory
 from dualvcr.models.backbones.soft_prompts import token_ids
 from dualvcr.models.backbones.stage_network import StageNetwork
 from dualvcr_replay.errors import UserError
@@ -36,7 +36,7 @@ class LocalChat(StageNetwork):
         super().__init__()
         if not tokenizer.chat_template:
             raise UserError(f"{tokenizer.name_or_path} has no chat template; name an instruction-tuned model")
-        self.backbone, self._tokenizer, self._speaking = backbone, tokenizer, threading.Lock()
+        self.backbone, self._tokenizer, self._generation_lock = backbone, tokenizer, threading.Lock()
         turn = [{"role": "user", "content": _PLACEHOLDER}]
         # A reply has no room for thinking. Templates that know no such switch ignore it.
         template = str(
@@ -46,6 +46,7 @@ class LocalChat(StageNetwork):
 
     @classmethod
     def load(cls, loader: NetworkLoader) -> LocalChat:
+        """Load the model that `chat.local` names, with the checkpoint's adapters or, for training, new ones."""
         settings, device = loader.checkpoint.settings, loader.device
         precision = training_precision(device, settings.precision) if loader.for_training else loader.precision
         in_four_bits = _four_bit_options(device, precision) if loader.for_training else {}
@@ -64,20 +65,21 @@ class LocalChat(StageNetwork):
             merge_adapters(backbone)
         elif device.type == "cuda":
             backbone.gradient_checkpointing_enable({"use_reentrant": False})
-        with fitting("choose a smaller chat.local"):
+        with explaining_out_of_memory("choose a smaller chat.local"):
             return (chat if in_four_bits else chat.to(device)).eval()
 
     @torch.inference_mode()
     def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        """Generate the answer to a prompt. Raise TooLongError if the prompt does not fit the model's context."""
         if picture:
             raise UserError("this chat model reads only text; use --model vlm")
-        with self._speaking:
+        with self._generation_lock:
             tokens = self._prompt_tokens(prompt)
             context = getattr(self.backbone.config, "max_position_embeddings", None)
             if context and len(tokens) + _REPLY_TOKENS > context:
                 raise TooLongError(f"the prompt has {len(tokens):,} tokens, and the model's context {context:,}")
             inputs = torch.tensor([tokens], device=self.backbone.device)
-            with fitting("lower chat.chunk_tokens, or choose a smaller chat.local"):
+            with explaining_out_of_memory("lower chat.chunk_tokens, or choose a smaller chat.local"):
                 output = cast("Any", self.backbone).generate(
                     inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=_REPLY_TOKENS, do_sample=False
                 )[0, len(tokens) :]
@@ -87,7 +89,7 @@ class LocalChat(StageNetwork):
         return Reply(text, {"calls": 1, "prompt_tokens": len(tokens), "completion_tokens": len(output)})
 
     def forward(self, exchanges: Sequence[tuple[str, Completion]]) -> Tensor:
-        """The mean loss of these answers to their prompts. Prompts are not learned: they are mostly the page."""
+        """Return the mean loss of these answers to their prompts. Prompts are not learned: they are mostly the page."""
         losses = []
         for prompt, answer in exchanges:
             wanted = answer.with_end(self._plain_tokens(answer.text), self._tokenizer.eos_token_id)
@@ -104,7 +106,7 @@ class LocalChat(StageNetwork):
 
 
 def _four_bit_options(device: torch.device, precision: torch.dtype) -> dict[str, Any]:
-    """The options that load a model in QLoRA's NF4: on a CUDA GPU, if bitsandbytes is installed."""
+    """Return the options that load a model in QLoRA's NF4. They are empty without a CUDA GPU and bitsandbytes."""
     if device.type != "cuda" or not find_spec("bitsandbytes"):
         return {}
     config = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=precision)

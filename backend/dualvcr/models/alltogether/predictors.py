@@ -29,6 +29,7 @@ class ChatPredictor(ABC):
     settings: ChatPredictorSettings
 
     def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
+        """Return a decision for each step. A failed call becomes the decision's `failure`."""
         with ThreadPoolExecutor(self.chat_settings.concurrency) as pool:
             return list(pool.map(self._decision, steps))
 

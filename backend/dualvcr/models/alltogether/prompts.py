@@ -44,6 +44,7 @@ List the clicks, text entries and selections that it will probably take, numbere
 
 
 def all_together(sample: Sample, snippet: str, settings: ChatPredictorSettings) -> str:
+    """Return AllTogether's prompt about one chunk of the page."""
     past = latest(sample.history, settings.history)
     history = "\n".join(" ".join(action.split()) for action in past) or "(none)"
     return _ALL_TOGETHER.format(
@@ -52,6 +53,7 @@ def all_together(sample: Sample, snippet: str, settings: ChatPredictorSettings) 
 
 
 def multiple_choice(sample: Sample, choice: MultipleChoice) -> str:
+    """Return MindAct's multiple-choice question as a prompt for a chat model."""
     return _MULTIPLE_CHOICE.format(
         examples=examples(sample),
         snippet=choice.snippet.replace("<", "&lt;"),
@@ -61,6 +63,7 @@ def multiple_choice(sample: Sample, choice: MultipleChoice) -> str:
 
 
 def instructor(task: str) -> str:
+    """Return the prompt that asks for a plan for the task."""
     return _INSTRUCTOR.format(task=task)
 
 

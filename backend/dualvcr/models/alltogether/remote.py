@@ -49,7 +49,7 @@ class _Message(BaseModel):
 
     @property
     def text(self) -> str:
-        """Other parts hold its thinking."""
+        """Return the message's text, without the parts that hold the model's thinking."""
         if isinstance(self.content, list):
             return "".join(part.text for part in self.content if part.type in ("text", "output_text"))
         return self.content or ""
@@ -88,6 +88,10 @@ class RemoteChat:
         self._takes_temperature, self._has_answered = True, False
 
     def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        """Return the answer from the cache or the endpoint.
+
+        Raise CallFailedError if it is refused, cut off or empty.
+        """
         content = _content(prompt, picture)
         kept = self._cache_file(content) if self._settings.cache else None
         if kept and kept.exists():
@@ -107,7 +111,7 @@ class RemoteChat:
         if not (text := without_thinking(self._endpoint.without_secrets(choice.message.text))):
             raise CallFailedError(f"{self.service.host} sent an empty reply")
         if kept:
-            _keep(kept, text)
+            _cache_reply(kept, text)
         return Reply(text, {"calls": 1, **(completion.usage or _Usage()).model_dump(exclude_none=True)})
 
     def _complete(self, content: Any) -> _Completion:
@@ -135,7 +139,7 @@ class RemoteChat:
             try:
                 return self._post(content, options)
             except openai.APIError as error:
-                if not _may_pass(error):
+                if not _is_transient(error):
                     raise
                 time.sleep(_wait_asked_by(error) or min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT))
         return self._post(content, options)
@@ -183,7 +187,7 @@ def _content(prompt: str, picture: bytes | None) -> str | list[dict[str, object]
 
 
 def _message_in(body: object) -> object:
-    """Gemini sends its error in a list."""
+    """Return the message in an error's body, however it is nested. Gemini sends its error in a list."""
     if isinstance(body, list) and body:
         return _message_in(body[0])
     return _message_in(body.get("message") or body.get("error") or str(body)) if isinstance(body, dict) else body
@@ -199,7 +203,7 @@ def _was_cut(prompt: str, tokens_read: int) -> bool:
     return _SMALLEST_CONTEXT <= tokens_read < _LEAST_SHARE_READ * len(_PIECE.findall(prompt))
 
 
-def _may_pass(error: openai.APIError) -> bool:
+def _is_transient(error: openai.APIError) -> bool:
     if not isinstance(error, openai.APIStatusError):
         return isinstance(error, openai.APIConnectionError)
     status = error.status_code
@@ -215,8 +219,8 @@ def _is_refusal(error: openai.APIError) -> bool:
     return isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError)
 
 
-def _keep(path: Path, text: str) -> None:
-    """Cache a reply. An answer that was paid for is used even if it cannot be kept."""
+def _cache_reply(path: Path, text: str) -> None:
+    """Write a reply to the cache, and ignore a failure to: an answer that was paid for should still be used."""
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         write_atomically(path, text)

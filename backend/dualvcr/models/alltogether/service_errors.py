@@ -28,7 +28,7 @@ _LONGEST_BODY = 10_000
 
 
 def cause_of(status: int, body: str) -> Cause | None:
-    """Return what an error means, or None if it may pass, as a rate limit does."""
+    """Return what an error means, or None if it is transient, as a rate limit does."""
     body = body[:_LONGEST_BODY]
     if status == 429 and _NO_QUOTA_TODAY.search(body):
         return "credit"

@@ -24,6 +24,8 @@ _WRAPPERS = ("div", "span")
 
 
 class Line(NamedTuple):
+    """One line of a page's HTML."""
+
     text: str
     element: str = ""
     """The id of the candidate that starts here."""
@@ -40,12 +42,15 @@ def estimated_tokens(text: str) -> int:
 
 
 def snippet(chunk: Chunk) -> str:
-    """A chunk as text. One that starts inside a candidate, such as a long list, says which."""
+    """Join a chunk's lines into text.
+
+    A chunk that starts inside a candidate, such as a long list, begins with its tag.
+    """
     return "\n".join(filter(None, (chunk[0].owner, *(line.text for line in chunk))))
 
 
 def page_chunks(parsed: ParsedSample, settings: ChatSettings) -> list[Chunk]:
-    """All of the page, in document order."""
+    """Split the whole page into chunks that fit the settings, and return them in document order."""
     chunks: list[list[Line]] = []
     room, most_lines = 0, 2 * settings.window + 1 if settings.window else None
     for line in _page_lines(parsed):
@@ -66,16 +71,19 @@ def best_first(chunks: Iterable[Chunk], order: Sequence[Element]) -> list[Chunk]
 
 
 def with_neighbours(element: Element, neighbours: Sequence[Element]) -> Line:
-    """One candidate, standing alone."""
+    """Return one candidate as a line of its own, followed by the first words of its neighbours."""
     options = islice(element.options if element.is_dropdown else (), _MOST_OPTIONS)
     inside = "".join(f"<option>{_text(option)}</option>" for option in options) or _text(element.label)
-    near = " | ".join(_text(" ".join(each.label.split()[:_NEIGHBOUR_WORDS])) for each in neighbours)
+    near = " | ".join(_text(" ".join(neighbour.label.split()[:_NEIGHBOUR_WORDS])) for neighbour in neighbours)
     whole = f"{_opening(element.node, element.id)}{inside}</{element.node.tag!s}>"
     return Line(f"{whole} next to: {near}" if near else whole, element.id)
 
 
 def _page_lines(parsed: ParsedSample) -> Iterator[Line]:
-    """The page in document order. A short element takes one line, and a wrapper that says nothing takes none."""
+    """Yield the page's lines in document order.
+
+    A short element takes one line, and a wrapper that says nothing takes none.
+    """
     ids = {element.node: element.id for element in parsed.elements}
     stack: list[tuple[etree._Element | str, str]] = [(parsed.elements[0].node.getroottree().getroot(), "")]
     while stack:
@@ -92,7 +100,7 @@ def _page_lines(parsed: ParsedSample) -> Iterator[Line]:
         if not is_bare:
             yield Line(opening, id_, owner)
         inside = [*_contents(node), *([] if is_bare else [closing])]
-        stack.extend((each, opening if id_ else owner) for each in reversed(inside))
+        stack.extend((part, opening if id_ else owner) for part in reversed(inside))
 
 
 def _contents(node: etree._Element) -> Iterator[etree._Element | str]:

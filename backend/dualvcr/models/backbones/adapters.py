@@ -13,7 +13,7 @@ from transformers import PreTrainedModel
 def add_adapters(
     model: nn.Module, rank: int, *, alpha: float, dropout: float = 0, trained_whole: tuple[str, ...] = ()
 ) -> None:
-    """Freeze the model and adapt its linear layers, but for those whose names begin with one of `trained_whole`."""
+    """Add adapters to the model's linear layers and freeze the rest, but for those named in `trained_whole`."""
     layers = [
         name
         for name, module in model.named_modules()

@@ -18,17 +18,17 @@ _ON_CPU, _ON_GPU = _Budget(1024, 48), _Budget(32_768, 4096)
 
 
 def by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
-    """Places in `lengths`, longest first, in groups of like length."""
+    """Yield batches of indices into `lengths`, longest first, so that each batch holds similar lengths."""
     budget = _ON_CPU if device.type == "cpu" else _ON_GPU
     batch: list[int] = []
     longest = padding = 0
-    for place in sorted(range(len(lengths)), key=lambda place: -lengths[place]):
-        padding += longest - lengths[place]
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        padding += longest - lengths[index]
         if batch and (padding > budget.padding or longest * (len(batch) + 1) > budget.tokens):
             yield batch
             batch = []
         if not batch:
-            longest, padding = lengths[place], 0
-        batch.append(place)
+            longest, padding = lengths[index], 0
+        batch.append(index)
     if batch:
         yield batch

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 
 class Completion(NamedTuple):
+    """An answer that a language model should learn to write."""
+
     text: str
     is_whole: bool = True
     """False if the rest is unknown, as a masked value is. The model then learns neither that nor to stop here."""
 
     def with_end(self, ids: list[int], end_token: int) -> list[int]:
-        """The text's tokens as labels."""
+        """Return the text's token ids as labels, followed by the end token if the text is whole."""
         return [*ids, end_token] if self.is_whole else ids

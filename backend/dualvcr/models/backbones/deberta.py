@@ -56,9 +56,13 @@ class _FusedAttention(nn.Module):
     def _position_scores(self, content: Tensor, positions: Tensor, distances: Tensor) -> Tensor:
         """Score each token's content against its distance from each other token, by (row, head, token, token)."""
         rows, heads, length, _ = content.shape
-        reach = min(length, self._span)
-        scores = torch.einsum("bhld,hdp->bhlp", content, positions[..., self._span - reach : self._span + reach])
-        return scores.gather(-1, (distances + reach).clamp(0, 2 * reach - 1).expand(rows, heads, length, length))
+        max_distance = min(length, self._span)
+        scores = torch.einsum(
+            "bhld,hdp->bhlp", content, positions[..., self._span - max_distance : self._span + max_distance]
+        )
+        return scores.gather(
+            -1, (distances + max_distance).clamp(0, 2 * max_distance - 1).expand(rows, heads, length, length)
+        )
 
     def _by_head(self, states: Tensor) -> Tensor:
         return states.view(*states.shape[:2], self._heads, -1).transpose(1, 2)

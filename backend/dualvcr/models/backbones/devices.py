@@ -21,7 +21,7 @@ for _limit in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
 
 
 def choose_device(name: str | None) -> torch.device:
-    """The named device, or else a GPU if there is one."""
+    """Return the named device, or with no name a GPU if there is one. Raise UserError if it cannot be used."""
     if name in (None, "auto"):
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     # cuDNN's attention builds a graph for every new shape, and pages seldom repeat one.
@@ -33,7 +33,10 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def inference_precision(device: torch.device, wanted: Precision) -> torch.dtype:
-    """The type to compute in. `auto` is bfloat16 only with instructions for it, as emulation is slower than float32."""
+    """Return the dtype to compute in.
+
+    `auto` is bfloat16 only with instructions for it, as emulation is slower than float32.
+    """
     is_halved = _has_bfloat16(device) if wanted == "auto" else wanted == "bfloat16"
     return torch.bfloat16 if is_halved else torch.float32
 
@@ -45,12 +48,14 @@ def training_precision(device: torch.device, wanted: Precision) -> torch.dtype:
 
 
 def described(device: torch.device) -> str:
+    """Describe a device and its precisions, for `dualvcr doctor`."""
     name = str(device)
     if device.type == "cuda":
         card = torch.cuda.get_device_properties(device)
         name += f" ({card.name}, {card.total_memory / 1e9:.0f} GB)"
     suggests, trains = (
-        str(each(device, "auto")).removeprefix("torch.") for each in (inference_precision, training_precision)
+        str(precision_of(device, "auto")).removeprefix("torch.")
+        for precision_of in (inference_precision, training_precision)
     )
     return f"{name} with torch {torch.__version__}. It suggests in {suggests}, and trains in {trains}"
 

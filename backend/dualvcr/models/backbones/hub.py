@@ -39,7 +39,7 @@ class Pretrained:
     """None for a folder, and for the Hub's latest commit."""
 
     def pinned(self) -> Pretrained:
-        """The same model at a commit that cannot move."""
+        """Return the same model at a fixed commit, so that later changes on the Hub do not affect it."""
         if self.revision or Path(self.name).is_dir():
             return self
         with loading(self.name):
@@ -66,20 +66,23 @@ class Pretrained:
         return loaded
 
     def config(self) -> PreTrainedConfig:
+        """Load the model's configuration."""
         with loading(self.name):
             config: PreTrainedConfig = AutoConfig.from_pretrained(self.name, revision=self._commit)
             return config
 
     def tokenizer(self) -> PreTrainedTokenizerBase:
+        """Load the model's tokenizer."""
         with loading(self.name):
             return AutoTokenizer.from_pretrained(self.name, revision=self._commit)
 
     def processor(self) -> Any:
-        """What turns a conversation and its pictures into a vision model's input."""
+        """Load the processor that turns a conversation and its images into a vision model's input."""
         with loading(self.name):
             return AutoProcessor.from_pretrained(self.name, revision=self._commit)
 
     def preprocessor_config(self) -> dict[str, Any]:
+        """Read the model's settings for normalising images."""
         with loading(self.name):
             return dict(json.loads(self._file("preprocessor_config.json").read_bytes()))
 

@@ -15,7 +15,7 @@ from dualvcr.models.backbones.adapters import merge_adapters
 from dualvcr.models.backbones.deberta import fuse_attention
 from dualvcr.models.backbones.devices import choose_device, inference_precision
 from dualvcr.models.backbones.hub import Pretrained, UnusableFolderError
-from dualvcr.models.backbones.out_of_memory import fitting
+from dualvcr.models.backbones.out_of_memory import explaining_out_of_memory
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.backbones.soft_prompts import SoftPromptModel
@@ -45,6 +45,7 @@ class NetworkLoader:
         """Those of the checkpoint, and those pinned since."""
 
     def pretrained(self, name: str | Path) -> Pretrained:
+        """Return a backbone's files at the commit that the checkpoint was trained on. For training, pin a new one."""
         pretrained = Pretrained(str(name), self.revisions.get(str(name)))
         if self.for_training:
             pretrained = pretrained.pinned()
@@ -58,7 +59,7 @@ class NetworkLoader:
         try:
             yield self.checkpoint.weights.get(stage)
         except UnusableFolderError as error:
-            raise (self.checkpoint.misfit_of(stage) or error) from None
+            raise (self.checkpoint.mismatch_of(stage) or error) from None
 
     def small_network(self, network: _Network, stage: Stage) -> _Network:
         """Make ready a network that has no backbone, and so is useless until it is trained."""
@@ -84,21 +85,25 @@ class NetworkLoader:
         if not self.for_training:
             merge_adapters(network.backbone)
             fuse_attention(network.backbone)
-        with fitting("choose a smaller backbone, or --device cpu"):
+        with explaining_out_of_memory("choose a smaller backbone, or --device cpu"):
             network.to(self.device, torch.float32 if self.for_training or network.needs_float32 else self.precision)
         network.eval()
 
     def screenshot_encoder_for(self, network: SoftPromptModel) -> ScreenshotEncoder | None:
-        """The encoder, unless it would run for nothing: an untrained projection gives zero whatever it sees."""
+        """Return the screenshot encoder, or None if the network's projection is untrained and would turn it all to
+        zero.
+        """
         return self.screenshot_encoder if network.has_trained_projection or self.for_training else None
 
     @cached_property
     def screenshot_encoder(self) -> ScreenshotEncoder:
+        """Return the frozen screenshot encoder, which is loaded once for all stages."""
         settings = self.checkpoint.settings.vision
         return ScreenshotEncoder.load(self.pretrained(settings.backbone), settings, self.device, self.precision)
 
     @cached_property
     def sentence_encoder(self) -> SentenceEncoder:
+        """Return the frozen sentence encoder, which is loaded once for all stages."""
         pretrained = self.pretrained(self.checkpoint.settings.embedder)
         # On a GPU, bfloat16 would round differently from batch to batch.
         precision = self.precision if self.device.type == "cpu" else torch.float32
@@ -107,7 +112,10 @@ class NetworkLoader:
 
     @cached_property
     def static_encoder(self) -> StaticEncoder | None:
-        """The checkpoint's static embeddings, if it has any. They share the sentence encoder's tokens and space."""
+        """Return the checkpoint's static embeddings, if it has any.
+
+        They share the sentence encoder's tokens and space.
+        """
         file = self.checkpoint.token_vectors
         return StaticEncoder(read_token_vectors(file), self.sentence_encoder.tokenizer) if file else None
 

@@ -15,11 +15,12 @@ _WORDS = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_
 
 
 class MemoryExhaustedError(UserError):
-    pass
+    """The device ran out of memory."""
 
 
 @contextmanager
-def fitting(remedy: str) -> Iterator[None]:
+def explaining_out_of_memory(remedy: str) -> Iterator[None]:
+    """Turn torch's out-of-memory errors inside the block into a MemoryExhaustedError that names the remedy."""
     try:
         yield
     except RuntimeError as error:
@@ -28,15 +29,15 @@ def fitting(remedy: str) -> Iterator[None]:
         raise MemoryExhaustedError(f"the device ran out of memory; {remedy}") from error
 
 
-def in_memory(
+def run_halving_batches(
     run: Callable[[list[int]], _Output], batches: Iterable[list[int]], remedy: str
 ) -> Iterator[tuple[list[int], _Output]]:
-    """Run each batch, in halves if it does not fit. Gives the batches that did, with their outputs."""
+    """Run each batch, in halves if it does not fit in memory, and yield the batches that did with their outputs."""
     waiting = list(batches)[::-1]
     while waiting:
         batch = waiting.pop()
         try:
-            with fitting(remedy):
+            with explaining_out_of_memory(remedy):
                 output = run(batch)
         except MemoryExhaustedError:
             if not (half := len(batch) // 2):

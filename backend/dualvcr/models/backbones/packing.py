@@ -16,9 +16,12 @@ from torch.nn import functional
 
 @torch.no_grad()
 def packed_states(bert: Any, texts: Sequence[Sequence[int]]) -> Tensor:
-    """The last state of every token of every text. Consecutive texts of one length share a call for attention."""
+    """Return the last hidden state of every token of every text.
+
+    Consecutive texts of one length share a call for attention.
+    """
     tokens = torch.tensor([list(chain.from_iterable(texts))], device=bert.device)
-    positions = torch.tensor([[place for text in texts for place in range(len(text))]], device=bert.device)
+    positions = torch.tensor([[position for text in texts for position in range(len(text))]], device=bert.device)
     runs = [(len(list(run)), length) for length, run in groupby(map(len, texts))]
     states: Tensor = bert.embeddings(tokens, torch.zeros_like(tokens), positions)[0]
     for layer in bert.encoder.layer:
@@ -28,7 +31,7 @@ def packed_states(bert: Any, texts: Sequence[Sequence[int]]) -> Tensor:
 
 
 def _attended(attention: Any, states: Tensor, runs: Sequence[tuple[int, int]]) -> Tensor:
-    """Self-attention within each text. A run is a number of texts and their length."""
+    """Compute self-attention within each text. A run is a number of texts and their length."""
     # On texts this short, float32 is the quicker.
     projected = torch.stack([attention.query(states), attention.key(states), attention.value(states)]).float()
     outputs = []

@@ -19,7 +19,7 @@ def roi_align(feature_map: Tensor, boxes: Tensor) -> Tensor:
 
 
 def _sample_weights(start: Tensor, end: Tensor, cells: int) -> Tensor:
-    """The weight of each cell in each box, along one axis. A box has one sample for each cell that it spans."""
+    """Return the weight of each cell in each box, along one axis. A box has one sample for each cell that it spans."""
     length = ((end - start) * cells)[:, None]
     count = length.ceil().clamp(1, cells)
     steps = torch.arange(cells, device=start.device)

@@ -15,7 +15,7 @@ from torch import Tensor
 from transformers import AutoModel, Pix2StructForConditionalGeneration, PreTrainedModel
 
 from dualvcr.models.backbones.hub import Pretrained
-from dualvcr.models.backbones.out_of_memory import fitting
+from dualvcr.models.backbones.out_of_memory import explaining_out_of_memory
 from dualvcr.models.backbones.roi_align import roi_align
 from dualvcr_replay.dom.geometry import Box
 
@@ -70,6 +70,7 @@ class ScreenshotEncoder:
     def load(
         cls, pretrained: Pretrained, settings: VisionSettings, device: torch.device, precision: torch.dtype
     ) -> ScreenshotEncoder:
+        """Load Pix2Struct's encoder or a plain vision transformer, whichever the files hold."""
         if pretrained.config().model_type == "pix2struct":
             # Loaded by itself, the vision model would find none of its weights in this checkpoint.
             whole = pretrained.model(Pix2StructForConditionalGeneration, may_lack=("decoder.",))
@@ -79,7 +80,10 @@ class ScreenshotEncoder:
         return cls(backbone, settings, Normalisation(processor["image_mean"], processor["image_std"]), precision)
 
     def regions(self, screenshot: Screenshot | None, boxes: Sequence[Box | None]) -> Tensor:
-        """One row for each box. It is zero where there is no box, no picture, or the box lies outside it."""
+        """Return a feature vector for each box.
+
+        It is zero if the box or the screenshot is missing, or they do not overlap.
+        """
         features = torch.zeros(len(boxes), self.width)
         if not (opened := screenshot and self._opened(screenshot)):
             return features
@@ -103,27 +107,30 @@ class ScreenshotEncoder:
         return features
 
     def patches(self, screenshot: Screenshot | None) -> Tensor:
-        """One row for each patch of the whole picture, and none if there is no picture."""
+        """Return a feature vector for each patch of the whole screenshot, and no rows if there is no screenshot."""
         opened = screenshot and screenshot.open()
         return self.feature_map(opened[0]).flatten(1).T.contiguous().cpu() if opened else torch.zeros(0, self.width)
 
     def whole(self, screenshot: Screenshot | None) -> Tensor:
-        """One row for the whole picture, or none."""
+        """Return one feature vector for the whole screenshot, and no rows if there is no screenshot."""
         patches = self.patches(screenshot)
         return patches.mean(dim=0, keepdim=True) if len(patches) else patches
 
     def feature_map(self, image: Image.Image) -> Tensor:
-        """The features of an image's patches, by (channel, row, column)."""
+        """Return the features of an image's patches, by (channel, row, column)."""
         rows, columns = patch_grid(*image.size, self._settings.max_patches)
         size = rows * self.patch_size, columns * self.patch_size
         return self.encoded(_pixels(image, *size, self._normalisation or _standardisation(image)))
 
     @torch.no_grad()
     def encoded(self, pixels: Tensor) -> Tensor:
-        """The feature map of normalised pixels, which are by (y, x, channel) and fill whole patches."""
-        backbone, (rows, columns) = self._backbone, (each // self.patch_size for each in pixels.shape[:2])
+        """Return the feature map of normalised pixels, which are by (y, x, channel) and fill whole patches."""
+        backbone, (rows, columns) = self._backbone, (side // self.patch_size for side in pixels.shape[:2])
         is_mixed = backbone.dtype != self._precision
-        with fitting("lower vision.max_patches"), torch.autocast(backbone.device.type, torch.bfloat16, is_mixed):
+        with (
+            explaining_out_of_memory("lower vision.max_patches"),
+            torch.autocast(backbone.device.type, torch.bfloat16, is_mixed),
+        ):
             if self._normalisation:
                 tokens = self._vision_transformer_tokens(pixels)
             else:
@@ -133,7 +140,7 @@ class ScreenshotEncoder:
         return tokens[-rows * columns :].float().T.reshape(self.width, rows, columns)
 
     def _vision_transformer_tokens(self, pixels: Tensor) -> Tensor:
-        """The backbone's output tokens, which end with those of the patches."""
+        """Return the backbone's output tokens, which end with those of the patches."""
         backbone = self._backbone
         takes_flag = "interpolate_pos_encoding" in inspect.signature(backbone.forward).parameters
         flags = {"interpolate_pos_encoding": True} if takes_flag else {}
@@ -154,13 +161,13 @@ class ScreenshotEncoder:
 
 
 def patch_grid(width: int, height: int, max_patches: int) -> tuple[int, int]:
-    """The most rows and columns of patches that fit the budget and keep the picture's shape."""
+    """Return the most rows and columns of patches that fit the budget and keep the picture's shape."""
     scale = math.sqrt(max_patches / (width * height))
     return max(1, min(max_patches, math.floor(scale * height))), max(1, min(max_patches, math.floor(scale * width)))
 
 
 def _standardisation(image: Image.Image) -> Normalisation:
-    """Pix2Struct standardises over the whole picture, and all its channels together."""
+    """Return the normalisation that Pix2Struct uses: over the whole image, and all its channels together."""
     counts, levels = np.reshape(image.histogram(), (3, -1)).sum(axis=0), np.arange(256)
     count = int(counts.sum())
     mean = counts @ levels / count
@@ -169,20 +176,23 @@ def _standardisation(image: Image.Image) -> Normalisation:
 
 
 def pix2struct_patches(pixels: Tensor, patch_size: int) -> Tensor:
-    """Pix2Struct's input: each patch's row and column, from 1, then its pixels."""
-    rows, columns = (each // patch_size for each in pixels.shape[:2])
+    """Return Pix2Struct's input: each patch's row and column, counted from 1, then its pixels."""
+    rows, columns = (side // patch_size for side in pixels.shape[:2])
     flat = pixels.reshape(rows, patch_size, columns, patch_size, 3).transpose(1, 2).reshape(rows * columns, -1)
     positions = torch.cartesian_prod(torch.arange(rows), torch.arange(columns)).reshape(-1, 2) + 1
     return torch.cat([positions, flat], dim=1)
 
 
 def _pixels(image: Image.Image, height: int, width: int, normalisation: Normalisation) -> Tensor:
-    """The image at this size, normalised. Resizing comes first, as a tall page in floats would take gigabytes."""
+    """Return the image at this size, normalised.
+
+    Resizing comes first, as a tall page in floats would take gigabytes.
+    """
     resized = np.asarray(image.resize((width, height), _BILINEAR)) / 255
     return torch.from_numpy((resized - normalisation.mean) / normalisation.deviation).float()
 
 
 def corners_as_fractions(boxes: Sequence[Box], area: Box) -> Tensor:
-    """The left, top, right and bottom of each box, from 0 to 1 across the area."""
+    """Return the left, top, right and bottom of each box, from 0 to 1 across the area."""
     corners = torch.tensor([(box.x - area.x, box.y - area.y, box.right - area.x, box.bottom - area.y) for box in boxes])
     return (corners / torch.tensor([area.width, area.height] * 2)).clamp(0, 1).float()

@@ -35,7 +35,7 @@ class SentenceEncoder:
         self.spans = lru_cache(_CACHED_TASKS)(self._spans)
 
     def phrases(self, texts: Sequence[str]) -> Tensor:
-        """A vector for each short text."""
+        """Return a vector for each short text, from the cache where possible."""
         distinct = [text for text in dict.fromkeys(texts) if text]
         new = [text for text in distinct if text not in self._cache]
         tokens = [encoding.ids[1:-1] for encoding in self._tokenized(new, _PHRASE_TOKENS)]
@@ -49,7 +49,7 @@ class SentenceEncoder:
         return torch.stack(rows) if rows else torch.zeros(0, self.width)
 
     def _spans(self, text: str, spans: tuple[tuple[int, int], ...]) -> Tensor:
-        """A vector for each span of the text, in its context, and a last one for the whole."""
+        """Return a vector for each span of the text, in its context, and a last one for the whole."""
         (encoding,) = self._tokenized([text], _TASK_TOKENS)
         (states,) = self._token_states([encoding.ids])
         offsets, bounds = torch.tensor(encoding.offsets), torch.tensor([*spans, (0, len(text))])
@@ -59,15 +59,15 @@ class SentenceEncoder:
     def token_phrases(self, phrases: Sequence[Sequence[int]]) -> list[Tensor]:
         """Return a vector for each phrase, which is given as token ids without the special tokens."""
         start, end = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
-        by_length = sorted(range(len(phrases)), key=lambda place: len(phrases[place]))
+        by_length = sorted(range(len(phrases)), key=lambda index: len(phrases[index]))
         vectors: dict[int, Tensor] = {}
         for first in range(0, len(by_length), _PHRASES_AT_ONCE):
             batch = by_length[first : first + _PHRASES_AT_ONCE]
-            states = self._token_states([[start, *phrases[place], end] for place in batch])
-            normalised = functional.normalize(torch.stack([each.sum(dim=0) for each in states]), dim=-1)
-            for place, vector in zip(batch, normalised, strict=True):
-                vectors[place] = vector.clone()  # A view in the cache would keep its whole batch alive.
-        return [vectors[place] for place in range(len(phrases))]
+            states = self._token_states([[start, *phrases[index], end] for index in batch])
+            normalised = functional.normalize(torch.stack([token_states.sum(dim=0) for token_states in states]), dim=-1)
+            for index, vector in zip(batch, normalised, strict=True):
+                vectors[index] = vector.clone()  # A view in the cache would keep its whole batch alive.
+        return [vectors[index] for index in range(len(phrases))]
 
     def _tokenized(self, texts: list[str], limit: int) -> list[Encoding]:
         if not texts:

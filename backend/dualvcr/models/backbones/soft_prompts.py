@@ -73,46 +73,54 @@ class SoftPromptModel(StageNetwork):
 
     @property
     def has_trained_projection(self) -> bool:
+        """Return whether the projection of image features exists, and has moved from its start at zero."""
         return "projection" in self.new_parts and bool(self.new_parts.get_parameter("projection.2.weight").any())
 
     @property
     def needs_float32(self) -> bool:
-        """The first DeBERTa's attention overflows in bfloat16."""
+        """Return whether the backbone is the first DeBERTa, whose attention overflows in bfloat16."""
         return self.backbone.config.model_type == "deberta"
 
     def backbone_inputs(self, sequences: Sequence[InputSequence]) -> dict[str, Tensor]:
-        """The padded `inputs_embeds` and `attention_mask` of a batch."""
-        tokens = self.padded([each.tokens for each in sequences], 0)
+        """Return the padded `inputs_embeds` and `attention_mask` of a batch."""
+        tokens = self.padded([sequence.tokens for sequence in sequences], 0)
         embeddings = self.backbone.get_input_embeddings()(tokens.clamp(min=0))
         if "projection" in self.new_parts:
             projected = self.new_parts["projection"](self._image_features(sequences).to(embeddings))
             embeddings = embeddings.masked_scatter((tokens == IMAGE_TOKEN)[..., None], projected.to(embeddings.dtype))
         if "rank_embeddings" in self.new_parts:
-            ranks = self.padded([each.ranks for each in sequences], NO_RANK)
+            ranks = self.padded([sequence.ranks for sequence in sequences], NO_RANK)
             embeddings = embeddings + self.new_parts["rank_embeddings"](ranks.clamp(min=0)) * (ranks >= 0)[..., None]
-        lengths = torch.tensor([len(each.tokens) for each in sequences], device=tokens.device)
+        lengths = torch.tensor([len(sequence.tokens) for sequence in sequences], device=tokens.device)
         attention_mask = (torch.arange(tokens.shape[1], device=tokens.device) < lengths[:, None]).long()
         return {"inputs_embeds": embeddings, "attention_mask": attention_mask}
 
     def padded(self, rows: Sequence[list[int]], padding: int) -> Tensor:
-        """The rows as one tensor on the model's device."""
+        """Pad the rows to one length, and return them as a tensor on the model's device."""
         grid = np.full((len(rows), max(map(len, rows))), padding, np.int64)
         for line, row in zip(grid, rows, strict=True):
             line[: len(row)] = row
         return torch.from_numpy(grid).to(self.backbone.device)
 
     def trained_weights(self) -> dict[str, Tensor]:
+        """Return the adapters and the new parts, or only the new parts if the backbone is saved whole."""
         return super().trained_weights() if self._has_adapters else self.new_parts.state_dict(prefix="new_parts.")
 
     def save_backbone(self, folder: Path) -> None:
+        """Save the backbone and its tokenizer, unless only adapters were trained."""
         if not self._has_adapters:
             self.backbone.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
     def _image_features(self, sequences: Sequence[InputSequence]) -> Tensor:
-        """All those of a batch. The projection runs even on none, as distributed training expects every gradient."""
+        """Return all the image features of a batch.
+
+        The projection runs even on none, as distributed training expects every gradient.
+        """
         none = torch.zeros(0, self.new_parts.get_parameter("projection.0.weight").shape[1])
-        return torch.cat([none, *(each.image_features for each in sequences if each.image_features is not None)])
+        return torch.cat(
+            [none, *(sequence.image_features for sequence in sequences if sequence.image_features is not None)]
+        )
 
     @property
     def _has_adapters(self) -> bool:

@@ -26,15 +26,18 @@ _RENAMED_WEIGHTS = {
 
 
 class StageNetwork(nn.Module):
+    """The base class of every network that training saves in a checkpoint."""
+
     OPTIONAL_WEIGHTS: ClassVar[frozenset[str]] = frozenset()
     """Those that older checkpoints lack. Untrained, they change nothing."""
     STORED_AS: ClassVar[torch.dtype] = torch.float32
 
     def trained_weights(self) -> dict[str, Tensor]:
-        """The weights that go into the stage's own file."""
+        """Return the weights that go into the stage's own file."""
         return {name: parameter.data for name, parameter in self.named_parameters() if parameter.requires_grad}
 
     def save(self, folder: Path) -> None:
+        """Write the trained weights into a stage's folder."""
         folder.mkdir(parents=True, exist_ok=True)
         stored = {name: weights.to(self.STORED_AS, copy=True) for name, weights in self.trained_weights().items()}
         save_file(stored, folder / _FILE)
@@ -44,9 +47,10 @@ class StageNetwork(nn.Module):
             file.chmod(folder.stat().st_mode & _READ_AND_WRITE)
 
     def save_backbone(self, folder: Path) -> None:
-        """For a network whose backbone was trained whole."""
+        """Save a backbone that was trained whole. The default is for networks that have none, and does nothing."""
 
     def restore(self, folder: Path) -> None:
+        """Load the trained weights from a stage's folder. Raise UserError if they are damaged or do not fit."""
         stored = stored_weights(folder)
         with loading(folder):
             if differing := (stored.keys() ^ self.trained_weights().keys()) - self.OPTIONAL_WEIGHTS:
@@ -55,12 +59,13 @@ class StageNetwork(nn.Module):
 
 
 def stored_weights(folder: Path) -> dict[str, Tensor]:
+    """Read the weights in a stage's folder, under their current names."""
     with loading(folder):
         return {_current_name(name): weights for name, weights in load_file(folder / _FILE).items()}
 
 
 def _current_name(name: str) -> str:
-    """Today's name for a stored weight. A name that is current stays as it is."""
+    """Return today's name for a stored weight. A name that is current stays as it is."""
     for pattern, replacement in _RENAMED_WEIGHTS.items():
         name = re.sub(pattern, replacement, name)
     return name

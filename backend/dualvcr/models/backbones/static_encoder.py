@@ -28,6 +28,7 @@ class TokenBags(NamedTuple):
 
     @classmethod
     def of(cls, phrases: Sequence[Sequence[int]]) -> TokenBags:
+        """Join the phrases' token ids, and note where each phrase starts."""
         starts = list(accumulate(map(len, phrases), initial=0))[:-1]
         return cls(*(torch.tensor(ids, dtype=torch.long) for ids in (list(chain.from_iterable(phrases)), starts)))
 
@@ -64,6 +65,7 @@ def write_token_vectors(table: Tensor, file: Path) -> None:
 
 
 def read_token_vectors(file: Path) -> Tensor:
+    """Read a table that `write_token_vectors` stored, and return it in floats."""
     with loading(file.parent):
         stored = load_file(file)
     return stored["values"] * stored["scales"]

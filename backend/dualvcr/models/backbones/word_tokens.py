@@ -25,7 +25,7 @@ class WordTokens:
         self._splits_at_spaces = self._word_by_word([_PROBE]) == self._whole([_PROBE])
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
-        """With no special tokens, and no spaces at the ends."""
+        """Return each text's token ids, without special tokens, and ignoring spaces at its ends."""
         stripped = [text.strip() for text in texts]
         return self._word_by_word(stripped) if self._splits_at_spaces else self._whole(stripped)
 
@@ -34,7 +34,7 @@ class WordTokens:
         words = [text.split() if text.isascii() else _BETWEEN_ASCII.split(text) for text in texts]
         new = list(set().union(*words).difference(known))
         known.update(zip(new, self._whole(new), strict=True))
-        return [list(chain.from_iterable(map(known.__getitem__, each))) for each in words]
+        return [list(chain.from_iterable(map(known.__getitem__, text_words))) for text_words in words]
 
     def _whole(self, texts: list[str]) -> list[list[int]]:
         if not texts:

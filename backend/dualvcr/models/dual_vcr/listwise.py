@@ -1,6 +1,6 @@
 """Dual-VCR's ranker for a shortlist: it reads the task, the history and all the candidates together, in one pass.
 
-A candidate sees the query, its own words and neighbours, and a summary of each rival. Their order makes no difference.
+A candidate sees the query, its own words and neighbours, and a summary of each other one. Their order has no effect.
 The query is encoded once instead of once for each, which is what lets a CPU fine-tune the whole encoder.
 """
 
@@ -22,8 +22,8 @@ from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel
 from dualvcr.models.dual_vcr.listwise_input import ECHOES, ListwiseInputs, Part, StepSequence
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.probabilities import OUTLOOKS
-from dualvcr.models.stages import Judgement
+from dualvcr.models.probabilities import STEP_TYPES
+from dualvcr.models.stages import RankerOutput
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
@@ -35,10 +35,12 @@ _HEAD = ("classifier", "bert.pooler.")
 
 
 class ListLogits(NamedTuple):
+    """The listwise ranker's output for a batch of steps."""
+
     candidates: Tensor
     """By (step, candidate), padded with minus infinity."""
-    outlook: Tensor
-    """By (step, outlook)."""
+    step_type: Tensor
+    """By (step, step type)."""
 
 
 class ListwiseEncoder(SoftPromptModel):
@@ -54,7 +56,7 @@ class ListwiseEncoder(SoftPromptModel):
         backbone.get_input_embeddings().requires_grad_(False)
         self.new_parts["parts"] = nn.Embedding(len(Part), self._width)
         self.new_parts["echoes"] = nn.Embedding(ECHOES, self._width)
-        self.new_parts["outlook"] = nn.Linear(2 * self._width, len(OUTLOOKS))
+        self.new_parts["outlook"] = nn.Linear(2 * self._width, len(STEP_TYPES))
         for parameter in self.new_parts.parameters():
             nn.init.zeros_(parameter)
 
@@ -86,7 +88,7 @@ class ListwiseEncoder(SoftPromptModel):
         sees = (passages[:, :, None] == passages[:, None]) | (is_summary[:, :, None] & is_summary[:, None])
         sees = (sees | is_query[:, :, None] | is_query[:, None]) & is_token[:, None]
         tokens = is_token.flatten().cumsum(dim=0).view_as(is_token) - 1
-        starts = [[place for place, position in enumerate(step.positions) if position == 0] for step in steps]
+        starts = [[index for index, position in enumerate(step.positions) if position == 0] for step in steps]
         summaries = self.padded(starts, 0)
         return _Layout(
             tokens=tokens,
@@ -121,7 +123,7 @@ class _Layout(NamedTuple):
     tokens: Tensor
     """The row of the states for each (step, token). Padding repeats the step's last."""
     unpadded: Tensor
-    """The inverse: for each row of the states, its place among the flattened (step, token)."""
+    """The inverse: for each row of the states, its index among the flattened (step, token)."""
     sees: Tensor
     """The attention mask, by (step, token, token)."""
     summaries: Tensor
@@ -158,12 +160,15 @@ def _attended(layer: Any, queries: Tensor, states: Tensor, mask: Tensor, layout:
 
 @dataclass(frozen=True)
 class ListwiseRanker:
+    """A ranker that scores all its candidates in one pass, and also predicts the step type."""
+
     network: ListwiseEncoder
     settings: NeuralRankerSettings
     screenshot_encoder: ScreenshotEncoder | None
 
     @classmethod
     def load(cls, loader: NetworkLoader, settings: NeuralRankerSettings) -> ListwiseRanker:
+        """Load the ranker's backbone and its trained weights. Raise UserError if the backbone is no BERT."""
         sees, pretrained = settings.vision != "none", loader.pretrained(settings.backbone)
         if pretrained.config().model_type != "bert":
             raise UserError(f"{pretrained.name} is no BERT, as a listwise ranker must be; set ranker.listwise=false")
@@ -182,26 +187,37 @@ class ListwiseRanker:
         return cls(network, settings, loader.screenshot_encoder_for(network) if sees else None)
 
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        return self.judge(parsed, elements).logits
+        """Return a logit for each element."""
+        return self.score_with_step_type(parsed, elements).logits
 
     @torch.inference_mode()
-    def judge(self, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:
-        """More candidates than one pass can take, as without a shortlist, are read in groups."""
+    def score_with_step_type(self, parsed: ParsedSample, elements: Sequence[Element]) -> RankerOutput:
+        """Return a logit for each element, and for each step type.
+
+        More candidates than one pass can take, as without a shortlist, are read in groups.
+        """
         image_features = self.image_features(parsed, set(elements))
         groups = (elements[start : start + _MOST_AT_ONCE] for start in range(0, len(elements), _MOST_AT_ONCE))
         passes = [self.network([self.inputs.sequence(parsed, image_features, group)]) for group in groups]
-        best = max(passes, key=lambda each: float(each.candidates.max()))
-        return Judgement([logit for each in passes for logit in each.candidates[0].tolist()], best.outlook[0].tolist())
+        best = max(passes, key=lambda logits: float(logits.candidates.max()))
+        return RankerOutput(
+            [logit for group_logits in passes for logit in group_logits.candidates[0].tolist()],
+            best.step_type[0].tolist(),
+        )
 
     def image_features(self, parsed: ParsedSample, only: set[Element] | None = None) -> Tensor | None:
-        """The frozen image features of a page, a row for each element. Those not in `only` may be left at zero."""
+        """Return the frozen image features of a page, a row for each element.
+
+        Those not in `only` may be left at zero.
+        """
         encoder, screenshot = self.screenshot_encoder, parsed.sample.page.screenshot
         if encoder is None or screenshot is None:
             return None
         return encoder.regions(
-            screenshot, [each.box if only is None or each in only else None for each in parsed.elements]
+            screenshot, [element.box if only is None or element in only else None for element in parsed.elements]
         )
 
     @property
     def inputs(self) -> ListwiseInputs:
+        """Return the builder of this ranker's inputs, which holds no weights."""
         return ListwiseInputs(self.network.tokenizer, self.settings)

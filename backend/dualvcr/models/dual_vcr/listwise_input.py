@@ -31,6 +31,8 @@ _SPECIAL_TOKENS = 4
 
 
 class Part(IntEnum):
+    """The part of the input that a token belongs to."""
+
     TASK = 0
     EARLIER_ACTION = 1
     LAST_ACTION = 2
@@ -55,16 +57,19 @@ class StepSequence(InputSequence):
 
 @dataclass(frozen=True)
 class ListwiseInputs:
+    """Builds the listwise ranker's inputs. It holds no network, so that a data loader's workers can use it."""
+
     tokenizer: PreTrainedTokenizerBase
     settings: NeuralRankerSettings
 
     def sequence(
         self, parsed: ParsedSample, image_features: Tensor | None, elements: Sequence[Element]
     ) -> StepSequence:
+        """Return the input for one step and these candidates, with the image features of those in the screenshot."""
         tokens = StepTokens(self.tokenizer, self.settings, parsed, elements)
         if image_features is None:
             return tokens.sequence([False] * len(elements))
-        features = image_features[[parsed.places[element] for element in elements]]
+        features = image_features[[parsed.indices[element] for element in elements]]
         is_in_picture = features.any(dim=1)
         return replace(tokens.sequence(is_in_picture.tolist()), image_features=features[is_in_picture])
 
@@ -88,8 +93,8 @@ class StepTokens:
     ) -> None:
         self._tokenizer = tokenizer
         task, heading, history = parsed.sample.task, parsed.heading, list(map(_action_text, parsed.past))
-        own_texts = [_own_text(parsed, each) for each in elements]
-        neighbours = [[near.label for near in neighbours_of(parsed, each, settings)] for each in elements]
+        own_texts = [_own_text(parsed, element) for element in elements]
+        neighbours = [[near.label for near in neighbours_of(parsed, element, settings)] for element in elements]
         distinct = list({task, heading, *history, *own_texts, *chain.from_iterable(neighbours)})
         encodings = tokenizer(distinct, add_special_tokens=False, split_special_tokens=True).encodings
         self._encodings = dict(zip(distinct, encodings or (), strict=True))
@@ -114,15 +119,21 @@ class StepTokens:
         ]
 
     def texts(self) -> list[CandidateText]:
-        """A bar shows where a neighbour begins. The ranker is told that by an embedding, and reads no bar."""
+        """Return the texts that the ranker reads, for inspection.
+
+        A bar shows where a neighbour begins. The ranker is told that by an embedding, and reads no bar.
+        """
         query = " ".join(piece.text for _, piece in self._query if piece.text)
         return [
-            CandidateText(query, own.text, [f"| {each.text}" for each in near if each.text])
+            CandidateText(query, own.text, [f"| {neighbour.text}" for neighbour in near if neighbour.text])
             for own, *near in self._candidates
         ]
 
     def sequence(self, has_image: Sequence[bool]) -> StepSequence:
-        """`has_image` says which candidates get an image feature. The caller adds those."""
+        """Return the query and all the candidates as one sequence.
+
+        `has_image` says which candidates get an image feature, which the caller adds.
+        """
         start, end = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
         sequence = StepSequence([])
         query = ((part, piece.tokens) for part, piece in self._query)
@@ -134,7 +145,7 @@ class StepTokens:
             self._extend(sequence, [start], Part.TASK, 0, passage, 0)
             position = query_length
             for rank, tokens in enumerate(
-                [[IMAGE_TOKEN] * is_seen + own.tokens, *(each.tokens for each in neighbours)]
+                [[IMAGE_TOKEN] * is_seen + own.tokens, *(neighbour.tokens for neighbour in neighbours)]
             ):
                 self._extend(sequence, tokens, Part.CANDIDATE, rank, passage, position)
                 position += len(tokens)
@@ -145,7 +156,7 @@ class StepTokens:
         return _Piece(opening(text, encoding, most_tokens), encoding.ids[:most_tokens])
 
     def _openings(self, neighbours: Sequence[str]) -> Iterator[_Piece]:
-        """The first tokens of the nearest, for as long as there is room."""
+        """Yield the first tokens of each neighbour, nearest first, for as long as there is room."""
         room = _TOKENS_OF_ALL_NEIGHBOURS
         for text in neighbours:
             yield (piece := self._piece(text, min(_NEIGHBOUR_TOKENS, room)))

@@ -42,6 +42,8 @@ class _StepInPlay:
 
 @dataclass(frozen=True)
 class MultipleChoicePredictor:
+    """A predictor that chooses among the top K by a tournament of multiple-choice questions."""
+
     network: Seq2SeqModel
     settings: ChoiceSettings
     screenshot_encoder: ScreenshotEncoder | None
@@ -49,6 +51,7 @@ class MultipleChoicePredictor:
 
     @classmethod
     def load(cls, loader: NetworkLoader, settings: ChoiceSettings, seed: int) -> MultipleChoicePredictor:
+        """Load the predictor's language model, its tokenizer and its trained weights."""
         with loader.weights_of("predictor") as weights:
             backbone = loader.pretrained(weights or settings.backbone).model(AutoModelForSeq2SeqLM)
             tokenizer = loader.pretrained(weights or settings.tokenizer or settings.backbone).tokenizer()
@@ -58,6 +61,7 @@ class MultipleChoicePredictor:
 
     @cached_property
     def inputs(self) -> PredictorInputs:
+        """Return the builder of this predictor's inputs, which holds no weights."""
         return PredictorInputs(self.network.tokenizer, self.settings)
 
     def decide(self, steps: Sequence[RankedStep]) -> list[Decision]:
@@ -72,7 +76,7 @@ class MultipleChoicePredictor:
         ]
 
     def image_features(self, parsed: ParsedSample) -> Tensor | None:
-        """One row for the whole screenshot, in the variant that has it."""
+        """Return one feature vector for the whole screenshot, or None unless the variant has `whole_image`."""
         return self.screenshot_encoder.whole(parsed.sample.page.screenshot) if self.screenshot_encoder else None
 
     def _start(self, step: RankedStep) -> _StepInPlay:
@@ -92,7 +96,7 @@ class MultipleChoicePredictor:
                 step.last_won = question
 
     def _letters(self, questions: Sequence[Question]) -> list[str]:
-        """The first token of each answer, which is all that decides a group."""
+        """Return the first token of each answer, which is all that decides a group."""
         logits = self.network.first_token_logits([question.sequence for question in questions], _LETTERS)
         return [
             _LETTERS[int(row[: len(question.choice.options) + 1].argmax())]
@@ -100,11 +104,11 @@ class MultipleChoicePredictor:
         ]
 
     def _decoded(self, steps: Sequence[_StepInPlay]) -> list[Action | None]:
-        """The winners with their operations and values, for which only their last groups are decoded."""
+        """Return the winners with their operations and values, for which only their last groups are decoded."""
         winners = [step.tournament.winner for step in steps]
-        finals = {place: step.last_won for place, step in enumerate(steps) if winners[place] and step.last_won}
+        finals = {index: step.last_won for index, step in enumerate(steps) if winners[index] and step.last_won}
         outputs = self.network.answer([question.sequence for question in finals.values()])
-        for (place, question), output in zip(finals.items(), outputs, strict=True):
+        for (index, question), output in zip(finals.items(), outputs, strict=True):
             if answer := question.choice.parse(output):
-                winners[place] = answer.action(steps[place].parsed)
+                winners[index] = answer.action(steps[index].parsed)
         return winners

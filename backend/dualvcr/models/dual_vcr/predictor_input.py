@@ -34,10 +34,13 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class PredictorInputs:
+    """Builds the predictor's inputs. It holds no network, so that a data loader's workers can use it."""
+
     tokenizer: PreTrainedTokenizerBase
     settings: ChoiceSettings
 
     def question(self, parsed: ParsedSample, image_features: Tensor | None, group: Iterable[str]) -> Question:
+        """Return the multiple-choice question about a group of candidates, with its tokens."""
         choice = MultipleChoice.about(parsed.sample, group, self.settings.history, self.settings.siblings)
         # Some releases of the tokenizer make a token of the last line break, which MindAct's did not.
         snippet, plain_question = self._words.ids([choice.snippet, "" if self.settings.neighbours else choice.question])
@@ -55,7 +58,10 @@ class PredictorInputs:
         return WordTokens(self.tokenizer)
 
     def _question_with_neighbours(self, parsed: ParsedSample, choice: MultipleChoice) -> list[int]:
-        """The question's tokens. Each piece has its own limit, so none can push another out."""
+        """Return the question's tokens, with each option's neighbours.
+
+        Each piece has its own limit, so none can push another out.
+        """
         tokenizer, settings = self.tokenizer, self.settings
         pieces = [choice.task_and_history, INSTRUCTION, *choice.options.values()]
         task_and_history, instruction, *options = token_ids(tokenizer, pieces)

@@ -21,7 +21,7 @@ from dualvcr.models.backbones.adapters import add_adapters
 from dualvcr.models.backbones.batching import by_length
 from dualvcr.models.backbones.first_token import finish_only_first_token
 from dualvcr.models.backbones.loader import NetworkLoader
-from dualvcr.models.backbones.out_of_memory import in_memory
+from dualvcr.models.backbones.out_of_memory import run_halving_batches
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel
 from dualvcr.models.dual_vcr.ranker_sequences import RankerInputs
@@ -37,24 +37,29 @@ _SMALLER = "lower ranker.max_tokens"
 
 
 class CrossEncoder(SoftPromptModel):
+    """A sequence classifier that scores one candidate against the query."""
+
     def forward(self, sequences: Sequence[InputSequence]) -> Tensor:
-        """One logit for each sequence."""
+        """Return one logit for each sequence."""
         with torch.autocast(self.backbone.device.type, enabled=False) if self.needs_float32 else nullcontext():
             inputs = self.backbone_inputs(sequences)
             if getattr(self.backbone.config, "type_vocab_size", 0) > 1:
-                inputs["token_type_ids"] = self.padded([each.segments for each in sequences], 0)
+                inputs["token_type_ids"] = self.padded([sequence.segments for sequence in sequences], 0)
             logits: Tensor = self.backbone(**inputs).logits
         return logits[:, 0].float()
 
 
 @dataclass(frozen=True)
 class DualVcrRanker:
+    """A ranker that scores each candidate by itself, with its neighbours and their image features."""
+
     network: CrossEncoder
     settings: NeuralRankerSettings
     screenshot_encoder: ScreenshotEncoder | None
 
     @classmethod
     def load(cls, loader: NetworkLoader, settings: NeuralRankerSettings) -> DualVcrRanker:
+        """Load the ranker's backbone and its trained weights."""
         sees = settings.vision != "none"
         with loader.weights_of("ranker") as weights:
             is_trained_whole = weights is not None and not settings.adapter_rank
@@ -77,14 +82,16 @@ class DualVcrRanker:
 
     @cached_property
     def inputs(self) -> RankerInputs:
+        """Return the builder of this ranker's inputs, which holds no weights."""
         return RankerInputs(self.network.tokenizer, self.settings)
 
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        shown = {each for element in elements for each in self.inputs.with_neighbours(parsed, element)}
+        """Return a logit for each element."""
+        shown = {member for element in elements for member in self.inputs.with_neighbours(parsed, element)}
         return self.logits(self.inputs.sequences(parsed, self.image_features(parsed, only=shown), elements))
 
     def image_features(self, parsed: ParsedSample, only: Container[Element] | None = None) -> Tensor | None:
-        """The frozen image features of a page: a row for each element, for each patch, or for the whole picture.
+        """Return the frozen image features of a page: a row for each element, for each patch, or for the whole picture.
 
         A band of the picture is not encoded if it shows none of the elements in `only`.
         """
@@ -92,23 +99,27 @@ class DualVcrRanker:
         if encoder is None or screenshot is None:
             return None
         if self.settings.vision == "regions":
-            boxes = [each.box if only is None or each in only else None for each in parsed.elements]
+            boxes = [element.box if only is None or element in only else None for element in parsed.elements]
             return encoder.regions(screenshot, boxes)
         return encoder.patches(screenshot) if self.settings.vision == "all_tokens" else encoder.whole(screenshot)
 
     @torch.inference_mode()
     def logits(self, sequences: Sequence[InputSequence]) -> list[float]:
         """Run the cross-encoder. Equal sequences share one score, so that rounding cannot order them."""
-        pictured = {id(each.image_features): each.image_features for each in sequences}  # Candidates may share theirs.
-        contents = {id_: None if each is None else each.numpy().tobytes() for id_, each in pictured.items()}
-        keys = [(tuple(each.tokens), contents[id(each.image_features)]) for each in sequences]
+        pictured = {
+            id(sequence.image_features): sequence.image_features for sequence in sequences
+        }  # Candidates may share theirs.
+        contents = {id_: None if features is None else features.numpy().tobytes() for id_, features in pictured.items()}
+        keys = [(tuple(sequence.tokens), contents[id(sequence.image_features)]) for sequence in sequences]
         by_key = dict(zip(keys, sequences, strict=True))
         distinct_keys, distinct = list(by_key), list(by_key.values())
-        batches = by_length([len(each.tokens) for each in distinct], self.network.backbone.device)
+        batches = by_length([len(sequence.tokens) for sequence in distinct], self.network.backbone.device)
         # A GPU is given every batch before the first answer is awaited.
-        outputs = list(in_memory(lambda batch: self.network([distinct[place] for place in batch]), batches, _SMALLER))
+        outputs = list(
+            run_halving_batches(lambda batch: self.network([distinct[index] for index in batch]), batches, _SMALLER)
+        )
         scores = {}
         for batch, output in outputs:
-            for place, logit in zip(batch, output.tolist(), strict=True):
-                scores[distinct_keys[place]] = logit
+            for index, logit in zip(batch, output.tolist(), strict=True):
+                scores[distinct_keys[index]] = logit
         return [scores[key] for key in keys]

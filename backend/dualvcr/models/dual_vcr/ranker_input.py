@@ -35,13 +35,14 @@ class CandidateText(NamedTuple):
 
 
 def neighbours_of(parsed: ParsedSample, element: Element, settings: NeuralRankerSettings) -> list[Element]:
+    """Return as many of an element's neighbours as the ranker reads, and of its kind, nearest first."""
     return parsed.neighbourhood.neighbours(element, settings.neighbours, settings.neighbour_kind)
 
 
 def candidate_texts(
     parsed: ParsedSample, elements: Sequence[Element], settings: NeuralRankerSettings
 ) -> list[CandidateText]:
-    """The texts for these candidates, before any is cut to fit."""
+    """Return the texts for these candidates, before any is cut to fit."""
     page, is_mindact = parsed.sample.page, settings.text == "mindact"
     query = mindact.ranker_query(parsed.sample, settings.history) if is_mindact else _plain_query(parsed, settings)
 
@@ -60,12 +61,12 @@ def candidate_texts(
 
 
 def opening(text: str, encoding: Encoding, tokens: int) -> str:
-    """As much of the text as its first tokens cover."""
+    """Return as much of the text as its first tokens cover."""
     return text if tokens >= len(encoding) else text[: encoding.offsets[tokens - 1][1] if tokens else 0]
 
 
 def _plain_query(parsed: ParsedSample, settings: NeuralRankerSettings) -> str:
-    """The task, then the first words of the latest actions."""
+    """Return the task, then the first words of the latest actions."""
     parts = [parsed.sample.task]
     for action in parsed.past[-settings.history :] if settings.history else ():
         words = action.op.lower(), *action.name.split()[:_PAST_WORDS], *action.value.split()[:_PAST_WORDS]
@@ -94,6 +95,7 @@ class CandidateTokens(NamedTuple):
 
     @property
     def pair_length(self) -> int:
+        """Count the tokens of the query, the candidate's own text and the special tokens."""
         return len(self.before) + len(self.own) + len(self.after)
 
 
@@ -116,7 +118,9 @@ class RankerTokenizer:
         ids = {part: whole[:limit] for part, whole in zip(around, self._words.ids(around), strict=True)}
         layout = self._pair(texts[0].query, "a", room=None)
         results = []
-        for text, own, images in zip(texts, self._words.ids([each.own for each in texts]), image_tokens, strict=True):
+        for text, own, images in zip(
+            texts, self._words.ids([candidate.own for candidate in texts]), image_tokens, strict=True
+        ):
             neighbours = [ids[part] for part in text.neighbours]
             room = self.settings.max_tokens - images - sum(map(len, neighbours))
             if room < _LEAST_TEXT_TOKENS:
@@ -128,7 +132,7 @@ class RankerTokenizer:
         return results
 
     def cut_texts(self, texts: Sequence[CandidateText], image_tokens: Sequence[int]) -> list[CandidateText]:
-        """As much of each text as `tokens` keeps."""
+        """Return as much of each text as `tokens` keeps."""
         encodings = self._encodings([part for text in texts for part in (text.query, text.own, *text.neighbours)])
 
         def cut(part: str, length: int) -> str:
@@ -162,8 +166,8 @@ class RankerTokenizer:
             [first.strip()], [second.strip()], truncation=bool(room), max_length=room, split_special_tokens=True
         )[0]
         ids, segments, sides = pair.ids, pair.type_ids, pair.sequence_ids
-        own_places = [place for place, side in enumerate(sides) if side == own_side]
-        start, end = (own_places[0], own_places[-1] + 1) if own_places else (len(ids) - 1, len(ids) - 1)
+        own_indices = [index for index, side in enumerate(sides) if side == own_side]
+        start, end = (own_indices[0], own_indices[-1] + 1) if own_indices else (len(ids) - 1, len(ids) - 1)
         return CandidateTokens(
             before=ids[:start],
             own=ids[start:end],

@@ -25,7 +25,7 @@ class _VisualPrompt(NamedTuple):
 
 
 class RankerInputs:
-    """It holds no network, so a process with no GPU can use it."""
+    """Builds the ranker's inputs. It holds no network, so that a process with no GPU can use it."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, settings: NeuralRankerSettings) -> None:
         self.settings, self._tokenizer = settings, RankerTokenizer(tokenizer, settings)
@@ -33,19 +33,19 @@ class RankerInputs:
     def sequences(
         self, parsed: ParsedSample, image_features: Tensor | None, elements: Sequence[Element]
     ) -> list[InputSequence]:
-        """The cross-encoder's input for each of these candidates."""
+        """Return the cross-encoder's input for each of these candidates."""
         prompts = self._visual_prompts(parsed, image_features, elements)
         texts = candidate_texts(parsed, elements, self.settings)
         return list(map(_sequence, self._tokenizer.tokens(texts, [len(prompt.ranks) for prompt in prompts]), prompts))
 
     def with_neighbours(self, parsed: ParsedSample, element: Element) -> list[Element]:
-        """The candidate and its neighbours, each at the index of its distance rank."""
+        """Return the candidate and its neighbours, each at the index of its distance rank."""
         return [element, *neighbours_of(parsed, element, self.settings)]
 
     def _visual_prompts(
         self, parsed: ParsedSample, features: Tensor | None, elements: Sequence[Element]
     ) -> list[_VisualPrompt]:
-        """The image features for each candidate. An element that lies outside the picture gives none."""
+        """Return the image features for each candidate. An element that lies outside the picture gives none."""
         if features is None:
             return [_VisualPrompt(None, [])] * len(elements)
         if self.settings.vision != "regions":
@@ -54,9 +54,9 @@ class RankerInputs:
         rows: list[int] = []
         ranks_by_candidate = []
         for element in elements:
-            places = [parsed.places[each] for each in self.with_neighbours(parsed, element)]
-            ranks = [rank for rank, place in enumerate(places) if is_in_picture[place]]
-            rows += [places[rank] for rank in ranks]
+            indices = [parsed.indices[member] for member in self.with_neighbours(parsed, element)]
+            ranks = [rank for rank, index in enumerate(indices) if is_in_picture[index]]
+            rows += [indices[rank] for rank in ranks]
             ranks_by_candidate.append(ranks)
         gathered = features[rows].split(list(map(len, ranks_by_candidate)))
         return list(map(_VisualPrompt, gathered, ranks_by_candidate))

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dualvcr.models.backbones.batching import by_length
 from dualvcr.models.backbones.completion import Completion
-from dualvcr.models.backbones.out_of_memory import in_memory
+from dualvcr.models.backbones.out_of_memory import run_halving_batches
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel, token_ids
 
 _ANSWER_TOKENS = 50
@@ -19,15 +19,17 @@ _IGNORED_LABEL = -100
 
 
 class Seq2SeqModel(SoftPromptModel):
+    """An encoder-decoder that answers the predictor's questions."""
+
     def forward(self, sequences: Sequence[InputSequence], answers: Sequence[Completion]) -> Tensor:
-        """The language-modelling loss of these answers."""
+        """Return the language-modelling loss of these answers."""
         loss: Tensor = self.backbone(**self.backbone_inputs(sequences), labels=self.labels(answers)).loss
         return loss
 
     def labels(self, answers: Sequence[Completion]) -> Tensor:
-        """The tokens that the model should write, padded with a label that the loss ignores."""
+        """Return the tokens that the model should write, padded with a label that the loss ignores."""
         rows = []
-        for answer, ids in zip(answers, token_ids(self.tokenizer, [each.text for each in answers]), strict=True):
+        for answer, ids in zip(answers, token_ids(self.tokenizer, [answer.text for answer in answers]), strict=True):
             rows.append(answer.with_end(ids[: _ANSWER_TOKENS - 1], self.tokenizer.eos_token_id))
         return self.padded(rows, _IGNORED_LABEL)
 
@@ -38,18 +40,18 @@ class Seq2SeqModel(SoftPromptModel):
         limit = min(backbone.generation_config.max_new_tokens or _ANSWER_TOKENS, _ANSWER_TOKENS)
         generate = partial(backbone.generate, max_new_tokens=limit, do_sample=False, num_beams=1)
         answers: dict[int, str] = {}
-        for places, output in self._outputs(lambda inputs: generate(**inputs), sequences):
+        for indices, output in self._outputs(lambda inputs: generate(**inputs), sequences):
             texts = self.tokenizer.batch_decode(output, skip_special_tokens=True, clean_up_tokenization_spaces=True)
-            answers.update(zip(places, texts, strict=True))
-        return [answers[place] for place in range(len(sequences))]
+            answers.update(zip(indices, texts, strict=True))
+        return [answers[index] for index in range(len(sequences))]
 
     @torch.inference_mode()
     def first_token_logits(self, sequences: Sequence[InputSequence], openings: Sequence[str]) -> Tensor:
-        """How likely each answer is to start as each of the openings does, by (sequence, opening)."""
+        """Return the logit with which each answer starts as each of the openings does, by (sequence, opening)."""
         first_tokens = [ids[0] for ids in token_ids(self.tokenizer, openings)]
         logits = torch.empty(len(sequences), len(first_tokens), device=self.backbone.device)
-        for places, output in self._outputs(self._first_logits, sequences):
-            logits[places] = output[:, first_tokens].float()
+        for indices, output in self._outputs(self._first_logits, sequences):
+            logits[indices] = output[:, first_tokens].float()
         return logits.cpu()
 
     def _first_logits(self, inputs: dict[str, Tensor]) -> Tensor:
@@ -60,9 +62,9 @@ class Seq2SeqModel(SoftPromptModel):
     def _outputs(
         self, run: Callable[[dict[str, Tensor]], Tensor], sequences: Sequence[InputSequence]
     ) -> Iterator[tuple[list[int], Tensor]]:
-        """For each batch, with the places of its sequences."""
-        return in_memory(
-            lambda places: run(self.backbone_inputs([sequences[place] for place in places])),
-            by_length([len(each.tokens) for each in sequences], self.backbone.device),
+        """Run the sequences in batches of similar length, and yield each batch's indices with its output."""
+        return run_halving_batches(
+            lambda indices: run(self.backbone_inputs([sequences[index] for index in indices])),
+            by_length([len(sequence.tokens) for sequence in sequences], self.backbone.device),
             "choose a smaller predictor.backbone",
         )

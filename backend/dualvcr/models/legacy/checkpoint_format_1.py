@@ -28,7 +28,7 @@ class _Config(BaseModel):
 
 
 def upgraded_config(content: object, folder: Path) -> dict[str, Any]:
-    """The config in today's form. Format 1 gave each stage the settings of all its kinds."""
+    """Return the config in today's form. Format 1 gave each stage the settings of all its kinds."""
     config, implied = _Config.model_validate(content), json.loads(_IMPLIED.read_bytes())
     settings = config.settings.model_dump()
     if settings["ranker"].get("kind") == "published":

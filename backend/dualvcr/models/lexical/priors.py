@@ -38,7 +38,7 @@ class ActionPriors:
         self._started_forms = {_form(field) for field in fields if self.is_done(field)} - {None}
 
     def bonus(self, element: Element) -> float:
-        """All the priors together, as a number to add to a logit."""
+        """Return all the priors together, as a number to add to a logit."""
         if self.is_done(element):
             return _DONE_ALREADY
         if self.completes_typing(element):
@@ -52,39 +52,44 @@ class ActionPriors:
         )
 
     def is_done(self, element: Element) -> bool:
-        """Whether an earlier step has filled or pressed it."""
+        """Return whether an earlier step has filled or pressed the element."""
         if element.is_dropdown:
             return element.chosen in self._given_values
         if element.is_text_field:
             return bool(element.value) and any(mentions(element.value, value) for value in self._given_values)
         # Of several controls with one name, history does not say which was used.
-        return self.was_named(element) and not self._parsed.texts.has_twin(element)
+        return self.was_named(element) and not self._parsed.texts.has_duplicate(element)
 
     def was_named(self, element: Element) -> bool:
-        """Whether the history has an element of this name."""
+        """Return whether the history has an element of this name."""
         return not self._used_names.isdisjoint(self._names(element))
 
     def completes_typing(self, element: Element) -> bool:
-        """Whether it is an entry of a list of completions for what was just typed."""
+        """Return whether the element is an entry of a list of completions for what was just typed."""
         is_entry = element.role in ("option", "menuitem") or element.node.tag == "li"
         return is_entry and mentions(element.label, self._just_typed)
 
     def quotes_task(self, element: Element) -> bool:
-        """Whether it repeats the task, as a page's own instructions do. Such text matches the task best of all."""
+        """Return whether the element repeats the task, as a page's own instructions do.
+
+        Such text matches the task best of all.
+        """
         return mentions(element.label, self._task_opening)
 
     def is_asked_for(self, element: Element) -> bool:
-        """Whether it is a field that the task has a value for."""
+        """Return whether the element is a field that the task has a value for."""
         return element in self._asked_for
 
     def is_in_started_form(self, element: Element) -> bool:
+        """Return whether an earlier step has filled a field of the element's form."""
         return _form(element) in self._started_forms
 
     def is_in_unfinished_form(self, element: Element) -> bool:
+        """Return whether the element's form still has a field that the task has a value for."""
         return _form(element) in self._unfinished_forms
 
     def _names(self, element: Element) -> set[str]:
-        """What a line of history might have called it."""
+        """Return the names that a line of history might have given the element."""
         names = self._parsed.texts.name(element), self._parsed.texts.caption(element), element.label
         return {name[:LONGEST_NAME].strip().casefold() for name in names}
 

@@ -16,17 +16,20 @@ _LENGTH_WEIGHT = 0.75
 
 
 class LexicalRanker:
+    """A ranker that matches words, and needs neither weights nor torch."""
+
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
+        """Return for each element its BM25 score plus the action priors."""
         priors, overlaps = ActionPriors(parsed), task_overlaps(parsed, elements)
         return [overlap + priors.bonus(element) for element, overlap in zip(elements, overlaps, strict=True)]
 
 
 def task_overlaps(parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-    """The BM25 score of each element's text, with the task as the query."""
+    """Return the BM25 score of each element's text, with the task as the query."""
     documents = [Counter(terms(parsed.texts.plain_text(element))) for element in elements]
     mean_length = sum(document.total() for document in documents) / max(len(documents), 1) or 1
     documents_with = Counter(term for document in documents for term in document)
-    rarities = {
+    idf = {
         term: math.log(1 + (len(documents) - documents_with[term] + 0.5) / (documents_with[term] + 0.5))
         for term in terms(parsed.sample.task)
     }
@@ -34,9 +37,7 @@ def task_overlaps(parsed: ParsedSample, elements: Sequence[Element]) -> list[flo
     def score(document: Counter[str]) -> float:
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * document.total() / mean_length)
         return sum(
-            rarities[term] * count * (_SATURATION + 1) / (count + damping)
-            for term, count in document.items()
-            if term in rarities
+            idf[term] * count * (_SATURATION + 1) / (count + damping) for term, count in document.items() if term in idf
         )
 
     return list(map(score, documents))

@@ -16,8 +16,8 @@ from dualvcr.models.lite.features.extractor import FeatureExtractor
 from dualvcr.models.lite.features.tensors import VECTOR_SCALE, FeatureBatch, StepFeatures
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr.models.probabilities import OUTLOOKS
-from dualvcr.models.stages import Judgement
+from dualvcr.models.probabilities import STEP_TYPES
+from dualvcr.models.stages import RankerOutput
 from dualvcr_replay.text.stems import has_phrase, stems
 
 _MEANING = 32
@@ -39,10 +39,12 @@ _AROUND_ITS_CONTROL = -5.0
 
 
 class PageLogits(NamedTuple):
+    """The shortlist's output for one step."""
+
     elements: Tensor
     """By (member, element)."""
-    outlook: Tensor
-    """By (member, outlook)."""
+    step_type: Tensor
+    """By (member, step type)."""
 
 
 class ShortlistNetwork(StageNetwork):
@@ -55,28 +57,28 @@ class ShortlistNetwork(StageNetwork):
     def forward(self, steps: Sequence[StepFeatures]) -> list[PageLogits]:
         """Score the steps in padded batches of like size. On a small page, a call costs more than its arithmetic."""
         weights, logits = next(self.parameters()), {}
-        for places in _batches(steps, _PAIRS_ON_CPU if weights.is_cpu else _PAIRS_ON_GPU):
-            batch = FeatureBatch.of([steps[place] for place in places], weights)
+        for indices in _batches(steps, _PAIRS_ON_CPU if weights.is_cpu else _PAIRS_ON_GPU):
+            batch = FeatureBatch.of([steps[index] for index in indices], weights)
             by_member = zip(*(member(batch) for member in self.members), strict=True)
-            elements, outlooks = (torch.stack(each, dim=1).float() for each in by_member)
-            for place, of_elements, outlook in zip(places, elements, outlooks, strict=True):
-                logits[place] = PageLogits(of_elements[:, : len(steps[place].elements)], outlook)
-        return [logits[place] for place in range(len(steps))]
+            elements, step_type_logits = (torch.stack(outputs, dim=1).float() for outputs in by_member)
+            for index, of_elements, step_type in zip(indices, elements, step_type_logits, strict=True):
+                logits[index] = PageLogits(of_elements[:, : len(steps[index].elements)], step_type)
+        return [logits[index] for index in range(len(steps))]
 
     def logits(self, features: StepFeatures) -> Tensor:
-        """The ensemble's logit for each element."""
+        """Return the ensemble's logit for each element."""
         return self.forward([features])[0].elements.mean(dim=0)
 
 
 def _batches(steps: Sequence[StepFeatures], most_pairs: int) -> Iterator[list[int]]:
-    """Group the steps' places by size, so that each padded batch has at most so many (element, word) pairs."""
+    """Group the steps' indices by size, so that each padded batch has at most so many (element, word) pairs."""
     batch: list[int] = []
-    for place in sorted(range(len(steps)), key=lambda place: len(steps[place].elements)):
-        words = max(len(steps[each].words) for each in (*batch, place))
-        if batch and (len(batch) + 1) * len(steps[place].elements) * words > most_pairs:
+    for index in sorted(range(len(steps)), key=lambda index: len(steps[index].elements)):
+        words = max(len(steps[other].words) for other in (*batch, index))
+        if batch and (len(batch) + 1) * len(steps[index].elements) * words > most_pairs:
             yield batch
             batch = []
-        batch.append(place)
+        batch.append(index)
     yield batch
 
 
@@ -96,13 +98,14 @@ class _Member(nn.Module):
         self.page = nn.Linear(_WIDTH + _WORD, _WIDTH // 2)
         self.element = nn.Linear(_WIDTH, _WIDTH // 2)
         self.output = nn.Linear(_WIDTH // 2, 1, bias=False)
+        # The name of this head is a key of the stored weights. It predicts the step type.
         self.outlook = nn.Sequential(
-            nn.Linear(2 * _WIDTH + 2 * _WORD, _WIDTH // 2), nn.ReLU(), nn.Linear(_WIDTH // 2, len(OUTLOOKS))
+            nn.Linear(2 * _WIDTH + 2 * _WORD, _WIDTH // 2), nn.ReLU(), nn.Linear(_WIDTH // 2, len(STEP_TYPES))
         )
         self.dropout = nn.Dropout(_MEANING_DROPOUT)
 
     def forward(self, batch: FeatureBatch) -> tuple[Tensor, Tensor]:
-        """Return logits by (step, element) and by (step, outlook). Padding is zero wherever a maximum is taken."""
+        """Return logits by (step, element) and by (step, step type). Padding is zero wherever a maximum is taken."""
         features, is_word, is_element = batch
         words = torch.cat([features.words, self.word_meaning(VECTOR_SCALE * features.word_vectors)], dim=2)
         words = self.words(with_adjacent(words * is_word)).relu() * is_word
@@ -130,7 +133,7 @@ class _Member(nn.Module):
 
 
 def meaning_layer(vector_width: int, width: int) -> nn.Module:
-    """Narrows a sentence vector. Heavy dropout keeps a network from learning the training sites by heart."""
+    """Build a layer that narrows a sentence vector. Heavy dropout keeps it from memorising the training sites."""
     return nn.Sequential(nn.Dropout(_MEANING_DROPOUT), nn.Linear(vector_width, width))
 
 
@@ -142,29 +145,32 @@ def with_adjacent(rows: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class LearnedShortlist:
+    """`lite`'s first stage: its network and its features."""
+
     network: ShortlistNetwork
     extractor: FeatureExtractor
 
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        return self.judge(parsed, elements).logits
+        """Return a logit for each element."""
+        return self.score_with_step_type(parsed, elements).logits
 
     @torch.no_grad()
-    def judge(self, parsed: ParsedSample, elements: Sequence[Element]) -> Judgement:
-        """Elements that got no features come last."""
+    def score_with_step_type(self, parsed: ParsedSample, elements: Sequence[Element]) -> RankerOutput:
+        """Return a logit for each element, and for each step type. Elements that got no features come last."""
         step = self.extractor.extract(parsed)
-        logits, outlook = (each.mean(dim=0).tolist() for each in self.network([step.features])[0])
+        logits, step_type = (output.mean(dim=0).tolist() for output in self.network([step.features])[0])
         by_element = {
             element: logits[row] + _TEXT_THAT_QUOTES_TASK * _quotes_task(element, parsed.sample.task)
             for element, row in step.rows.items()
         }
         _pass_inwards(by_element)
-        return Judgement([by_element.get(element, _WITHOUT_FEATURES) for element in elements], outlook)
+        return RankerOutput([by_element.get(element, _WITHOUT_FEATURES) for element in elements], step_type)
 
 
 def _pass_inwards(logits: dict[Element, float]) -> None:
-    """Give an element's chance to the control inside it that has all its words.
+    """Give an element's probability to the control inside it that has all its words.
 
-    A press on that reaches both, and Mind2Web accepts it for either. Apart, the two would split their chance.
+    A press on that reaches both, and Mind2Web accepts it for either. Apart, the two would split it.
     """
     by_node = {element.node: element for element in logits}
     for inner in (element for element in logits if element.is_control and element.is_named):
@@ -175,6 +181,9 @@ def _pass_inwards(logits: dict[Element, float]) -> None:
 
 
 def _quotes_task(element: Element, task: str) -> bool:
-    """Whether it is text that repeats the task, as a page's own instructions do. That matches the task best of all."""
+    """Return whether an element is text that repeats the task, as a page's own instructions do.
+
+    Such text matches the task best of all.
+    """
     opening = stems(task)[:_QUOTED_WORDS]
     return not element.is_control and len(opening) > _QUOTED_WORDS // 2 and has_phrase(stems(element.label), opening)

@@ -25,10 +25,12 @@ OPERATIONS = (CLICK, HOVER, ENTER, TYPE)
 
 _WIDTH = 64
 _SPANS_TRIED = 8
-_LEAST_CHANCE_OF_A_SPAN = 0.02
+_LEAST_SPAN_PROBABILITY = 0.02
 
 
 class ReaderLogits(NamedTuple):
+    """The reader's output for one element."""
+
     operations: Tensor
     spans: Tensor
     """That the element is given a span of the task, by (first word, last word)."""
@@ -49,8 +51,8 @@ class ValueReaderNetwork(StageNetwork):
         self.whole = nn.Linear(3 * _WIDTH, len(OPERATIONS) + 1)
 
     def forward(self, targets: Sequence[StepFeatures]) -> list[ReaderLogits]:
-        """The logits for each element, given as a step with that one element."""
-        elements, words = zip(*(self._inputs(each.like(self.whole.weight)) for each in targets), strict=True)
+        """Return the logits for each element, given as a step with that one element."""
+        elements, words = zip(*(self._inputs(target.like(self.whole.weight)) for target in targets), strict=True)
         # cuDNN has no backward pass in evaluation mode, and this GRU has no dropout for the mode to change.
         self.words.train(torch.is_grad_enabled())
         states, _ = self.words(nn.utils.rnn.pack_sequence(list(words), enforce_sorted=False))
@@ -75,6 +77,8 @@ class ValueReaderNetwork(StageNetwork):
 
 @dataclass(frozen=True)
 class LearnedValueReader:
+    """`lite`'s last stage: its network and its features."""
+
     network: ValueReaderNetwork
     extractor: FeatureExtractor
 
@@ -85,7 +89,9 @@ class LearnedValueReader:
         featured = [element for element in elements if element in step.rows]
         batch = self.network([step.features.of_element(step.rows[element]) for element in featured]) if featured else []
         logits = dict(zip(featured, batch, strict=True))
-        return [self._action(parsed, step, each, logits[each]) if each in logits else None for each in elements]
+        return [
+            self._action(parsed, step, element, logits[element]) if element in logits else None for element in elements
+        ]
 
     def _action(self, parsed: ParsedSample, step: ExtractedStep, element: Element, logits: ReaderLogits) -> Action:
         spans = _likeliest_spans(logits.spans, step)
@@ -100,9 +106,9 @@ class LearnedValueReader:
 
 
 def _likeliest_spans(logits: Tensor, step: ExtractedStep) -> Iterator[slice]:
-    """The likeliest span of the task, and any others that are not far behind."""
-    chances, places = logits.flatten().softmax(dim=0).topk(min(_SPANS_TRIED, logits.numel()))
-    for rank, place in enumerate(places.tolist()):
-        if rank == 0 or chances[rank] >= _LEAST_CHANCE_OF_A_SPAN:
-            first, last = divmod(place, len(logits))
+    """Yield the likeliest span of the task, and any others that are not far behind."""
+    probabilities, indices = logits.flatten().softmax(dim=0).topk(min(_SPANS_TRIED, logits.numel()))
+    for rank, index in enumerate(indices.tolist()):
+        if rank == 0 or probabilities[rank] >= _LEAST_SPAN_PROBABILITY:
+            first, last = divmod(index, len(logits))
             yield slice(step.task.spans[first][0], step.task.spans[last][1])

@@ -9,7 +9,7 @@ from dualvcr.models.backbones.sentence_encoder import SentenceEncoder
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import passwords_in, takes_password
-from dualvcr.models.page.personal_names import own_part
+from dualvcr.models.page.personal_names import name_part_for
 from dualvcr.models.page.task_spans import quotations
 from dualvcr_replay.text.stems import stems
 from dualvcr_replay.text.values import with_digits, written_as
@@ -19,18 +19,21 @@ _OPTIONS_COMPARED = 40
 
 
 def text_for(parsed: ParsedSample, field: Element, spans: Iterable[slice]) -> str:
-    """The first of these spans that the field can take, written as it wants. It is empty if there is none."""
+    """Return the first of these spans that the field can take, in the field's format, or else an empty string."""
     task, name = parsed.sample.task, parsed.texts.name(field)
     if takes_password(field, name):
         given = passwords_in(task)
-        return next((task[span] for span in (*(each for each in spans if each in given), *given)), "")
+        return next((task[span] for span in (*(likely for likely in spans if likely in given), *given)), "")
     format_ = field.value_format(name)
-    values = (_whole(task, own_part(name, task, span)) for span in spans)
+    values = (_whole(task, name_part_for(name, task, span)) for span in spans)
     return next(filter(None, (written_as(format_, value) for value in values)), "")
 
 
 def best_option(parsed: ParsedSample, dropdown: Element, span: slice, encoder: SentenceEncoder) -> str:
-    """The option whose words and meaning are nearest to the span's and the task's. A list of none gets the span."""
+    """Return the option whose words and meaning are nearest to the span's and the task's.
+
+    A dropdown with no options gets the span.
+    """
     task = parsed.sample.task
     if not (options := list(filter(None, dropdown.options))):
         return task[span]
@@ -47,10 +50,12 @@ def best_option(parsed: ParsedSample, dropdown: Element, span: slice, encoder: S
 
 
 def _whole(task: str, span: slice) -> str:
-    """The span, with the rest of any address or number that it cuts. A quotation keeps the signs at its ends."""
+    """Return the span, with the rest of any address or number that it cuts. A quotation keeps the signs at its ends."""
     start, end = span.start, span.stop
     for left, right in (match.span() for match in _ADDRESS_OR_NUMBER.finditer(task)):
         if left < end and start < right:
             start, end = min(start, left), max(end, right)
-    around = (slice(*each) for each in quotations(task) if each[0] <= start and end <= each[1])
-    return task[next((each for each in around if stems(task[each]) == stems(task[start:end])), slice(start, end))]
+    around = (slice(*bounds) for bounds in quotations(task) if bounds[0] <= start and end <= bounds[1])
+    return task[
+        next((quotation for quotation in around if stems(task[quotation]) == stems(task[start:end])), slice(start, end))
+    ]

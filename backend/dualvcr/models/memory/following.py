@@ -129,7 +129,7 @@ class Follower:
         if found := self.page.find(wanted := step.rewording.landmark(scene.target)):
             return found[0]
         # The task may only have another word for a control. An entry of a list is never taken for another.
-        is_entry = scene.target.op == CLICK and not scene.target.has_twin and len(scene.target.peer_names) > 1
+        is_entry = scene.target.op == CLICK and not scene.target.has_duplicate and len(scene.target.peer_names) > 1
         if not wanted.name_needs or is_entry:
             return None
         row = replace(step.rewording.landmark(replace(scene.target, names=("", ""))), names=scene.target.names)

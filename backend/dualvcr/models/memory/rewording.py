@@ -35,13 +35,13 @@ class Rewording:
     def landmark(self, recorded: Landmark) -> Landmark:
         """The element that is to the new task what the recorded one was to the old: Bob's row, in place of Ann's."""
         name_needs = self._needs(recorded.names[0]) or self._needs(recorded.names[-1])
-        in_row = self._needs(recorded.row) if recorded.has_twin or not name_needs else ()
+        in_row = self._needs(recorded.row) if recorded.has_duplicate or not name_needs else ()
         row_needs = tuple(need for need in in_row if need.phrase not in {each.phrase for each in name_needs})
         is_named = bool(name_needs or row_needs) or has_phrase(stems(self.old_task), stems(recorded.names[0]))
-        is_entry = recorded.has_twin or len(recorded.peer_names) > 1
+        is_entry = recorded.has_duplicate or len(recorded.peer_names) > 1
         if (place := self.asked_place(recorded.place, recorded.role, is_open=is_entry and not is_named)) is not None:
             return replace(recorded, place=place, needs_place=True)
-        if recorded.has_twin and not name_needs and not row_needs:
+        if recorded.has_duplicate and not name_needs and not row_needs:
             # Both tasks mean the same row, and no other will do if that one is gone.
             row_needs = tuple(Need(word, True) for word in recorded.row.split() if self._is_kept(word, recorded))[:1]
         names = tuple(map(self, recorded.names))

@@ -29,7 +29,7 @@ class Answer(NamedTuple):
     value: str
 
     def action(self, parsed: ParsedSample) -> Action:
-        """The answer as an action. One that names no operation gets the element's usual one."""
+        """Return the answer as an action. If it names no operation, the element's usual one is taken."""
         return Action(self.element, self.op or parsed.by_id[self.element].op, self.value)
 
 
@@ -46,6 +46,7 @@ class MultipleChoice:
     def about(
         cls, sample: Sample, group: Iterable[str], history: int | str = 5, siblings: int = SIBLINGS
     ) -> MultipleChoice:
+        """Build the question about a group of candidates, on the page pruned to what lies around them."""
         pruned = tree_of(sample.page).prune(group, siblings=siblings)
         past = "\n".join(latest(sample.history, history) or ["None"])
         task = f"Based on the HTML webpage above, try to complete the following task:\nTask: {sample.task}\n"
@@ -57,14 +58,15 @@ class MultipleChoice:
 
     @property
     def question(self) -> str:
+        """Return the question without its snippet: the task, the history, the instruction and the options."""
         return self.task_and_history + INSTRUCTION + "".join(f"{line}\n" for line in self.options.values())
 
     def answer_opening(self, element: str, op: str) -> str:
-        """The right answer, up to where its value would begin."""
+        """Return the right answer, up to where its value would begin."""
         return f"{self.options[element][0]}.\nAction: {op}\n"
 
     def answer(self, element: str | None, op: str, value: str) -> str:
-        """The right answer, as the predictor is trained to write it."""
+        """Return the right answer, as the predictor is trained to write it."""
         if element is None:
             return NONE_OF_THE_ABOVE
         opening = self.answer_opening(element, op)

@@ -47,12 +47,14 @@ class Node:
     elements: list[Node] = field(default_factory=list)
     texts: list[Node] = field(default_factory=list)
     anonymous: list[Node] = field(default_factory=list)
-    place: int = 0
+    index: int = 0
     """Its index in its parent's `elements`."""
 
 
 @dataclass(frozen=True)
 class Pruned:
+    """A page, pruned to what lies around some candidates."""
+
     xml: str
     subtrees: dict[str, str]
     """The XML of each candidate, in document order."""
@@ -76,7 +78,7 @@ class Tree:
         for order, element in enumerate(root.iter(etree.Element)):
             node = nodes[element] = _node(order, element, nodes.get(element.getparent()))
             if parent := node.parent:
-                node.place = len(parent.elements)
+                node.index = len(parent.elements)
                 parent.children.append(node)
                 (parent.texts if node.tag == "text" else parent.elements).append(node)
                 if not node.id and node.tag != "text":
@@ -88,14 +90,18 @@ class Tree:
 
     def prune(self, ids: Iterable[str], *, siblings: int = SIBLINGS) -> Pruned:
         """Keep only what lies around these candidates."""
-        candidates = sorted({self._by_id[each] for each in ids}, key=_IN_ORDER)
-        marked = {node for each in candidates for node in (*_inside(each), *_beside(each, siblings), *_lineage(each))}
+        candidates = sorted({self._by_id[id_] for id_ in ids}, key=_IN_ORDER)
+        marked = {
+            node
+            for candidate in candidates
+            for node in (*_inside(candidate), *_beside(candidate, siblings), *_lineage(candidate))
+        }
         numbers = {node: number for number, node in enumerate(candidates)}
         remains = _pruned(self._root, marked, numbers, keeps_anonymous=not all(map(_ID, marked)))
         return Pruned(remains[self._root] or "", {node.id: remains.get(node) or "" for node in candidates})
 
     def excerpt(self, id_: str) -> Excerpt:
-        """What `prune` keeps for one candidate, with the work that candidates have in common done once."""
+        """Return what `prune` keeps for one candidate, with the work that candidates have in common done once."""
         node = self._by_id[id_]
         if node.is_in_text:
             return Excerpt("", self.prune([id_]).xml, "", "")
@@ -109,18 +115,18 @@ class Tree:
         return Excerpt(before, near, after, subtree)
 
     def _parent_with(self, node: Node, xml: str, beside: Sequence[Node], keeps_anonymous: bool) -> str:
-        """What remains of its parent, if the node leaves this XML."""
+        """Return what remains of a node's parent, if the node leaves this XML."""
         parent = cast("Node", node.parent)
         if len(parent.children) == 1:
             return _remains(parent, [xml], None) or ""
         kept = beside or [node]
         if parent.texts or parent.anonymous:
             kept = sorted({*kept, *parent.texts, *(parent.anonymous if keeps_anonymous else ())}, key=_IN_ORDER)
-        inner = [xml if each is node else self._shell(each, keeps_anonymous) for each in kept]
-        return _remains(parent, [each for each in inner if each is not None], None) or ""
+        inner = [xml if child is node else self._shell(child, keeps_anonymous) for child in kept]
+        return _remains(parent, [part for part in inner if part is not None], None) or ""
 
     def _shell(self, node: Node, keeps_anonymous: bool) -> str | None:
-        """What remains of a node that has nothing marked inside it."""
+        """Return what remains of a node that has nothing marked inside it."""
         if node.tag == "text":
             return _text_xml(node)
         if (node, keeps_anonymous) not in self._shells:
@@ -128,19 +134,21 @@ class Tree:
         return self._shells[node, keeps_anonymous]
 
     def _frame(self, node: Node, keeps_anonymous: bool) -> tuple[str, str]:
-        """The XML of its ancestors, on each side of it."""
+        """Return the XML of a node's ancestors, on each side of it."""
         frames = self._frames
-        for each in reversed(list(takewhile(lambda each: (each, keeps_anonymous) not in frames, _lineage(node)))):
-            before, _, after = self._parent_with(each, _GAP, (), keeps_anonymous).partition(_GAP)
-            outer_before, outer_after = frames[cast("Node", each.parent), keeps_anonymous]
-            frames[each, keeps_anonymous] = outer_before + before, after + outer_after
+        for outer in reversed(
+            list(takewhile(lambda ancestor: (ancestor, keeps_anonymous) not in frames, _lineage(node)))
+        ):
+            before, _, after = self._parent_with(outer, _GAP, (), keeps_anonymous).partition(_GAP)
+            outer_before, outer_after = frames[cast("Node", outer.parent), keeps_anonymous]
+            frames[outer, keeps_anonymous] = outer_before + before, after + outer_after
         return frames[node, keeps_anonymous]
 
 
 def _pruned(
     top: Node, marked: Iterable[Node], numbers: Mapping[Node, int], *, keeps_anonymous: bool
 ) -> dict[Node, str | None]:
-    """What remains of each element that stays, from `top` down.
+    """Return what remains of each element that stays, from `top` down.
 
     MindAct marks by id, so one marked node with no id, such as <body>, keeps all others with none.
     """
@@ -159,13 +167,15 @@ def _pruned(
         stack += elements
     remains: dict[Node, str | None] = {}
     for node, children in reversed(kept.items()):
-        inner = [xml for each in children if (xml := remains[each] if each in kept else _text_xml(each)) is not None]
+        inner = [
+            xml for child in children if (xml := remains[child] if child in kept else _text_xml(child)) is not None
+        ]
         remains[node] = _remains(node, inner, numbers.get(node))
     return remains
 
 
 def _remains(node: Node, inner: list[str], number: int | None) -> str | None:
-    """What a node leaves in its parent: its XML, an only child's if it is unwrapped, or nothing."""
+    """Return what a node leaves in its parent: its XML, an only child's if it is unwrapped, or nothing."""
     if number is None and node.is_bare and node.parent and not node.texts and len(inner) <= 1:
         return inner[0] if inner else None
     opening = f"<{node.tag}{node.meta}" if number is None else f'<{node.tag} id="{number}"{node.meta}'
@@ -178,18 +188,18 @@ def _text_xml(node: Node) -> str:
 
 
 def _inside(node: Node) -> list[Node]:
-    """Its first descendants, down to a few levels."""
+    """Return a node's first descendants, down to a few levels."""
     found: list[Node] = []
     waiting, deepest = node.children[:_DESCENDANTS][::-1], node.depth + _LEVELS
     while waiting and len(found) < _DESCENDANTS:
-        found.append(each := waiting.pop())
-        if each.children and each.depth < deepest:
-            waiting += each.children[:_DESCENDANTS][::-1]
+        found.append(descendant := waiting.pop())
+        if descendant.children and descendant.depth < deepest:
+            waiting += descendant.children[:_DESCENDANTS][::-1]
     return found
 
 
 def _beside(node: Node, siblings: int) -> list[Node]:
-    return node.parent.elements[max(node.place - siblings, 0) : node.place + siblings + 1] if node.parent else []
+    return node.parent.elements[max(node.index - siblings, 0) : node.index + siblings + 1] if node.parent else []
 
 
 def _lineage(node: Node | None) -> Iterator[Node]:
@@ -218,13 +228,13 @@ def _node(order: int, element: etree._Element, parent: Node | None) -> Node:
 
 
 def _between_tags(text: str | None) -> str:
-    """Mostly indentation, of which a model sees only that there is some."""
+    """Escape the text between two tags. It is mostly indentation, which is reduced to one space."""
     return "" if not text else " " if text.isspace() else escape(text)
 
 
 @lru_cache(4096)
 def _description(attributes: tuple[str | None, ...]) -> str:
-    """The `meta` attribute that stands for these values of `_DESCRIBING`."""
+    """Return the `meta` attribute that stands for these values of `_DESCRIBING`."""
     values = (value.lower() for value in attributes if value is not None)
     phrases = (
         " ".join([word for word in value.split() if len(word) < 15][:5])
@@ -236,4 +246,5 @@ def _description(attributes: tuple[str | None, ...]) -> str:
 
 
 def first_words(text: str, count: int) -> str:
+    """Return the first `count` words of a text, with single spaces between them."""
     return " ".join(text.split(maxsplit=count)[:count])

@@ -47,6 +47,7 @@ class PublishedRanker:
             raise UserError(f"{path}: not a MindAct score file ({first_line(error)}); check ranker.scores") from error
 
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
+        """Return the file's score for each element as a logit. Raise UserError if the file lacks the step."""
         if (scores := self._scores.get(parsed.sample.key)) is None:
             raise UserError(f"{self._path}: no scores for the step {parsed.sample.key}; it covers Mind2Web only")
         return [float(np.clip(logit(scores.get(element.id, 0.0)), -100, 100)) for element in elements]

@@ -47,7 +47,7 @@ def _texts_of(page: Page) -> _PageTexts:
 
 
 def tree_of(page: Page) -> Tree:
-    """The page, ready for pruning. It must have a candidate."""
+    """Return the page's tree for pruning, which is built once. The page must have a candidate."""
     return _texts_of(page).tree
 
 
@@ -57,7 +57,7 @@ def render(xml: str) -> str:
 
 
 def _bracketed(xml: str) -> str:
-    """The edits that never reach across the start of a tag, and so can be made on parts."""
+    """Apply those of `render`'s edits that never cross the start of a tag, and so can be made on parts."""
     text = xml.replace('"', " ").replace("meta= ", "").replace("id= ", "id=").replace(" >", ">")
     text = text.replace("<text>", "").replace("</text>", "").replace("/>", "$/$>")
     return _CLOSING_TAG.sub(")", text).replace("<", "(").replace(">", "")
@@ -72,11 +72,12 @@ def _tidied(text: str) -> str:
 
 
 def ranker_query(sample: Sample, history: int) -> str:
+    """Return the task and the last `history` actions, as MindAct's ranker reads them."""
     return f"task is: {sample.task}\nPrevious actions: {'; '.join(latest(sample.history, history))}"
 
 
 def ranker_text(page: Page, element: str) -> str:
-    """A candidate as the ranker reads it: the path of its ancestors, then its own subtree."""
+    """Return a candidate as the ranker reads it: the path of its ancestors, then its own subtree."""
     texts = _texts_of(page)
     before, near, after, _ = texts.excerpt(element)
     path = _tidied(texts.bracketed(before) + _bracketed(near) + texts.bracketed(after))
@@ -86,12 +87,12 @@ def ranker_text(page: Page, element: str) -> str:
 
 
 def neighbour_text(page: Page, element: str) -> str:
-    """An element as another's neighbour: as long as one of the predictor's options, and with no id."""
+    """Return an element's text as another's neighbour: as long as one of the predictor's options, and with no id."""
     return first_words(_texts_of(page).subtree(element).replace(" id=0", "", 1), 10)
 
 
 def latest(history: Sequence[str], count: int | str) -> Sequence[str]:
-    """So many of the last actions. The count may also be `all`."""
+    """Return the last `count` actions of a history, or all of them if the count is `all`."""
     if isinstance(count, str):
         return history
     return history[-count:] if count else ()

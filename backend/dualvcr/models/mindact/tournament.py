@@ -17,14 +17,14 @@ class Tournament:
     MindAct never asks about a lone candidate and so scores zero at K = 1. Here the first round always runs.
     """
 
-    def __init__(self, candidates: Iterable[str], generator: Random) -> None:
+    def __init__(self, candidates: Iterable[str], rng: Random) -> None:
         self._queue = list(candidates)
-        generator.shuffle(self._queue)
+        rng.shuffle(self._queue)
         self._has_begun = False
         self._last: Action | None = None
 
     def next_round(self) -> list[list[str]]:
-        """The groups to judge next. There are none once it is over."""
+        """Return the groups to judge next. There are none once the tournament is over."""
         queue = self._queue
         if not queue or (len(queue) == 1 and self._has_begun):
             return []
@@ -40,9 +40,10 @@ class Tournament:
 
     @property
     def winner(self) -> Action | None:
+        """Return the winning action, or None if every candidate was turned down."""
         return self._last if self._queue else None
 
 
 def shuffler(seed: int, sample: Sample) -> Random:
-    """The generator for a step's tournament, which is the same live and in replay."""
+    """Return the random generator for a step's tournament, which is the same live and in replay."""
     return Random(f"{seed} {sample.task} {len(sample.history)}")

@@ -13,7 +13,7 @@ _WIDEST_GAP = 60
 
 
 def caption_of(field: Element, neighbourhood: Neighbourhood) -> str:
-    """The words of a field's label, or else those just left of it or above it.
+    """Return the words of a field's label, or else those just left of it or above it.
 
     A checkbox or a radio button has them on its right. Other elements have no caption.
     """
@@ -42,7 +42,7 @@ def _could_be_a_caption(element: Element) -> bool:
 
 
 def _gap(field: Box, words: Box, *, is_toggle: bool) -> float:
-    """How far the words stand from the field, or infinity if captions do not stand there."""
+    """Return how far the words stand from the field, or infinity if captions do not stand there."""
     centre_x, centre_y = words.centre
     is_in_line = field.y <= centre_y <= field.bottom
     if is_toggle:

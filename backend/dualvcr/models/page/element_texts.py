@@ -29,19 +29,19 @@ class Heading(NamedTuple):
 
 
 class ElementTexts:
-    """Describes the elements of one page. Twins are elements with the same role and the same words."""
+    """Describes the elements of one page. Duplicates are elements with the same role and the same words."""
 
     def __init__(self, elements: Sequence[Element], neighbourhood: Neighbourhood) -> None:
         self._elements = elements
         self._neighbourhood = neighbourhood
         self._isolated = neighbourhood.isolated
-        self._twin_counts = Counter((element.role, element.label) for element in elements)
+        self._duplicate_counts = Counter((element.role, element.label) for element in elements)
         self._captions: dict[Element, str] = {}
         self._distinctions: dict[Element, str] = {}
         self._first_words: dict[etree._Element, list[str]] = {}
 
     def name(self, element: Element) -> str:
-        """What a person would call the element."""
+        """Return what a person would call the element."""
         caption, label = self.caption(element), element.label
         if not caption:
             return label
@@ -50,33 +50,34 @@ class ElementTexts:
         return f"{caption} {label}".strip()
 
     def title(self, element: Element) -> str:
-        """Its name, and what sets it apart from others of that name."""
+        """Return the element's name, and what sets it apart from others of that name."""
         return " · ".join(filter(None, (self.name(element), self.distinction(element))))
 
     def plain_text(self, element: Element) -> str:
-        """The element as the lexical ranker and `lite` read it."""
+        """Return the element as the lexical ranker and `lite` read it."""
         return f"{element.role} {self.title(element)}".strip()
 
     def caption(self, element: Element) -> str:
-        """The text beside a field that tells people what it is for."""
+        """Return the text beside a field that tells people what it is for."""
         if element not in self._captions:
             self._captions[element] = "" if self._isolated else caption_of(element, self._neighbourhood)
         return self._captions[element]
 
-    def has_twin(self, element: Element) -> bool:
-        return self._twin_counts[element.role, element.label] > 1
+    def has_duplicate(self, element: Element) -> bool:
+        """Return whether another element has the same role and the same words."""
+        return self._duplicate_counts[element.role, element.label] > 1
 
     def distinction(self, element: Element) -> str:
-        """What tells a control apart from its twins: the words of its row or card, or else the nearest ones."""
+        """Return what tells a control from its duplicates: the words of its row or card, or else the nearest ones."""
         if element not in self._distinctions:
             words: list[str] = []
-            if element.is_control and self.has_twin(element) and not self.caption(element) and not self._isolated:
-                words = self._words_of_own_card(element) or self._words_of_nearest_non_twin(element)
+            if element.is_control and self.has_duplicate(element) and not self.caption(element) and not self._isolated:
+                words = self._words_of_own_card(element) or self._words_of_nearest_unique(element)
             self._distinctions[element] = " ".join(words[:_DISTINCTION_WORDS])
         return self._distinctions[element]
 
     def card(self, element: Element) -> str:
-        """The words of the smallest container that says more than the element, unless it says a great deal."""
+        """Return the words of the smallest container that says more than the element, unless it says a great deal."""
         if self._isolated:
             return ""
         own_length = len(self._first_words_in(element.node))
@@ -88,7 +89,7 @@ class ElementTexts:
 
     @cached_property
     def headings(self) -> dict[Element, Heading]:
-        """For each control that comes after some plain text."""
+        """Return the heading of each control that comes after some plain text."""
         headings: dict[Element, Heading] = {}
         last_text: Element | None = None
         controls_since = Counter[str]()
@@ -104,14 +105,18 @@ class ElementTexts:
         return headings
 
     def _words_of_own_card(self, element: Element) -> list[str]:
-        """The other words of the largest container that holds none of its twins."""
-        cards = [each for each in _containers(element) if self.twins_inside[each, element.role, element.label] == 1]
+        """Return the other words of the largest container that holds none of the element's duplicates."""
+        cards = [
+            container
+            for container in _containers(element)
+            if self.duplicates_inside[container, element.role, element.label] == 1
+        ]
         own = set(element.label.split())
         return [word for word in self._first_words_in(cards[-1]) if word not in own] if cards else []
 
-    def _words_of_nearest_non_twin(self, element: Element) -> list[str]:
+    def _words_of_nearest_unique(self, element: Element) -> list[str]:
         neighbours = self._neighbourhood.neighbours(element, _DISTINCTION_NEIGHBOURS)
-        return next((other.label.split() for other in neighbours if not self.has_twin(other)), [])
+        return next((other.label.split() for other in neighbours if not self.has_duplicate(other)), [])
 
     def _first_words_in(self, node: etree._Element) -> list[str]:
         if node not in self._first_words:
@@ -120,10 +125,14 @@ class ElementTexts:
         return self._first_words[node]
 
     @cached_property
-    def twins_inside(self) -> Counter[tuple[etree._Element, str, str]]:
-        """How many elements of each role and label a container holds."""
-        twins = filter(self.has_twin, self._elements)
-        return Counter((outer, twin.role, twin.label) for twin in twins for outer in twin.node.iterancestors())
+    def duplicates_inside(self) -> Counter[tuple[etree._Element, str, str]]:
+        """Count the duplicates of each role and label that each container holds."""
+        duplicates = filter(self.has_duplicate, self._elements)
+        return Counter(
+            (outer, duplicate.role, duplicate.label)
+            for duplicate in duplicates
+            for outer in duplicate.node.iterancestors()
+        )
 
 
 def _containers(element: Element) -> list[etree._Element]:

@@ -47,43 +47,49 @@ class Element:
 
     @property
     def is_field(self) -> bool:
-        """Whether it takes a typed or chosen value."""
+        """Return whether it takes a typed or chosen value."""
         return self.op != CLICK
 
     @property
     def is_text_field(self) -> bool:
+        """Return whether it takes typed text."""
         return self.op == TYPE
 
     @property
     def is_dropdown(self) -> bool:
+        """Return whether it is a native list of options."""
         return self.op == SELECT
 
     @property
     def input_type(self) -> str:
+        """Return the `type` attribute of its field, in lower case."""
         return self._field.get("type", "").lower()
 
     @property
     def is_checked(self) -> bool:
+        """Return whether its checkbox or radio button is checked."""
         return self._field.get("input_checked") == "true"
 
     @property
     def is_toggle(self) -> bool:
+        """Return whether it is a checkbox, a radio button or a switch."""
         return self.role in ("checkbox", "radio", "switch")
 
     @property
     def value(self) -> str:
-        """What the field holds now."""
+        """Return what the field holds now."""
         if _is_editor(self.node):
             return words_in(self.node)
         return self._field.get("input_value") or self._field.get("text_value") or ""
 
     @property
     def options(self) -> list[str]:
+        """Return the words of each of its options."""
         return [words_in(option) or option.get("label", "") for option in self.node.iter("option")]
 
     @property
     def chosen(self) -> str:
-        """The option that a dropdown shows now."""
+        """Return the option that a dropdown shows now."""
         return next((words_in(option) for option in self.node.iter("option") if option.get("option_selected")), "")
 
     def value_format(self, name: str) -> str:
@@ -100,42 +106,45 @@ _ELEMENTS_BY_PAGE: WeakKeyDictionary[Page, list[Element]] = WeakKeyDictionary()
 
 
 def elements_of(page: Page) -> Sequence[Element]:
-    """The page's candidates as elements, in document order."""
+    """Return the page's candidates as elements, in document order."""
     if page not in _ELEMENTS_BY_PAGE:
         knows_clickable = any("is_clickable" in candidate.attributes for candidate in page.candidates)
-        _ELEMENTS_BY_PAGE[page] = [_element(each, page.node(each.id), knows_clickable) for each in page.candidates]
+        _ELEMENTS_BY_PAGE[page] = [
+            _element(candidate, page.node(candidate.id), knows_clickable) for candidate in page.candidates
+        ]
     return _ELEMENTS_BY_PAGE[page]
 
 
 def _field_of(node: etree._Element) -> etree._Element:
-    """The node, or for a label the field inside it. Mind2Web often names the label as the target."""
+    """Return the node, or for a label the field inside it. Mind2Web often names the label as the target."""
     return next(node.iter("input", "select", "textarea"), node) if node.tag == "label" else node
 
 
 def _label(node: etree._Element) -> str:
-    """The first words that name the element or lie inside it."""
+    """Return the first words that name the element or lie inside it."""
     words = (word[:_LONGEST_WORD] for phrase in _phrases(node) for word in phrase.split())
     return " ".join(islice(words, _LONGEST_LABEL))
 
 
 def _name_for_scripts(node: etree._Element, attributes: Mapping[str, str]) -> str:
-    """What the markup calls an element that shows people no words."""
+    """Return what the markup calls an element that shows people no words."""
     is_icon = node.tag not in ("input", "textarea", "select")
     icon_names = (attributes.get("id"), attributes.get("class")) if is_icon else ()
     return next(filter(None, (node.get("name"), node.get("class"), *icon_names)), "")[:_LONGEST_WORD]
 
 
 def words_in(node: etree._Element) -> str:
+    """Return all the text inside a node, with single spaces."""
     return " ".join(" ".join(map(str, node.itertext())).split())
 
 
 def _is_editor(node: etree._Element) -> bool:
-    """Whether it is a rich-text editor. What lies inside one is its value, not its name."""
+    """Return whether a node is a rich-text editor. What lies inside one is its value, not its name."""
     return node.get("role") == "textbox" and node.tag not in ("input", "textarea")
 
 
 def _phrases(root: etree._Element) -> Iterator[str]:
-    """The names and texts in an element, each once."""
+    """Yield the names and texts in an element, each once."""
     seen: set[str] = set()
     for node in [root] if _is_editor(root) else root.iter(etree.Element):
         for phrase in (node.text,) if is_bare(node) else (*_names(node), node.text):

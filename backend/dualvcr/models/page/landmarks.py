@@ -59,7 +59,7 @@ class Landmark:
     path: tuple[str, ...]
     row: str
     """The words of the row or card that it belongs to."""
-    has_twin: bool
+    has_duplicate: bool
     place: int
     """Among its twins, or else its peers, from 0."""
     peer_names: frozenset[str]
@@ -108,7 +108,7 @@ class Landmarks:
             markup=_markup(element),
             path=self._path(element.node),
             row=self._row(element),
-            has_twin=self.parsed.texts.has_twin(element),
+            has_duplicate=self.parsed.texts.has_duplicate(element),
             place=self._places[element],
             peer_names=frozenset(peer.label for peer in self._peers[self._path(element.node)]),
             is_checked=element.is_checked,
@@ -140,11 +140,11 @@ class Landmarks:
         # In a list whose entries have all changed, as with search results, the place is all that is left to go by.
         # Not so for a field: the one in its place on another form may be for a password.
         peer_names = {peer.label for peer in self._peers.get(landmark.path, ())}
-        is_other_content = not landmark.has_twin and dice(peer_names, landmark.peer_names) < 0.5
+        is_other_content = not landmark.has_duplicate and dice(peer_names, landmark.peer_names) < 0.5
         return self._by_place(landmark, _FIT_BY_PLACE) if is_other_content and len(landmark.peer_names) > 1 else []
 
     def _by_place(self, landmark: Landmark, fit: float) -> list[Found]:
-        group = self._twins.get((landmark.role, landmark.names[-1])) if landmark.has_twin else None
+        group = self._twins.get((landmark.role, landmark.names[-1])) if landmark.has_duplicate else None
         group = group or self._peers.get(landmark.path, [])
         return [Found(each, fit) for each in group[landmark.place : landmark.place + 1] if each.op == landmark.op]
 
@@ -180,12 +180,14 @@ class Landmarks:
     def _row(self, element: Element) -> str:
         if element not in self._rows:
             texts, outer = self.parsed.texts, list(element.node.iterancestors())
-            if texts.has_twin(element):
-                containers = [node for node in outer if texts.twins_inside[node, element.role, element.label] == 1][-1:]
+            if texts.has_duplicate(element):
+                containers = [
+                    node for node in outer if texts.duplicates_inside[node, element.role, element.label] == 1
+                ][-1:]
             else:
                 containers = [node for node in outer if node.tag in _ROW_TAGS][:1]
             words = list(islice(chain.from_iterable(map(_words_in, containers)), _ROW_WORDS))
-            if texts.has_twin(element) and set(words) <= set(element.label.split()):
+            if texts.has_duplicate(element) and set(words) <= set(element.label.split()):
                 # Rows that have no container of their own begin with their title.
                 heading = texts.headings.get(element)
                 words = (heading.element.label if heading else texts.distinction(element)).split()

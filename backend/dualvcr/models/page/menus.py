@@ -24,12 +24,14 @@ _ENTRY_WORDS = 8
 
 @dataclass(frozen=True)
 class Menu:
+    """A panel of links, which may be closed."""
+
     entries: dict[etree._Element, str]
     """Its links, and their first words."""
     is_closed: bool
 
     def best_entry(self, wanted: set[str]) -> str:
-        """The entry that has most of these terms and least else. It is empty if none has any."""
+        """Return the entry that has most of these terms and fewest others, or an empty string if none has any."""
 
         def fit(entry: str) -> float:
             own = set(terms(entry))
@@ -51,7 +53,10 @@ class Menus:
                 self._heads[panel].append(head)
 
     def heads_over(self, element: Element) -> list[Element]:
-        """The heads of the innermost menu that the element lies in. A link and the text inside it are both heads."""
+        """Return the heads of the innermost menu that the element lies in.
+
+        A link and the text inside it are both heads.
+        """
         return next((self._heads[outer] for outer in element.node.iterancestors() if outer in self._heads), [])
 
 
@@ -61,7 +66,7 @@ def _could_be_a_head(element: Element) -> bool:
 
 
 def _panel_after(head: etree._Element) -> etree._Element | None:
-    """The panel of links that follows a head, if one does.
+    """Return the panel of links that follows a head, if one does.
 
     The head comes first in its container, and just one other part of that has links. In a plain list, every part has.
     """
@@ -71,7 +76,7 @@ def _panel_after(head: etree._Element) -> etree._Element | None:
         if len(before) + len(after) > _MOST_SIBLINGS or any(map(_has_words, before)):
             return None
         if worded := list(filter(_has_words, after)):
-            panels = [each for each in worded if each.find(".//a") is not None]
+            panels = [sibling for sibling in worded if sibling.find(".//a") is not None]
             return panels[0] if len(panels) == 1 and panels[0].tag != "li" else None
     return None
 

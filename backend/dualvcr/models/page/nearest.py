@@ -10,12 +10,14 @@ from dualvcr_replay.dom.geometry import Point
 
 _BAND = 64
 """So many points, one below the other, are searched for together."""
-_REACH = 96
+_MARGIN = 96
 """So many centres above a band and below it are compared too."""
 _FIRST_FOUND = 16
 
 
 class NearestCentres:
+    """Finds for each of some points the nearest of some centres."""
+
     def __init__(self, points: Sequence[Point], centres: Sequence[Point]) -> None:
         self._points, self._centres = np.array(points, float), np.array(centres, float)
         self._points_downwards = self._points[:, 1].argsort()
@@ -25,7 +27,10 @@ class NearestCentres:
         self._first_found: dict[int, list[int]] = {}
 
     def in_order(self, point: int) -> Iterator[int]:
-        """The indices of all centres, nearest first, with ties by index. The whole page is compared only if need be."""
+        """Yield the indices of all centres, nearest first, with ties by index.
+
+        The whole page is compared only if need be.
+        """
         if point not in self._first_found:
             self._search(self._bands[point])
         yield from (found := self._first_found[point])
@@ -36,7 +41,7 @@ class NearestCentres:
         rows = self._points_downwards[band * _BAND : (band + 1) * _BAND]
         x, y = self._points[rows].T[..., None]
         top, bottom = np.searchsorted(self._levels, [y[0, 0], y[-1, 0]]) - 1
-        top, bottom = max(top - _REACH, 0), min(bottom + _REACH, len(self._centres))
+        top, bottom = max(top - _MARGIN, 0), min(bottom + _MARGIN, len(self._centres))
         compared = self._downwards[top:bottom]
         across, down = self._centres[compared, 0] - x, self._centres[compared, 1] - y
         count = min(_FIRST_FOUND, len(compared))

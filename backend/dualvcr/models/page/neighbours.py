@@ -26,13 +26,13 @@ class Neighbourhood:
 
     def __init__(self, elements: Sequence[Element], *, isolated: bool = False) -> None:
         self.isolated = isolated
-        self._places = {element: place for place, element in enumerate(elements)}
+        self._indices = {element: position for position, element in enumerate(elements)}
         self._worded = [] if isolated else [element for element in elements if element.has_own_words]
         self._boxed = [element for element in self._worded if element.box]
         self._found: dict[tuple[Element, int, str], list[Element]] = {}
 
     def neighbours(self, element: Element, count: int, kind: NeighbourKind = "visual") -> list[Element]:
-        """The element's neighbours, nearest first. One with no box gets its visual neighbours from the tree."""
+        """Return the element's neighbours, nearest first. One with no box gets its visual neighbours from the tree."""
         key = element, count, kind
         if key not in self._found:
             if kind == "random":
@@ -44,59 +44,59 @@ class Neighbourhood:
         return self._found[key]
 
     def on_screen(self, element: Element, count: int) -> list[Element]:
-        """The nearest by the distance between box centres, with ties in document order."""
+        """Return the nearest neighbours by the distance between box centres, with ties in document order."""
         if element.box is None or not self._boxed or count == 0:
             return []
-        by_distance = self._nearest.in_order(self._places[element])
+        by_distance = self._nearest.in_order(self._indices[element])
         return self._unrelated(element, map(self._boxed.__getitem__, by_distance), count)
 
     def in_tree(self, element: Element, count: int) -> list[Element]:
-        """The fewest edges away, out of those that come shortly before and after it in the document."""
-        worded, place = self._worded, self._places[element]
-        start = self._first_worded_from(place)
+        """Return the neighbours that are fewest edges away, out of those shortly before and after the element."""
+        worded, position = self._worded, self._indices[element]
+        start = self._first_worded_from(position)
         before = self._unrelated(element, (worded[index] for index in reversed(range(start))), 2 * count)
         after = self._unrelated(element, (worded[index] for index in range(start, len(worded))), 2 * count)
         levels = {node: level for level, node in enumerate(element.node.iterancestors())}
 
         def distance(other: Element) -> tuple[int, int]:
             edges = next(up + levels[node] for up, node in enumerate(other.node.iterancestors()) if node in levels)
-            return edges, abs(self._places[other] - place)
+            return edges, abs(self._indices[other] - position)
 
         return sorted(before + after, key=distance)[:count]
 
     def at_random(self, element: Element, count: int) -> list[Element]:
-        """Any, but the same ones each time for the same element of the same page."""
-        generator = Random(f"{element.id} {len(self._places)}")
-        return self._unrelated(element, generator.sample(self._worded, min(4 * count, len(self._worded))), count)
+        """Return random neighbours, which are the same each time for the same element of the same page."""
+        rng = Random(f"{element.id} {len(self._indices)}")
+        return self._unrelated(element, rng.sample(self._worded, min(4 * count, len(self._worded))), count)
 
     def adjacent_in_document(self, element: Element, *, after: bool) -> Element | None:
-        """The element with words that comes just before this one or just after it, if that is a neighbour."""
-        place = self._places[element]
-        index = self._first_worded_from(place + 1) if after else self._first_worded_from(place) - 1
+        """Return the element with words that comes just before this one or just after it, if that is a neighbour."""
+        position = self._indices[element]
+        index = self._first_worded_from(position + 1) if after else self._first_worded_from(position) - 1
         adjacent = self._worded[index : index + 1] if index >= 0 else []
         return next(iter(self._unrelated(element, adjacent, 1)), None)
 
-    def _first_worded_from(self, place: int) -> int:
-        return bisect_left(self._worded, place, key=self._places.__getitem__)
+    def _first_worded_from(self, position: int) -> int:
+        return bisect_left(self._worded, position, key=self._indices.__getitem__)
 
     def _unrelated(self, element: Element, others: Iterable[Element], count: int) -> list[Element]:
-        """The first of these that are neither the element, nor around it, nor inside it."""
-        places, ends = self._places, self._ends
-        start, end = places[element], ends[element]
-        return list(islice((each for each in others if places[each] > end or ends[each] < start), count))
+        """Return the first `count` of the others that are neither the element, nor around it, nor inside it."""
+        indices, ends = self._indices, self._ends
+        start, end = indices[element], ends[element]
+        return list(islice((other for other in others if indices[other] > end or ends[other] < start), count))
 
     @cached_property
     def _ends(self) -> dict[Element, int]:
-        """The place of the last element inside each, or its own."""
-        by_node, ends = {element.node: element for element in self._places}, dict(self._places)
-        for element in reversed(self._places):
+        """Return for each element the index of the last one inside it, or else its own."""
+        by_node, ends = {element.node: element for element in self._indices}, dict(self._indices)
+        for element in reversed(self._indices):
             if outer := next(filter(None, map(by_node.get, element.node.iterancestors())), None):
                 ends[outer] = max(ends[outer], ends[element])
         return ends
 
     @cached_property
     def _nearest(self) -> NearestCentres:
-        return NearestCentres(_centres(self._places), _centres(self._boxed))
+        return NearestCentres(_centres(self._indices), _centres(self._boxed))
 
 
 def _centres(elements: Iterable[Element]) -> list[Point]:

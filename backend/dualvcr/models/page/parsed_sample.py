@@ -24,7 +24,7 @@ class ParsedSample:
         self.isolated = isolated
         self.elements = elements_of(sample.page)
         self.by_id = {element.id: element for element in self.elements}
-        self.places = {element: place for place, element in enumerate(self.elements)}
+        self.indices = {element: index for index, element in enumerate(self.elements)}
         self.past = past_actions(sample.history)
         self.neighbourhood = Neighbourhood(self.elements, isolated=isolated)
         self.texts = ElementTexts(self.elements, self.neighbourhood)
@@ -32,19 +32,20 @@ class ParsedSample:
 
     @cached_property
     def menus(self) -> Menus:
+        """Return the page's menus."""
         return Menus(() if self.isolated else self.elements)
 
     @cached_property
     def heading(self) -> str:
-        """What the page says about itself: its messages, then its title or else its first headings."""
+        """Return what the page says about itself: its messages, then its title or else its first headings."""
         worded = [] if self.isolated else [element for element in self.elements if element.is_named]
-        messages = [each for each in worded if each.role in ("alert", "status")]
-        titles = [each for each in worded if each.node.tag == "h1"]
-        headings = titles[:1] or [each for each in worded if each.node.tag in ("h2", "h3")][:2]
-        return " ; ".join(dict.fromkeys(each.label for each in (*messages[:1], *headings)))
+        messages = [element for element in worded if element.role in ("alert", "status")]
+        titles = [element for element in worded if element.node.tag == "h1"]
+        headings = titles[:1] or [element for element in worded if element.node.tag in ("h2", "h3")][:2]
+        return " ; ".join(dict.fromkeys(element.label for element in (*messages[:1], *headings)))
 
     def wanted_entry(self, head: Element) -> str:
-        """The link in this element's menu that best fits what is left of the task, if any does."""
+        """Return the link in this element's menu that best fits what is left of the task, if any does."""
         if head not in self._wanted_entries:
             menu = self.menus.by_head.get(head)
             self._wanted_entries[head] = menu.best_entry(self._open_terms) if menu else ""
@@ -52,6 +53,6 @@ class ParsedSample:
 
     @cached_property
     def _open_terms(self) -> set[str]:
-        """The task's words that no earlier action has dealt with."""
+        """Return the task's words that no earlier action has dealt with."""
         used = terms(" ".join(f"{action.name} {action.value}" for action in self.past))
         return set(filter(is_content, terms(self.sample.task))).difference(used)

@@ -17,6 +17,7 @@ _MAIL_ADDRESS = re.compile(r"[\w.+-]@[\w-]+\.[^\W\d]")
 
 
 def takes_password(field: Element, name: str) -> bool:
+    """Return whether a field asks for a password or a PIN, by its type or its name."""
     return field.input_type == "password" or bool(re.search(_NAME, name, re.IGNORECASE))
 
 
@@ -28,7 +29,7 @@ def passwords_in(task: str) -> list[slice]:
 
 
 def with_task_secret(action: Action, parsed: ParsedSample, secrets: Sequence[TaskSecret]) -> Action:
-    """Complete the action of a model that saw a redacted task: a field that takes one of its secrets gets that one."""
+    """Return the action of a model that saw a redacted task, with the task's secret put back if its field takes one."""
     field = parsed.by_id.get(parsed.sample.page.element_at(action.element, action.point) or "")
     if not secrets or action.op != TYPE or field is None:
         return action

@@ -24,19 +24,21 @@ _BEFORE_A_SUBJECT = ("for", "about", "named", "called")
 
 
 class ValueSpan(NamedTuple):
+    """A part of a task that could be a field's value."""
+
     start: int
     end: int
     is_quoted: bool = False
 
 
 def quotations(task: str) -> list[Span]:
-    """The places of a task's quotations, without their marks."""
+    """Return the spans of a task's quotations, without their marks."""
     return [match.span(match.lastindex or 0) for match in _QUOTED.finditer(task)]
 
 
 @lru_cache(maxsize=16)
 def value_spans(task: str) -> list[ValueSpan]:
-    """Quotations, runs of words between the stop words, and the names and numbers inside those runs."""
+    """Return a task's quotations, its runs of words between stop words, and the names and numbers inside those runs."""
     spans = [ValueSpan(start, end, is_quoted=True) for start, end in quotations(task)]
     for run in _runs_of_value_words(list(_TOKEN.finditer(task))):
         spans.append(ValueSpan(run[0].start(), run[-1].end()))
@@ -48,7 +50,7 @@ def value_spans(task: str) -> list[ValueSpan]:
 
 
 def kind_of_value(text: str) -> str:
-    """`address`, `number` or `name`, or nothing for ordinary words."""
+    """Return `address`, `number` or `name`, or an empty string for ordinary words."""
     if "@" in text:
         return "address"
     if re.search(r"\d", text):
@@ -57,15 +59,16 @@ def kind_of_value(text: str) -> str:
 
 
 def words_before(task: str, position: int) -> set[str]:
-    """The word or two before a value, which often name its field: "from Oslo", "return at 4:00"."""
+    """Return the word or two before a value, which often name its field: "from Oslo", "return at 4:00"."""
     words = terms(task[:position])[-2:]
     return set(words if words and words[-1] in ("at", "is", "of", "as", "on") else words[-1:])
 
 
 def _runs_of_value_words(tokens: list[regex.Match[str]]) -> Iterator[list[regex.Match[str]]]:
-    """Consecutive tokens that are no stop words.
+    """Yield the runs of consecutive tokens that are no stop words.
 
-    A word of request is none where it is the thing asked for: "books" anywhere, and "box" in "search for a music box".
+    A word of request counts as no stop word where it is the thing asked for: "books" anywhere, and "box" in "search for
+    a music box".
     """
     run: list[regex.Match[str]] = []
     is_in_subject = False

@@ -16,13 +16,13 @@ _MOST_VALUES = 40
 
 
 def likely_values(parsed: ParsedSample, field: Element) -> dict[str, float]:
-    """The likeliest values for a field, best first, each with the weight of the evidence for it."""
+    """Return the likeliest values for a field, best first, each with the weight of the evidence for it."""
     weights = _weighed_options(parsed, field) if field.is_dropdown else _weighed_spans(parsed, field)
     return dict(sorted(weights.items(), key=lambda item: -item[1])[:_MOST_VALUES])
 
 
 def has_named_value(parsed: ParsedSample, field: Element) -> bool:
-    """Whether the task holds a new value for this very field: "from Oslo" for From, or one of a list's options."""
+    """Return whether the task holds a new value for this field: "from Oslo" for From, or one of a list's options."""
     task = parsed.sample.task
     if field.is_dropdown:
         chosen = field.chosen

@@ -13,7 +13,7 @@ from transformers import AutoModelForImageTextToText
 
 from dualvcr.models.alltogether.calls import CallFailedError, Reply
 from dualvcr.models.backbones.loader import NetworkLoader
-from dualvcr.models.backbones.out_of_memory import fitting
+from dualvcr.models.backbones.out_of_memory import explaining_out_of_memory
 
 _REPLY_TOKENS = 96
 _OPENING = '{"op": "'
@@ -26,12 +26,13 @@ class LocalVisionChat:
     service = None
 
     def __init__(self, model: Any, processor: Any) -> None:
-        self._model, self._processor, self._speaking = model, processor, threading.Lock()
+        self._model, self._processor, self._generation_lock = model, processor, threading.Lock()
         control_tokens = [*processor.tokenizer.all_special_tokens, *processor.tokenizer.get_added_vocab()]
-        self._control_tokens = re.compile("|".join(re.escape(each) for each in control_tokens if each.strip()))
+        self._control_tokens = re.compile("|".join(re.escape(token) for token in control_tokens if token.strip()))
 
     @classmethod
     def load(cls, loader: NetworkLoader, longest_side: int) -> LocalVisionChat:
+        """Load the model that `chat.local` names, with its processor."""
         pretrained = loader.pretrained(loader.checkpoint.settings.chat.local)
         model = pretrained.model(AutoModelForImageTextToText, dtype=loader.precision)
         processor = pretrained.processor()
@@ -42,12 +43,16 @@ class LocalVisionChat:
 
     @torch.inference_mode()
     def reply(self, prompt: str, picture: bytes | None = None) -> Reply:
+        """Generate the answer to a prompt about a JPEG. Raise CallFailedError if it is empty."""
         # A page that spells one of the model's own tokens, such as <image>, must not be taken at its word.
         text = self._control_tokens.sub(lambda token: " ".join(token[0]), prompt)
         images = [{"type": "image", "image": Image.open(io.BytesIO(picture))}] if picture else []
         turn = {"role": "user", "content": [*images, {"type": "text", "text": text}]}
         opening = {"role": "assistant", "content": [{"type": "text", "text": _OPENING}]}
-        with self._speaking, fitting("lower predictor.longest_side, or choose a smaller chat.local"):
+        with (
+            self._generation_lock,
+            explaining_out_of_memory("lower predictor.longest_side, or choose a smaller chat.local"),
+        ):
             inputs = self._processor.apply_chat_template(
                 [turn, opening], continue_final_message=True, tokenize=True, return_dict=True, return_tensors="pt"
             ).to(self._model.device, self._model.dtype)

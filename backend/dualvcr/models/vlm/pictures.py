@@ -19,12 +19,17 @@ _PATCH, _MOST_PATCHES = 28, 1280
 
 
 class Picture(NamedTuple):
+    """A decoded screenshot for a vision-language model."""
+
     image: Image.Image
     area: Box
     """The part of the page that it shows."""
 
     def marked(self, boxes: Sequence[Box]) -> Picture:
-        """With an outline around each box, numbered from 1. The first is drawn last, so that nothing hides it."""
+        """Return a copy with an outline around each box, numbered from 1.
+
+        The first is drawn last, so that nothing hides it.
+        """
         image = self.image.copy()
         pen = ImageDraw.Draw(image)
         for number, box in reversed(list(enumerate(boxes, start=1))):
@@ -51,13 +56,17 @@ class Picture(NamedTuple):
         return Picture(padded, Box(x, y, area_width * padded.width / width, area_height * padded.height / height))
 
     def jpeg(self) -> bytes:
+        """Encode the picture as a JPEG."""
         file = io.BytesIO()
         self.image.save(file, "JPEG", quality=90)
         return file.getvalue()
 
 
 def picture_of(screenshot: Screenshot | None, longest_side: int) -> Picture | None:
-    """With one pixel for each CSS pixel, or fewer if a side would be too long."""
+    """Decode a screenshot at one pixel for each CSS pixel, or fewer if a side would be too long.
+
+    Return None if there is none, or it cannot be read.
+    """
     if not (opened := screenshot and screenshot.open()):
         return None
     image, area = opened

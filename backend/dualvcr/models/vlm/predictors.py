@@ -52,8 +52,10 @@ class MarksPredictor(_VlmPredictor):
     settings: MarksSettings
 
     def _action_on(self, picture: Picture, step: RankedStep, chat: MeteredChat) -> Action | None:
-        markable = (each for each in step.top if each.is_control or each.has_own_words)
-        shown = ((each, each.box) for each in markable if each.box and picture.area.intersection(each.box))
+        markable = (element for element in step.top if element.is_control or element.has_own_words)
+        shown = (
+            (element, element.box) for element in markable if element.box and picture.area.intersection(element.box)
+        )
         boxes = dict(islice(shown, self.settings.marks))
         marked = {str(number): element for number, element in enumerate(boxes, start=1)}
         legend = "\n".join(
@@ -65,7 +67,7 @@ class MarksPredictor(_VlmPredictor):
             return None
 
         def element_of(number: str | None) -> str | None:
-            """A number that no mark has must not pass for the id of some element."""
+            """Return the id of the element with this mark. A number that no mark has must not pass for an id."""
             return number and (marked[number].id if number in marked else f"mark {number}")
 
         return Action(element_of(answer.element), answer.op, answer.value, destination=element_of(answer.destination))
@@ -73,7 +75,10 @@ class MarksPredictor(_VlmPredictor):
 
 @dataclass(frozen=True)
 class CoordinatesPredictor(_VlmPredictor):
-    """In pixels, it is asked just as `export --format chat --observation screenshot` teaches."""
+    """Asks for a point of the screenshot.
+
+    In pixels, it is asked just as `export --format chat --observation screenshot` teaches.
+    """
 
     settings: CoordinatesSettings
 
@@ -85,5 +90,5 @@ class CoordinatesPredictor(_VlmPredictor):
         if not answer or (needs_element(answer.op) and not answer.point):
             return None
         grid = prompting.PictureGrid(picture.area, (1000, 1000) if in_thousandths else picture.image.size)
-        point, drop_point = (each and grid.to_page(each) for each in (answer.point, answer.drop_point))
+        point, drop_point = (given and grid.to_page(given) for given in (answer.point, answer.drop_point))
         return Action(None, answer.op, answer.value, point=point, drop_point=drop_point)

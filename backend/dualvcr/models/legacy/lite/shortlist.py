@@ -36,7 +36,7 @@ class ShortlistNetwork(StageNetwork):
         self.members = nn.ModuleList(_Member(names, vector_width) for _ in range(_MEMBERS))
 
     def forward(self, steps: Sequence[StepFeatures]) -> list[Tensor]:
-        """For each step, logits by (member, element)."""
+        """Return for each step its logits by (member, element)."""
         logits = []
         for features in steps:
             on_device = features.like(next(self.parameters()))
@@ -44,7 +44,7 @@ class ShortlistNetwork(StageNetwork):
         return logits
 
     def logits(self, features: StepFeatures) -> Tensor:
-        """The ensemble's logit for each element."""
+        """Return the ensemble's logit for each element."""
         return self.forward([features])[0].mean(dim=0)
 
 
@@ -89,19 +89,24 @@ class _Member(nn.Module):
 
 @dataclass(frozen=True)
 class LearnedShortlist:
+    """The shortlist of release 0.1: its network and its features."""
+
     network: ShortlistNetwork
     extractor: FeatureExtractor
 
     @classmethod
     def load(cls, loader: NetworkLoader, extractor: FeatureExtractor) -> LearnedShortlist:
+        """Build the network, and load the checkpoint's weights for it."""
         network = ShortlistNetwork(extractor.names, extractor.encoder.width)
         return cls(loader.small_network(network, "shortlist"), extractor)
 
     @torch.no_grad()
     def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
-        """A logit for each element. Those that got no features come last, in the lexical ranker's order."""
+        """Return a logit for each element. Those that got no features come last, in the lexical ranker's order."""
         step = self.extractor.extract(parsed)
-        quotes_task = torch.tensor([not each.is_control and step.priors.quotes_task(each) for each in step.rows])
+        quotes_task = torch.tensor(
+            [not element.is_control and step.priors.quotes_task(element) for element in step.rows]
+        )
         logits = (self.network.logits(step.features).cpu() + _TEXT_THAT_QUOTES_TASK * quotes_task).tolist()
         return [
             logits[step.rows[element]] if element in step.rows else _WITHOUT_FEATURES + step.lexical_scores[element]

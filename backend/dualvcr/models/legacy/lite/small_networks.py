@@ -10,12 +10,16 @@ from dualvcr.models.legacy.lite.value_reader import LearnedValueReader
 
 
 class LegacySmallNetworks:
+    """Builds the shortlist and the value reader of a checkpoint of release 0.1."""
+
     def __init__(self, loader: NetworkLoader, features: FeatureNames) -> None:
         self._loader = loader
         self.extractor = FeatureExtractor(loader.sentence_encoder, features)
 
     def shortlist(self) -> LearnedShortlist:
+        """Load the learned shortlist."""
         return LearnedShortlist.load(self._loader, self.extractor)
 
     def reader(self) -> LearnedValueReader:
+        """Load the value reader."""
         return LearnedValueReader.load(self._loader, self.extractor)

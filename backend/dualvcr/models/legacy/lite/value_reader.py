@@ -36,6 +36,8 @@ _ADDRESS_OR_NUMBER = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w.-]*\w|(?<!\d)\d+(
 
 
 class ReaderLogits(NamedTuple):
+    """The reader's output for one field."""
+
     click: Tensor
     """That the field is only clicked."""
     spans: Tensor
@@ -59,11 +61,11 @@ class ValueReaderNetwork(StageNetwork):
         self.gestures = nn.Parameter(torch.zeros(len(GESTURES), vector_width))
 
     def forward(self, fields: Sequence[StepFeatures]) -> list[ReaderLogits]:
-        """The logits for each field, given as a step with that one element."""
+        """Return the logits for each field, given as a step with that one element."""
         return [self._logits(features.like(self.press.weight)) for features in fields]
 
     def gesture_logits(self, features: StepFeatures) -> Tensor:
-        """By what the element is called. Untrained, they favour a click."""
+        """Return a logit for each of `GESTURES`, from what the element is called. Untrained, they favour a click."""
         logits = _GESTURE_GAIN * self.gestures @ features.element_vectors[0].to(self.gestures)
         return logits.float() + logits.new_tensor([gesture == CLICK for gesture in GESTURES], dtype=torch.float32)
 
@@ -87,15 +89,19 @@ class ValueReaderNetwork(StageNetwork):
 
 @dataclass(frozen=True)
 class LearnedValueReader:
+    """The value reader of release 0.1: its network and its features."""
+
     network: ValueReaderNetwork
     extractor: FeatureExtractor
 
     @classmethod
     def load(cls, loader: NetworkLoader, extractor: FeatureExtractor) -> LearnedValueReader:
+        """Build the network, and load the checkpoint's weights for it."""
         network = ValueReaderNetwork(extractor.names, extractor.encoder.width)
         return cls(loader.small_network(network, "predictor"), extractor)
 
     def actions_on(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[Action | None]:
+        """Return what to do with each element, or None for a field that got no features."""
         return [self._action_on(parsed, element) for element in elements]
 
     def _action_on(self, parsed: ParsedSample, element: Element) -> Action | None:
@@ -124,7 +130,10 @@ class LearnedValueReader:
         return CLICK if gesture == ENTER and not element.is_text_field else gesture
 
     def _option(self, parsed: ParsedSample, dropdown: Element, span: str) -> str:
-        """The option that the task names, or else the one that means the same. A list of none gets the span."""
+        """Return the option that the task names, or else one that means the same.
+
+        A dropdown with no options gets the span.
+        """
         if not (weights := likely_values(parsed, dropdown)):
             return span
         vectors = self.extractor.encoder.phrases([span, *weights])
@@ -135,7 +144,7 @@ class LearnedValueReader:
 
 
 def _tidied_span(parsed: ParsedSample, field: Element, start: int, end: int) -> str:
-    """A span of the task as a value, which cuts no address or number in two.
+    """Return a span of the task as a value, which cuts no address or number in two.
 
     A quotation keeps the marks at its ends, and "city Oslo" gives the City field "Oslo".
     """

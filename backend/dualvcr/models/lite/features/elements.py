@@ -33,7 +33,7 @@ _SURROUNDINGS = {
     "table": {"table"},
     "control": {"a", "button", "label"},
 }
-_COUNTED_PLACES = 4
+_COUNTED_ORDINALS = 4
 _SCREEN_WIDTH = 1000
 
 
@@ -49,94 +49,107 @@ class ElementColumns:
         self._last_used = self._element_of(self._last)
 
     def columns(self) -> Columns:
+        """Return each feature's value for every element, by the feature's name."""
         of_step = {name: np.full(len(self._elements), value) for name, value in self._step().items()}
         return self._kind() | self._wording() | self._state() | self._place() | self._menus() | self._ties() | of_step
 
-    def _each(self, feature: Callable[[Element], float]) -> list[float]:
+    def _per_element(self, feature: Callable[[Element], float]) -> list[float]:
         return list(map(feature, self._elements))
 
     def _kind(self) -> Columns:
         elements = self._elements
-        roles, tags = np.array([each.role for each in elements]), np.array([each.node.tag for each in elements])
-        types = np.array([each.input_type for each in elements])
+        roles, tags = (
+            np.array([element.role for element in elements]),
+            np.array([element.node.tag for element in elements]),
+        )
+        types = np.array([element.input_type for element in elements])
         around = [{name for node in nodes for name in (node.tag, node.get("role"))} for nodes in self._outer.values()]
         inside = Counter(node for nodes in self._outer.values() for node in nodes)
         return {
             **{f"role={role}": roles == role for role in _ROLES},
             **{f"tag={tag}": tags == tag for tag in _TAGS},
             **{f"type={kind}": types == kind for kind in _INPUT_TYPES},
-            **{f"in_{part}": [not names.isdisjoint(each) for each in around] for part, names in _SURROUNDINGS.items()},
+            **{
+                f"in_{part}": [not names.isdisjoint(ancestry) for ancestry in around]
+                for part, names in _SURROUNDINGS.items()
+            },
             "is_heading": np.isin(tags, _HEADINGS),
-            "is_control": self._each(lambda each: each.is_control),
-            "has_own_words": self._each(lambda each: each.has_own_words),
-            "elements_inside": np.log1p([inside[each.node] for each in elements]) / 2,
-            "takes_date": self._each(lambda each: each.is_text_field and "%" in each.value_format("")),
+            "is_control": self._per_element(lambda element: element.is_control),
+            "has_own_words": self._per_element(lambda element: element.has_own_words),
+            "elements_inside": np.log1p([inside[element.node] for element in elements]) / 2,
+            "takes_date": self._per_element(lambda element: element.is_text_field and "%" in element.value_format("")),
         }
 
     def _wording(self) -> Columns:
         task, labels = self._task, self._labels
         asked = stems(task.task)
-        unused = {each for each, is_used in zip(task.stems, task.is_used, strict=True) if not is_used}
+        unused = {word for word, is_used in zip(task.stems, task.is_used, strict=True) if not is_used}
         heading, letters = stems(self._parsed.heading), _trigrams(asked)
         return {
-            "is_named": self._each(lambda each: each.is_named),
+            "is_named": self._per_element(lambda element: element.is_named),
             "word_count": np.log1p(list(map(len, labels.values()))) / 2,
             "share_in_task": [_share(set(label), set(asked)) for label in labels.values()],
             "share_in_unused_words": [_share(set(label), unused) for label in labels.values()],
             "share_of_trigrams_in_task": [_share(_trigrams(label), letters) for label in labels.values()],
             "share_of_task_in_label": [_share(set(asked), set(label)) for label in labels.values()],
             "task_has_label": [has_phrase(asked, label) for label in labels.values()],
-            "task_has_label_verbatim": self._each(lambda each: bool(each.label) and each.label in task.task),
-            "task_has_caption": self._each(lambda each: has_phrase(asked, stems(self._parsed.texts.caption(each)))),
+            "task_has_label_verbatim": self._per_element(
+                lambda element: bool(element.label) and element.label in task.task
+            ),
+            "task_has_caption": self._per_element(
+                lambda element: has_phrase(asked, stems(self._parsed.texts.caption(element)))
+            ),
             "page_heading_has_label": [has_phrase(heading, label) for label in labels.values()],
         }
 
     def _state(self) -> Columns:
         past, typed = self._parsed.past, stems(self._last.value)
         used, given = {stems(action.name) for action in past}, {action.value for action in past} - {""}
-        empty_fields = [each for each in self._elements if each.is_text_field and not each.value]
+        empty_fields = [element for element in self._elements if element.is_text_field and not element.value]
         return {
             "is_named_in_history": [not used.isdisjoint(names) for names in self._names.values()],
-            "holds_past_value": self._each(lambda each: each.is_field and (each.value or each.chosen) in given),
-            "label_has_last_value": [has_phrase(label, typed) for label in self._labels.values()],
-            "label_has_letters_of_last_value": self._each(
-                lambda each: bool(typed) and self._last.value.casefold() in each.label.casefold()
+            "holds_past_value": self._per_element(
+                lambda element: element.is_field and (element.value or element.chosen) in given
             ),
-            "is_filled": self._each(lambda each: each.is_text_field and bool(each.value)),
-            "is_checked": self._each(lambda each: each.is_checked),
-            "is_first_empty_field": self._each(lambda each: each in empty_fields[:1]),
+            "label_has_last_value": [has_phrase(label, typed) for label in self._labels.values()],
+            "label_has_letters_of_last_value": self._per_element(
+                lambda element: bool(typed) and self._last.value.casefold() in element.label.casefold()
+            ),
+            "is_filled": self._per_element(lambda element: element.is_text_field and bool(element.value)),
+            "is_checked": self._per_element(lambda element: element.is_checked),
+            "is_first_empty_field": self._per_element(lambda element: element in empty_fields[:1]),
         }
 
     def _place(self) -> Columns:
         texts = self._parsed.texts
-        x, y, width, height = np.array([each.box or (0, 0, 0, 0) for each in self._elements], float).T
+        x, y, width, height = np.array([element.box or (0, 0, 0, 0) for element in self._elements], float).T
         return {
-            "has_box": self._each(lambda each: each.box is not None),
+            "has_box": self._per_element(lambda element: element.box is not None),
             "left": np.clip(x / _SCREEN_WIDTH, -1, 3) / 2,
             "top": np.log1p(np.clip(y, 0, 1e6) / 100) / 4,
             "width": np.log1p(np.clip(width, 0, 1e4)) / 4,
             "height": np.log1p(np.clip(height, 0, 1e4)) / 4,
             "place_in_document": np.arange(len(x)) / len(x),
-            "has_twin": self._each(texts.has_twin),
-            **self._places_among("twins", lambda each: (each.role, each.label)),
-            **self._places_among("role", lambda each: each.role),
-            **self._places_among("section", lambda each: (each.role, texts.headings.get(each, [None])[0])),
+            "has_twin": self._per_element(texts.has_duplicate),
+            **self._ordinals_among("twins", lambda element: (element.role, element.label)),
+            **self._ordinals_among("role", lambda element: element.role),
+            **self._ordinals_among("section", lambda element: (element.role, texts.headings.get(element, [None])[0])),
         }
 
-    def _places_among(self, name: str, group_of: Callable[[Element], Hashable]) -> Columns:
-        """Whether each is the first of its group, the second and so on, or the last."""
+    def _ordinals_among(self, name: str, group_of: Callable[[Element], Hashable]) -> Columns:
+        """Return whether each element is the first of its group, the second and so on, or the last."""
         groups, seen, numbers = list(map(group_of, self._elements)), Counter[Hashable](), []
         for group in groups:
             seen[group] += 1
             numbers.append(seen[group])
         return {
-            **{f"is_{place}_among_{name}": np.equal(numbers, place) for place in range(1, _COUNTED_PLACES + 1)},
+            **{f"is_{ordinal}_among_{name}": np.equal(numbers, ordinal) for ordinal in range(1, _COUNTED_ORDINALS + 1)},
             f"is_last_among_{name}": np.equal(numbers, [seen[group] for group in groups]),
         }
 
     def _menus(self) -> Columns:
-        """The menu that an element opens, then the one that it lies in."""
-        opened = [self._parsed.menus.by_head.get(each) for each in self._elements]
+        """Return the features of the menu that each element opens, then of the one that it lies in."""
+        opened = [self._parsed.menus.by_head.get(element) for element in self._elements]
         heads = list(map(self._parsed.menus.heads_over, self._elements))
         used, asked = {stems(action.name) for action in self._parsed.past}, stems(self._task.task)
         return {
@@ -147,37 +160,37 @@ class ElementColumns:
                 for menu in opened
             ],
             "is_in_menu": list(map(bool, heads)),
-            "is_in_used_menu": [any(stems(head.label) in used for head in each) for each in heads],
-            "is_in_menu_just_used": [self._last_used in each for each in heads],
+            "is_in_used_menu": [any(stems(head.label) in used for head in element_heads) for element_heads in heads],
+            "is_in_menu_just_used": [self._last_used in element_heads for element_heads in heads],
         }
 
     def _ties(self) -> Columns:
-        """How each stands to the element that was used last. All are 0 if the page no longer has that."""
-        last, places = self._last_used, self._parsed.places
-        ahead = np.array([places[each] - places[last] if last else 0 for each in self._elements])
+        """Return how each element relates to the one that was used last. All are 0 if the page no longer has that."""
+        last, indices = self._last_used, self._parsed.indices
+        ahead = np.array([indices[element] - indices[last] if last else 0 for element in self._elements])
         around_last = set(self._outer[last]) if last else set()
         levels = [
             next((level for level, node in enumerate(nodes) if node in around_last), math.inf)
             for nodes in self._outer.values()
         ]
         distances = [
-            math.dist(each.box.centre, last.box.centre) if last and last.box and each.box else math.inf
-            for each in self._elements
+            math.dist(element.box.centre, last.box.centre) if last and last.box and element.box else math.inf
+            for element in self._elements
         ]
         forms_around_last = {node for node in around_last if node.tag == "form"}
         return {
-            "is_last_used": self._each(lambda each: each is last),
+            "is_last_used": self._per_element(lambda element: element is last),
             "is_just_after_last_used": (ahead > 0) / np.maximum(ahead, 1),
             "nearness_after_last_used": (ahead > 0) * np.exp(-np.abs(ahead) / 12),
             "nearness_before_last_used": (ahead < 0) * np.exp(-np.abs(ahead) / 6),
             "nearness_to_last_used_in_tree": np.exp(-np.array(levels) / 3),
             "nearness_to_last_used_on_screen": np.exp(-np.array(distances) / 250),
-            "has_role_of_last_used": self._each(lambda each: last is not None and each.role == last.role),
+            "has_role_of_last_used": self._per_element(lambda element: last is not None and element.role == last.role),
             "is_in_form_of_last_used": [not forms_around_last.isdisjoint(nodes) for nodes in self._outer.values()],
         }
 
     def _step(self) -> dict[str, float]:
-        """The features that are the same for every element."""
+        """Return the features that are the same for every element."""
         past, last = self._parsed.past, self._last
         return {
             "is_first_step": not past,
@@ -191,17 +204,17 @@ class ElementColumns:
         }
 
     def _names_in_history(self, element: Element) -> set[tuple[str, ...]]:
-        """What a line of history might have called it."""
+        """Return the stems of each name that a line of history might have given the element."""
         names = self._parsed.texts.name(element), self._parsed.texts.caption(element), element.label
         return {stems(name[:LONGEST_NAME]) for name in names} - {()}
 
     def _element_of(self, action: PastAction) -> Element | None:
-        """History gives only an element's name, and the value that it got."""
+        """Find the element of an earlier action by its name and the value that it got, or return None."""
         name = stems(action.name)
 
-        def fit(each: Element) -> tuple[bool, bool, bool]:
-            holds_value = each.op == action.op and action.value in {each.value, each.chosen} - {""}
-            return holds_value, name in self._names[each], each.is_control
+        def fit(element: Element) -> tuple[bool, bool, bool]:
+            holds_value = element.op == action.op and action.value in {element.value, element.chosen} - {""}
+            return holds_value, name in self._names[element], element.is_control
 
         best = max(self._elements, key=fit)
         return best if any(fit(best)[:2]) else None

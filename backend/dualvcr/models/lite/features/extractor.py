@@ -32,6 +32,8 @@ _TEXT_WORDS = 2
 
 @dataclass(frozen=True)
 class ExtractedStep:
+    """A step's features, with the elements and the words that their rows stand for."""
+
     features: StepFeatures
     rows: dict[Element, int]
     """The elements that have features, in document order."""
@@ -107,7 +109,11 @@ class _StepColumns:
 
 
 def _most_promising(parsed: ParsedSample) -> list[Element]:
-    """On a large page, fields go before other controls and those before text, each by its words of the task."""
+    """Return the elements that get features, in document order.
+
+    On a large page, fields go before other controls and those before text, and within each kind those that share most
+    words with the task.
+    """
     asked = set(stems(parsed.sample.task))
 
     def promise(element: Element) -> tuple[bool, bool, float]:
@@ -115,7 +121,7 @@ def _most_promising(parsed: ParsedSample) -> list[Element]:
         return element.is_field, element.is_control, len(asked.intersection(own)) ** 2 / (len(own) or 1)
 
     best = sorted(parsed.elements, key=promise, reverse=True)[:_MOST_ELEMENTS]
-    return sorted(best, key=parsed.places.__getitem__)
+    return sorted(best, key=parsed.indices.__getitem__)
 
 
 def _opening_vectors(elements: Sequence[Element], names: Sequence[str], encoder: SentenceEncoder) -> torch.Tensor:
@@ -123,19 +129,19 @@ def _opening_vectors(elements: Sequence[Element], names: Sequence[str], encoder:
 
     A container gets the mean of its first parts' vectors, which costs nothing.
     """
-    parts = {row: _first_parts(elements, row) for row, each in enumerate(elements) if not each.has_own_words}
+    parts = {row: _first_parts(elements, row) for row, element in enumerate(elements) if not element.has_own_words}
     openings = [
         "" if parts.get(row) else " ".join(name.split()[: _CONTROL_WORDS if element.is_control else _TEXT_WORDS])
         for row, (element, name) in enumerate(zip(elements, names, strict=True))
     ]
     vectors = encoder.phrases(openings)
     containers = [row for row, inner in parts.items() for _ in inner]
-    inside = vectors[[each for inner in parts.values() for each in inner]]
+    inside = vectors[[part for inner in parts.values() for part in inner]]
     return functional.normalize(vectors.index_add(0, torch.tensor(containers, dtype=torch.long), inside), dim=1)
 
 
 def _first_parts(elements: Sequence[Element], row: int) -> list[int]:
-    """The rows of the first elements inside this one that have words of their own."""
+    """Return the rows of the first elements inside this one that have words of their own."""
     parts: list[int] = []
     for inner in range(row + 1, len(elements)):
         if len(parts) == _CONTAINER_PARTS or elements[row].node not in elements[inner].node.iterancestors():

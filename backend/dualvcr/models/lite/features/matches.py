@@ -26,6 +26,7 @@ Grid = NDArray[np.float32]
 
 
 def literal_matches(parsed: ParsedSample, elements: Sequence[Element], task: TaskWords) -> dict[str, Grid]:
+    """Return a grid for each feature that says where a word of the task stands in or around an element."""
     texts = parsed.texts
 
     def standing_in(texts_of: Callable[[Element], Iterable[str]]) -> Grid:
@@ -46,13 +47,17 @@ def literal_matches(parsed: ParsedSample, elements: Sequence[Element], task: Tas
         "opening_in_label": _grid(labels, _openings, _openings(task.stems)),
         "in_markup": standing_in(_markup),
         "in_value_or_options": standing_in(
-            lambda each: each.options[:_MOST_CHOICES] if each.is_dropdown else [each.value]
+            lambda element: element.options[:_MOST_CHOICES] if element.is_dropdown else [element.value]
         ),
-        "in_caption": standing_in(lambda each: [texts.caption(each)]),
-        "in_distinction": standing_in(lambda each: [texts.distinction(each)]),
-        "in_card": standing_in(lambda each: [texts.card(each)]),
-        "in_heading": standing_in(lambda each: [texts.headings[each].element.label] if each in texts.headings else []),
-        "in_menu": standing_in(lambda each: menu.entries.values() if (menu := parsed.menus.by_head.get(each)) else []),
+        "in_caption": standing_in(lambda element: [texts.caption(element)]),
+        "in_distinction": standing_in(lambda element: [texts.distinction(element)]),
+        "in_card": standing_in(lambda element: [texts.card(element)]),
+        "in_heading": standing_in(
+            lambda element: [texts.headings[element].element.label] if element in texts.headings else []
+        ),
+        "in_menu": standing_in(
+            lambda element: menu.entries.values() if (menu := parsed.menus.by_head.get(element)) else []
+        ),
         "in_elements_before": before,
         "in_elements_after": after,
         "in_visual_neighbours": _on_screen(in_own_words, elements),
@@ -71,18 +76,18 @@ def _grid(texts: Sequence[_Text], keys_in: Callable[[_Text], Iterable[object]], 
 
 
 def _openings(words: Sequence[str]) -> list[str]:
-    """They match in spite of a slip of the pen, or an ending that the stemmer does not know."""
+    """Return the first letters of each word, which match in spite of a typo or an ending that the stemmer lacks."""
     return [word[:_OPENING_LETTERS] for word in words]
 
 
 def _markup(element: Element) -> list[str]:
-    """The words that the page's author chose for the element, and that people do not see."""
+    """Return the words that the page's author chose for the element, and that people do not see."""
     named = (element.attributes.get(name) or element.node.get(name, "") for name in _MARKUP_ATTRIBUTES)
     return [element.role, str(element.node.tag), *(value[:80] for value in named)]
 
 
 def _along_document(matches: Grid) -> tuple[Grid, Grid]:
-    """The matches of the few elements before each, and of those after it, fading with distance."""
+    """Return the matches of the few elements before each, and of those after it, fading with distance."""
     before, after = np.zeros_like(matches), np.zeros_like(matches)
     for distance in range(1, _NEAREST + 1):
         before[distance:] = np.maximum(before[distance:], matches[:-distance] / distance)
@@ -91,7 +96,7 @@ def _along_document(matches: Grid) -> tuple[Grid, Grid]:
 
 
 def _on_screen(matches: Grid, elements: Sequence[Element]) -> Grid:
-    """The matches of each element's nearest neighbours on the screen, fading with their rank."""
+    """Return the matches of each element's nearest neighbours on the screen, fading with their rank."""
     grid = np.zeros_like(matches)
     centres = {row: complex(*element.box.centre) for row, element in enumerate(elements) if element.box}
     if len(centres) > 1:

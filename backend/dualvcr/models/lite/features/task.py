@@ -32,7 +32,7 @@ class TaskWords:
     def __init__(
         self, parsed: ParsedSample, encoder: SentenceEncoder, phrases: SentenceEncoder | StaticEncoder
     ) -> None:
-        """`encoder` reads the task's words in their context, and `phrases` the actions and the heading."""
+        """Encode the task's words in their context with `encoder`, and the actions and the heading with `phrases`."""
         self._parsed, self._past = parsed, parsed.past[-_RECENT_ACTIONS:]
         self.task = parsed.sample.task
         self.spans = tuple(segments(self.task, _MOST_WORDS)) or ((0, 0),)
@@ -48,6 +48,7 @@ class TaskWords:
         (self.heading_vector,) = phrases.phrases([parsed.heading])
 
     def columns(self, elements_with_word: NDArray[np.float32]) -> Columns:
+        """Return each feature's value for every word. `elements_with_word` counts the elements that have each word."""
         fields = (element for element in self._parsed.elements if element.is_field)
         return {
             **self._writing(),
@@ -61,15 +62,15 @@ class TaskWords:
 
     def _standing_in(self, texts: Iterable[str]) -> NDArray[np.bool_]:
         known = set(chain.from_iterable(map(stems, texts)))
-        return np.array([each in known for each in self.stems])
+        return np.array([word in known for word in self.stems])
 
     def _writing(self) -> Columns:
-        words, places = self.words, np.arange(len(self.words))
+        words, indices = self.words, np.arange(len(self.words))
         starts, ends = np.array(self.spans).T
         lefts, rights = np.array(quotations(self.task), int).reshape(-1, 2).T
         negated = np.array([match.span() for match in _NEGATED_CLAUSE.finditer(self.task)], int).reshape(-1, 2)
         return {
-            "is_punctuation": [not each for each in self.stems],
+            "is_punctuation": [not word for word in self.stems],
             "is_capitalised": [word[:1].isupper() for word in words],
             "is_all_capitals": [word.isupper() for word in words],
             "has_digit": [any(map(str.isdigit, word)) for word in words],
@@ -82,15 +83,15 @@ class TaskWords:
             "starts_quotation": np.isin(starts, lefts),
             "ends_quotation": np.isin(ends, rights),
             "is_negated": ((negated[:, 0] < ends[:, None]) & (ends[:, None] <= negated[:, 1])).any(axis=1),
-            "place_in_task": places / len(places),
-            "is_first": places == 0,
+            "place_in_task": indices / len(indices),
+            "is_first": indices == 0,
         }
 
     def _turn(self) -> Columns:
-        places = np.arange(len(self.words))
+        indices = np.arange(len(self.words))
         similarities = (self.vectors @ self.action_vectors.T).numpy()
         # The task has got as far as the last word that the last action used, or else that any action used.
-        reached = max(places[self._is_just_used], default=max(places[self.is_used], default=-1))
+        reached = max(indices[self._is_just_used], default=max(indices[self.is_used], default=-1))
         return {
             "is_used": self.is_used,
             "is_in_past_value": self._standing_in(action.value for action in self._past),
@@ -98,6 +99,6 @@ class TaskWords:
             "is_used_by_last_action": self._is_just_used,
             "similarity_to_any_action": 2 * similarities.max(axis=1),
             "similarity_to_last_action": 2 * similarities[:, -1],
-            "is_ahead": places > reached,
-            "nearness_ahead": np.where(places > reached, np.exp(-np.abs(places - reached) / 6), 0),
+            "is_ahead": indices > reached,
+            "nearness_ahead": np.where(indices > reached, np.exp(-np.abs(indices - reached) / 6), 0),
         }

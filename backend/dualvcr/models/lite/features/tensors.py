@@ -38,14 +38,14 @@ class StepFeatures(NamedTuple):
     """By (element, word, feature)."""
 
     def of_element(self, row: int) -> StepFeatures:
-        """The same step with just one of its elements."""
+        """Return the same step with just one of its elements."""
         one = slice(row, row + 1)
         return self._replace(
             elements=self.elements[one], element_vectors=self.element_vectors[one], matches=self.matches[one]
         )
 
     def like(self, weights: Tensor) -> StepFeatures:
-        """On the device of these weights, and in their precision."""
+        """Return the features on the device of these weights, and in their precision."""
         return StepFeatures(*(tensor.to(weights) for tensor in self))
 
 
@@ -60,9 +60,9 @@ class FeatureBatch(NamedTuple):
 
     @classmethod
     def of(cls, steps: Sequence[StepFeatures], weights: Tensor) -> FeatureBatch:
-        """Pad the steps, on the device of these weights and in their precision."""
+        """Pad the steps into one batch, on the device of these weights and in their precision."""
         counts = torch.tensor([(len(step.words), len(step.elements)) for step in steps], device=weights.device)
-        is_word, is_element = (torch.arange(int(each.max())).to(each) < each[:, None] for each in counts.T)
+        is_word, is_element = (torch.arange(int(sizes.max())).to(sizes) < sizes[:, None] for sizes in counts.T)
         features = StepFeatures(*map(_padded, zip(*steps, strict=True)))
         return cls(features.like(weights), is_word[..., None], is_element[..., None])
 
@@ -77,11 +77,12 @@ def _padded(tensors: Sequence[Tensor]) -> Tensor:
 
 
 def stacked(columns: Mapping[str, ArrayLike], names: Sequence[str]) -> Tensor:
-    """The named columns along a new last axis."""
+    """Stack the named columns along a new last axis."""
     return torch.from_numpy(np.stack([np.asarray(columns[name], np.float32) for name in names], axis=-1))
 
 
 def check_names(wanted: FeatureNames, available: FeatureNames) -> None:
+    """Raise UserError if a checkpoint needs features that this release cannot compute."""
     if wanted.version != available.version:
         raise UserError(f"the checkpoint has features of version {wanted.version}; upgrade dualvcr")
     for group in ("words", "matches", "elements"):

@@ -35,7 +35,7 @@ class ElementFeatures:
         self, parsed: ParsedSample, elements: Sequence[Element], progress: TaskProgress, priors: ActionPriors
     ) -> None:
         self._parsed, self._progress, self._priors = parsed, progress, priors
-        self._places = {element: place for place, element in enumerate(elements)}
+        self._indices = {element: index for index, element in enumerate(elements)}
 
         self._quotations = [progress.task[start:end] for start, end in progress.quotations]
         self._task_terms = set(progress.terms)
@@ -47,12 +47,13 @@ class ElementFeatures:
         self._empty_fields = [element for element in elements if element.is_text_field and not element.value]
         controls = (element for element in elements if element.is_control)
         self._controls_inside = Counter(outer for control in controls for outer in control.node.iterancestors())
-        self._among_twins = _positions({element: (element.role, element.label) for element in elements})
+        self._among_duplicates = _positions({element: (element.role, element.label) for element in elements})
         self._among_role = _positions({element: element.role for element in elements})
         self._turns = self._turns_in_task(elements)
         self._of_whole_step = self._step()
 
     def of(self, element: Element) -> Features:
+        """Return all the features of one element, by name."""
         return {
             **self._kind(element),
             **self._wording(element),
@@ -138,7 +139,7 @@ class ElementFeatures:
 
     def _place(self, element: Element) -> Features:
         box, ordinals = element.box, self._progress.ordinals
-        heading, has_twin = self._parsed.texts.headings.get(element), self._parsed.texts.has_twin(element)
+        heading, has_duplicate = self._parsed.texts.headings.get(element), self._parsed.texts.has_duplicate(element)
         return {
             "is_first_under_heading": heading is not None and heading.controls_since == 0,
             "has_asked_ordinal_under_heading": heading is not None and heading.controls_since in ordinals,
@@ -147,15 +148,15 @@ class ElementFeatures:
             "top": _bounded(math.log1p(max(box.y, 0) / 100)) if box else 0,
             "width": _bounded(math.log1p(box.width)) if box else 0,
             "height": _bounded(math.log1p(box.height)) if box else 0,
-            "place_in_document": self._places[element] / len(self._places),
-            "has_twin": has_twin,
-            "is_first_of_twins": self._among_twins[element].from_start == 0,
-            "has_asked_ordinal_among_twins": has_twin and not ordinals.isdisjoint(self._among_twins[element]),
+            "place_in_document": self._indices[element] / len(self._indices),
+            "has_twin": has_duplicate,
+            "is_first_of_twins": self._among_duplicates[element].from_start == 0,
+            "has_asked_ordinal_among_twins": has_duplicate and not ordinals.isdisjoint(self._among_duplicates[element]),
             "has_asked_ordinal_among_role": not ordinals.isdisjoint(self._among_role[element]),
         }
 
     def _menu(self, element: Element) -> Features:
-        """The features of the menu that it opens, then of the one that it lies in."""
+        """Return the features of the menu that the element opens, then of the one that it lies in."""
         parsed, task = self._parsed, self._progress.task
         menu, entry = parsed.menus.by_head.get(element), parsed.wanted_entry(element)
         entry_words = terms(entry)
@@ -176,9 +177,9 @@ class ElementFeatures:
         }
 
     def _tie_to_last_action(self, element: Element) -> Features:
-        """How the element stands to the one that was used last. All are 0 if the page no longer has that."""
-        last, places = self._last_used, self._parsed.places
-        ahead = places[element] - places[last] if last else 0
+        """Return how the element relates to the one that was used last. All are 0 if the page no longer has that."""
+        last, indices = self._last_used, self._parsed.indices
+        ahead = indices[element] - indices[last] if last else 0
         distance = math.dist(element.box.centre, last.box.centre) if last and last.box and element.box else math.inf
         return {
             "is_last_used": element is last,
@@ -191,7 +192,7 @@ class ElementFeatures:
         }
 
     def _step(self) -> Features:
-        """The features that are the same for every element."""
+        """Return the features that are the same for every element."""
         past, progress = self._parsed.past, self._progress
         last_op = past[-1].op if past else ""
         return {
@@ -206,18 +207,18 @@ class ElementFeatures:
             "open_word_count": math.log1p(progress.is_open.sum()) / 2,
             "empty_field_count": math.log1p(len(self._empty_fields)) / 2,
             "task_has_quotation": bool(self._quotations),
-            "element_count": math.log1p(len(self._places)) / 4,
+            "element_count": math.log1p(len(self._indices)) / 4,
         }
 
     def _levels_to_last_used(self, element: Element) -> int:
-        """How far up the element's first ancestor is that also holds the one that was used last."""
+        """Count the levels up to the element's first ancestor that also holds the one that was used last."""
         for level, outer in enumerate(element.node.iterancestors()):
             if outer in self._around_last_used:
                 return level
         return _UNRELATED_LEVELS
 
     def _turns_in_task(self, elements: Sequence[Element]) -> dict[Element, int]:
-        """For the controls that the task names and the history does not, the order in which it names them."""
+        """Return the order in which the task names the controls that the history does not."""
         task = f" {' '.join(terms(self._progress.task))} "
         starts = {}
         for element in elements:
@@ -239,12 +240,12 @@ def _bounded(number: float) -> float:
 
 
 def _trigrams(words: Iterable[str]) -> set[str]:
-    """The runs of three letters in some words. They match in spite of a typing error or another ending."""
+    """Return the runs of three letters in some words. They match in spite of a typing error or another ending."""
     return {f" {word} "[start : start + 3] for word in words for start in range(len(word))}
 
 
 def _positions(groups: Mapping[Element, object]) -> dict[Element, _Position]:
-    """Each element's position among those that have the same value in `groups`."""
+    """Return each element's position among those that have the same value in `groups`."""
     sizes, seen = Counter(groups.values()), Counter[object]()
     positions = {}
     for element, group in groups.items():

@@ -34,6 +34,8 @@ _CONTAINER_WORDS = 14
 
 @dataclass(frozen=True)
 class ExtractedStep:
+    """A step's features, and what the networks' callers need beside them."""
+
     features: StepFeatures
     rows: dict[Element, int]
     """The elements that have features, in document order. On a large page they are the lexical ranker's best."""
@@ -67,7 +69,7 @@ class FeatureExtractor:
         return ExtractedStep(features, rows, step.lexical_scores, step.progress, step.priors)
 
     def _available_names(self) -> FeatureNames:
-        """Every step has the same features, so any step shows what they are."""
+        """Return the names of all the features. Every step has the same features, so any step shows what they are."""
         page = Page('<a backend_node_id="1"/>', [Candidate("1", "a", None, {})])
         step = _StepColumns(ParsedSample(Sample("", (), page)), self.encoder)
         return FeatureNames(
@@ -82,17 +84,19 @@ class _StepColumns:
         self._parsed = parsed
         self.progress, self.priors = TaskProgress(parsed, encoder), ActionPriors(parsed)
         self._overlaps = dict(zip(parsed.elements, task_overlaps(parsed, parsed.elements), strict=True))
-        self.lexical_scores = {each: overlap + self.priors.bonus(each) for each, overlap in self._overlaps.items()}
+        self.lexical_scores = {
+            element: overlap + self.priors.bonus(element) for element, overlap in self._overlaps.items()
+        }
         best = sorted(parsed.elements, key=lambda element: -self.lexical_scores[element])[:_MOST_ELEMENTS]
-        self.chosen = sorted(best, key=parsed.places.__getitem__)
+        self.chosen = sorted(best, key=parsed.indices.__getitem__)
 
         self._literal_matches = literal_matches(parsed, self.chosen, self.progress)
         self.name_vectors = _name_vectors(parsed, self.chosen, encoder)
-        self._distinction_vectors = encoder.phrases([parsed.texts.distinction(each) for each in self.chosen])
+        self._distinction_vectors = encoder.phrases([parsed.texts.distinction(element) for element in self.chosen])
 
     def words(self) -> Columns:
         elements_with_word = self._literal_matches["in_label"].sum(axis=0)
-        return word_features(self.progress, rarity=1 / (1 + np.log1p(elements_with_word)))
+        return word_features(self.progress, idf=1 / (1 + np.log1p(elements_with_word)))
 
     def matches(self) -> Columns:
         to_name = 2 * self.name_vectors @ self.progress.word_vectors.T
@@ -130,7 +134,7 @@ class _StepColumns:
 
 
 def _name_vectors(parsed: ParsedSample, elements: Sequence[Element], encoder: SentenceEncoder) -> Tensor:
-    """A vector for each element's name. A container's is put together from those of its parts, at no cost."""
+    """Return a vector for each element's name. A container's is put together from those of its parts, at no cost."""
     parts = _parts_of_containers(elements)
     texts = ["" if element in parts else parsed.texts.name(element) or element.role for element in elements]
     shares = np.zeros((len(elements), len(elements)), np.float32)
@@ -141,8 +145,8 @@ def _name_vectors(parsed: ParsedSample, elements: Sequence[Element], encoder: Se
 
 
 def _parts_of_containers(elements: Sequence[Element]) -> dict[Element, dict[int, int]]:
-    """The rows of the elements that give each container its first words, and how many each gives."""
-    containers = {each.node: each for each in elements if each.is_named and not each.has_own_words}
+    """Return the rows of the elements that give each container its first words, and how many each gives."""
+    containers = {element.node: element for element in elements if element.is_named and not element.has_own_words}
     parts: dict[Element, dict[int, int]] = {}
     for row, element in enumerate(elements):
         if element.is_named and element.has_own_words:

@@ -26,6 +26,7 @@ Grid = NDArray[np.float32]
 
 
 def literal_matches(parsed: ParsedSample, elements: Sequence[Element], progress: TaskProgress) -> dict[str, Grid]:
+    """Return a grid for each feature that says where a word of the task stands in or around an element."""
     texts = parsed.texts
 
     def found_in(text_of: Callable[[Element], str]) -> Grid:
@@ -43,7 +44,9 @@ def literal_matches(parsed: ParsedSample, elements: Sequence[Element], progress:
         "in_caption": found_in(texts.caption),
         "in_distinction": found_in(texts.distinction),
         "in_card": found_in(texts.card),
-        "in_heading": found_in(lambda each: texts.headings[each].element.label if each in texts.headings else ""),
+        "in_heading": found_in(
+            lambda candidate: texts.headings[candidate].element.label if candidate in texts.headings else ""
+        ),
         "in_markup": found_in(_markup),
         "in_value_or_options": found_in(_value_or_options),
         "in_menu_entry": found_in(parsed.wanted_entry),
@@ -54,7 +57,7 @@ def literal_matches(parsed: ParsedSample, elements: Sequence[Element], progress:
 
 
 def _grid(terms_by_element: Sequence[Iterable[str]], task_terms: Sequence[str]) -> Grid:
-    """1 where the element has the task's term."""
+    """Return a grid with 1 where the element has the task's term."""
     columns = defaultdict(list)
     for column, term in enumerate(task_terms):
         columns[term].append(column)
@@ -74,7 +77,7 @@ def _stems(words: Sequence[str]) -> list[str]:
 
 
 def _markup(element: Element) -> str:
-    """The words that the page's author chose for the element, and that people do not see."""
+    """Return the words that the page's author chose for the element, and that people do not see."""
     values = (element.attributes.get(name) or element.node.get(name, "") for name in _MARKUP_ATTRIBUTES)
     return " ".join((element.role, str(element.node.tag), *(value[:80] for value in values)))
 
@@ -84,15 +87,15 @@ def _value_or_options(element: Element) -> str:
 
 
 def _along_document(matches: Grid, direction: int) -> Grid:
-    """The matches of the few elements before each, or after it, fading with distance."""
-    reach = _NEAREST_IN_DOCUMENT
-    padded = np.pad(matches, ((reach, reach), (0, 0)))
-    shifted = [np.roll(padded, direction * step, axis=0)[reach:-reach] / step for step in range(1, reach + 1)]
+    """Return the matches of the few elements before each, or after it, fading with distance."""
+    window = _NEAREST_IN_DOCUMENT
+    padded = np.pad(matches, ((window, window), (0, 0)))
+    shifted = [np.roll(padded, direction * step, axis=0)[window:-window] / step for step in range(1, window + 1)]
     return np.asarray(np.max(shifted, axis=0), np.float32)
 
 
 def _on_screen(matches: Grid, elements: Sequence[Element]) -> Grid:
-    """The matches of each element's nearest neighbours, fading with their rank."""
+    """Return the matches of each element's nearest neighbours, fading with their rank."""
     grid = np.zeros(matches.shape, np.float32)
     centres = {row: element.box.centre for row, element in enumerate(elements) if element.box}
     if len(centres) > 1:

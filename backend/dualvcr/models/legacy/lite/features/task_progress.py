@@ -55,14 +55,14 @@ class TaskProgress:
 
         vectors = encoder.spans(self.task, self.spans)
         self.word_vectors, self.task_vector = vectors[:-1], vectors[-1]
-        self.action_vectors = encoder.phrases(["", *(f"{each.name} {each.value}".strip() for each in self.past)])
+        self.action_vectors = encoder.phrases(["", *(f"{action.name} {action.value}".strip() for action in self.past)])
         """A zero vector, then one for each earlier action."""
 
     def used_by(self, actions: Sequence[PastAction]) -> NDArray[np.bool_]:
-        """For each word, whether it stands in the name or the value of one of these actions."""
+        """Return for each word whether it stands in the name or the value of one of these actions."""
         return self.among(terms(" ".join(f"{action.name} {action.value}" for action in actions)))
 
     def among(self, wanted: Iterable[str]) -> NDArray[np.bool_]:
-        """For each word, whether it is one of these terms."""
+        """Return for each word whether it is one of these terms."""
         known = set(wanted)
         return np.array([term in known for term in self.terms])

@@ -11,14 +11,14 @@ from dualvcr_replay.text.words import terms
 _CLAUSE_ENDS = {",", ".", ";", "and", "then"}
 
 
-def word_features(progress: TaskProgress, rarity: NDArray[np.float32]) -> dict[str, ArrayLike]:
-    """Each feature's value for every word. `rarity` says how few of the page's elements have the word."""
-    return {"is_content": progress.is_content, "rarity_on_page": rarity, **_writing(progress), **_turn(progress)}
+def word_features(progress: TaskProgress, idf: NDArray[np.float32]) -> dict[str, ArrayLike]:
+    """Return each feature's value for every word. `idf` is higher the fewer of the page's elements have the word."""
+    return {"is_content": progress.is_content, "rarity_on_page": idf, **_writing(progress), **_turn(progress)}
 
 
 def _writing(progress: TaskProgress) -> dict[str, ArrayLike]:
     words, spans, quotations = progress.words, progress.spans, progress.quotations
-    places = np.arange(len(words))
+    indices = np.arange(len(words))
     quotation_starts, quotation_ends = {start for start, _ in quotations}, {end for _, end in quotations}
     return {
         "is_punctuation": [not term for term in progress.terms],
@@ -29,20 +29,20 @@ def _writing(progress: TaskProgress) -> dict[str, ArrayLike]:
         "is_quoted": [any(left <= start and end <= right for left, right in quotations) for start, end in spans],
         "starts_quotation": [start in quotation_starts for start, _ in spans],
         "ends_quotation": [end in quotation_ends for _, end in spans],
-        "place_in_task": places / len(places),
-        "is_first": places == 0,
+        "place_in_task": indices / len(indices),
+        "is_first": indices == 0,
     }
 
 
 def _turn(progress: TaskProgress) -> dict[str, ArrayLike]:
-    past, places = progress.past, np.arange(len(progress.words))
+    past, indices = progress.past, np.arange(len(progress.words))
     is_used = progress.is_used & progress.is_content
     is_just_used = progress.used_by(past[-1:]) & progress.is_content
     opening_terms_of_names = [term for action in past for term in terms(action.name)[:4]]
     similarities = (progress.word_vectors @ progress.action_vectors.T).numpy()
 
     # The task has got as far as the last word that the last action used, or else that any action used.
-    reached = max(places[is_just_used], default=max(places[is_used], default=-1))
+    reached = max(indices[is_just_used], default=max(indices[is_used], default=-1))
     clauses = np.cumsum([word.casefold() in _CLAUSE_ENDS for word in progress.words])
     clauses_ahead = clauses - (clauses[reached] if reached >= 0 else -1)
     return {
@@ -52,8 +52,8 @@ def _turn(progress: TaskProgress) -> dict[str, ArrayLike]:
         "is_used_by_last_action": is_just_used,
         "similarity_to_any_action": 2 * similarities.max(axis=1),
         "similarity_to_last_action": 2 * similarities[:, -1],
-        "is_ahead": places > reached,
-        "nearness_ahead": np.where(places > reached, np.exp(-np.abs(places - reached) / 6), 0),
+        "is_ahead": indices > reached,
+        "nearness_ahead": np.where(indices > reached, np.exp(-np.abs(indices - reached) / 6), 0),
         "earliness_among_open_words": np.exp(-np.cumsum(progress.is_open) / 3) * progress.is_open,
         "is_in_current_clause": clauses_ahead == 0,
         "is_in_next_clause": clauses_ahead == 1,
