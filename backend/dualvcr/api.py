@@ -34,10 +34,13 @@ def replay(model: Model, tasks: Iterable[Task | Episode], *, top_k: int = 50, ac
     """
     if actions not in get_args(Actions):
         raise UserError(f"actions is {actions!r}; give {' or '.join(get_args(Actions))}")
-    episodes = (_episode_of(each, actions) if isinstance(each, Task) else each for each in tasks)
+    episodes = (_episode_of(task, actions) if isinstance(task, Task) else task for task in tasks)
     return runner.replay(model, episodes, top_k=top_k, actions=actions)
 
 
 def _episode_of(task: Task, actions: Actions) -> Episode:
-    """A caller may have changed the task's steps, so its source counts only where Mind2Web's view has too little."""
+    """Convert a task back to an episode.
+
+    A caller may have changed the task's steps, so its source episode is used only where Mind2Web's view has too little.
+    """
     return task.source if task.source and actions == "all" else as_episode(task)

@@ -30,10 +30,14 @@ class Agent(experiments.Agent):  # type: ignore[misc]
         self._policy = GymPolicy(model)
 
     def obs_preprocessor(self, obs: dict[str, Any]) -> dict[str, Any]:
-        """The model reads the DOM itself, which BrowserGym's default would turn into text."""
+        """Return the observation unchanged.
+
+        The model reads the DOM itself, which BrowserGym's default turns into text.
+        """
         return obs
 
     def get_action(self, obs: Mapping[str, Any]) -> tuple[str, dict[str, object]]:
+        """Return the next action as BrowserGym's code, with empty extra information."""
         return self._policy.action_for(obs), {}
 
 
@@ -50,17 +54,18 @@ class AgentArgs(experiments.AbstractAgentArgs):  # type: ignore[misc]
         self.agent_name: str = self.agent_name or "dualvcr"
 
     def set_benchmark(self, benchmark: object, demo_mode: bool) -> None:
-        """AgentLab calls this. The agent is the same on every benchmark."""
+        """Do nothing, as the agent is the same on every benchmark. AgentLab calls this."""
 
     def set_reproducibility_mode(self) -> None:
         """Make the agent deterministic, as AgentLab asks. Only a chat model draws at random with no seed."""
         self.settings = without_sampling(self.model, self.settings)
 
     def make_agent(self) -> Agent:
+        """Build an agent on the model that the fields name."""
         return Agent(_model(self.model, self.device, json.dumps(self.settings), tuple(self.memory)))
 
 
 @lru_cache(1)
 def _model(name: str, device: str | None, settings: str, memory: tuple[str, ...]) -> Model:
-    """BrowserGym makes a new agent for every episode."""
+    """Load a model once, as BrowserGym makes a new agent for every episode."""
     return load_model(name, device=device, settings=json.loads(settings), memory=memory)

@@ -14,21 +14,24 @@ EXTENSION_ORIGIN = f"chrome-extension://{EXTENSION_ID}"
 
 
 def extension_folder() -> Path:
-    """Inside the package when installed from a wheel, and at the top of the repository in a checkout."""
+    """Return the extension's folder: inside the package if it came from a wheel, or else at the checkout's top."""
     package = Path(__file__).parent
     bundled = package / "_extension"
     return bundled if bundled.is_dir() else package.parents[1] / "extension"
 
 
 def data_folder() -> Path:
+    """Return the user's private data folder, and create it if it is missing."""
     return _private(user_data_path("dualvcr", appauthor=False))
 
 
 def default_database() -> Path:
+    """Return the path of the store that is used without `--db`."""
     return data_folder() / "dualvcr.db"
 
 
 def cache_folder() -> Path:
+    """Return the user's private cache folder, and create it if it is missing."""
     return _private(user_cache_path("dualvcr", appauthor=False))
 
 

@@ -18,7 +18,7 @@ _SECONDS_TO_LOCK = 60
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Give a place to write a file or a folder, which takes the place of `path` if the block succeeds.
+    """Yield a path at which to write a file or a folder, which replaces `path` if the block succeeds.
 
     The draft has the same name as `path`, in a scratch folder beside it. That folder goes when the block ends.
     """
@@ -42,7 +42,10 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """A hidden folder, locked while it is in use. Those that a killed process has left there are removed first."""
+    """Yield a hidden folder, locked while it is in use.
+
+    Those that a killed process has left there are removed first.
+    """
     for folder in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):  # It is locked, or another user's.
             _remove_if_abandoned(folder)
@@ -52,7 +55,10 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def _remove_if_abandoned(folder: Path) -> None:
-    """A folder with no work in it may be one whose owner is about to lock it."""
+    """Remove a scratch folder that nobody holds.
+
+    A new one with no work in it is spared, as its owner may be about to lock it.
+    """
     if (folder / "work").exists() or time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK:
         FileLock(folder / _LOCK, blocking=False).acquire().lock.release()
         shutil.rmtree(folder)

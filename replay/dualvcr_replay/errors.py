@@ -13,13 +13,13 @@ class UserError(Exception):
 
 
 def first_line(error: BaseException) -> str:
-    """What a library's exception says, short enough to quote in a UserError."""
+    """Return the first line of a library's exception, which is short enough to quote in a UserError."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
 def first_problem(error: ValidationError) -> str:
-    """Where validation first failed and why. The input is not quoted: it may be huge or private."""
+    """Return where validation first failed and why. The input is not quoted: it may be huge or private."""
     problem = error.errors(include_input=False, include_url=False)[0]
-    place = ".".join(str(part)[:40] for part in problem["loc"])
+    location = ".".join(str(part)[:40] for part in problem["loc"])
     reason = problem["msg"].removeprefix("Value error, ")[:200]
-    return f"{place}: {reason}" if place else reason
+    return f"{location}: {reason}" if location else reason

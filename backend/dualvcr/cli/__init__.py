@@ -57,6 +57,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command line. A user's mistake prints one line, and exits with status 2."""
     # Windows would write to a pipe in a code page that lacks most scripts.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

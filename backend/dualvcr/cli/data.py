@@ -95,7 +95,10 @@ def dataset(
         card = write_dataset(
             source.episodes, Recipe(origin, format_, test_share, seed, observation), out, source.left_out
         )
-    rows = ([name, *map(str, (each.tasks, each.steps, len(each.websites)))] for name, each in card.splits.items())
+    rows = (
+        [name, *map(str, (contents.tasks, contents.steps, len(contents.websites)))]
+        for name, contents in card.splits.items()
+    )
     print_table(["split", "tasks", "steps", "websites"], rows)
     for remark in card.remarks():
         say(remark)
@@ -149,7 +152,8 @@ def sessions(db: Db = None) -> None:
 
     with open_store(db, create=False) as store:
         rows = [
-            (each.id, each.status, str(each.steps), each.author, each.website, each.task) for each in store.sessions()
+            (session.id, session.status, str(session.steps), session.author, session.website, session.task)
+            for session in store.sessions()
         ]
     print_table(["id", "status", "steps", "annotator", "website", "task"], rows)
 

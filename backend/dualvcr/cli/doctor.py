@@ -21,7 +21,7 @@ def doctor(device: Device = None, db: Db = None, as_json: Json = False) -> None:
             say(f"{finding.status:8}{finding.name:12}{finding.detail}")
             if finding.remedy:
                 say(f"{'':20}Remedy: {finding.remedy}")
-    passed = all(each.status == "ok" for each in found)
+    passed = all(finding.status == "ok" for finding in found)
     if as_json:
         print_json({"passed": passed, "checks": list(map(asdict, found))})
     elif passed:

@@ -104,8 +104,8 @@ def compare(
         return
     say(f"{count(result.tasks, 'task')}, {count(result.steps, 'step')}. A is {run_a}, and B is {run_b}. In percent:")
     rows = (
-        [metric_title(name), f"{100 * each.a:5.1f}", f"{100 * each.b:5.1f}", each.difference.words("+")]
-        for name, each in result.metrics.items()
+        [metric_title(name), f"{100 * metric.a:5.1f}", f"{100 * metric.b:5.1f}", metric.difference.words("+")]
+        for name, metric in result.metrics.items()
     )
     print_table(["", "    A", "    B", "B less A (95% interval)"], rows)
     for title, steps in (("fixed", result.fixed), ("broken", result.broken)):

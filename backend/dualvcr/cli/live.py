@@ -153,7 +153,7 @@ def record(
 
 
 def _checked(model: str, changes: list[str] | None) -> dict[str, object]:
-    """The changes to the model's settings, unless the model would refuse them."""
+    """Parse the changes to the model's settings and return them. Raise UserError if the model would refuse them."""
     from dualvcr.models.presets import parse_changes
 
     check_model(model, settings := parse_changes(changes))

@@ -68,7 +68,7 @@ Annotators = Annotated[list[str] | None, Option("--annotator", metavar="NAME", h
 
 
 def _sets(variable: str) -> Callable[[str | None], None]:
-    """The flag stands for a variable of the environment, where neither settings nor reports can pick it up."""
+    """Return a callback that copies a flag into the environment, where neither settings nor reports can pick it up."""
     return lambda value: os.environ.update({variable: value} if value else {})
 
 
@@ -84,11 +84,12 @@ ChatModel = Annotated[
 
 
 def as_text(argument: str | None) -> str | None:
-    """A shell can pass bytes that are no text."""
+    """Return an argument as well-formed text, since a shell can pass bytes that are not."""
     return argument and well_formed(argument)
 
 
 def checked_task(task: str | None) -> str | None:
+    """Return the text of `--task`. Raise UserError if it is blank."""
     if task is not None and not task.strip():
         raise UserError("--task is empty; say what is to be done")
     return as_text(task)
@@ -98,6 +99,7 @@ TaskText = Annotated[str, Option("--task", metavar="TEXT", callback=checked_task
 
 
 def open_store(db: str | None, *, create: bool) -> Store:
+    """Open the store that `--db` names, or else the user's default one."""
     from dualvcr.locations import default_database
     from dualvcr_db.store import Store
 
@@ -107,6 +109,7 @@ def open_store(db: str | None, *, create: bool) -> Store:
 def selection_of(
     approved: bool, blind: bool, websites: list[str] | None, annotators: list[str] | None, unfinished: bool = False
 ) -> Selection:
+    """Build a selection of sessions from the filters that several commands share."""
     from dualvcr_db.sessions.listing import Selection
 
     return Selection(

@@ -20,19 +20,22 @@ if TYPE_CHECKING:
 
 
 def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey."""
+    """Return a text as one line, with nothing that a terminal would obey."""
     return "".join(char if char.isprintable() else " " for char in text)
 
 
 def say(text: str) -> None:
+    """Print one line of a result on standard output."""
     print(printable(text), flush=True)
 
 
 def warn(text: str) -> None:
+    """Print one line on standard error."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 step" or "2,000 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -45,13 +48,15 @@ def say_left_out(counts: Mapping[str, int], out: Callable[[str], None] = say) ->
 
 
 def print_json(value: object) -> None:
+    """Print one JSON value on standard output."""
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print rows in aligned columns. Outside a terminal, rows of up to 200 characters stay on one line."""
     table = Table(box=None, pad_edge=False)
-    for place, heading in enumerate(headings):
-        table.add_column(heading, no_wrap=place == 0, overflow="fold")
+    for index, heading in enumerate(headings):
+        table.add_column(heading, no_wrap=index == 0, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     console = Console()
@@ -61,11 +66,13 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def action_words(op: str, name: str, value: str) -> str:
+    """Format an action for people, such as "TYPE City ← Oslo"."""
     name = name if len(name) <= 60 else name[:59] + "…"
     return f"{op} {name}".strip() + (f" ← {value}" if takes_value(op) and value else "")
 
 
 def print_report(report: Report) -> None:
+    """Print a replay's metrics, its latency, and what it used of a service and of memory."""
     latency = report["latency_ms"]
     say(f"{count(report['tasks'], 'task')}, {count(report['steps'], 'step')}")
     micro, macro = report["micro"], report["macro"]
@@ -88,6 +95,7 @@ def print_report(report: Report) -> None:
 
 
 def print_chunk_report(report: ChunkReport) -> None:
+    """Print the metrics of `replay-chunks`."""
     if report["oracle_window"] is not None:
         say("ORACLE: each window is centred on the true target, which no live model can know.")
     say(f"{count(report['chunks'], 'chunk')}, and {report['failed_chunks']:,} failed. These are not Mind2Web metrics.")
@@ -108,6 +116,7 @@ def _print_counts(title: str, counts: Mapping[str, int]) -> None:
 
 
 def progress_bar(*, quiet: bool = False) -> Progress:
+    """Return a progress bar on standard error, which shows only in a terminal."""
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -119,7 +128,7 @@ def progress_bar(*, quiet: bool = False) -> Progress:
 
 
 def watched(bar: Progress, file: BinaryIO, name: str, size: int) -> BinaryIO:
-    """The file, with a bar that follows how much of it has been read."""
+    """Return the file, wrapped so that the bar follows how much of it has been read."""
     for finished in [task.id for task in bar.tasks if task.finished]:
         bar.remove_task(finished)
     return bar.wrap_file(file, size, description=name)

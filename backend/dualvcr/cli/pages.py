@@ -59,11 +59,15 @@ def suggest(
         )
     elif suggestions:
         rows = [
-            (f"{each.score:5.0%}", f"<{each.tag}>" if each.tag else "", action_words(each.op, each.text, each.value))
-            for each in suggestions
+            (
+                f"{suggestion.score:5.0%}",
+                f"<{suggestion.tag}>" if suggestion.tag else "",
+                action_words(suggestion.op, suggestion.text, suggestion.value),
+            )
+            for suggestion in suggestions
         ]
         print_table(["score", "element", "action"], rows)
-        for origin in dict.fromkeys(each.origin for each in suggestions if each.origin):
+        for origin in dict.fromkeys(suggestion.origin for suggestion in suggestions if suggestion.origin):
             say(f'From step {origin.step} of the demonstration "{origin.task}" ({origin.episode}).')
         if prediction.nothing_fits:
             say("Nothing on this page seems to fit the task.")

@@ -9,7 +9,7 @@ from dualvcr.cli.output import warn
 
 
 def can_ask() -> bool:
-    """Say whether standard input is a terminal."""
+    """Return whether standard input is a terminal."""
     return sys.stdin is not None and sys.stdin.isatty()
 
 

@@ -45,6 +45,7 @@ class ReplayedModel:
     memory: Sequence[str]
 
     def loaded(self, device: str | None) -> tuple[Model, Plan]:
+        """Load the model or the file of predictions, and return it with the plan that identifies the run."""
         plan = partial(Plan, top_k=self.top_k, seed=self.seed, actions=self.actions)
         if self.predictions:
             file = PredictionFile(self.predictions)
@@ -57,12 +58,14 @@ class ReplayedModel:
 
 
 class ReplayResult(NamedTuple):
+    """A replay's metrics, and how many sessions or tasks it left out, by the reason."""
+
     report: Report
     left_out: Counter[str]
 
 
 def run_replay(replayed: ReplayedModel, source: Source, out: Path | None, device: str | None) -> ReplayResult | None:
-    """Of several processes, only the first gets the report."""
+    """Run a replay, and return its result. Of several processes, all but the first get None."""
     folder = RunFolder(out) if out else None
     with folder.claimed(is_first_process=os.environ.get("RANK", "0") == "0") if folder else nullcontext():
         return _replay(replayed, source, folder, device)
@@ -85,7 +88,7 @@ def _replay(
         return None
     records.sort(key=lambda record: record.place)
     _check(model, records)
-    scored_tasks = {each.annotation_id: tasks[each.annotation_id] for each in records}
+    scored_tasks = {record.annotation_id: tasks[record.annotation_id] for record in records}
     report = report_of(records, plan.memory, count_same_task(model, tasks, records))
     if trained := _count_trained(without_memory(model), scored_tasks):
         warn(f"{replayed.name} was trained on {trained:,} of these tasks. {TRAINED_WARNING}")
@@ -103,23 +106,23 @@ def _count_trained(model: Model, tasks: Mapping[str, str]) -> int:
 
 
 def _check(model: Model, records: Sequence[StepRecord]) -> None:
-    """Say what would make the figures mislead."""
+    """Warn of whatever would make the figures mislead."""
     if isinstance(model, PredictionFile):
-        missing = sum(step_key(each.annotation_id, each.action_uid) not in model for each in records)
+        missing = sum(step_key(record.annotation_id, record.action_uid) not in model for record in records)
         if missing == len(records):
             raise UserError("the predictions name none of these steps; check their annotation_id and action_uid")
         if missing:
             warn(f"No prediction for {count(missing, 'step')}, which score zero.")
     for kind in get_args(Invalidity):
-        if invalid := [each for each in records if kind in each.invalid]:
+        if invalid := [record for record in records if kind in record.invalid]:
             first = invalid[0]
             example = first.op if kind == "unknown_operation" else first.element
             warn(
                 f"Predictions with an {kind.replace('_', ' ')}: {len(invalid):,}, which count as wrong. "
                 f"The first is {str(example)[:40]}, at step {first.action_uid} of task {first.annotation_id}."
             )
-    failures = Counter(each.failure for each in records if each.failure)
+    failures = Counter(record.failure for record in records if record.failure)
     for reason, number in failures.most_common(3):
         warn(f"Calls failed on {count(number, 'step')}, which score zero: {reason}.")
-    if assisted := sum(bool(each.assisted) for each in records):
+    if assisted := sum(bool(record.assisted) for record in records):
         warn(f"Assisted: {count(assisted, 'step')} of {len(records):,}. {ASSISTED_WARNING}")

@@ -24,6 +24,8 @@ from dualvcr_replay.text.formatting import listed_counts
 
 @dataclass(frozen=True)
 class Source:
+    """Files or stored sessions, whose episodes can be read more than once."""
+
     files: Sequence[Path]
     screenshots: Path | None
     store: Store | None
@@ -33,7 +35,7 @@ class Source:
 
     @classmethod
     def of_store(cls, store: Store, selection: Selection) -> Source:
-        """Fix the sessions that count now, so that a recording which ends meanwhile joins no later pass."""
+        """Make a source of the sessions that count now, so that a recording which ends meanwhile joins no later pass."""
         census = store.census(selection)
         return cls((), None, store, replace(selection, ids=census.revisions), census.left_out)
 
@@ -41,13 +43,14 @@ class Source:
         return self.selection.words() if self.store else ", ".join(map(str, self.files))
 
     def episodes(self, bar: Progress | None = None) -> Iterator[Episode]:
+        """Stream the episodes. With a `bar`, show how much of each file has been read."""
         if self.store:
             return self.store.episodes(self.selection)
         read = partial(read_episodes, self.files, screenshots=self.screenshots)
         return read(watch=partial(watched, bar)) if bar else read()
 
     def count_steps(self, actions: Actions = "mind2web") -> int | None:
-        """Files would have to be read for it."""
+        """Count the steps that a replay would score. Return None for files, which would have to be read for it."""
         return self.store.count_steps(self.selection, actions) if self.store else None
 
 
@@ -55,7 +58,10 @@ class Source:
 def opened_source(
     files: Sequence[Path] | None, screenshots: Path | None, db: str | None, selection: Selection
 ) -> Iterator[Source]:
-    """Input with no step is refused here, before any wait for a model."""
+    """Yield the files as a source, or else the selected sessions.
+
+    Input with no step is refused here, before any wait for a model.
+    """
     if files and selection != EVERY_SESSION:
         raise UserError(
             "the filters choose among stored sessions; `dualvcr import` the files first, or drop the filters"

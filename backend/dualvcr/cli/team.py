@@ -28,12 +28,12 @@ def progress(context: Context, db: Db = None) -> None:
     rows = (
         [
             name,
-            "revoked" if each.is_revoked else each.role,
-            *map(str, (each.sessions.total(), each.sessions["approved"], each.feedback.total(), each.skips)),
-            "" if each.acceptance is None else f"{each.acceptance:.0%}",
-            "" if each.seconds_per_step is None else f"{each.seconds_per_step:.1f} s",
+            "revoked" if person.is_revoked else person.role,
+            *map(str, (person.sessions.total(), person.sessions["approved"], person.feedback.total(), person.skips)),
+            "" if person.acceptance is None else f"{person.acceptance:.0%}",
+            "" if person.seconds_per_step is None else f"{person.seconds_per_step:.1f} s",
         ]
-        for name, each in team.people.items()
+        for name, person in team.people.items()
     )
     print_table(["name", "role", "sessions", "approved", "steps", "skips", "acceptance", "per step"], rows)
     say(f"{count(team.tasks, 'task')} listed. {team.done:,} of {count(team.wanted, 'demonstration')} done.")

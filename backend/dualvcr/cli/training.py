@@ -98,7 +98,7 @@ def reproduce(
 
     if unknown := set(table or ()) - set(TABLES):
         raise UserError(f"there is no table {min(unknown)}; choose from {', '.join(map(str, TABLES))}")
-    sources = dict(each.partition("=")[::2] for each in test)
+    sources = dict(argument.partition("=")[::2] for argument in test)
     if not all(sources.values()) or not set(sources) <= {line.split for line in TABLES[3].lines}:
         raise UserError("write --test as test_task=FILE, test_website=FILE or test_domain=FILE")
     locate([*files, *sources.values()])
@@ -123,15 +123,18 @@ def _print_paper_table(number: int, records: Mapping[Line, Sequence[StepRecord]]
     from dualvcr.training.paper_tables import TABLES, baseline_of, line_series, resamples_sites
 
     title, metrics, _ = TABLES[number]
-    series = {line: line_series(line, each) for line, each in records.items()}
+    series = {line: line_series(line, line_records) for line, line_records in records.items()}
     figures, intervals, differences = {}, {}, {}
     for line, ours in series.items():
-        papers = [f" ({each:.1f})" for each in line.figures] or [""] * len(metrics)
+        papers = [f" ({figure:.1f})" for figure in line.figures] or [""] * len(metrics)
         figures[line] = [f"{100 * ours[name].mean:.1f}{paper}" for name, paper in zip(metrics, papers, strict=True)]
         intervals[line] = [_with_interval(ours[name]) for name in metrics]
         if (baseline := baseline_of(line, list(series))) != line:
             differences[line] = [_with_interval(ours[name] - series[baseline][name], "+") for name in metrics]
-    units = {line.split: "sites" if resamples_sites(line, each) else "tasks" for line, each in records.items()}
+    units = {
+        line.split: "sites" if resamples_sites(line, line_records) else "tasks"
+        for line, line_records in records.items()
+    }
     resampled = ", ".join(f"the {unit} of {split}" for split, unit in units.items())
     for heading, cells in (
         (f"Table {number}: {title}. In percent, with the paper's figure in brackets.", figures),
@@ -145,5 +148,5 @@ def _print_paper_table(number: int, records: Mapping[Line, Sequence[StepRecord]]
 
 
 def _with_interval(series: Series, sign: str = "") -> str:
-    """Square brackets set an interval apart from the paper's figure."""
+    """Format a figure with its interval in square brackets, which set it apart from the paper's figure."""
     return series.estimate().words(sign).replace("(", "[").replace(")", "]")

@@ -17,6 +17,7 @@ _SECONDS_TO_SUGGEST = 120
 
 
 def walk_through(site: str, store: Store, name: str, model: Model) -> None:
+    """Record the first practice task, print the model's suggestions at each step, and replay the recording."""
     task = TASKS[0]
     with open_paired_browser(store, Inference(name, lambda: model, store), headless=True) as browser:
         extension = browser.extension
@@ -29,8 +30,10 @@ def walk_through(site: str, store: Store, name: str, model: Model) -> None:
             state = extension.wait_until(_has_offer, "a suggestion", _SECONDS_TO_SUGGEST)
             offer = state["tab"]["offer"]
             say(f"Step {number}" + ("" if offer["sure"] else " (not sure)"))
-            for each in offer["suggestions"]:
-                say(f"  suggested {each['score']:4.0%}  {action_words(each['op'], each['text'], each['value'])}")
+            for suggestion in offer["suggestions"]:
+                say(
+                    f"  suggested {suggestion['score']:4.0%}  {action_words(suggestion['op'], suggestion['text'], suggestion['value'])}"
+                )
             make_move(browser.page, move)
             step = extension.command("state")["recording"]["steps"][-1]
             say(f"  recorded        {action_words(step['op'], step['name'] or step['caption'], step['value'])}")

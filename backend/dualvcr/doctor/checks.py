@@ -16,7 +16,7 @@ from typing import Literal
 from dualvcr.doctor.task import hotel_search
 from dualvcr.locations import default_database
 from dualvcr.models.loading import load_model
-from dualvcr.server.jobs import last_words
+from dualvcr.server.jobs import last_log_line
 from dualvcr_db.store import Store
 from dualvcr_replay.atomic import scratch_folder
 from dualvcr_replay.episode.cases import examples
@@ -32,6 +32,8 @@ _ON_THE_CPU = "use --device cpu, or update the GPU's driver and torch"
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check, with the remedy if it failed."""
+
     name: str
     status: Literal["ok", "failed", "skipped"]
     detail: str
@@ -39,6 +41,7 @@ class Finding:
 
 
 def findings(device: str | None, db: str | None) -> Iterator[Finding]:
+    """Run the checks in turn, and yield each result. After a check of the device fails, the later ones are skipped."""
     yield _finding("browser", _browser, "install Chromium, or set DUALVCR_CHROMIUM to it")
     yield _finding("store", partial(_store, db), "choose another --db")
     on_device = (
@@ -82,13 +85,13 @@ def _browser() -> str:
 
 
 def _store(db: str | None) -> str:
-    """One that does not exist yet is not made."""
+    """Check that the store can be written or created, and say which. One that does not exist yet is not created."""
     location = db or str(default_database())
     if "://" in location or Path(location).exists():
         with Store(location, create=False) as store:
             store.try_writing()
             return f"{store.name} can be written, and has {len(store.session_ids()):,} sessions"
-    nearest = next(each for each in Path(location).absolute().parents if each.exists())
+    nearest = next(parent for parent in Path(location).absolute().parents if parent.exists())
     with scratch_folder(nearest) as folder, Store(folder / "trial.db"):
         return f"{location} can be made"
 
@@ -102,8 +105,8 @@ def _device(name: str | None) -> str:
 def _suggestion(device: str | None) -> str:
     *_, (sample, label) = examples(hotel_search())
     found, reference = (
-        load_model(device=each, settings={"precision": precision}).predict(sample).action
-        for each, precision in ((device, "auto"), ("cpu", "float32"))
+        load_model(device=device_name, settings={"precision": precision}).predict(sample).action
+        for device_name, precision in ((device, "auto"), ("cpu", "float32"))
     )
     if not reference or reference.element not in label.targets:
         raise UserError("lite misses an easy step, so its files may be damaged; reinstall dualvcr")
@@ -116,7 +119,7 @@ def _training(name: str | None) -> str:
     from dualvcr.models.backbones.devices import choose_device
 
     device = str(choose_device(name))
-    losses = {each: _losses(each) for each in dict.fromkeys((device, "cpu"))}
+    losses = {device_name: _losses(device_name) for device_name in dict.fromkeys((device, "cpu"))}
     (first, *_, last), reference = losses[device], losses["cpu"]
     if not last < first:
         raise UserError(f"the loss went from {first:.3f} to {last:.3f}; --set precision=float32, or {_ON_THE_CPU}")
@@ -127,7 +130,10 @@ def _training(name: str | None) -> str:
 
 
 def _losses(device: str) -> list[float]:
-    """Of all stages together, at each update. `train` has a process to itself, as one can train on only one device."""
+    """Train briefly, and return the sum of the stages' losses at each update.
+
+    `train` runs in a process of its own, as a process can train on only one device.
+    """
     schedule = {"epochs": _UPDATES, "dropout": "false", "warmup_epochs": 0, "hard_negatives": 0}
     changes = [f"--set={stage}.training.{name}={value}" for stage in _STAGES for name, value in schedule.items()]
     with tempfile.TemporaryDirectory() as folder:
@@ -135,6 +141,6 @@ def _losses(device: str) -> list[float]:
         arguments = ["train", str(task), f"--out={folder}/out", f"--device={device}", *changes]
         trained = subprocess.run([sys.executable, "-m", "dualvcr", *arguments], capture_output=True, check=False)
         if trained.returncode:
-            raise UserError(last_words(trained.stderr) or f"training ended with status {trained.returncode}")
+            raise UserError(last_log_line(trained.stderr) or f"training ended with status {trained.returncode}")
         by_stage = json.loads(Path(folder, "out", "training.json").read_bytes())["losses"]
     return list(map(sum, zip(*by_stage.values(), strict=True)))

@@ -13,6 +13,7 @@ _STEPS = ((1, "TYPE", "Oslo"), (2, "TYPE", "2"), (3, "CLICK", ""))
 
 
 def hotel_search() -> Episode:
+    """Return an easy episode of three steps on a page of five elements."""
     html = "".join(f'<{tag} backend_node_id="{id_}" aria_label="{name}"/>' for id_, (tag, name) in enumerate(_ELEMENTS))
     candidates = [
         {

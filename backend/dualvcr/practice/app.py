@@ -11,6 +11,7 @@ _CITIES = ("Athens", "Berlin", "Lisbon", "London", "Madrid", "Oslo", "Paris", "P
 
 
 def practice_app() -> Flask:
+    """Build the practice site as a Flask application."""
     app = Flask(__name__)
 
     @app.route("/", defaults={"page": "index"})

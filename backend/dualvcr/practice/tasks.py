@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Move:
+    """One step of a scripted solution: an operation on the element that a Playwright selector finds."""
+
     op: str
     selector: str
     value: str = ""
@@ -14,6 +16,8 @@ class Move:
 
 @dataclass(frozen=True)
 class PracticeTask:
+    """A task on the practice site, with a scripted solution."""
+
     instruction: str
     solution: tuple[Move, ...]
 

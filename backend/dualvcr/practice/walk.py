@@ -8,12 +8,13 @@ from dualvcr.practice.tasks import Move
 
 
 def make_move(page: Page, move: Move) -> None:
+    """Perform one move with real presses and keys, so that the extension records it."""
     element = page.locator(move.selector)
     if move.op == "SELECT":
         # Playwright's `select_option` is a script's doing, so it would rightly not be recorded.
-        place = element.locator("option").all_inner_texts().index(move.value)
+        index = element.locator("option").all_inner_texts().index(move.value)
         element.focus()
-        for key in ("Home", *["ArrowDown"] * place):
+        for key in ("Home", *["ArrowDown"] * index):
             page.keyboard.press(key)
     else:
         element.click()

@@ -18,6 +18,8 @@ from dualvcr_replay.errors import UserError
 
 @dataclass(frozen=True)
 class Access:
+    """The owner's token, and the host names and extensions that the server accepts."""
+
     token: str
     hosts: Collection[str] = ()
     """Names and addresses, besides loopback, by which clients reach the server."""
@@ -25,15 +27,15 @@ class Access:
     """The ids of further builds of the extension. Chrome's store gives each listing its own."""
 
     def __post_init__(self) -> None:
-        if wrong := [each for each in self.extensions if not re.fullmatch("[a-p]{32}", each)]:
+        if wrong := [extension_id for extension_id in self.extensions if not re.fullmatch("[a-p]{32}", extension_id)]:
             raise UserError(f"{wrong[0][:40]!r} is no extension's id; copy its 32 letters from chrome://extensions")
 
     def objection(self, host: str, origin: str | None, *, for_own_pages: bool) -> str | None:
-        """Why a request with these headers is refused, if it is.
+        """Return why a request with these headers is refused, or None if it is not.
 
         Browsers name the page in `Origin`. A page that rebinds its own name to this computer shows in `Host`.
         """
-        builds = (f"chrome-extension://{each}" for each in (EXTENSION_ID, *self.extensions))
+        builds = (f"chrome-extension://{extension_id}" for extension_id in (EXTENSION_ID, *self.extensions))
         allowed = (f"http://{host}", f"https://{host}") if for_own_pages else tuple(builds)
         if origin is not None and origin not in allowed:
             if origin.startswith("chrome-extension:") and not for_own_pages:
@@ -45,10 +47,12 @@ class Access:
         return None
 
     def identify(self, token: str, members: Members) -> Member | None:
+        """Return the owner or the member who has this token, or None if nobody does."""
         return OWNER if hmac.compare_digest(token.encode(), self.token.encode()) else members.identify(token)
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether a host name or address means this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -56,7 +60,7 @@ def is_loopback(host: str) -> bool:
 
 
 def lasting_token() -> str:
-    """`DUALVCR_TOKEN`, or else a token kept in the data folder, so that pairing outlives the server."""
+    """Return `DUALVCR_TOKEN`, or else a token kept in the data folder, so that pairing outlives the server."""
     if token := os.environ.get("DUALVCR_TOKEN"):
         return token
     path = data_folder() / "token"

@@ -40,7 +40,7 @@ def create_app(
     allowed_extensions: Collection[str] = (),
     memory: bool = True,
 ) -> Flask:
-    """The backend as a WSGI application, for one process with threads. The model loads in the background.
+    """Build the backend as a WSGI application, for one process with threads. The model loads in the background.
 
     With `memory`, suggestions draw on the store's finished sessions.
     """
@@ -51,6 +51,7 @@ def create_app(
 
 
 def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:
+    """Build the Flask application, with its websocket and its web app, from parts that exist already."""
     app = Flask("dualvcr", static_folder=None)
     app.config["SOCK_SERVER_OPTIONS"] = _SOCKET_OPTIONS
 
@@ -74,7 +75,10 @@ def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:
 
 
 def _close(websocket: Server) -> None:
-    """Werkzeug writes an HTTP response when the handler returns, which a browser takes for a broken frame."""
+    """Close a websocket and shut down its connection.
+
+    Otherwise Werkzeug writes an HTTP response when the handler returns, which a browser takes for a broken frame.
+    """
     with suppress(ConnectionClosed, OSError):
         websocket.close()
     websocket.thread.join(timeout=1)

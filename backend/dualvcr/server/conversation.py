@@ -47,11 +47,14 @@ _WRONG_TOKEN = Refusal(code="unauthorized", message="The pairing link is wrong, 
 
 
 class Conversation:
+    """Serves one websocket connection from the extension."""
+
     def __init__(self, socket: Server, access: Access, store: Store, inference: Inference) -> None:
         self._socket, self._access, self._store, self._inference = socket, access, store, inference
         self._sending = threading.Lock()
 
     def run(self) -> None:
+        """Wait for the greeting, then answer messages until the socket closes or the token is refused."""
         hello = _greeting(self._socket.receive(timeout=_SECONDS_TO_GREET) or "")
         if isinstance(hello, Refusal):
             self.send(hello)
@@ -60,7 +63,7 @@ class Conversation:
             self._converse(partial(self._access.identify, hello.token, self._store.members))
 
     def _converse(self, identify: Callable[[], Member | None]) -> None:
-        """The token is checked at each message, so that revoking it takes effect at once."""
+        """Answer messages, checking the token at each so that revoking it takes effect at once."""
         try:
             if member := identify():
                 self.send(Welcome(member=member.name))
@@ -74,7 +77,7 @@ class Conversation:
             self._inference.leave(self.send)
 
     def send(self, message: ServerMessage) -> None:
-        """Safe from any thread. A closed socket is noticed by `run`."""
+        """Send a message, from any thread. A closed socket is ignored here, and noticed by `run`."""
         with self._sending, suppress(ConnectionClosed, LocalProtocolError, OSError):
             self._socket.send(message.model_dump_json())
 

@@ -17,7 +17,7 @@ from dualvcr_replay.errors import UserError
 
 @contextmanager
 def hosted(app: Flask, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
-    """Serve until the block ends, and give the address. Port 0 is any free port."""
+    """Serve until the block ends, and yield the address. Port 0 is any free port."""
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     is_ipv6 = ":" in host
     try:
@@ -36,5 +36,8 @@ def hosted(app: Flask, host: str = "127.0.0.1", port: int = 0) -> Iterator[str]:
 
 
 def pairing_link(address: str, token: str) -> str:
-    """What the user pastes into the panel. Browsers do not send a fragment, so it reaches no log."""
+    """Return the link that the user pastes into the panel.
+
+    The token is in its fragment, which browsers do not send, so it reaches no log.
+    """
     return f"{address}/#token={quote(token, safe='')}"

@@ -36,17 +36,21 @@ Client = Callable[[ServerMessage], None]
 
 @dataclass(frozen=True)
 class Job:
+    """One tab's request for suggestions."""
+
     client: Client
     tab: int
     id: str
     question: Callable[[], Question]
-    """A job that is overtaken is never cleaned."""
+    """Builds the question when the job's turn comes, so that the page of an overtaken job is never cleaned."""
     operations: Collection[str]
     reader: Member
-    """Memory draws only on what they may open."""
+    """The member who asks. Memory draws only on the sessions that they may open."""
 
 
 class Inference:
+    """A queue of jobs, with one for each tab at most, and the thread that answers them in turn."""
+
     def __init__(self, name: str, load: Callable[[], Model], memory: Store | None = None) -> None:
         self.device: str | None = None
         self.settings: Mapping[str, object] = {}
@@ -60,29 +64,31 @@ class Inference:
 
     @classmethod
     def of(cls, name: str, settings: Mapping[str, object], device: str | None, memory: Store | None) -> Inference:
-        """With the model that `load_model` gives. Replays that the web app starts load it the same way."""
+        """Start the thread on the model that `load_model` gives. Replays from the web app load it the same way."""
         inference = cls(name, partial(load_model, name, device=device, settings=settings), memory)
         inference.settings, inference.device = settings, device
         return inference
 
     def join(self, client: Client) -> None:
-        """Tell the client how the model is doing, now and when that changes."""
+        """Send the model's status to a client, now and whenever it changes."""
         with self._changed:
             self._clients.add(client)
             client(self.status)
 
     def leave(self, client: Client) -> None:
+        """Forget a client, and drop its waiting jobs."""
         with self._changed:
             self._clients.discard(client)
             self._waiting = {key: job for key, job in self._waiting.items() if job.client != client}
 
     def submit(self, job: Job) -> None:
+        """Queue a job, in place of any that its tab has waiting."""
         with self._changed:
             self._waiting[job.client, job.tab] = job
             self._changed.notify()
 
     def ask(self, question: Question, reader: Member) -> ServerMessage:
-        """Wait in line like any tab."""
+        """Queue a question like any tab's, wait for the answer, and return it."""
         answers = SimpleQueue[ServerMessage]()
         self.submit(Job(answers.put, 0, "", lambda: question, OPERATIONS, reader))
         return answers.get()
@@ -100,7 +106,10 @@ class Inference:
             self._take_turn(model, key)
 
     def _take_turn(self, model: Model | None, key: tuple[Client, int]) -> None:
-        """A tab that has moved on meanwhile gets a second try, or in a long line it might never be answered."""
+        """Answer one tab's job.
+
+        A tab that has moved on meanwhile gets a second try, or in a long queue it might never be answered.
+        """
         for _ in range(_TRIES_IN_A_TURN):
             with self._changed:
                 if not (job := self._waiting.pop(key, None)):

@@ -12,6 +12,7 @@ from dualvcr_db.store import Store
 
 
 def start_command(arguments: Sequence[str], store: Store, log: IO[bytes]) -> subprocess.Popen[bytes]:
+    """Start a `dualvcr` command on this store, with its output going to `log`, and return its process."""
     url = store.url
     location = store.name if url.get_backend_name() == "sqlite" else url.render_as_string(hide_password=False)
     return subprocess.Popen(
@@ -24,5 +25,6 @@ def start_command(arguments: Sequence[str], store: Store, log: IO[bytes]) -> sub
     )
 
 
-def last_words(log: bytes) -> str:
+def last_log_line(log: bytes) -> str:
+    """Return the last line of a command's output, which holds its error if it failed."""
     return log.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("dualvcr: ")

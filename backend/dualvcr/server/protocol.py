@@ -18,16 +18,22 @@ PROTOCOL_VERSION = 1
 
 
 class Hello(BaseModel):
+    """The client's first message, with its pairing token."""
+
     type: Literal["hello"]
     protocol: int
     token: str
 
 
 class Ping(BaseModel):
+    """Keeps the connection alive. It is answered by `Pong`."""
+
     type: Literal["ping"]
 
 
 class Suggest(BaseModel):
+    """Asks for the next actions on a page. It is answered by `Suggestions`, unless the tab asks again first."""
+
     type: Literal["suggest"]
     id: Id
     session: Id
@@ -35,15 +41,19 @@ class Suggest(BaseModel):
     snapshot: Snapshot
     picture: Picture | None = None
     operations: list[str] = Field(default_factory=mind2web_operations, max_length=100)
-    """Those that the client can perform. The extension of release 0.1 names none, and has Mind2Web's three."""
+    """The operations that the client can perform. By default they are Mind2Web's three."""
 
 
 class NextTask(BaseModel):
+    """Asks for a task from the team's list. It is answered by `Assigned`."""
+
     type: Literal["next_task"]
     id: Id
 
 
 class Skip(BaseModel):
+    """Gives back a task from the team's list, with a reason."""
+
     type: Literal["skip"]
     id: Id
     assignment: Number
@@ -51,6 +61,8 @@ class Skip(BaseModel):
 
 
 class Check(BaseModel):
+    """Asks whether a session and some demonstrations still exist. It is answered by `Checked`."""
+
     type: Literal["check"]
     id: Id
     session: Id
@@ -68,6 +80,8 @@ class Envelope(BaseModel):
 
 
 class ModelStatus(BaseModel):
+    """Says whether the model has loaded, and where it sends pages."""
+
     type: Literal["model"] = "model"
     name: str
     state: Literal["loading", "ready", "failed"]
@@ -78,6 +92,8 @@ class ModelStatus(BaseModel):
 
 
 class Welcome(BaseModel):
+    """Accepts the client's greeting."""
+
     type: Literal["welcome"] = "welcome"
     protocol: int = PROTOCOL_VERSION
     max_message_bytes: int = MAX_BYTES
@@ -85,36 +101,48 @@ class Welcome(BaseModel):
 
 
 class Assignment(BaseModel):
+    """A task from the team's list."""
+
     number: int
     task: str
     url: str
 
 
 class Assigned(BaseModel):
+    """Hands out a task, or none if there is none left for this member."""
+
     type: Literal["assigned"] = "assigned"
     id: str
     assignment: Assignment | None
 
 
 class Checked(BaseModel):
+    """The answer to `Check`."""
+
     type: Literal["checked"] = "checked"
     id: str
     missing: str
     """Why the session takes no changes. Empty if it does."""
     revisions: dict[str, tuple[int, int]]
-    """Of those of the demonstrations that memory still draws on."""
+    """The revision of each of the demonstrations that memory still draws on."""
 
 
 class Pong(BaseModel):
+    """The answer to `Ping`."""
+
     type: Literal["pong"] = "pong"
 
 
 class Ack(BaseModel):
+    """Says that a change has been committed, so that the client can forget it."""
+
     type: Literal["ack"] = "ack"
     id: str
 
 
 class Suggestion(BaseModel):
+    """One suggested action, with what the panel shows of its element."""
+
     backend_node_id: str | None = None
     """None for an operation that needs no element."""
     tag: str = ""
@@ -130,6 +158,8 @@ class Suggestion(BaseModel):
 
 
 class Suggestions(BaseModel):
+    """The answer to `Suggest`, best first."""
+
     type: Literal["suggestions"] = "suggestions"
     id: str
     model: str
@@ -139,6 +169,8 @@ class Suggestions(BaseModel):
 
 
 class Refusal(BaseModel):
+    """Says why a message was refused."""
+
     type: Literal["error"] = "error"
     id: str | None = None
     code: Literal["unauthorized", "version", "invalid", "too_large", "storage", "model"]

@@ -17,7 +17,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from dualvcr.locations import data_folder
-from dualvcr.server.jobs import last_words, start_command
+from dualvcr.server.jobs import last_log_line, start_command
 from dualvcr_db.schema.tables import now
 from dualvcr_db.sessions.listing import Selection
 from dualvcr_db.store import Store
@@ -27,7 +27,9 @@ from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.run_folder import RunFolder
 
 
-class Order(BaseModel):
+class ReplayRequest(BaseModel):
+    """What a replay was asked to score. It is stored beside the replay's folder."""
+
     model: str
     settings: dict[str, str] = {}
     data: str
@@ -50,20 +52,22 @@ class Order(BaseModel):
 
 @dataclass(frozen=True)
 class Replay:
+    """A replay that the web app has started, and how far it has got."""
+
     name: str
-    order: Order
+    order: ReplayRequest
     folder: RunFolder
     state: Literal["running", "finished", "stopped", "withdrawn"]
-    last_words: str = ""
+    last_log_line: str = ""
 
 
 class Replays:
-    """One runs at a time."""
+    """Starts, lists and deletes the replays of one store. One runs at a time."""
 
     def __init__(self, store: Store, device: str | None = None) -> None:
         self._store, self._device, self._lock = store, device, threading.RLock()
-        place = str(Path(store.name).resolve()) if store.url.get_backend_name() == "sqlite" else store.name
-        self._folder = data_folder() / "runs" / hashlib.sha256(place.encode()).hexdigest()[:12]
+        location = str(Path(store.name).resolve()) if store.url.get_backend_name() == "sqlite" else store.name
+        self._folder = data_folder() / "runs" / hashlib.sha256(location.encode()).hexdigest()[:12]
         self._latest: tuple[str, subprocess.Popen[bytes]] | None = None
         atexit.register(self.stop)
 
@@ -85,13 +89,13 @@ class Replays:
         data, started_at = selection.words() + (", every operation" if actions == "all" else ""), now()
         census = self._store.census(selection)
         sessions, chosen_at, changed = census.revisions, started_at, 0
-        last = next((each.order for each in self.newest_first() if each.order.data == data), None)
+        last = next((replay.order for replay in self.newest_first() if replay.order.data == data), None)
         if last and last.sessions and not is_afresh and last.sessions.keys() & sessions.keys():
             sessions = {id_: revision for id_, revision in sessions.items() if id_ in last.sessions}
             chosen_at, changed = last.chosen_at or started_at, len(last.sessions.items() - sessions.items())
         if not (steps := self._store.count_steps(Selection(ids=sessions), actions)):
             raise UserError("No step of a finished session meets those filters.")
-        order = Order(
+        order = ReplayRequest(
             model=model,
             settings={path: str(value) for path, value in settings.items()},
             data=data,
@@ -108,25 +112,30 @@ class Replays:
         self._launch(str(started_at), order)
 
     def resume(self, name: str) -> None:
+        """Go on with a stopped replay from where it was."""
         replay = self.named(name)
         if replay and replay.state == "stopped" and replay.order.sessions:
             self._launch(name, replay.order)
 
     def stop(self) -> None:
+        """Kill the running replay, if there is one. It can be resumed."""
         if self._latest:
             self._latest[1].kill()
             self._latest[1].wait()
 
     def delete(self, name: str) -> None:
+        """Delete a replay and its results, stopping it first if it is running."""
         with self._lock:
             if self.named(name):
                 self._erase(name)
                 self._order_file(name).unlink()
 
     def named(self, name: str) -> Replay | None:
-        return next((each for each in self.newest_first() if each.name == name), None)
+        """Return the replay with this name, or None if there is none."""
+        return next((replay for replay in self.newest_first() if replay.name == name), None)
 
     def newest_first(self) -> list[Replay]:
+        """List the replays, newest first, after withdrawing any that a mask or a deletion has outdated."""
         with self._lock:
             self.withdraw_outdated()
             return [self._replay(name, order) for name, order in self._orders().items()]
@@ -145,7 +154,7 @@ class Replays:
                     )
                     write_atomically(self._order_file(name), withdrawn.model_dump_json())
 
-    def _launch(self, name: str, order: Order) -> None:
+    def _launch(self, name: str, order: ReplayRequest) -> None:
         ids = self._folder / f"{name}.sessions"
         arguments = [
             f"--model={order.model}",
@@ -171,14 +180,14 @@ class Replays:
         for suffix in (".log", ".sessions"):
             (self._folder / f"{name}{suffix}").unlink(missing_ok=True)
 
-    def _orders(self) -> dict[str, Order]:
+    def _orders(self) -> dict[str, ReplayRequest]:
         files = sorted(self._folder.glob("*.json"), reverse=True)
-        return {each.stem: Order.model_validate_json(each.read_bytes()) for each in files}
+        return {file.stem: ReplayRequest.model_validate_json(file.read_bytes()) for file in files}
 
     def _order_file(self, name: str) -> Path:
         return self._folder / f"{name}.json"
 
-    def _replay(self, name: str, order: Order) -> Replay:
+    def _replay(self, name: str, order: ReplayRequest) -> Replay:
         folder = RunFolder(self._folder / name)
         if order.is_withdrawn:
             return Replay(name, order, folder, "withdrawn")
@@ -187,7 +196,7 @@ class Replays:
             return Replay(name, order, folder, "running")
         if folder.is_finished:
             return Replay(name, order, folder, "finished")
-        return Replay(name, order, folder, "stopped", last_words((self._folder / f"{name}.log").read_bytes()))
+        return Replay(name, order, folder, "stopped", last_log_line((self._folder / f"{name}.log").read_bytes()))
 
     def _running(self) -> str | None:
         return self._latest[0] if self._latest and self._latest[1].poll() is None else None

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from dualvcr.server.jobs import last_words, start_command
+from dualvcr.server.jobs import last_log_line, start_command
 from dualvcr_db.schema.tables import now
 from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError
@@ -27,7 +27,7 @@ class _Job:
 
 
 class Reruns:
-    """One runs at a time."""
+    """Starts and follows the reruns of one store. One runs at a time."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
@@ -35,6 +35,7 @@ class Reruns:
         atexit.register(self.stop)
 
     def start(self, session_ids: Sequence[str], address: str) -> None:
+        """Start rerunning these sessions, at `address` if it is not empty. Raise UserError if a rerun is under way."""
         arguments = ["rerun", "--headless", "--pictures", *[f"--url={address}"] * bool(address), "--", *session_ids]
         with self._lock:
             if self._running():
@@ -43,24 +44,24 @@ class Reruns:
             self._job = _Job(session_ids, now(), start_command(arguments, self._store, log), log)
 
     def stop(self) -> None:
-        """The command closes its browser when it is told to end."""
+        """Stop the running command, and wait until it has closed its browser."""
         if job := self._running():
             job.process.terminate()
             job.process.wait()
 
     def pending(self) -> set[str]:
-        """The sessions that are being rerun, or are still to be."""
+        """Return the ids of the sessions that are being rerun, or are still to be."""
         job = self._running()
         return set(job.session_ids) - self._store.reruns.ended_since(job.started_at) if job else set()
 
     def refusal(self, session_id: str | None = None) -> str:
-        """Why the last job could not run at all, if it could not and was for this session."""
+        """Return why the last job could not run at all, or an empty string if it could or was not for this session."""
         with self._lock:
             job = self._job
             if not job or job.process.poll() != _MISTAKE or session_id not in (None, *job.session_ids):
                 return ""
             job.log.seek(0)
-            return last_words(job.log.read())
+            return last_log_line(job.log.read())
 
     def _running(self) -> _Job | None:
         job = self._job

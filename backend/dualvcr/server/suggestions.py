@@ -34,7 +34,7 @@ class Question:
     """Those of the task, if the client has sent them and so cannot fill in `[masked]` by itself."""
 
     def suggestions(self, prediction: Prediction, operations: Collection[str] = OPERATIONS) -> list[Suggestion]:
-        """The prediction's actions, for a client that can perform these operations.
+        """Return the prediction's actions as suggestions, for a client that can perform these operations.
 
         An action is dropped if its element is missing, or if the client lacks Mind2Web's stand-in for it too.
         """
@@ -65,7 +65,7 @@ class Question:
         return suggestion
 
     def _title(self, element: Element, parsed: ParsedSample) -> str:
-        """A control's accessible name if it has one, and what sets it apart from others of that name."""
+        """Return an element's name, accessible if it is a control's, and what sets it apart from others of that name."""
         accessible_name = self.capture.naming(element.id).name if element.is_control else ""
         name = accessible_name or parsed.texts.name(element)
         return " · ".join(filter(None, (name, parsed.texts.distinction(element))))
@@ -90,7 +90,10 @@ def live_question(
 
 
 def fresh_screenshot(picture: Picture | None) -> Screenshot | None:
-    """As in replay, a model sees the picture only if it is fresh."""
+    """Return the picture as a screenshot if it is fresh, and otherwise None.
+
+    Replay shows models no stale one either.
+    """
     return Screenshot(lambda: picture.image, Box(*picture.viewport)) if picture and picture.fresh else None
 
 

@@ -26,6 +26,7 @@ _HEADERS = {
 
 
 def add_web_app(app: Flask, backend: Backend) -> None:
+    """Register the web app's pages, template filters, error pages and security headers on an application."""
     app.extensions["dualvcr"] = backend
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_UPLOAD
     app.config["MAX_FORM_MEMORY_SIZE"] = _LARGEST_UPLOAD  # A task list's preview comes back as a field.
@@ -59,7 +60,7 @@ def _guarded(response: Response) -> Response:
 
 
 def _moment(milliseconds: int, clock: str = "%H:%M") -> str:
-    """Browsers choose the times of recordings, so one may lie past the calendar's end."""
+    """Format a time in UTC. Browsers choose the times of recordings, so one past the calendar's end is capped."""
     return datetime.fromtimestamp(min(milliseconds / 1000, 2**37), UTC).strftime(f"%Y-%m-%d {clock} UTC")
 
 

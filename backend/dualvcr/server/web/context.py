@@ -20,30 +20,37 @@ PREFIX = "/review"
 
 @dataclass(frozen=True)
 class Backend:
+    """The parts of the server that its pages use."""
+
     access: Access
     store: Store
     inference: Inference
 
     @cached_property
     def replays(self) -> Replays:
+        """Return the manager of the replays that pages start."""
         return Replays(self.store, self.inference.device)
 
     @cached_property
     def reruns(self) -> Reruns:
+        """Return the manager of the reruns that pages start."""
         return Reruns(self.store)
 
 
 def backend() -> Backend:
+    """Return the backend of the application that is serving this request."""
     found: Backend = current_app.extensions["dualvcr"]
     return found
 
 
 def member() -> Member:
+    """Return the signed-in member who made this request."""
     found: Member = g.member
     return found
 
 
 def is_owner() -> bool:
+    """Return whether this request was made with the server's own token."""
     return member() == OWNER
 
 
@@ -53,5 +60,6 @@ def saved(address: str) -> ResponseReturnValue:
 
 
 def require_reviewer() -> None:
+    """Refuse the request with a 403 unless a reviewer made it."""
     if not member().is_reviewer:
         abort(403, "This page is for reviewers.")

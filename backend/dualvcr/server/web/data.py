@@ -28,10 +28,11 @@ pages.before_request(require_reviewer)
 
 @pages.get("")
 def shown(error: str = "", splits: Mapping[str, Collection[str]] | None = None, remarks: Sequence[str] = ()) -> str:
+    """Render the page for downloading a data set, with the splits of a check if there was one."""
     store = backend().store
     return render_template(
         "data.html",
-        sessions=[each for each in store.sessions(Selection(unfinished=True)) if each.is_exported],
+        sessions=[session for session in store.sessions(Selection(unfinished=True)) if session.is_exported],
         census=store.census(),
         steps=store.step_counts(EVERY_SESSION),
         formats=written_formats().values(),
@@ -57,6 +58,7 @@ def check() -> str:
 
 @pages.post("")
 def download() -> Response:
+    """Write a data set with the form's settings, and send it as a zip archive."""
     store, selection, recipe = backend().store, _selection(), _recipe()
     census = store.census(selection)
     with scratch_folder(Path(tempfile.gettempdir())) as scratch:
@@ -84,7 +86,7 @@ def _selection() -> Selection:
 def _recipe() -> Recipe:
     form = request.form
     file_format = format_named(form.get("format", DEFAULT_FORMAT))
-    observation = next((each for each in get_args(Observation) if each == form.get("observation")), None)
+    observation = next((option for option in get_args(Observation) if option == form.get("observation")), None)
     return Recipe(
         source=_selection().words(),
         format=file_format.name,

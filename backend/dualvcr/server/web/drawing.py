@@ -15,6 +15,8 @@ _MARGIN = 24
 
 
 class Shape(NamedTuple):
+    """One element in a drawing of a page."""
+
     id: str
     tag: str
     words: str
@@ -25,6 +27,8 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Drawing:
+    """A step's page as review draws it: the area shown, where the screenshot lies in it, and the elements."""
+
     area: Box | None
     """None if there are neither boxes nor a picture."""
     picture: Box | None
@@ -33,31 +37,34 @@ class Drawing:
 
     @property
     def layers(self) -> list[Shape]:
-        """The smallest come last, so that a click finds the innermost element."""
-        sizes = {each: each.box.width * each.box.height for each in self.shapes if each.box}
-        inside = (each for each in sizes if each.box and self.area and self.area.intersection(each.box))
-        return sorted(inside, key=lambda each: -sizes[each])
+        """Return the shapes in the drawn area, smallest last, so that a click finds the innermost element."""
+        sizes = {shape: shape.box.width * shape.box.height for shape in self.shapes if shape.box}
+        inside = (shape for shape in sizes if shape.box and self.area and self.area.intersection(shape.box))
+        return sorted(inside, key=lambda shape: -sizes[shape])
 
 
 def drawing_of(case: Case, picture: Box | None) -> Drawing:
+    """Lay out a step's drawing, so that it covers the screenshot and the step's targets."""
     page = case.sample.page
     leaves = innermost(page)
     shapes = [
         Shape(
-            each.id,
-            each.tag,
-            page.words(each.id),
-            each.box,
-            each.id in leaves and not (picture and each.box and picture.intersection(each.box)),
+            candidate.id,
+            candidate.tag,
+            page.words(candidate.id),
+            candidate.box,
+            candidate.id in leaves and not (picture and candidate.box and picture.intersection(candidate.box)),
         )
-        for each in page.candidates
+        for candidate in page.candidates
     ]
     ids = case.step.targets()
-    targets = [_with_margin(each.box) for each in shapes if each.box and each.id in ids]
+    targets = [_with_margin(shape.box) for shape in shapes if shape.box and shape.id in ids]
     if picture:
         is_shown = all(picture.holds_centre_of(box) for box in targets)
         return Drawing(picture if is_shown else hull([picture, *targets]), picture, shapes)
-    boxes = [each.box for each in shapes if each.box and each.box.x >= 0 <= each.box.y and each.box.right <= _WIDEST]
+    boxes = [
+        shape.box for shape in shapes if shape.box and shape.box.x >= 0 <= shape.box.y and shape.box.right <= _WIDEST
+    ]
     return Drawing(hull([_LEAST_AREA, *boxes, *targets]) if boxes or targets else None, None, shapes)
 
 

@@ -25,6 +25,7 @@ def _guard() -> None:
 
 @pages.post("")
 def start_listed() -> ResponseReturnValue:
+    """Start rerunning the sessions that meet the list's filters."""
     ids = list(backend().store.census(chosen_sessions()).revisions)
     if not 0 < len(ids) <= _MOST_SESSIONS:
         raise UserError(f"{len(ids):,} finished sessions meet those filters. Choose 1 to {_MOST_SESSIONS}.")
@@ -34,6 +35,7 @@ def start_listed() -> ResponseReturnValue:
 
 @pages.post("/<int(max=2147483647):number>")
 def start(number: int) -> ResponseReturnValue:
+    """Start rerunning one session."""
     session = backend().store.review.visit(member(), number, 1).session
     if session.id not in backend().reruns.pending():  # A double click is one rerun.
         backend().reruns.start([session.id], _address())
@@ -42,12 +44,14 @@ def start(number: int) -> ResponseReturnValue:
 
 @pages.post("/stop")
 def stop() -> ResponseReturnValue:
+    """Stop the rerun that is under way."""
     backend().reruns.stop()
     return redirect(url_for("web.sessions.listed"), 303)
 
 
 @pages.get("/<int(max=2147483647):number>")
 def report(number: int) -> Response:
+    """Serve the report of a session's latest rerun."""
     page = backend().store.reruns.report(number) or abort(404, "This session has no report. An edit removes it.")
     return report_response(page, url_for("web.steps.shown", number=number, position=1), "Back to the session")
 

@@ -24,15 +24,17 @@ _REMEMBERED_FIELDS = "model", "website", "annotator", "state", "blind", "all_act
 
 @pages.get("")
 def shown(error: str = "") -> str:
-    sessions = [each for each in backend().store.sessions() if each.is_exported]
+    """Render the list of replays, with the form that starts one."""
+    sessions = [session for session in backend().store.sessions() if session.is_exported]
     replays = backend().replays.newest_first()
-    last_form = next((each.order.form for each in replays if each.order.author == member().name), {})
+    last_form = next((replay.order.form for replay in replays if replay.order.author == member().name), {})
     form = request.form or last_form
     return render_template("runs.html", replays=replays, models=_models(), sessions=sessions, form=form, error=error)
 
 
 @pages.post("")
 def start() -> ResponseReturnValue:
+    """Start a replay with the form's model and filters."""
     if (model := request.form["model"]) not in _models():
         raise UserError("Choose one of the listed models.")
     actions: Actions = "all" if "all_actions" in request.form else "mind2web"
@@ -46,24 +48,28 @@ def start() -> ResponseReturnValue:
 
 @pages.post("/stop")
 def stop() -> ResponseReturnValue:
+    """Stop the replay that is running."""
     backend().replays.stop()
     return redirect(url_for(".shown"), 303)
 
 
 @pages.post("/<name>/resume")
 def resume(name: str) -> ResponseReturnValue:
+    """Go on with a stopped replay."""
     backend().replays.resume(name)
     return redirect(url_for(".shown"), 303)
 
 
 @pages.post("/<name>/delete")
 def delete(name: str) -> ResponseReturnValue:
+    """Delete a replay and its results."""
     backend().replays.delete(name)
     return redirect(url_for(".shown"), 303)
 
 
 @pages.get("/<name>/report")
 def report(name: str) -> Response:
+    """Serve a finished replay's report, as a page or as a download."""
     path = _finished(name).report
     if "download" in request.args:
         return send_file(path, "text/html", as_attachment=True)
@@ -72,6 +78,7 @@ def report(name: str) -> Response:
 
 @pages.get("/comparison")
 def comparison() -> str:
+    """Render the comparison of two finished replays."""
     if len(names := sorted(request.args.getlist("run"))) != 2:
         raise UserError("Tick two finished replays to compare.")
     a, b = map(_finished, names)
@@ -86,8 +93,8 @@ def comparison() -> str:
     return render_template(
         "comparison.html",
         result=result,
-        models=[each.summary().provenance.model for each in (a, b)],
-        links=backend().store.review.links(each.annotation_id for each in (*result.fixed, *result.broken)),
+        models=[folder.summary().provenance.model for folder in (a, b)],
+        links=backend().store.review.links(step.annotation_id for step in (*result.fixed, *result.broken)),
         action_of=action_of,
         metric_title=metric_title,
         warning=ASSISTED_WARNING,
@@ -100,7 +107,7 @@ def _refused(error: UserError) -> tuple[str, int]:
 
 
 def _models() -> list[str]:
-    """A model's name can be a file of code, so a browser may only pick from these."""
+    """Return the models that a browser may pick. Any other name is refused, as a name can be a file of code."""
     return list(dict.fromkeys((backend().inference.status.name, "lite", "lexical")))
 
 

@@ -16,12 +16,13 @@ pages = Blueprint("sessions", __name__)
 
 @pages.get("/")
 def listed() -> str:
+    """Render one page of the sessions that meet the filters."""
     store, selection = backend().store, chosen_sessions()
     paging = Paging.asked_for(store.count(selection))
     reruns = backend().reruns
     return render_template(
         "sessions.html",
-        sessions=store.sessions(selection, paging.places),
+        sessions=store.sessions(selection, paging.indices),
         paging=paging,
         filters=filters(),
         rerunning=reruns.pending(),
@@ -30,13 +31,13 @@ def listed() -> str:
 
 
 def filters() -> dict[str, Any]:
-    """Those of the request, to be carried to the next page."""
+    """Return the request's filters, to be carried to the next page."""
     names = "q", "state", "flagged", "blind", "annotator", "source", "rerun"
     return {name: value for name in names if (value := request.values.get(name))}
 
 
 def chosen_sessions() -> Selection:
-    """By the filters in the request. An annotator gets only their own."""
+    """Return the selection that the request's filters ask for. An annotator gets only their own sessions."""
 
     def field(name: str) -> str:
         return request.values.get(name, "").replace("\0", "").strip()[:200]

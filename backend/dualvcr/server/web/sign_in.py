@@ -17,6 +17,7 @@ _OPEN_TO_ALL = ("web.static", "web.sign_in.sign_in")
 
 
 def require_member() -> ResponseReturnValue | None:
+    """Identify the member by their cookie before each request, and answer with the sign-in page if that fails."""
     # A browser names the origin of every POST, and the app has refused all but its own.
     if request.method == "POST" and "Origin" not in request.headers:
         abort(403, "A change must come from one of these pages.")
@@ -27,12 +28,13 @@ def require_member() -> ResponseReturnValue | None:
 
 
 def landing() -> str:
-    """The pairing link leads here. Its token is in the fragment, which only the page's script can see."""
+    """Render the page that a pairing link leads to. The token is in the fragment, which only its script can see."""
     return render_template("sign_in.html")
 
 
 @pages.post("/sign-in")
 def sign_in() -> ResponseReturnValue:
+    """Check a token or a pairing link, set the cookie, and go on to the page that was wanted."""
     _, is_link, token = request.form["token"].strip().rpartition("#token=")
     token = unquote(token) if is_link else token
     wanted = _own_page(request.form.get("next", ""))
@@ -46,6 +48,7 @@ def sign_in() -> ResponseReturnValue:
 
 @pages.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
+    """Delete the cookie."""
     response = redirect(url_for("web.sessions.listed"), 303)
     response.delete_cookie(_cookie_name(), path=PREFIX)
     return response
@@ -71,5 +74,5 @@ def _identify(token: str) -> Member | None:
 
 
 def _cookie_name() -> str:
-    """Cookies ignore ports, and two servers may share a machine."""
+    """Return a cookie name for this host and port. Cookies ignore ports, and two servers may share a machine."""
     return f"dualvcr-{hashlib.sha256(request.host.encode()).hexdigest()[:8]}"

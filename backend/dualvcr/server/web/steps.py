@@ -31,6 +31,7 @@ _NEIGHBOURS = 5
 
 @pages.get("")
 def shown(number: int, position: int, error: str = "", preview: Preview | None = None) -> str:
+    """Render the review page of one step."""
     review, visit = backend().store.review, _visit(number, position)
     case = drawing = None
     if visit.step:
@@ -58,7 +59,7 @@ def shown(number: int, position: int, error: str = "", preview: Preview | None =
 
 @pages.post("")
 def edited(number: int, position: int) -> ResponseReturnValue:
-    """After a refusal the page comes back with what was typed."""
+    """Apply the form's edit, or preview its mask. After a refusal the page comes back with what was typed."""
     review, visit = backend().store.review, _visit(number, position)
     try:
         if request.form.get("kind") == "preview mask":
@@ -88,27 +89,29 @@ def region_preview(number: int, position: int) -> ResponseReturnValue:
 
 @pages.get("/picture")
 def picture(number: int, position: int) -> Response:
+    """Serve the step's screenshot."""
     screenshot = backend().store.review.screenshot(_step(_visit(number, position))) or abort(404)
     return Response(screenshot.read(), mimetype="image/jpeg")
 
 
 @pages.get("/neighbours")
 def neighbours(number: int, position: int) -> Response:
+    """Return as JSON the ids of an element's visual neighbours."""
     parsed = _parsed(_visit(number, position))
     element = parsed.by_id.get(request.args["element"]) or abort(404)
-    return jsonify([each.id for each in parsed.neighbourhood.neighbours(element, _NEIGHBOURS)])
+    return jsonify([neighbour.id for neighbour in parsed.neighbourhood.neighbours(element, _NEIGHBOURS)])
 
 
 @pages.post("/candidates")
 def candidates(number: int, position: int) -> Response:
-    """What the server's model suggests now."""
+    """Return as JSON what the server's model suggests for this step now."""
     visit = _visit(number, position)
     case = backend().store.review.case(visit.session, _step(visit), with_history=True)
     return jsonify(backend().inference.ask(Question(case.sample, case.step.capture), member()).model_dump())
 
 
 def _submitted(visit: Visit) -> Edit:
-    """A form sends each line break as CR LF."""
+    """Parse the form into an edit, or raise UserError. Line breaks, which a form sends as CR LF, become LF."""
     fields: dict[str, object] = {name: value.replace("\r\n", "\n") for name, value in request.form.items()}
     fields["distance"] = fields.get("distance") or None
     try:
@@ -137,7 +140,7 @@ def _parsed(visit: Visit) -> ParsedSample:
 
 
 def _destination_of(case: Case) -> Shape | None:
-    """It need not be a candidate."""
+    """Return the shape on which a drag ends, which need not be a candidate, or None if there is none."""
     element, capture = case.step.action.destination, case.step.capture
     if element is None or not (markup := capture.markup(element)):
         return None
@@ -145,4 +148,5 @@ def _destination_of(case: Case) -> Shape | None:
 
 
 def action_of(row: StepRow) -> PastAction:
+    """Return a step's action as lists show it. An imported line that cannot be parsed is shown whole, as the name."""
     return description(row).action or PastAction("", description(row), row.op)

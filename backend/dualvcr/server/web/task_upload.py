@@ -43,7 +43,10 @@ def upload() -> ResponseReturnValue:
 
 @pages.post("/confirm")
 def confirm() -> ResponseReturnValue:
-    """Act on the preview's form. The file comes back with it, so that the server keeps nothing in between."""
+    """Add or preview the file with the choices of the preview's form.
+
+    The file comes back with it, so that the server keeps nothing in between.
+    """
     try:
         file = _Upload(request.form["name"], base64.b64decode(request.form["content"]))
     except ValueError:
@@ -80,8 +83,8 @@ def _answer(file: _Upload, *, adds: bool) -> ResponseReturnValue:
 def _columns(sheet: Sheet, *, is_chosen: bool) -> Columns:
     """Return the form's columns if they were chosen for this very sheet, and otherwise the likely ones."""
     if is_chosen:
-        places = {str(place): place for place in range(len(sheet.headings))}
-        columns = {field: places.get(request.form[field]) for field in FIELDS if request.form.get(field)}
+        indices = {str(index): index for index in range(len(sheet.headings))}
+        columns = {field: indices.get(request.form[field]) for field in FIELDS if request.form.get(field)}
     else:
         likely = likely_columns(sheet)
         columns = {field: found[0] if len(found) == 1 else None for field, found in likely.items() if found}
@@ -89,10 +92,10 @@ def _columns(sheet: Sheet, *, is_chosen: bool) -> Columns:
 
 
 def _tasks_or_problem(sheet: Sheet, columns: Columns) -> tuple[list[ListedTask], str]:
-    for field in (field for field, place in columns.items() if place is None):
+    for field in (field for field, index in columns.items() if index is None):
         doubt = "More than one column could be" if likely_columns(sheet)[field] else "No column is plainly"
         return [], f"{doubt} the {field}. Choose it."
     try:
-        return tasks_of(sheet, {field: place for field, place in columns.items() if place is not None}), ""
+        return tasks_of(sheet, {field: index for field, index in columns.items() if index is not None}), ""
     except UserError as error:
         return [], f"It cannot be added like this: {error}."

@@ -25,9 +25,10 @@ _REPLACED = "It had been handed out, so your edit is a new task at the end of th
 
 @pages.get("")
 def listed(**news: object) -> str:
+    """Render one page of the task list, with any notice or error."""
     assignments, search = backend().store.assignments, request.args.get("q", "").replace("\0", "")[:200]
     paging = Paging.asked_for(assignments.count(search))
-    standings = assignments.standings(search, paging.places)
+    standings = assignments.standings(search, paging.indices)
     if "replaced" in request.args:
         news["notice"] = _REPLACED
     return render_template("tasks.html", standings=standings, paging=paging, search=search, checksum=_checksum, **news)
@@ -56,12 +57,14 @@ def change(number: int) -> ResponseReturnValue:
 
 @pages.post(f"{_ONE_TASK}/remove")
 def remove(number: int) -> ResponseReturnValue:
+    """Take a task off the list."""
     backend().store.assignments.remove(number)
     return redirect(_list_url(), 303)
 
 
 @pages.post(f"{_ONE_TASK}/offer")
 def offer_again(number: int) -> ResponseReturnValue:
+    """Take a task back from whoever holds it, so that anyone can get it."""
     backend().store.assignments.offer_again(number)
     return redirect(_list_url(), 303)
 

@@ -15,11 +15,13 @@ pages.before_request(require_reviewer)
 
 @pages.get("")
 def shown(**news: object) -> str:
+    """Render the team's members and progress."""
     return render_template("team.html", progress=backend().store.progress(), **news)
 
 
 @pages.post("/invite")
 def invite() -> str:
+    """Add a member, and show their pairing link this once."""
     _require_owner()
     members = backend().store.members
     token = members.invite(request.form["name"], "reviewer" if request.form.get("role") == "reviewer" else "annotator")
@@ -29,6 +31,7 @@ def invite() -> str:
 
 @pages.post("/revoke")
 def revoke() -> ResponseReturnValue:
+    """Revoke a member's token."""
     _require_owner()
     backend().store.members.revoke(request.form["name"])
     return redirect(url_for(".shown"), 303)
