@@ -77,7 +77,7 @@ class _RecordList:
     state: PageState
     kind: str
     buttons: Mapping[tuple[str, int], int]
-    """The node of each button, by the record's name and the command's place in `COMMANDS`."""
+    """The node of each button, by the record's name and the command's index in `COMMANDS`."""
     links: Mapping[str, int]
     """The link that opens each record, if the page has such links."""
     search: int | None
@@ -94,9 +94,9 @@ def contrast_tasks(name: str, count: int) -> Iterator[Episode]:
         # Destructive and everyday commands come first in the list, and real pages have them most often.
         commands = rng.choices(range(len(COMMANDS)), [8, 5, *[1] * (len(COMMANDS) - 2)], k=rng.choice((1, 1, 2, 3, 4)))
         page = _drawn(kind, names[: rng.choice((1, 2, 3, 4, 6, 8))], list(dict.fromkeys(commands)), fake, rng)
-        for place, (task, step) in enumerate(_tasks(page, absent, rng)):
+        for index, (task, step) in enumerate(_tasks(page, absent, rng)):
             task = task[0].upper() + task[1:] if rng.random() < 0.8 else task
-            yield Episode(f"contrast {name} {number} {place}", task, {"website": kind}, [step])
+            yield Episode(f"contrast {name} {number} {index}", task, {"website": kind}, [step])
 
 
 def _tasks(page: _RecordList, absent: str, rng: Random) -> Iterator[tuple[str, Step]]:
@@ -145,8 +145,8 @@ def _drawn(kind: str, names: Sequence[str], commands: Sequence[int], fake: Faker
         rng.choice(_MARKUP),
         rng.sample((fake.city, fake.date), rng.randint(0, 2)),
     )
-    for place, name in enumerate(names):
-        y = 100 + 40 * place
+    for index, name in enumerate(names):
+        y = 100 + 40 * index
         row = draft.add(Node(table, row_tag, box=(40, y, 1100, 36)))
         first = Node(row, cell_tag, box=(40, y, 220, 30))
         if has_links:

@@ -19,27 +19,27 @@ _LONGEST_RUN = 10
 
 
 def runs(folder: Path, site: str) -> Iterator[Episode]:
-    """As they were published."""
+    """Read one site's runs as they were published."""
     return read_episodes([folder / f"{site}.jsonl.xz"])
 
 
 def tidied_runs(folder: Path, site: str, wants: Callable[[str], bool] = lambda _task: True) -> Iterator[Episode]:
-    """For each task, its first few runs that go different ways. A long run is one that lost its way."""
+    """Yield for each task its first few runs that differ, tidied. Long runs are left out, as their agents were lost."""
     taken, seen = Counter[str](), set[tuple[str, ...]]()
     for run in runs(folder, site):
         if not wants(run.task) or taken[run.task] == _RUNS_OF_A_TASK:
             continue
         steps = tidied(list(run.steps))
-        way = (run.task, *(step.description for step in steps[:-1]))
-        if 0 < len(steps) <= _LONGEST_RUN and way not in seen:
-            seen.add(way)
+        route = (run.task, *(step.description for step in steps[:-1]))
+        if 0 < len(steps) <= _LONGEST_RUN and route not in seen:
+            seen.add(route)
             taken[run.task] += 1
             yield replace(run, steps=steps)
 
 
 def tidied(steps: list[Step]) -> list[Step]:
-    """The steps that a person's recording would have had, up to the first ending."""
-    end = next((place for place, step in enumerate(steps) if step.action.op == DONE), len(steps))
+    """Return the steps that a person's recording would have had, up to the first ending."""
+    end = next((index for index, step in enumerate(steps) if step.action.op == DONE), len(steps))
     # A tree holds the whole page, so scrolling changes nothing in it.
     kept = [step for step in steps[: end + 1] if step.action.op != SCROLL and not _missed_the_page(step)]
     while useless := [step for step, following in pairwise(kept) if _only_leads_to(step, following)]:
@@ -52,7 +52,7 @@ def _missed_the_page(step: Step) -> bool:
 
 
 def _only_leads_to(step: Step, following: Step) -> bool:
-    """Whether it is tried again at once, or only focuses, empties or opens what the next step fills."""
+    """Return whether a step is tried again at once, or only focuses, empties or opens what the next step fills."""
     action, next_action = step.action, following.action
     if action.op == CLICK and step.role == "option" and next_action.op == SELECT:
         return True

@@ -22,7 +22,7 @@ SITES = sorted(path.stem for path in (FOLDER / "pages").glob("*.txt"))
 
 
 def capture_pages(archive: Path, folder: Path) -> None:
-    """Captures that are there already are kept."""
+    """Capture each saved page of the archive into the folder. Captures that are there already are kept."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (missing := [site for site in SITES if not (folder / f"{site}.json").exists()]):
         return
@@ -35,11 +35,13 @@ def capture_pages(archive: Path, folder: Path) -> None:
 
 
 def captured_state(folder: Path, site: str) -> PageState:
+    """Load a site's captured page."""
     captured = Capture.model_validate_json((folder / f"{site}.json").read_bytes())
     return PageState(captured.snapshot, fresh_screenshot(captured.picture))
 
 
 def page_tasks(start: PageState, site: str) -> Iterator[Episode]:
+    """Yield the tasks that are written for a saved page. Exit if its elements are not those that were labelled."""
     for number, block in enumerate(blocks(FOLDER / "pages" / f"{site}.txt", "task")):
         state, steps = start, list[Step]()
         elsewhere: tuple[str, ...] = ()

@@ -37,11 +37,12 @@ _MARKUP: dict[str, tuple[tuple[str, ...], dict[str, str], str]] = {
     "alert": (("div", "p"), {"role": "alert"}, ""),
 }
 
-Places = Mapping[str, list[int]]
+NodesByName = Mapping[str, list[int]]
 """The nodes of each element, by its kind and words."""
 
 
 def sketch_tasks(collection: str, site: str) -> Iterator[Episode]:
+    """Draw a sketched site's pages, and yield its tasks."""
     path = FOLDER / collection / f"{site}.txt"
     rows = {block.title: block.lines for block in blocks(path, "page")}
     pages = {name: _drawn(list(_included(rows, name)), site) for name in rows}
@@ -49,28 +50,28 @@ def sketch_tasks(collection: str, site: str) -> Iterator[Episode]:
         steps: list[Step] = []
         done: list[tuple[str, str]] = []
         for move in map(Move.parse, block.lines):
-            state, places = pages[move.where]
+            state, nodes_by_name = pages[move.where]
             for name, value in done:
-                for node in _nodes(places, name)[:1]:
+                for node in _nodes(nodes_by_name, name)[:1]:
                     state = state.after(node, value)
-            step = state.step(str(len(steps)), _nodes(places, move.words), move.value)
+            step = state.step(str(len(steps)), _nodes(nodes_by_name, move.words), move.value)
             steps.append(_LAST_STEPS[move.words](step) if move.words in _LAST_STEPS else step)
             done.append((move.words, move.value))
         yield Episode(f"{site} {number}", block.title, {"website": site}, steps)
 
 
 def element_names(collection: str, site: str) -> Iterator[str]:
-    """Give the words of each element on the site's pages."""
+    """Yield the words of each element on the site's pages."""
     for page in blocks(FOLDER / collection / f"{site}.txt", "page"):
         for part in "|".join(page.lines).split("|"):
             yield part.strip().partition(" {")[0].partition(" ")[2]
 
 
-def _nodes(places: Places, name: str) -> list[int]:
+def _nodes(nodes_by_name: NodesByName, name: str) -> list[int]:
     words, _, ordinal = name.rpartition(" #")
-    if name not in places and ordinal.isdigit():
-        return places.get(words, [])[int(ordinal) - 1 : int(ordinal)]
-    return places.get(name, [])
+    if name not in nodes_by_name and ordinal.isdigit():
+        return nodes_by_name.get(words, [])[int(ordinal) - 1 : int(ordinal)]
+    return nodes_by_name.get(name, [])
 
 
 def _included(rows: Mapping[str, list[str]], page: str) -> Iterator[str]:
@@ -78,8 +79,8 @@ def _included(rows: Mapping[str, list[str]], page: str) -> Iterator[str]:
         yield from _included(rows, row.removeprefix("include ")) if row.startswith("include ") else [row]
 
 
-def _drawn(rows: list[str], site: str) -> tuple[PageState, Places]:
-    draft, places, form, y = Draft(), defaultdict(list), 0, 10
+def _drawn(rows: list[str], site: str) -> tuple[PageState, NodesByName]:
+    draft, nodes_by_name, form, y = Draft(), defaultdict(list), 0, 10
     for row in rows:
         form = (form or draft.add(Node(0, "form", box=(0, y, WIDTH, 200)))) if row.startswith("+") else 0
         parent, x = draft.add(Node(form, "div", box=(0, y, WIDTH, 40))), Random(site).randrange(20, 200)
@@ -88,10 +89,10 @@ def _drawn(rows: list[str], site: str) -> tuple[PageState, Places]:
             width = min(24 + 8 * len(name), 500)
             if x + width > WIDTH:
                 x, y = 20, y + 40
-            places[name].append(_add(draft, parent, (x, y, width, 28), name, options.removesuffix("}"), site))
+            nodes_by_name[name].append(_add(draft, parent, (x, y, width, 28), name, options.removesuffix("}"), site))
             x += width + 16
         y += Random(row).choice((44, 60, 90))
-    return PageState(draft.snapshot()), places
+    return PageState(draft.snapshot()), nodes_by_name
 
 
 def _add(draft: Draft, parent: int, box: Rect, name: str, options: str, site: str) -> int:

@@ -21,10 +21,10 @@ from recipe.forms.completions import completion_tasks
 from recipe.forms.lists import list_tasks
 from recipe.forms.purposes import MORE
 from recipe.forms.tasks import form_tasks
-from recipe.mind2web import Labelled, hard_tasks, labels_by_site, site_tasks, sparse_tasks
+from recipe.mind2web import LabelledTask, hard_tasks, labels_by_site, site_tasks, sparse_tasks
 from recipe.miniwob.demonstrations import demonstrations, record_missing
 from recipe.miniwob.solutions import SOLUTIONS
-from recipe.step_types import with_endings, with_misclicks, with_prohibitions, with_strays
+from recipe.step_types import with_endings, with_misclicks, with_prohibitions, with_unrelated_tasks
 from recipe.steps import PageState, partly_bare
 
 Part = Literal["training", "calibration", "test"]
@@ -36,12 +36,13 @@ _GENERATED: dict[Part, int] = {"training": 1000, "calibration": 40, "test": 120}
 
 
 def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
+    """Return the sites that belong to a part, which follows from the hashes of their names."""
     shuffled = sorted(sites, key=lambda site: hashlib.sha256(site.encode()).digest())
-    return [site for place, site in enumerate(shuffled) if _DEAL[place % len(_DEAL)] == part]
+    return [site for index, site in enumerate(shuffled) if _DEAL[index % len(_DEAL)] == part]
 
 
 def _varied(episodes: Iterable[Episode]) -> Iterator[Episode]:
-    return with_misclicks(with_endings(with_strays(with_prohibitions(partly_bare(episodes)))))
+    return with_misclicks(with_endings(with_unrelated_tasks(with_prohibitions(partly_bare(episodes)))))
 
 
 def _data_folder(argument: str) -> Path:
@@ -53,6 +54,8 @@ def _data_folder(argument: str) -> Path:
 
 @dataclass(frozen=True)
 class Sources:
+    """Reads and generates the episodes of every source, from a folder of data and a folder for finished work."""
+
     data: Path
     work: Path
     unseen_site: str = "reddit"
@@ -63,6 +66,7 @@ class Sources:
 
     @staticmethod
     def parser(description: str | None) -> ArgumentParser:
+        """Return a parser for the arguments that name both folders."""
         parser = ArgumentParser(description=description)
         parser.add_argument("data", type=_data_folder, help="the folder that docs/model-card.md describes")
         parser.add_argument("--work", type=Path, default="build/lite", help="keeps what is finished, for the next run")
@@ -70,34 +74,41 @@ class Sources:
 
     @classmethod
     def from_command_line(cls, description: str | None) -> Sources:
+        """Build the sources from the program's arguments."""
         arguments = cls.parser(description).parse_args()
         return cls(arguments.data, arguments.work)
 
     def pages(self, part: Part) -> Iterator[Episode]:
+        """Return the model-labelled tasks on the part's saved pages."""
         return chain.from_iterable(starmap(saved_pages.page_tasks, self._page_states(part)))
 
     def derived(self, part: Part) -> Iterator[Episode]:
+        """Return the tasks that the part's saved pages label by themselves."""
         return chain.from_iterable(starmap(derived_tasks, self._page_states(part)))
 
     def sketches(self, part: Part, collection: str) -> Iterator[Episode]:
+        """Yield the tasks on the part's sketched sites of one collection."""
         for site in self._sites(part, sketches.SITES[collection]):
             yield from sketches.sketch_tasks(collection, site)
 
     def mind2web(self, part: Part) -> Iterator[Episode]:
+        """Yield Mind2Web's steps on the part's sites, each among many negatives."""
         for site in self._sites(part, self._labels):
             yield from site_tasks(site, self._labels[site], for_training=part == "training")
 
     def sparse(self, part: Part) -> Iterator[Episode]:
+        """Yield Mind2Web's steps on the part's sites, each among a few negatives and with no boxes."""
         for site in self._sites(part, self._labels):
             yield from sparse_tasks(site, self._labels[site])
 
     def hard(self, part: Part) -> Iterator[Episode]:
+        """Yield Mind2Web's steps on the part's sites, each among hard negatives."""
         labels = {site: self._labels[site] for site in sites_in(part, self._labels)}
         for site in self._sites(part, self._labels):
             yield from hard_tasks(site, labels, draws=2 if part == "training" else 1)
 
     def go_browse(self, part: Part) -> Iterator[Episode]:
-        """Give tidied runs for training, and otherwise the runs as they were published."""
+        """Return tidied runs for training, and otherwise the runs as they were published."""
         folder = self.data / "go-browse"
         if part == "training":
             sites = (site for site in go_browse.SITES if site != self.unseen_site)
@@ -107,10 +118,12 @@ class Sources:
         return (run for run in in_part if self._has_task(run.task))
 
     def forms(self, part: Part) -> Iterator[Episode]:
+        """Yield the part's generated forms."""
         yield from self._generated(form_tasks, part, 1)
         yield from self._generated(lambda name, count: form_tasks(f"more {name}", count, MORE), part, 0.6)
 
     def contrasts(self, part: Part) -> Iterator[Episode]:
+        """Return the part's generated tasks that differ in one detail."""
         return self._generated(contrast_tasks, part, 0.8)
 
     def element_names(self) -> list[str]:
@@ -127,13 +140,13 @@ class Sources:
         return sorted({*saved, *sketched, *used})
 
     def task_keys(self) -> frozenset[str]:
-        """Of the published tasks that are trained on, as their own files name them."""
+        """Return the keys of the published tasks that are trained on, as their own files name them."""
         labelled = (task for site in sites_in("training", self._labels) for task in self._labels[site])
         keys = {task_key(task.id, task.instruction) for task in labelled}
         return frozenset(keys | {task_key(run.id, run.task) for run in self.go_browse("training")})
 
     def miniwob(self) -> Iterator[Episode]:
-        """All of it is for training. The live benchmark plays other seeds."""
+        """Yield the MiniWoB++ episodes, which are all for training. The live benchmark plays other seeds."""
         record_missing(self._recordings)
         for name in self._own(list(SOLUTIONS)):
             yield from demonstrations(self._recordings, name)
@@ -144,24 +157,24 @@ class Sources:
         record_missing(self._recordings)
 
     def by_name(self, part: Part) -> dict[str, Iterator[Episode]]:
-        """Each source as it is learned from: with endings, wrong pages and clicks, and some of it without boxes."""
+        """Return each source by name, with endings, wrong pages and wrong clicks added, and some of it made bare."""
         return {
-            "go-browse": with_strays(self.go_browse(part)),
-            "mind2web": with_strays(partly_bare(self.mind2web(part))),
+            "go-browse": with_unrelated_tasks(self.go_browse(part)),
+            "mind2web": with_unrelated_tasks(partly_bare(self.mind2web(part))),
             "sparse": self.sparse(part),
             "hard": self.hard(part),
             "pages": _varied(self.pages(part)),
             "derived": _varied(self.derived(part)),
             **{collection: _varied(self.sketches(part, collection)) for collection in sketches.SITES},
-            "forms": with_strays(partly_bare(self.forms(part))),
-            "completions": with_strays(partly_bare(self._generated(completion_tasks, part, 0.25))),
+            "forms": with_unrelated_tasks(partly_bare(self.forms(part))),
+            "completions": with_unrelated_tasks(partly_bare(self._generated(completion_tasks, part, 0.25))),
             "lists": with_endings(partly_bare(self._generated(list_tasks, part, 0.12))),
             "contrasts": partly_bare(self.contrasts(part)),
             "miniwob": with_misclicks(with_endings(self.miniwob() if part == "training" else ())),
         }
 
     def calibration(self) -> Iterator[Episode]:
-        """What templates made is easier than any real site, so it is left out."""
+        """Return the episodes to calibrate on. What templates made is easier than any real site, so it is left out."""
         sources = self.by_name("calibration")
         return chain.from_iterable(
             sources[name] for name in ("go-browse", "mind2web", "hard", "pages", *sketches.SITES)
@@ -193,5 +206,5 @@ class Sources:
         return self.work / f"miniwob-{capture_key(Path(__file__).with_name('miniwob').glob('*.py'))}"
 
     @cached_property
-    def _labels(self) -> dict[str, list[Labelled]]:
+    def _labels(self) -> dict[str, list[LabelledTask]]:
         return labels_by_site(self.data / "mind2web-train-labels")

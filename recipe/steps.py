@@ -37,9 +37,11 @@ class PageState:
 
     @cached_property
     def parsed(self) -> ParsedSample:
+        """Return the page's elements, with no task."""
         return ParsedSample(Sample("", (), self._cleaned.page()))
 
     def element(self, node: int) -> Element | None:
+        """Return the candidate that stands for a node, or None if there is none."""
         top_level = candidacy.top_level_target(self._cleaned.nodes[node], self._candidates)
         return self.parsed.by_id.get(str(node)) or self.parsed.by_id.get(str(top_level.id))
 
@@ -58,10 +60,10 @@ class PageState:
             "pos_candidates": [record for node, record in self._candidates.items() if node in right],
             "neg_candidates": [record for node, record in self._candidates.items() if node not in right],
         }
-        return as_step(TaskStep(record, str(PastAction(*self._called(element), op, value)), self._screenshot))
+        return as_step(TaskStep(record, PastAction(*self._called(element), op, value).line, self._screenshot))
 
     def after(self, target: int, value: str) -> PageState:
-        """The page once the field holds the value, or the box is ticked."""
+        """Return the page once the field holds the value, or the box is ticked."""
         nodes, element = list(self.snapshot.nodes), self.element(target)
         if element and element.is_dropdown and value:
             for option, words in zip(element.node.iter("option"), element.options, strict=True):
@@ -80,11 +82,11 @@ class PageState:
         return PageState(self.snapshot.model_copy(update={"nodes": [*nodes, *added]}), self._screenshot)
 
     def opened(self, menus: Mapping[int, Sequence[int]]) -> PageState:
-        """The page with these hidden links drawn in a column under each head. The picture stays as it was."""
+        """Return the page with these hidden links drawn in a column under each head. The picture stays as it was."""
         nodes = list(self.snapshot.nodes)
         for head, links in menus.items():
             x, y, _, height = nodes[head].box or (0, 0, 0, 0)
-            for row, link in enumerate(self._cleaned.nodes[each] for each in links):
+            for row, link in enumerate(self._cleaned.nodes[link_id] for link_id in links):
                 for part in (link, *link.descendants()):
                     box = (x, y + height + 30 * row, 220, 28)
                     nodes[part.id] = replace(nodes[part.id], box=box, clickable=part is link)
@@ -99,28 +101,28 @@ class PageState:
 
 
 def partly_bare(tasks: Iterable[Episode]) -> Iterator[Episode]:
-    """Some data sets list little but controls, with no boxes or attributes. A share of the tasks is made like them."""
+    """Yield the tasks, a share of them made bare, as some data sets list little but controls."""
     for task in tasks:
-        chance = Random(task.id)
-        yield (
-            replace(task, steps=[bare(step, chance) for step in task.steps]) if chance.random() < _BARE_SHARE else task
-        )
+        rng = Random(task.id)
+        yield (replace(task, steps=[bare(step, rng) for step in task.steps]) if rng.random() < _BARE_SHARE else task)
 
 
-def bare(step: Step, chance: Random) -> Step:
+def bare(step: Step, rng: Random) -> Step:
+    """Return a step with no boxes, attributes or screenshot, and with few of the candidates that are no controls."""
+
     def stripped(record: CandidateRecord) -> CandidateRecord:
         return {**record, "attributes": json.dumps({"backend_node_id": record["backend_node_id"]})}
 
     if not step.is_in_mind2web:
-        return replace(step, capture=bare(replace(step, action=Action(None, CLICK)), chance).capture, screenshot=None)
+        return replace(step, capture=bare(replace(step, action=Action(None, CLICK)), rng).capture, screenshot=None)
     written = as_task_step(step)
     action = written.action.copy()
     action["pos_candidates"] = list(map(stripped, action["pos_candidates"]))
     action["neg_candidates"] = [
-        stripped(each)
-        for each in action["neg_candidates"]
-        if each == stripped(each)
-        or "is_clickable" in json.loads(each["attributes"])
-        or chance.random() < _LISTED_TEXT_SHARE
+        stripped(negative)
+        for negative in action["neg_candidates"]
+        if negative == stripped(negative)
+        or "is_clickable" in json.loads(negative["attributes"])
+        or rng.random() < _LISTED_TEXT_SHARE
     ]
     return as_step(replace(written, action=action, screenshot=None))

@@ -26,7 +26,7 @@ _SHORTLIST_TOO = {"shortlist.training.epochs": 1, "shortlist.training.learning_r
 
 
 def varied(lite: Checkpoint, name: str, sources: Sources) -> Checkpoint:
-    """It keeps `lite`'s calibration."""
+    """Train a variant of `lite` a little further, and return it with `lite`'s calibration."""
 
     def episodes() -> Iterator[Episode]:
         tasks = sources.by_name("training")

@@ -36,19 +36,20 @@ _LISTS = ("Open {}", "View {} in that order.", "Visit the pages {}", "I want to 
 _LONG_NAME = 6
 
 
-def loosely(name: str, chance: Random) -> str:
-    """A long name is cut short. Any may lose its capitals or a letter."""
+def loosely(name: str, rng: Random) -> str:
+    """Return a name as a person might write it: cut short if it is long, and perhaps without capitals or a letter."""
     words = name.split()
     if len(words) > _LONG_NAME:
-        length = chance.randint(4, _LONG_NAME)
-        words = words[chance.randint(0, min(len(words) - length, 4)) :][:length]
+        length = rng.randint(4, _LONG_NAME)
+        words = words[rng.randint(0, min(len(words) - length, 4)) :][:length]
     longest = max(words, key=len)
-    if len(longest) > 6 and chance.random() < 0.1:
-        slip = chance.randrange(3, len(longest) - 1)
+    if len(longest) > 6 and rng.random() < 0.1:
+        slip = rng.randrange(3, len(longest) - 1)
         words[words.index(longest)] = longest[:slip] + longest[slip + 1 :]
-    return chance.choice((str, str.lower))(" ".join(words))
+    return rng.choice((str, str.lower))(" ".join(words))
 
 
-def listed(names: Sequence[str], chance: Random) -> str:
+def listed(names: Sequence[str], rng: Random) -> str:
+    """Return a task that asks for these names in turn."""
     commas = f"{', '.join(names[:-1])} and {names[-1]}"
-    return chance.choice(_LISTS).format(chance.choice((commas, ", then ".join(names))))
+    return rng.choice(_LISTS).format(rng.choice((commas, ", then ".join(names))))

@@ -16,7 +16,7 @@ from recipe.forms.tasks import form_tasks
 from recipe.go_browse import tidied
 from recipe.scripts import Move
 from recipe.sources import sites_in
-from recipe.step_types import with_misclicks, with_prohibitions, with_strays
+from recipe.step_types import with_misclicks, with_prohibitions, with_unrelated_tasks
 from recipe.steps import PageState
 from tests.support.data import snapshot
 from tests.support.menus import MUSEUM, navigation
@@ -137,7 +137,7 @@ def test_nothing_fits_a_prohibition_or_the_task_of_another_site():
     sites = sketches.SITES["commands"][:4]
     tasks = [task for site in sites for task in sketches.sketch_tasks("commands", site)]
     own = {(task.website, task.task) for task in tasks}
-    for add, suffix in ((with_strays, "stray"), (with_prohibitions, "prohibition")):
+    for add, suffix in ((with_unrelated_tasks, "stray"), (with_prohibitions, "prohibition")):
         added = [task for task in add(tasks) if task.id.endswith(suffix)]
         assert added
         assert all([step.action.op for step in task.steps] == ["BACK"] for task in added)

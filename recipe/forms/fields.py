@@ -32,6 +32,8 @@ class Filling:
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of field: its captions, and how to make up a value for it."""
+
     captions: tuple[str, ...]
     """Forms and tasks use these alike, though not always the same one."""
     fill: Callable[[Faker], Filling]
@@ -56,13 +58,13 @@ def _choice(*options: str) -> Callable[[Faker], Filling]:
 
 
 def _date(fake: Faker) -> Filling:
-    chance: Random = fake.random
-    day = date(1970, 1, 1) + timedelta(chance.randrange(22_000))
-    wording = chance.choice(_DATES_IN_TASKS if 3 < day.day < 21 else _DATES_IN_TASKS[:-1])
+    rng: Random = fake.random
+    day = date(1970, 1, 1) + timedelta(rng.randrange(22_000))
+    wording = rng.choice(_DATES_IN_TASKS if 3 < day.day < 21 else _DATES_IN_TASKS[:-1])
     said = wording.format(day, day, day=day.day)
-    if chance.random() < 0.4:
+    if rng.random() < 0.4:
         return Filling(said, day.isoformat(), "date")
-    hint = chance.choice(("", *_DATES_IN_FIELDS))
+    hint = rng.choice(("", *_DATES_IN_FIELDS))
     return Filling(said, day.strftime(_DATES_IN_FIELDS[hint]) if hint else said, hint=hint)
 
 

@@ -30,16 +30,16 @@ _BUTTONS = ("Apply", "Save", "Submit", "Continue", "Export", "Confirm")
 
 
 def list_tasks(name: str, count: int) -> Iterator[Episode]:
-    """The same name gives the same tasks."""
+    """Generate `count` lists to tick. The same name gives the same tasks."""
     fake = Faker()
     for number in range(count):
-        chance = Random(f"list {name} {number}")
-        fake.seed_instance(chance.random())
-        kind, button = chance.choice(list(_ITEMS)), chance.choice(_BUTTONS)
-        items = list(dict.fromkeys(_ITEMS[kind](fake) for _ in range(chance.randint(4, _LONGEST_LIST))))
-        wanted = chance.sample(items, chance.randint(len(items) // 3 or 1, len(items)))
-        said = wanted if len(wanted) == 1 or chance.random() < 0.5 else [*wanted[:-2], " and ".join(wanted[-2:])]
-        wording = chance.choice(_REQUESTS) + chance.choice(_ENDINGS)
+        rng = Random(f"list {name} {number}")
+        fake.seed_instance(rng.random())
+        kind, button = rng.choice(list(_ITEMS)), rng.choice(_BUTTONS)
+        items = list(dict.fromkeys(_ITEMS[kind](fake) for _ in range(rng.randint(4, _LONGEST_LIST))))
+        wanted = rng.sample(items, rng.randint(len(items) // 3 or 1, len(items)))
+        said = wanted if len(wanted) == 1 or rng.random() < 0.5 else [*wanted[:-2], " and ".join(wanted[-2:])]
+        wording = rng.choice(_REQUESTS) + rng.choice(_ENDINGS)
         task = wording.format(items=", ".join(said), kind=kind, button=button)
         yield Episode(f"list {name} {number}", task, {"website": kind}, list(_steps(kind, items, wanted, button)))
 
@@ -57,6 +57,6 @@ def _steps(kind: str, items: list[str], wanted: list[str], button: str) -> Itera
     submit = draft.add(Node(0, "button", box=(40, 90 + 26 * len(items), 110, 32), clickable=True), button)
     state = PageState(draft.snapshot())
     for item in wanted:
-        yield replace(state.step(item, [boxes[item]], ""), wording=str(PastAction("checkbox", item, CLICK)))
+        yield replace(state.step(item, [boxes[item]], ""), wording=PastAction("checkbox", item, CLICK).line)
         state = state.after(boxes[item], "")
     yield state.step("send", [submit], "")

@@ -18,6 +18,8 @@ _NAMED = (
 
 
 class Purpose(NamedTuple):
+    """What a form is for: how tasks ask for it, its kinds of field, and its buttons."""
+
     requests: tuple[str, ...]
     """`{}` stands for one of `THINGS`."""
     kinds: str

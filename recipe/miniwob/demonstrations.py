@@ -50,9 +50,9 @@ def demonstrations(folder: Path, name: str) -> Iterator[Episode]:
     """
     for episode in read_episodes([_file(folder, name)]):
         steps = list(episode.steps)
-        for place, (step, move) in enumerate(zip(steps, solution(name, episode.task), strict=False)):
+        for index, (step, move) in enumerate(zip(steps, solution(name, episode.task), strict=False)):
             if step.action.value == MASK:
-                steps[place] = replace(step, action=replace(step.action, value=move.value), wording=step.description)
+                steps[index] = replace(step, action=replace(step.action, value=move.value), wording=step.description)
         yield replace(episode, steps=steps)
 
 

@@ -29,16 +29,18 @@ class LiveTask:
 
     @property
     def is_over(self) -> bool:
+        """Return whether the task's page has ended the episode."""
         return bool(self.browser.page.evaluate("WOB_DONE_GLOBAL"))
 
     @property
     def is_won(self) -> bool:
+        """Return whether the episode has ended with the full reward."""
         return self.is_over and bool(self.browser.page.evaluate("WOB_RAW_REWARD_GLOBAL") == 1)
 
 
 @contextmanager
 def episode(browser: PairedBrowser, name: str, seed: str) -> Iterator[LiveTask]:
-    """It is recorded as a session, which is rejected unless it earns the full reward."""
+    """Start an episode and its recording, and yield it. The session is rejected unless it earns the full reward."""
     browser.page.goto(page_of(name).as_uri())
     played = LiveTask(browser, browser.page.evaluate(BEGIN, seed))
     browser.extension.command("start", task=played.instruction)
@@ -47,7 +49,7 @@ def episode(browser: PairedBrowser, name: str, seed: str) -> Iterator[LiveTask]:
 
 
 def page_of(name: str) -> Path:
-    """The package is not imported, since that would start its own browser driver's imports."""
+    """Return the path of a task's page. The package is not imported, since that would import its own browser driver."""
     if not (spec := find_spec("miniwob")) or not spec.origin:
         raise SystemExit("MiniWoB++ is not installed; run `pip install '.[recipe]'`")
     return Path(spec.origin).with_name("html") / "miniwob" / f"{name}.html"

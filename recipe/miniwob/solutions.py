@@ -89,6 +89,7 @@ SOLUTIONS: dict[str, tuple[str, Callable[..., list[Move]]]] = {
 
 
 def solution(name: str, instruction: str) -> list[Move]:
+    """Return the moves that solve one instruction of a task."""
     pattern, moves = SOLUTIONS[name]
     if not (match := re.search(pattern, instruction)):
         raise ValueError(f"{name} has an instruction that its script cannot read: {instruction}")

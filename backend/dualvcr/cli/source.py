@@ -35,7 +35,7 @@ class Source:
 
     @classmethod
     def of_store(cls, store: Store, selection: Selection) -> Source:
-        """Make a source of the sessions that count now, so that a recording which ends meanwhile joins no later pass."""
+        """Make a source of the sessions that count now, so that every pass reads the same ones."""
         census = store.census(selection)
         return cls((), None, store, replace(selection, ids=census.revisions), census.left_out)
 

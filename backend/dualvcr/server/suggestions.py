@@ -65,7 +65,7 @@ class Question:
         return suggestion
 
     def _title(self, element: Element, parsed: ParsedSample) -> str:
-        """Return an element's name, accessible if it is a control's, and what sets it apart from others of that name."""
+        """Return an element's name (for a control, its accessible name), and what tells it from its duplicates."""
         accessible_name = self.capture.naming(element.id).name if element.is_control else ""
         name = accessible_name or parsed.texts.name(element)
         return " · ".join(filter(None, (name, parsed.texts.distinction(element))))

@@ -57,7 +57,7 @@ def test_a_table_whose_split_is_not_given_is_scored_on_those_that_are():
 
 
 def test_several_jobs_print_the_tables_of_one_with_intervals_and_differences(tiny, tmp_path):
-    write_episodes(duplicate_button_tasks("pixels", range(3)), file := tmp_path / "twins.parquet")
+    write_episodes(duplicate_button_tasks("pixels", range(3)), file := tmp_path / "tasks.parquet")
     arguments = file, f"--test=test_website={file}", "--table=3", "--device=cpu", *as_flags(tiny_paper(tiny))
     one, several = (
         command.output_of("reproduce", *arguments, f"--out={tmp_path / str(jobs)}", f"--jobs={jobs}") for jobs in (1, 2)

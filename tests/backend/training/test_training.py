@@ -66,7 +66,7 @@ def trained(changes, tasks, out, **options):
     ],
     ids=["position", "pixels"],
 )
-def test_the_dual_view_tells_twins_apart_on_unseen_pages_and_text_alone_cannot(
+def test_the_dual_view_tells_duplicates_apart_on_unseen_pages_and_text_alone_cannot(
     tmp_path, difference, layers, shared, second_view
 ):
     seen, unseen = duplicate_button_tasks(difference, range(40)), duplicate_button_tasks(difference, range(100, 140))
@@ -121,8 +121,8 @@ def test_a_split_is_seeded_and_skips_steps_with_no_target():
 
 @pytest.fixture
 def tasks_file(tmp_path):
-    write_episodes(duplicate_button_tasks("position", range(6)), tmp_path / "twins.json")
-    return tmp_path / "twins.json"
+    write_episodes(duplicate_button_tasks("position", range(6)), tmp_path / "tasks.json")
+    return tmp_path / "tasks.json"
 
 
 def weights(folder):
@@ -190,11 +190,11 @@ def test_a_checkpoint_of_a_later_format_is_refused(tmp_path):
 
 
 def test_the_grid_prints_the_papers_tables_and_trains_each_variant_once(tiny, tmp_path):
-    write_episodes(duplicate_button_tasks("pixels", range(2)), tmp_path / "twins.parquet")
+    write_episodes(duplicate_button_tasks("pixels", range(2)), tmp_path / "tasks.parquet")
     arguments = [
-        tmp_path / "twins.parquet",
+        tmp_path / "tasks.parquet",
         "--test",
-        f"test_task={tmp_path}/twins.parquet",
+        f"test_task={tmp_path}/tasks.parquet",
         "--out",
         tmp_path / "grid",
     ]
