@@ -72,7 +72,7 @@ def test_an_agents_fumbling_is_left_out_of_its_run():
         "stop('a')",
         "stop('b')",
     )
-    run = episode_of({"id": "r", "task": "Go", "steps": [{"tree": tree, "action": each} for each in actions]}, None)
+    run = episode_of({"id": "r", "task": "Go", "steps": [{"tree": tree, "action": action} for action in actions]}, None)
     assert [step.description for step in tidied(list(run.steps))] == [
         "[textbox]  City -> TYPE: Oslo",
         "[button]  Go -> CLICK",
@@ -103,8 +103,8 @@ def test_a_completion_is_on_the_page_only_at_the_step_that_chooses_it():
 
 def test_a_misclick_comes_last_in_the_history_of_a_step_that_is_still_to_do():
     lists = list(list_tasks("test", 30))
-    originals = {(case.sample.task, case.sample.history): case.label for each in lists for case in cases(each)}
-    added = [case for each in with_misclicks(lists) if each.id.endswith("misclick") for case in cases(each)]
+    originals = {(case.sample.task, case.sample.history): case.label for episode in lists for case in cases(episode)}
+    added = [case for episode in with_misclicks(lists) if episode.id.endswith("misclick") for case in cases(episode)]
     assert added
     for case in added:
         *earlier, wrong = case.sample.history
@@ -117,9 +117,9 @@ def test_a_contrast_presses_only_a_button_whose_verb_the_task_asks_for():
     steps = [case for task in contrast_tasks("test", 40) for case in cases(task, "all")]
     assert all(case.has_target for case in steps)
     assert {case.label.op for case in steps} == {"CLICK", "TYPE", "BACK"}
-    for case in (each for each in steps if each.step.id in ("press", "other")):
+    for case in (replayed for replayed in steps if replayed.step.id in ("press", "other")):
         (verbs,) = (
-            group for group in COMMANDS if case.step.name.split()[0].lower() in [each.split()[0] for each in group[:2]]
+            group for group in COMMANDS if case.step.name.split()[0].lower() in [verb.split()[0] for verb in group[:2]]
         )
         assert any(verb in case.sample.task.lower() for verb in verbs)
 

@@ -15,7 +15,7 @@ def verdicts(store, first, second):
     listed(store, "Do it", people=2)
     demonstrate(store, ONE, *first)
     demonstrate(store, TWO, *second)
-    return [each.verdict for each in store.progress().agreements[0].steps]
+    return [pairing.verdict for pairing in store.progress().agreements[0].steps]
 
 
 def pressing(*content, tag="button", nth=0, url="https://shop.example/", name=""):
@@ -45,12 +45,12 @@ def product(heading, url, price="9 €", **how):
     ],
 )
 def test_answers_are_compared(store, first, second, expected):
-    assert verdicts(store, *([{}, ENDING | {"value": each}] for each in (first, second))) == expected
+    assert verdicts(store, *([{}, ENDING | {"value": answer}] for answer in (first, second))) == expected
 
 
 def test_confirming_is_not_cancelling(any_store):
     answers = (ENDING | {"op": op, "message": "Delete it?"} for op in ("ACCEPT", "DISMISS"))
-    assert verdicts(any_store, *([{}, each] for each in answers)) == ["same", "different"]
+    assert verdicts(any_store, *([{}, answer] for answer in answers)) == ["same", "different"]
 
 
 @pytest.mark.parametrize(
@@ -81,4 +81,4 @@ def test_the_page_shows_both_sides_of_a_disagreement(store):
     )
     page = signed_in(create_app(db=store.name, model="lexical", token="token"), "token").get("/review/team").text
     shown = "0 of 3", "pencil", "bin", "Mug", "Teapot", "12 euros", "45 euros", "/review/sessions/2/3"
-    assert [each for each in shown if each not in page] == []
+    assert [text for text in shown if text not in page] == []

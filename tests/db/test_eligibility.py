@@ -42,8 +42,8 @@ def output_of(*arguments):
 
 def test_the_store_and_memory_take_the_same_sessions(any_store):
     census = fill(any_store).census()
-    remembered = [each.outline.id for each in StoredDemonstrations(any_store).demonstrations()]
-    assert list(census.revisions) == [each.id for each in any_store.episodes()] == remembered == COUNTED
+    remembered = [demonstration.outline.id for demonstration in StoredDemonstrations(any_store).demonstrations()]
+    assert list(census.revisions) == [episode.id for episode in any_store.episodes()] == remembered == COUNTED
     assert census.left_out == LEFT_OUT
 
 
@@ -56,7 +56,7 @@ def test_export_replay_and_dataset_take_the_same_sessions_and_count_the_rest(sto
     ):
         assert {kind for kind in LEFT_OUT if f"Left out 1 {kind}" in output} == set(LEFT_OUT)
     for written in "out.jsonl", "set":
-        assert [each.id for each in read_episodes([tmp_path / written])] == COUNTED
+        assert [episode.id for episode in read_episodes([tmp_path / written])] == COUNTED
     run, card = (json.loads((tmp_path / name).read_bytes()) for name in ("run/run.json", "set/card.json"))
     assert (run["metrics"]["tasks"], run["left_out"], card["left_out_sessions"]) == (2, LEFT_OUT, LEFT_OUT)
     assert (card["splits"]["train"]["steps"], card["left_out_steps"]) == (4, 8)

@@ -62,7 +62,7 @@ def planted_step(first, last, **fields):
 def stored_bytes(store):
     """The database's files as they are, and each blob unpacked."""
     path = Path(store.name)
-    yield from (each.read_bytes() for each in path.parent.glob(f"{path.name}*"))
+    yield from (file.read_bytes() for file in path.parent.glob(f"{path.name}*"))
     with closing(sqlite3.connect(path)) as raw, store._transaction() as db:
         yield "\n".join(raw.iterdump()).encode()
         for (digest,) in raw.execute("SELECT page FROM steps"):
@@ -91,7 +91,7 @@ def test_a_canary_in_every_field_is_gone_from_all_that_is_stored_or_served(first
     name = f"{first} {last}"
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "store.db")) as store:
         shots = data.picture("white"), data.picture("blue", fresh=False), data.picture("white")
-        steps = [planted_step(first, last, picture=each) for each in shots]
+        steps = [planted_step(first, last, picture=shot) for shot in shots]
         review = recorded(store, *steps, task=f"Write to {name}", website=name)
         review.edit(Rewrite(task=f"Call {name}", domain=name))
         review.edit(SetOperation(step=review.steps[0], value=f"Dear {name}"))
@@ -105,13 +105,13 @@ def test_a_canary_in_every_field_is_gone_from_all_that_is_stored_or_served(first
         review.edit(Rewrite(task=f"A stale save of {name}"))
 
         spellings = {
-            spelt for word in (first[2:], last) for each in (word, word.upper())
-            for spelt in (each.encode(), json.dumps(each)[1:-1].encode())
+            spelt for word in (first[2:], last) for spelling in (word, word.upper())
+            for spelt in (spelling.encode(), json.dumps(spelling)[1:-1].encode())
         }  # fmt: skip
         for content in (*stored_bytes(store), *served_bytes(store)):
-            assert [each for each in spellings if each in content] == []
+            assert [spelling for spelling in spellings if spelling in content] == []
         pictures = [step.screenshot and Image.open(io.BytesIO(step.screenshot.read())) for step in review.task.steps]
-        assert [bool(each) for each in pictures] == [True, False, True, True]
+        assert [bool(picture) for picture in pictures] == [True, False, True, True]
         assert base64.b64decode(data.picture("blue")["image"]) not in b"".join(stored_bytes(store))
         for picture in filter(None, pictures):
             for x, y, width, height in SHOWN_BOXES:
@@ -188,8 +188,8 @@ def test_a_region_over_a_keypad_leaves_no_trace_of_the_pin(store):
     keys = [element("button", (100 + 50 * digit, 100, 40, 40), str(digit), id=f"key{digit}") for digit in range(10)]
     page = data.snapshot(element("div", (90, 90, 520, 60), *keys))
     presses = (
-        data.click(snapshot=page, target=2 + 2 * int(each), name=each, point=(120 + 50 * int(each), 120))
-        for each in "471"
+        data.click(snapshot=page, target=2 + 2 * int(digit), name=digit, point=(120 + 50 * int(digit), 120))
+        for digit in "471"
     )
     review = recorded(store, *presses)
     review.edit(MaskRegion(step=review.steps[0], region=(95, 95, 500, 50), in_every_step=True))

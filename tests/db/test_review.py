@@ -65,7 +65,7 @@ def test_edits_reach_the_export_and_undoing_them_restores_it(review):
     review.edit(Delete(kind="delete", step=first))
     assert [(sample.history, sample.key) for sample, _ in examples(review.task)] == [((), f"s_{second}")]
     log = review.visit().edits
-    assert [(each.kind, each.author) for each in log][::4] == [("delete", "owner"), ("operation", "owner")]
+    assert [(edit.kind, edit.author) for edit in log][::4] == [("delete", "owner"), ("operation", "owner")]
     for entry in log:
         review.edit(Undo(edit=entry.number))
     assert review.export() == original
@@ -99,10 +99,10 @@ def test_a_masked_value_is_gone_from_text_pixels_log_and_file(review):
     assert "4711" not in json.dumps(review.export())
     (sample, label), _ = examples(review.task)
     assert (sample.task, label.value, label.targets) == ("Order for [masked]", "[masked]", {"3"})
-    assert [sample.page.words(each.id) for each in sample.page.candidates[-2:]] == ["Hello [masked]", "Help"]
+    assert [sample.page.words(candidate.id) for candidate in sample.page.candidates[-2:]] == ["Hello [masked]", "Help"]
     assert [review.brightness(1, point) > 128 for point in ((50, 75), (50, 215), (50, 415))] == [False, False, True]
     if (path := Path(review.store.name)).is_file():
-        assert b"<4711>" not in b"".join(each.read_bytes() for each in path.parent.glob("store.db*"))
+        assert b"<4711>" not in b"".join(file.read_bytes() for file in path.parent.glob("store.db*"))
     with pytest.raises(UserError, match="cannot be undone"):
         review.edit(Undo(edit=review.visit().edits[1].number))
     with pytest.raises(UserError, match="nowhere"):
@@ -133,7 +133,7 @@ def test_masking_an_action_changes_words_and_no_structure(secret, other):
         ((sample, label),) = examples(data.episode({**data.task(steps=1), "actions": [action]}))
         return (
             label.targets,
-            [(each.id, each.box) for each in sample.page.candidates],
+            [(candidate.id, candidate.box) for candidate in sample.page.candidates],
             sample.page.node("1").get("title"),
         )
 
@@ -165,7 +165,9 @@ def test_suspect_steps_are_flagged_until_they_are_mended(any_store):
         any_store.apply(change)
     review = ReviewSession(any_store)
     assert review.flags() == [[], ["duplicate"], ["stale picture"], ["truncated page"], ["target lost in cleaning"]]
-    assert [(each.id, each.flagged_steps) for each in any_store.sessions(Selection(flagged=True))] == [("s", 4)]
+    assert [(session.id, session.flagged_steps) for session in any_store.sessions(Selection(flagged=True))] == [
+        ("s", 4)
+    ]
     review.edit(Delete(kind="delete", step=steps[0].id))
     review.edit(Aim(kind="point", step=steps[4].id, element="1"))
     assert review.flags() == [[], ["stale picture"], ["truncated page"], []]
@@ -205,7 +207,7 @@ def test_verdicts_are_for_reviewers_and_decide_what_is_exported(any_store):
 def test_a_search_is_for_words_in_any_case(any_store, search, found):
     for session, task in (("a", "Find an école"), ("b", "Find 100% wool")):
         any_store.apply(data.start(session, task))
-    assert "".join(each.id for each in any_store.sessions(Selection(search=search), range(10))) == found
+    assert "".join(session.id for session in any_store.sessions(Selection(search=search), range(10))) == found
 
 
 def test_an_edit_changes_only_the_fields_that_it_names(review):

@@ -45,14 +45,14 @@ def migrated(request, tmp_path):
 
 
 def test_approving_a_deleted_session_approves_no_other(migrated):
-    assert [each.kind for each in migrated.review.visit(OWNER, 1, 1).edits] == ["approve"]
+    assert [edit.kind for edit in migrated.review.visit(OWNER, 1, 1).edits] == ["approve"]
     migrated.delete(["old"])
     for change in data.start("old"), data.click("old"):
         migrated.apply(change)
     with pytest.raises(NotFoundError):
         migrated.review.edit(OWNER, 1, 1, Judge(kind="approve"))
     migrated.review.edit(OWNER, 2, 1, Judge(kind="reject"))
-    assert [(each.number, each.kind) for each in migrated.review.visit(OWNER, 2, 1).edits] == [(2, "reject")]
+    assert [(edit.number, edit.kind) for edit in migrated.review.visit(OWNER, 2, 1).edits] == [(2, "reject")]
 
 
 def test_removing_a_removed_task_removes_no_other(migrated):

@@ -50,7 +50,9 @@ def test_a_store_of_the_first_schema_opens_whole(tmp_path):
         connection.executescript((FIXTURES / "store-0001.sql").read_text(encoding="utf-8"))
     with Store(tmp_path / "old.db", create=False) as store:
         write_episodes(store.episodes(), tmp_path / "out.json")
-        assert [(each.id, each.annotator, each.status, each.flagged_steps) for each in store.sessions()] == [
+        assert [
+            (session.id, session.annotator, session.status, session.flagged_steps) for session in store.sessions()
+        ] == [
             ("s", "owner", "finished", 1),
             ("t1", "owner", "finished", 0),
         ]
@@ -150,7 +152,9 @@ def test_only_fresh_pictures_travel_and_they_travel_unchanged(store, tmp_path, n
     with Store(tmp_path / "other.db") as other:
         other.import_episodes(read_episodes([tmp_path / name]))
         write_episodes(other.episodes(), tmp_path / f"again-{name}")
-    (first, stale), (again, _) = (next(read_episodes([tmp_path / each])).steps for each in (name, f"again-{name}"))
+    (first, stale), (again, _) = (
+        next(read_episodes([tmp_path / session_id])).steps for session_id in (name, f"again-{name}")
+    )
     assert first.screenshot.read() == again.screenshot.read()
     assert (again.screenshot.open()[1], stale.screenshot) == ((0, 500, 800, 600), None)
 

@@ -29,7 +29,7 @@ def test_a_task_stays_with_its_annotator_until_it_is_done_or_skipped(any_store):
 def test_simultaneous_requests_never_overfill_a_task(any_store):
     listed(any_store, "A", "B", people=2)
     with ThreadPoolExecutor(8) as pool:
-        given = [each.task for each in pool.map(any_store.assignments.next_for, "12345678") if each]
+        given = [assignment.task for assignment in pool.map(any_store.assignments.next_for, "12345678") if assignment]
     assert sorted(given) == ["A", "A", "B", "B"]
 
 
@@ -41,9 +41,17 @@ def test_agreement_is_step_by_step_and_an_extra_step_shifts_nothing(any_store):
     )
     demonstrate(any_store, TWO, {"name": "Cookies"}, {**city, "value": "Bergen"}, {}, {"name": "Cancel"})
     progress = any_store.progress()
-    assert [each.verdict for each in progress.agreements[0].steps] == ["only one", "same element", "same", "different"]
+    assert [pairing.verdict for pairing in progress.agreements[0].steps] == [
+        "only one",
+        "same element",
+        "same",
+        "different",
+    ]
     assert progress.agreement == 0.25
-    assert [(each.acceptance, each.seconds_per_step) for each in progress.people.values()] == [(0.5, 2), (None, 2)]
+    assert [(person.acceptance, person.seconds_per_step) for person in progress.people.values()] == [
+        (0.5, 2),
+        (None, 2),
+    ]
 
 
 def test_annotators_cannot_read_or_change_each_others_sessions(any_store):
@@ -107,7 +115,7 @@ def test_agreement_is_on_the_element_and_not_on_its_name(any_store, names, row, 
     listed(any_store, "Remove the newest user", people=2)
     demonstrate(any_store, ONE, removing(office.PEOPLE, "ann"))
     demonstrate(any_store, TWO, removing(names, row))
-    assert [each.verdict for each in any_store.progress().agreements[0].steps] == [verdict]
+    assert [pairing.verdict for pairing in any_store.progress().agreements[0].steps] == [verdict]
 
 
 def test_the_commands_set_a_team_up(store, tmp_path):
@@ -160,7 +168,7 @@ def test_no_recording_of_the_old_words_counts_for_a_reworded_task(any_store):
     assert [change(1, "Buy a  HAT"), change(1, "Buy a cap"), change(2, "Reworded"), change(3, "New")] == [1, 4, 5, 3]
     for late in data.start(task="Held", assignment=2), data.click(), data.finish():
         any_store.apply(late, TWO)
-    assert [(each.task.task, each.done) for each in any_store.assignments.standings("", range(9))] == [
+    assert [(standing.task.task, standing.done) for standing in any_store.assignments.standings("", range(9))] == [
         ("Buy a  HAT", ["one"]), ("New", []), ("Buy a cap", []), ("Reworded", [])
     ]  # fmt: skip
     with pytest.raises(UserError, match="on the list already"):

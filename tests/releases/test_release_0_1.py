@@ -59,12 +59,12 @@ def test_the_store_keeps_its_sessions_team_and_edits(old_db):
     with Store(old_db) as store:
         signed_in = {name: store.members.identify(token) for name, token in expected["tokens"].items()}
         assert [member and member.name for member in signed_in.values()] == [*list(signed_in)[:3], None]
-        visits = {each.id: store.review.visit(OWNER, each.number, 1) for each in store.sessions()}
+        visits = {summary.id: store.review.visit(OWNER, summary.number, 1) for summary in store.sessions()}
         for session, visit in visits.items():
-            assert [[each.kind, each.author, each.undone] for each in visit.edits] == expected["edits"][session]
+            assert [[edit.kind, edit.author, edit.undone] for edit in visit.edits] == expected["edits"][session]
 
         second = visits["second"]
-        deletion = next(each for each in second.edits if each.kind == "delete")
+        deletion = next(edit for edit in second.edits if edit.kind == "delete")
         store.review.edit(OWNER, second.session.number, second.session.version, Undo(edit=deletion.number))
         assert store.context("second")[1].in_mind2web == (
             "[textbox]  City -> TYPE: Oslo",
@@ -117,7 +117,7 @@ def test_the_unfinished_run_resumes(tmp_path):
     shutil.copytree(RELEASE / "unfinished-run", tmp_path / "run")
     assert command.json_of("replay", TASKS, "--model=lexical", "--out", tmp_path / "run")["steps"] == 12
     lines = (tmp_path / "run" / "predictions.jsonl").read_text().splitlines()
-    assert [json.loads(line)["latency_ms"] for line in lines[:3]] == [each["latency_ms"] for each in scored]
+    assert [json.loads(line)["latency_ms"] for line in lines[:3]] == [record["latency_ms"] for record in scored]
 
 
 def holds(message, expected):

@@ -43,11 +43,11 @@ def keeps(new, old):
 
 def test_the_store_keeps_its_sessions_pages_and_pictures(released, tmp_path):
     assert [
-        [each.number, each.id, each.status, each.annotator, each.source, each.steps, each.rerun]
-        for each in released.sessions()
+        [session.number, session.id, session.status, session.annotator, session.source, session.steps, session.rerun]
+        for session in released.sessions()
     ] == EXPECTED["sessions"]
     exported = records(EPISODES)
-    write_episodes((released.episode(each["id"]) for each in exported), tmp_path / "out.jsonl")
+    write_episodes((released.episode(task["id"]) for task in exported), tmp_path / "out.jsonl")
     assert keeps(records(tmp_path / "out.jsonl"), exported)
 
 
@@ -55,16 +55,16 @@ def test_the_store_keeps_its_team_and_task_list(released):
     members = [released.members.identify(token) for token in EXPECTED["tokens"].values()]
     assert [member and member.name for member in members] == ["ann", "Ann", "bob", "rita", None]
     assert [
-        [each.task.number, each.task.task, each.done, each.holders, each.skippers]
-        for each in released.assignments.standings("", range(9))
+        [standing.task.number, standing.task.task, standing.done, standing.holders, standing.skippers]
+        for standing in released.assignments.standings("", range(9))
     ] == EXPECTED["tasks"]
     progress = released.progress()
     assert [progress.done, progress.wanted, progress.agreement] == EXPECTED["progress"]
 
 
 def test_the_store_keeps_its_edits_and_they_can_be_undone(released):
-    visits = {each.id: released.review.visit(OWNER, each.number, 1) for each in released.sessions()}
-    logs = {id_: [[each.number, each.kind, each.author] for each in visit.edits] for id_, visit in visits.items()}
+    visits = {summary.id: released.review.visit(OWNER, summary.number, 1) for summary in released.sessions()}
+    logs = {id_: [[edit.number, edit.kind, edit.author] for edit in visit.edits] for id_, visit in visits.items()}
     assert {id_: log for id_, log in logs.items() if log} == EXPECTED["edits"]
     second = visits["second"].session
     released.review.edit(OWNER, second.number, second.version, Undo(edit=2))

@@ -14,7 +14,7 @@ PEOPLE = ("zoe", "ann", "bobby", "bob", "cy")
 
 def page(title, *content):
     links = (
-        element("a", (90 * place, 0, 80, 20), name, href="#") for place, name in enumerate(("Home", "People", "Teams"))
+        element("a", (90 * index, 0, 80, 20), name, href="#") for index, name in enumerate(("Home", "People", "Teams"))
     )
     return snapshot(element("nav", (0, 0, 800, 20), *links), element("h1", (0, 30, 400, 30), title), *content)
 
@@ -34,7 +34,7 @@ def people(names=PEOPLE):
         )
         return element("tr", (0, y, 450, 20), *cells)
 
-    rows = (row(120 + 30 * place, name) for place, name in enumerate(names))
+    rows = (row(120 + 30 * index, name) for index, name in enumerate(names))
     return page("People", element("a", (0, 80, 90, 20), "New"), element("table", (0, 120, 450, 400), *rows))
 
 
@@ -43,8 +43,8 @@ def form(order=("Login", "Contact"), **values):
         box = element("input", (120, y, 200, 24), value=values.get(name, ""), id=f"{name}-{y}", name=name.lower())
         return element("p", (0, y, 400, 30), element("label", (0, y, 100, 24), name), box)
 
-    fields = (field(100 + 80 * place, name) for place, name in enumerate(order))
-    buttons = (element("button", (100 * place, 500, 90, 30), name) for place, name in enumerate(("Cancel", "Keep")))
+    fields = (field(100 + 80 * index, name) for index, name in enumerate(order))
+    buttons = (element("button", (100 * index, 500, 90, 30), name) for index, name in enumerate(("Cancel", "Keep")))
     return page("New person", element("form", (0, 100, 400, 440), *fields, *buttons))
 
 
@@ -53,7 +53,7 @@ def node_of(shown, name, row=None):
     capture = BrowserCapture(shown)
     names = {str(index): capture.naming(str(index)) for index, node in enumerate(shown.nodes) if node.clickable}
     after = int(node_of(shown, row)) if row else -1
-    return next(id_ for id_, each in names.items() if name in (each.name, each.caption) and int(id_) > after)
+    return next(id_ for id_, naming in names.items() if name in (naming.name, naming.caption) and int(id_) > after)
 
 
 def step(shown, name, value=None, row=None):

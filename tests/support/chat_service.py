@@ -28,7 +28,7 @@ class ChatService:
 
     @property
     def prompts(self):
-        return [each["messages"][0]["content"] for each in self.requests]
+        return [received["messages"][0]["content"] for received in self.requests]
 
     def answers_in_turn(self, *answers):
         remaining = iter(answers)

@@ -17,17 +17,17 @@ WORDS = ["apple", "river", "candle", "tiger", "violin", "planet", "window", "gar
 
 
 def duplicate_button_task(kind, seed):
-    chance = Random(f"{kind} {seed}")
-    places = chance.sample([(x, y) for x in (40, 440) for y in (30, 230, 430)], 4)
-    target, words = chance.randrange(4), chance.sample(WORDS, 4)
-    buttons = [element("button", (x + 110, y, 180, 120), "Select") for x, y in places]
+    rng = Random(f"{kind} {seed}")
+    corners = rng.sample([(x, y) for x in (40, 440) for y in (30, 230, 430)], 4)
+    target, words = rng.randrange(4), rng.sample(WORDS, 4)
+    buttons = [element("button", (x + 110, y, 180, 120), "Select") for x, y in corners]
     picture = Image.new("RGB", (800, 600), "white")
-    for index, (x, y) in enumerate(places):
-        colour = "red" if index == target and kind == "pixels" else chance.choice(["blue", "green", "grey"])
+    for index, (x, y) in enumerate(corners):
+        colour = "red" if index == target and kind == "pixels" else rng.choice(["blue", "green", "grey"])
         ImageDraw.Draw(picture).rectangle((x + 110, y, x + 290, y + 120), colour)
     # The words stand beside their buttons on the screen, but elsewhere, and in another order, in the markup.
-    labels = [element("span", (x, y + 50, 100, 20), word) for (x, y), word in zip(places, words, strict=True)]
-    aside = [element("aside", None, *chance.sample(labels, 4))] if kind == "position" else []
+    labels = [element("span", (x, y + 50, 100, 20), word) for (x, y), word in zip(corners, words, strict=True)]
+    aside = [element("aside", None, *rng.sample(labels, 4))] if kind == "position" else []
     page = snapshot(element("main", None, *buttons), *aside)
     file = io.BytesIO()
     picture.save(file, "JPEG")

@@ -25,8 +25,8 @@ def assert_predicts_as_stored(model, tasks_file, predictions_file, *, with_value
         prediction, expected = model.predict(sample), stored[sample.key]
         elements, operations, values, scores = zip(*expected["suggestions"], strict=True)
         assert (list(prediction.ranking), prediction.is_sure) == (expected["ranking"], expected["is_sure"])
-        assert tuple(each.element for each in prediction.suggestions) == elements
-        assert tuple(each.score for each in prediction.suggestions) == pytest.approx(scores, abs=1e-3)
+        assert tuple(suggestion.element for suggestion in prediction.suggestions) == elements
+        assert tuple(suggestion.score for suggestion in prediction.suggestions) == pytest.approx(scores, abs=1e-3)
         if with_values:
-            assert tuple(each.op for each in prediction.suggestions) == operations
-            assert tuple(each.value for each in prediction.suggestions) == values
+            assert tuple(suggestion.op for suggestion in prediction.suggestions) == operations
+            assert tuple(suggestion.value for suggestion in prediction.suggestions) == values

@@ -11,14 +11,14 @@ MUSEUM = {
 }
 
 
-def menu(place, head, entries, is_open=False):
+def menu(column, head, entries, is_open=False):
     def box(row):
-        return (150 * place, 30 * row, 140, 28) if is_open or not row else None
+        return (150 * column, 30 * row, 140, 28) if is_open or not row else None
 
-    items = [element("li", box(row), element("a", box(row), each)) for row, each in enumerate(entries, start=1)]
+    items = [element("li", box(row), element("a", box(row), entry)) for row, entry in enumerate(entries, start=1)]
     return element("li", box(0), element("a", box(0), head), element("ul", box(1), *items))
 
 
 def navigation(opened=None):
-    menus = (menu(place, head, entries, head == opened) for place, (head, entries) in enumerate(MUSEUM.items()))
+    menus = (menu(column, head, entries, head == opened) for column, (head, entries) in enumerate(MUSEUM.items()))
     return element("ul", (0, 0, 800, 28), *menus)

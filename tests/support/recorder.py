@@ -102,7 +102,7 @@ class Recorder:
 
     def accept(self, text, value=None):
         offer = self.offer()
-        index = next(index for index, each in enumerate(offer["suggestions"]) if text in each["text"])
+        index = next(index for index, suggestion in enumerate(offer["suggestions"]) if text in suggestion["text"])
         self.extension.command("accept", offer=offer["id"], index=index, value=value)
 
     def open_panel(self):

@@ -24,7 +24,9 @@ def demonstrate(tab, url, task, *actions, files=None):
         for op, words, value in (*actions, ("DONE", "", "")):
             seen = look(tab)
             page = seen.capture.page(None)
-            element = next((each.id for each in page.candidates if words and page.words(each.id) == words), None)
+            element = next(
+                (candidate.id for candidate in page.candidates if words and page.words(candidate.id) == words), None
+            )
             steps.append(Actor(tabs, 10, files).perform(seen, Action(element, op, value)))
             tabs.settle()
     return Episode(str(uuid4()), task, {"website": "test"}, steps)

@@ -31,9 +31,8 @@ def walk_through(site: str, store: Store, name: str, model: Model) -> None:
             offer = state["tab"]["offer"]
             say(f"Step {number}" + ("" if offer["sure"] else " (not sure)"))
             for suggestion in offer["suggestions"]:
-                say(
-                    f"  suggested {suggestion['score']:4.0%}  {action_words(suggestion['op'], suggestion['text'], suggestion['value'])}"
-                )
+                words = action_words(suggestion["op"], suggestion["text"], suggestion["value"])
+                say(f"  suggested {suggestion['score']:4.0%}  {words}")
             make_move(browser.page, move)
             step = extension.command("state")["recording"]["steps"][-1]
             say(f"  recorded        {action_words(step['op'], step['name'] or step['caption'], step['value'])}")

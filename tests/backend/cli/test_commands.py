@@ -50,7 +50,7 @@ def test_record_export_replay(playwright, site, tmp_path, ending):
         "[combobox]  Guests -> SELECT: Two",
         "[link]  Søk -> CLICK",
     ]
-    assert [[each["tag"] for each in action["pos_candidates"]] for action in task["actions"]] == [
+    assert [[positive["tag"] for positive in action["pos_candidates"]] for action in task["actions"]] == [
         ["input"],
         ["select"],
         ["a"],

@@ -43,7 +43,7 @@ def test_a_killed_export_leaves_the_old_one_whole_and_the_next_clears_up(store, 
     write_episodes(store.episodes(), out := folder / "out.json")
     killed = subprocess.run([sys.executable, "-c", KILLED_EXPORT, store.name, out], check=False)
     assert (killed.returncode, len(list(folder.glob(".*")))) == (-signal.SIGKILL, 1)
-    assert [bool(step.screenshot) for each in read_episodes([out]) for step in each.steps] == [True] * 3
+    assert [bool(step.screenshot) for episode in read_episodes([out]) for step in episode.steps] == [True] * 3
 
     store.delete(["b"])
     write_episodes(store.episodes(), out)
@@ -65,9 +65,12 @@ def test_an_export_finishes_although_a_session_is_deleted(any_store, tmp_path, n
             any_store.delete([deleted])
             yield step
 
-    episodes = (replace(each, steps=deleting(each.steps)) if each.id == "a" else each for each in any_store.episodes())
+    episodes = (
+        replace(episode, steps=deleting(episode.steps)) if episode.id == "a" else episode
+        for episode in any_store.episodes()
+    )
     write_episodes(episodes, tmp_path / name)
-    assert [each.id for each in read_episodes([tmp_path / name])][-1] == "c"
+    assert [episode.id for episode in read_episodes([tmp_path / name])][-1] == "c"
 
 
 def test_others_write_while_a_long_import_runs_and_see_none_of_it_early(any_store):
@@ -83,10 +86,10 @@ def test_others_write_while_a_long_import_runs_and_see_none_of_it_early(any_stor
         long_import = pool.submit(any_store.import_episodes, slowly())
         is_halfway.wait(60)
         assert other.import_episodes([data.episode(data.task("quick"))]) == (1, 0)
-        assert [each.id for each in other.sessions()] == ["quick"]
+        assert [session.id for session in other.sessions()] == ["quick"]
         may_go_on.set()
         assert long_import.result() == (2, 0)
-    assert {each.id for each in any_store.sessions()} == {"first", "quick", "last"}
+    assert {session.id for session in any_store.sessions()} == {"first", "quick", "last"}
 
 
 def test_a_second_replay_is_told_that_the_folder_is_in_use(tmp_path):

@@ -21,7 +21,9 @@ QUICK = VARIANTS["lexical-rank"] | {"chat.chunk_tokens": 100}
 
 
 def model(**changes):
-    return load_model("alltogether", settings=QUICK | {name.replace("__", "."): each for name, each in changes.items()})
+    return load_model(
+        "alltogether", settings=QUICK | {name.replace("__", "."): value for name, value in changes.items()}
+    )
 
 
 def chosen(prediction, sample):
@@ -50,7 +52,7 @@ def test_the_rankers_chunk_comes_first_and_every_other_can_be_reached(service):
 def test_the_prompt_has_the_task_and_the_latest_actions(service, length, shown):
     history = [f"[link]  Step {number} -> CLICK" for number in range(9)]
     model(predictor__history=length).predict(data.sample("Buy {it}", LINKS[0], history=history))
-    assert re.findall(r"\[link.*", service.prompts[0]) == [" ".join(each.split()) for each in history[9 - shown :]]
+    assert re.findall(r"\[link.*", service.prompts[0]) == [" ".join(line.split()) for line in history[9 - shown :]]
     assert "Buy {it}" in service.prompts[0]
 
 
@@ -138,7 +140,7 @@ def test_a_model_that_rejects_temperature_is_asked_without(service):
     service.answers_in_turn(failure(400, "Unsupported parameter: 'temperature'"), "NONE", "NONE")
     chat = model(chat__cache=False)
     assert [chat.predict(SMALL).failure for _ in range(2)] == ["", ""]
-    assert ["temperature" in each for each in service.requests] == [True, False, False]
+    assert ["temperature" in request for request in service.requests] == [True, False, False]
 
 
 def test_concurrency_is_bounded_and_a_second_run_pays_nothing(service):

@@ -53,7 +53,9 @@ def test_chunks_hold_each_candidate_once_and_page_text_stays_text(labels, tokens
     )
     parsed = ParsedSample(sample("Go", element("nav", (0, 0, 500, 900), *links)))
     chunks = snippets.page_chunks(parsed, ChatSettings(chunk_tokens=tokens, window=window))
-    assert [line.element for chunk in chunks for line in chunk if line.element] == [each.id for each in parsed.elements]
+    assert [line.element for chunk in chunks for line in chunk if line.element] == [
+        candidate.id for candidate in parsed.elements
+    ]
     for chunk in chunks:
         assert len(chunk) == 1 or sum(snippets.estimated_tokens(line.text) for line in chunk) <= tokens
         assert not window or len(chunk) <= 2 * window + 1

@@ -16,7 +16,7 @@ LARGE = data.sample("Open it", *(element("a", (0, 20 * row, 90, 15), f"Product {
 
 
 def model(**changes):
-    settings = {name.replace("__", "."): each for name, each in changes.items()}
+    settings = {name.replace("__", "."): value for name, value in changes.items()}
     return load_model("alltogether", settings=VARIANTS["lexical-rank"] | {"chat.chunk_tokens": 20_000} | settings)
 
 

@@ -42,7 +42,7 @@ def with_features(checkpoint, **changes):
 def test_features_are_found_by_name_so_the_code_may_reorder_and_add_them(lite, monkeypatch):
     before, columns = lite.predict(PAGE), ElementColumns.columns
     monkeypatch.setattr(
-        ElementColumns, "columns", lambda each: {"new": [1, 1], **dict(reversed(columns(each).items()))}
+        ElementColumns, "columns", lambda self: {"new": [1, 1], **dict(reversed(columns(self).items()))}
     )
     assert assemble(lite.checkpoint, "cpu", 50, 0).predict(PAGE) == before
     reordered = with_features(lite.checkpoint, elements=lite.checkpoint.features.elements[::-1])

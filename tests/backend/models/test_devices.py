@@ -71,7 +71,9 @@ def test_spawned_workers_teach_what_none_do_with_the_hub_offline(tiny, tmp_path,
     flags = as_flags(changes | {f"{stage}.training.workers": 1 for stage in stages})
     arguments = "train", tmp_path / "tasks.jsonl", f"--preset={preset}", "--device=cpu", "--out", tmp_path / "spawned"
     subprocess.run([sys.executable, "-c", SPAWNING, *arguments, *flags], env=os.environ | OFFLINE, check=True)
-    assert losses_in(tmp_path / "spawned") == {stage: pytest.approx(each, rel=1e-3) for stage, each in alone.items()}
+    assert losses_in(tmp_path / "spawned") == {
+        stage: pytest.approx(stage_losses, rel=1e-3) for stage, stage_losses in alone.items()
+    }
 
 
 def test_every_input_is_put_on_the_networks_device(tiny):
@@ -82,7 +84,7 @@ def test_every_input_is_put_on_the_networks_device(tiny):
     )
     ranker = stages.ranker()
     sequences = ranker.inputs.sequences(parsed, ranker.image_features(parsed), parsed.elements)
-    assert {each.device.type for each in ranker.network.to("meta").backbone_inputs(sequences).values()} == {"meta"}
+    assert {tensor.device.type for tensor in ranker.network.to("meta").backbone_inputs(sequences).values()} == {"meta"}
 
 
 def test_no_code_is_fetched_from_the_hub_for_a_layer(tiny):
@@ -99,7 +101,7 @@ def test_a_batch_that_does_not_fit_is_halved_in_training_and_in_ranking(tiny, tm
 
     with_room_for(2, monkeypatch)
     assert trained(start, tasks, tmp_path / "tight", said.append)["ranker"] == pytest.approx(roomy["ranker"], rel=1e-4)
-    assert any("micro-batches of 2" in each for each in said)
+    assert any("micro-batches of 2" in line for line in said)
     assert model.ranker.score(parsed, parsed.elements) == pytest.approx(scores, abs=1e-5)
 
     with_room_for(0, monkeypatch)
@@ -152,7 +154,7 @@ def test_the_gpu_benchmark_runs_on_a_bare_machine():
 
 def test_the_doctor_passes_a_machine_that_works(tmp_path):
     report = command.json_of("doctor", "--device=cpu", "--db", tmp_path / "new" / "store.db")
-    assert [(each["name"], each["status"]) for each in report["checks"]] == [
+    assert [(check["name"], check["status"]) for check in report["checks"]] == [
         (name, "ok") for name in ("browser", "store", "device", "suggestion", "training")
     ]
     assert list(tmp_path.iterdir()) == []
@@ -163,6 +165,6 @@ def test_the_doctor_names_a_remedy_for_each_failure(tmp_path, monkeypatch):
     (tmp_path / "store.db").write_text("These are notes, and no database.")
     result = command.run("doctor", "--device=cuda:99", "--db", tmp_path / "store.db", "--json")
     checks = json.loads(result.stdout)["checks"]
-    assert (result.returncode, [each["status"] for each in checks]) == (1, ["failed"] * 3 + ["skipped"] * 2)
-    assert all(each["remedy"] for each in checks[:3])
+    assert (result.returncode, [check["status"] for check in checks]) == (1, ["failed"] * 3 + ["skipped"] * 2)
+    assert all(check["remedy"] for check in checks[:3])
     assert checks[2]["remedy"] == "try --device cpu"

@@ -34,7 +34,7 @@ def test_untrained_it_scores_exactly_as_its_cross_encoder():
         step(),
         StageBuilder(Checkpoint(LITE).changed({"precision": "float32", "ranker.listwise": False}), "cpu", 0).ranker(),
     )
-    texts = [" ".join([each.own, *each.neighbours]) for each in candidate_texts(page, page.elements, ranker.settings)]
+    texts = [" ".join([text.own, *text.neighbours]) for text in candidate_texts(page, page.elements, ranker.settings)]
     pairs = AutoTokenizer.from_pretrained(LITE.ranker.backbone)(
         [page.sample.task] * len(texts), texts, padding=True, return_tensors="pt"
     )
@@ -80,7 +80,7 @@ def test_it_sees_the_picture_and_nothing_outside_it(dual_vcr):
 
 def test_a_score_does_not_depend_on_its_batch(dual_vcr):
     page = step()
-    alone = [dual_vcr.ranker.score(page, [each])[0] for each in page.elements[:3]]
+    alone = [dual_vcr.ranker.score(page, [candidate])[0] for candidate in page.elements[:3]]
     assert alone == pytest.approx(scores(dual_vcr, page)[:3], abs=1e-4)
 
 
@@ -127,7 +127,7 @@ def test_a_ranker_with_no_trained_head_fails_loudly(tiny):
 
 def test_no_option_or_neighbour_is_cut_off_by_a_long_task(tiny):
     predictor, page = stages(tiny, {"predictor.neighbours": 2}).predictor(), step(task="long " * 3000)
-    _, row = predictor.inputs.question(page, None, [each.id for each in page.elements[1:6]])
+    _, row = predictor.inputs.question(page, None, [candidate.id for candidate in page.elements[1:6]])
     ending = "".join(predictor.network.tokenizer.decode(row.tokens[-40:]).split())
     assert ending.endswith("F.(buttonid=4five)<extra_id_0>(buttonfour)<extra_id_1>(buttonsix)</s>")
     assert row.tokens.count(predictor.network.tokenizer.convert_tokens_to_ids("<extra_id_1>")) == 5

@@ -60,15 +60,15 @@ def test_the_batched_tournament_by_letters_picks_as_the_published_one():
         changes = {"ranker.kind": "lexical", "predictor.backbone": "google/flan-t5-small", "predictor.tokenizer": ""}
         return load_model("mindact", device="cpu", settings=changes | {"predictor.exact": exact})
 
-    published = [flan_t5(exact=True).predict(each).action for each in SAMPLES]
-    assert [each.action for each in flan_t5(exact=False).predict_many(SAMPLES)] == published
+    published = [flan_t5(exact=True).predict(step).action for step in SAMPLES]
+    assert [prediction.action for prediction in flan_t5(exact=False).predict_many(SAMPLES)] == published
     assert any(published)
 
 
 def test_rows_made_together_are_those_made_alone(dual_vcr):
     parsed = ParsedSample(SAMPLES[0])
     assert dual_vcr.ranker.inputs.sequences(parsed, None, parsed.elements) == [
-        dual_vcr.ranker.inputs.sequences(parsed, None, [each])[0] for each in parsed.elements
+        dual_vcr.ranker.inputs.sequences(parsed, None, [candidate])[0] for candidate in parsed.elements
     ]
 
 
@@ -103,7 +103,7 @@ def test_in_the_machines_own_precision_a_phrase_does_not_depend_on_its_company()
     together, alone = (
         StageBuilder(find_checkpoint("lite"), "cpu", 0).small_networks.extractor.encoder for _ in range(2)
     )
-    expected = torch.cat([alone.phrases([each]) for each in PHRASES])
+    expected = torch.cat([alone.phrases([phrase]) for phrase in PHRASES])
     torch.testing.assert_close(together.phrases(PHRASES), expected, atol=1e-5, rtol=0)
 
 
@@ -116,7 +116,7 @@ def test_an_embedder_that_cannot_be_packed_is_refused(tiny):
 def test_every_row_is_in_one_batch_that_is_hardly_padded(lengths):
     batches = list(by_length(lengths, torch.device("cpu")))
     assert sorted(chain(*batches)) == list(range(len(lengths)))
-    for batch in ([lengths[place] for place in each] for each in batches):
+    for batch in ([lengths[index] for index in indices] for indices in batches):
         assert max(batch) * len(batch) <= min(sum(batch) + 48, max(1024, batch[0]))
 
 
@@ -124,8 +124,8 @@ def test_skipping_elements_far_behind_moves_no_score_by_more_than_0_02(lite):
     whole = replace(lite, checkpoint=lite.checkpoint.changed({"shortlist.contenders": 0, "shortlist.margin": 0}))
     quick, plain = (model.scored(SAMPLES[0], {}).logits for model in (lite, whole))
     assert len({logit for _, logit in quick.values()}) < len({logit for _, logit in plain.values()})
-    for each in SAMPLES:
-        quick, plain = (model.predict(each).action for model in (lite, whole))
+    for step in SAMPLES:
+        quick, plain = (model.predict(step).action for model in (lite, whole))
         assert (quick.element, quick.score) == (plain.element, pytest.approx(plain.score, abs=0.02))
 
 
@@ -137,9 +137,12 @@ def test_with_no_shortlist_no_element_is_skipped():
 
 def test_a_container_s_vector_from_its_parts_has_a_cosine_above_0_8_with_its_own(lite):
     lines = "Hotel Bristol in Oslo", "Double room with breakfast", "Book now"
-    card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), each) for n, each in enumerate(lines)))
+    card = element("div", (0, 0, 300, 90), *(element("a", (0, 30 * n, 200, 20), line) for n, line in enumerate(lines)))
     parsed, reader = ParsedSample(sample("Book a room", card)), lite.shortlist.extractor
-    reading, container = reader.extract(parsed), next(each for each in parsed.elements if each.node.tag == "div")
+    reading, container = (
+        reader.extract(parsed),
+        next(candidate for candidate in parsed.elements if candidate.node.tag == "div"),
+    )
     (own,) = reader.encoder.phrases([container.label])
     assert 0.8 < reading.features.element_vectors[reading.rows[container]] @ own < 0.999
 
@@ -150,7 +153,7 @@ def test_encoding_only_the_bands_that_are_needed_agrees_within_1e_4(dual_vcr):
         ParsedSample(sample("Rome", *links, screenshot=Screenshot(jpeg, Box(0, 0, 800, 3600)))),
         dual_vcr.ranker,
     )
-    first = [each for each in parsed.elements if each.label == "Oslo"]
+    first = [candidate for candidate in parsed.elements if candidate.label == "Oslo"]
     assert not ranker.image_features(parsed, first)[-1].any()
     plain = ranker.logits(ranker.inputs.sequences(parsed, ranker.image_features(parsed), first))
     assert ranker.score(parsed, first) == pytest.approx(plain, abs=1e-4)
@@ -160,7 +163,7 @@ def test_half_the_patches_give_nearly_the_image_features_of_all(dual_vcr):
     """The features themselves are compared, as a ranker's logits may hardly move for any picture."""
     ((page, _),) = examples(duplicate_button_task("pixels", 0))
     parsed = ParsedSample(page)
-    buttons = [place for place, each in enumerate(parsed.elements) if each.role == "button"]
+    buttons = [index for index, candidate in enumerate(parsed.elements) if candidate.role == "button"]
 
     def features_with(patches):
         changes = {"vision.backbone": LITE.vision.backbone, "vision.max_patches": patches}
@@ -173,12 +176,12 @@ def test_half_the_patches_give_nearly_the_image_features_of_all(dual_vcr):
 
 
 def test_cached_embeddings_change_no_score_by_more_than_1e_4(lite):
-    for each in SAMPLES:
-        warm = lite.predict(each)
+    for step in SAMPLES:
+        warm = lite.predict(step)
     cold = assemble(lite.checkpoint, "cpu", 50, 0).predict(SAMPLES[-1])
     assert warm.ranking == cold.ranking
-    assert [each.score for each in warm.suggestions] == pytest.approx(
-        [each.score for each in cold.suggestions], abs=1e-4
+    assert [suggestion.score for suggestion in warm.suggestions] == pytest.approx(
+        [suggestion.score for suggestion in cold.suggestions], abs=1e-4
     )
 
 
@@ -191,12 +194,12 @@ def any_tokenizer(request):
 
 @given(st.lists(st.text("ab1(=) \n東é\u0301\u200b\u00a0\ufb01", max_size=30), max_size=4))
 def test_tokenizing_word_by_word_gives_the_tokens_of_the_whole(any_tokenizer, texts):
-    assert WordTokens(any_tokenizer).ids(texts) == token_ids(any_tokenizer, [each.strip() for each in texts])
+    assert WordTokens(any_tokenizer).ids(texts) == token_ids(any_tokenizer, [text.strip() for text in texts])
 
 
 def test_the_shortlist_scores_a_padded_batch_as_it_does_each_step_within_1e_4(lite):
     steps = [*SAMPLES, sample("Find the cheapest way to Oslo", element("input", (0, 0, 80, 20), placeholder="To"))]
-    features = [lite.shortlist.extractor.extract(ParsedSample(each)).features for each in steps]
+    features = [lite.shortlist.extractor.extract(ParsedSample(step)).features for step in steps]
     with torch.no_grad():
-        alone = [lite.shortlist.network([each])[0] for each in features]
+        alone = [lite.shortlist.network([step_features])[0] for step_features in features]
         torch.testing.assert_close(lite.shortlist.network(features), alone, atol=1e-4, rtol=0)

@@ -26,7 +26,7 @@ def test_sequences_are_read_once_only_if_their_tokens_and_features_are_equal(tin
     monkeypatch.setattr(CrossEncoder, "forward", lambda _, batch: read.extend(batch) or torch.rand(len(batch)))
     sequences = [InputSequence([5, IMAGE_TOKEN], torch.full((1, 32), shade)) for shade in (0.0, 1.0, 0.0, 1.0)]
     logits = ranker.logits([*sequences, InputSequence([5]), InputSequence([5])])
-    assert (len(read), [logits.index(each) for each in logits]) == (3, [0, 1, 0, 1, 4, 4])
+    assert (len(read), [logits.index(logit) for logit in logits]) == (3, [0, 1, 0, 1, 4, 4])
 
 
 def test_steps_with_one_tall_picture_have_each_band_encoded_once(tiny, monkeypatch):

@@ -28,7 +28,7 @@ def test_the_order_of_the_candidates_makes_no_difference(lite):
 
 def test_steps_laid_end_to_end_agree_with_transformers_own_bert_within_1e_4(lite):
     steps = [ParsedSample(sample(task, *LINKS[:size])) for task, size in (("Buy a hat", 4), ("Look at shoes now", 2))]
-    sequences, network = [lite.ranker.inputs.sequence(each, None, each.elements) for each in steps], lite.ranker.network
+    sequences, network = [lite.ranker.inputs.sequence(step, None, step.elements) for step in steps], lite.ranker.network
     with torch.no_grad():
         for sequence, logits in zip(sequences, network(sequences).candidates, strict=True):
             passages, is_first = torch.tensor(sequence.passages), torch.tensor(sequence.positions) == 0
@@ -46,9 +46,11 @@ def test_inspect_shows_exactly_what_it_is_fed(lite, task):
     shown, parsed, tokenizer = ranker_input(lite.checkpoint, page), ParsedSample(page), lite.ranker.network.tokenizer
     fed = lite.ranker.inputs.sequence(parsed, None, parsed.elements)
     for passage, text in enumerate([shown.query, *shown.candidates.values()]):
-        tokens = [token for token, each in zip(fed.tokens, fed.passages, strict=True) if each == passage]
+        tokens = [
+            token for token, token_passage in zip(fed.tokens, fed.passages, strict=True) if token_passage == passage
+        ]
         assert tokenizer(text.replace("|", ""), add_special_tokens=False)["input_ids"] == [
-            each for each in tokens if each not in tokenizer.all_special_ids
+            token for token in tokens if token not in tokenizer.all_special_ids
         ]
 
 
@@ -81,7 +83,7 @@ def test_lite_ends_a_task_that_is_done_and_only_where_ending_is_an_answer(lite):
     after = replace(
         sample("Go to the Hats page", *LINKS[:3], heading, history=["[link]  Hats -> CLICK"]), actions="all"
     )
-    assert [lite.predict(each).action.op for each in (before, after)] == ["CLICK", "DONE"]
+    assert [lite.predict(step).action.op for step in (before, after)] == ["CLICK", "DONE"]
     assert lite.predict(replace(after, actions="mind2web")).action.element is not None
 
 
@@ -101,4 +103,4 @@ def test_lite_presses_enter_in_a_search_box_that_has_no_button(lite):
 def test_of_nested_controls_with_the_same_words_the_inner_one_is_chosen(lite):
     html = '<li backend_node_id="1"><a backend_node_id="2"><span backend_node_id="3"><text>Hats</text></span></a></li>'
     page = Page(html, [Candidate(str(id_), tag, None, {}) for id_, tag in enumerate(("li", "a", "span"), start=1)])
-    assert [each.element for each in lite.predict(Sample("Open Hats", (), page)).suggestions] == ["3"]
+    assert [suggestion.element for suggestion in lite.predict(Sample("Open Hats", (), page)).suggestions] == ["3"]

@@ -8,14 +8,16 @@ from tests.support.menus import menu, navigation
 
 
 def entries_by_head(parsed):
-    return {head.label: (list(each.entries.values()), each.is_closed) for head, each in parsed.menus.by_head.items()}
+    return {head.label: (list(found.entries.values()), found.is_closed) for head, found in parsed.menus.by_head.items()}
 
 
 def test_a_menu_has_its_entries_whether_it_is_open_or_closed():
     page = sample("", menu(0, "Fruit", ["Figs", "Plums"]), menu(1, "Nuts", ["Pecans", "Cashews"], is_open=True))
     parsed = ParsedSample(page)
     assert entries_by_head(parsed) == {"Fruit": (["Figs", "Plums"], True), "Nuts": (["Pecans", "Cashews"], False)}
-    pecans = next(each for each in parsed.elements if each.label == "Pecans" and each.role == "link")
+    pecans = next(
+        candidate for candidate in parsed.elements if candidate.label == "Pecans" and candidate.role == "link"
+    )
     assert [head.label for head in parsed.menus.heads_over(pecans)] == ["Nuts"]
     assert not ParsedSample(page, isolated=True).menus.by_head
 

@@ -32,10 +32,10 @@ def test_the_reference_vectors(real_steps):
     vectors = json.loads(real_steps.with_name("mindact-vectors.json").read_text())
     for expected, (sample, label) in zip(vectors, examples(next(read_episodes([real_steps]))), strict=True):
         page = sample.page
-        assert {each: texts.ranker_text(page, each) for each in expected["ranker_texts"]} == expected["ranker_texts"]
+        assert {id_: texts.ranker_text(page, id_) for id_ in expected["ranker_texts"]} == expected["ranker_texts"]
         for group in expected["predictor_groups"]:
             asked = MultipleChoice.about(sample, reversed(group["candidates"]))
-            gold = next((each for each in group["candidates"] if each in label.targets), None)
+            gold = next((candidate for candidate in group["candidates"] if candidate in label.targets), None)
             ours = asked.snippet, asked.question, asked.answer(gold, label.op, label.value)
             assert ours == (group["snippet"], group["question"], group["target"])
     shown = command.json_of("inspect", real_steps, "--step", 4, "--model", "mindact")
@@ -47,13 +47,15 @@ def prune_a_copy(root, ids):
     marked = set()
     for node in (node for node in root.iter() if node.get(ID) in ids):
         depth = len(list(node.iterancestors()))
-        below = [each for each in node.iterdescendants() if len(list(each.iterancestors())) - depth <= 6][:50]
+        below = [
+            descendant for descendant in node.iterdescendants() if len(list(descendant.iterancestors())) - depth <= 6
+        ][:50]
         beside = [
-            each
+            sibling
             for before in (True, False)
-            for each in [s for s in node.itersiblings(preceding=before) if s.tag != "text"][:3]
+            for sibling in [s for s in node.itersiblings(preceding=before) if s.tag != "text"][:3]
         ]
-        marked |= {each.get(ID, "") for each in (node, *node.iterancestors(), *below, *beside)}
+        marked |= {kept_node.get(ID, "") for kept_node in (node, *node.iterancestors(), *below, *beside)}
     root = copy.deepcopy(root)
     for node in reversed(list(root.iter())):
         parent = node.getparent()
@@ -80,29 +82,29 @@ def prune_a_copy(root, ids):
 
 
 @given(st.integers(0, 10**6), st.integers(2, 150), st.sampled_from([2, 5, 150]))
-def test_the_local_walk_agrees_with_pruning_a_copy(seed, size, reach):
-    chance, elements = Random(seed), [etree.Element("html", {ID: "0"})]
+def test_the_local_walk_agrees_with_pruning_a_copy(seed, size, possible_parents):
+    rng, elements = Random(seed), [etree.Element("html", {ID: "0"})]
     for number in range(1, size):
-        tag = chance.choice(["div", "div", "a", "text"])
+        tag = rng.choice(["div", "div", "a", "text"])
         node = etree.SubElement(
-            chance.choice(elements[-reach:]), tag, {ID: str(number)} if chance.random() < 0.95 else {}
+            rng.choice(elements[-possible_parents:]), tag, {ID: str(number)} if rng.random() < 0.95 else {}
         )
         node.text, node.tail = (
-            'a "b" & c' if tag == "text" else chance.choice([None, "\n "]),
-            chance.choice([None, "\n"]),
+            'a "b" & c' if tag == "text" else rng.choice([None, "\n "]),
+            rng.choice([None, "\n"]),
         )
         if tag != "text":
-            node.attrib.update({"title": "x<y"} if chance.random() < 0.3 else {})
+            node.attrib.update({"title": "x<y"} if rng.random() < 0.3 else {})
             elements.append(node)
     named = [node.get(ID) for node in elements if node.get(ID)]
-    ids = chance.sample(named, min(chance.randint(1, 5), len(named)))
+    ids = rng.sample(named, min(rng.randint(1, 5), len(named)))
     tree = Tree(elements[0])
     assert tree.prune(ids).xml == re.sub(r"\s+", " ", prune_a_copy(elements[0], ids))
-    for each in ids:
-        before, near, after, subtree = tree.excerpt(each)
-        assert subtree == tree.prune([each]).subtrees[each]
+    for id_ in ids:
+        before, near, after, subtree = tree.excerpt(id_)
+        assert subtree == tree.prune([id_]).subtrees[id_]
         assert (
-            re.sub(r"<(\w+)([^<>/]*)></\1>", r"<\1\2/>", tree.prune([each]).xml.replace(subtree, ""))
+            re.sub(r"<(\w+)([^<>/]*)></\1>", r"<\1\2/>", tree.prune([id_]).xml.replace(subtree, ""))
             == before + near + after
         )
 
@@ -135,8 +137,8 @@ def test_parsing(output, parsed):
     assert MultipleChoice("", "", {"x": "B. (a)", "y": "C. (b)"}).parse(output) == parsed
 
 
-def tournament(candidates, judge, chance):
-    rounds = Tournament(candidates, chance)
+def tournament(candidates, judge, rng):
+    rounds = Tournament(candidates, rng)
     while groups := rounds.next_round():
         rounds.record(judge(groups))
     return rounds.winner
@@ -145,12 +147,8 @@ def tournament(candidates, judge, chance):
 @given(st.integers(2, 60), st.integers(0, 1000), st.floats(0, 1))
 def test_the_tournament_in_batches_equals_the_published_one(size, seed, eagerness):
     def pick(group):
-        chance = Random(f"{seed} {sorted(group)}")
-        return (
-            Action(chance.choice(sorted(group)), "TYPE", " ".join(sorted(group)))
-            if chance.random() < eagerness
-            else None
-        )
+        rng = Random(f"{seed} {sorted(group)}")
+        return Action(rng.choice(sorted(group)), "TYPE", " ".join(sorted(group))) if rng.random() < eagerness else None
 
     candidates = list(map(str, range(size)))
     queue, last = candidates.copy(), None
@@ -178,7 +176,9 @@ def test_a_checkpoint_in_the_published_form_gets_the_published_tokens(tiny, quer
     sample, _ = list(examples(data.episode(data.task(instruction="long " * 600))))[1]
     parsed = ParsedSample(sample)
 
-    pairs = [(texts.ranker_query(sample, 3), texts.ranker_text(sample.page, each.id)) for each in parsed.elements]
+    pairs = [
+        (texts.ranker_query(sample, 3), texts.ranker_text(sample.page, candidate.id)) for candidate in parsed.elements
+    ]
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny["deberta-ranker"])
     inputs = tokenizer([pair[:: 1 if query_first else -1] for pair in pairs], truncation=True, max_length=512)
     rows = model.ranker.inputs.sequences(parsed, None, parsed.elements)

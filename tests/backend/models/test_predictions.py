@@ -75,7 +75,7 @@ def test_the_completion_of_typed_text_comes_next(model):
 def test_text_that_repeats_the_task_comes_after_the_controls(model, task):
     links = (element("a", (0, 40 * row, 90, 20), words) for row, words in enumerate(("Cars", "Hotels"), start=1))
     page = sample(task, element("p", (0, 0, 400, 20), task), *links)
-    assert [page.page.words(each) for each in model.predict(page).ranking[:2]] == ["Cars", "Hotels"]
+    assert [page.page.words(id_) for id_ in model.predict(page).ranking[:2]] == ["Cars", "Hotels"]
 
 
 @pytest.mark.parametrize("value", ["東京タワー", "Ελλάδα", "a{b}<c>"])
@@ -121,7 +121,7 @@ def test_a_value_is_never_part_of_an_address_or_a_number(part, whole):
 
 def test_a_node_with_no_id_still_names_its_control():
     page = Page('<a backend_node_id="1"><img alt="Home"/></a>', [Candidate("1", "a", None, {})])
-    assert [each.label for each in elements_of(page)] == ["Home"]
+    assert [candidate.label for candidate in elements_of(page)] == ["Home"]
 
 
 def test_every_candidate_is_ranked_once_and_the_predictor_keeps_to_the_top_k():

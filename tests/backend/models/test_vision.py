@@ -59,7 +59,7 @@ def test_pix2struct_patches_agree_with_its_own_processor(tiny, size):
 
 def encoder_of(backbone, **changes):
     settings = {"vision.backbone": backbone, "vision.max_patches": 64} | {
-        f"vision.{name}": each for name, each in changes.items()
+        f"vision.{name}": value for name, value in changes.items()
     }
     return StageBuilder(find_checkpoint("paper").changed(settings), "cpu", 0).loader.screenshot_encoder
 
@@ -90,6 +90,8 @@ def test_pix2struct_gets_its_real_weights_or_fails_loudly(tiny, tmp_path):
     name = "embeddings.patch_projection.weight"
     assert torch.equal(encoder_of(tiny["pix2struct"])._backbone.get_parameter(name), stored[f"encoder.{name}"])
     shutil.copytree(tiny["pix2struct"], tmp_path / "holed")
-    save_file({key: each for key, each in stored.items() if name not in key}, tmp_path / "holed" / "model.safetensors")
+    save_file(
+        {key: weights for key, weights in stored.items() if name not in key}, tmp_path / "holed" / "model.safetensors"
+    )
     with pytest.raises(UserError, match="lacks 1 of the model's weights"):
         encoder_of(str(tmp_path / "holed"))

@@ -87,8 +87,11 @@ def test_a_store_build_has_no_key_and_connects_once_its_id_is_allowed(tmp_path):
     assert names >= {*manifest["content_scripts"][0]["js"], "worker/main.js", "panel/panel.html", "icons/128.png"}
 
     client = create_app(db=tmp_path / "store.db", model="lexical", allowed_extensions=["b" * 32]).test_client()
-    answers = [client.get("/", headers={"Origin": f"chrome-extension://{each * 32}"}) for each in "bc"]
-    assert [(each.status_code, "--allow-extension" in each.text) for each in answers] == [(200, False), (403, True)]
+    answers = [client.get("/", headers={"Origin": f"chrome-extension://{letter * 32}"}) for letter in "bc"]
+    assert [(answer.status_code, "--allow-extension" in answer.text) for answer in answers] == [
+        (200, False),
+        (403, True),
+    ]
     with pytest.raises(UserError, match="no extension's id"):
         Access("token", extensions=["*"])
 
@@ -207,5 +210,5 @@ def test_live_and_replay_give_the_same_prediction(connect, store, name, lite):
         live.append(peer.ask(suggest("q", snapshot=data.shop(words), picture=picture))["suggestions"])
         assert peer.ask(data.click(words=words, picture=picture))["type"] == "ack"
     questions = [Question(case.sample, case.step.capture) for case in cases(store.episode("s"))]
-    replayed = [each.suggestions(model.predict(each.sample)) for each in questions]
-    assert live == [[json.loads(each.model_dump_json()) for each in step] for step in replayed]
+    replayed = [asked.suggestions(model.predict(asked.sample)) for asked in questions]
+    assert live == [[json.loads(suggestion.model_dump_json()) for suggestion in step] for step in replayed]

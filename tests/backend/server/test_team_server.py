@@ -28,7 +28,7 @@ def test_a_team_works_through_a_tls_proxy(new_browser, new_postgresql_database, 
         page = owner.context.new_page()
         page.goto(pairing_link(address, "owner's"))
         page.get_by_role("link", name="Team").click()
-        assert [(each["secure"], each["httpOnly"]) for each in owner.context.cookies()] == [(True, True)]
+        assert [(cookie["secure"], cookie["httpOnly"]) for cookie in owner.context.cookies()] == [(True, True)]
         page.get_by_label("Task list").set_input_files(
             {"name": "a.csv", "mimeType": "text/csv", "buffer": tasks.encode()}
         )
@@ -53,7 +53,7 @@ def test_a_team_works_through_a_tls_proxy(new_browser, new_postgresql_database, 
         with zipfile.ZipFile(download.value.path()) as archive:
             assert len(json.loads(archive.read("dataset/train.json"))) == 2
     with Store(db) as store:
-        assert [(each.annotator, each.status) for each in store.sessions()] == [
+        assert [(session.annotator, session.status) for session in store.sessions()] == [
             ("one", "finished"),
             ("two", "finished"),
         ]

@@ -173,7 +173,7 @@ def test_an_invited_annotator_works_through_the_list_until_revoked(open_app, new
         # A ping may have brought the news already, which hides the button.
         panel.locator("#next-task").dispatch_event("click")
         expect(panel.locator("#notice")).to_contain_text("revoked")
-    assert [(each.annotator, each.steps) for each in store.sessions()[1:]] == [("one", 1)]
+    assert [(session.annotator, session.steps) for session in store.sessions()[1:]] == [("one", 1)]
 
 
 def test_a_chat_model_only_suggests_and_the_panel_says_where_page_text_goes(

@@ -58,7 +58,7 @@ def test_replays_score_the_same_sessions_while_people_record(store):
     store.apply(data.start("unfinished"))
     store.apply(data.click("unfinished"))
     runs = first, replayed(replays), replayed(replays, is_afresh=True)
-    assert [each.folder.summary().metrics["steps"] for each in runs] == [1, 1, 2]
+    assert [run.folder.summary().metrics["steps"] for run in runs] == [1, 1, 2]
 
 
 def test_a_mask_withdraws_the_reports_that_show_its_session(store):
@@ -67,7 +67,7 @@ def test_a_mask_withdraws_the_reports_that_show_its_session(store):
     replay = replayed(replays)
 
     def kept():
-        return b"".join(each.read_bytes() for each in replay.folder.path.parent.rglob("*") if each.is_file())
+        return b"".join(file.read_bytes() for file in replay.folder.path.parent.rglob("*") if file.is_file())
 
     assert b"Joan" in kept()
     ReviewSession(store).edit(MaskValue(secret="Joan"))
@@ -131,7 +131,7 @@ def test_a_verdict_or_an_edit_takes_no_newer_session_into_a_replay(store, monkey
 
 def test_a_comparison_links_to_its_steps_and_a_refusal_names_no_path(store, tmp_path):
     def compared(*runs):
-        return client.get("/review/runs/comparison", query_string={"run": [each.name for each in runs]}).text
+        return client.get("/review/runs/comparison", query_string={"run": [run.name for run in runs]}).text
 
     (tmp_path / "model.py").write_text(
         WAITING_MODEL.replace('("1",), Action("1", "CLICK")', 'None, Action("3", "TYPE", "Oslo")')
@@ -140,7 +140,7 @@ def test_a_comparison_links_to_its_steps_and_a_refusal_names_no_path(store, tmp_
     record(store, "a")
     replays, client = Replays(store), signed_in(create_app(db=store.name, model="lexical", token="token"), "token")
     wrong, right = replayed(replays), replayed(replays, model=f"{tmp_path}/model.py:Model")
-    assert all(each in compared(wrong, right) for each in ("Buy it", 'href="/review/sessions/1/1"'))
+    assert all(text in compared(wrong, right) for text in ("Buy it", 'href="/review/sessions/1/1"'))
     record(store, "b")
     refusal = compared(wrong, replayed(replays, is_afresh=True))
     assert ("scored different steps: 1 and 2" in refusal, str(wrong.folder.path.parent) in refusal) == (True, False)

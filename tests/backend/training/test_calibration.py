@@ -12,10 +12,10 @@ from tests.support import data
 
 def outcomes(weights, missed=0.0, count=3000):
     """Steps whose target is drawn with the very probabilities that these weights give."""
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for _ in range(count):
-        logits = chance.normal(0, 4, (8, 2))
-        target = chance.choice(8, p=softmax(logits @ weights)) if chance.random() >= missed else -1
+        logits = rng.normal(0, 4, (8, 2))
+        target = rng.choice(8, p=softmax(logits @ weights)) if rng.random() >= missed else -1
         yield Outcome(logits, np.arange(8) == target)
 
 
@@ -29,25 +29,29 @@ def test_sure_suggestions_are_mostly_right_on_other_steps():
     steps = list(outcomes([0.7, 0.2], count=6000))
     confidence = fit_confidence(steps[:3000], Confidence())
     weights = [confidence.shortlist_weight, confidence.ranker_weight]
-    tops = [(softmax(each.logits @ weights), each.is_target) for each in steps[3000:]]
-    sure = [is_target[chances.argmax()] for chances, is_target in tops if chances.max() >= confidence.sure_from]
+    tops = [(softmax(held_out.logits @ weights), held_out.is_target) for held_out in steps[3000:]]
+    sure = [
+        is_target[probabilities.argmax()]
+        for probabilities, is_target in tops
+        if probabilities.max() >= confidence.sure_from
+    ]
     assert 0.2 < len(sure) / len(tops) < 0.8
     assert np.mean(sure) == pytest.approx(0.85, abs=0.03)
 
 
 def test_the_step_type_weights_are_recovered_and_kept_where_no_step_ends_a_task():
     def judged(outcome):
-        step_type_logits = chance.normal(0, 2, (2, 3))
-        true_type = STEP_TYPES[chance.choice(3, p=softmax(np.array([0.8, 0.2]) @ step_type_logits + [0, 0, 1]))]
+        step_type_logits = rng.normal(0, 2, (2, 3))
+        true_type = STEP_TYPES[rng.choice(3, p=softmax(np.array([0.8, 0.2]) @ step_type_logits + [0, 0, 1]))]
         return Outcome(outcome.logits, outcome.is_target & (true_type == "action"), step_type_logits, true_type)
 
-    chance = np.random.default_rng(1)
+    rng = np.random.default_rng(1)
     steps = list(map(judged, outcomes([0.5, 0.5])))
     fitted = fit_confidence(steps, Confidence())
     assert fitted.outlook_weights == pytest.approx((0.8, 0.2), abs=0.06)
     assert fitted.outlook_biases[2] - fitted.outlook_biases[0] == pytest.approx(1, abs=0.15)
     assert fitted.reach == 1
-    again = fit_confidence([each for each in steps if each.true_type == "action"], fitted)
+    again = fit_confidence([drawn for drawn in steps if drawn.true_type == "action"], fitted)
     assert (again.outlook_weights, again.outlook_biases) == (fitted.outlook_weights, fitted.outlook_biases)
 
 
@@ -63,9 +67,9 @@ def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
     alarms = {
         name: np.mean(
             [
-                nothing_fits(step_type_probabilities(each.step_type_logits, fitted), fitted)
-                for each in steps[4000:]
-                if each.true_type == name
+                nothing_fits(step_type_probabilities(held_out.step_type_logits, fitted), fitted)
+                for held_out in steps[4000:]
+                if held_out.true_type == name
             ]
         )
         for name in STEP_TYPES

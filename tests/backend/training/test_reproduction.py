@@ -30,7 +30,7 @@ def records():
 
 
 def test_intervals_resample_sites_where_sites_are_held_out(records):
-    by_task, by_site = (line_series(TABLES[3].lines[place], records) for place in (0, 3))
+    by_task, by_site = (line_series(TABLES[3].lines[index], records) for index in (0, 3))
     report = report_of(records, {})
     for name, figure in (
         ("element_accuracy", report["macro"]["element_accuracy"]),

@@ -127,9 +127,9 @@ def tasks_file(tmp_path):
 
 def weights(folder):
     return {
-        f"{path.parent.name} {name}": each
+        f"{path.parent.name} {name}": tensor
         for path in folder.glob("*/*.safetensors")
-        for name, each in load_file(path).items()
+        for name, tensor in load_file(path).items()
     }
 
 
@@ -214,7 +214,7 @@ def test_kept_results_are_used_again_only_for_the_same_data_settings_and_seed(ti
             lambda: training, {line.split: lambda: test}, changes, tmp_path, "cpu", seed, said.append
         )
         reproduction.figures(line, ["recall@1"], Progress(disable=True))
-        return [word for word in ("Training", "Scoring") if any(each.startswith(word) for each in said)]
+        return [word for word in ("Training", "Scoring") if any(line.startswith(word) for line in said)]
 
     first, other = duplicate_button_tasks("pixels", [0]), duplicate_button_tasks("pixels", [1])
     (step,) = first[0].steps
@@ -243,7 +243,7 @@ def test_a_masked_value_teaches_the_predictor_neither_a_value_nor_to_stop(tiny, 
     answers = [
         learned_text(MultipleChoiceAnswering(predictor.inputs), value, tmp_path) for value in ("Oslo", "[masked]")
     ]
-    labels = [predictor.network.tokenizer.decode(predictor.network.labels([each])[0]).strip() for each in answers]
+    labels = [predictor.network.tokenizer.decode(predictor.network.labels([answer])[0]).strip() for answer in answers]
     assert labels == ["B. Action: TYPE Value: Oslo</s>", "B. Action: TYPE"]
 
 

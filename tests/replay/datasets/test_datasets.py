@@ -27,7 +27,10 @@ def written(out, records=RECORDS, seed=0, suffix=".json"):
     return write_dataset(lambda: map(data.episode, records), Recipe("tests", suffix.lstrip("."), 0.1, seed), out)
 
 
-@given(st.lists(st.tuples(*(st.sampled_from(["", *each]) for each in ("abcdefgh", "stuvw", "xyz")))), st.integers(0, 9))
+@given(
+    st.lists(st.tuples(*(st.sampled_from(["", *letters]) for letters in ("abcdefgh", "stuvw", "xyz")))),
+    st.integers(0, 9),
+)
 def test_no_split_leaks_and_training_is_never_empty(rows, seed):
     tasks = [SplitKeys(str(number), *row) for number, row in enumerate(rows)]
     splits = split(tasks, 0.2, seed)
@@ -40,16 +43,16 @@ def test_no_split_leaks_and_training_is_never_empty(rows, seed):
 
 
 def test_the_leak_check_sees_through_case_and_punctuation():
-    seen, twin = (
-        SplitKeys.of(data.episode(data.task(*each))) for each in (("a", 1, "Buy a hat."), ("b", 1, "buy a  HAT"))
+    seen, duplicate = (
+        SplitKeys.of(data.episode(data.task(*fields))) for fields in (("a", 1, "Buy a hat."), ("b", 1, "buy a  HAT"))
     )
-    found = [each[:2] for each in leaks({"train": [seen], "test_website": [twin]})]
+    found = [leak[:2] for leak in leaks({"train": [seen], "test_website": [duplicate]})]
     assert found == [("test_website", "wording"), ("test_website", "website")]
 
 
 def test_the_hash_follows_content_and_seed_but_not_order_or_format(tmp_path):
     card = written(tmp_path / "first")
-    assert {name: each.tasks for name, each in card.splits.items()} == {
+    assert {name: contents.tasks for name, contents in card.splits.items()} == {
         "train": 70, "test_task": 10, "test_website": 10, "test_domain": 10
     }  # fmt: skip
     assert card.content_hash in (tmp_path / "first" / "README.md").read_text()
@@ -79,7 +82,7 @@ def test_filters_choose_what_is_exported(store, tmp_path):
         command.output_of("export", tmp_path / "out.json", "--db", store.name, "--unfinished", *filters)
         return "".join(task.id for task in read_tasks([tmp_path / "out.json"]))
 
-    assert [exported(each) for each in ("--approved", "--blind", "--website=Other", "--annotator=one")] == [
+    assert [exported(flag) for flag in ("--approved", "--blind", "--website=Other", "--annotator=one")] == [
         "a",
         "b",
         "c",
@@ -87,7 +90,7 @@ def test_filters_choose_what_is_exported(store, tmp_path):
     ]
     command.output_of("dataset", tmp_path / "set", "--db", store.name, "--annotator=one", "--unfinished")
     splits = json.loads((tmp_path / "set" / "card.json").read_text())["splits"]
-    assert {name: each["screenshots"] for name, each in splits.items()} == {"train": 1, "test_task": 1}
+    assert {name: members["screenshots"] for name, members in splits.items()} == {"train": 1, "test_task": 1}
 
 
 def test_wordings_that_repeat_across_sites_cost_no_task(tmp_path):
@@ -98,8 +101,8 @@ def test_wordings_that_repeat_across_sites_cost_no_task(tmp_path):
         for wording in range(5)
     ]
     card = written(tmp_path / "out", records)
-    assert {name: each.tasks for name, each in card.splits.items()} == {"train": 24, "test_task": 6}
-    assert any("There is no test_website" in each for each in card.remarks())
+    assert {name: contents.tasks for name, contents in card.splits.items()} == {"train": 24, "test_task": 6}
+    assert any("There is no test_website" in remark for remark in card.remarks())
 
 
 def test_recordings_that_are_under_way_are_left_out_and_counted(store, tmp_path):
@@ -116,7 +119,7 @@ def test_a_zipped_data_set_keeps_its_pictures(store, tmp_path, file_format):
     write_dataset(store.episodes, Recipe("tests", file_format, 0, 0), tmp_path / "dataset")
     archive = shutil.make_archive(str(tmp_path / "download"), "zip", tmp_path, "dataset")
     shutil.rmtree(tmp_path / "dataset")
-    ((step,),) = (each.steps for each in read_episodes([archive]))
+    ((step,),) = (episode.steps for episode in read_episodes([archive]))
     assert centre_colour(step.screenshot.open()[0]) == (0, 0, 255)
 
 

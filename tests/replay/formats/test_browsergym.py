@@ -59,7 +59,7 @@ def test_any_name_and_value_come_back_from_a_tree(name, value):
 @given(st.text(alphabet="\t\n[]1 '\"\\,=ab<&\x01"), st.text(max_size=30))
 def test_no_tree_or_action_raises(tree, inside):
     capture = AccessibilityTreeCapture(tree)
-    assert all(capture.keeps(each.id) for each in capture.page(None).candidates)
+    assert all(capture.keeps(candidate.id) for candidate in capture.page(None).candidates)
     assert parse_action(f"stop({inside})").action.op == "DONE"
 
 

@@ -141,8 +141,8 @@ def test_review_edits_what_stands_beside_a_value_and_can_undo_it(store):
     assert (steps[2].action.value, steps[2].distance) == ("up", 120)
     assert (steps[4].action.destination, steps[4].action.drop_point, steps[8].action.element) == ("1", None, None)
 
-    for each in store.review.visit(OWNER, 1, 1).edits:
-        edit(store, Undo(edit=each.number))
+    for logged in store.review.visit(OWNER, 1, 1).edits:
+        edit(store, Undo(edit=logged.number))
     assert [step.action for step in steps_of(store)][4::4] == [drag.action, click.action]
     assert [step.description for step in steps_of(store)] == full_episodes.HISTORY
 
@@ -167,7 +167,7 @@ def test_a_mask_reaches_every_new_field(store, tmp_path, secret):
     edit(store, SetOperation(step=steps_of(store)[9].id, op="ACCEPT", message=f"Sell to {secret}?"))
     edit(store, MaskValue(secret=secret))
     (line,) = exported(store, tmp_path / "out.jsonl")
-    log = [(each.before, each.after) for each in store.review.visit(OWNER, 1, 1).edits]
+    log = [(logged.before, logged.after) for logged in store.review.visit(OWNER, 1, 1).edits]
     assert secret not in json.dumps([[step | {"screenshot": ""} for step in line["steps"]], log], ensure_ascii=False)
 
 

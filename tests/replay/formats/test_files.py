@@ -42,7 +42,9 @@ def test_half_an_emoji_becomes_one_replacement_character(tmp_path, half, is_esca
 
 def test_null_is_as_good_as_no_value(tmp_path):
     bare = {key: value for key, value in TASKS[0].items() if "domain" not in key}
-    with_null, without = (read(tmp_path / "one.json", json.dumps(each))[0] for each in (bare | {"domain": None}, bare))
+    with_null, without = (
+        read(tmp_path / "one.json", json.dumps(record))[0] for record in (bare | {"domain": None}, bare)
+    )
     assert (with_null.domain, with_null.task) == (without.domain, without.task) == ("", TASKS[0]["confirmed_task"])
 
 

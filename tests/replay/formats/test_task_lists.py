@@ -29,7 +29,7 @@ def workbook(change=lambda _: None, **sheets):
 
 
 def pairs(tasks):
-    return [(each.task, each.url) for each in tasks]
+    return [(task.task, task.url) for task in tasks]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def pairs(tasks):
 )
 def test_a_list_reads_the_same_however_it_was_saved(content):
     tasks = read(content, "tasks.json" if "[" in content else "tasks.csv")
-    assert [(each.task, each.url, each.details()["website"]) for each in tasks] == [
+    assert [(task.task, task.url, task.details()["website"]) for task in tasks] == [
         ("Buy a café table, small", "https://a.example/", "a.example"),
         ("Sell it", "", ""),
     ]
@@ -63,7 +63,7 @@ def test_a_list_reads_the_same_however_it_was_saved(content):
 def test_any_task_survives_a_spreadsheet(tasks, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("task", "people"), *((task, 2) for task in tasks)])
-    assert [(each.task, each.people) for each in read(file.getvalue())] == [(task, 2) for task in tasks]
+    assert [(task.task, task.people) for task in read(file.getvalue())] == [(task, 2) for task in tasks]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_a_bad_list_is_refused_with_its_cause(content, cause):
     ],
 )
 def test_the_right_column_is_taken(content, expected):
-    assert [(each.task, each.url) for each in read(content)] == expected
+    assert [(task.task, task.url) for task in read(content)] == expected
 
 
 def test_a_doubtful_column_can_be_named():
@@ -128,7 +128,7 @@ def test_each_unicode_format_of_excel_is_read(encoding, delimiter):
     content = "".join(
         f"{task}{delimiter}{url}\r\n" for task, url in [("task", "url"), *zip(tasks, ["", ""], strict=True)]
     )
-    assert [each.task for each in read(content.encode(encoding))] == tasks
+    assert [task.task for task in read(content.encode(encoding))] == tasks
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_tasks():
     for row in (["Campaign for May"], [], ["Task", "URL", "People"], ["Buy 東京", "a.example", 2.0], [], [1984]):
         sheet.append(row)
     book.save(file)
-    assert [(each.task, each.people) for each in read(file.getvalue(), "May.XLSX")] == [("Buy 東京", 2), ("1984", None)]
+    assert [(task.task, task.people) for task in read(file.getvalue(), "May.XLSX")] == [("Buy 東京", 2), ("1984", None)]
     with pytest.raises(UserError, match="no readable workbook"):
         read(file.getvalue()[:-200], "May.xlsx")
 

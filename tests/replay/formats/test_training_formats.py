@@ -105,7 +105,7 @@ def test_the_manuals_recipe_for_trl_takes_the_loss_on_the_action_alone(store, tm
         assert batch["pixel_values"].any()
     else:
         trainer.train()
-        first_loss, *_, last_loss = (each["loss"] for each in trainer.state.log_history if "loss" in each)
+        first_loss, *_, last_loss = (entry["loss"] for entry in trainer.state.log_history if "loss" in entry)
         assert last_loss < first_loss
 
 
@@ -143,7 +143,12 @@ def test_harbors_validator_accepts_every_trajectory(store, harbor, tmp_path):
         [data.episode(data.task()), data.episode(data.task("empty", 0)), *read_episodes([runs])]
     )
     trajectories = exported(store, tmp_path / "out.jsonl", "atif")
-    assert [each["extra"]["labelled_by"] for each in trajectories] == ["person", "person", "person", "model"]
+    assert [trajectory["extra"]["labelled_by"] for trajectory in trajectories] == [
+        "person",
+        "person",
+        "person",
+        "model",
+    ]
     for trajectory in trajectories:
         result = harbor(data.write(tmp_path / "one.json", trajectory))
         assert result.returncode == 0, result.stdout + result.stderr
@@ -212,7 +217,7 @@ def test_a_card_counts_only_what_its_format_holds(store, tmp_path):
     ):
         store.apply(change)
     in_mind2web = write_dataset(store.episodes, Recipe("tests", "json", 0.3, 0), tmp_path / "json").splits
-    assert {name: (each.tasks, each.steps) for name, each in in_mind2web.items()} == {"train": (1, 4)}
+    assert {name: (contents.tasks, contents.steps) for name, contents in in_mind2web.items()} == {"train": (1, 4)}
     (chat,) = write_dataset(
         store.episodes, Recipe("tests", "chat", 0, 0, "screenshot"), tmp_path / "chat"
     ).splits.values()

@@ -36,7 +36,7 @@ ALL_SECRETS = f"{PASSWORD} {CARD} {secrets.GITHUB_TOKEN} https://a.example/reset
 
 
 def leaks(*contents):
-    texts = [each if isinstance(each, str) else each.decode(errors="replace") for each in contents]
+    texts = [content if isinstance(content, str) else content.decode(errors="replace") for content in contents]
     return [canary for canary in ("c4nary", CARD) for text in texts if canary in text.lower()]
 
 
@@ -132,7 +132,7 @@ def test_a_suggestion_has_the_password_only_for_a_client_that_sent_it(store, sen
     question = live_question(*store.context("s"), sign_in_page(sent), None, secrets=known)
     assert leaks(question.sample.task, question.sample.page.cleaned_html) == []
     suggestions = question.suggestions(load_model("lexical").predict(question.sample))
-    assert [each.value for each in suggestions if each.op == "TYPE"] == [suggested]
+    assert [suggestion.value for suggestion in suggestions if suggestion.op == "TYPE"] == [suggested]
 
 
 @pytest.mark.parametrize("arrives_late", [False, True])

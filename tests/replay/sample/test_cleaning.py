@@ -86,7 +86,7 @@ def test_a_page_thousands_deep_keeps_its_target():
     page = Snapshot(version=1, url="", viewport=BOX, nodes=nodes)
     record = exported_click(page, 2999)
     assert etree.fromstring(record["cleaned_html"]).xpath("string(//*[@backend_node_id='2999'])").strip() == "Deep"
-    assert [each["backend_node_id"] for each in record["pos_candidates"]] == ["2999"]
+    assert [positive["backend_node_id"] for positive in record["pos_candidates"]] == ["2999"]
 
 
 @pytest.mark.parametrize(
@@ -106,10 +106,10 @@ def test_what_is_no_snapshot(nodes, cause):
 def test_real_pages_get_the_published_candidates(real_steps):
     for action in json.loads(real_steps.read_text())[0]["actions"]:
         originals = list(etree.fromstring(action["raw_html"].encode()).iter())
-        place = {node: index for index, node in enumerate(originals)}
+        index_of = {node: index for index, node in enumerate(originals)}
         nodes = [
             {
-                "parent": place.get(node.getparent(), -1),
+                "parent": index_of.get(node.getparent(), -1),
                 **({"text": node.text or ""} if node.tag == "text" else {"tag": node.tag}),
                 "attributes": {name.replace("_", "-"): value for name, value in node.items()},
                 "box": Box.parse(node.get("bounding_box_rect", "")),
@@ -119,7 +119,7 @@ def test_real_pages_get_the_published_candidates(real_steps):
         ]
         cleaned = CleanedSnapshot(Snapshot(version=1, url="", viewport=BOX, nodes=nodes))
         ours = {originals[node.id].get("backend_node_id") for node in cleaned.candidates}
-        published = {each["backend_node_id"] for each in action["pos_candidates"] + action["neg_candidates"]}
+        published = {candidate["backend_node_id"] for candidate in action["pos_candidates"] + action["neg_candidates"]}
         assert len(ours & published) / len(ours | published) > 0.9
 
 

@@ -115,7 +115,9 @@ def test_a_client_gets_only_what_it_can_perform_and_a_point_becomes_its_element(
         (["CLICK", "ENTER", "SCROLL"], [("ENTER", "City"), ("SCROLL", ""), ("CLICK", "Buy")]),
         (["CLICK", "TYPE", "SELECT"], [("CLICK", "City"), ("CLICK", "Buy")]),
     ):
-        assert [(each.op, each.text) for each in question.suggestions(prediction, operations)] == expected
+        assert [
+            (suggestion.op, suggestion.text) for suggestion in question.suggestions(prediction, operations)
+        ] == expected
 
 
 def menu_and_search(typed=None):

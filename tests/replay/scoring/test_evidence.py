@@ -50,8 +50,8 @@ def tasks(tmp_path):
 def test_intervals_resample_whole_tasks_and_cover_the_truth():
     together, apart = Series.of([[1] * 10, [0] * 10] * 10).estimate(), Series.of([[1, 0] * 5] * 20).estimate()
     assert (together.interval, apart.interval) == (pytest.approx((0.3, 0.7), abs=0.051), (0.5, 0.5))
-    chance = np.random.default_rng(0)
-    intervals = [Series.of((chance.random((60, 4)) < 0.3).tolist()).estimate().interval for _ in range(40)]
+    rng = np.random.default_rng(0)
+    intervals = [Series.of((rng.random((60, 4)) < 0.3).tolist()).estimate().interval for _ in range(40)]
     assert sum(low < 0.3 < high for low, high in intervals) >= 35
     assert Series.of([[1, 0]]).estimate().interval is None
 
