@@ -5,7 +5,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 # All but browsergym, whose pin of Playwright would hold the others back.
 EXTRAS := dev four-bit postgresql benchmarks recipe
 
-.PHONY: run test pytest check soak benchmark lite store-build secret-patterns lock chromium
+.PHONY: run test pytest check soak benchmark lite store-build generate key-formats lock chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -21,6 +21,7 @@ check: .venv/installed node_modules/.package-lock.json
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent check
+	node scripts/bundle.mjs --check
 
 soak: chromium
 	$(BIN)/pytest -m soak -s
@@ -37,9 +38,15 @@ lite: chromium
 store-build:
 	$(PYTHON) scripts/store_build.py build/dualvcr-extension.zip
 
-# `make secret-patterns GITLEAKS="config/gitleaks.toml 8.30.1"` also renews the formats of API keys.
-secret-patterns: .venv/installed
-	$(BIN)/python scripts/build_secret_patterns.py $(GITLEAKS)
+# Renews the committed files under extension/generated/ and backend/dualvcr/browser/generated/.
+generate: .venv/installed node_modules/.package-lock.json
+	$(BIN)/python scripts/generate_extension_code.py
+	node scripts/bundle.mjs
+
+# `make key-formats GITLEAKS="config/gitleaks.toml 8.30.1"` renews the formats of API keys.
+key-formats: .venv/installed
+	$(BIN)/python scripts/import_key_formats.py $(GITLEAKS)
+	$(MAKE) generate
 
 # Keeps the pins that still fit pyproject.toml. `make lock FLAGS=--upgrade` takes the newest releases.
 lock:

@@ -24,7 +24,7 @@ from dualvcr.locations import EXTENSION_ORIGIN, extension_folder
 
 REPEATS = 7
 SIZES = (2_000, 10_000, 50_000, 200_000)
-OUR_SNAPSHOT = "JSON.stringify(new Capture({ unhurried: true }).data)"
+OUR_SNAPSHOT = "JSON.stringify(dualvcrContent.capture())"
 CHROME_SNAPSHOT = {"computedStyles": ["display", "visibility", "cursor"], "includePaintOrder": True}
 OURS_IN_WORKER = f"""async () => {{
   const [tab] = await chrome.tabs.query({{ active: true }});

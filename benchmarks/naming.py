@@ -51,7 +51,7 @@ def names_on(page: Page) -> Iterator[Names]:
         )
         call = {
             "objectId": element["object"]["objectId"],
-            "functionDeclaration": "function () { return nameOf(this, () => false) }",
+            "functionDeclaration": "function () { return dualvcrContent.accessibleName(this) }",
         }
         ours = devtools.send("Runtime.callFunctionOn", call)["result"].get("value", "")
         yield Names(node["role"]["value"], _tidy(node["name"]["value"]), _tidy(ours))

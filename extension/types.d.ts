@@ -1,138 +1,73 @@
-// Shapes that cross a boundary. Those of the websocket mirror backend/dualvcr/server/protocol.py.
+// Declares the shapes that cross a boundary. Those of the websocket build on generated/protocol.d.ts.
 
 /** x, y, width and height in CSS pixels, from the top-left corner of the page. */
 type Rect = [number, number, number, number];
 type Point = [number, number];
-type ElementOp = "CLICK" | "TYPE" | "SELECT" | "HOVER" | "ENTER" | "DRAG" | "UPLOAD";
-type JumpOp = "BACK" | "FORWARD" | "RELOAD" | "GOTO" | "SWITCH_TAB";
-type Op = ElementOp | JumpOp | "PRESS" | "SCROLL" | "ACCEPT" | "DISMISS" | "DONE";
-type Feedback = "accepted" | "edited" | "ignored" | "not_shown";
+type Op = Protocol.Op;
+type Feedback = StepBody["feedback"];
+
+/** A change without the fields that the outbox adds. */
+type Unstamped<Change> = Change extends unknown ? Omit<Change, keyof Stamp> : never;
+
+// The globals of the extension's isolated world
+
+/** replay/dualvcr_replay/redaction/patterns.py explains each of these. */
+interface SecretPatterns {
+  NAMES_A_SECRET: string;
+  PASSWORD_WORDINGS: string[];
+  LABELLED_SECRETS: string[];
+  SECRET_FORMATS: string[];
+  URL_PARAMETERS: string[];
+  PARAMETER_RULES: string[][];
+  DIGIT_GROUPS: string;
+  DISTINCTIVE: string;
+  KINDS: Record<string, string>;
+  NEW_IN_TASK: string;
+  NEW_IN_FIELD: string;
+  KEY_FORMATS: { id: string; keywords: string[]; ignoresCase: boolean; pattern: string }[];
+}
+
+/** generated/secret-patterns.js sets this, and the entry points pass it on. */
+declare var dualvcrSecretPatterns: SecretPatterns;
+
+/** What a frame's content script offers to those of other frames, and to benchmarks. */
+declare var dualvcrContent: {
+  adoptSecrets(values: KnownSecrets): void;
+  accessibleName(element: Element): string;
+  capture(): FrameCapture;
+};
 
 // The websocket
 
-interface SnapshotNode {
-  parent: number;
-  /** Absent on text. */
-  tag?: string;
-  text?: string;
-  attributes?: Record<string, string>;
-  box?: Rect;
-  value?: string;
-  checked?: boolean;
-  clickable?: boolean;
-}
+/** An element, or a text, which has no tag. */
+type SnapshotNode = { [Key in keyof Protocol.Node]: NonNullable<Protocol.Node[Key]> };
 
-interface Snapshot {
-  version: 1;
-  url: string;
+interface Snapshot extends Protocol.Snapshot {
   title: string;
-  viewport: Rect;
   nodes: SnapshotNode[];
   truncated: boolean;
-  /** The same number for all the steps in one tab. */
-  tab?: number;
 }
 
-interface Picture {
-  /** A JPEG in base64. */
-  image: string;
-  viewport: Rect;
-  fresh: boolean;
-}
-
-interface Proposal {
-  text: string;
-  op: Op;
-  value: string;
-  score: number;
-}
-
-interface StepLabel {
-  role: string;
-  name: string;
-  /** For a field with no name, the words that stand beside it. */
-  caption: string;
-  op: Op;
-  value: string;
-}
+type Picture = Protocol.Picture;
+type Proposal = Pick<Protocol.Suggestion, "text" | "op" | "value" | "score">;
+type StepLabel = Required<Pick<Protocol.AddStep, "role" | "name" | "caption" | "op" | "value">>;
 
 /** What some operations keep beside their value. */
-interface StepDetails {
-  point?: Point | null;
-  /** The node on which a drag ended. */
-  destination?: number | null;
-  drop_point?: Point | null;
-  distance?: number;
-  /** What a dialog said. */
-  message?: string;
-}
+type StepDetails = Pick<Protocol.AddStep, "point" | "destination" | "drop_point" | "distance" | "message">;
 
-interface StepBody extends StepLabel, StepDetails {
-  type: "step";
-  /** Null if extensions may not read the page. */
-  snapshot: Snapshot | null;
-  target: number | null;
-  picture: Picture | null;
-  model: string | null;
-  suggestions: (Proposal & { node: number | null; taken: boolean })[];
-  feedback: Feedback;
-  warnings: string[];
-}
-
-type SmallChange =
-  | { type: "start"; task: string; website: string; blind: boolean; assignment: number | null }
-  | { type: "revise"; step: string; value: string; by_user: boolean }
-  | { type: "retract"; step: string; erase?: boolean }
-  | { type: "finish"; rejected: boolean };
-
-interface Stamp {
-  id: string;
-  session: string;
-  at: number;
-}
-
+type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails>> & StepDetails;
+type SmallChange = Unstamped<Exclude<Protocol.Change, Protocol.AddStep>>;
+type Stamp = Pick<Protocol.Start, "id" | "session" | "at">;
 type Change = Stamp & (StepBody | SmallChange);
-
-interface ModelStatus {
-  type: "model";
-  name: string;
-  state: "loading" | "ready" | "failed";
-  detail: string;
-  /** The host to which the model sends page text, unless that is the server's own machine. */
-  service: string;
-  sends_screenshots?: boolean;
-}
+type ModelStatus = Protocol.ModelStatus;
 
 /** A line of the team's task list. */
-interface ListedTask {
-  number: number;
-  task: string;
-  url: string;
-}
+type ListedTask = Protocol.Assignment;
 
-interface Refusal {
-  type: "error";
-  id: string | null;
-  code: "unauthorized" | "version" | "invalid" | "too_large" | "storage" | "model";
-  message: string;
-}
+type ServerMessage = Protocol.ServerMessage;
 
-type Answer =
-  | { type: "ack"; id: string }
-  | { type: "checked"; id: string; missing: string; revisions: Record<string, number[]> }
-  | { type: "assigned"; id: string; assignment: ListedTask | null }
-  | {
-      type: "suggestions";
-      id: string;
-      model: string;
-      suggestions: (Proposal & { backend_node_id: string | null; destination: string | null; origin?: Origin })[];
-      sure: boolean;
-      nothing_fits?: boolean;
-    }
-  | Refusal;
-
-type ServerMessage =
-  Answer | ModelStatus | { type: "welcome"; max_message_bytes: number; member: string } | { type: "pong" };
+/** The server's answer to a request. */
+type Answer = Extract<ServerMessage, { id: string | null }>;
 
 // Between a frame and the worker
 
@@ -170,13 +105,6 @@ interface Address {
   key: number;
 }
 
-/** The demonstration that a suggestion follows. */
-interface Origin {
-  episode: string;
-  task: string;
-  step: number;
-}
-
 interface Offer {
   id: string;
   model: string;
@@ -184,7 +112,8 @@ interface Offer {
   nothingFits: boolean;
   shown: boolean;
   /** `content` is that of the frame when it was suggested, or null on a page that never stops changing. */
-  suggestions: (Proposal & Address & { content: number | null; destinationKey: number; origin?: Origin })[];
+  suggestions: (Proposal &
+    Address & { content: number | null; destinationKey: number; origin?: Protocol.Origin | null })[];
 }
 
 /** A step as its frame knows it. The worker adds the other frames and the picture. */
@@ -199,8 +128,8 @@ interface Draft extends StepLabel, StepDetails {
   taken: { index: number; edited: boolean } | null;
 }
 
-/** A top frame's last word before its tab goes elsewhere. */
-interface Departure {
+/** The capture that a top frame leaves as it unloads. */
+interface UnloadSnapshot {
   type: "departure";
   tab: number;
   /** Null if the page itself is the cause, as with a link. */
@@ -210,10 +139,10 @@ interface Departure {
 }
 
 /** What waits in the outbox. */
-type Entry = Change | (Stamp & (Draft | Departure));
+type Entry = Change | (Stamp & (Draft | UnloadSnapshot));
 
 /** From the page's own world to the content scripts. */
-type DialogNews = { isOpen: true; message: string } | { isOpen: false; isAccepted: boolean; text: string };
+type DialogReport = { isOpen: true; message: string } | { isOpen: false; isAccepted: boolean; text: string };
 
 /** What a frame needs to know while it is being recorded. */
 interface Assignment {

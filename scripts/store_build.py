@@ -14,7 +14,7 @@ def write_store_build(out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("manifest.json", json.dumps(manifest, indent=2))
-        for file in sorted(EXTENSION.glob("*/*")):
+        for file in sorted(EXTENSION.glob("*/**/*.*")):
             archive.write(file, file.relative_to(EXTENSION))
 
 

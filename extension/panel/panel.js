@@ -41,6 +41,7 @@ function connect() {
 }
 
 /**
+ * Sends a command to the worker, and shows any error.
  * @param {Command} command
  * @returns {Promise<boolean>} whether it worked
  */
@@ -50,19 +51,26 @@ async function send(command) {
   return !error;
 }
 
-/** @param {Extract<Command, { type: "edit" | "answer" }>} command */
+/**
+ * Sends what the user has typed into a field of the panel.
+ * @param {Extract<Command, { type: "edit" | "answer" }>} command
+ */
 function sendEdit(command) {
   editsUnderWay++;
   send(command).finally(() => editsUnderWay--);
 }
 
-/** @param {string} text It stays until the next command or step. */
+/**
+ * Shows an error, or hides it if the text is empty.
+ * @param {string} text It stays until the next command or step.
+ */
 function showError(text) {
   errorShownAt = Date.now();
   setText("error", text);
 }
 
 /**
+ * Handles a form's submissions, one at a time.
  * @param {string} id
  * @param {(form: HTMLFormElement) => unknown} handler
  */
@@ -80,7 +88,10 @@ function onSubmit(id, handler) {
   });
 }
 
-/** @param {boolean} shown */
+/**
+ * Opens or closes the settings.
+ * @param {boolean} shown
+ */
 function showSettings(shown) {
   if (!state) return;
   showsSettings = shown;
@@ -90,7 +101,10 @@ function showSettings(shown) {
   render(state, showsSettings);
 }
 
-/** @param {string} id */
+/**
+ * Returns the lines of a text area that are not blank.
+ * @param {string} id
+ */
 function linesOf(id) {
   return byId(id)
     .value.split("\n")
@@ -98,7 +112,10 @@ function linesOf(id) {
     .filter(Boolean);
 }
 
-/** @param {string} selector */
+/**
+ * Tells whether the text is a valid CSS selector.
+ * @param {string} selector
+ */
 function isSelector(selector) {
   try {
     document.body.matches(`${selector},a`); // The tail exposes an unclosed bracket, which would swallow the next line.
@@ -108,7 +125,10 @@ function isSelector(selector) {
   }
 }
 
-/** @param {string} site a host name, or an address copied from the address bar */
+/**
+ * Returns the host that a line of the block list names, or an empty string.
+ * @param {string} site a host name, or an address copied from the address bar
+ */
 function hostOf(site) {
   const host = URL.parse(site.includes("://") ? site : `http://${site.replace(/^\*?\./, "")}`)?.hostname ?? "";
   return /^[\w.:[\]-]+$/.test(host) ? host.replace(/^www\./, "") : "";
@@ -132,7 +152,10 @@ onSubmit("pairing", async (form) => {
 
 onSubmit("privacy", async (form) => {
   const [selectors, sites] = [linesOf("selectors"), linesOf("blocked-sites")];
-  const [badSelector, badSite] = [selectors.find((each) => !isSelector(each)), sites.find((site) => !hostOf(site))];
+  const [badSelector, badSite] = [
+    selectors.find((selector) => !isSelector(selector)),
+    sites.find((site) => !hostOf(site)),
+  ];
   if (badSelector) showError(`“${badSelector}” is not a CSS selector. Nothing was saved.`);
   else if (badSite) showError(`“${badSite}” is not the name of a site. Nothing was saved.`);
   else if (!(await mayBlock(sites.map(hostOf)))) showError("Nothing was saved, and the steps stay.");

@@ -1,6 +1,9 @@
 // Small helpers for drawing the panel. Text from pages and users is only ever set as text.
 
-/** @param {string} id */
+/**
+ * Returns an element of the panel.
+ * @param {string} id
+ */
 export function byId(id) {
   return /** @type {HTMLInputElement} */ (document.getElementById(id));
 }
@@ -24,6 +27,7 @@ export function setValue(field, value) {
 }
 
 /**
+ * Returns a copy of a template with texts filled in.
  * @param {string} id
  * @param {Record<string, string>} texts by class name
  */

@@ -15,6 +15,7 @@ const FEEDBACK_WORDS = { accepted: "suggestion accepted", edited: "suggestion ed
 const PICTURE_WORDS = { fresh: "", stale: "screenshot out of date", missing: "no screenshot" };
 
 /**
+ * Draws the whole panel.
  * @param {PanelState} state
  * @param {boolean} showsSettings
  */
@@ -54,7 +55,7 @@ export function render(state, showsSettings) {
   setState("status", recording.status, STATUS_WORDS[recording.status] + (recording.blind ? " · blind" : ""));
   // Whoever was handed a task has to read its password.
   setText("instruction", (isUnderWay && listedTask?.task) || recording.task);
-  renderAdvice(state);
+  renderSuggestionSection(state);
   const problems = recording.problems.map(({ text, count }) => (count > 1 ? `${text} (${count}×)` : text));
   byId("problems").replaceChildren(
     ...problems.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
@@ -63,6 +64,7 @@ export function render(state, showsSettings) {
 }
 
 /**
+ * Returns the most urgent notice about the server or the model, or an empty string.
  * @param {PanelState} state
  * @param {boolean} isUnderWay
  */
@@ -76,7 +78,10 @@ function noticeFor({ connection, model, holdUp, recording, missing, refused }, i
   return model?.state === "failed" ? `The model did not load: ${model.detail} Recording still works.` : "";
 }
 
-/** @param {PanelState} state */
+/**
+ * Returns the notice about refused changes, or an empty string.
+ * @param {PanelState} state
+ */
 function whyRefused({ refused }) {
   const [count, reason] = [refused.length, refused[0]?.reason.replace(/\.$/, "")];
   return count
@@ -84,7 +89,10 @@ function whyRefused({ refused }) {
     : "";
 }
 
-/** @param {PanelState} state */
+/**
+ * Returns the notice that page text leaves this machine, or an empty string.
+ * @param {PanelState} state
+ */
 function whatLeaves({ settings, model }) {
   const server = URL.parse(settings.pairing?.url ?? "")?.hostname ?? "localhost";
   const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(server);
@@ -94,15 +102,21 @@ function whatLeaves({ settings, model }) {
   return words && `Page text leaves this machine. While you record, it goes to ${words}.${pictures}`;
 }
 
-/** @param {Settings} settings */
+/**
+ * Returns the address of the web app, with the token.
+ * @param {Settings} settings
+ */
 function reviewLink({ pairing }) {
   return pairing
     ? new URL(`./#token=${encodeURIComponent(pairing.token)}`, pairing.url.replace(/^ws/, "http")).href
     : "";
 }
 
-/** @param {PanelState} state */
-function renderAdvice(state) {
+/**
+ * Draws the section with the suggestions.
+ * @param {PanelState} state
+ */
+function renderSuggestionSection(state) {
   const offer = state.tab?.recorded ? state.tab.offer : null;
   const suggestions = offer?.suggestions ?? [];
   setText("model", state.model?.name ?? "");
@@ -117,7 +131,10 @@ function renderAdvice(state) {
   renderSuggestions(offer, state.lastAccept);
 }
 
-/** @param {PanelState} state */
+/**
+ * Returns the text that stands in place of suggestions.
+ * @param {PanelState} state
+ */
 function whyNoSuggestions({ tab, model, recording }) {
   if (!tab?.recorded) return "This tab is not part of the recording.";
   if (tab.obstacle) return tab.obstacle;
@@ -128,6 +145,7 @@ function whyNoSuggestions({ tab, model, recording }) {
 }
 
 /**
+ * Draws the list of steps, and says whether they are saved.
  * @param {Recording} recording
  * @param {PanelState} state
  * @param {boolean} isUnderWay
@@ -155,6 +173,7 @@ function renderSteps({ steps }, { unsaved, refused, missing }, isUnderWay) {
 }
 
 /**
+ * Sets an element's text and its `data-state`.
  * @param {string} id
  * @param {string} state
  * @param {string} text
@@ -164,7 +183,10 @@ function setState(id, state, text) {
   setText(id, text);
 }
 
-/** @param {Record<string, boolean>} visibility by id */
+/**
+ * Shows or hides elements.
+ * @param {Record<string, boolean>} visibility by id
+ */
 function show(visibility) {
   for (const [id, isVisible] of Object.entries(visibility)) byId(id).hidden = !isVisible;
 }

@@ -1,16 +1,19 @@
 // The list of suggestions. One whose value is being edited outlasts every redraw, until its owner lets go of it.
 
-import { subjectOf } from "../worker/edited.js";
+import { OPERATIONS } from "../generated/operations.js";
+import { subjectOf } from "../worker/subject.js";
 import { byId, fromTemplate, setValue } from "./parts.js";
 
-const WITH_VALUE = ["TYPE", "SELECT", "PRESS", "SCROLL", "GOTO", "SWITCH_TAB", "DONE"];
-
-/** @param {Element} item */
+/**
+ * Returns the field for a suggestion's value.
+ * @param {Element} item
+ */
 export function valueField(item) {
   return /** @type {HTMLInputElement} */ (item.querySelector("input"));
 }
 
 /**
+ * Draws the suggestions, and keeps those whose values are being edited.
  * @param {Offer | null} offer
  * @param {PanelState["lastAccept"]} lastAccept
  */
@@ -25,7 +28,7 @@ export function renderSuggestions(offer, { at, subject, error }) {
 
   const items = (offer?.suggestions ?? []).map((suggestion, index) => {
     const place = held.findIndex(({ dataset }) => dataset.subject === subjectOf(suggestion));
-    return described(place < 0 ? newItem(suggestion) : held.splice(place, 1)[0], suggestion, index);
+    return fillItem(place < 0 ? newItem(suggestion) : held.splice(place, 1)[0], suggestion, index);
   });
   for (const item of held) mark(item, null);
   // An element loses the focus if it is moved, so the others are put around that one.
@@ -46,34 +49,44 @@ export function renderEdits(edits) {
   });
 }
 
-/** @param {string} subject */
+/**
+ * Moves the focus to a suggestion's value.
+ * @param {string} subject
+ */
 export function focusValue(subject) {
   const items = /** @type {HTMLElement[]} */ ([...byId("suggestions").children]);
   const item = items.find(({ dataset }) => dataset.subject === subject);
   if (item) valueField(item).focus();
 }
 
-/** @param {HTMLInputElement} field */
+/**
+ * Tells whether the field has the focus or a changed value.
+ * @param {HTMLInputElement} field
+ */
 function isBeingEdited(field) {
   return field.value !== field.defaultValue || field === document.activeElement;
 }
 
-/** @param {Offer["suggestions"][number]} suggestion */
+/**
+ * Creates the list item for a suggestion.
+ * @param {Offer["suggestions"][number]} suggestion
+ */
 function newItem(suggestion) {
   const { op, text } = suggestion;
   const item = /** @type {HTMLElement} */ (fromTemplate("suggestion", { op, name: text }).firstElementChild);
   item.dataset.subject = subjectOf(suggestion);
-  valueField(item).hidden = !WITH_VALUE.includes(op);
+  valueField(item).hidden = !OPERATIONS[op].takesValue;
   valueField(item).placeholder = op === "DONE" ? "Answer, if any" : "Enter a value";
   return item;
 }
 
 /**
+ * Fills in a list item's value, score and origin, and returns the item.
  * @param {HTMLElement} item
  * @param {Offer["suggestions"][number]} suggestion
  * @param {number} index
  */
-function described(item, { value, score, origin }, index) {
+function fillItem(item, { value, score, origin }, index) {
   valueField(item).defaultValue = value; // This leaves an edited value alone.
   setPart(item, "score", `${Math.round(score * 100)}%`);
   mark(item, index, origin ? `As in step ${origin.step} of “${origin.task}”` : "");
@@ -81,6 +94,7 @@ function described(item, { value, score, origin }, index) {
 }
 
 /**
+ * Sets a list item's rank, note and buttons.
  * @param {HTMLElement} item
  * @param {number | null} index in the offer, if it is in the present one
  */
@@ -93,6 +107,7 @@ function mark(item, index, note = "This is not suggested just now. Your value wa
 }
 
 /**
+ * Sets the text of the part of a list item that has this class.
  * @param {Element} item
  * @param {string} name
  * @param {string} textContent

@@ -2,22 +2,24 @@
 
 import { eraseBlockedSteps, stepsOn } from "./blocking.js";
 import { connection, greet } from "./connection.js";
-import { editOf, forgetEdits, lastAccept, setEdit, subjectOf } from "./edited.js";
-import { finalStep } from "./ending.js";
+import { editOf, forgetEdits, lastAccept, setEdit } from "./edited-values.js";
+import { finalStep } from "./final-step.js";
 import { askFrames, reassign } from "./frames.js";
 import { unlist } from "./intake.js";
-import { inTurn, jumpsSettled, turnedTo } from "./jumps.js";
 import { forgetPage } from "./last-page.js";
-import { capturePage } from "./one-off.js";
+import { browserEventsSettled, enqueueBrowserEvent, handleTabActivated } from "./navigations.js";
 import { outbox } from "./outbox.js";
 import { beginSecrets, forgetSecrets } from "./redaction.js";
-import { announce, isRecorded, reportProblem, save, state } from "./state.js";
+import { capturePage } from "./single-capture.js";
+import { isRecorded, notifyStateChanged, reportProblem, save, state } from "./state.js";
 import { whyMissing } from "./store-check.js";
+import { subjectOf } from "./subject.js";
 import { adopt, frontTab, obstacleAt } from "./tabs.js";
 import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 /**
+ * Carries out a command.
  * @param {Command} command
  * @returns {Promise<unknown>} rejects with a message for the user
  */
@@ -47,7 +49,7 @@ export async function run(command) {
       return resume();
     case "adopt":
       await adopt(command.tab);
-      return inTurn(() => turnedTo(command.tab));
+      return enqueueBrowserEvent(() => handleTabActivated(command.tab));
     case "undo":
       return undo();
     case "finish":
@@ -67,7 +69,7 @@ export async function run(command) {
       return capturePage(command.tab ?? (await requireFrontTab()).id);
     case "catchUp":
       await Promise.all((state.recording?.tabs ?? []).map((tab) => askFrames(tab, { type: "catchUp" })));
-      await jumpsSettled();
+      await browserEventsSettled();
       await outbox.takeIn();
       return panelState();
     case "state":
@@ -76,17 +78,20 @@ export async function run(command) {
   }
 }
 
-/** @returns {Promise<PanelState>} */
+/**
+ * Returns all that the panel shows.
+ * @returns {Promise<PanelState>}
+ */
 export async function panelState() {
   const front = await frontTab();
   const watcher = watchers.get(front?.id ?? -1);
-  const adviser = watcher?.adviser;
-  const offer = adviser?.offer?.shown ? adviser.offer : null;
+  const controller = watcher?.suggestionController;
+  const offer = controller?.offer?.shown ? controller.offer : null;
   const about = {
     recorded: isRecorded(front?.id),
     obstacle: obstacleAt(front?.url),
     settled: watcher?.isSettled ?? false,
-    thinking: adviser?.isThinking ?? false,
+    thinking: controller?.isThinking ?? false,
     offer,
     edits: offer?.suggestions.map((suggestion) => editOf(subjectOf(suggestion))) ?? [],
   };
@@ -104,12 +109,15 @@ export async function panelState() {
   };
 }
 
-/** @param {Extract<Command, { type: "accept" }>} command */
-export async function accept(command) {
-  const adviser = [...watchers.values()]
-    .map((watcher) => watcher.adviser)
+/**
+ * Performs a suggestion, with the user's value if they have edited it.
+ * @param {Extract<Command, { type: "accept" }>} command
+ */
+async function accept(command) {
+  const controller = [...watchers.values()]
+    .map((watcher) => watcher.suggestionController)
     .find(({ offer }) => offer?.id === command.offer);
-  const { offer } = adviser ?? {};
+  const { offer } = controller ?? {};
   const suggestion = offer?.shown ? offer.suggestions[command.index] : undefined;
   const subject = suggestion ? subjectOf(suggestion) : "";
   const value = command.value ?? editOf(subject);
@@ -117,25 +125,29 @@ export async function accept(command) {
     const answer = value ?? suggestion.value;
     return finish(false, answer, { offer, taken: { index: command.index, edited: answer !== suggestion.value } });
   }
-  const objection = adviser
-    ? await adviser.accept({ ...command, value })
+  const refusal = controller
+    ? await controller.accept({ ...command, value })
     : "That suggestion is out of date, so nothing was done.";
-  if (!objection) await edit(subject, null);
-  Object.assign(lastAccept, { at: Date.now(), subject, error: objection });
-  announce();
-  if (objection) throw new Error(objection);
+  if (!refusal) await edit(subject, null);
+  Object.assign(lastAccept, { at: Date.now(), subject, error: refusal });
+  notifyStateChanged();
+  if (refusal) throw new Error(refusal);
 }
 
 /**
+ * Stores the user's value for a suggestion, and shows it in the overlay.
  * @param {string} subject
  * @param {string | null} value
  */
 async function edit(subject, value) {
   await setEdit(subject, value);
-  for (const { adviser } of watchers.values()) adviser.showEdits();
+  for (const { suggestionController } of watchers.values()) suggestionController.showEdits();
 }
 
-/** @param {NonNullable<Settings["pairing"]>} pairing It takes the place of the present one only if it is welcomed. */
+/**
+ * Pairs with a server.
+ * @param {NonNullable<Settings["pairing"]>} pairing It takes the place of the present one only if it is welcomed.
+ */
 async function pair(pairing) {
   await greet(pairing);
   state.settings.pairing = pairing;
@@ -143,9 +155,12 @@ async function pair(pairing) {
   connection.open();
 }
 
-/** @param {Partial<Settings>} settings */
+/**
+ * Changes the settings, and applies them to the task under way.
+ * @param {Partial<Settings>} settings
+ */
 async function configure(settings) {
-  const isStricter = settings.selectors?.some((each) => !state.settings.selectors.includes(each));
+  const isStricter = settings.selectors?.some((selector) => !state.settings.selectors.includes(selector));
   const earlier = isUnderWay() ? state.recording?.steps.length : 0;
   if (isStricter && earlier) {
     reportProblem(`Your new selector does not cover the steps up to number ${earlier}. Mask those in review.`);
@@ -157,7 +172,10 @@ async function configure(settings) {
   await eraseBlockedSteps();
 }
 
-/** @param {string} link as `dualvcr serve` prints it */
+/**
+ * Reads the socket's address and the token from a pairing link.
+ * @param {string} link as `dualvcr serve` prints it
+ */
 function pairingFrom(link) {
   const url = URL.parse(link.trim());
   const token = new URLSearchParams(url?.hash.slice(1)).get("token");
@@ -167,7 +185,10 @@ function pairingFrom(link) {
   return { url: new URL("ws", url).href.replace(/^http/, "ws"), token };
 }
 
-/** @param {Extract<Command, { type: "start" }>} command */
+/**
+ * Starts a recording, and returns its id.
+ * @param {Extract<Command, { type: "start" }>} command
+ */
 async function start({ task, tab: tabId, website: named, answer }) {
   if (!task.trim()) throw new Error("Describe the task first.");
   if (isUnderWay()) throw new Error("Finish the current task first.");
@@ -203,7 +224,10 @@ async function next() {
   await save();
 }
 
-/** @param {string} reason */
+/**
+ * Gives the listed task back, and takes the next one.
+ * @param {string} reason
+ */
 async function skip(reason) {
   if (!state.listedTask) throw new Error("There is no task to skip.");
   await giveBack(reason);
@@ -211,7 +235,10 @@ async function skip(reason) {
   await next();
 }
 
-/** @param {Exclude<Recording["status"], "recording">} status */
+/**
+ * Pauses or ends the recording.
+ * @param {Exclude<Recording["status"], "recording">} status
+ */
 async function stop(status) {
   const recording = requireRecording();
   await endEdits(recording);
@@ -220,7 +247,7 @@ async function stop(status) {
   await save();
   await refreshTabs();
   await outbox.takeIn();
-  for (const watcher of watchers.values()) watcher.adviser.withdraw();
+  for (const watcher of watchers.values()) watcher.suggestionController.withdraw();
   watchers.clear();
 }
 
@@ -243,6 +270,7 @@ async function undo() {
 }
 
 /**
+ * Ends the task, with a DONE step unless it is rejected.
  * @param {boolean} rejected
  * @param {string} [answer] in the place of what the panel has sent so far
  * @param {Pick<Draft, "offer" | "taken">} [suggested] if the user accepted a suggestion to finish
@@ -262,10 +290,13 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   if (!rejected) await hold(null);
 }
 
-/** @param {Recording} recording */
+/**
+ * Has every frame complete its open step, and takes those steps in.
+ * @param {Recording} recording
+ */
 async function endEdits(recording) {
   await Promise.all(recording.tabs.map((tab) => askFrames(tab, { type: "boundary", at: Number.MAX_SAFE_INTEGER })));
-  await jumpsSettled();
+  await browserEventsSettled();
   await outbox.takeIn();
 }
 

@@ -1,10 +1,10 @@
 // The websocket to the backend. It reconnects by itself.
 
-import { announce, state } from "./state.js";
+import { PROTOCOL_VERSION } from "../generated/constants.js";
+import { notifyStateChanged, state } from "./state.js";
 
-const PROTOCOL_VERSION = 1;
 const RETRY_MS = 1000;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 const GIVE_UP_MS = 60_000;
 
 class Connection {
@@ -53,12 +53,13 @@ class Connection {
     if (!this.isOpen) return;
     // A large step on a slow line holds the pings up, and is no reason to start over.
     if (silence > GIVE_UP_MS && !this.#socket?.bufferedAmount) return this.open();
-    if (silence > PATIENCE_MS && this.status.state !== "silent") this.#setStatus("silent");
+    if (silence > TIMEOUT_MS && this.status.state !== "silent") this.#setStatus("silent");
     this.#pingedAt ||= Date.now();
     this.#socket?.send('{"type":"ping"}');
   }
 
   /**
+   * Sends a message, and waits for its answer.
    * @param {string} id
    * @param {string} json a message with that id
    * @returns {Promise<Answer | null>} null if the connection went away first, or the request was withdrawn
@@ -73,12 +74,18 @@ class Connection {
     return new Promise((resolve) => this.#waiting.set(id, resolve));
   }
 
-  /** @param {string} id of a request whose answer is no longer wanted */
+  /**
+   * Stops waiting for an answer.
+   * @param {string} id of a request whose answer is no longer wanted
+   */
   withdraw(id) {
     this.#settle(id, null);
   }
 
-  /** @param {ServerMessage} message */
+  /**
+   * Handles a message from the server.
+   * @param {ServerMessage} message
+   */
   #receive(message) {
     this.#pingedAt = 0;
     if (this.status.state === "silent") this.#setStatus("connected");
@@ -89,7 +96,7 @@ class Connection {
       this.onWelcome();
     } else if (message.type === "model") {
       this.model = message;
-      announce();
+      notifyStateChanged();
       this.onModel();
     } else if (message.type === "error" && (!this.isOpen || message.code === "unauthorized")) {
       this.#setStatus("refused", message.message);
@@ -99,6 +106,7 @@ class Connection {
   }
 
   /**
+   * Gives a request its answer.
    * @param {string} id
    * @param {Answer | null} answer
    */
@@ -115,14 +123,20 @@ class Connection {
     for (const id of this.#waiting.keys()) this.#settle(id, null);
   }
 
-  /** @param {PanelState["connection"]["state"]} to */
+  /**
+   * Changes the status that the panel shows.
+   * @param {PanelState["connection"]["state"]} to
+   */
   #setStatus(to, detail = "") {
     this.status = { state: to, detail };
-    announce();
+    notifyStateChanged();
   }
 }
 
-/** @param {NonNullable<Settings["pairing"]>} pairing */
+/**
+ * Returns the first message of a connection.
+ * @param {NonNullable<Settings["pairing"]>} pairing
+ */
 function hello({ token }) {
   return JSON.stringify({ type: "hello", protocol: PROTOCOL_VERSION, token });
 }
@@ -135,8 +149,10 @@ export function greet(pairing) {
   const socket = new WebSocket(pairing.url);
   return new Promise((resolve, reject) => {
     const giveUp = () =>
-      reject(new Error(`No dualvcr server answers at ${new URL(pairing.url).host}. Check the link.${allowing()}`));
-    setTimeout(giveUp, 2 * PATIENCE_MS);
+      reject(
+        new Error(`No dualvcr server answers at ${new URL(pairing.url).host}. Check the link.${storeBuildHint()}`),
+      );
+    setTimeout(giveUp, 2 * TIMEOUT_MS);
     socket.onclose = giveUp;
     socket.onopen = () => socket.send(hello(pairing));
     socket.onmessage = ({ data }) => {
@@ -147,8 +163,11 @@ export function greet(pairing) {
   }).finally(() => socket.close());
 }
 
-/** A socket does not tell why it was refused, and a build from the store is refused unless its id is allowed. */
-function allowing() {
+/**
+ * Returns a hint for a build from the Chrome Web Store. A socket does not tell why it was refused, and a build from the
+ * store is refused unless its id is allowed.
+ */
+function storeBuildHint() {
   const { key, update_url: updates } = chrome.runtime.getManifest();
   const isFromStore = updates || !key;
   return isFromStore ? ` The server must be started with --allow-extension ${chrome.runtime.id}.` : "";

@@ -11,6 +11,7 @@ export function firstIdOf(tab) {
 }
 
 /**
+ * Follows a recorded tab to its new id.
  * @param {number} removed
  * @param {number} added
  */
@@ -23,7 +24,10 @@ export function replaceTab(removed, added) {
   save();
 }
 
-/** @param {number} tab */
+/**
+ * Notes that Chrome has unloaded a recorded tab.
+ * @param {number} tab
+ */
 export function noteDiscarded(tab) {
   const { recording } = state;
   if (!recording?.tabs.includes(tab)) return;
@@ -38,7 +42,7 @@ export function noteDiscarded(tab) {
 export function noteLoaded(tab) {
   const { recording } = state;
   if (!recording?.discardedTabs?.includes(tab)) return false;
-  recording.discardedTabs = recording.discardedTabs.filter((each) => each !== tab);
+  recording.discardedTabs = recording.discardedTabs.filter((other) => other !== tab);
   save();
   return true;
 }

@@ -6,9 +6,10 @@ import { pictureFor } from "./views.js";
 
 /** @import { Watcher } from "./watcher.js" */
 
-const LONGEST_APPROACH_MS = 1500;
+const MAX_APPROACH_MS = 1500;
 
 /**
+ * Returns the step for a draft.
  * @param {Stamp & Draft} draft
  * @param {Watcher | undefined} watcher
  * @returns {Stamp & StepBody}
@@ -18,7 +19,7 @@ export function completeDraft(draft, watcher) {
   const { at } = step;
   if (!capture) {
     const warnings = ["The page from before an action could not be read."];
-    return { ...step, type: "step", snapshot: null, picture: null, warnings, ...verdictOn(draft, () => null) };
+    return { ...step, type: "step", snapshot: null, picture: null, warnings, ...suggestionFeedback(draft, () => null) };
   }
   const earlier = watcher?.views.filter((view) => view.at <= at && view.frames.has(capture.token)) ?? [];
   const pictured = earlier.filter((view) => view.image);
@@ -59,7 +60,7 @@ export function completeDraft(draft, watcher) {
     drop_point: placed(step.drop_point),
     picture,
     warnings,
-    ...verdictOn(
+    ...suggestionFeedback(
       draft,
       ({ token, key }) => page.indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null,
     ),
@@ -67,8 +68,8 @@ export function completeDraft(draft, watcher) {
 }
 
 /**
- * Pages answer a pointer that comes near, too late for a picture. Then the step gets the page from just before that,
- * which the person saw as they aimed, if their target already stood in its place.
+ * Returns the draft with the page from just before the pointer's approach, if its target already stood in its place
+ * then. Pages react to a pointer that comes near, too late for a new picture.
  * @param {Stamp & Draft} draft
  * @param {Watcher | undefined} watcher
  * @param {number} previousAt the time of the step before
@@ -76,13 +77,13 @@ export function completeDraft(draft, watcher) {
  */
 export function beforeApproach(draft, watcher, previousAt) {
   const { capture, target, point, approachedAt, at } = draft;
-  if (!watcher || !capture || target === null || !point || !approachedAt || at - approachedAt > LONGEST_APPROACH_MS)
+  if (!watcher || !capture || target === null || !point || !approachedAt || at - approachedAt > MAX_APPROACH_MS)
     return draft;
   const { token } = capture;
   const pictured = watcher.views.filter((view) => view.at <= at && view.image && view.looks.has(token));
   if (pictured.some((view) => view.looks.get(token) === capture.look)) return draft;
 
-  const view = pictured.find((each) => each.startedAt > Math.max(previousAt, watcher.typedAt));
+  const view = pictured.find((candidate) => candidate.startedAt > Math.max(previousAt, watcher.typedAt));
   const earlier = view?.frames.get(token);
   if (!view || !earlier || watcher.changedBetween(token, view, approachedAt - 1)) return draft;
   /** @param {number | null | undefined} node */
@@ -95,11 +96,11 @@ export function beforeApproach(draft, watcher, previousAt) {
 }
 
 /**
- * What the model had offered, and what became of it.
+ * Returns what the model had offered, and what became of it.
  * @param {Pick<Draft, "offer" | "taken">} draft
  * @param {(element: Address) => number | null} nodeOf
  */
-export function verdictOn(draft, nodeOf) {
+export function suggestionFeedback(draft, nodeOf) {
   const suggestions = (draft.offer?.suggestions ?? []).map((suggestion, index) => {
     const { key, text, op, value, score } = suggestion;
     return { node: key ? nodeOf(suggestion) : null, text, op, value, score, taken: index === draft.taken?.index };
@@ -108,6 +109,7 @@ export function verdictOn(draft, nodeOf) {
 }
 
 /**
+ * Returns what the user did with the suggestions.
  * @param {Pick<Draft, "offer" | "taken">} draft
  * @returns {Feedback}
  */

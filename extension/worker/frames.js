@@ -1,36 +1,39 @@
 // Talking to the content scripts of a tab.
 
 // A page that is busy, or shows `alert()`, does not answer.
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 /**
+ * Sends a message to one frame, and waits for its answer.
  * @param {number} tab
  * @param {number} frameId
  * @param {ToFrame} message
  * @returns {Promise<any>} the answer, or undefined if none came
  */
-export function askFrame(tab, frameId, message, patience = PATIENCE_MS) {
+export function askFrame(tab, frameId, message, timeout = TIMEOUT_MS) {
   return new Promise((resolve) => {
-    setTimeout(resolve, patience);
+    setTimeout(resolve, timeout);
     chrome.tabs.sendMessage(tab, message, { frameId }).then(resolve, () => resolve(undefined));
   });
 }
 
 /**
+ * Sends a message to every frame of a tab, and waits for their answers.
  * @param {number} tab
  * @param {ToFrame} message
  * @returns {Promise<{ frameId: number, answer: any }[]>}
  */
-export async function askFrames(tab, message, patience = PATIENCE_MS) {
+export async function askFrames(tab, message, timeout = TIMEOUT_MS) {
   const frames = (await chrome.webNavigation.getAllFrames({ tabId: tab }).catch(() => null)) ?? [];
   return Promise.all(
     frames
       .filter((frame) => frame.documentLifecycle === "active")
-      .map(async ({ frameId }) => ({ frameId, answer: await askFrame(tab, frameId, message, patience) })),
+      .map(async ({ frameId }) => ({ frameId, answer: await askFrame(tab, frameId, message, timeout) })),
   );
 }
 
 /**
+ * Sends a message to every frame of a tab, without waiting.
  * @param {number} tab
  * @param {ToFrame} message
  */
@@ -48,7 +51,7 @@ export async function reassign(tab) {
     if (answer) continue;
     const target = { tabId: tab, frameIds: [frameId] };
     chrome.scripting
-      .executeScript({ target, func: () => "greetWorker" in globalThis })
+      .executeScript({ target, func: () => "dualvcrContent" in globalThis })
       .then(async ([{ result }]) => {
         if (result) return;
         await chrome.scripting.executeScript({ target, files });

@@ -2,11 +2,12 @@
 
 import { beforeApproach, completeDraft } from "./drafts.js";
 import { tellFrames } from "./frames.js";
-import { heardDeparture } from "./jumps.js";
 import { hostOf, reportProblem, state } from "./state.js";
+import { keepUnloadSnapshot } from "./tab-history.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 /**
+ * Returns the change to send for an outbox entry, or null if there is none.
  * @param {Entry} entry
  * @returns {Promise<Change | null>}
  */
@@ -15,7 +16,7 @@ export async function takeEntry(entry) {
   const isCaptured = entry.type === "draft" || entry.type === "departure";
   if (isCaptured && (!recording || (recording.status !== "recording" && entry.at > recording.stoppedAt))) return null;
   if (entry.type === "departure") {
-    heardDeparture(entry);
+    keepUnloadSnapshot(entry);
     return null;
   }
   if (recording && /^(draft|revise|retract)$/.test(entry.type)) historyChanged(recording, entry);
@@ -26,12 +27,13 @@ export async function takeEntry(entry) {
 }
 
 /**
+ * Completes a draft, once the view that is being taken has arrived.
  * @param {Stamp & Draft} draft
  * @param {Recording | null} recording
  */
 async function completed(draft, recording) {
   const watcher = watchers.get(draft.tab);
-  await watcher?.looking;
+  await watcher?.pendingView;
   const previousAt = recording?.steps.findLast(({ at }) => at < draft.at)?.at ?? 0;
   return completeDraft(beforeApproach(draft, watcher, previousAt), watcher);
 }
@@ -49,12 +51,16 @@ function hostsIn(entry) {
   return [...new Set(addresses.map(hostOf))];
 }
 
-/** @param {string} id of a step that is gone */
+/**
+ * Removes a step from the panel's list.
+ * @param {string} id of a step that is gone
+ */
 export function unlist(id) {
   if (state.recording) state.recording.steps = state.recording.steps.filter((step) => step.id !== id);
 }
 
 /**
+ * Ends open edits and renews the suggestions in all the recording's tabs.
  * @param {Recording} recording
  * @param {Entry} entry
  */
@@ -63,12 +69,13 @@ function historyChanged(recording, entry) {
     // Typing may go on after a scroll, in the same step.
     if (entry.type === "draft" && entry.op !== "SCROLL") tellFrames(tab, { type: "boundary", at: entry.at });
     if (entry.type === "revise") watcherOf(tab).typedAt = entry.at;
-    watcherOf(tab).adviser.outdate();
-    watcherOf(tab).lookSoon();
+    watcherOf(tab).suggestionController.outdate();
+    watcherOf(tab).scheduleView();
   }
 }
 
 /**
+ * Applies a change to the panel's list of steps.
  * @param {Recording} recording
  * @param {Change} change
  * @param {string[]} hosts

@@ -7,6 +7,7 @@ import { wholePage } from "./views.js";
 const KEY = "lastPage";
 
 /**
+ * Stores a view as the recording's last page.
  * @param {string} session
  * @param {View} view
  */
@@ -17,6 +18,7 @@ export function keepPage(session, view) {
 }
 
 /**
+ * Returns the recording's last page, if one is stored.
  * @param {string} session
  * @returns {Promise<{ at: number, snapshot: Snapshot, picture: Picture | null } | null>}
  */

@@ -3,12 +3,12 @@
 import { updateBadge } from "./badge.js";
 import { panelState, run } from "./commands.js";
 import { connection } from "./connection.js";
-import { editsLoaded } from "./edited.js";
+import { editsLoaded } from "./edited-values.js";
 import { takeEntry } from "./intake.js";
 import { hasNewEntry, outbox } from "./outbox.js";
-import { isRecorded, loaded, news, reportProblem, state } from "./state.js";
+import { isRecorded, loaded, reportProblem, state, stateEvents } from "./state.js";
 import { checkStore } from "./store-check.js";
-import { assignmentFor, hearSecrets } from "./tabs.js";
+import { assignmentFor, handleSecrets } from "./tabs.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 // Chrome stops a worker after 30 idle seconds, and a server that hangs is to be noticed well before.
@@ -17,15 +17,16 @@ const HEARTBEAT_MS = 2000;
 let openPanels = 0;
 
 /**
+ * Handles a message from a content script.
  * @param {FromFrame} message
  * @param {chrome.runtime.MessageSender} sender
  */
-async function hearFrame(message, sender) {
+async function handleFrameMessage(message, sender) {
   if (message.type === "hello") return assignmentFor(sender);
-  if (message.type === "secrets" && sender.tab) await hearSecrets(sender.tab, message.secrets);
+  if (message.type === "secrets" && sender.tab) await handleSecrets(sender.tab, message.secrets);
   const tab = sender.tab?.id;
   if (tab === undefined || !isRecorded(tab)) return null;
-  if (message.type === "changed") watcherOf(tab).heard(message);
+  if (message.type === "changed") watcherOf(tab).handleChange(message);
   if (message.type === "problem") reportProblem(message.text);
   if (message.type === "accept") await dualvcrCommand(message);
   return null;
@@ -35,22 +36,28 @@ async function hearFrame(message, sender) {
 let lastCommand = editsLoaded;
 
 /**
- * Commands run one after another, so that a double click cannot start two tasks.
+ * Runs a command after all earlier ones, so that a double click cannot start two tasks.
  * @param {() => Promise<unknown>} work
  */
 function inOrder(work) {
   const result = lastCommand.then(work);
-  lastCommand = outcomeOf(result);
+  lastCommand = resultOrError(result);
   return result;
 }
 
-/** @param {Command} command */
+/**
+ * Carries out a command, and returns its result or its error.
+ * @param {Command} command
+ */
 function dualvcrCommand(command) {
-  return outcomeOf(inOrder(() => run(command)));
+  return resultOrError(inOrder(() => run(command)));
 }
 
-/** @param {Promise<unknown>} work */
-function outcomeOf(work) {
+/**
+ * Resolves with a promise's result or its error's message, either of which can be sent as JSON.
+ * @param {Promise<unknown>} work
+ */
+function resultOrError(work) {
   return work.then(
     (result) => ({ result }),
     (error) => ({ error: error.message }),
@@ -62,7 +69,9 @@ Object.assign(globalThis, { dualvcrCommand });
 
 chrome.runtime.onMessage.addListener((message, sender, respond) => {
   const isOwnPage = sender.origin === location.origin;
-  (isOwnPage ? dualvcrCommand(message) : outcomeOf(loaded.then(() => hearFrame(message, sender)))).then(respond);
+  (isOwnPage ? dualvcrCommand(message) : resultOrError(loaded.then(() => handleFrameMessage(message, sender)))).then(
+    respond,
+  );
   return true;
 });
 
@@ -80,11 +89,11 @@ chrome.runtime.onConnect.addListener((port) => {
   };
   let isConnected = true;
   openPanels++;
-  news.addEventListener("change", update);
+  stateEvents.addEventListener("change", update);
   port.onDisconnect.addListener(() => {
     isConnected = false;
     openPanels--;
-    news.removeEventListener("change", update);
+    stateEvents.removeEventListener("change", update);
   });
   update();
   checkStore();
@@ -100,18 +109,18 @@ chrome.alarms.onAlarm.addListener(() => outbox.takeIn());
 chrome.alarms.create("outbox", { periodInMinutes: 0.5 });
 chrome.sidePanel.setPanelBehavior({ openPanelOnActionClick: true });
 
-function adviseAll() {
-  for (const watcher of watchers.values()) watcher.adviser.advise();
+function refreshAllSuggestions() {
+  for (const watcher of watchers.values()) watcher.suggestionController.refresh();
 }
 
 outbox.complete = takeEntry;
 outbox.onEmpty = () => {
-  adviseAll();
+  refreshAllSuggestions();
   if (outbox.refused.length) checkStore();
 };
 connection.onWelcome = () => outbox.sendAgain();
 connection.onModel = () => outbox.send();
-news.addEventListener("change", updateBadge);
+stateEvents.addEventListener("change", updateBadge);
 
 setInterval(() => {
   // While the task is paused, pages still tell of their secrets, and a sleeping worker could miss that.
@@ -126,5 +135,5 @@ loaded.then(() => {
   updateBadge();
   connection.open();
   outbox.takeIn();
-  for (const tab of state.recording?.tabs ?? []) watcherOf(tab).lookSoon();
+  for (const tab of state.recording?.tabs ?? []) watcherOf(tab).scheduleView();
 });

@@ -1,9 +1,9 @@
 // Changes wait in `chrome.storage.local` until the server has committed them, and go one at a time, in order.
-// Frames write entries as JSON strings. The worker completes each at once and stores it back as a parcel.
+// Frames write entries as JSON strings. The worker completes each at once and stores it back ready to send.
 // Only an acknowledgement or the user's own word removes one. A refused one is set aside, so that others can pass.
 
 import { connection } from "./connection.js";
-import { announce, loaded, reportProblem, save } from "./state.js";
+import { loaded, notifyStateChanged, reportProblem, save } from "./state.js";
 
 const PREFIX = "outbox:";
 const RETRY_MS = 2000;
@@ -15,7 +15,7 @@ const RETRY_MS = 2000;
  * @property {string} [refusal] why it has been set aside
  */
 
-/** @typedef {Label & { json: string }} Parcel */
+/** @typedef {Label & { json: string }} StoredChange */
 
 class Outbox {
   /** Why sending has to wait although the server is there. */
@@ -25,13 +25,13 @@ class Outbox {
   onEmpty = () => {};
 
   /** @type {Map<string, Label>} By their keys. */
-  #parcels = new Map();
+  #labels = new Map();
   #intake = loaded;
   #intakesUnderWay = 0;
   #sending = false;
   #serial = 0;
 
-  /** Whether the server has every change that the worker has heard of, but for refused ones. */
+  /** Tells whether the server has every change that the worker has heard of, but for refused ones. */
   get isEmpty() {
     return !this.#intakesUnderWay && !this.unsaved.length;
   }
@@ -45,6 +45,7 @@ class Outbox {
   }
 
   /**
+   * Adds a change of the worker's own.
    * @param {string} session
    * @param {SmallChange | StepBody | Draft} change
    */
@@ -61,7 +62,7 @@ class Outbox {
     this.#intake = this.#intake.then(async () => {
       try {
         const keys = (await chrome.storage.local.getKeys()).filter((key) => key.startsWith(PREFIX));
-        for (const key of keys.sort()) if (!this.#parcels.has(key)) await this.#admit(key);
+        for (const key of keys.sort()) if (!this.#labels.has(key)) await this.#admit(key);
       } catch (error) {
         reportProblem(`The browser could not store an action (${error}). Is its disk full?`);
         setTimeout(() => this.takeIn(), RETRY_MS);
@@ -87,22 +88,25 @@ class Outbox {
   async sendAgain() {
     await this.#intake;
     for (const key of this.#keys(true)) this.#label(key).refusal = undefined;
-    announce();
+    notifyStateChanged();
     this.send();
   }
 
-  /** The refused changes as JSON Lines. */
+  /** Returns the refused changes as JSON Lines. */
   async refusedAsText() {
-    const parcels = await Promise.all(this.#keys(true).map(read));
-    return parcels.map((parcel) => `${/** @type {Parcel} */ (parcel).json}\n`).join("");
+    const changes = await Promise.all(this.#keys(true).map(read));
+    return changes.map((change) => `${/** @type {StoredChange} */ (change).json}\n`).join("");
   }
 
-  /** @returns {Promise<string[]>} their ids */
+  /**
+   * Removes the refused changes.
+   * @returns {Promise<string[]>} their ids
+   */
   async discardRefused() {
     const [keys, ids] = [this.#keys(true), this.refused.map(({ id }) => id)];
     await chrome.storage.local.remove(keys);
-    for (const key of keys) this.#parcels.delete(key);
-    announce();
+    for (const key of keys) this.#labels.delete(key);
+    notifyStateChanged();
     return ids;
   }
 
@@ -111,27 +115,36 @@ class Outbox {
    * @param {string[]} steps
    */
   async discard(steps) {
-    const keys = [...this.#parcels].filter(([, { id, about }]) => steps.includes(about ?? id)).map(([key]) => key);
+    const keys = [...this.#labels].filter(([, { id, about }]) => steps.includes(about ?? id)).map(([key]) => key);
     await chrome.storage.local.remove(keys);
-    for (const key of keys) this.#parcels.delete(key);
+    for (const key of keys) this.#labels.delete(key);
   }
 
-  /** @param {boolean} areRefused */
+  /**
+   * Returns the storage keys of the refused or of the waiting changes, in order.
+   * @param {boolean} areRefused
+   */
   #keys(areRefused) {
-    return [...this.#parcels.keys()].filter((key) => Boolean(this.#label(key).refusal) === areRefused).sort();
+    return [...this.#labels.keys()].filter((key) => Boolean(this.#label(key).refusal) === areRefused).sort();
   }
 
-  /** @param {string} key */
+  /**
+   * Returns what is kept in memory about a change.
+   * @param {string} key
+   */
   #label(key) {
-    return /** @type {Label} */ (this.#parcels.get(key));
+    return /** @type {Label} */ (this.#labels.get(key));
   }
 
-  /** @param {string} key */
+  /**
+   * Completes a new entry, and stores it back ready to send.
+   * @param {string} key
+   */
   async #admit(key) {
     const stored = await read(key);
     if (stored === undefined) return;
     if (typeof stored !== "string") {
-      this.#parcels.set(key, { id: stored.id, about: stored.about });
+      this.#labels.set(key, { id: stored.id, about: stored.about });
       return;
     }
     // One that cannot be completed goes as it is. The server refuses it, and so it is kept.
@@ -143,43 +156,52 @@ class Outbox {
     if (change) {
       const label = { id: change.id, about: "step" in change ? change.step : undefined };
       await save({ [key]: { ...label, json: JSON.stringify(change) } });
-      this.#parcels.set(key, label);
-      announce();
+      this.#labels.set(key, label);
+      notifyStateChanged();
     } else {
       await chrome.storage.local.remove(key);
     }
   }
 
-  /** @param {string} key */
+  /**
+   * Sends one change, and removes it or sets it aside when the server answers.
+   * @param {string} key
+   */
   async #deliver(key) {
     const label = this.#label(key);
     // The server would acknowledge a revision of a step that it lacks, and the step would later arrive without it.
     label.refusal = this.refused.find(({ id }) => id === label.about)?.reason;
-    if (label.refusal) return announce();
-    const parcel = /** @type {Parcel | undefined} */ (await read(key));
-    if (!parcel) return void this.#parcels.delete(key); // It has just been discarded.
-    const answer = await connection.request(label.id, parcel.json);
+    if (label.refusal) return notifyStateChanged();
+    const change = /** @type {StoredChange | undefined} */ (await read(key));
+    if (!change) return void this.#labels.delete(key); // It has just been discarded.
+    const answer = await connection.request(label.id, change.json);
     if (!answer) return;
     this.holdUp = answer.type === "error" && answer.code === "storage" ? answer.message : "";
     if (this.holdUp) {
-      announce();
+      notifyStateChanged();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     } else if (answer.type === "error") {
       label.refusal = answer.message;
     } else {
       await chrome.storage.local.remove(key);
-      this.#parcels.delete(key);
+      this.#labels.delete(key);
     }
-    announce();
+    notifyStateChanged();
   }
 }
 
-/** @param {string} key */
+/**
+ * Reads an entry from storage.
+ * @param {string} key
+ */
 async function read(key) {
-  return /** @type {string | Parcel | undefined} */ ((await chrome.storage.local.get(key))[key]);
+  return /** @type {string | StoredChange | undefined} */ ((await chrome.storage.local.get(key))[key]);
 }
 
-/** @param {Record<string, chrome.storage.StorageChange>} changes */
+/**
+ * Tells whether a change of storage added an entry that is yet to be completed.
+ * @param {Record<string, chrome.storage.StorageChange>} changes
+ */
 export function hasNewEntry(changes) {
   return Object.entries(changes).some(([key, { newValue }]) => key.startsWith(PREFIX) && typeof newValue === "string");
 }

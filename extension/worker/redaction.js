@@ -1,8 +1,11 @@
 // The secrets of the task under way, and the masking of text that no page has masked: the task, answers and addresses.
 // They are kept in session storage, which outlives the worker and is never written to disk.
 
-import "../content/secret-patterns.js";
-import "../content/secret-detection.js";
+import "../generated/secret-patterns.js";
+import { isNewerList, redactText, repeatPatterns, setSecretPatterns } from "../content/privacy/detection.js";
+import { splitTask } from "../content/privacy/task-secrets.js";
+
+setSecretPatterns(globalThis.dualvcrSecretPatterns);
 
 /** @type {Pick<Assignment, "secrets" | "taskSecrets">} */
 export const known = { secrets: {}, taskSecrets: [] };
@@ -23,7 +26,10 @@ export async function beginSecrets(task) {
   return redacted;
 }
 
-/** @param {KnownSecrets} secrets */
+/**
+ * Adds the secrets that a frame has reported.
+ * @param {KnownSecrets} secrets
+ */
 export function learnSecrets(secrets) {
   for (const [source, values] of Object.entries(secrets))
     if (isNewerList(values, known.secrets[source] ?? [])) known.secrets[source] = values;
@@ -35,7 +41,10 @@ export function forgetSecrets() {
   return chrome.storage.session.remove(["known", "handover"]);
 }
 
-/** @param {string} text */
+/**
+ * Returns a text with every known or recognisable secret masked.
+ * @param {string} text
+ */
 export function redact(text) {
   return redactText(text, repeatPatterns(Object.values(known.secrets).flat()));
 }

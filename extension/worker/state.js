@@ -1,8 +1,9 @@
 // What outlives the worker, which Chrome may stop at any moment: the settings, the task and its recording.
 
+import { splitTask } from "../content/privacy/task-secrets.js";
 import { loadSecrets, redact } from "./redaction.js";
 
-const MOST_PROBLEMS = 50;
+const MAX_PROBLEMS = 50;
 
 export const state = {
   /** @type {Settings} */
@@ -14,10 +15,10 @@ export const state = {
 };
 
 /** Fires `change` whenever the panel has something new to show. */
-export const news = new EventTarget();
+export const stateEvents = new EventTarget();
 
-export function announce() {
-  news.dispatchEvent(new Event("change"));
+export function notifyStateChanged() {
+  stateEvents.dispatchEvent(new Event("change"));
 }
 
 /** Resolves once `state` holds what was stored. */
@@ -48,7 +49,7 @@ export const loaded = (async () => {
  * @param {Record<string, unknown>} alongside is written in the same transaction
  */
 export async function save(alongside = {}) {
-  announce();
+  notifyStateChanged();
   const { recording, listedTask } = state;
   const redacted = {
     recording: recording && { ...recording, answer: redact(recording.answer) },
@@ -68,26 +69,36 @@ export function reportProblem(text) {
   const problems = state.recording?.problems ?? [];
   const known = problems.find((problem) => problem.text === text);
   if (known) known.count++;
-  else if (problems.length < MOST_PROBLEMS) problems.push({ text, count: 1 });
+  else if (problems.length < MAX_PROBLEMS) problems.push({ text, count: 1 });
   save().catch(() => {}); // The problem may be that nothing can be saved. The panel has it all the same.
 }
 
-/** @param {number | undefined} tab */
+/**
+ * Tells whether the tab is being recorded now.
+ * @param {number | undefined} tab
+ */
 export function isRecorded(tab) {
   return state.recording?.status === "recording" && tab !== undefined && state.recording.tabs.includes(tab);
 }
 
-/** @param {string | undefined} url */
+/**
+ * Tells whether the address is on a site that the user has blocked.
+ * @param {string | undefined} url
+ */
 export function isBlocked(url) {
   return isAmong(hostOf(url), state.settings.blockedSites);
 }
 
-/** @param {string | undefined} url */
+/**
+ * Returns the host name of an address, or an empty string.
+ * @param {string | undefined} url
+ */
 export function hostOf(url) {
   return URL.parse(url ?? "")?.hostname ?? "";
 }
 
 /**
+ * Tells whether the host is one of the sites, or a subdomain of one.
  * @param {string} host
  * @param {string[]} sites
  */

@@ -1,6 +1,6 @@
 // Joins the captures of a tab's frames into one snapshot, in the coordinates of the top page.
 
-const MOST_ELEMENTS = 50_000;
+const MAX_ELEMENTS = 50_000;
 const SMALLEST_FRAME = 8;
 
 /**
@@ -14,6 +14,7 @@ const SMALLEST_FRAME = 8;
  */
 
 /**
+ * Joins a frame and all the frames inside it into one snapshot.
  * @param {FrameCapture} root
  * @param {Map<string, FrameCapture>} frames by token
  * @returns {Stitched}
@@ -29,9 +30,10 @@ export function stitch(root, frames) {
     secretBoxes: [],
     skipped: 0,
   };
-  let elementsLeft = MOST_ELEMENTS - elementCount(root);
+  let elementsLeft = MAX_ELEMENTS - elementCount(root);
 
   /**
+   * Appends a frame's nodes, and those of the frames inside it.
    * @param {FrameCapture} frame
    * @param {number} parent
    * @param {(box: Rect) => Rect} place
@@ -60,7 +62,7 @@ export function stitch(root, frames) {
         add(
           inner,
           indices[index],
-          (each) => place(embedded(each, inner, embedding)),
+          (innerBox) => place(embedded(innerBox, inner, embedding)),
           visiblePart(box, opening)[0] ?? null,
         );
       } else {
@@ -75,7 +77,7 @@ export function stitch(root, frames) {
 }
 
 /**
- * A box of an inner page, in the coordinates of the page around it.
+ * Converts a box of an inner page to the coordinates of the page around it.
  * @param {Rect} box
  * @param {FrameCapture} inner
  * @param {Embedding} embedding
@@ -92,6 +94,7 @@ function embedded([x, y, width, height], { viewport }, { origin, scale }) {
 }
 
 /**
+ * Clips a box to an opening.
  * @param {Rect} box
  * @param {Rect | null} opening
  * @returns {Rect[]} one box, or none
@@ -104,7 +107,10 @@ function visiblePart(box, opening) {
   return width > 0 && height > 0 ? [[x, y, width, height]] : [];
 }
 
-/** @param {FrameCapture} frame */
+/**
+ * Counts the elements of a frame.
+ * @param {FrameCapture} frame
+ */
 function elementCount(frame) {
   return frame.keys.reduce((count, key) => count + Number(key > 0), 0);
 }

@@ -2,7 +2,7 @@
 
 import { connection } from "./connection.js";
 import { outbox } from "./outbox.js";
-import { announce, state } from "./state.js";
+import { notifyStateChanged, state } from "./state.js";
 import { watchers } from "./watcher.js";
 
 /** @type {Map<string, string>} Of each demonstration that has been named. Empty if memory no longer has it. */
@@ -19,8 +19,8 @@ export async function checkStore() {
   const session = state.recording?.id;
   // Until the outbox is empty, the server may not have heard of the recording.
   if (!session || !outbox.isEmpty || isChecking) return;
-  const advisers = [...watchers.values()].map(({ adviser }) => adviser);
-  const demonstrations = [...new Set(advisers.flatMap((adviser) => adviser.demonstrations))];
+  const controllers = [...watchers.values()].map((watcher) => watcher.suggestionController);
+  const demonstrations = [...new Set(controllers.flatMap((controller) => controller.demonstrations))];
   const id = crypto.randomUUID();
   isChecking = true;
   const answer = await connection.request(id, JSON.stringify({ type: "check", id, session, demonstrations }));
@@ -29,15 +29,15 @@ export async function checkStore() {
 
   const isNews = answer.missing !== whyMissing();
   missing = { session, reason: answer.missing };
-  if (isNews) announce();
+  if (isNews) notifyStateChanged();
   const changed = demonstrations.filter((episode) => {
     const [known, latest] = [revisions.get(episode), `${answer.revisions[episode] ?? ""}`];
     revisions.set(episode, latest);
     return known === undefined ? latest === "" : latest !== known;
   });
-  for (const adviser of advisers) {
-    if (!adviser.demonstrations.some((episode) => changed.includes(episode))) continue;
-    adviser.withdraw();
-    adviser.advise();
+  for (const controller of controllers) {
+    if (!controller.demonstrations.some((episode) => changed.includes(episode))) continue;
+    controller.withdraw();
+    controller.refresh();
   }
 }

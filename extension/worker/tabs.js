@@ -2,14 +2,21 @@
 
 import { noteDiscarded, replaceTab } from "./discards.js";
 import { reassign, tellFrames } from "./frames.js";
-import { arrived, forgetTab, inTurn, requested, setFront, turnedTo } from "./jumps.js";
-import { captureTabs } from "./one-off.js";
+import {
+  enqueueBrowserEvent,
+  handleBeforeNavigate,
+  handleCommitted,
+  handleTabActivated,
+  setFront,
+} from "./navigations.js";
 import { outbox } from "./outbox.js";
 import { known, learnSecrets } from "./redaction.js";
-import { announce, hostOf, isBlocked, isRecorded, loaded, reportProblem, save, state } from "./state.js";
+import { captureTabs } from "./single-capture.js";
+import { hostOf, isBlocked, isRecorded, loaded, notifyStateChanged, reportProblem, save, state } from "./state.js";
+import { forgetTab } from "./tab-history.js";
 import { watcherOf, watchers } from "./watcher.js";
 
-/** The tab that the user is looking at, or was before turning to one of the extension's own pages. */
+/** Returns the tab that the user is looking at, or was before turning to one of the extension's own pages. */
 export async function frontTab() {
   const [focused] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
   const others = (await chrome.tabs.query({})).sort((a, b) => (b.lastAccessed ?? 0) - (a.lastAccessed ?? 0));
@@ -17,7 +24,7 @@ export async function frontTab() {
 }
 
 /**
- * Why nothing can be recorded at this address, or nothing.
+ * Returns why nothing can be recorded at this address, or an empty string.
  * @param {string | undefined} url
  */
 export function obstacleAt(url = "") {
@@ -28,6 +35,7 @@ export function obstacleAt(url = "") {
 }
 
 /**
+ * Returns what a frame needs to record, or null if it is not recorded.
  * @param {chrome.runtime.MessageSender} sender
  * @returns {Assignment | null}
  */
@@ -42,7 +50,7 @@ export function assignmentFor({ tab, frameId, origin, url }) {
  * @param {chrome.tabs.Tab} tab
  * @param {KnownSecrets} secrets
  */
-export async function hearSecrets({ id = -1, openerTabId = -1, url }, secrets) {
+export async function handleSecrets({ id = -1, openerTabId = -1, url }, secrets) {
   const { recording } = state;
   if (recording?.status !== "recording" && recording?.status !== "paused") return;
   const { tabs } = recording;
@@ -56,7 +64,10 @@ export async function hearSecrets({ id = -1, openerTabId = -1, url }, secrets) {
   if (recording.answer) await save(); // The answer on disk may hold one of them.
 }
 
-/** @param {number} tab */
+/**
+ * Adds a tab to the recording.
+ * @param {number} tab
+ */
 export async function adopt(tab) {
   if (!state.recording || state.recording.tabs.includes(tab)) return;
   state.recording.tabs.push(tab);
@@ -64,15 +75,17 @@ export async function adopt(tab) {
   await reassign(tab);
 }
 
-chrome.webNavigation.onBeforeNavigate.addListener((navigation) => inTurn(async () => requested(navigation)));
+chrome.webNavigation.onBeforeNavigate.addListener((navigation) =>
+  enqueueBrowserEvent(async () => handleBeforeNavigate(navigation)),
+);
 
 chrome.webNavigation.onCommitted.addListener(async (navigation) => {
-  inTurn(() => arrived(navigation, false));
+  enqueueBrowserEvent(() => handleCommitted(navigation, false));
   await loaded;
-  announce();
+  notifyStateChanged();
   if (navigation.frameId !== 0 || !isRecorded(navigation.tabId)) return;
-  watcherOf(navigation.tabId).adviser.outdate();
-  watcherOf(navigation.tabId).lookSoon();
+  watcherOf(navigation.tabId).suggestionController.outdate();
+  watcherOf(navigation.tabId).scheduleView();
   if (obstacleAt(navigation.url)) reportProblem(obstacleAt(navigation.url));
 });
 
@@ -81,8 +94,8 @@ for (const withinPage of [
   chrome.webNavigation.onReferenceFragmentUpdated,
 ]) {
   withinPage.addListener((navigation) => {
-    inTurn(() => arrived(navigation, true));
-    if (isRecorded(navigation.tabId)) watcherOf(navigation.tabId).lookSoon();
+    enqueueBrowserEvent(() => handleCommitted(navigation, true));
+    if (isRecorded(navigation.tabId)) watcherOf(navigation.tabId).scheduleView();
   });
 }
 
@@ -90,33 +103,36 @@ for (const withinPage of [
 chrome.webNavigation.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId }) => {
   await loaded;
   if (!isRecorded(sourceTabId)) return;
-  inTurn(async () => (await chrome.tabs.get(tabId)).active && setFront(tabId));
+  enqueueBrowserEvent(async () => (await chrome.tabs.get(tabId)).active && setFront(tabId));
   await adopt(tabId);
 });
 
 chrome.tabs.onActivated.addListener(async ({ tabId }) => {
   const at = Date.now();
   await loaded;
-  announce();
+  notifyStateChanged();
   if (!isRecorded(tabId)) return;
-  inTurn(() => turnedTo(tabId, at));
-  watcherOf(tabId).lookSoon();
+  enqueueBrowserEvent(() => handleTabActivated(tabId, at));
+  watcherOf(tabId).scheduleView();
 });
 
 chrome.windows.onFocusChanged.addListener((windowId) => {
   const at = Date.now();
-  announce();
+  notifyStateChanged();
   if (windowId === chrome.windows.WINDOW_ID_NONE) return;
-  inTurn(async () => {
+  enqueueBrowserEvent(async () => {
     const [tab] = await chrome.tabs.query({ windowId, active: true });
-    if (tab?.id !== undefined) await turnedTo(tab.id, at);
+    if (tab?.id !== undefined) await handleTabActivated(tab.id, at);
   });
 });
 
-/** @param {number} tab */
+/**
+ * Drops the views, suggestions and history of a tab that has gone.
+ * @param {number} tab
+ */
 async function stopWatching(tab) {
   await outbox.takeIn(); // The click that closed the tab still needs the tab's views.
-  watchers.get(tab)?.adviser.withdraw();
+  watchers.get(tab)?.suggestionController.withdraw();
   watchers.delete(tab);
   forgetTab(tab);
 }
@@ -124,7 +140,7 @@ async function stopWatching(tab) {
 chrome.tabs.onReplaced.addListener(async (added, removed) => {
   await loaded;
   replaceTab(removed, added);
-  inTurn(() => stopWatching(removed));
+  enqueueBrowserEvent(() => stopWatching(removed));
 });
 
 chrome.tabs.onUpdated.addListener(async (tab, { discarded }) => {
@@ -133,11 +149,11 @@ chrome.tabs.onUpdated.addListener(async (tab, { discarded }) => {
 });
 
 chrome.tabs.onRemoved.addListener((tab) =>
-  inTurn(async () => {
+  enqueueBrowserEvent(async () => {
     await stopWatching(tab);
     const { recording } = state;
     if (!recording?.tabs.includes(tab)) return;
-    recording.tabs = recording.tabs.filter((each) => each !== tab);
+    recording.tabs = recording.tabs.filter((other) => other !== tab);
     if (recording.front === tab) recording.front = null;
     await save();
   }),

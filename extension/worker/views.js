@@ -1,11 +1,11 @@
 // A view is a tab at one moment: every frame's capture, and a picture. Views are taken ahead of need,
 // because a picture asked for at the click races the next paint, and nothing tells when it has lost.
 
-import { covered, photograph } from "./camera.js";
 import { askFrames } from "./frames.js";
+import { coverSecrets, takeScreenshot } from "./screenshots.js";
 import { stitch } from "./stitching.js";
 
-const UNHURRIED_PATIENCE_MS = 30_000;
+const UNHURRIED_TIMEOUT_MS = 30_000;
 
 /**
  * @typedef {object} View
@@ -20,22 +20,23 @@ const UNHURRIED_PATIENCE_MS = 30_000;
  */
 
 /**
+ * Captures every frame of a tab, and takes a screenshot.
  * @param {number} tab
  * @param {View} [earlier] No picture is taken if this is given. Its own serves, if the tab still looks the same.
  * @returns {Promise<View | null>} null if the top frame cannot be read
  */
 export async function takeView(tab, unhurried = false, earlier = undefined) {
   const startedAt = Date.now();
-  const patience = unhurried ? UNHURRIED_PATIENCE_MS : undefined;
-  const observed = await askFrames(tab, { type: "observe", unhurried }, patience);
+  const timeout = unhurried ? UNHURRIED_TIMEOUT_MS : undefined;
+  const observed = await askFrames(tab, { type: "observe", unhurried }, timeout);
   /** @type {Map<number, FrameCapture>} */
   const captures = new Map(observed.flatMap(({ frameId, answer }) => (answer ? [[frameId, JSON.parse(answer)]] : [])));
   const top = captures.get(0);
   const cost = Math.max(0, ...[...captures.values()].map((capture) => capture.cost ?? 0));
   // Nobody knows what secrets lie in the part of a page that was left out.
-  const photo = top && !top.truncated && !earlier ? await photograph(tab) : null;
+  const screenshot = top && !top.truncated && !earlier ? await takeScreenshot(tab) : null;
   const at = Date.now();
-  const confirmed = await askFrames(tab, { type: "confirm", unhurried }, patience);
+  const confirmed = await askFrames(tab, { type: "confirm", unhurried }, timeout);
   if (!top) return null;
 
   /** @type {Map<string, FrameCapture>} */
@@ -48,7 +49,9 @@ export async function takeView(tab, unhurried = false, earlier = undefined) {
     if (before.look === after.look) looks.set(before.token, before.look);
   }
   const image =
-    photo && steady.has(top.token) ? await covered(photo, top.viewport, stitch(top, steady).secretBoxes) : null;
+    screenshot && steady.has(top.token)
+      ? await coverSecrets(screenshot, top.viewport, stitch(top, steady).secretBoxes)
+      : null;
   const frames = new Map([...captures.values()].map((capture) => [capture.token, capture]));
   const frameIds = new Map([...captures].map(([frameId, capture]) => [capture.token, frameId]));
   /** @param {FrameCapture} frame */
@@ -59,7 +62,7 @@ export async function takeView(tab, unhurried = false, earlier = undefined) {
 }
 
 /**
- * The view's picture, which is fresh if it shows just what these captures describe.
+ * Returns the view's picture, which is fresh if it shows just what these captures describe.
  * @param {View} view
  * @param {FrameCapture[]} onScreen
  * @returns {Picture | null}
@@ -70,7 +73,7 @@ export function pictureFor(view, onScreen) {
 }
 
 /**
- * The view as a model gets it.
+ * Returns the view as a model gets it.
  * @param {View} view
  */
 export function wholePage(view) {
@@ -80,7 +83,7 @@ export function wholePage(view) {
 }
 
 /**
- * If any of this moved while the picture was taken, the covers could miss.
+ * Returns a fingerprint of where the secrets are. If it changes during a screenshot, the covers could miss.
  * @param {Pick<FrameCapture, "token" | "viewport" | "secretBoxes" | "embeddings">} frame
  */
 function secretPlaces({ token, viewport, secretBoxes, embeddings }) {

@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from dualvcr_db.schema.tables import Base
-from dualvcr_db.sessions.changes import AddEvent, RetractStep, ReviseStep
+from dualvcr_db.sessions.changes import RetractStep, ReviseStep
 from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.files import read_episodes, write_episodes
@@ -71,7 +71,7 @@ def test_every_change_can_be_sent_again(store):
         ReviseStep(**data.stamp(), step=typed.id, value="Oslo"),
         undone,
         RetractStep(**data.stamp(), step=undone.id),
-        AddEvent(**data.stamp(), kind="scroll"),
+        data.pageless("SCROLL"),
     ]
     apply(store, *changes, *reversed(changes))
     typing = "[textbox]  City -> TYPE: Oslo"
@@ -110,7 +110,7 @@ def test_deleting_a_session_leaves_nothing_of_it_in_the_file(store):
     apply(
         store,
         ReviseStep(**data.stamp("private-id"), step=secret.id, value="private-value, which is longer"),
-        AddEvent(**data.stamp("private-id"), kind="address", detail="private-url"),
+        data.pageless("GOTO", "private-id", value="private-url"),
     )
     blobs = query(
         store, "SELECT data FROM blobs, steps WHERE digest IN (page, screenshot) AND session_id = 'private-id'"

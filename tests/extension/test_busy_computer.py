@@ -44,18 +44,28 @@ SLOW_DISK = """() => {
 
 
 @contextmanager
-def held_back(recorder, function, when="true"):
-    """Delays the content scripts' calls. A page that is this busy by itself would not answer Playwright either."""
+def in_content_scripts(recorder, before, after):
     worker = recorder.extension._worker()
-    hold = f"""const held = (globalThis.held = {{ call: {function}.bind(window), due: [] }});
-        {function} = (...args) => ({when} ? held.due.push(args) : held.call(...args));"""
-    worker.evaluate(IN_CONTENT_SCRIPTS % hold)
+    worker.evaluate(IN_CONTENT_SCRIPTS % before)
     yield
-    worker.evaluate(IN_CONTENT_SCRIPTS % f"{function} = held.call; for (const args of held.due) held.call(...args);")
+    worker.evaluate(IN_CONTENT_SCRIPTS % after)
 
 
 def timers_held_back(recorder):
-    return held_back(recorder, "setTimeout", when="!args[1]")
+    """Delay the content scripts' timers. A page that is this busy by itself would not answer Playwright either."""
+    hold = """const held = (globalThis.held = { call: setTimeout.bind(window), due: [] });
+        setTimeout = (...args) => (args[1] ? held.call(...args) : held.due.push(args));"""
+    return in_content_scripts(recorder, hold, "setTimeout = held.call; for (const args of held.due) held.call(...args)")
+
+
+def messages_to_parent_held_back(recorder):
+    hold = """if (window === top) return;
+        const held = (globalThis.held = { parent, due: [] });
+        parent = { postMessage: (...args) => held.due.push(args) };"""
+    release = """if (window === top) return;
+        parent = held.parent;
+        for (const args of held.due) parent.postMessage(...args);"""
+    return in_content_scripts(recorder, hold, release)
 
 
 def test_an_entry_taken_by_tab_is_not_what_was_typed(recorder):
@@ -105,7 +115,7 @@ def test_a_wheel_over_a_frame_counts_though_the_frame_tells_of_it_after_the_next
             <script>onscrollend = () => (document.title = 'At rest')</script>"""
     )
     recorder.settle()
-    with held_back(recorder, "passWheelToParent"):
+    with messages_to_parent_held_back(recorder):
         page.mouse.move(*centre(page.locator("iframe")))
         page.mouse.wheel(0, 90)
         page.wait_for_function("document.title === 'At rest'")

@@ -133,6 +133,8 @@ def test_the_extension_is_answered_as_it_was(old_db):
     # The release called a list by its options, where it has a name of its own.
     said = (RELEASE / "conversation.jsonl").read_text().replace('"text": "Seat Aisle Window"', '"text": "Seat"')
     conversation = list(map(json.loads, said.splitlines()))
+    (event,) = (turn for turn in conversation if turn["message"]["type"] == "event")
+    conversation[conversation.index(event) + 1]["message"] |= {"type": "error", "code": "invalid"}  # Removed in 0.3.
     for sender, message in (
         ("extension", {"type": "ping"}),
         ("server", {"type": "pong"}),

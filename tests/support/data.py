@@ -7,8 +7,11 @@ import json
 
 from PIL import Image
 
+from dualvcr_db.schema import blobs
+from dualvcr_db.schema.tables import StepRow
 from dualvcr_db.sessions.changes import AddStep, Finish, Start
 from dualvcr_replay.dom.snapshot import Snapshot
+from dualvcr_replay.episode.capture import MissingCapture
 from dualvcr_replay.formats.mind2web.conversion import as_episode
 from dualvcr_replay.formats.mind2web.from_snapshot import action_record
 from dualvcr_replay.formats.mind2web.records import parse_task
@@ -86,6 +89,19 @@ def click(session="s", words="Buy", **fields):
             **fields,
         }
     )
+
+
+def pageless(op, session="s", **fields):
+    return AddStep(**stamp(session), snapshot=None, op=op, **fields)
+
+
+def add_noted_step(store, op, note, value=""):
+    """Store a step as releases before 0.3 did for an `event` message: with a note in place of its page."""
+    at = next(_ticks)
+    with store._transaction(writes=True) as db:
+        page = blobs.put_document(db, MissingCapture(note=note).to_json())
+        columns = {"page": page, "page_format": MissingCapture.FORMAT, "screenshot_state": "missing", "flags": ""}
+        db.add(StepRow(session_id="s", id=f"note-{at}", at=at, op=op, value=value, **columns))
 
 
 def candidate(node_id, tag="a", **flags):

@@ -1,4 +1,26 @@
-// What Playwright asks of a frame. driver.py runs it behind the extension's own content scripts, in one closure.
+// Answers what Playwright asks of a frame, with the extension's own modules. `make generate` bundles it for driver.py.
+
+import { captures } from "../../../extension/content/capture/captures.js";
+import { changes, isAnimated } from "../../../extension/content/capture/changes.js";
+import { CONTROLS, controlOf, TOGGLES } from "../../../extension/content/dom/controls.js";
+import {
+  acceptsValue,
+  fieldIn,
+  isPicker,
+  labelsOf,
+  optionLabel,
+  optionNamed,
+} from "../../../extension/content/dom/fields.js";
+import { isDrawn } from "../../../extension/content/dom/geometry.js";
+import { documentToken, elementKeys } from "../../../extension/content/dom/identity.js";
+import { DIRECTIONS, scrollAround } from "../../../extension/content/dom/scrolling.js";
+import { collapseSpace } from "../../../extension/content/dom/text.js";
+import { matches, selfAndAncestors, setShadowRootReader, styleOf } from "../../../extension/content/dom/tree.js";
+import { setSecretPatterns } from "../../../extension/content/privacy/detection.js";
+import { describeElement } from "../../../extension/content/privacy/labels.js";
+import { isDeclaredSecret, seemsSecret } from "../../../extension/content/privacy/secret-fields.js";
+import { secrets } from "../../../extension/content/privacy/secrets.js";
+import { MASK } from "../../../extension/generated/constants.js";
 
 /** @typedef {{ token: string, key: number }} Handle An element, by its document and its key in that. */
 
@@ -7,10 +29,11 @@ const AIMS = [0.5, 0.25, 0.75, 0.03, 0.97].flatMap((x) => [0.5, 0.1, 0.9].map((y
 const OPERATED = `${CONTROLS},[onclick]`;
 
 const installedAt = Date.now();
-/** @type {Capture | null} */
-let lastCapture = null;
 
-/** @param {number} milliseconds */
+/**
+ * Resolves at the document's next change, or after this long.
+ * @param {number} milliseconds
+ */
 function nextChange(milliseconds) {
   return new Promise((resolve) => {
     changes.reset();
@@ -19,43 +42,51 @@ function nextChange(milliseconds) {
   });
 }
 
-/** For how many milliseconds the document has stood still. */
+/** Returns for how many milliseconds the document has stood still. */
 function quietTime() {
-  changes.catchUp();
+  changes.flush();
   return document.readyState !== "complete" || isAnimated() ? 0 : Date.now() - Math.max(changes.lastAt, installedAt);
 }
 
+/** Captures the frame, and adds how long it has been quiet. */
 async function captureFrame() {
   while (!document.documentElement) await nextChange(20);
   const quiet = quietTime();
-  lastCapture = captureWithoutKeypads({ unhurried: true });
-  for (const root of lastCapture.shadowRoots) changes.watch(root);
-  return { ...lastCapture.data, at: lastCapture.at, quiet, readyState: document.readyState };
+  const { data, at } = captures.take({ unhurried: true });
+  return { ...data, at, quiet, readyState: document.readyState };
 }
 
 /**
+ * Tells whether the document has changed or been replaced since a capture.
  * @param {string} token
  * @param {number} at the time of a capture
  */
 function hasChangedSince(token, at) {
-  changes.catchUp();
+  changes.flush();
   return token !== documentToken || changes.lastAt >= at;
 }
 
-/** @param {Element} frame */
+/**
+ * Returns the index of a frame element in the last capture.
+ * @param {Element} frame
+ */
 function nodeOfFrame(frame) {
-  return lastCapture?.elements.get(frame)?.index ?? null;
+  return captures.latest?.elements.get(frame)?.index ?? null;
 }
 
-/** @param {Handle} handle */
+/**
+ * Returns the element of a handle, and throws if it has gone.
+ * @param {Handle} handle
+ */
 function elementOf({ token, key }) {
-  const element = lastCapture?.elements.keys().find((each) => elementKeys.get(each) === key);
+  const element = captures.latest?.elements.keys().find((candidate) => elementKeys.get(candidate) === key);
   if (token !== documentToken || !element?.isConnected) throw new Error("the element has gone");
   return element;
 }
 
 /**
- * What a press is to land on. A page that draws its own tick box hides the real one behind its label.
+ * Returns the element on which a press is to land. A page that draws its own tick box hides the real one behind its
+ * label.
  * @param {Handle} handle
  */
 function pressedPart(handle) {
@@ -66,24 +97,27 @@ function pressedPart(handle) {
   return isDrawn(element) && elementAt(element, [0.5, 0.5]) === element ? element : label;
 }
 
-/** @param {Handle} handle */
+/**
+ * Returns the field that the element is, labels or holds, or else the element.
+ * @param {Handle} handle
+ */
 function fieldPart(handle) {
   const element = elementOf(handle);
   return fieldIn(element) ?? element;
 }
 
 /**
- * The file field that the element is, labels or holds.
+ * Returns the file field that the element is, labels or holds.
  * @param {Handle} handle
  */
 function filePart(handle) {
   const element = elementOf(handle);
   const parts = [element, /** @type {HTMLLabelElement} */ (element).control, element.querySelector("[type=file]")];
-  return parts.find((each) => each && matches(each, "input[type=file]")) ?? null;
+  return parts.find((part) => part && matches(part, "input[type=file]")) ?? null;
 }
 
 /**
- * Whether it is in sight and too tall to be so whole. Scrolling to its middle would only move the page.
+ * Tells whether the element is in sight and taller than the window. Scrolling to its middle would only move the page.
  * @param {Element} element
  */
 function fillsTheScreen(element) {
@@ -91,7 +125,10 @@ function fillsTheScreen(element) {
   return bottom - top > innerHeight && top < innerHeight && bottom > 0;
 }
 
-/** @param {Element} element */
+/**
+ * Scrolls the element into view.
+ * @param {Element} element
+ */
 function reveal(element) {
   const { top, left, bottom, right } = element.getBoundingClientRect();
   if (fillsTheScreen(element)) return;
@@ -100,6 +137,7 @@ function reveal(element) {
 }
 
 /**
+ * Returns the topmost element at a point of this element.
  * @param {Element} element
  * @param {number[]} shares of its width and height
  */
@@ -109,7 +147,7 @@ function elementAt(element, [across, down]) {
 }
 
 /**
- * A point of the element at which a press operates nothing else in it, such as a row's Delete button.
+ * Returns a point of the element at which a press operates nothing else in it, such as a row's Delete button.
  * @param {Handle} handle
  * @param {Point | null} wished in shares of its width and height
  * @returns {{ x: number, y: number } | null} from its corner, or null if any point will do
@@ -117,16 +155,16 @@ function elementAt(element, [across, down]) {
 function aim(handle, wished) {
   const element = pressedPart(handle);
   const own = [element, elementOf(handle)];
-  const holdsControls = [...element.querySelectorAll(OPERATED)].some((each) => !own.includes(each));
+  const holdsControls = [...element.querySelectorAll(OPERATED)].some((control) => !own.includes(control));
   if (!wished && !holdsControls && !fillsTheScreen(element)) return null;
   reveal(element);
   const { top, width, height } = element.getBoundingClientRect();
   /** @param {number[]} shares */
   const isClear = (shares) => {
     const hit = elementAt(element, shares);
-    const line = hit ? lineage(hit) : [element];
-    const inner = line.slice(0, line.indexOf(element));
-    return line.includes(element) && !inner.some((each) => matches(each, OPERATED) && !own.includes(each));
+    const ancestry = hit ? selfAndAncestors(hit) : [element];
+    const inner = ancestry.slice(0, ancestry.indexOf(element));
+    return ancestry.includes(element) && !inner.some((node) => matches(node, OPERATED) && !own.includes(node));
   };
   const [first, last] = [Math.max(-top, 0), Math.min(innerHeight - top, height)];
   const inSight = AIMS.map(([x, y]) => [x, (first + y * (last - first)) / height]);
@@ -135,7 +173,7 @@ function aim(handle, wished) {
 }
 
 /**
- * What a step needs to know of its element, just before it acts.
+ * Returns what a step needs to know of its element, just before it acts.
  * @param {Handle} handle
  * @param {boolean} isEdit
  * @param {string} value
@@ -143,7 +181,7 @@ function aim(handle, wished) {
 function facts(handle, isEdit, value) {
   const element = elementOf(handle);
   const field = isEdit ? fieldIn(element) : null;
-  const { role, name, caption } = described(field ?? controlOf(element));
+  const { role, name, caption } = describeElement(field ?? controlOf(element));
   // A control may hand its keys to a field that is kept elsewhere, out of sight, or draw the text itself.
   const takesKeys = matches(element, `[tabindex]:not([tabindex^='-'],[role],${CONTROLS})`);
   const entry = takesKeys || /^(combobox|searchbox|textbox)$/.test(role) ? "press" : null;
@@ -157,19 +195,20 @@ function facts(handle, isEdit, value) {
 }
 
 /**
- * How the field gets its value.
+ * Returns how the field gets its value.
  * @param {HTMLElement} field
  * @param {string} value
  */
 function entryOf(field, value) {
   if (field instanceof HTMLSelectElement) return "choose";
-  if (!accepts(field, value)) return "refuse";
+  if (!acceptsValue(field, value)) return "refuse";
   if (isPicker(field) || matches(field, "[type=number]")) return "set";
   return matches(field, "[readonly],[role=combobox],[aria-haspopup]") && !matches(field, ":focus") ? "open" : "type";
 }
 
 /**
- * The option of this label, or the only one that has its words. For a list that takes several, each that it names.
+ * Returns the option with this label, or the only one that has its words. For a list that takes several, it returns all
+ * that the label names.
  * @param {HTMLSelectElement} list
  * @param {string} label
  * @returns {HTMLOptionElement[]}
@@ -178,15 +217,16 @@ function optionsFor(list, label) {
   const exact = optionNamed(list, label);
   if (exact) return [exact];
   if (list.multiple && label.includes(", ")) {
-    const each = label.split(", ").flatMap((part) => optionNamed(list, part) ?? []);
-    return each.length === label.split(", ").length ? each : [];
+    const named = label.split(", ").flatMap((part) => optionNamed(list, part) ?? []);
+    return named.length === label.split(", ").length ? named : [];
   }
   const wanted = ` ${collapseSpace(label).toLowerCase()} `;
-  const near = [...list.options].filter((each) => ` ${optionLabel(each).toLowerCase()} `.includes(wanted));
+  const near = [...list.options].filter((option) => ` ${optionLabel(option).toLowerCase()} `.includes(wanted));
   return near.length === 1 ? near : [];
 }
 
 /**
+ * Scrolls the page or the box around an element, and returns how far, or null for an unknown direction.
  * @param {Handle | null} handle
  * @param {string} direction
  * @param {number | null} distance
@@ -196,12 +236,15 @@ function scrollFrom(handle, direction, distance) {
   return way ? scrollAround(handle && elementOf(handle), way, distance) : null;
 }
 
-/** A file field outside the document. Playwright can give it files by their paths, so they may be of any size. */
+/**
+ * Returns a file field outside the document. Playwright can give it files by their paths, so they may be of any size.
+ */
 function fileCarrier() {
   return Object.assign(document.createElement("input"), { type: "file", multiple: true });
 }
 
 /**
+ * Drops the carrier's files on an element.
  * @param {HTMLInputElement} carrier
  * @param {Handle} handle
  */
@@ -228,8 +271,6 @@ function bareSpot([x, y]) {
   return isControl ? null : [x - scrollX, y - scrollY];
 }
 
-changes.watch(document);
-
 const driver = {
   aim,
   bareSpot,
@@ -252,9 +293,45 @@ const driver = {
   scrollFrom,
 };
 
-/** @type {DriverCall} */
-async function callDriver(name, json, node) {
-  const called = /** @type {Record<string, (...given: any[]) => unknown>} */ (driver)[name];
-  const result = await called(...(node ? [node] : []), ...JSON.parse(json));
-  return result instanceof Node ? result : JSON.stringify(result ?? null);
+/**
+ * Starts to watch the document, and returns the function through which the driver is called.
+ * @param {SecretPatterns} secretPatterns
+ * @param {WeakMap<Element, ShadowRoot>} closedRoots by their hosts. More may be added later.
+ * @returns {DriverCall}
+ */
+export function createDriver(secretPatterns, closedRoots = new WeakMap()) {
+  setSecretPatterns(secretPatterns);
+  setShadowRootReader((host) => host.shadowRoot ?? closedRoots.get(host) ?? null);
+  changes.watch(document);
+  return async (name, json, node) => {
+    const called = /** @type {Record<string, (...given: any[]) => unknown>} */ (driver)[name];
+    const result = await called(...(node ? [node] : []), ...JSON.parse(json));
+    return result instanceof Node ? result : JSON.stringify(result ?? null);
+  };
+}
+
+/**
+ * Creates a driver in an isolated world, and answers the calls that bridge.js sends from the page's world.
+ * @param {SecretPatterns} secretPatterns
+ */
+export function serveDriver(secretPatterns) {
+  // Another driver cancels this event. One whose listeners `document.open` has erased does not.
+  if (!dispatchEvent(new Event("dualvcr:ping", { cancelable: true }))) return;
+  const closedRoots = /** @type {WeakMap<Element, ShadowRoot>} */ (new WeakMap());
+  const call = createDriver(secretPatterns, closedRoots);
+  /** @type {Node | null} */
+  let given = null;
+  addEventListener("dualvcr:ping", (event) => event.preventDefault());
+  addEventListener("dualvcr:node", (event) => {
+    given = /** @type {Node | null} */ (/** @type {FocusEvent} */ (event).relatedTarget);
+    if (given instanceof ShadowRoot) closedRoots.set(given.host, given);
+  });
+  addEventListener("dualvcr:call", async (event) => {
+    const [reply, name, json] = /** @type {CustomEvent<string>} */ (event).detail.split("\n");
+    const result = await call(name, json, given).catch((error) => `!${error.message}`);
+    const isText = typeof result === "string";
+    dispatchEvent(
+      isText ? new CustomEvent(reply, { detail: result }) : new FocusEvent(reply, { relatedTarget: result }),
+    );
+  });
 }

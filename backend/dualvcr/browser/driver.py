@@ -1,7 +1,7 @@
-"""Running the extension's content scripts in a frame that has no extension, and calling driver.js there.
+"""Calling driver.js, which captures and inspects a frame with the extension's modules but without the extension.
 
-As in the extension, they run in an isolated world, where the page's own globals and prototypes cannot break them.
-They write nothing into the document.
+As in the extension, it runs in an isolated world, where the page's own globals and prototypes cannot break it.
+It writes nothing into the document.
 """
 
 from __future__ import annotations
@@ -16,12 +16,8 @@ from typing import Any
 from playwright.sync_api import CDPSession, ElementHandle, Error, Frame, JSHandle
 
 from dualvcr.browser.background import run_in_background
-from dualvcr.locations import extension_folder
+from dualvcr_replay.redaction.detection import patterns_for_javascript
 
-_CONTENT_SCRIPTS = (
-    *("dom", "naming", "captions", "secret-patterns", "secret-detection", "secrets", "keypads", "frames"),
-    *("surroundings", "sealing", "snapshot", "changes", "controls"),
-)
 _DRIVER = 'document["dualvcr driver"]'
 _CLOSED_ROOTS = 'window["dualvcr roots"]'
 _ABSENT = "absent"
@@ -57,11 +53,11 @@ def ask_for_element(frame: Frame, function: str, *arguments: object) -> ElementH
 
 
 def _call(frame: Frame, function: str, arguments: tuple[object, ...], seconds: float) -> str | ElementHandle:
-    node = next((each for each in arguments[:1] if hasattr(each, "as_element")), None)
+    node = next((first for first in arguments[:1] if hasattr(first, "as_element")), None)
     given = [function, json.dumps(arguments[1:] if node else arguments), node]
 
     def answer(setup: str = "") -> str | ElementHandle:
-        """Unlike `evaluate`, `wait_for_function` gives up on a frame that is blocked, and outlives a navigation."""
+        """Make the call. Unlike `evaluate`, this gives up on a frame that is blocked, and outlives a navigation."""
         source = f"async (given) => {{ {setup}; return (await {_DRIVER}?.(...given)) || '{_ABSENT}' }}"
         return _unwrapped(frame.wait_for_function(source, arg=given, timeout=1000 * seconds))
 
@@ -70,9 +66,9 @@ def _call(frame: Frame, function: str, arguments: tuple[object, ...], seconds: f
     for _ in range(2):
         if result == _ABSENT:
             run_in_background(frame.page, lambda: _install_isolated(frame), seconds)
-            result = answer(_assign(f"{_script('bridge')}; return bridge.connect({_CLOSED_ROOTS} ?? [])"))
+            result = answer(_assign(f"{_script('bridge.js')}; return connectToDriver({_CLOSED_ROOTS} ?? [])"))
     if result == _ABSENT:  # Scripts are disabled there, or the browser is no Chromium.
-        result = answer(_assign(f"return ({_driver_factory()})(new WeakMap())"))
+        result = answer(_assign(_bundle_calling("createDriver")))
     if isinstance(result, str) and result.startswith(_FAILED):
         raise Error(result.removeprefix(_FAILED))
     return result
@@ -83,7 +79,7 @@ def _assign(body: str) -> str:
 
 
 def _unwrapped(handle: JSHandle) -> str | ElementHandle:
-    """Playwright keeps a handle and its value until it is disposed of."""
+    """Return the handle's element or text. A text's handle is disposed of, or Playwright would keep it."""
     if element := handle.as_element():
         return element
     try:
@@ -93,23 +89,23 @@ def _unwrapped(handle: JSHandle) -> str | ElementHandle:
 
 
 def _install_isolated(frame: Frame) -> None:
-    """Playwright does not tell a frame's DevTools id, so every frame of that address gets a driver."""
+    """Install a driver in every frame with this one's address, since Playwright does not tell its DevTools id."""
     if not (devtools := _session_of(frame)):
         return
-    source = f"{{\n{_script('bridge')}\nbridge.serve({_driver_factory()});\n}}"
+    source = f"(() => {{\n{_bundle_calling('serveDriver')}\n}})()"
     with suppress(Error):  # The frame may have gone.
         try:
             frames = list(_frames_in(devtools.send("Page.getFrameTree")["frameTree"]))
-            same_address = [each for each in frames if each["url"] + each.get("urlFragment", "") == frame.url]
-            for each in frames[:1] if frame.parent_frame is None else same_address or frames:
-                world = devtools.send("Page.createIsolatedWorld", {"frameId": each["id"], "worldName": "dualvcr"})
+            same_address = [found for found in frames if found["url"] + found.get("urlFragment", "") == frame.url]
+            for found in frames[:1] if frame.parent_frame is None else same_address or frames:
+                world = devtools.send("Page.createIsolatedWorld", {"frameId": found["id"], "worldName": "dualvcr"})
                 devtools.send("Runtime.evaluate", {"expression": source, "contextId": world["executionContextId"]})
         finally:
             devtools.detach()
 
 
 def _session_of(frame: Frame | None) -> CDPSession | None:
-    """A frame has a session of its own only if it runs in another process than its parent."""
+    """Open a DevTools session that reaches the frame. Only a frame in a process of its own has one to itself."""
     while frame:
         with suppress(Error):
             return frame.page.context.new_cdp_session(frame)
@@ -125,13 +121,11 @@ def _frames_in(tree: dict[str, Any]) -> Iterator[dict[str, str]]:
 
 @cache
 def _script(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8")
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
 @cache
-def _driver_factory() -> str:
-    """Return a function that makes the driver. Its constants stand in for what only the extension has."""
-    scripts = ((extension_folder() / "content" / f"{name}.js").read_text(encoding="utf-8") for name in _CONTENT_SCRIPTS)
-    chrome = "{ dom: { openOrClosedShadowRoot: (host) => host.shadowRoot ?? closedRoots.get(host) ?? null } }"
-    stand_ins = f"const chrome = {chrome}, overlay = {{ host: null }}, onScroll = () => {{}};"
-    return "\n".join(("(closedRoots) => {", stand_ins, *scripts, _script("driver"), "return callDriver;", "}"))
+def _bundle_calling(function: str) -> str:
+    """Return the body of a JavaScript function that runs the driver's bundle and calls one of its exports."""
+    patterns = json.dumps(patterns_for_javascript())
+    return f"{_script('generated/driver.bundle.js')}\nreturn dualvcrDriver.{function}({patterns});"

@@ -1,4 +1,4 @@
-"""The websocket's messages. docs/protocol.md explains them, and extension/types.d.ts mirrors them."""
+"""The websocket's messages. docs/protocol.md explains them, and `make generate` writes the extension's types."""
 
 from __future__ import annotations
 

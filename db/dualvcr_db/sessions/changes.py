@@ -12,7 +12,6 @@ from dualvcr_replay.episode.operations import CLICK, needs_element
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
-EventKind = Literal["scroll", "back_forward", "address", "reload", "drag", "file", "background_click"]
 
 
 class Picture(BaseModel):
@@ -93,14 +92,6 @@ class RetractStep(_Change):
     """Whether no copy of it may stay in the database's log, as when its site has been blocked."""
 
 
-class AddEvent(_Change):
-    """An action that the extension of release 0.1 notes without its page."""
-
-    type: Literal["event"] = "event"
-    kind: EventKind
-    detail: Text = ""
-
-
 class Finish(_Change):
     """End a recording, and keep or reject it."""
 
@@ -108,4 +99,4 @@ class Finish(_Change):
     rejected: bool = False
 
 
-Change = Start | AddStep | ReviseStep | RetractStep | AddEvent | Finish
+Change = Start | AddStep | ReviseStep | RetractStep | Finish

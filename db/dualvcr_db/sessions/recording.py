@@ -11,7 +11,7 @@ from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
 from dualvcr_db.sessions import flags, masking, reruns
 from dualvcr_db.sessions.authors import Member
-from dualvcr_db.sessions.changes import AddEvent, AddStep, Change, EventKind, Finish, RetractStep, ReviseStep, Start
+from dualvcr_db.sessions.changes import AddStep, Change, Finish, RetractStep, ReviseStep, Start
 from dualvcr_db.sessions.step_masking import OpenStep
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
@@ -20,17 +20,6 @@ from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.task_secrets import TaskSecret
 from dualvcr_replay.sample.model import MASK
-
-# Such an extension tells neither Back from Forward, nor the direction of a scroll.
-_OPERATIONS_BY_EVENT: dict[EventKind, str] = {
-    "scroll": "SCROLL",
-    "back_forward": "BACK",
-    "address": "GOTO",
-    "reload": "RELOAD",
-    "drag": "DRAG",
-    "file": "UPLOAD",
-    "background_click": "CLICK",
-}
 
 
 def apply(
@@ -48,7 +37,7 @@ def apply(
         raise UserError(reason)
     else:
         _amend(db, session, change, masking.redactor_of(db, session.id, secrets))
-        if not isinstance(change, AddEvent | Finish):
+        if not isinstance(change, Finish):
             session.version += 1
             reruns.forget(db, session.id)
             if session.verdict == "approved":  # The reviewer has not seen this.
@@ -89,8 +78,6 @@ def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor)
             db.delete(step)
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
-        case AddEvent():
-            db.add(_noted_step(db, change.model_copy(update={"detail": redactor.text(change.detail)})))
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at
@@ -128,18 +115,4 @@ def _new_step(step: AddStep, capture: Capture) -> StepRow:
         screenshot_viewport=picture and str(Box(*picture.viewport)),
         destination=None if step.destination is None else str(step.destination),
         **step.model_dump(mode="json", exclude={"type", "session", "snapshot", "picture", "destination"}),
-    )
-
-
-def _noted_step(db: Session, event: AddEvent) -> StepRow:
-    return StepRow(
-        session_id=event.session,
-        id=event.id,
-        at=event.at,
-        page=blobs.put_document(db, MissingCapture(note=event.detail).to_json()),
-        page_format=MissingCapture.FORMAT,
-        screenshot_state="missing",
-        op=_OPERATIONS_BY_EVENT[event.kind],
-        value=event.detail if event.kind == "address" else "",
-        flags="",
     )

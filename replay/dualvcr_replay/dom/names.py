@@ -1,6 +1,6 @@
 """An element's role and accessible name, read from a snapshot.
 
-This is the rule of extension/content/naming.js, which reads the live page, less what only style sheets know.
+This is the rule of extension/content/dom/names.js, which reads the live page, less what only style sheets know.
 tests/extension/test_naming.py holds the two together.
 """
 

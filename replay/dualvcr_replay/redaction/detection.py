@@ -68,6 +68,12 @@ def key_formats() -> Any:
     return json.loads(files(__package__).joinpath("key_formats.json").read_bytes())
 
 
+def patterns_for_javascript() -> dict[str, Any]:
+    """Return all the patterns by name, as the extension and Playwright's driver take them."""
+    shared = {name: value for name, value in vars(patterns).items() if name.isupper() and not name.startswith("_")}
+    return shared | {"KEY_FORMATS": key_formats()["formats"]}
+
+
 def _parameter_spans(text: str) -> Iterator[Span]:
     for source in patterns.URL_PARAMETERS if "=" in text else ():
         for match in compiled(source).finditer(text):

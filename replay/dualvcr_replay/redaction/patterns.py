@@ -1,6 +1,6 @@
 """The regular expressions that recognise secrets, in syntax that both `regex` and JavaScript read.
 
-`make secret-patterns` copies them into the extension. They ignore case, and the group `value` is the secret.
+`make generate` copies them into the extension. They ignore case, and the group `value` is the secret.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """The separate controls inside an element that is clickable as a whole, such as the words of a toolbar.
 
 Children inherit the hand cursor, and one listener can serve them all, so a snapshot marks only their container.
-`controlOf` in extension/content/dom.js must never choose a target that holds several of these parts.
+`controlOf` in extension/content/dom/controls.js must never choose a target that holds several of these parts.
 """
 
 from __future__ import annotations

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from dualvcr_db.sessions.changes import AddEvent
 from tests.support import command, data
 
 
@@ -37,8 +36,8 @@ def test_import_list_delete_export(tasks_file, tmp_path):
 
 
 def test_export_says_what_it_left_out(store, tmp_path):
-    events = [AddEvent(**data.stamp(), kind=kind) for kind in ("scroll", "scroll", "address")]
-    for change in data.start(), data.click(), *events, data.finish(), data.start("empty"), data.finish("empty"):
+    others = [data.pageless(op) for op in ("SCROLL", "SCROLL", "GOTO")]
+    for change in data.start(), data.click(), *others, data.finish(), data.start("empty"), data.finish("empty"):
         store.apply(change)
     output = command.output_of("export", tmp_path / "out.json", "--db", store.name)
     for words in "2 SCROLL steps, 1 GOTO step", "1 empty session", "No fresh screenshot for 1 step":

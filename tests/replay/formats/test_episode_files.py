@@ -9,7 +9,6 @@ import pytest
 from dualvcr import UserError, create_app
 from dualvcr_db.review.edits import Aim, MaskRegion, MaskValue, SetOperation, Undo
 from dualvcr_db.sessions.authors import OWNER
-from dualvcr_db.sessions.changes import AddEvent
 from dualvcr_db.store import Store
 from dualvcr_replay.formats.files import read_episodes, write_episodes
 from tests.support import command, data, full_episodes
@@ -69,7 +68,7 @@ def test_a_line_holds_all_that_a_step_did(any_store, tmp_path):
 
 def test_import_then_export_gives_the_same_bytes_for_every_source(any_store, tmp_path):
     full_episodes.record(any_store)
-    any_store.apply(AddEvent(**data.stamp(), kind="address", detail="https://shop.example/old"))
+    data.add_noted_step(any_store, "GOTO", "https://shop.example/old", "https://shop.example/old")
     runs = data.write(
         tmp_path / "runs.json", [full_episodes.run("click('a30')", "noop()", "click('999')", "stop('Done')")]
     )
@@ -148,7 +147,7 @@ def test_review_edits_what_stands_beside_a_value_and_can_undo_it(store):
 
 
 def test_review_shows_every_step(store):
-    full_episodes.record(store).apply(AddEvent(**data.stamp(), kind="scroll", detail="0,<640>"))
+    data.add_noted_step(full_episodes.record(store), "SCROLL", "0,<640>")
     client = create_app(db=store.name, model="lexical", token="token").test_client()
     client.post("/review/sign-in", data={"token": "token"}, headers={"Origin": "http://localhost"})
     pages = [client.get(f"/review/sessions/1/{position}").text for position in range(1, 13)]
@@ -162,7 +161,7 @@ def test_review_shows_every_step(store):
 
 @pytest.mark.parametrize("secret", ["Ann", "trip.pdf", "42 €", "shop.example/help", "Control+k"])
 def test_a_mask_reaches_every_new_field(store, tmp_path, secret):
-    full_episodes.record(store).apply(AddEvent(**data.stamp(), kind="reload", detail=f"at {secret}"))
+    data.add_noted_step(full_episodes.record(store), "RELOAD", f"at {secret}")
     store.apply(data.click(name="", caption=f"of {secret}"))
     edit(store, SetOperation(step=steps_of(store)[9].id, op="ACCEPT", message=f"Sell to {secret}?"))
     edit(store, MaskValue(secret=secret))

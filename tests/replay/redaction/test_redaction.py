@@ -1,7 +1,6 @@
 """One redaction step stands before the store, the exports and every service."""
 
 import json
-import runpy
 import sqlite3
 import stat
 from contextlib import closing
@@ -28,7 +27,6 @@ from dualvcr_replay.sample.phrase import Phrase
 from tests.db.test_masks import recorded, served_bytes, stored_bytes
 from tests.support import data, secrets
 from tests.support.data import element
-from tests.support.paths import ROOT
 
 PASSWORD, CARD, TOKEN = "C4nary&pass", "4539578763621486", "c4narytoken77"
 TASK = f"Sign in as ann with password {PASSWORD}"
@@ -77,11 +75,6 @@ def test_what_a_task_loses(task, expected):
 @pytest.mark.parametrize(("task", "field", "expected"), secrets.FIELDS)
 def test_a_field_gets_the_secret_that_it_asks_for(task, field, expected):
     assert secret_for(secrets_in(task), field) == expected
-
-
-def test_the_extension_has_the_same_patterns():
-    builder = runpy.run_path(str(ROOT / "scripts" / "build_secret_patterns.py"))
-    assert builder["SCRIPT"].read_text(encoding="utf-8") == builder["script_source"](), "run `make secret-patterns`"
 
 
 def test_no_secret_that_a_client_sends_is_stored_or_served(store):
