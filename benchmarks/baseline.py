@@ -9,7 +9,7 @@ import torch
 from benchmarks.clock import timed
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
-from dualvcr.models.mindact.tournament import Tournament, shuffler
+from dualvcr.models.mindact.tournament import Tournament, tournament_rng
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.sample.model import Action, Prediction, Sample
@@ -40,7 +40,7 @@ class Baseline:
 
 
 def _winner(predictor: MultipleChoicePredictor, parsed: ParsedSample, best: tuple[str, ...]) -> Action | None:
-    tournament = Tournament(best, shuffler(0, parsed.sample))
+    tournament = Tournament(best, tournament_rng(0, parsed.sample))
     while groups := tournament.next_round():
         for group in groups:
             choice, sequence = predictor.inputs.question(parsed, None, group)

@@ -15,7 +15,7 @@ from dualvcr_replay.dom.snapshot import Node
 from dualvcr_replay.episode.episode import Episode, Step
 from recipe import wording
 from recipe.layout import Draft
-from recipe.step_types import leaving
+from recipe.step_types import back_step_on
 from recipe.steps import PageState
 
 COMMANDS: tuple[tuple[str, ...], ...] = (
@@ -103,7 +103,7 @@ def _tasks(page: _RecordList, absent: str, rng: Random) -> Iterator[tuple[str, S
     (name, command), button = rng.choice(list(page.buttons.items()))
     offered = {command for _, command in page.buttons}
     missing = [other for other in range(len(COMMANDS)) if other not in offered]
-    press, nothing = page.state.step("press", [button], ""), leaving(page.state.step("none", [], ""))
+    press, nothing = page.state.step("press", [button], ""), back_step_on(page.state.step("none", [], ""))
 
     def verb(command: int) -> str:
         return rng.choice(COMMANDS[command])

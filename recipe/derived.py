@@ -39,14 +39,17 @@ def derived_tasks(state: PageState, site: str) -> Iterator[Episode]:
 def _by_name(state: PageState, rng: Random) -> Derived:
     for link in _links(state, rng):
         template = rng.choice((*wording.DIRECT["CLICK"], *wording.GOALS))
-        yield template.format(name=wording.loosely(link.label, rng)), [_step(state, *_links_named_like(state, link))]
+        yield (
+            template.format(name=wording.paraphrase_name(link.label, rng)),
+            [_step(state, *_links_named_like(state, link))],
+        )
 
 
 def _in_turn(state: PageState, rng: Random) -> Derived:
     links = (link for link in _links(state, rng) if len(link.label.split()) <= 3)
     while len(group := list(islice(links, rng.randint(2, 4)))) > 1:
         steps = [_step(state, *_links_named_like(state, link)) for link in group]
-        yield wording.listed([link.label for link in group], rng), steps
+        yield wording.task_for_names([link.label for link in group], rng), steps
 
 
 def _by_card(state: PageState, rng: Random) -> Derived:
@@ -74,7 +77,7 @@ def _by_side(state: PageState, rng: Random) -> Derived:
     for one, other in rng.sample(list(pairwise(links)), max(len(links) - 1, 0)):
         if (sides := _sides(one, other)) and not any(map(state.parsed.texts.has_duplicate, (one, other))):
             target, anchor, side = rng.choice(((one, other, sides[0]), (other, one, sides[1])))
-            words = {"role": target.role, "side": side, "other": wording.loosely(anchor.label, rng)}
+            words = {"role": target.role, "side": side, "other": wording.paraphrase_name(anchor.label, rng)}
             yield rng.choice(wording.BY_SIDE).format(**words), [_step(state, target)]
 
 
@@ -94,7 +97,7 @@ def _by_caption(state: PageState, rng: Random) -> Derived:
     for field in rng.sample(fields, len(fields)):
         values = list(filter(None, field.options)) if field.is_dropdown else _VALUES
         if values and 0 < len(terms(names[field])) <= 6 and list(names.values()).count(names[field]) == 1:
-            words = {"name": wording.loosely(names[field].strip("*: "), rng), "value": rng.choice(values)}
+            words = {"name": wording.paraphrase_name(names[field].strip("*: "), rng), "value": rng.choice(values)}
             yield rng.choice(wording.DIRECT[field.op]).format(**words), [_step(state, field, value=words["value"])]
 
 
@@ -113,7 +116,7 @@ def _through_menus(state: PageState, rng: Random) -> Derived:
             continue
         taken.add(terms(name))
         template = rng.choice(wording.GOALS * 2 + wording.ROUTES)
-        instruction = template.format(first=head.label, name=wording.loosely(name, rng))
+        instruction = template.format(first=head.label, name=wording.paraphrase_name(name, rng))
         if rng.random() < _LISTED_MENUS_SHARE:
             yield instruction, [bare(all_listed.step(str(node), [node], ""), rng) for node in (int(head.id), entry)]
         else:

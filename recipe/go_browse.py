@@ -29,7 +29,7 @@ def tidied_runs(folder: Path, site: str, wants: Callable[[str], bool] = lambda _
     for run in runs(folder, site):
         if not wants(run.task) or taken[run.task] == _RUNS_OF_A_TASK:
             continue
-        steps = tidied(list(run.steps))
+        steps = tidy_steps(list(run.steps))
         route = (run.task, *(step.description for step in steps[:-1]))
         if 0 < len(steps) <= _LONGEST_RUN and route not in seen:
             seen.add(route)
@@ -37,7 +37,7 @@ def tidied_runs(folder: Path, site: str, wants: Callable[[str], bool] = lambda _
             yield replace(run, steps=steps)
 
 
-def tidied(steps: list[Step]) -> list[Step]:
+def tidy_steps(steps: list[Step]) -> list[Step]:
     """Return the steps that a person's recording would have had, up to the first ending."""
     end = next((index for index, step in enumerate(steps) if step.action.op == DONE), len(steps))
     # A tree holds the whole page, so scrolling changes nothing in it.

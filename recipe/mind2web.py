@@ -24,7 +24,7 @@ from dualvcr_replay.formats.mind2web.records import OperationRecord
 from dualvcr_replay.sample.cleaning import BOX
 from dualvcr_replay.text.words import is_content, terms
 from recipe.layout import Draft
-from recipe.step_types import ending_on
+from recipe.step_types import done_step_on
 from recipe.steps import PageState, bare
 from recipe.wording import DIRECT
 
@@ -94,7 +94,7 @@ def site_tasks(site: str, labels: Sequence[LabelledTask], *, for_training: bool)
             rng = Random(f"{task.id} {index}")
             step = _step(task, index, _some(pool, _NEGATIVES, task, rng), pool if for_training else (), rng)
             is_ended = index == len(task.uses) - 1 and for_training
-            steps = [step, ending_on(step)] if is_ended else [step]
+            steps = [step, done_step_on(step)] if is_ended else [step]
             yield Episode(f"{task.id} {index}", task.instruction, {"website": site}, steps)
             name, value = use.action.name.strip(), use.operation["value"]
             if for_training and name and rng.random() < _DIRECT_SHARE * (2 if value else 1):

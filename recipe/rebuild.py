@@ -20,7 +20,7 @@ from dualvcr.models.backbones.static_encoder import write_token_vectors
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.presets import LITE
 from dualvcr.models.setting_changes import changed
-from dualvcr.training.calibration import calibrated
+from dualvcr.training.calibration import calibrate
 from dualvcr.training.fingerprints import key_of
 from dualvcr.training.run import TrainingPlan, prepare_examples, trained_once
 from dualvcr.training.split import Split
@@ -56,12 +56,15 @@ RANKER: dict[str, object] = {
     "ranker.training.weight_decay": 0.01,
 }
 _SURE_ACCURACY = 0.95
-"""On the calibration sites. They are like those of training, so this leaves room for sites that are not."""
+"""How often sure suggestions must be right on the calibration sites.
+
+They are like those of training, so this leaves room for sites that are not.
+"""
 _SHARDS = 4
-"""Of each source. The data depend on this number, and not on how many processors prepare them."""
+"""The shards of each source. The data depend on this number, and not on how many processors prepare them."""
 
 
-def rebuilt(sources: Sources) -> Checkpoint:
+def rebuild_lite(sources: Sources) -> Checkpoint:
     """Train and calibrate `lite`. What was trained on the same inputs is not trained again."""
     sources.capture()
     start = Checkpoint(LITE, token_vectors=token_vectors(sources))
@@ -74,7 +77,7 @@ def rebuilt(sources: Sources) -> Checkpoint:
     say("Calibrating.")
     whole = replace(ranker, settings=LITE, weights={**ranker.weights, **reader.weights}, trained_on=sources.task_keys())
     model = assemble(whole, None, 50, 0)
-    return calibrated(model, sources.calibration(), _SURE_ACCURACY).checkpoint
+    return calibrate(model, sources.calibration(), _SURE_ACCURACY).checkpoint
 
 
 def token_vectors(sources: Sources) -> Path:

@@ -10,7 +10,7 @@ from dualvcr_replay.dom.snapshot import Node, Rect
 from dualvcr_replay.episode.episode import Episode, Step
 from recipe.layout import WIDTH, Draft
 from recipe.scripts import FOLDER, Move, blocks
-from recipe.step_types import ending_on, leaving
+from recipe.step_types import back_step_on, done_step_on
 from recipe.steps import PageState
 
 SITES = {
@@ -19,7 +19,7 @@ SITES = {
 }
 """The names of the sites in each folder of `tasks/`."""
 
-_LAST_STEPS = {"done": ending_on, "nothing": leaving}
+_LAST_STEPS = {"done": done_step_on, "nothing": back_step_on}
 
 # For each kind: the tags that real sites use for it, its attributes, and the one that takes its words, if any.
 _MARKUP: dict[str, tuple[tuple[str, ...], dict[str, str], str]] = {

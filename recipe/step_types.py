@@ -25,12 +25,12 @@ _MISCLICKED_SHARE = 0.25
 _COMMAND_VERBS = ("click", "open", "go", "press", "select", "choose", "close", "sign", "log", "download", "add", "buy")
 
 
-def ending_on(step: Step) -> Step:
+def done_step_on(step: Step) -> Step:
     """Return a DONE step on this step's page."""
     return Step("end", step.capture, Action(None, DONE), screenshot=step.screenshot)
 
 
-def leaving(step: Step) -> Step:
+def back_step_on(step: Step) -> Step:
     """Return a step on the same page at which nothing fits. Going back stands for that."""
     return Step("leave", step.capture, Action(None, "BACK"), screenshot=step.screenshot)
 
@@ -43,7 +43,7 @@ def with_endings(episodes: Iterable[Episode]) -> Iterator[Episode]:
     for episode in episodes:
         steps = list(episode.steps)
         is_ended = steps[-1].is_in_mind2web and Random(f"end {episode.id}").random() < _ENDED_SHARE
-        yield replace(episode, steps=[*steps, ending_on(steps[-1])] if is_ended else steps)
+        yield replace(episode, steps=[*steps, done_step_on(steps[-1])] if is_ended else steps)
 
 
 def with_misclicks(episodes: Iterable[Episode]) -> Iterator[Episode]:
@@ -90,7 +90,7 @@ def with_unrelated_tasks(episodes: Iterable[Episode]) -> Iterator[Episode]:
         names = {stems(element.label) for element in elements_of(first.capture.page(None))} - {()}
         # Many sites have an About link, so the other site's task may fit here as well.
         if steps[index].is_in_mind2web and stems(steps[index].name) not in names:
-            step = replace(leaving(first), absent_before=_history_at(steps, index))
+            step = replace(back_step_on(first), absent_before=_history_at(steps, index))
             yield replace(episode, id=f"{episode.id} stray", task=other.task, steps=[step])
 
 
@@ -102,7 +102,7 @@ def with_prohibitions(episodes: Iterable[Episode]) -> Iterator[Episode]:
         verb, _, rest = episode.task.partition(" ")
         if not later and not first.absent_before and verb.lower() in _COMMAND_VERBS and rng.random() < _FORBIDDEN_SHARE:
             task = rng.choice(PROHIBITIONS).format(f"{verb.lower()} {rest}")
-            yield replace(episode, id=f"{episode.id} prohibition", task=task, steps=[leaving(first)])
+            yield replace(episode, id=f"{episode.id} prohibition", task=task, steps=[back_step_on(first)])
 
 
 def _history_at(steps: Sequence[Step], index: int) -> tuple[str, ...]:

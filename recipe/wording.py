@@ -36,7 +36,7 @@ _LISTS = ("Open {}", "View {} in that order.", "Visit the pages {}", "I want to 
 _LONG_NAME = 6
 
 
-def loosely(name: str, rng: Random) -> str:
+def paraphrase_name(name: str, rng: Random) -> str:
     """Return a name as a person might write it: cut short if it is long, and perhaps without capitals or a letter."""
     words = name.split()
     if len(words) > _LONG_NAME:
@@ -49,7 +49,7 @@ def loosely(name: str, rng: Random) -> str:
     return rng.choice((str, str.lower))(" ".join(words))
 
 
-def listed(names: Sequence[str], rng: Random) -> str:
+def task_for_names(names: Sequence[str], rng: Random) -> str:
     """Return a task that asks for these names in turn."""
     commas = f"{', '.join(names[:-1])} and {names[-1]}"
     return rng.choice(_LISTS).format(rng.choice((commas, ", then ".join(names))))

@@ -13,7 +13,7 @@ from recipe.derived import derived_tasks
 from recipe.forms.completions import completion_tasks
 from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
-from recipe.go_browse import tidied
+from recipe.go_browse import tidy_steps
 from recipe.scripts import Move
 from recipe.sources import sites_in
 from recipe.step_types import with_misclicks, with_prohibitions, with_unrelated_tasks
@@ -73,7 +73,7 @@ def test_an_agents_fumbling_is_left_out_of_its_run():
         "stop('b')",
     )
     run = episode_of({"id": "r", "task": "Go", "steps": [{"tree": tree, "action": action} for action in actions]}, None)
-    assert [step.description for step in tidied(list(run.steps))] == [
+    assert [step.description for step in tidy_steps(list(run.steps))] == [
         "[textbox]  City -> TYPE: Oslo",
         "[button]  Go -> CLICK",
         "DONE: a",

@@ -21,7 +21,7 @@ _SHARE_WITH_LIST = 0.7
 
 class _Search(NamedTuple):
     wording: str
-    """With a slot for each field."""
+    """The end of the task, with a slot for each field."""
     captions: Sequence[Sequence[str]]
     value: Callable[[Faker], str]
     detail: Callable[[Faker], str]

@@ -16,7 +16,7 @@ from dualvcr_replay.sample.model import MASK
 from recipe.forms.fields import KINDS, Filling
 from recipe.forms.purposes import CREATING, THINGS, Purpose
 from recipe.layout import Draft
-from recipe.step_types import ending_on
+from recipe.step_types import done_step_on
 from recipe.steps import PageState
 
 _LINKS = (
@@ -134,7 +134,7 @@ def _steps(request: str, fields: list[_Field], button: str, rng: Random) -> Iter
     yield step
     if rng.random() < 0.5:
         page = _drawn(rng.choice((request, "Thank you", "Results", "Saved", "Welcome")), [], "Continue", rng)
-        yield ending_on(step if rng.random() < 0.3 else page[0].step("end", [1], ""))
+        yield done_step_on(step if rng.random() < 0.3 else page[0].step("end", [1], ""))
 
 
 def _drawn(title: str, fields: list[_Field], button: str, rng: Random) -> tuple[PageState, list[int], int | None]:

@@ -116,7 +116,7 @@ def import_(
     ] = None,
 ) -> None:
     """Store the tasks of episode files, Mind2Web files or BrowserGym runs: all of them, or none."""
-    from dualvcr.cli.output import count, progress_bar, say, watched
+    from dualvcr.cli.output import count, progress_bar, say, with_read_progress
     from dualvcr_replay.formats.browsergym.runs import left_out_of
     from dualvcr_replay.formats.files import read_episodes
 
@@ -132,7 +132,7 @@ def import_(
             yield episode
 
     with open_store(db, create=True) as store, progress_bar() as bar:
-        episodes = read_episodes(files, screenshots=screenshots, watch=partial(watched, bar))
+        episodes = read_episodes(files, screenshots=screenshots, watch=partial(with_read_progress, bar))
         added, known = store.import_episodes(counted(episodes))
     say(
         f"Imported {count(added, 'task')} into {store.name}." + (f" Skipped {known:,} stored already." if known else "")

@@ -89,11 +89,11 @@ def serve(
     """Run the backend for your own browser, and the web app."""
     from dualvcr.cli.output import say
     from dualvcr.locations import extension_folder
-    from dualvcr.server.access import Access, lasting_token
+    from dualvcr.server.access import Access, persistent_token
     from dualvcr.server.app import assemble_app
     from dualvcr.server.hosting import hosted, pairing_link
 
-    access = Access(lasting_token(), (host, *(allow_host or ())), allow_extension or ())
+    access = Access(persistent_token(), (host, *(allow_host or ())), allow_extension or ())
     settings = _checked(model, changes)
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))

@@ -127,7 +127,7 @@ def progress_bar(*, quiet: bool = False) -> Progress:
     return Progress(*columns, console=console, transient=True, disable=quiet or not console.is_terminal)
 
 
-def watched(bar: Progress, file: BinaryIO, name: str, size: int) -> BinaryIO:
+def with_read_progress(bar: Progress, file: BinaryIO, name: str, size: int) -> BinaryIO:
     """Return the file, wrapped so that the bar follows how much of it has been read."""
     for finished in [task.id for task in bar.tasks if task.finished]:
         bar.remove_task(finished)

@@ -19,7 +19,7 @@ from dualvcr.models.memory.model import without_memory
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.provenance import model_details, versions
 from dualvcr.training.fingerprints import task_key, wording_key
-from dualvcr.training.processes import joined
+from dualvcr.training.processes import join_process_group
 from dualvcr_replay.episode.episode import step_key
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.report.page import report_page
@@ -75,7 +75,11 @@ def _replay(
     replayed: ReplayedModel, source: Source, folder: RunFolder | None, device: str | None
 ) -> ReplayResult | None:
     # A user's model may print, and standard output is for the result.
-    with redirect_stdout(sys.stderr), joined(device) as processes, progress_bar(quiet=processes.rank > 0) as bar:
+    with (
+        redirect_stdout(sys.stderr),
+        join_process_group(device) as processes,
+        progress_bar(quiet=processes.rank > 0) as bar,
+    ):
         model, plan = replayed.loaded(processes.device)
         tasks: dict[str, str] = {}
         episodes = noting_tasks(source.episodes(bar), tasks)

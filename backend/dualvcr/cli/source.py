@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.progress import Progress
 
 from dualvcr.cli.options import open_store
-from dualvcr.cli.output import watched
+from dualvcr.cli.output import with_read_progress
 from dualvcr_db.sessions.listing import EVERY_SESSION, Selection
 from dualvcr_db.store import Store
 from dualvcr_replay.episode.episode import Episode
@@ -47,7 +47,7 @@ class Source:
         if self.store:
             return self.store.episodes(self.selection)
         read = partial(read_episodes, self.files, screenshots=self.screenshots)
-        return read(watch=partial(watched, bar)) if bar else read()
+        return read(watch=partial(with_read_progress, bar)) if bar else read()
 
     def count_steps(self, actions: Actions = "mind2web") -> int | None:
         """Count the steps that a replay would score. Return None for files, which would have to be read for it."""

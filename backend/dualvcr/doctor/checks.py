@@ -26,7 +26,7 @@ from dualvcr_replay.formats.files import write_episodes
 _STAGES = ("shortlist", "ranker", "predictor")
 _UPDATES = 3
 _TOLERANCE = 0.1
-"""It allows for bfloat16."""
+"""How far a device's scores and losses may differ from the CPU's. It allows for bfloat16."""
 _ON_THE_CPU = "use --device cpu, or update the GPU's driver and torch"
 
 
@@ -97,9 +97,9 @@ def _store(db: str | None) -> str:
 
 
 def _device(name: str | None) -> str:
-    from dualvcr.models.backbones.devices import choose_device, described
+    from dualvcr.models.backbones.devices import choose_device, describe_device
 
-    return described(choose_device(name))
+    return describe_device(choose_device(name))
 
 
 def _suggestion(device: str | None) -> str:

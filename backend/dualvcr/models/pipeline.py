@@ -23,7 +23,7 @@ from dualvcr.models.probabilities import (
     nothing_fits,
     step_type_probabilities,
     target_probabilities,
-    weighted,
+    weighted_logit,
 )
 from dualvcr.models.settings import ChunksSettings, Settings, ShortlistSettings
 from dualvcr.models.stages import (
@@ -62,7 +62,7 @@ class ScoredPage(NamedTuple):
 
     parsed: ParsedSample
     logits: dict[Element, Logits]
-    """For the elements that the shortlist lets through, in its order."""
+    """The logits of the elements that the shortlist lets through, in its order."""
     others: list[Element]
     """The rest, in the same order."""
     step_type_logits: NDArray[np.float64] | None
@@ -152,7 +152,7 @@ class Pipeline:
             zip(page.logits, target_probabilities(list(page.logits.values()), step_type, confidence), strict=True)
         )
         order = [
-            *sorted(page.logits, key=lambda candidate: -weighted(page.logits[candidate], confidence)),
+            *sorted(page.logits, key=lambda candidate: -weighted_logit(page.logits[candidate], confidence)),
             *page.others,
         ]
         top = order[: self.top_k] if self._ranks else order

@@ -37,7 +37,7 @@ def target_probabilities(
     logits: Iterable[Sequence[float]], step_type: StepTypeProbabilities, confidence: Confidence
 ) -> list[float]:
     """Return for each shortlisted element the probability that it is the target."""
-    shares = softmax([weighted(element_logits, confidence) for element_logits in logits])
+    shares = softmax([weighted_logit(element_logits, confidence) for element_logits in logits])
     return list(map(float, step_type.action * confidence.reach * shares))
 
 
@@ -57,7 +57,7 @@ def nothing_fits(step_type: StepTypeProbabilities, confidence: Confidence) -> bo
     return step_type.another_page >= min(confidence.nothing_fits_from, max(step_type))
 
 
-def weighted(logits: Sequence[float], confidence: Confidence) -> float:
+def weighted_logit(logits: Sequence[float], confidence: Confidence) -> float:
     """Return the weighted sum of an element's logits from the shortlist and the ranker."""
     shortlist, ranker = logits
     return confidence.shortlist_weight * shortlist + confidence.ranker_weight * ranker

@@ -27,7 +27,7 @@ class Schedule(Section):
 
     epochs: int = Field(5, ge=0)
     batch_size: int = Field(32, ge=1)
-    """Over all processes together."""
+    """The number of inputs in one update, over all processes together."""
     micro_batch: int = Field(0, ge=0)
     """Examples in memory at once in each process. 0 is its whole share of the batch."""
     learning_rate: float = Field(gt=0)
@@ -148,13 +148,13 @@ class ChoiceSettings(PredictorSettings):
     kind: Literal["choice"] = "choice"
     backbone: str = "google/flan-t5-base"
     tokenizer: str = ""
-    """If the backbone has none of its own."""
+    """The tokenizer to use if the backbone has none of its own."""
     neighbours: NeighbourCount = 5
     neighbour_kind: NeighbourKind = "visual"
     whole_image: bool = False
     history: HistoryLength = 5
     siblings: int = Field(3, ge=0)
-    """On each side of an option, in the snippet."""
+    """How many siblings the snippet keeps on each side of an option."""
     exact: bool = False
     """Write out every answer of the tournament, as published, instead of only the winner's."""
     training: Schedule = Schedule(learning_rate=5e-5)
@@ -235,7 +235,7 @@ class ChatSettings(Section):
     concurrency: int = Field(4, ge=1, le=256)
     cache: bool = True
     positive_share: float = Field(0.3, gt=0, le=1)
-    """Of the chunks that training and `replay-chunks` draw, those that hold the target."""
+    """The share of the chunks drawn by training and `replay-chunks` that hold the target."""
     adapter_rank: int = Field(64, ge=1, le=256)
     adapter_alpha: float = Field(16, gt=0)
 

@@ -56,7 +56,7 @@ class RankerOutput(NamedTuple):
     """A ranking stage's logits for one step."""
 
     logits: list[float]
-    """One for each element."""
+    """A logit for each element."""
     step_type: Sequence[float] | None = None
     """A logit for each of `STEP_TYPES`."""
 

@@ -59,7 +59,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def lasting_token() -> str:
+def persistent_token() -> str:
     """Return `DUALVCR_TOKEN`, or else a token kept in the data folder, so that pairing outlives the server."""
     if token := os.environ.get("DUALVCR_TOKEN"):
         return token

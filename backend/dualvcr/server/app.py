@@ -15,7 +15,7 @@ from simple_websocket import ConnectionClosed, Server
 
 from dualvcr.locations import default_database
 from dualvcr.models.loading import DEFAULT_MODEL, check_model
-from dualvcr.server.access import Access, lasting_token
+from dualvcr.server.access import Access, persistent_token
 from dualvcr.server.conversation import Conversation
 from dualvcr.server.inference import Inference
 from dualvcr.server.web import PREFIX, Backend, add_web_app
@@ -47,7 +47,7 @@ def create_app(
     check_model(model, settings)
     store = Store(db or default_database())
     inference = Inference.of(model, settings or {}, device, store if memory else None)
-    return assemble_app(Access(token or lasting_token(), allowed_hosts, allowed_extensions), store, inference)
+    return assemble_app(Access(token or persistent_token(), allowed_hosts, allowed_extensions), store, inference)
 
 
 def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:

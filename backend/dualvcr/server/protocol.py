@@ -74,7 +74,7 @@ CLIENT_MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage
 
 
 class Envelope(BaseModel):
-    """As much of a refused message as is needed to answer it."""
+    """The id of a refused message, which is all that is needed to answer it."""
 
     id: Id
 
@@ -144,7 +144,7 @@ class Suggestion(BaseModel):
     """One suggested action, with what the panel shows of its element."""
 
     backend_node_id: str | None = None
-    """None for an operation that needs no element."""
+    """The element's id, or None for an operation that needs no element."""
     tag: str = ""
     text: str = ""
     box: Box | None = None

@@ -31,7 +31,7 @@ class Question:
     sample: Sample
     capture: Capture
     secrets: Sequence[TaskSecret] = ()
-    """Those of the task, if the client has sent them and so cannot fill in `[masked]` by itself."""
+    """The task's secrets, if the client has sent them and so cannot fill in `[masked]` by itself."""
 
     def suggestions(self, prediction: Prediction, operations: Collection[str] = OPERATIONS) -> list[Suggestion]:
         """Return the prediction's actions as suggestions, for a client that can perform these operations.

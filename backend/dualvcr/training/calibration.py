@@ -42,7 +42,7 @@ class Outcome:
     """What the model made of one step."""
 
     logits: NDArray[np.float64]
-    """For each shortlisted element, the shortlist's and the ranker's."""
+    """The shortlist's and the ranker's logit for each shortlisted element."""
     is_target: NDArray[np.bool_]
     step_type_logits: NDArray[np.float64] | None = None
     true_type: str = "action"
@@ -53,13 +53,13 @@ class _Scored(NamedTuple):
     """An outcome under fitted weights."""
 
     score: float
-    """Of the best element."""
+    """The best element's score."""
     is_right: bool
     step_type: StepTypeProbabilities
     true_type: str
 
 
-def calibrated(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: float = _SURE_ACCURACY) -> Pipeline:
+def calibrate(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: float = _SURE_ACCURACY) -> Pipeline:
     """Return the model with its confidence fitted on these episodes, or as it is with no shortlist or too few steps.
 
     `sure_accuracy` is how often its sure suggestions are to be right on them.

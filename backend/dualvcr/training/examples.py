@@ -92,7 +92,7 @@ class TrainingExample:
     def with_logits(self, logits: Sequence[float]) -> Scores:
         """Map the learned shortlist's logits to the elements. Those that got no features get the lowest."""
         elements = self.parsed.elements
-        featured = (elements[index] for index in self.precomputed["places"].tolist())
+        featured = (elements[index] for index in self.precomputed["element_indices"].tolist())
         return dict.fromkeys(elements, min(logits)) | dict(zip(featured, logits, strict=True))
 
     @cached_property

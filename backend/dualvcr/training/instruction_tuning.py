@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from dualvcr.models.alltogether.answers import written, written_opening
+from dualvcr.models.alltogether.answers import format_answer, format_answer_opening
 from dualvcr.models.alltogether.labelled_chunks import LabelledChunk, labelled_chunks
 from dualvcr.models.alltogether.prompts import all_together
 from dualvcr.models.alltogether.snippets import snippet
@@ -33,8 +33,8 @@ class InstructionTuning:
         chunk, action = self._chunks(draw.example)[draw.number]
         prompt = all_together(draw.example.parsed.sample, snippet(chunk), self.settings)
         if action and draw.example.label.is_value_masked:
-            return prompt, Completion(written_opening(action), is_whole=False)
-        return prompt, Completion(written(action))
+            return prompt, Completion(format_answer_opening(action), is_whole=False)
+        return prompt, Completion(format_answer(action))
 
     def loss(self, network: nn.Module, batch: Sequence[tuple[str, Completion]]) -> Tensor:
         """Return the mean language-modelling loss of the answers."""

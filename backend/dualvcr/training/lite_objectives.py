@@ -47,7 +47,7 @@ class FeaturePrecomputation:
         is_unsaid = has_value and not spans and set(stems(label.value)).isdisjoint(step.task.stems)
         return {
             **{name: tensor.half().contiguous() for name, tensor in step.features._asdict().items()},
-            "places": torch.tensor([parsed.indices[element] for element in step.rows]),
+            "element_indices": torch.tensor([parsed.indices[element] for element in step.rows]),
             "target_rows": torch.tensor([step.rows[target] for target in targets], dtype=torch.long),
             "is_field": torch.tensor(is_field),
             "operation": torch.tensor(OPERATIONS.index(label.original_op) if label.original_op in OPERATIONS else -1),
@@ -92,7 +92,7 @@ class PageRanking:
 class _LabelledTarget(NamedTuple):
     features: StepFeatures
     operation: Tensor
-    """Its index among `OPERATIONS`, or -1."""
+    """The true operation's index among `OPERATIONS`, or -1 if it is none of them."""
     value_spans: Tensor
     """The first and last word of each span that is right."""
     is_unsaid: Tensor

@@ -20,7 +20,7 @@ ELEMENT, OPERATION, STEP = "element_accuracy", "operation_f1", "step_success"
 _RANK, _TEXT, _BOTH = "mindact-rank", "vnei-txt", "vnei-txt+vis"
 _PLAIN, _PRED = "mindact-pred", "pred"
 _ENOUGH_SITES = 5
-"""For a bootstrap over them."""
+"""The fewest sites for which intervals resample whole sites."""
 
 
 class Line(NamedTuple):

@@ -35,7 +35,7 @@ class ProcessGroup:
 
 
 @contextmanager
-def joined(device: str | None) -> Iterator[ProcessGroup]:
+def join_process_group(device: str | None) -> Iterator[ProcessGroup]:
     """Join the launcher's other processes, if there are any. A machine's processes take its GPUs in turn."""
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         yield ProcessGroup(device=device)

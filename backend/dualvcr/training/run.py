@@ -17,7 +17,7 @@ from dualvcr.models.assembly import assemble
 from dualvcr.models.backbones.devices import choose_device, training_precision
 from dualvcr.models.checkpoint import CONFIG_FILE, Checkpoint, read_checkpoint, write_checkpoint
 from dualvcr.models.settings import Stage
-from dualvcr.training.calibration import ENOUGH_STEPS, calibrated
+from dualvcr.training.calibration import ENOUGH_STEPS, calibrate
 from dualvcr.training.examples import ExampleFolder
 from dualvcr.training.fingerprints import case_fingerprint, key_of, model_fingerprint
 from dualvcr.training.split import Split, learned_cases, split_episodes
@@ -102,7 +102,7 @@ def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> Report 
     report = None
     if split.held_out:
         model = assemble(checkpoint, str(accelerator.device), _TOP_K, plan.seed)
-        model = calibrated(model, split.held_out_episodes(plan.episodes()))
+        model = calibrate(model, split.held_out_episodes(plan.episodes()))
         checkpoint, report = model.checkpoint, replay(model, split.held_out_episodes(plan.episodes()))
     write_atomically(
         plan.out / RECORD_FILE, json.dumps(record | {"losses": losses, "validation": report}, indent=2) + "\n"

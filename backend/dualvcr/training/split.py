@@ -28,9 +28,9 @@ class Split:
     skipped: int
     """How many more have no target among their candidates."""
     fingerprint: str
-    """Of all the data."""
+    """A hash of all the data."""
     task_keys: frozenset[str]
-    """Of the tasks that there is something to learn from."""
+    """The keys of the tasks that there is something to learn from."""
 
     @classmethod
     def joined(cls, splits: Sequence[Split]) -> Split:

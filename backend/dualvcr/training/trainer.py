@@ -50,7 +50,7 @@ class TrainableStage:
     predicts_step_type: bool = False
     """Whether it also learns from steps with no target."""
     shortlist_logits: Callable[[TrainingExample], list[float]] | None = None
-    """For a stage whose inputs depend on the learned shortlist."""
+    """Gives an example's logits from the learned shortlist, for a stage whose inputs depend on them."""
 
 
 @dataclass(frozen=True)

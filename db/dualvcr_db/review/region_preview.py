@@ -22,7 +22,7 @@ class RegionPreview(NamedTuple):
     """The texts that masking a region would hide, and the number of steps that it would change."""
 
     texts: list[str]
-    """Those that would be masked, in whole or in part."""
+    """The texts that would be masked, in whole or in part."""
     steps: int
 
 

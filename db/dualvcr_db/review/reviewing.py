@@ -38,11 +38,11 @@ class Visit:
 
     session: SessionRow
     positions: dict[str, int]
-    """Of every step, by id."""
+    """The position of every step, by its id."""
     position: int
     nearby: dict[int, StepRow]
     edits: Sequence[EditRow]
-    """Newest first."""
+    """The session's latest edits, newest first."""
 
     @property
     def step(self) -> StepRow | None:

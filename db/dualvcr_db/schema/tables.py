@@ -87,7 +87,7 @@ class StepRow(Base):
     at: Mapped[int] = mapped_column(BigInteger)
     """Steps are ordered by this, then by number."""
     is_timed: Mapped[bool] = mapped_column(server_default=true())
-    """If not, its source gave no time, and `at` only keeps the order."""
+    """Whether `at` is a real time. If the source gave none, `at` only keeps the order."""
 
     # The capture, which only masking changes.
     page: Mapped[str] = mapped_column(ForeignKey(BlobRow.digest))
@@ -207,7 +207,7 @@ class MemberRow(Base):
     role: Mapped[str]
     """`annotator` or `reviewer`."""
     token_digest: Mapped[str | None] = mapped_column(unique=True)
-    """None once it is revoked."""
+    """The SHA-256 of the member's token, or None once it is revoked."""
 
 
 class AssignmentRow(Base):

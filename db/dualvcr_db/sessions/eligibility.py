@@ -20,7 +20,7 @@ STATE = case((SessionRow.verdict != "", SessionRow.verdict), else_=SessionRow.st
 IS_WORK = (
     ~StepRow.deleted & (StepRow.page_format != MissingCapture.FORMAT) & ((StepRow.op != DONE) | (StepRow.value != ""))
 )
-"""Of a step. An ending with no answer, or an action with no page, does not make a recording worth keeping."""
+"""The steps that make a recording worth keeping. An ending with no answer does not, nor an action with no page."""
 
 _HAS_WORK = exists().where(StepRow.session_id == SessionRow.id, IS_WORK).correlate(SessionRow)
 
@@ -36,9 +36,9 @@ class Census:
     """The sessions that count among those of a selection, and how many do not."""
 
     revisions: dict[str, int]
-    """By id, oldest first."""
+    """The revision of each session that counts, by its id, oldest first."""
     left_out: Counter[str]
-    """By `Exclusion`."""
+    """The number of the other sessions, by `Exclusion`."""
 
 
 def exclusion(*, with_unfinished: bool = False, with_empty: bool = False) -> ColumnElement[str]:

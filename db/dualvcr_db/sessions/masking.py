@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import EditRow, MaskRow, SessionRow, StepRow
 from dualvcr_db.sessions import flags, steps
-from dualvcr_db.sessions.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blurred, map_column
+from dualvcr_db.sessions.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blur_point, map_column
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.operations import SELECT, TYPE
@@ -184,7 +184,7 @@ def _mask_place(
     for edit in db.scalars(select(EditRow).where(EditRow.session_id == row.session_id, EditRow.step == row.id)):
         edit.before, edit.after = (
             {
-                column: blurred(value, mask)
+                column: blur_point(value, mask)
                 if column in POINT_COLUMNS
                 else changed.get(column, _unless_hidden(column, value, mask))
                 for column, value in side.items()

@@ -17,7 +17,7 @@ from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.outline import Outline, StepOutline
 
 Revision = tuple[int, int]
-"""It changes with every edit of a session, and if another is stored under the same id."""
+"""A value that changes with every edit of a session, and if another session is stored under the same id."""
 
 _SESSIONS_AT_ONCE = 500
 

@@ -75,7 +75,7 @@ class OpenStep:
         """Remove from the label what it took from the masked part of the page, and nothing else."""
         row = self.row
         for column in POINT_COLUMNS:
-            setattr(row, column, blurred(getattr(row, column), mask))
+            setattr(row, column, blur_point(getattr(row, column), mask))
         is_inside = _is_inside(before, mask)
         row.suggestions = [
             suggestion
@@ -108,7 +108,7 @@ def map_column(column: str, value: Any, change: Callable[[str], str]) -> Any:
     return map_strings(value, change) if column in WORD_COLUMNS else value
 
 
-def blurred(point: list[float] | None, mask: PlaceMask) -> list[float] | None:
+def blur_point(point: list[float] | None, mask: PlaceMask) -> list[float] | None:
     """Move a point inside a masked region to the region's centre, as where a press fell could tell what stood there."""
     around = (box for box in mask.boxes if point and box.holds((point[0], point[1])))
     largest = max(around, key=lambda box: box.width * box.height, default=None)

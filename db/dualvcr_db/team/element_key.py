@@ -25,7 +25,7 @@ class Icon(BaseModel):
     marks: set[str]
     """The tags, classes and addresses of it and its parts."""
     order: int
-    """Among the icons beside it that the marks do not tell it from."""
+    """Its index among the icons beside it that have the same marks."""
 
     def fits(self, other: Icon) -> bool:
         """Return whether both describe the same icon."""
@@ -53,7 +53,7 @@ class ElementKey(BaseModel):
 
     needs: set[int] = set()
     words: set[int] = set()
-    """Of its row."""
+    """The checksums of the words in its row."""
     place: int | None = None
     """For duplicates that no words tell apart: their part of the page, and their order in it."""
     icon: Icon | None = None

@@ -22,7 +22,7 @@ class Person:
     role: str = "owner"
     is_revoked: bool = False
     sessions: Counter[str] = field(default_factory=Counter)
-    """By state."""
+    """The number of their sessions in each state."""
     feedback: Counter[str] = field(default_factory=Counter)
     pauses_ms: list[int] = field(default_factory=list)
     skips: int = 0

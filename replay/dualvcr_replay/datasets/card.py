@@ -19,7 +19,7 @@ _WHY_EMPTY = {
     "test_domain": "it needs two domains that have no task or website in common",
 }
 _CREATORS = {"person": "other", "model": "machine-generated"}
-"""In the Hub's vocabulary, which has no word for people who may be neither experts nor a crowd."""
+"""The Hub's term for each labeller. It has no word for people who may be neither experts nor a crowd."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Contents(BaseModel):
     labelled_by: Counter[str] = Counter()
     """Tasks, by whether a person or a model chose their actions."""
     content_hash: str = ""
-    """As `replay --out` reports it for this file, with `--actions all` if the format has them."""
+    """The hash that `replay --out` reports for this file, with `--actions all` if the format has them."""
 
 
 class Card(BaseModel):
@@ -85,7 +85,7 @@ class Card(BaseModel):
     left_out_sessions: dict[str, int] = {}
     """Stored sessions that meet the filters and do not count, by the reason."""
     left_out_tasks: int = 0
-    """Those with no step that the format can hold."""
+    """The number of tasks with no step that the format can hold."""
     left_out_steps: int = 0
     """Steps of the written tasks that are not among the counted ones."""
 

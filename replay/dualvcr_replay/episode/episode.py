@@ -42,13 +42,13 @@ class Step:
     """Further elements on which the action would have been right."""
     screenshot: Screenshot | None = None
     at: int | None = None
-    """In milliseconds since 1970, if the source says."""
+    """When it happened, in milliseconds since 1970, if the source says."""
     distance: float | None = None
     """How far a scroll went, in CSS pixels."""
     message: str = ""
     """What the dialog said that the step answers."""
     assistance: Assistance | None = None
-    """None if the source does not say."""
+    """What a model suggested for it, or None if the source does not say."""
     warnings: tuple[str, ...] = ()
     wording: str | None = None
     """The source's own line of history for it. Such a line is model input, so it is kept as it is."""
@@ -107,7 +107,7 @@ class Episode:
     details: Mapping[str, Any]
     """`website`, `domain`, `subdomain`, and whatever else the source said about the task."""
     steps: Iterable[Step]
-    """They may be loaded only as they are reached, but can be gone through more than once."""
+    """The steps in order. They may be loaded only as they are reached, but can be iterated more than once."""
     blind: bool = False
     """Whether it was recorded with the suggestions hidden."""
     masks: tuple[Mapping[str, Any], ...] = field(default=(), compare=False)

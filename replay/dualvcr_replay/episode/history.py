@@ -66,7 +66,7 @@ class HistoryLine(str):
     __slots__ = ("action",)
 
     action: PastAction | None
-    """None for text from outside that could not be parsed."""
+    """The action, or None for text from outside that could not be parsed."""
 
     def __new__(cls, text: str, action: PastAction | None) -> HistoryLine:
         line = super().__new__(cls, text)

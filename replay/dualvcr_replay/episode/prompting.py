@@ -111,7 +111,7 @@ def arguments(action: Action) -> dict[str, Any]:
     return {name: part for name, part in parts.items() if part is not None}
 
 
-def written(action: Action) -> str:
+def format_action(action: Action) -> str:
     """Format an action as the JSON with which a model should answer."""
     return json.dumps({"op": action.op, **arguments(action)}, ensure_ascii=False)
 

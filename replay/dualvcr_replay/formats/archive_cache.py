@@ -16,7 +16,7 @@ from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.formats.json_stream import encoded
 
 
-def kept_records(fingerprint: str, read: Callable[[], Iterable[object]]) -> Iterator[object]:
+def cached_records(fingerprint: str, read: Callable[[], Iterable[object]]) -> Iterator[object]:
     """Yield the records that `read` gives, from a cache on disk.
 
     Only the first process that asks for a fingerprint calls `read`.

@@ -56,7 +56,7 @@ def _in_words(case: Case, observation: Observation) -> dict[str, Any] | None:
     turns = {
         "system": prompting.instructions(prompting.BY_ID),
         "user": prompting.question(case.sample, page_in_words(case, observation)),
-        "assistant": prompting.written(action),
+        "assistant": prompting.format_action(action),
     }
     return {"messages": [{"role": role, "content": text} for role, text in turns.items()]}
 
@@ -74,6 +74,6 @@ def _with_picture(case: Case, path: Path) -> dict[str, Any] | None:
     asked = f"{prompting.instructions(prompting.by_point())}\n\n{prompting.question(case.sample)}"
     messages = [
         {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": asked}]},
-        {"role": "assistant", "content": [{"type": "text", "text": prompting.written(action)}]},
+        {"role": "assistant", "content": [{"type": "text", "text": prompting.format_action(action)}]},
     ]
     return {"messages": messages, "images": [picture.path]}

@@ -35,7 +35,7 @@ _ELEMENT_COLUMNS: Columns = {
 
 
 class _Element(BaseModel):
-    """Its tag, attributes and box are written for the reader's convenience, and read from the page."""
+    """A step's element. Its tag, attributes and box are written for people, and read back from the page."""
 
     id: str | None = None
     role: Text = ""

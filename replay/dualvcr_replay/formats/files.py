@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.formats.archive_cache import kept_records
+from dualvcr_replay.formats.archive_cache import cached_records
 from dualvcr_replay.formats.json_stream import read_records
 from dualvcr_replay.formats.mind2web import raw_dump
 from dualvcr_replay.formats.sources import Shard, locate
@@ -67,7 +67,7 @@ def _read(shards: list[Shard], watch: Watch) -> Iterator[Episode]:
 def _read_json(shard: Shard, watch: Watch) -> Iterator[Episode]:
     try:
         read, fingerprint = partial(_records, shard, watch), shard.encrypted_as()
-        for number, record in enumerate(kept_records(fingerprint, read) if fingerprint else read(), start=1):
+        for number, record in enumerate(cached_records(fingerprint, read) if fingerprint else read(), start=1):
             yield _episode_of(record, number, shard)
     except UserError as error:
         raise UserError(f"{shard}: {error}") from error

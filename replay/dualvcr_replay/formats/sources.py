@@ -18,10 +18,10 @@ from dualvcr_replay.errors import UserError, first_line
 from dualvcr_replay.formats.table import JSON_SUFFIXES, PARQUET_SUFFIX, is_data_file
 
 CARD_FILE = "card.json"
-"""It lies beside the tasks of a data set, and holds none."""
+"""A data set's card, which lies beside its tasks and holds none."""
 
 TABLES_FOLDER = "for-datasets"
-"""It holds a second copy of a data set's tasks, in the form that the `datasets` library loads."""
+"""The folder with a second copy of a data set's tasks, in the form that the `datasets` library loads."""
 
 _HUB_SPLIT = re.compile(r"hub:([\w.-]+/[\w.-]+):(\w+)")
 _IS_ENCRYPTED = 1

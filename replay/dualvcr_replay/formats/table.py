@@ -52,11 +52,11 @@ class FileFormat:
     """
 
     name: str
-    """As `--format` spells it."""
+    """The format's name, as `--format` spells it."""
     title: str
     module: str
     suffix: str | None = None
-    """Of the files that are written. The first format with a suffix is the default for it."""
+    """The suffix of the files that are written. The first format with a suffix is the default for it."""
     record_keys: tuple[str, ...] = ()
     """A JSON record with all these keys is of this format."""
     is_read: bool = False

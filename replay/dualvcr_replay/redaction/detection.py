@@ -41,11 +41,11 @@ def secret_spans(text: str) -> list[Span]:
 
 def value_spans(sources: Iterable[str], text: str) -> Iterator[Span]:
     """Yield the span of the group `value` for each match of each pattern."""
-    return (match.span("value") for source in sources for match in compiled(source).finditer(text))
+    return (match.span("value") for source in sources for match in compile_pattern(source).finditer(text))
 
 
 @cache
-def compiled(source: str) -> regex.Pattern[str]:
+def compile_pattern(source: str) -> regex.Pattern[str]:
     """Compile a pattern once, to match in any case."""
     return regex.compile(source, regex.IGNORECASE)
 
@@ -76,7 +76,7 @@ def patterns_for_javascript() -> dict[str, Any]:
 
 def _parameter_spans(text: str) -> Iterator[Span]:
     for source in patterns.URL_PARAMETERS if "=" in text else ():
-        for match in compiled(source).finditer(text):
+        for match in compile_pattern(source).finditer(text):
             decoded, harmless = unquote_plus(match["value"]), _harmless_values(match["name"])
             is_secret = harmless is not None and not regex.fullmatch(harmless, decoded)
             # A value may hold a whole URL, with secrets of its own, behind percent escapes.
@@ -87,13 +87,13 @@ def _parameter_spans(text: str) -> Iterator[Span]:
 @lru_cache(1024)
 def _harmless_values(parameter: str) -> str | None:
     words = split_words(parameter)
-    return next((values for name, values in patterns.PARAMETER_RULES if compiled(name).search(words)), None)
+    return next((values for name, values in patterns.PARAMETER_RULES if compile_pattern(name).search(words)), None)
 
 
 def _card_spans(text: str) -> Iterator[Span]:
     """Yield each stretch of whole digit groups that makes a card number. An expiry date may follow it directly."""
     for start, end in value_spans([patterns.DIGIT_GROUPS], text):
-        groups = list(compiled("[0-9]+").finditer(text, start, end))
+        groups = list(compile_pattern("[0-9]+").finditer(text, start, end))
         for index, first in enumerate(groups):
             digits = ""
             for last in groups[index : index + 5]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from dualvcr_replay.redaction import patterns
-from dualvcr_replay.redaction.detection import compiled, is_card_number, secret_spans, split_words, value_spans
+from dualvcr_replay.redaction.detection import compile_pattern, is_card_number, secret_spans, split_words, value_spans
 from dualvcr_replay.sample.masks import replace_spans
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.phrase import Span
@@ -29,7 +29,7 @@ class TaskSecret:
 
 def password_spans(task: str) -> list[Span]:
     """Find what the task gives as a password or a code, the likeliest first."""
-    if not compiled(patterns.NAMES_A_SECRET).search(task):
+    if not compile_pattern(patterns.NAMES_A_SECRET).search(task):
         return []
     return _without_overlaps(value_spans(patterns.PASSWORD_WORDINGS, task))
 
@@ -41,7 +41,7 @@ def secrets_in(task: str) -> list[TaskSecret]:
         value, before = task[start:end], task[max(previous_end, start - _CONTEXT) : start]
         kind = "card" if is_card_number(re.sub(r"[\s-]", "", value)) else None
         kinds = [*_kinds_in(before)[-1:], *_kinds_in(task[end : end + _CONTEXT]), "password"]
-        secrets.append(TaskSecret(value, kind or kinds[0], bool(compiled(patterns.NEW_IN_TASK).search(before))))
+        secrets.append(TaskSecret(value, kind or kinds[0], bool(compile_pattern(patterns.NEW_IN_TASK).search(before))))
         previous_end = end
     return secrets
 
@@ -56,14 +56,14 @@ def redact_task(task: str) -> str:
 
 def is_distinctive(secret: str) -> bool:
     """Tell whether a secret can be masked wherever it stands. The password "password" would take every label along."""
-    is_label = any(compiled(source).fullmatch(secret) for source in patterns.KINDS.values())
-    return secret != MASK and not is_label and bool(compiled(patterns.DISTINCTIVE).search(secret))
+    is_label = any(compile_pattern(source).fullmatch(secret) for source in patterns.KINDS.values())
+    return secret != MASK and not is_label and bool(compile_pattern(patterns.DISTINCTIVE).search(secret))
 
 
 def secret_for(secrets: Sequence[TaskSecret], field_words: str) -> str | None:
     """Choose the secret that a field asks for, given its type and then its name. Return None if it asks for none."""
     words = split_words(field_words)
-    wants_new = bool(compiled(patterns.NEW_IN_FIELD).search(words))
+    wants_new = bool(compile_pattern(patterns.NEW_IN_FIELD).search(words))
     kinds = _kinds_in(words)
     if kinds == ["password"]:  # A password field often takes a PIN or a key.
         kinds = ["key", "pin", "password"]
@@ -91,5 +91,7 @@ def _without_overlaps(spans: Iterable[Span]) -> list[Span]:
 
 def _kinds_in(text: str) -> list[str]:
     """List the kinds of secret that the text names, in the order in which each is last named."""
-    ends = {kind: match.end() for kind, source in patterns.KINDS.items() for match in compiled(source).finditer(text)}
+    ends = {
+        kind: match.end() for kind, source in patterns.KINDS.items() for match in compile_pattern(source).finditer(text)
+    }
     return sorted(ends, key=ends.__getitem__)

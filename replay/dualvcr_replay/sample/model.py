@@ -68,9 +68,9 @@ class Label:
     op: str
     value: str
     boxes: tuple[Box, ...] = ()
-    """Those of the targets."""
+    """The boxes of the targets."""
     needs_element: bool = True
-    """If not, it is right to name no element."""
+    """Whether the action must name an element. If not, it is right to name none."""
     destinations: Targets | None = None
     """Where a drag must end, if that is known."""
     original_op: str = ""
@@ -89,7 +89,7 @@ class Origin:
     episode: str
     task: str
     step: int
-    """Counted from 1."""
+    """The number of the demonstration's step, counted from 1."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class Prediction:
     suggestions: tuple[Action, ...] = ()
     timings_ms: Mapping[str, float] = field(default_factory=dict, compare=False)
     is_sure: bool = True
-    """False if the model knows that suggestions with such scores are often wrong."""
+    """Whether the first suggestion can be trusted. It is false if such scores are often wrong."""
     failure: str = ""
     """Why a service that the model calls gave no answer. That is no wrong answer, and no abstention."""
     usage: Mapping[str, int] = field(default_factory=dict, compare=False)

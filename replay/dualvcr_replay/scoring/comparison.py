@@ -39,7 +39,7 @@ class ChangedStep(BaseModel):
     annotation_id: str
     action_uid: str
     error: str | None
-    """Of the run that got it wrong."""
+    """The class of error in the run that got the step wrong."""
 
 
 class Comparison(BaseModel):

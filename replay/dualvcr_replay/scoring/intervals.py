@@ -20,7 +20,7 @@ class Estimate:
 
     value: float
     interval: tuple[float, float] | None
-    """None for a single task, which says nothing about others."""
+    """The lower and the upper bound. It is None for a single task, which says nothing about others."""
 
     def words(self, sign: str = "") -> str:
         """Format the figure and its interval in percent. `sign` is "+" for a difference."""

@@ -51,11 +51,11 @@ class MemoryUse(TypedDict):
     """How far a replay drew on demonstrations."""
 
     episodes: dict[str, int]
-    """By source."""
+    """The number of episodes in each source."""
     steps: int
     """How many predictions followed a demonstration."""
     same_task: NotRequired[int]
-    """Only if there are any: the scored tasks of which memory holds another recording, and did not use it."""
+    """The number of scored tasks of which memory holds another recording, and did not use it. Absent if 0."""
 
 
 class Report(TypedDict):
@@ -69,11 +69,11 @@ class Report(TypedDict):
     task_success: float
     latency_ms: dict[str, float]
     usage: NotRequired[dict[str, int]]
-    """Only for a model that calls a service: calls, tokens and `failed_steps`."""
+    """The calls, tokens and `failed_steps` of a model that calls a service. Absent for any other."""
     invalid: NotRequired[dict[str, int]]
-    """Only if there are any: how many predictions had an `unknown_element`, and how many an `unknown_operation`."""
+    """How many predictions had an `unknown_element`, and how many an `unknown_operation`. Absent if none did."""
     memory: NotRequired[MemoryUse]
-    """Only if the model drew on demonstrations."""
+    """How far the model drew on demonstrations. Absent if it has no memory."""
 
 
 def token_f1(predicted: str, gold: str) -> float:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dualvcr import Action
 from dualvcr.models.alltogether import snippets
-from dualvcr.models.alltogether.answers import parse_action, written
+from dualvcr.models.alltogether.answers import format_answer, parse_action
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.settings import ChatSettings
 from tests.support.data import element, sample
@@ -36,7 +36,7 @@ def test_answers_as_models_write_them(reply, answer):
 )
 def test_any_value_survives_being_written_and_read(op, node, value, frame):
     action = Action(str(node), op, value)
-    assert parse_action(frame.format(written(action))) == action
+    assert parse_action(frame.format(format_answer(action))) == action
 
 
 @given(st.lists(st.sampled_from([*"[],'\"\\\n 1", "TYPE", "CLICK", "NONE", "\\ud800"])).map("".join))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dualvcr import UserError, load_model
 from dualvcr.models.assembly import StageBuilder, assemble
-from dualvcr.models.backbones.batching import by_length
+from dualvcr.models.backbones.batching import batches_by_length
 from dualvcr.models.backbones.deberta import fuse_attention
 from dualvcr.models.backbones.first_token import finish_only_first_token
 from dualvcr.models.backbones.hub import Pretrained
@@ -114,7 +114,7 @@ def test_an_embedder_that_cannot_be_packed_is_refused(tiny):
 
 @given(st.lists(st.integers(1, 2000)))
 def test_every_row_is_in_one_batch_that_is_hardly_padded(lengths):
-    batches = list(by_length(lengths, torch.device("cpu")))
+    batches = list(batches_by_length(lengths, torch.device("cpu")))
     assert sorted(chain(*batches)) == list(range(len(lengths)))
     for batch in ([lengths[index] for index in indices] for indices in batches):
         assert max(batch) * len(batch) <= min(sum(batch) + 48, max(1024, batch[0]))

@@ -6,7 +6,7 @@ from scipy.special import softmax
 
 from dualvcr.models.probabilities import STEP_TYPES, nothing_fits, step_type_probabilities
 from dualvcr.models.settings import Confidence
-from dualvcr.training.calibration import Outcome, calibrated, fit_confidence
+from dualvcr.training.calibration import Outcome, calibrate, fit_confidence
 from tests.support import data
 
 
@@ -80,7 +80,7 @@ def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
 
 
 def test_a_few_steps_leave_the_calibration_as_it_was(lite):
-    assert calibrated(lite, [data.episode(data.task())]) is lite
+    assert calibrate(lite, [data.episode(data.task())]) is lite
 
 
 def test_the_default_model_knows_when_it_is_guessing(lite):

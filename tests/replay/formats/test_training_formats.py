@@ -16,7 +16,7 @@ from dualvcr import Action, UserError
 from dualvcr_replay.datasets.card import Recipe
 from dualvcr_replay.datasets.folder import write_dataset
 from dualvcr_replay.episode.operations import OPERATIONS
-from dualvcr_replay.episode.prompting import parse_action, written
+from dualvcr_replay.episode.prompting import format_action, parse_action
 from dualvcr_replay.formats.files import read_episodes, write_episodes
 from dualvcr_replay.formats.table import written_formats
 from tests.support import command, data, full_episodes
@@ -34,7 +34,7 @@ def exported(store, path, *options):
 @given(st.sampled_from(["TYPE", "DONE", "GOTO"]), st.text(), st.text(alphabet="ab \n`"))
 def test_a_written_action_is_read_back_whatever_stands_around_it(op, value, chatter):
     action = Action("12" if op == "TYPE" else None, op, value)
-    assert parse_action(f"{chatter}{written(action)}{chatter}") == action or "</think>" in value
+    assert parse_action(f"{chatter}{format_action(action)}{chatter}") == action or "</think>" in value
 
 
 @pytest.mark.parametrize(

@@ -31,15 +31,15 @@ _OPERATION = re.compile(rf"action\W*({_OPERATIONS})", re.IGNORECASE)
 _VALUE = re.compile(r"value\**:\**(.*)", re.IGNORECASE)
 
 
-def written(action: Action | None) -> str:
+def format_answer(action: Action | None) -> str:
     """Format an action, or None, as the answer that the prompt asks for."""
     if action is None:
         return "NONE"
     text = f", {json.dumps(action.value, ensure_ascii=False)}" if takes_value(action.op) else ""
-    return f"{written_opening(action)}{text}]"
+    return f"{format_answer_opening(action)}{text}]"
 
 
-def written_opening(action: Action) -> str:
+def format_answer_opening(action: Action) -> str:
     """Return the answer, up to where its value would begin."""
     return f"[{action.op}, {action.element}"
 

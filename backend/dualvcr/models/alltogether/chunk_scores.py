@@ -28,7 +28,7 @@ class ChunkReport(TypedDict):
     """What `dualvcr replay-chunks` reports."""
 
     chunks: int
-    """Those that got an answer. Every figure is of these."""
+    """The number of chunks that got an answer. Every figure is of these."""
     failed_chunks: int
     accuracy: float
     positive_recall: float | None

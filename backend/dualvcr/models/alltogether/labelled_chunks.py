@@ -16,7 +16,7 @@ class LabelledChunk(NamedTuple):
 
     chunk: Chunk
     action: Action | None
-    """None if the chunk holds no target."""
+    """The right action, or None if the chunk holds no target."""
 
 
 def labelled_chunks(parsed: ParsedSample, label: Label, settings: ChatSettings, number: int) -> list[LabelledChunk]:

@@ -12,7 +12,7 @@ from dualvcr.models.alltogether.answers import parse_action, parse_choice
 from dualvcr.models.alltogether.calls import CallFailedError, Chat, MeteredChat, TooLongError
 from dualvcr.models.alltogether.snippets import Chunk
 from dualvcr.models.mindact.multiple_choice import MultipleChoice
-from dualvcr.models.mindact.tournament import Tournament, shuffler
+from dualvcr.models.mindact.tournament import Tournament, tournament_rng
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.settings import ChatChoiceSettings, ChatPredictorSettings, ChatSettings, TopKSettings
 from dualvcr.models.stages import Decision, RankedStep
@@ -79,7 +79,7 @@ class ChunksPredictor(ChatPredictor):
 
 @dataclass(frozen=True)
 class TopKPredictor(ChatPredictor):
-    """One call, with the ranker's best and their neighbours."""
+    """Asks in one call, about the ranker's best elements and their neighbours."""
 
     settings: TopKSettings
 
@@ -107,7 +107,7 @@ class ChatChoicePredictor(ChatPredictor):
             answer = parse_choice(chat.ask(prompts.multiple_choice(sample, choice)), choice)
             return answer.action(step.parsed) if answer else None
 
-        tournament = Tournament((element.id for element in step.top), shuffler(self.seed, sample))
+        tournament = Tournament((element.id for element in step.top), tournament_rng(self.seed, sample))
         with ThreadPoolExecutor(self.chat_settings.concurrency) as pool:
             while groups := tournament.next_round():
                 tournament.record(list(pool.map(judge, groups)))

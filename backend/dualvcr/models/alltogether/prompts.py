@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dualvcr.models.mindact.multiple_choice import MultipleChoice
-from dualvcr.models.mindact.texts import latest
+from dualvcr.models.mindact.texts import last_actions
 from dualvcr.models.settings import ChatPredictorSettings
 from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.episode.prompting import examples
@@ -45,7 +45,7 @@ List the clicks, text entries and selections that it will probably take, numbere
 
 def all_together(sample: Sample, snippet: str, settings: ChatPredictorSettings) -> str:
     """Return AllTogether's prompt about one chunk of the page."""
-    past = latest(sample.history, settings.history)
+    past = last_actions(sample.history, settings.history)
     history = "\n".join(" ".join(action.split()) for action in past) or "(none)"
     return _ALL_TOGETHER.format(
         examples=examples(sample), task=sample.task, history=history, snippet=snippet, operations=_operations()

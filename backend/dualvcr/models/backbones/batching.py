@@ -17,7 +17,7 @@ class _Budget(NamedTuple):
 _ON_CPU, _ON_GPU = _Budget(1024, 48), _Budget(32_768, 4096)
 
 
-def by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
     """Yield batches of indices into `lengths`, longest first, so that each batch holds similar lengths."""
     budget = _ON_CPU if device.type == "cpu" else _ON_GPU
     batch: list[int] = []

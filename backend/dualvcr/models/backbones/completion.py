@@ -10,7 +10,10 @@ class Completion(NamedTuple):
 
     text: str
     is_whole: bool = True
-    """False if the rest is unknown, as a masked value is. The model then learns neither that nor to stop here."""
+    """Whether the text is the whole answer.
+
+    If the rest is unknown, as a masked value is, the model learns neither that nor to stop here.
+    """
 
     def with_end(self, ids: list[int], end_token: int) -> list[int]:
         """Return the text's token ids as labels, followed by the end token if the text is whole."""

@@ -47,7 +47,7 @@ def training_precision(device: torch.device, wanted: Precision) -> torch.dtype:
     return inference_precision(device, wanted) if is_mixable else torch.float32
 
 
-def described(device: torch.device) -> str:
+def describe_device(device: torch.device) -> str:
     """Describe a device and its precisions, for `dualvcr doctor`."""
     name = str(device)
     if device.type == "cuda":

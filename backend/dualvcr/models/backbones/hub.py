@@ -36,7 +36,7 @@ class Pretrained:
 
     name: str
     revision: str | None = None
-    """None for a folder, and for the Hub's latest commit."""
+    """The Hub commit. It is None for a folder, and for the latest commit."""
 
     def pinned(self) -> Pretrained:
         """Return the same model at a fixed commit, so that later changes on the Hub do not affect it."""

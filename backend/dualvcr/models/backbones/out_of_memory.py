@@ -11,7 +11,7 @@ from dualvcr_replay.errors import UserError
 _Output = TypeVar("_Output")
 
 _WORDS = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
-"""Only CUDA's allocator has an exception of its own for it."""
+"""What torch's errors say when memory runs out. Only CUDA's allocator has an exception class for it."""
 
 
 class MemoryExhaustedError(UserError):

@@ -15,7 +15,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from dualvcr.models.backbones.stage_network import StageNetwork
 
 IMAGE_TOKEN = -1
-"""In place of a token id, where the next image feature goes."""
+"""The placeholder among token ids that marks where the next image feature goes."""
 
 NO_RANK = -1
 

@@ -22,14 +22,14 @@ _RENAMED_WEIGHTS = {
     r"^(members\.\d+)\.own\.": r"\1.element_projection.",
     r"^(members\.\d+)\.verdict\.": r"\1.output.",
 }
-"""Since format 1 of the checkpoint."""
+"""The names of weights that have changed since checkpoint format 1, as patterns and their replacements."""
 
 
 class StageNetwork(nn.Module):
     """The base class of every network that training saves in a checkpoint."""
 
     OPTIONAL_WEIGHTS: ClassVar[frozenset[str]] = frozenset()
-    """Those that older checkpoints lack. Untrained, they change nothing."""
+    """The weights that older checkpoints lack. Untrained, they change nothing."""
     STORED_AS: ClassVar[torch.dtype] = torch.float32
 
     def trained_weights(self) -> dict[str, Tensor]:

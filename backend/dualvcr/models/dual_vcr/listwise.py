@@ -38,9 +38,9 @@ class ListLogits(NamedTuple):
     """The listwise ranker's output for a batch of steps."""
 
     candidates: Tensor
-    """By (step, candidate), padded with minus infinity."""
+    """Logits by (step, candidate), padded with minus infinity."""
     step_type: Tensor
-    """By (step, step type)."""
+    """Logits by (step, step type)."""
 
 
 class ListwiseEncoder(SoftPromptModel):

@@ -9,8 +9,8 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from dualvcr.models.backbones.soft_prompts import IMAGE_TOKEN, NO_RANK, InputSequence
-from dualvcr.models.dual_vcr.ranker_input import CandidateText, neighbours_of, opening
-from dualvcr.models.mindact.texts import latest
+from dualvcr.models.dual_vcr.ranker_input import CandidateText, neighbours_of, text_of_first_tokens
+from dualvcr.models.mindact.texts import last_actions
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.episode.history import PastAction
@@ -103,7 +103,7 @@ class StepTokens:
         self._echoed = {
             part: {id_ for text in texts for id_ in self._encodings[text].ids} for part, texts in sources.items()
         }
-        recent = [self._piece(text, _ACTION_TOKENS) for text in latest(history, settings.history)]
+        recent = [self._piece(text, _ACTION_TOKENS) for text in last_actions(history, settings.history)]
         self._query = [
             (Part.TASK, self._piece(task, min(_TASK_TOKENS, settings.max_tokens // 3))),
             *((Part.EARLIER_ACTION, piece) for piece in recent[:-1]),
@@ -153,7 +153,7 @@ class StepTokens:
 
     def _piece(self, text: str, most_tokens: int) -> _Piece:
         encoding = self._encodings[text]
-        return _Piece(opening(text, encoding, most_tokens), encoding.ids[:most_tokens])
+        return _Piece(text_of_first_tokens(text, encoding, most_tokens), encoding.ids[:most_tokens])
 
     def _openings(self, neighbours: Sequence[str]) -> Iterator[_Piece]:
         """Yield the first tokens of each neighbour, nearest first, for as long as there is room."""

@@ -17,7 +17,7 @@ from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.screenshot_encoder import ScreenshotEncoder
 from dualvcr.models.dual_vcr.predictor_input import PredictorInputs, Question
 from dualvcr.models.dual_vcr.seq2seq import Seq2SeqModel
-from dualvcr.models.mindact.tournament import Tournament, shuffler
+from dualvcr.models.mindact.tournament import Tournament, tournament_rng
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.stages import Decision, RankedStep
 from dualvcr.models.suggestions import BestRankedPredictor, decision_for
@@ -80,7 +80,7 @@ class MultipleChoicePredictor:
         return self.screenshot_encoder.whole(parsed.sample.page.screenshot) if self.screenshot_encoder else None
 
     def _start(self, step: RankedStep) -> _StepInPlay:
-        tournament = Tournament((element.id for element in step.top), shuffler(self.seed, step.parsed.sample))
+        tournament = Tournament((element.id for element in step.top), tournament_rng(self.seed, step.parsed.sample))
         return _StepInPlay(step.parsed, self.image_features(step.parsed), tournament)
 
     def _judge(self, groups: Sequence[tuple[_StepInPlay, list[str]]]) -> None:

@@ -18,7 +18,7 @@ from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
 from dualvcr.models.backbones.adapters import add_adapters
-from dualvcr.models.backbones.batching import by_length
+from dualvcr.models.backbones.batching import batches_by_length
 from dualvcr.models.backbones.first_token import finish_only_first_token
 from dualvcr.models.backbones.loader import NetworkLoader
 from dualvcr.models.backbones.out_of_memory import run_halving_batches
@@ -113,7 +113,7 @@ class DualVcrRanker:
         keys = [(tuple(sequence.tokens), contents[id(sequence.image_features)]) for sequence in sequences]
         by_key = dict(zip(keys, sequences, strict=True))
         distinct_keys, distinct = list(by_key), list(by_key.values())
-        batches = by_length([len(sequence.tokens) for sequence in distinct], self.network.backbone.device)
+        batches = batches_by_length([len(sequence.tokens) for sequence in distinct], self.network.backbone.device)
         # A GPU is given every batch before the first answer is awaited.
         outputs = list(
             run_halving_batches(lambda batch: self.network([distinct[index] for index in batch]), batches, _SMALLER)

@@ -31,7 +31,7 @@ class CandidateText(NamedTuple):
     query: str
     own: str
     neighbours: list[str]
-    """Nearest first."""
+    """The texts of its neighbours, nearest first."""
 
 
 def neighbours_of(parsed: ParsedSample, element: Element, settings: NeuralRankerSettings) -> list[Element]:
@@ -60,7 +60,7 @@ def candidate_texts(
     ]
 
 
-def opening(text: str, encoding: Encoding, tokens: int) -> str:
+def text_of_first_tokens(text: str, encoding: Encoding, tokens: int) -> str:
     """Return as much of the text as its first tokens cover."""
     return text if tokens >= len(encoding) else text[: encoding.offsets[tokens - 1][1] if tokens else 0]
 
@@ -136,7 +136,7 @@ class RankerTokenizer:
         encodings = self._encodings([part for text in texts for part in (text.query, text.own, *text.neighbours)])
 
         def cut(part: str, length: int) -> str:
-            return opening(part.strip(), encodings[part], length)
+            return text_of_first_tokens(part.strip(), encodings[part], length)
 
         return [
             CandidateText(

@@ -9,7 +9,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from dualvcr.models.backbones.batching import by_length
+from dualvcr.models.backbones.batching import batches_by_length
 from dualvcr.models.backbones.completion import Completion
 from dualvcr.models.backbones.out_of_memory import run_halving_batches
 from dualvcr.models.backbones.soft_prompts import InputSequence, SoftPromptModel, token_ids
@@ -65,6 +65,6 @@ class Seq2SeqModel(SoftPromptModel):
         """Run the sequences in batches of similar length, and yield each batch's indices with its output."""
         return run_halving_batches(
             lambda indices: run(self.backbone_inputs([sequences[index] for index in indices])),
-            by_length([len(sequence.tokens) for sequence in sequences], self.backbone.device),
+            batches_by_length([len(sequence.tokens) for sequence in sequences], self.backbone.device),
             "choose a smaller predictor.backbone",
         )

@@ -42,9 +42,9 @@ class PageLogits(NamedTuple):
     """The shortlist's output for one step."""
 
     elements: Tensor
-    """By (member, element)."""
+    """Logits by (ensemble member, element)."""
     step_type: Tensor
-    """By (member, step type)."""
+    """Logits by (ensemble member, step type)."""
 
 
 class ShortlistNetwork(StageNetwork):

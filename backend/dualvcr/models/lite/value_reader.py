@@ -33,9 +33,9 @@ class ReaderLogits(NamedTuple):
 
     operations: Tensor
     spans: Tensor
-    """That the element is given a span of the task, by (first word, last word)."""
+    """The logits that the element is given a span of the task, by (first word, last word)."""
     no_value: Tensor
-    """That the task does not say what to give it."""
+    """The logit that the task does not say what to give it."""
 
 
 class ValueReaderNetwork(StageNetwork):

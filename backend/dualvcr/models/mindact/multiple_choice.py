@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from dualvcr.models.mindact.pruning import SIBLINGS, first_words
-from dualvcr.models.mindact.texts import latest, render, tree_of
+from dualvcr.models.mindact.texts import last_actions, render, tree_of
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.episode.operations import mind2web_operations, takes_value
 from dualvcr_replay.sample.model import Action, Sample
@@ -48,7 +48,7 @@ class MultipleChoice:
     ) -> MultipleChoice:
         """Build the question about a group of candidates, on the page pruned to what lies around them."""
         pruned = tree_of(sample.page).prune(group, siblings=siblings)
-        past = "\n".join(latest(sample.history, history) or ["None"])
+        past = "\n".join(last_actions(sample.history, history) or ["None"])
         task = f"Based on the HTML webpage above, try to complete the following task:\nTask: {sample.task}\n"
         options = {
             element: f"{letter}. {first_words(render(xml), 10)}"

@@ -73,7 +73,7 @@ def _tidied(text: str) -> str:
 
 def ranker_query(sample: Sample, history: int) -> str:
     """Return the task and the last `history` actions, as MindAct's ranker reads them."""
-    return f"task is: {sample.task}\nPrevious actions: {'; '.join(latest(sample.history, history))}"
+    return f"task is: {sample.task}\nPrevious actions: {'; '.join(last_actions(sample.history, history))}"
 
 
 def ranker_text(page: Page, element: str) -> str:
@@ -91,7 +91,7 @@ def neighbour_text(page: Page, element: str) -> str:
     return first_words(_texts_of(page).subtree(element).replace(" id=0", "", 1), 10)
 
 
-def latest(history: Sequence[str], count: int | str) -> Sequence[str]:
+def last_actions(history: Sequence[str], count: int | str) -> Sequence[str]:
     """Return the last `count` actions of a history, or all of them if the count is `all`."""
     if isinstance(count, str):
         return history

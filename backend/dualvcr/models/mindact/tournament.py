@@ -44,6 +44,6 @@ class Tournament:
         return self._last if self._queue else None
 
 
-def shuffler(seed: int, sample: Sample) -> Random:
+def tournament_rng(seed: int, sample: Sample) -> Random:
     """Return the random generator for a step's tournament, which is the same live and in replay."""
     return Random(f"{seed} {sample.task} {len(sample.history)}")

@@ -186,7 +186,7 @@ def _element(candidate: Candidate, node: etree._Element, knows_clickable: bool) 
 
 
 def _operation_and_role(tag: str, field: etree._Element) -> tuple[str, str]:
-    """The usual operation for an element, and the role that its attributes give it, if they give one."""
+    """Return the usual operation for an element, and the role that its attributes give it, if they give one."""
     kind, role = field.get("type", "").lower(), field.get("role", "")
     if tag == "select":
         return SELECT, ""

@@ -9,9 +9,9 @@ import numpy as np
 from dualvcr_replay.dom.geometry import Point
 
 _BAND = 64
-"""So many points, one below the other, are searched for together."""
+"""The number of points, one below the other, that are searched for together."""
 _MARGIN = 96
-"""So many centres above a band and below it are compared too."""
+"""The number of centres above a band, and below it, that are compared too."""
 _FIRST_FOUND = 16
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from dualvcr.models.alltogether.calls import MeteredChat
 from dualvcr.models.alltogether.predictors import ChatPredictor
-from dualvcr.models.mindact.texts import latest
+from dualvcr.models.mindact.texts import last_actions
 from dualvcr.models.settings import CoordinatesSettings, MarksSettings, VlmSettings
 from dualvcr.models.stages import RankedStep
 from dualvcr.models.vlm.pictures import Picture, picture_of
@@ -23,7 +23,10 @@ DRAG also takes a "destination"."""
 
 @dataclass(frozen=True)
 class _VlmPredictor(ChatPredictor):
-    """One call a step. Without a screenshot, or without an action in the reply, it abstains and counts that."""
+    """Asks a vision-language model once for each step.
+
+    Without a screenshot, or without an action in the reply, it abstains and counts that.
+    """
 
     settings: VlmSettings
 
@@ -40,7 +43,7 @@ class _VlmPredictor(ChatPredictor):
 
     def _prompt(self, aiming: str, step: RankedStep, legend: str = "") -> str:
         sample = step.parsed.sample
-        history = tuple(latest(sample.full_history or sample.history, self.settings.history))
+        history = tuple(last_actions(sample.full_history or sample.history, self.settings.history))
         question = prompting.question(replace(sample, history=history, full_history=history), legend)
         return f"{prompting.instructions(aiming)}\n\n{question}"
 

@@ -54,7 +54,7 @@ def is_owner() -> bool:
     return member() == OWNER
 
 
-def saved(address: str) -> ResponseReturnValue:
+def redirect_after_save(address: str) -> ResponseReturnValue:
     """Redirect after a save. The fragment tells `drafts.js` that it may forget what was typed."""
     return redirect(f"{address}#saved", 303)
 

@@ -30,10 +30,10 @@ class Drawing:
     """A step's page as review draws it: the area shown, where the screenshot lies in it, and the elements."""
 
     area: Box | None
-    """None if there are neither boxes nor a picture."""
+    """The part of the page that is drawn, or None if there are neither boxes nor a screenshot."""
     picture: Box | None
     shapes: list[Shape]
-    """In document order."""
+    """The candidates, in document order."""
 
     @property
     def layers(self) -> list[Shape]:

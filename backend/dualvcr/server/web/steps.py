@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.suggestions import Question
-from dualvcr.server.web.context import backend, member, saved
+from dualvcr.server.web.context import backend, member, redirect_after_save
 from dualvcr.server.web.drawing import Shape, drawing_of
 from dualvcr_db.review.edits import Aim, Edit, MaskRegion, MaskValue
 from dualvcr_db.review.reviewing import ConflictError, NotFoundError, Visit
@@ -72,7 +72,7 @@ def edited(number: int, position: int) -> ResponseReturnValue:
             backend().replays.withdraw_outdated()
     except UserError as error:
         return shown(number, position, str(error)), 409 if isinstance(error, ConflictError) else 400
-    return saved(url_for(".shown", number=number, position=position))
+    return redirect_after_save(url_for(".shown", number=number, position=position))
 
 
 @pages.post("/region")

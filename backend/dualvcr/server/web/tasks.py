@@ -8,7 +8,7 @@ import zlib
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dualvcr.server.web.context import backend, require_reviewer, saved
+from dualvcr.server.web.context import backend, redirect_after_save, require_reviewer
 from dualvcr.server.web.paging import Paging
 from dualvcr_db.schema.tables import AssignmentRow
 from dualvcr_replay.errors import UserError
@@ -52,7 +52,7 @@ def change(number: int) -> ResponseReturnValue:
         is_new = assignments.change(number, checked_task(stored | given)) != number
     except UserError as error:
         return listed(error=str(error), edited=number), 400
-    return saved(_list_url(replaced=is_new or None))
+    return redirect_after_save(_list_url(replaced=is_new or None))
 
 
 @pages.post(f"{_ONE_TASK}/remove")

@@ -13,7 +13,7 @@ from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.dom.names import Naming
 from dualvcr_replay.episode.capture import Markup
 from dualvcr_replay.formats.browsergym.html import attributes_of, cleaned_page, tag_of
-from dualvcr_replay.formats.browsergym.tree import TreeLine, parse_tree, reworded
+from dualvcr_replay.formats.browsergym.tree import TreeLine, parse_tree, replace_strings
 from dualvcr_replay.sample.masks import Mask, TextMask
 from dualvcr_replay.sample.page import Page
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -92,4 +92,4 @@ class AccessibilityTreeCapture:
 
     def masked(self, mask: Mask) -> tuple[Self, list[Box]]:
         """Return a copy of the capture without the secret. A tree has no boxes, so no region reaches it."""
-        return (type(self)(reworded(self.tree, mask.across)) if isinstance(mask, TextMask) else self), []
+        return (type(self)(replace_strings(self.tree, mask.across)) if isinstance(mask, TextMask) else self), []

@@ -42,7 +42,7 @@ def parse_tree(tree: str) -> list[TreeLine]:
     ]
 
 
-def reworded(tree: str, reword: Callable[[list[str]], list[str]]) -> str:
+def replace_strings(tree: str, reword: Callable[[list[str]], list[str]]) -> str:
     """Return the tree with its names and values changed by one call of `reword`. Ids and roles stay as they were."""
     strings = re.compile(rf"(?P<whole>{_STRING})|['\"].*")  # The tree may be cut short inside a string.
     olds = [_unquoted(string[0]) if string["whole"] else string[0] for string in strings.finditer(tree)]

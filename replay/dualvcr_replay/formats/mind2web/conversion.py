@@ -15,7 +15,7 @@ from dualvcr_replay.episode.history import HistoryLine
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.mind2web.from_snapshot import action_record, action_record_without_boxes
 from dualvcr_replay.formats.mind2web.records import Task, TaskStep
-from dualvcr_replay.formats.mind2web.relabelling import also_accepting, relabelled
+from dualvcr_replay.formats.mind2web.relabelling import also_accepting, relabel_record
 from dualvcr_replay.formats.table import Written
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -55,7 +55,7 @@ def as_task_step(step: Step) -> TaskStep:
     """Convert a step to a Mind2Web action, with its candidates and its line of history."""
     match step.capture:
         case Mind2WebCapture():
-            record = relabelled(step.capture, step)
+            record = relabel_record(step.capture, step)
         case BrowserCapture():
             record = action_record(step.id, step.capture.cleaned, step.action)
         case _:

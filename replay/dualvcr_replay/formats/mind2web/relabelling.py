@@ -16,7 +16,7 @@ from dualvcr_replay.sample.page import NODE_ID
 _TARGET_KEYS = ("is_original_target", "is_top_level_target")
 
 
-def relabelled(capture: Mind2WebCapture, step: Step) -> ActionRecord:
+def relabel_record(capture: Mind2WebCapture, step: Step) -> ActionRecord:
     """Return the file's record with the step's operation and element. What the step has not changed stays as it was."""
     record, action, positives = capture.record, step.action, capture.positives
     if (capture.op, record["operation"]["value"]) != (action.op, action.value):

@@ -34,7 +34,7 @@ def read_csv(text: str) -> Sheet:
     rows = list(_rows(body, delimiter if len(headings) > 1 else "", first_line=start + 2, is_spaced=is_spaced))
     for row in rows:
         if any(row.texts()[len(headings) :]):
-            raise UserError(f"{row.place} has more cells than there are headings; put its text in quotes")
+            raise UserError(f"{row.location} has more cells than there are headings; put its text in quotes")
     return Sheet(headings, rows)
 
 

@@ -34,7 +34,7 @@ COMMON_ENCODINGS = {
     "cp950": "Traditional Chinese",
     "cp949": "Korean",
 }
-"""Those in which Excel saves plain CSV."""
+"""The encodings in which Excel saves plain CSV."""
 
 
 class AmbiguousFileError(UserError):
@@ -103,7 +103,7 @@ def _joined(sheets: Sequence[Sheet]) -> Sheet:
     for sheet in others:
         own = _folded(sheet.headings)
         indices = range(len(own)) if own == wanted else [own.index(heading) for heading in wanted]
-        rows += (Row(row.place, [row.cell(index) for index in indices]) for row in sheet.rows)
+        rows += (Row(row.location, [row.cell(index) for index in indices]) for row in sheet.rows)
     return Sheet(first.headings, rows)
 
 

@@ -32,7 +32,7 @@ class Cell(NamedTuple):
 class Row(NamedTuple):
     """One row of a task list."""
 
-    place: str
+    location: str
     """Where it stands in the file."""
     cells: Sequence[Cell]
 

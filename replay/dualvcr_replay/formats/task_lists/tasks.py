@@ -75,7 +75,7 @@ def tasks_of(sheet: Sheet, columns: Mapping[str, int]) -> list[ListedTask]:
             for field, index in columns.items()
         }
         if fields := {field: text for field, text in given.items() if not is_blank(text, field)}:
-            tasks.append(checked_task(fields, f"{row.place}: "))
+            tasks.append(checked_task(fields, f"{row.location}: "))
     if not tasks:
         raise UserError("it lists no task")
     return tasks
@@ -86,24 +86,24 @@ def _refuse_split_task(row: Row, columns: Mapping[str, int]) -> None:
     task, following = row.cell(columns["task"]), row.cell(columns["task"] + 1).text
     is_people = columns.get("people") == columns["task"] + 1 and following in ("1", "2")
     if task.may_continue and not (is_address(following) or is_people or is_blank(following)):
-        raise UserError(f'{row.place}: "{following[:40]}" may be part of the task; put the whole task in quotes')
+        raise UserError(f'{row.location}: "{following[:40]}" may be part of the task; put the whole task in quotes')
 
 
 def _address_in(cell: Cell, row: Row) -> str:
     """Return a cell's link, or else its text. Excel keeps the old link when a cell is given another address."""
     shown = cell.text.rstrip("/.\N{HORIZONTAL ELLIPSIS}")
     if cell.link and re.match(r"https?://", shown) and not unquote(cell.link).startswith(unquote(shown)):
-        raise UserError(f"{row.place} shows {cell.text[:80]} but links to {cell.link[:80]}; correct one of them")
+        raise UserError(f"{row.location} shows {cell.text[:80]} but links to {cell.link[:80]}; correct one of them")
     return cell.link or cell.text
 
 
-def checked_task(fields: Mapping[str, str], place: str = "") -> ListedTask:
-    """Validate a task's fields, and return it. Raise UserError with a message that begins with `place`."""
+def checked_task(fields: Mapping[str, str], location: str = "") -> ListedTask:
+    """Validate a task's fields, and return it. Raise UserError with a message that begins with `location`."""
     has_address = fields.get("website", "").startswith(("http://", "https://"))
     try:
         return ListedTask.model_validate({"url": fields["website"], **fields} if has_address else fields)
     except ValidationError as error:
-        raise UserError(f"{place}{first_problem(error)}") from error
+        raise UserError(f"{location}{first_problem(error)}") from error
 
 
 def _columns(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, int]:

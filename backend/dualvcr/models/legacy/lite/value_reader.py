@@ -30,7 +30,7 @@ GESTURES = (CLICK, HOVER, ENTER)
 
 _WIDTH = 48
 _GESTURE_GAIN = 8.0
-"""It lets a handful of steps outweigh the head's start, which favours a click."""
+"""Scales the gesture head, so that a handful of steps can outweigh its start, which favours a click."""
 _SIMILARITY_WEIGHT = 8.0
 _ADDRESS_OR_NUMBER = re.compile(r"(?a)(?<![\w.+-])[\w.+-]+@[\w.-]*\w|(?<!\d)\d+(?:[.,]\d+)+")
 
@@ -39,9 +39,9 @@ class ReaderLogits(NamedTuple):
     """The reader's output for one field."""
 
     click: Tensor
-    """That the field is only clicked."""
+    """The logit that the field is only clicked."""
     spans: Tensor
-    """That it is given a span of the task, by (first word, last word)."""
+    """The logits that it is given a span of the task, by (first word, last word)."""
     gestures: Tensor
 
 

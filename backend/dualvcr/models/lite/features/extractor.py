@@ -15,7 +15,7 @@ from dualvcr.models.checkpoint import FeatureNames
 from dualvcr.models.lite.features.elements import ElementColumns
 from dualvcr.models.lite.features.matches import literal_matches
 from dualvcr.models.lite.features.task import TaskWords
-from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stacked
+from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stack_columns
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.sample.model import Sample
@@ -60,12 +60,12 @@ class FeatureExtractor:
         step = _StepColumns(parsed, self.encoder, self._static)
         task = step.task
         features = StepFeatures(
-            words=stacked(step.words(), self.names.words),
+            words=stack_columns(step.words(), self.names.words),
             word_vectors=task.vectors,
             step_vectors=torch.stack([task.task_vector, task.action_vectors[-1], task.heading_vector]),
-            elements=stacked(step.elements(), self.names.elements),
+            elements=stack_columns(step.elements(), self.names.elements),
             element_vectors=step.vectors,
-            matches=stacked(step.matches(), self.names.matches),
+            matches=stack_columns(step.matches(), self.names.matches),
         )
         return ExtractedStep(features, {element: row for row, element in enumerate(step.chosen)}, task)
 

@@ -27,15 +27,15 @@ class StepFeatures(NamedTuple):
     """The input of the small networks. Nothing in it is trained, so training computes it once."""
 
     words: Tensor
-    """By (word, feature)."""
+    """The features of the task's words, by (word, feature)."""
     word_vectors: Tensor
     step_vectors: Tensor
     """A row each for the task, the last action, and whatever else stands for the whole step."""
     elements: Tensor
-    """By (element, feature)."""
+    """The features of the elements, by (element, feature)."""
     element_vectors: Tensor
     matches: Tensor
-    """By (element, word, feature)."""
+    """The features of each pair of an element and a word, by (element, word, feature)."""
 
     def of_element(self, row: int) -> StepFeatures:
         """Return the same step with just one of its elements."""
@@ -54,9 +54,9 @@ class FeatureBatch(NamedTuple):
 
     features: StepFeatures
     is_word: Tensor
-    """By (step, word, 1)."""
+    """A mask that is false for padding, by (step, word, 1)."""
     is_element: Tensor
-    """By (step, element, 1)."""
+    """A mask that is false for padding, by (step, element, 1)."""
 
     @classmethod
     def of(cls, steps: Sequence[StepFeatures], weights: Tensor) -> FeatureBatch:
@@ -76,7 +76,7 @@ def _padded(tensors: Sequence[Tensor]) -> Tensor:
     return batch
 
 
-def stacked(columns: Mapping[str, ArrayLike], names: Sequence[str]) -> Tensor:
+def stack_columns(columns: Mapping[str, ArrayLike], names: Sequence[str]) -> Tensor:
     """Stack the named columns along a new last axis."""
     return torch.from_numpy(np.stack([np.asarray(columns[name], np.float32) for name in names], axis=-1))
 

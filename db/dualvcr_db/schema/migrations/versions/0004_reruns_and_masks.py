@@ -1,4 +1,4 @@
-"""The outcome of each session's latest rerun, its masks as rules, and what tells a step's element from its twins."""
+"""The outcome of each session's latest rerun, its masks as rules, and what tells an element from its duplicates."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -25,7 +25,7 @@ class _Position(NamedTuple):
 
     from_start: int
     from_end: int
-    """-1 for the last."""
+    """The index from the end, which is -1 for the last."""
 
 
 class ElementFeatures:

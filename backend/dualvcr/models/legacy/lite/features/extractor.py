@@ -20,7 +20,7 @@ from dualvcr.models.legacy.lite.features.priors import ActionPriors
 from dualvcr.models.legacy.lite.features.task_progress import TaskProgress
 from dualvcr.models.legacy.lite.features.words import word_features
 from dualvcr.models.lexical.ranker import task_overlaps
-from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stacked
+from dualvcr.models.lite.features.tensors import Columns, StepFeatures, check_names, stack_columns
 from dualvcr.models.page.elements import Element
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.sample.model import Sample
@@ -40,7 +40,7 @@ class ExtractedStep:
     rows: dict[Element, int]
     """The elements that have features, in document order. On a large page they are the lexical ranker's best."""
     lexical_scores: dict[Element, float]
-    """For every element of the page."""
+    """The lexical ranker's score for every element of the page."""
     progress: TaskProgress
     priors: ActionPriors
 
@@ -58,12 +58,12 @@ class FeatureExtractor:
     def _extract(self, parsed: ParsedSample) -> ExtractedStep:
         step = _StepColumns(parsed, self.encoder)
         features = StepFeatures(
-            words=stacked(step.words(), self.names.words),
+            words=stack_columns(step.words(), self.names.words),
             word_vectors=step.progress.word_vectors,
             step_vectors=torch.stack([step.progress.task_vector, step.progress.action_vectors[-1]]),
-            elements=stacked(step.elements(), self.names.elements),
+            elements=stack_columns(step.elements(), self.names.elements),
             element_vectors=step.name_vectors,
-            matches=stacked(step.matches(), self.names.matches),
+            matches=stack_columns(step.matches(), self.names.matches),
         )
         rows = {element: row for row, element in enumerate(step.chosen)}
         return ExtractedStep(features, rows, step.lexical_scores, step.progress, step.priors)
