@@ -5,7 +5,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 # All but browsergym, whose pin of Playwright would hold the others back.
 EXTRAS := dev four-bit postgresql benchmarks recipe
 
-.PHONY: run test pytest check soak benchmark lite store-build generate key-formats lock chromium
+.PHONY: run test pytest check soak benchmark benchmark-workflows lite store-build generate key-formats lock chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -29,6 +29,10 @@ soak: chromium
 # `make benchmark PAGES=folder DEVICE=cuda`. The folder holds saved web pages.
 benchmark: chromium
 	$(BIN)/python -m benchmarks "$(PAGES)" --device "$(or $(DEVICE),cpu)"
+
+# `make benchmark-workflows FLAGS="--apps gitea --only recorded"`. Gitea is installed by micromamba.
+benchmark-workflows: chromium
+	$(BIN)/python -m benchmarks.workflows $(FLAGS)
 
 # `make lite DATA=folder`. docs/model-card.md says what the folder holds.
 lite: chromium

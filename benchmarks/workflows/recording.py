@@ -1,0 +1,59 @@
+"""Demonstrating tasks to the real extension, and keeping the recordings for later runs."""
+
+from __future__ import annotations
+
+import json
+from functools import partial
+
+from benchmarks.workflows.app import App
+from benchmarks.workflows.hosting import Site
+from benchmarks.workflows.installing import SetupError
+from benchmarks.workflows.judging import Judge
+from benchmarks.workflows.product import command
+from benchmarks.workflows.tasks import Task
+from benchmarks.workflows.user import User
+from dualvcr import load_model
+from dualvcr.browser.paired import PairedBrowser, open_paired_browser
+from dualvcr.server.inference import Inference
+from dualvcr_db.store import Store
+
+_PAUSE_MS = 500
+_TIMEOUT_MS = 30_000
+
+
+class Recordings:
+    """These are an app's demonstrations, one for each kind of task."""
+
+    def __init__(self, app: App, site: Site, judge: Judge) -> None:
+        self._app, self._site, self._judge = app, site, judge
+        site.recordings.mkdir(exist_ok=True)
+        self.store, self._index = site.recordings / "store.db", site.recordings / "episodes.json"
+        self.episode_ids: dict[str, str] = json.loads(self._index.read_bytes()) if self._index.exists() else {}
+
+    def record(self, task: Task) -> None:
+        """Demonstrate a task in a fresh browser, in place of its earlier recording."""
+        self._site.restore()
+        inference = Inference("lexical", partial(load_model, "lexical"))
+        with Store(self.store) as store:
+            try:
+                with open_paired_browser(store, inference, headless=True) as browser:
+                    self.episode_ids[task.name] = self._demonstrate(task, browser)
+                self._index.write_text(json.dumps(self.episode_ids, indent=2), encoding="utf-8")
+            finally:  # Neither a replaced recording nor one that broke off may serve as memory.
+                if unused := {session.id for session in store.sessions()} - set(self.episode_ids.values()):
+                    command("delete", *unused, f"--db={self.store}")
+
+    def _demonstrate(self, task: Task, browser: PairedBrowser) -> str:
+        page, extension, case = browser.page, browser.extension, task.demonstration
+        pause = partial(page.wait_for_timeout, _PAUSE_MS)
+        page.set_default_timeout(_TIMEOUT_MS)
+        page.goto(self._site.start_url, wait_until="networkidle")
+        extension.command("configure", settings={"blind": True})
+        episode_id = str(extension.command("start", task=case.text, website=self._app.name))
+        answer = self._app.perform(User(page, pause), task, case)
+        pause()
+        pause()
+        if problems := self._judge.verdict(task.expect(**case.values), answer).problems:
+            raise SetupError(f"the demonstration of {task.name} went wrong: {'; '.join(problems)}")
+        extension.command("finish", rejected=False, answer=answer or "")
+        return episode_id
