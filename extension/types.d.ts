@@ -52,10 +52,16 @@ type Picture = Protocol.Picture;
 type Proposal = Pick<Protocol.Suggestion, "text" | "op" | "value" | "score">;
 type StepLabel = Required<Pick<Protocol.AddStep, "role" | "name" | "caption" | "op" | "value">>;
 
-/** What some operations keep beside their value. */
-type StepDetails = Pick<Protocol.AddStep, "point" | "destination" | "drop_point" | "distance" | "message">;
+/** How an element is pressed. What is left out has its default: no keys held, the left button, and one click. */
+type PressOptions = Pick<Protocol.AddStep, "modifiers" | "button" | "click_count">;
 
-type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails>> & StepDetails;
+/** What some operations keep beside their value. */
+type StepDetails = PressOptions &
+  Pick<Protocol.AddStep, "point" | "destination" | "drop_point" | "distance" | "message">;
+
+type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails | "outcome">> &
+  StepDetails &
+  Pick<Protocol.AddStep, "outcome">;
 type SmallChange = Unstamped<Exclude<Protocol.Change, Protocol.AddStep>>;
 type Stamp = Pick<Protocol.Start, "id" | "session" | "at">;
 type Change = Stamp & (StepBody | SmallChange);

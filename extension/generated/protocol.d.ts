@@ -19,11 +19,19 @@ declare namespace Protocol {
     drop_point?: [number, number] | null;
     distance?: number | null;
     message?: string;
+    modifiers?: Array<"Alt" | "Control" | "Meta" | "Shift">;
+    button?: "left" | "middle" | "right";
+    click_count?: 1 | 2;
+    outcome?: Outcome | null;
     picture?: Picture | null;
     model?: string | null;
     suggestions?: Array<Offered>;
     feedback?: "accepted" | "edited" | "ignored" | "not_shown";
     warnings?: Array<string>;
+  }
+  interface Announcement {
+    role: "alert" | "status";
+    text: string;
   }
   interface Check {
     type: "check";
@@ -65,6 +73,12 @@ declare namespace Protocol {
     score: number;
     taken?: boolean;
   }
+  interface Outcome {
+    requests?: Array<SentRequest>;
+    announcements?: Array<Announcement>;
+    downloads?: Array<string>;
+    state?: Record<string, string>;
+  }
   interface Picture {
     image: string;
     viewport: [number, number, number, number];
@@ -89,6 +103,28 @@ declare namespace Protocol {
     step: string;
     value: string;
     by_user?: boolean;
+  }
+  interface SentField {
+    name: string;
+    words?: string;
+    digest?: string | null;
+  }
+  interface SentRequest {
+    method: string;
+    url: string;
+    kind?: "form" | "script" | "beacon";
+    fields?: Array<SentField>;
+    operations?: Array<string>;
+    status?: number | null;
+    delay?: number;
+  }
+  interface SetOutcome {
+    id: string;
+    session: string;
+    at: number;
+    type: "outcome";
+    step: string;
+    outcome: Outcome;
   }
   interface Skip {
     type: "skip";
@@ -124,8 +160,8 @@ declare namespace Protocol {
     picture?: Picture | null;
     operations?: Array<string>;
   }
-  type ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | Start | AddStep | ReviseStep | RetractStep | Finish;
-  type Change = Start | AddStep | ReviseStep | RetractStep | Finish;
+  type ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | Start | AddStep | ReviseStep | RetractStep | SetOutcome | Finish;
+  type Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | Finish;
   interface Ack {
     type: "ack";
     id: string;
@@ -178,6 +214,9 @@ declare namespace Protocol {
     value: string;
     score: number;
     destination?: string | null;
+    modifiers?: Array<string>;
+    button?: "left" | "middle" | "right";
+    click_count?: number;
     origin?: Origin | null;
   }
   interface Suggestions {

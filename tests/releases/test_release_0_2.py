@@ -32,6 +32,10 @@ def records(path):
     return list(map(json.loads, path.read_bytes().splitlines()))
 
 
+def as_version_2(lines):
+    return [line | {"format_version": 2} for line in lines]
+
+
 def keeps(new, old):
     """Tell whether a JSON value has all that an older one had. It may have more keys."""
     if isinstance(old, dict):
@@ -48,7 +52,7 @@ def test_the_store_keeps_its_sessions_pages_and_pictures(released, tmp_path):
     ] == EXPECTED["sessions"]
     exported = records(EPISODES)
     write_episodes((released.episode(task["id"]) for task in exported), tmp_path / "out.jsonl")
-    assert keeps(records(tmp_path / "out.jsonl"), exported)
+    assert keeps(records(tmp_path / "out.jsonl"), as_version_2(exported))
 
 
 def test_the_store_keeps_its_team_and_task_list(released):
@@ -87,7 +91,7 @@ def test_the_store_keeps_its_reruns_with_their_reports(released):
 def test_the_episode_file_is_imported_and_exported_whole(store, tmp_path):
     assert store.import_episodes(read_episodes([EPISODES])) == (7, 0)
     write_episodes(store.episodes(), tmp_path / "out.jsonl")
-    assert keeps(records(tmp_path / "out.jsonl"), records(EPISODES))
+    assert keeps(records(tmp_path / "out.jsonl"), as_version_2(records(EPISODES)))
 
 
 def test_the_run_folder_compares_with_a_new_run_on_the_episode_file(tmp_path):

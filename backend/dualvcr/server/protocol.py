@@ -12,7 +12,7 @@ from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.assistance import Op, Text
 from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.limits import MAX_BYTES
-from dualvcr_replay.sample.model import Origin
+from dualvcr_replay.sample.model import Button, Origin
 
 PROTOCOL_VERSION = 1
 
@@ -153,6 +153,9 @@ class Suggestion(BaseModel):
     score: float
     destination: str | None = Field(None, exclude_if=lambda destination: destination is None)
     """The `backend_node_id` of the element on which a drag ends."""
+    modifiers: tuple[str, ...] = Field((), exclude_if=lambda modifiers: not modifiers)
+    button: Button = Field("left", exclude_if=lambda button: button == "left")
+    click_count: int = Field(1, exclude_if=lambda count: count == 1)
     origin: Origin | None = Field(None, exclude_if=lambda origin: origin is None)
     """The demonstration that it follows."""
 

@@ -55,6 +55,9 @@ class Question:
             value=action.value,
             score=round(action.score, 4),
             destination=destination and destination.id,
+            modifiers=action.modifiers,
+            button=action.button,
+            click_count=action.click_count,
             origin=action.origin,
         )
         if element:

@@ -66,6 +66,8 @@ class SessionRow(Base):
     """A reviewer's: `approved`, `rejected` or none. It overrules the status."""
     version: Mapped[int] = mapped_column(server_default="0")
     """Counts changes. An edit names the version that its author saw."""
+    corrections: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    """What a person has changed in the workflow that is compiled from the session."""
     verdict_changes: Mapped[int] = mapped_column(server_default="0")
     revision: Mapped[int] = column_property(version - verdict_changes)
     """Counts changes to the steps and words, which are all that a replay or a rerun depends on."""
@@ -119,6 +121,12 @@ class StepRow(Base):
     drop_point: Mapped[list[Any] | None]
     distance: Mapped[float | None] = mapped_column(Double)
     message: Mapped[str] = mapped_column(server_default="")
+    modifiers: Mapped[list[Any]] = mapped_column(server_default="[]")
+    button: Mapped[str] = mapped_column(server_default="left")
+    click_count: Mapped[int] = mapped_column(server_default="1")
+
+    outcome: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    """An `Outcome`. None if the step's recorder did not watch for one."""
 
     flags: Mapped[str | None]
     """Why it is suspect, with commas between. None until it has been examined."""

@@ -9,6 +9,8 @@ from pydantic import Base64Bytes, BaseModel, Field, model_validator
 from dualvcr_replay.dom.snapshot import Distance, PagePoint, Snapshot, Viewport
 from dualvcr_replay.episode.assistance import Feedback, Offered, Op, Text
 from dualvcr_replay.episode.operations import CLICK, needs_element
+from dualvcr_replay.episode.outcome import Outcome
+from dualvcr_replay.sample.model import Button, Modifier
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
@@ -56,6 +58,11 @@ class AddStep(_Change):
     drop_point: PagePoint | None = None
     distance: Distance | None = None
     message: Text = ""
+    modifiers: list[Modifier] = Field(default_factory=list, max_length=4)
+    button: Button = "left"
+    click_count: Literal[1, 2] = 1
+    outcome: Outcome | None = None
+    """A client that watches what follows its steps sends an empty one here, and `SetOutcome` as it learns more."""
     picture: Picture | None = None
     model: Text | None = None
     suggestions: list[Offered] = Field(default_factory=list, max_length=50)
@@ -92,6 +99,14 @@ class RetractStep(_Change):
     """Whether no copy of it may stay in the database's log, as when its site has been blocked."""
 
 
+class SetOutcome(_Change):
+    """Replaces a step's outcome. It can come several times for one step, and after `Finish`."""
+
+    type: Literal["outcome"] = "outcome"
+    step: Id
+    outcome: Outcome
+
+
 class Finish(_Change):
     """End a recording, and keep or reject it."""
 
@@ -99,4 +114,4 @@ class Finish(_Change):
     rejected: bool = False
 
 
-Change = Start | AddStep | ReviseStep | RetractStep | Finish
+Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | Finish

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import SessionRow, StepRow, now
 from dualvcr_db.sessions import flags, masking
-from dualvcr_db.sessions.steps import Reader, StoredSteps, captured_targets, step_rows
+from dualvcr_db.sessions.steps import Reader, StoredSteps, captured_targets, set_outcome, step_rows
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.errors import UserError
@@ -101,12 +101,16 @@ def _imported_step(db: Session, session: SessionRow, step: Step, previous_at: in
         drop_point=action.drop_point and list(action.drop_point),
         distance=step.distance,
         message=step.message,
+        modifiers=list(action.modifiers),
+        button=action.button,
+        click_count=action.click_count,
         feedback=assistance.feedback if assistance else "",
         model=assistance.model if assistance else None,
         suggestions=[suggestion.model_dump() for suggestion in assistance.suggestions] if assistance else [],
     )
     if step.wording is not None:
         row.descriptions = {"before": step.absent_before, "own": step.wording, "after": step.absent_after}
+    set_outcome(row, step.outcome)
     _aim(row, step)
     flags.examine(row, step.capture)
     return row

@@ -15,13 +15,14 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import EditRow, MaskRow, SessionRow, StepRow
-from dualvcr_db.sessions import flags, steps
+from dualvcr_db.sessions import flags, outcomes, steps
 from dualvcr_db.sessions.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blur_point, map_column
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.anchors import anchors_of, mask_at
+from dualvcr_replay.redaction.outcomes import map_outcome
 from dualvcr_replay.redaction.redactor import Redactor, map_strings
 from dualvcr_replay.redaction.rules import ParameterMask, Rule, fields_under, is_maskable
 from dualvcr_replay.redaction.task_secrets import TaskSecret
@@ -76,6 +77,8 @@ def preview(db: Session, session: SessionRow, value: str) -> Preview:
         earlier = mask.found.total()
         steps.capture_of(db, row).masked(mask)
         _masked_columns({column: getattr(row, column, None) for column in WORD_COLUMNS}, [mask])
+        if outcome := steps.outcome_of(row):
+            map_outcome(outcome, mask.applied)
         reached += mask.found.total() > earlier
     for edit in _edits(db, session):
         _masked_columns(edit.before, [mask])
@@ -116,6 +119,7 @@ def mask_region(db: Session, session: SessionRow, drawn_on: StepRow, region: Box
     if snapshot and not in_every_step:
         _store_rule(db, session, Rule(anchors=anchors_of(snapshot, region), is_for_reruns_only=True))
     _mask_entered(db, session, entered.names, entered.values)
+    outcomes.apply_mask(db, session, entered.texts)
 
 
 def open_step(db: Session, row: StepRow) -> OpenStep:
@@ -136,10 +140,11 @@ def store(db: Session, step: OpenStep) -> None:
 
 @dataclass
 class _MaskedFields:
-    """The names of the fields that a region has reached, and what they held."""
+    """The names of the fields that a region has reached, what they held, and all the texts that it hid."""
 
     names: set[str] = field(default_factory=set)
     values: set[str] = field(default_factory=set)
+    texts: set[str] = field(default_factory=set)
 
 
 def _store_rule(db: Session, session: SessionRow, rule: Rule) -> None:
@@ -154,6 +159,7 @@ def _mask_text(db: Session, session: SessionRow, mask: TextMask, rule: Rule) -> 
         store(db, step)
     for edit in _edits(db, session):
         edit.before, edit.after = (_masked_columns(side, [mask]) for side in (edit.before, edit.after))
+    outcomes.apply_mask(db, session)
     _store_rule(db, session, rule)
 
 
@@ -177,6 +183,7 @@ def _mask_place(
         entered.values |= values
     label = {column: getattr(row, column) for column in _LABEL_COLUMNS}
     step.mask(mask, spares_stale_picture=is_drawn_on)
+    entered.texts |= mask.hidden
     store(db, step)
     changed = {column: getattr(row, column) for column, old in label.items() if getattr(row, column) != old}
     if "value" in changed and row.op in (TYPE, SELECT):

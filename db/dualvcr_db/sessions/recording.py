@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
-from dualvcr_db.sessions import flags, masking, reruns
+from dualvcr_db.sessions import flags, masking, outcomes, reruns
 from dualvcr_db.sessions.authors import Member
-from dualvcr_db.sessions.changes import AddStep, Change, Finish, RetractStep, ReviseStep, Start
+from dualvcr_db.sessions.changes import AddStep, Change, Finish, RetractStep, ReviseStep, SetOutcome, Start
 from dualvcr_db.sessions.step_masking import OpenStep
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
@@ -63,6 +63,8 @@ def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor)
             capture = BrowserCapture(change.snapshot) if change.snapshot else MissingCapture()
             added = OpenStep(_new_step(change, capture), capture, change.picture.image if change.picture else None)
             masking.add_step(db, session, added, redactor)
+            if change.outcome:
+                outcomes.store_outcome(db, session, added.row, change.outcome, redactor)
             if not session.details.get("website") and (website := website_of(added.capture.url)):
                 session.details = session.details | {"website": website}
         case ReviseStep() if step := _step(db, change):
@@ -78,12 +80,14 @@ def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor)
             db.delete(step)
             db.flush()
             blobs.release(db, (step.page, step.screenshot))
+        case SetOutcome() if step := _step(db, change):
+            outcomes.store_outcome(db, session, step, change.outcome, redactor)
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at
 
 
-def _step(db: Session, change: ReviseStep | RetractStep) -> StepRow | None:
+def _step(db: Session, change: ReviseStep | RetractStep | SetOutcome) -> StepRow | None:
     """Return the step that a change names, or None if it has been undone in the meantime."""
     return db.scalar(select(StepRow).where(StepRow.session_id == change.session, StepRow.id == change.step))
 
@@ -114,5 +118,5 @@ def _new_step(step: AddStep, capture: Capture) -> StepRow:
         screenshot_state="missing" if picture is None else "fresh" if picture.fresh else "stale",
         screenshot_viewport=picture and str(Box(*picture.viewport)),
         destination=None if step.destination is None else str(step.destination),
-        **step.model_dump(mode="json", exclude={"type", "session", "snapshot", "picture", "destination"}),
+        **step.model_dump(mode="json", exclude={"type", "session", "snapshot", "picture", "destination", "outcome"}),
     )

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dualvcr_db.schema.tables import StepRow
-from dualvcr_db.sessions.steps import captured_targets, description
+from dualvcr_db.sessions.steps import captured_targets, description, outcome_of, set_outcome
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture, Capture
 from dualvcr_replay.episode.operations import CLICK, HOVER, PRESS, takes_element, takes_value
+from dualvcr_replay.redaction.outcomes import map_outcome
 from dualvcr_replay.redaction.redactor import Redactor, map_line, map_strings
 from dualvcr_replay.sample.masks import Mask, Place, PlaceMask, covered, reached_nodes
 from dualvcr_replay.sample.model import MASK
@@ -58,6 +59,8 @@ class OpenStep:
         else:
             for column in (name for name in WORD_COLUMNS if hasattr(row, name)):
                 setattr(row, column, map_column(column, getattr(row, column), mask.applied))
+            if outcome := outcome_of(row):
+                set_outcome(row, map_outcome(outcome, mask.applied))
             row.suggestions = [
                 suggestion | {key: mask.applied(suggestion[key]) for key in ("text", "value")}
                 for suggestion in row.suggestions
@@ -88,6 +91,8 @@ class OpenStep:
         parts = (
             {"value": MASK} if is_inside(target) and takes_value(row.op) and row.value and row.op != "SCROLL" else {}
         )
+        if is_inside(target) and row.outcome:  # A class could tell which key of a keypad was pressed.
+            row.outcome = row.outcome | {"state": {}}
         naming = self.capture.naming(target) if before.keeps(target) or isinstance(before, BrowserCapture) else None
         words = naming and (naming.name or naming.caption)
         if (words and MASK in words) or (is_inside(target) and not words and (row.name or row.caption)):

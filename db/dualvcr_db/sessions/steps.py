@@ -19,10 +19,11 @@ from dualvcr_replay.episode.capture import Capture, MissingCapture
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.history import HistoryLine, PastAction, labelled_action, line_of_history
-from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DRAG, SCROLL, is_in_mind2web, takes_element
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DRAG, SCROLL, is_in_mind2web, takes_element
+from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.formats.captures import CAPTURES
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
-from dualvcr_replay.sample.model import Action
+from dualvcr_replay.sample.model import Action, Button
 from dualvcr_replay.sample.screenshot import Screenshot
 
 Reader = Callable[[], AbstractContextManager[Session]]
@@ -105,6 +106,16 @@ def screenshot_of(read: Reader, row: StepRow) -> Screenshot | None:
     return Screenshot(partial(_image, read, row.screenshot), Box.parse(row.screenshot_viewport or ""))
 
 
+def outcome_of(row: StepRow) -> Outcome | None:
+    """Return what followed the step, or None if its recorder did not watch."""
+    return None if row.outcome is None else Outcome.model_validate(row.outcome)
+
+
+def set_outcome(row: StepRow, outcome: Outcome | None) -> None:
+    """Write an outcome into a step's row."""
+    row.outcome = outcome.model_dump(mode="json") if outcome else None
+
+
 def as_step(read: Reader, row: StepRow, capture: Capture) -> Step:
     """Build a `Step` from a row and its page.
 
@@ -125,11 +136,16 @@ def as_step(read: Reader, row: StepRow, capture: Capture) -> Step:
         wording=imported.get("own"),
         absent_before=tuple(imported.get("before", ())),
         absent_after=tuple(imported.get("after", ())),
+        outcome=_outcome_after_review(row),
     )
     if not takes_element(op):
         return step
     targets = [row.pointed] if row.pointed else captured_targets(row, capture)
     action = replace(step.action, element=next(iter(targets), None), point=_point(row.point))
+    if op in (CLICK, DRAG):
+        action = replace(action, modifiers=tuple(row.modifiers))
+    if op == CLICK:
+        action = replace(action, button=cast("Button", row.button), click_count=row.click_count)
     if op == DRAG:
         action = replace(action, destination=row.destination, drop_point=_point(row.drop_point))
     # Rows that an earlier release imported have no role and name of their own.
@@ -162,6 +178,13 @@ def _operation(row: StepRow, capture: Capture) -> str:
     if isinstance(capture, Mind2WebCapture) and row.op == capture.record["operation"].get("original_op"):
         return capture.op
     return row.op
+
+
+def _outcome_after_review(row: StepRow) -> Outcome | None:
+    """Return the step's outcome, without the recorded element's state if review has pointed it at another."""
+    outcome = outcome_of(row)
+    is_repointed = row.target is not None and row.pointed not in (None, str(row.target))
+    return outcome.model_copy(update={"state": {}}) if outcome and is_repointed else outcome
 
 
 def _message(row: StepRow) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
@@ -17,16 +17,18 @@ from dualvcr_replay.dom.snapshot import Distance, PagePoint, Viewport
 from dualvcr_replay.episode.assistance import Assistance, Op, Text
 from dualvcr_replay.episode.capture import Capture, MissingCapture
 from dualvcr_replay.episode.episode import LABELLED_BY, Episode, Labeller, Step
+from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.captures import CAPTURES
 from dualvcr_replay.formats.json_stream import encoded, write_line
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.sources import Shard
 from dualvcr_replay.formats.table import Columns, Observation, Written
-from dualvcr_replay.sample.model import Action
+from dualvcr_replay.sample.model import Action, Button, Modifier
 from dualvcr_replay.sample.screenshot import Screenshot
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_READABLE_VERSIONS = ("1", "2")
 
 _ELEMENT_COLUMNS: Columns = {
     **dict.fromkeys(("id", "role", "name", "caption", "tag", "attributes"), str),
@@ -67,6 +69,10 @@ class _Step(BaseModel):
     drop_point: PagePoint | None = None
     distance: Distance | None = None
     message: Text = ""
+    modifiers: tuple[Modifier, ...] = ()
+    button: Button = "left"
+    click_count: Literal[1, 2] = 1
+    outcome: Outcome | None = None
     assistance: Assistance | None = None
     warnings: tuple[Text, ...] = ()
     wording: _Wording | None = None
@@ -104,7 +110,7 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
 
 def episode_of(record: dict[str, Any], _shard: Shard) -> Episode:
     """Convert a line of an episode file to an episode. Raise UserError if it is invalid or of a newer format."""
-    if (version := str(record["format_version"])) != str(FORMAT_VERSION):
+    if (version := str(record["format_version"])) not in _READABLE_VERSIONS:
         raise UserError(f"it has version {version[:20]} of the episode format; upgrade dualvcr")
     try:
         line = _Episode.model_validate(record)
@@ -123,13 +129,17 @@ def columns(_observation: Observation | None) -> Columns:
         "blind": bool,
         "steps": [
             {
-                **dict.fromkeys(("id", "op", "value", "url", "message", "assistance", "page"), str),
+                **dict.fromkeys(
+                    ("id", "op", "value", "url", "message", "button", "outcome", "assistance", "page"), str
+                ),
                 **{name: [float] for name in ("viewport", "point", "drop_point", "screenshot_area")},
                 "at": int,
                 "distance": float,
                 "element": _ELEMENT_COLUMNS,
                 "destination": _ELEMENT_COLUMNS,
                 "also_accepted": [str],
+                "modifiers": [str],
+                "click_count": int,
             }
         ],
         "screenshots": [bytes],
@@ -162,6 +172,10 @@ def described(step: Step) -> dict[str, Any]:
         "drop_point": action.drop_point,
         "distance": step.distance,
         "message": step.message,
+        "modifiers": action.modifiers,
+        "button": action.button,
+        "click_count": action.click_count,
+        "outcome": step.outcome and step.outcome.model_dump(mode="json"),
     }
 
 
@@ -203,7 +217,15 @@ def _as_step(line: _Step, number: int) -> Step:
         id=line.id or str(number),
         capture=capture,
         action=Action(
-            element.id, line.op, line.value, point=line.point, destination=destination, drop_point=line.drop_point
+            element.id,
+            line.op,
+            line.value,
+            point=line.point,
+            destination=destination,
+            drop_point=line.drop_point,
+            modifiers=line.modifiers,
+            button=line.button,
+            click_count=line.click_count,
         ),
         role=element.role,
         name=element.name,
@@ -213,6 +235,7 @@ def _as_step(line: _Step, number: int) -> Step:
         at=line.at,
         distance=line.distance,
         message=line.message,
+        outcome=line.outcome,
         assistance=line.assistance,
         warnings=line.warnings,
         wording=line.wording.own if line.wording else None,

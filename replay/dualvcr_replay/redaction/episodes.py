@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import Capture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.outline import Outline, StepOutline
+from dualvcr_replay.redaction.outcomes import limit_words, map_outcome, vocabulary_of
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.sample.masks import PlaceMask, covered
 from dualvcr_replay.sample.screenshot import Screenshot
@@ -17,7 +18,7 @@ from dualvcr_replay.sample.screenshot import Screenshot
 def redact_episode(episode: Episode) -> Episode:
     """Mask the task's secrets and every recognisable one. A step is redacted when it is reached."""
     redactor = Redactor.for_task(episode.task)
-    return replace(episode, task=redactor.task(episode.task), steps=_RedactedSteps(episode.steps, redactor))
+    return replace(episode, task=redactor.task(episode.task), steps=_RedactedSteps(episode, redactor))
 
 
 def redact_outline(outline: Outline) -> Outline:
@@ -67,13 +68,23 @@ def redact_step(step: Step, redactor: Redactor) -> Step:
         wording=step.wording and redactor.line(step.description),
         absent_before=tuple(map(redactor.line, step.absent_before)),
         absent_after=tuple(map(redactor.line, step.absent_after)),
+        outcome=step.outcome and map_outcome(step.outcome, redactor.text),
     )
 
 
 @dataclass(frozen=True)
 class _RedactedSteps:
-    steps: Iterable[Step]
+    episode: Episode
     redactor: Redactor
 
     def __iter__(self) -> Iterator[Step]:
-        return (redact_step(step, self.redactor) for step in self.steps)
+        """Yield the redacted steps. Words that the task or a step has lost are taken out of later requests too."""
+        task = self.redactor.task(self.episode.task)
+        vocabulary, has_masked = vocabulary_of([task]), task != self.episode.task
+        for original in self.episode.steps:
+            step = redact_step(original, self.redactor)
+            vocabulary |= vocabulary_of([step.action.value, step.name])
+            has_masked |= (step.action.value, step.name) != (original.action.value, original.name)
+            if has_masked and step.outcome:
+                step = replace(step, outcome=limit_words(step.outcome, vocabulary, keeps_digests=False))
+            yield step

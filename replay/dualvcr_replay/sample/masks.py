@@ -24,7 +24,9 @@ from dualvcr_replay.sample.screenshot import Screenshot
 # These say what an element is. Without them it could stop being a candidate.
 STRUCTURAL_ATTRIBUTES = frozenset({"contenteditable", "role", "type"})
 
-_UNSEEN_ATTRIBUTES = frozenset({"class", "for", "href", "id", "name"})
+_UNSEEN_ATTRIBUTES = frozenset(
+    {"class", "data-icon", "data-testid", "download", "for", "href", "id", "list", "name", "rel"}
+)
 _CUT_LENGTHS = (50, 200, 5000)
 """History, the recorder's names and its texts are cut at these, with no dots."""
 _SHORTEST_BEGINNING = 3

@@ -12,6 +12,9 @@ from dualvcr_replay.sample.page import Page
 MASK = "[masked]"
 """What the extension writes in place of a secret."""
 
+Button = Literal["left", "middle", "right"]
+Modifier = Literal["Alt", "Control", "Meta", "Shift"]
+
 Actions = Literal["mind2web", "all"]
 """The operations in play: those that Mind2Web has, under its names for them, or every one under its own."""
 
@@ -110,7 +113,7 @@ class Action:
     origin: Origin | None = None
     modifiers: tuple[str, ...] = ()
     """The keys that are held during a click or a drag: `Alt`, `Control`, `Meta` or `Shift`."""
-    button: Literal["left", "middle", "right"] = "left"
+    button: Button = "left"
     click_count: int = 1
     """2 for a double click."""
 

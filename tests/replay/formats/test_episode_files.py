@@ -42,7 +42,7 @@ def assert_survives_a_round_trip(store, folder):
 def test_a_line_holds_all_that_a_step_did(any_store, tmp_path):
     (line,) = exported(full_episodes.record(any_store), tmp_path / "out.jsonl")
     assert [line[key] for key in ("format_version", "id", "task", "labelled_by")] == [
-        1,
+        2,
         "s",
         "Buy a trip to Oslo",
         "person",
@@ -111,7 +111,7 @@ def test_mind2web_is_one_view_and_leaves_out_a_task_that_it_cannot_show(store, t
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda line: line.update(format_version=2), "version 2 of the episode format; upgrade"),
+        (lambda line: line.update(format_version=3), "version 3 of the episode format; upgrade"),
         (lambda line: line.pop("task"), "task: Field required"),
         (lambda line: line["steps"][0].update(op="SWIPE"), "steps.0.op: the operation must be one of"),
         (lambda line: line["steps"][0]["element"].update(id="77"), "step 0 has no element '77'"),
