@@ -59,9 +59,7 @@ type PressOptions = Pick<Protocol.AddStep, "modifiers" | "button" | "click_count
 type StepDetails = PressOptions &
   Pick<Protocol.AddStep, "point" | "destination" | "drop_point" | "distance" | "message">;
 
-type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails | "outcome">> &
-  StepDetails &
-  Pick<Protocol.AddStep, "outcome">;
+type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails>> & StepDetails;
 type SmallChange = Unstamped<Exclude<Protocol.Change, Protocol.AddStep>>;
 type Stamp = Pick<Protocol.Start, "id" | "session" | "at">;
 type Change = Stamp & (StepBody | SmallChange);
@@ -119,7 +117,12 @@ interface Offer {
   shown: boolean;
   /** `content` is that of the frame when it was suggested, or null on a page that never stops changing. */
   suggestions: (Proposal &
-    Address & { content: number | null; destinationKey: number; origin?: Protocol.Origin | null })[];
+    Address & {
+      content: number | null;
+      destinationKey: number;
+      press: PressOptions;
+      origin?: Protocol.Origin | null;
+    })[];
 }
 
 /** A step as its frame knows it. The worker adds the other frames and the picture. */
@@ -144,8 +147,14 @@ interface UnloadSnapshot {
   offer: Offer | null;
 }
 
+/** What a frame has seen the page do after a step. The worker adds it to that step's outcome. */
+type Reaction =
+  | { type: "announcement"; role: Protocol.Announcement["role"]; text: string }
+  | { type: "download"; name: string }
+  | { type: "state"; step: string; state: Record<string, string> };
+
 /** What waits in the outbox. */
-type Entry = Change | (Stamp & (Draft | UnloadSnapshot));
+type Entry = Change | (Stamp & (Draft | UnloadSnapshot | Reaction));
 
 /** From the page's own world to the content scripts. */
 type DialogReport = { isOpen: true; message: string } | { isOpen: false; isAccepted: boolean; text: string };
@@ -207,6 +216,8 @@ interface ListedStep extends StepLabel {
   picture: "fresh" | "stale" | "missing";
   /** Of its page, its frames and the address that it went to. */
   hosts?: string[];
+  tab?: number;
+  press?: PressOptions;
   warnings: string[];
 }
 
@@ -217,6 +228,8 @@ interface Recording {
   status: "recording" | "paused" | "finished" | "rejected";
   /** When it last stopped recording. A frame may hear of that a moment late. */
   stoppedAt: number;
+  /** When it last went on after a pause. */
+  resumedAt?: number;
   tabs: number[];
   /** The one of them that the user was last in. */
   front: number | null;

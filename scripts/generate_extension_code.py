@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from dualvcr.server.protocol import PROTOCOL_VERSION, ClientMessage, ServerMessage
 from dualvcr_db.sessions.changes import Change
 from dualvcr_replay.episode.operations import OPERATIONS
+from dualvcr_replay.episode.outcome import UNKNOWN_WORDS
 from dualvcr_replay.redaction.detection import key_formats, patterns_for_javascript
 from dualvcr_replay.sample.model import MASK
 
@@ -52,7 +53,7 @@ def _operations() -> str:
 
 
 def _constants() -> str:
-    constants = {"MASK": MASK, "PROTOCOL_VERSION": PROTOCOL_VERSION}
+    constants = {"MASK": MASK, "PROTOCOL_VERSION": PROTOCOL_VERSION, "UNKNOWN_WORDS": UNKNOWN_WORDS}
     return "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in constants.items())
 
 

@@ -6,16 +6,20 @@ import { changes } from "./capture/changes.js";
 import { handleIntroduction } from "./capture/frames.js";
 import { fieldOf } from "./dom/fields.js";
 import { innermostTarget } from "./dom/tree.js";
+import { fileNameIn } from "./dom/urls.js";
 import { offers } from "./overlay/offers.js";
 import { secrets } from "./privacy/secrets.js";
 import { runPendingReads } from "./record/after-handlers.js";
+import { controlState } from "./record/control-state.js";
 import { dialogs } from "./record/dialogs.js";
+import { doubleClicks } from "./record/double-clicks.js";
 import { recordUpload } from "./record/drops.js";
 import { edits } from "./record/edits.js";
 import { hovers } from "./record/hovers.js";
 import { keyboard } from "./record/keyboard.js";
 import { pointer } from "./record/pointer.js";
 import { frameWithWheel, scrolls } from "./record/scrolls.js";
+import { reportReactions } from "./record/steps.js";
 import { onBeforeInput, onCompositionEnd, onFocusOut, onInput } from "./record/text-input.js";
 import { unloadSnapshots } from "./record/unload-snapshots.js";
 import { reportingErrors, workerLink } from "./record/worker-link.js";
@@ -30,7 +34,8 @@ const GESTURE_HANDLERS = {
     keyboard.click(event);
     pointer.click(event);
   },
-  contextmenu: () => pointer.contextmenu(),
+  dblclick: () => doubleClicks.dblclick(),
+  contextmenu: (event) => pointer.contextmenu(event),
   drop: (event) => pointer.drop(event),
   keydown: (event) => keyboard.keydown(event),
   beforeinput: onBeforeInput,
@@ -98,6 +103,16 @@ function onFilesChosen(event) {
 }
 
 /**
+ * Reports the download of a link that has a `download` attribute. The worker sees those that a server asks for.
+ * @param {Event} event
+ */
+function onNavigate(event) {
+  const { downloadRequest, destination } = /** @type {NavigateEvent} */ (event);
+  if (downloadRequest === null) return;
+  workerLink.post({ type: "download", name: secrets.mask(downloadRequest || fileNameIn(destination.url)) });
+}
+
+/**
  * Passes on a scroll event while the frame is recorded.
  * @param {Event} event
  */
@@ -145,6 +160,8 @@ function onWindowMessage(event) {
 /** Completes whatever is under way, because the page is left or no longer recorded. */
 export function onPageHide() {
   runPendingReads();
+  reportReactions();
+  controlState.stop();
   scrolls.finish();
   hoverStyle.remove();
   edits.close();
@@ -175,6 +192,7 @@ export function listenWhileRecorded(isRecorded) {
   const change = isRecorded ? "addEventListener" : "removeEventListener";
   // A passive listener would hear the wheel only after the page had moved.
   window[change]("wheel", onWheel, /** @type {AddEventListenerOptions} */ ({ capture: true, passive: false }));
+  navigation[change]("navigate", onNavigate);
   if (window !== window.top) return;
   for (const listener of [unloadSnapshots.beforeunload, workerLink.handOver])
     window[change]("beforeunload", listener, true);

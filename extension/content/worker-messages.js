@@ -1,10 +1,11 @@
 // Answers the worker: it starts and stops the recording of this frame, and has it captured.
 
 import { perform } from "./act/perform.js";
+import { announcements } from "./capture/announcements.js";
 import { captures } from "./capture/captures.js";
 import { changes } from "./capture/changes.js";
 import { introduceToParent } from "./capture/frames.js";
-import { documentToken } from "./dom/identity.js";
+import { documentToken, randomId } from "./dom/identity.js";
 import { offers } from "./overlay/offers.js";
 import { overlay } from "./overlay/overlay.js";
 import { listenWhileRecorded, onPageHide } from "./page-events.js";
@@ -13,6 +14,7 @@ import { runPendingReads } from "./record/after-handlers.js";
 import { edits } from "./record/edits.js";
 import { hovers } from "./record/hovers.js";
 import { scrolls } from "./record/scrolls.js";
+import { reportReactions } from "./record/steps.js";
 import { unloadSnapshots } from "./record/unload-snapshots.js";
 import { workerLink } from "./record/worker-link.js";
 
@@ -38,6 +40,7 @@ function assign(assignment) {
   listenWhileRecorded(assignment !== null);
   if (assignment) {
     changes.watch(document);
+    announcements.watch((message, at) => workerLink.post({ type: "announcement", ...message }, randomId(), at));
     introduceToParent();
     changes.reset();
     changes.report(true);
@@ -45,6 +48,7 @@ function assign(assignment) {
   } else {
     onPageHide();
     changes.stop();
+    announcements.stop();
     captures.latest = null;
   }
 }
@@ -125,7 +129,11 @@ export async function onWorkerMessage(message) {
     case "traverse":
       return unloadSnapshots.traverse(message.by);
     case "boundary":
-      if (message.at > Date.now()) scrolls.finish(); // The recording is stopping.
+      if (message.at > Date.now()) {
+        // The recording is stopping.
+        scrolls.finish();
+        reportReactions();
+      }
       return edits.closeIfBefore(message.at);
     case "catchUp":
       return catchUp();

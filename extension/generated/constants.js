@@ -2,3 +2,4 @@
 
 export const MASK = "[masked]";
 export const PROTOCOL_VERSION = 1;
+export const UNKNOWN_WORDS = "*";

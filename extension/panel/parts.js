@@ -37,3 +37,16 @@ export function fromTemplate(id, texts) {
   for (const [name, text] of Object.entries(texts)) item.querySelector(`.${name}`)?.append(text);
   return item;
 }
+
+/**
+ * Returns how a press differs from a plain click, or an empty string.
+ * @param {PressOptions} press
+ */
+export function describePress({ modifiers = [], button = "left", click_count: count = 1 } = {}) {
+  const parts = [
+    count > 1 && "double click",
+    button !== "left" && `${button} button`,
+    modifiers.length > 0 && `${modifiers.join("+")} held`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}

@@ -1,6 +1,6 @@
 // Draws the worker's state.
 
-import { byId, fromTemplate, setText } from "./parts.js";
+import { byId, describePress, fromTemplate, setText } from "./parts.js";
 import { renderSuggestions } from "./suggestions.js";
 
 const CONNECTION_WORDS = {
@@ -159,8 +159,13 @@ function renderSteps({ steps }, { unsaved, refused, missing }, isUnderWay) {
   setText("saved", refused.length ? "Not all saved" : unsaved.length ? "Saving…" : saved);
   const hasGrown = steps.length > list.children.length;
   list.replaceChildren(
-    ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture }) => {
-      const notes = [FEEDBACK_WORDS[feedback], PICTURE_WORDS[picture], waiting.includes(id) && "not saved yet"];
+    ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture, press }) => {
+      const notes = [
+        describePress(press),
+        FEEDBACK_WORDS[feedback],
+        PICTURE_WORDS[picture],
+        waiting.includes(id) && "not saved yet",
+      ];
       return fromTemplate("step", {
         op,
         name: message || name || caption || role,

@@ -2,7 +2,7 @@
 
 import { OPERATIONS } from "../generated/operations.js";
 import { subjectOf } from "../worker/subject.js";
-import { byId, fromTemplate, setValue } from "./parts.js";
+import { byId, describePress, fromTemplate, setValue } from "./parts.js";
 
 /**
  * Returns the field for a suggestion's value.
@@ -86,10 +86,11 @@ function newItem(suggestion) {
  * @param {Offer["suggestions"][number]} suggestion
  * @param {number} index
  */
-function fillItem(item, { value, score, origin }, index) {
+function fillItem(item, { value, score, origin, press }, index) {
   valueField(item).defaultValue = value; // This leaves an edited value alone.
   setPart(item, "score", `${Math.round(score * 100)}%`);
-  mark(item, index, origin ? `As in step ${origin.step} of “${origin.task}”` : "");
+  const notes = [describePress(press), origin && `As in step ${origin.step} of “${origin.task}”`];
+  mark(item, index, notes.filter(Boolean).join(" · "));
   return item;
 }
 

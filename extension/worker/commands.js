@@ -9,6 +9,7 @@ import { unlist } from "./intake.js";
 import { forgetPage } from "./last-page.js";
 import { browserEventsSettled, enqueueBrowserEvent, handleTabActivated } from "./navigations.js";
 import { outbox } from "./outbox.js";
+import { awaitLastRequests, beginOutcomes, flushOutcomes } from "./outcomes.js";
 import { beginSecrets, forgetSecrets } from "./redaction.js";
 import { capturePage } from "./single-capture.js";
 import { isRecorded, notifyStateChanged, reportProblem, save, state } from "./state.js";
@@ -212,7 +213,7 @@ async function start({ task, tab: tabId, website: named, answer }) {
     steps: [],
     problems: [],
   };
-  await forgetEdits();
+  await Promise.all([beginOutcomes(id), forgetEdits()]);
   await adopt(tab.id);
   return id;
 }
@@ -246,13 +247,14 @@ async function stop(status) {
   recording.status = status;
   await save();
   await refreshTabs();
-  await outbox.takeIn();
+  await flushOutcomes();
   for (const watcher of watchers.values()) watcher.suggestionController.withdraw();
   watchers.clear();
 }
 
 async function resume() {
   const recording = requireRecording();
+  if (recording.status === "paused") recording.resumedAt = Date.now();
   recording.status = "recording";
   const front = await frontTab();
   if (!recording.tabs.length)
@@ -265,6 +267,7 @@ async function resume() {
 async function undo() {
   const recording = requireRecording();
   await endEdits(recording);
+  await flushOutcomes(); // Otherwise what followed the step would go to the one before it.
   const last = recording.steps.at(-1);
   if (last) await outbox.post(recording.id, { type: "retract", step: last.id });
 }
@@ -279,6 +282,7 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   const recording = requireRecording();
   recording.answer = answer ?? recording.answer;
   await endEdits(recording);
+  if (!rejected) await awaitLastRequests(recording);
   const ending = rejected ? null : await finalStep(recording, suggested);
   await stop(rejected ? "rejected" : "finished");
   recording.answer = "";

@@ -17,9 +17,18 @@ const MAX_APPROACH_MS = 1500;
 export function completeDraft(draft, watcher) {
   const { capture, offer: _offer, taken: _taken, tab, approachedAt: _approachedAt, ...step } = draft;
   const { at } = step;
+  const outcome = {}; // It tells the server that the step is watched. outcomes.js fills it later.
   if (!capture) {
     const warnings = ["The page from before an action could not be read."];
-    return { ...step, type: "step", snapshot: null, picture: null, warnings, ...suggestionFeedback(draft, () => null) };
+    return {
+      ...step,
+      type: "step",
+      outcome,
+      snapshot: null,
+      picture: null,
+      warnings,
+      ...suggestionFeedback(draft, () => null),
+    };
   }
   const earlier = watcher?.views.filter((view) => view.at <= at && view.frames.has(capture.token)) ?? [];
   const pictured = earlier.filter((view) => view.image);
@@ -53,6 +62,7 @@ export function completeDraft(draft, watcher) {
   return {
     ...step,
     type: "step",
+    outcome,
     snapshot: { ...page.snapshot, tab: firstIdOf(tab) },
     target: indices[step.target ?? -1] ?? null,
     destination: indices[step.destination ?? -1] ?? null,

@@ -31,6 +31,7 @@ export async function finalStep(recording, suggested) {
     role: "",
     name: "",
     caption: "",
+    outcome: {},
     snapshot: page && { ...page.snapshot, tab: tab && firstIdOf(tab) },
     picture: page?.picture ?? null,
     warnings: isLate ? ["The recording stopped before the page had answered the last action."] : [],

@@ -2,6 +2,7 @@
 
 import { beforeApproach, completeDraft } from "./drafts.js";
 import { tellFrames } from "./frames.js";
+import { noteChange, noteReaction } from "./outcomes.js";
 import { hostOf, reportProblem, state } from "./state.js";
 import { keepUnloadSnapshot } from "./tab-history.js";
 import { watcherOf, watchers } from "./watcher.js";
@@ -13,16 +14,23 @@ import { watcherOf, watchers } from "./watcher.js";
  */
 export async function takeEntry(entry) {
   const recording = state.recording?.id === entry.session ? state.recording : null;
-  const isCaptured = entry.type === "draft" || entry.type === "departure";
+  const isReaction = entry.type === "announcement" || entry.type === "download" || entry.type === "state";
+  const isCaptured = isReaction || entry.type === "draft" || entry.type === "departure";
   if (isCaptured && (!recording || (recording.status !== "recording" && entry.at > recording.stoppedAt))) return null;
   if (entry.type === "departure") {
     keepUnloadSnapshot(entry);
     return null;
   }
+  if (isReaction) {
+    noteReaction(entry);
+    return null;
+  }
   if (recording && /^(draft|revise|retract)$/.test(entry.type)) historyChanged(recording, entry);
 
   const change = entry.type === "draft" ? await completed(entry, recording) : entry;
-  if (recording) list(recording, change, hostsIn(entry));
+  if (!recording) return change;
+  list(recording, change, { hosts: hostsIn(entry), tab: entry.type === "draft" ? entry.tab : undefined });
+  await noteChange(change);
   return change;
 }
 
@@ -78,14 +86,29 @@ function historyChanged(recording, entry) {
  * Applies a change to the panel's list of steps.
  * @param {Recording} recording
  * @param {Change} change
- * @param {string[]} hosts
+ * @param {Pick<ListedStep, "hosts" | "tab">} where
  */
-function list(recording, change, hosts) {
+function list(recording, change, where) {
   if (change.type === "step") {
     const { id, at, role, name, caption, op, value, message = "", feedback, warnings } = change;
     const picture = change.picture ? (change.picture.fresh ? "fresh" : "stale") : "missing";
+    const press = { modifiers: change.modifiers, button: change.button, click_count: change.click_count };
     unlist(id);
-    recording.steps.push({ id, at, role, name, caption, op, value, message, feedback, picture, warnings, hosts });
+    recording.steps.push({
+      id,
+      at,
+      role,
+      name,
+      caption,
+      op,
+      value,
+      message,
+      feedback,
+      picture,
+      warnings,
+      press,
+      ...where,
+    });
     recording.steps.sort((a, b) => a.at - b.at);
     warnings.forEach(reportProblem);
   } else if (change.type === "revise") {

@@ -5,6 +5,7 @@ import { panelState, run } from "./commands.js";
 import { connection } from "./connection.js";
 import { editsLoaded } from "./edited-values.js";
 import { takeEntry } from "./intake.js";
+import { watchNetwork } from "./network.js";
 import { hasNewEntry, outbox } from "./outbox.js";
 import { isRecorded, loaded, reportProblem, state, stateEvents } from "./state.js";
 import { checkStore } from "./store-check.js";
@@ -113,6 +114,7 @@ function refreshAllSuggestions() {
   for (const watcher of watchers.values()) watcher.suggestionController.refresh();
 }
 
+watchNetwork();
 outbox.complete = takeEntry;
 outbox.onEmpty = () => {
   refreshAllSuggestions();

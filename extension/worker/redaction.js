@@ -46,5 +46,14 @@ export function forgetSecrets() {
  * @param {string} text
  */
 export function redact(text) {
-  return redactText(text, repeatPatterns(Object.values(known.secrets).flat()));
+  return createRedactor()(text);
+}
+
+/**
+ * Returns a function that does what `redact` does, for many texts.
+ * @returns {(text: string) => string}
+ */
+export function createRedactor() {
+  const repeats = repeatPatterns(Object.values(known.secrets).flat());
+  return (text) => redactText(text, repeats);
 }

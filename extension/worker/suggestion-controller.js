@@ -149,6 +149,8 @@ export class SuggestionController {
         node === null ? 0 : (keys[indices.get(token)?.indexOf(+node) ?? -1] ?? 0);
       const suggestions = answer.suggestions.slice(0, SHOWN).flatMap((suggestion) => {
         const { backend_node_id: node, destination, text, op, value, score, origin } = suggestion;
+        const { modifiers, button, click_count } = suggestion;
+        const press = /** @type {PressOptions} */ ({ modifiers, button, click_count });
         const frame = node === null ? view.top : [...view.frames.values()].find((candidate) => keyIn(candidate, node));
         if (!frame) return [];
         const element = {
@@ -156,7 +158,9 @@ export class SuggestionController {
           key: keyIn(frame, node),
           destinationKey: keyIn(frame, destination ?? null),
         };
-        return [{ text, op, value, score, origin, ...element, content: this.#isAlwaysChanging ? null : frame.content }];
+        return [
+          { text, op, value, score, origin, press, ...element, content: this.#isAlwaysChanging ? null : frame.content },
+        ];
       });
       const { model, sure, nothing_fits: nothingFits = false } = answer;
       this.#present({ id: asked.id, model, sure, nothingFits, shown: !recording.blind, suggestions });

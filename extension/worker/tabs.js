@@ -10,10 +10,11 @@ import {
   setFront,
 } from "./navigations.js";
 import { outbox } from "./outbox.js";
+import { notePageLeft } from "./outcomes.js";
 import { known, learnSecrets } from "./redaction.js";
 import { captureTabs } from "./single-capture.js";
 import { hostOf, isBlocked, isRecorded, loaded, notifyStateChanged, reportProblem, save, state } from "./state.js";
-import { forgetTab } from "./tab-history.js";
+import { forgetTab, historyOf } from "./tab-history.js";
 import { watcherOf, watchers } from "./watcher.js";
 
 /** Returns the tab that the user is looking at, or was before turning to one of the extension's own pages. */
@@ -75,6 +76,14 @@ export async function adopt(tab) {
   await reassign(tab);
 }
 
+/**
+ * Returns an address without its query. A single-page app keeps its route in the path or in the fragment.
+ * @param {string} url
+ */
+function pathOf(url) {
+  return url.replace(/\?[^#]*/, "");
+}
+
 chrome.webNavigation.onBeforeNavigate.addListener((navigation) =>
   enqueueBrowserEvent(async () => handleBeforeNavigate(navigation)),
 );
@@ -84,6 +93,7 @@ chrome.webNavigation.onCommitted.addListener(async (navigation) => {
   await loaded;
   notifyStateChanged();
   if (navigation.frameId !== 0 || !isRecorded(navigation.tabId)) return;
+  notePageLeft(navigation.tabId, navigation.timeStamp);
   watcherOf(navigation.tabId).suggestionController.outdate();
   watcherOf(navigation.tabId).scheduleView();
   if (obstacleAt(navigation.url)) reportProblem(obstacleAt(navigation.url));
@@ -94,6 +104,9 @@ for (const withinPage of [
   chrome.webNavigation.onReferenceFragmentUpdated,
 ]) {
   withinPage.addListener((navigation) => {
+    const isNewPath =
+      navigation.frameId === 0 && pathOf(navigation.url) !== pathOf(historyOf(navigation.tabId).url || navigation.url);
+    if (isNewPath && isRecorded(navigation.tabId)) notePageLeft(navigation.tabId, navigation.timeStamp);
     enqueueBrowserEvent(() => handleCommitted(navigation, true));
     if (isRecorded(navigation.tabId)) watcherOf(navigation.tabId).scheduleView();
   });

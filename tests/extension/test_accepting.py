@@ -11,6 +11,13 @@ from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
 from tests.support.recorder import Recorder
 
+PRESSES = {
+    "shifted": {"modifiers": ("Shift",)},
+    "twice": {"click_count": 2},
+    "right": {"button": "right"},
+    "middle": {"button": "middle"},
+}
+
 
 class Obedient:
     """Follows a task such as `HOVER #menu; PRESS - Escape; DRAG #card #bin`, one action a step."""
@@ -20,6 +27,8 @@ class Obedient:
         op, *rest = orders[min(len(sample.full_history), len(orders) - 1)].split(" ", 2)
         ids = {f"#{each.attributes.get('id')}": each.id for each in sample.page.candidates}
         element, value = [*rest, "", ""][:2]
+        if value in PRESSES:
+            return Prediction(None, Action(ids[element], op, **PRESSES[value]))
         return Prediction(None, Action(ids.get(element), op, "" if value in ids else value, destination=ids.get(value)))
 
 
@@ -190,3 +199,21 @@ def test_accepting_a_click_on_a_toolbar_does_not_press_the_word_in_its_middle(re
     html = """<span id=bar style=cursor:pointer onclick="document.title = event.target.id">
               <b id=edit>Edit</b> <b id=delete>Delete</b> <b id=share>Share</b></span>"""
     assert accept_all(recorder, html, "CLICK #bar").title() == "bar"
+
+
+def test_a_click_is_performed_with_its_keys_button_and_count(recorder):
+    html = """<button id=b>Row</button> <a id=a href=/elsewhere>Link</a><script>
+      heard = [];
+      for (const type of ['click', 'dblclick', 'contextmenu'])
+        addEventListener(type, (event) => heard.push(`${type} ${event.button} ${event.shiftKey}`))</script>"""
+    with recorder.extension.context.expect_page() as opened:
+        accept_all(recorder, html, "CLICK #b shifted; CLICK #b twice; CLICK #b right; CLICK #a middle")
+    opened.value.wait_for_url("**/elsewhere")
+    opened.value.close()
+    assert recorder.page.evaluate("heard") == [
+        "click 0 true",
+        *("click 0 false", "click 0 false", "dblclick 0 false"),
+        "contextmenu 2 false",
+    ]
+    for step, press in zip(recorder.whole_steps(), PRESSES.values(), strict=False):
+        assert step.action == Action(step.action.element, "CLICK", point=step.action.point, **press)

@@ -253,7 +253,8 @@ def test_a_double_click_that_the_page_answers_is_not_text_selection(recorder):
     page = recorder.start("<span id=s>Reports</span><script>s.ondblclick = () => s.after('Opened')</script>")
     page.dblclick("span")
     recorder.catch_up()
-    assert recorder.finish() == ["[span]  Reports -> CLICK"] * 2
+    assert recorder.finish() == ["[span]  Reports -> CLICK"]
+    assert (recorder.whole_steps()[0].action.click_count, recorder.steps[0].words) == (2, "Reports")
 
 
 def test_arrow_keys_among_scripted_tabs_and_the_middle_button(recorder):

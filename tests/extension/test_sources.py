@@ -16,7 +16,7 @@ CONTENT_LAYERS = [
 ]
 ALLOWED = {folder: CONTENT_LAYERS[: index + 1] for index, folder in enumerate(CONTENT_LAYERS)} | {
     "content/page-world": [],
-    "worker": ["generated", "content/privacy", "worker"],
+    "worker": ["generated", "content/dom", "content/privacy", "worker"],
     "panel": ["generated", "worker", "panel"],
 }
 

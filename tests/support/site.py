@@ -24,6 +24,8 @@ class Site:
         self.log.append(f"{request.method} {request.host.partition(':')[0]} /{name}")
         if isinstance(self._pages.get(name), Response):
             return self._pages[name]
+        if callable(self._pages.get(name)):
+            return self._pages[name]()
         if name == "redirect":
             return redirect(request.args["to"])
         if name.endswith(".js"):

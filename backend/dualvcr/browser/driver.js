@@ -1,5 +1,6 @@
 // Answers what Playwright asks of a frame, with the extension's own modules. `make generate` bundles it for driver.py.
 
+import { announcements } from "../../../extension/content/capture/announcements.js";
 import { captures } from "../../../extension/content/capture/captures.js";
 import { changes, isAnimated } from "../../../extension/content/capture/changes.js";
 import { CONTROLS, controlOf, TOGGLES } from "../../../extension/content/dom/controls.js";
@@ -28,7 +29,11 @@ import { MASK } from "../../../extension/generated/constants.js";
 const AIMS = [0.5, 0.25, 0.75, 0.03, 0.97].flatMap((x) => [0.5, 0.1, 0.9].map((y) => [x, y]));
 const OPERATED = `${CONTROLS},[onclick]`;
 
+const MAX_ANNOUNCEMENTS = 100;
+
 const installedAt = Date.now();
+/** @type {Protocol.Announcement[]} */
+const untakenAnnouncements = [];
 
 /**
  * Resolves at the document's next change, or after this long.
@@ -271,6 +276,12 @@ function bareSpot([x, y]) {
   return isControl ? null : [x - scrollX, y - scrollY];
 }
 
+/** Returns the messages that live regions have shown since the last call. The first has those from before, too. */
+function takeAnnouncements() {
+  announcements.flush();
+  return untakenAnnouncements.splice(0);
+}
+
 const driver = {
   aim,
   bareSpot,
@@ -291,6 +302,7 @@ const driver = {
   /** @param {Handle} handle */
   reveal: (handle) => reveal(elementOf(handle)),
   scrollFrom,
+  takeAnnouncements,
 };
 
 /**
@@ -303,6 +315,9 @@ export function createDriver(secretPatterns, closedRoots = new WeakMap()) {
   setSecretPatterns(secretPatterns);
   setShadowRootReader((host) => host.shadowRoot ?? closedRoots.get(host) ?? null);
   changes.watch(document);
+  announcements.watch((message) => {
+    if (untakenAnnouncements.push(message) > MAX_ANNOUNCEMENTS) untakenAnnouncements.shift();
+  });
   return async (name, json, node) => {
     const called = /** @type {Record<string, (...given: any[]) => unknown>} */ (driver)[name];
     const result = await called(...(node ? [node] : []), ...JSON.parse(json));

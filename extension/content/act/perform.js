@@ -45,8 +45,9 @@ export function perform(offer, index, editedValue) {
     if (suggestion.op === "PRESS") return performKeys(element, value, taken);
     if (!element) return "That suggestion names no element, so nothing was done.";
     if (suggestion.op === "TYPE" || suggestion.op === "SELECT") return performEdit(element, value, taken);
-    if (suggestion.op === "DRAG") return performDrag(element, offers.elementWith(suggestion.destinationKey), taken);
-    return performGesture(element, suggestion.op, taken);
+    if (suggestion.op === "DRAG")
+      return performDrag(element, offers.elementWith(suggestion.destinationKey), taken, suggestion.press);
+    return performGesture(element, suggestion.op, taken, suggestion.press);
   } finally {
     isActing = false;
   }
@@ -57,18 +58,20 @@ export function perform(offer, index, editedValue) {
  * @param {Element} element
  * @param {Op} op
  * @param {Draft["taken"]} taken
+ * @param {PressOptions} press
  */
-function performGesture(element, op, taken) {
-  /** @type {Partial<Record<Op, (element: Element) => void>>} */
+function performGesture(element, op, taken, press) {
+  /** @type {Partial<Record<Op, (element: Element, press: PressOptions) => void>>} */
   const synthesizers = { CLICK: synthesizeClick, HOVER: synthesizeHover, ENTER: synthesizeEnter };
   const synthesize = synthesizers[op];
   if (!synthesize) return "Only you can do that, so nothing was done.";
   edits.close();
   const moment = { ...steps.momentBefore(element), point: op === "ENTER" ? null : pagePoint(aimAt(element)) };
-  const ids = steps.record(moment, op, "", taken);
-  if (op === "CLICK") edits.pressed(ids, moment);
+  const ids = steps.record(moment, op, "", taken, press);
+  // Typing replaces a plain click that only focused its field, but not a double click that opened the field.
+  if (op === "CLICK" && !press.click_count && !press.button) edits.pressed(ids, moment);
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-  synthesize(op === "ENTER" ? (fieldIn(element) ?? element) : element);
+  synthesize(op === "ENTER" ? (fieldIn(element) ?? element) : element, press);
   if (op !== "HOVER") hoverStyle.remove();
   return "";
 }
@@ -109,8 +112,9 @@ function performKeys(element, keys, taken) {
  * @param {Element} source
  * @param {Element | null} destination
  * @param {Draft["taken"]} taken
+ * @param {PressOptions} press
  */
-function performDrag(source, destination, taken) {
+function performDrag(source, destination, taken, press) {
   if (!destination || !isDrawn(destination)) return "There is nowhere to drag it to, so nothing was done.";
   edits.close();
   const moment = { ...steps.momentBefore(source), point: pagePoint(aimAt(source)) };
@@ -118,8 +122,8 @@ function performDrag(source, destination, taken) {
     destination: moment.capture.elements.get(destination)?.index,
     drop_point: pagePoint(aimAt(destination)),
   };
-  steps.record(moment, "DRAG", "", taken, end);
-  synthesizeDrag(source, destination);
+  steps.record(moment, "DRAG", "", taken, { ...end, ...press });
+  synthesizeDrag(source, destination, press);
   return "";
 }
 

@@ -1,6 +1,7 @@
 // Fires synthetic events in place of a person's. The browser gives them no default action, so those are made here too.
 
 import { controlOf, holdsOtherParts } from "../dom/controls.js";
+import { modifierFlags } from "../dom/modifiers.js";
 import { matches, selfAndAncestors } from "../dom/tree.js";
 import { hoverStyle } from "./hover-style.js";
 
@@ -14,6 +15,12 @@ const KEY_CODES = {
   ArrowUp: 38,
   ArrowRight: 39,
   ArrowDown: 40,
+};
+// `button` numbers the buttons, and `buttons` has a bit for each: https://www.w3.org/TR/uievents/#dom-mouseevent-button
+const BUTTONS = {
+  left: { button: 0, buttons: 1 },
+  middle: { button: 1, buttons: 4 },
+  right: { button: 2, buttons: 2 },
 };
 const DRAG_STAGES = [0.1, 0.5, 1];
 
@@ -39,10 +46,11 @@ export function aimAt(element) {
  * Fires a pointer event and the matching mouse event.
  * @param {"down" | "up" | "move" | "over" | "enter"} type
  * @param {ReturnType<typeof aimAt>} place
+ * @param {MouseEventInit} options
  * @returns {boolean} whether the page let the default action happen
  */
-function firePointer(type, { target, x, y }, buttons = 0) {
-  const init = { ...mouseAt(x, y), bubbles: type !== "enter", buttons };
+function firePointer(type, { target, x, y }, options = {}) {
+  const init = { ...mouseAt(x, y), bubbles: type !== "enter", ...options };
   target.dispatchEvent(new PointerEvent(`pointer${type}`, init));
   return target.dispatchEvent(new MouseEvent(`mouse${type}`, init));
 }
@@ -60,13 +68,30 @@ function mouseAt(clientX, clientY) {
 /**
  * Fires the events of a click, and moves the focus as a click would.
  * @param {Element} element
+ * @param {PressOptions} options
  */
-export function synthesizeClick(element) {
+export function synthesizeClick(element, { modifiers, button = "left", click_count: count = 1 } = {}) {
   const place = aimAt(element);
-  if (firePointer("down", place, 1))
-    /** @type {HTMLElement} */ (controlOf(place.target)).focus({ preventScroll: true });
-  firePointer("up", place);
-  place.target.dispatchEvent(new PointerEvent("click", mouseAt(place.x, place.y)));
+  const control = /** @type {HTMLElement} */ (controlOf(place.target));
+  for (let detail = 1; detail <= count; detail++) {
+    const down = { ...BUTTONS[button], ...modifierFlags(modifiers), detail };
+    const up = { ...mouseAt(place.x, place.y), ...down, buttons: 0 };
+    if (firePointer("down", place, down)) control.focus({ preventScroll: true });
+    if (button === "right") place.target.dispatchEvent(new PointerEvent("contextmenu", { ...up, ...down }));
+    firePointer("up", place, up);
+    const isDefault = place.target.dispatchEvent(new PointerEvent(button === "left" ? "click" : "auxclick", up));
+    if (button === "middle" && isDefault && control instanceof HTMLAnchorElement) openInNewTab(control.href);
+    if (detail === 2) place.target.dispatchEvent(new MouseEvent("dblclick", up));
+  }
+}
+
+/**
+ * Opens an address in a tab in the background, as the middle button does.
+ * @param {string} href
+ */
+function openInNewTab(href) {
+  const link = Object.assign(document.createElement("a"), { href });
+  link.dispatchEvent(new MouseEvent("click", { ctrlKey: true, metaKey: true }));
 }
 
 /**
@@ -135,16 +160,18 @@ export function synthesizeEnter(element) {
  * Fires the events of a native drag if the source is draggable, and otherwise those of a pointer drag.
  * @param {Element} source
  * @param {Element} destination
+ * @param {PressOptions} options
  */
-export function synthesizeDrag(source, destination) {
+export function synthesizeDrag(source, destination, { modifiers }) {
+  const keys = modifierFlags(modifiers);
   const [from, to] = [aimAt(source), aimAt(destination)];
-  firePointer("down", from, 1);
+  firePointer("down", from, { ...keys, buttons: 1 });
   const draggable = selfAndAncestors(from.target).find((ancestor) => matches(ancestor, "[draggable=true]"));
   if (draggable) {
     const dataTransfer = new DataTransfer();
     /** @type {(target: Element, type: string, place: typeof from) => boolean} */
     const fire = (target, type, { x, y }) =>
-      target.dispatchEvent(new DragEvent(type, { ...mouseAt(x, y), dataTransfer }));
+      target.dispatchEvent(new DragEvent(type, { ...mouseAt(x, y), ...keys, dataTransfer }));
     fire(draggable, "dragstart", from);
     for (const type of ["dragenter", "dragover", "drop"]) fire(to.target, type, to);
     fire(draggable, "dragend", to);
@@ -152,9 +179,9 @@ export function synthesizeDrag(source, destination) {
   }
   for (const share of DRAG_STAGES) {
     const [x, y] = [from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)];
-    firePointer("move", { target: share < 1 ? from.target : to.target, x, y }, 1);
+    firePointer("move", { target: share < 1 ? from.target : to.target, x, y }, { ...keys, buttons: 1 });
   }
-  firePointer("up", to);
+  firePointer("up", to, keys);
 }
 
 function closeTopmost() {

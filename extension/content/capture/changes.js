@@ -12,12 +12,18 @@ class Changes {
   touchedAt = new WeakMap();
   /** When a script last changed anything. */
   lastAt = 0;
+  /** When a script last added an element. */
+  elementsAddedAt = 0;
+  /** Counts the batches of mutations. */
+  count = 0;
   /** Counts the changes that only a picture shows. */
   repaints = 0;
   /** @type {(seen: boolean) => void} `seen` is false for a mere hint, such as a moving pointer. */
   onChange = () => {};
   /** @type {(event: Event) => void} Gets the scroll events in shadow roots, which do not reach the window. */
   onShadowScroll = () => {};
+  /** Is called for every batch of mutations, and for every shadow root that is found. */
+  onMutation = () => {};
 
   #movedAt = 0;
   /** @type {Element[]} Those whose attributes were changed last. */
@@ -42,6 +48,7 @@ class Changes {
       attributeOldValue: true,
     });
     if (!(root instanceof ShadowRoot)) return;
+    this.onMutation();
     root.addEventListener("scroll", () => this.report(true), { capture: true });
     for (const type of ["scroll", "scrollend"]) root.addEventListener(type, this.onShadowScroll, { capture: true });
   }
@@ -102,13 +109,18 @@ class Changes {
         this.touchedAt.set(target, now);
         if (this.#restyled.push(/** @type {Element} */ (target)) > MAX_RESTYLED) this.#restyled.shift();
       }
-      for (const node of addedNodes) this.touchedAt.set(node, now);
+      for (const node of addedNodes) {
+        this.touchedAt.set(node, now);
+        if (node instanceof Element) this.elementsAddedAt = now;
+      }
       if (attributeName === "type" && oldValue?.toLowerCase() === "password") {
         secrets.markSecret(/** @type {Element} */ (target));
       }
     }
     if (!changed) return;
     this.lastAt = now;
+    this.count++;
+    this.onMutation();
     this.report(true);
   }
 }

@@ -13,6 +13,7 @@ import { mayBeKey, mayBeKeypad } from "../privacy/secret-fields.js";
 import { secrets } from "../privacy/secrets.js";
 import { addFingerprints } from "./fingerprints.js";
 import { embeddingOf } from "./frames.js";
+import { iconHash } from "./icons.js";
 import { isOverlayHost } from "./overlay-host.js";
 import { surroundingsOf } from "./surroundings.js";
 
@@ -23,9 +24,11 @@ const CLICKABLE_TAGS = new Set([...FIELD_TAGS, "button", "summary", "canvas", "v
 const CLICKABLE_ATTRIBUTES = new Set(["onclick", "onmousedown", "onpointerdown", "contenteditable"]);
 // Other attributes say little to a model, and `data-*` often holds tokens.
 const KEPT_ATTRIBUTES = new Set(
-  `alt autocomplete class contenteditable disabled for href id label lang name placeholder readonly required role
-   tabindex title type value`.split(/\s+/),
+  `alt autocomplete class contenteditable disabled download for href id label lang list multiple name placeholder
+   readonly rel required role tabindex title type value`.split(/\s+/),
 );
+// Sites name elements for their own tests in these. One of them is kept, under the first name.
+const TEST_ID_ATTRIBUTES = new Set(["data-testid", "data-test", "data-test-id", "data-cy", "data-qa"]);
 
 const { min } = Math; // See dom/tree.js on properties of the window.
 const { ELEMENT_NODE, TEXT_NODE } = Node;
@@ -231,6 +234,8 @@ export class Capture {
     context.hidden ||= isHidden;
     context.bare ||= isHidden && (mayBeKey(element) || mayBeKeypad(element));
     this.#readAttributes(element, node, context);
+    const icon = tag === "svg" && node.box && !context.hidden && iconHash(element);
+    if (icon) node.attributes = { ...node.attributes, "data-icon": icon };
     if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
     if (node.box && node.attributes?.tabindex && mayBeEditor(element)) node.clickable = true;
     if (tag === "label" && /** @type {HTMLLabelElement} */ (element).control?.matches(TOGGLES)) node.clickable = true;
@@ -320,7 +325,8 @@ export class Capture {
   #readAttributes(element, node, context) {
     const onScreen = isOnScreen(node.box, this.data.viewport);
     for (const name of element.getAttributeNames()) {
-      const kept = KEPT_ATTRIBUTES.has(name) || name.startsWith("aria-");
+      const isTestId = TEST_ID_ATTRIBUTES.has(name) && (name === "data-testid" || !node.attributes?.["data-testid"]);
+      const kept = isTestId || KEPT_ATTRIBUTES.has(name) || name.startsWith("aria-");
       if (CLICKABLE_ATTRIBUTES.has(name)) node.clickable = true;
       if (!kept && !onScreen) continue;
       const value = element.getAttribute(name) ?? "";
@@ -328,7 +334,8 @@ export class Capture {
       if (onScreen) this.data.look = hashText(hashText(this.data.look, name), value.slice(0, 300));
       if (!kept) continue;
       node.attributes ??= {};
-      node.attributes[name] = context.hidden && value && !KIND_ATTRIBUTES.has(name) ? MASK : value;
+      node.attributes[isTestId ? "data-testid" : name] =
+        context.hidden && value && !KIND_ATTRIBUTES.has(name) ? MASK : value;
       this.#characters += min(value.length, MAX_STRING_LENGTH);
     }
     if (node.attributes?.contenteditable === "") node.attributes.contenteditable = "true";

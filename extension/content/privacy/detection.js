@@ -2,6 +2,16 @@
 
 import { MASK } from "../../generated/constants.js";
 
+/** Matches the name or label of a field that takes a secret, after `splitWords`. */
+export const SECRET_WORDS = new RegExp(
+  [
+    "pass ?(word|wd|wort|code|phrase)|^(user|new|old|login)? ?pass( ?\\d)?$|\\b(pwd?|pin)\\d?\\b",
+    "kennwort|mot de passe|contraseña|senha|пароль|密码|パスワード",
+    "(card|cc|credit) ?(number|num|no)\\b|credit ?card\\b|\\b(cvv|cvc|csc)\\d?\\b|security ?code|card ?exp",
+    "\\b(t?otp|2 ?fa\\b|mfa)|one ?time ?(code|pin|key)|(verification|authenticat\\w+|auth|sms|recovery|backup) ?code",
+    "\\d ?digit code|验证码|\\bssn\\b|social ?security|\\b(secret|token)( answer)?\\W*$|(api|access|private|secret) ?key",
+  ].join("|"),
+);
 const MAY_HOLD_SECRET = /[=@\d]|\S{18}/;
 const MAX_REPEAT_PATTERN_LENGTH = 500;
 

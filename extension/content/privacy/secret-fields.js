@@ -4,18 +4,9 @@ import { textBeside } from "../dom/captions.js";
 import { labelsOf } from "../dom/fields.js";
 import { isOnScreen } from "../dom/geometry.js";
 import { referencedBy, selfAndAncestors, shadowRootOf } from "../dom/tree.js";
-import { splitWords } from "./detection.js";
+import { SECRET_WORDS, splitWords } from "./detection.js";
 
 const SECRET_AUTOCOMPLETE = /\b(cc-(number|csc|exp)|one-time-code|(current|new)-password)/i;
-export const SECRET_WORDS = new RegExp(
-  [
-    "pass ?(word|wd|wort|code|phrase)|^(user|new|old|login)? ?pass( ?\\d)?$|\\b(pwd?|pin)\\d?\\b",
-    "kennwort|mot de passe|contraseña|senha|пароль|密码|パスワード",
-    "(card|cc|credit) ?(number|num|no)\\b|credit ?card\\b|\\b(cvv|cvc|csc)\\d?\\b|security ?code|card ?exp",
-    "\\b(t?otp|2 ?fa\\b|mfa)|one ?time ?(code|pin|key)|(verification|authenticat\\w+|auth|sms|recovery|backup) ?code",
-    "\\d ?digit code|验证码|\\bssn\\b|social ?security|\\b(secret|token)( answer)?\\W*$|(api|access|private|secret) ?key",
-  ].join("|"),
-);
 
 const MAX_KEY_LENGTH = 6;
 const MIN_KEYS = 3;

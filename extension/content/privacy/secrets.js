@@ -11,17 +11,11 @@ import {
   matchesOf,
   redactText,
   repeatPatterns,
+  SECRET_WORDS,
   spanOf,
   splitWords,
 } from "./detection.js";
-import {
-  isDeclaredSecret,
-  KEYS_OF_A_KEYPAD,
-  mayBeKey,
-  mayBeKeypad,
-  SECRET_WORDS,
-  seemsSecret,
-} from "./secret-fields.js";
+import { isDeclaredSecret, KEYS_OF_A_KEYPAD, mayBeKey, mayBeKeypad, seemsSecret } from "./secret-fields.js";
 import { secretFor } from "./task-secrets.js";
 
 const RANDOM_LOOKING = /^(?=.*\d)(?=.*[a-z])(?=.*[a-z\d]{12})[\w+/=.:-]{16,}$/i;

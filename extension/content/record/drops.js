@@ -3,6 +3,7 @@
 import { MASK } from "../../generated/constants.js";
 import { controlOf } from "../dom/controls.js";
 import { pagePoint } from "../dom/geometry.js";
+import { modifiersOf } from "../dom/modifiers.js";
 import { clampText } from "../dom/text.js";
 import { drawnContains, innermostTarget, matches } from "../dom/tree.js";
 import { secrets } from "../privacy/secrets.js";
@@ -26,7 +27,11 @@ export function recordDrag(moment, release) {
   const destination =
     under && !matches(under, "html,body") ? (capture.elements.get(controlOf(under))?.index ?? null) : null;
   edits.close();
-  steps.record(moment, "DRAG", "", null, { destination, drop_point: pagePoint(release) });
+  steps.record(moment, "DRAG", "", null, {
+    destination,
+    drop_point: pagePoint(release),
+    modifiers: modifiersOf(release),
+  });
 }
 
 /**

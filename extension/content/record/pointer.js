@@ -4,12 +4,14 @@ import { changes } from "../capture/changes.js";
 import { CONTROLS, controlOf } from "../dom/controls.js";
 import { fieldOf, isPicker } from "../dom/fields.js";
 import { distanceBetween, isDrawn, isWithin, pagePoint } from "../dom/geometry.js";
+import { modifiersOf } from "../dom/modifiers.js";
 import { isOnScrollbar } from "../dom/scrolling.js";
 import { drawnContains, innermostTarget, matches, selfAndAncestors } from "../dom/tree.js";
 import { offers } from "../overlay/offers.js";
 import { describeElement } from "../privacy/labels.js";
 import { afterHandlers } from "./after-handlers.js";
 import { LIST_ENTRIES } from "./choices.js";
+import { doubleClicks, isSelectingText } from "./double-clicks.js";
 import { recordDrag, recordUpload } from "./drops.js";
 import { edits } from "./edits.js";
 import { hovers } from "./hovers.js";
@@ -25,6 +27,7 @@ const DRAG_PIXELS = 6;
  * @property {string[]} ids of the steps that it has made
  * @property {Moment} moment
  * @property {Element} target
+ * @property {PressOptions} options
  * @property {DOMRect} box of the target
  * @property {number} x
  * @property {number} y
@@ -35,8 +38,8 @@ class PointerGestures {
   #press = null;
   /** @type {Moment | null} Before the drag that the browser is carrying out. */
   #beforeDrag = null;
-  /** @type {{ ids: string[], at: number }} The steps of the current double or triple click. */
-  #run = { ids: [], at: 0 };
+  /** @type {Moment | null} Before a press of the right button, which is a step only if the page takes it. */
+  #beforeRightClick = null;
 
   /**
    * Records a CLICK. Waiting for `click` would lose steps: the target may vanish, or the page navigate, before that.
@@ -44,8 +47,9 @@ class PointerGestures {
    */
   pointerdown(event) {
     const hit = innermostTarget(event);
-    this.#press = this.#beforeDrag = null;
+    this.#press = this.#beforeDrag = this.#beforeRightClick = null;
     if (!hit || !event.isPrimary) return;
+    if (event.button === 2) this.#beforeRightClick = momentBeforePress(event, fieldOf(hit) ?? controlOf(hit));
     // The middle button opens a link in a new tab.
     if (event.button !== 0 && !(event.button === 1 && controlOf(hit).matches("a[href]"))) return;
     if (isOnScrollbar(event, hit)) {
@@ -65,11 +69,11 @@ class PointerGestures {
     if (field && edits.wasJustPressed(field)) return;
     edits.close();
     if (matches(target, ":disabled")) return;
-    const isBackground = !field && matches(target, "html,body");
-    const aim = { point: pagePoint(event), approachedAt: hovers.approachedAt() };
-    const moment = { ...steps.momentBefore(isBackground ? null : target), ...aim };
-    const ids = steps.record(moment, "CLICK");
-    this.#press = { ids, moment, target, box: target.getBoundingClientRect(), x: event.x, y: event.y };
+    const moment = momentBeforePress(event, target);
+    /** @type {PressOptions} */
+    const options = { modifiers: modifiersOf(event), button: event.button === 1 ? "middle" : "left" };
+    const ids = steps.record(moment, "CLICK", "", null, options);
+    this.#press = { ids, moment, target, options, box: target.getBoundingClientRect(), x: event.x, y: event.y };
     edits.pressed(ids, moment);
     if (field && isPicker(field)) edits.prepare(field);
   }
@@ -121,7 +125,7 @@ class PointerGestures {
   }
 
   /**
-   * Completes the press, and retracts a double click that only selected a word.
+   * Completes the press, which may be one of a double click.
    * @param {MouseEvent} event
    */
   click(event) {
@@ -129,20 +133,29 @@ class PointerGestures {
     if (!press) return;
     this.#press = null;
     hovers.forget(); // A press may be held for a while, and most pages answer only now.
-    if (event.detail <= 1) this.#run = { ids: [], at: press.moment.at };
-    const run = this.#run;
-    run.ids.push(...press.ids);
-    // A double click selects a word, whether or not the page has a use for it. Its handlers run after this one.
-    if (event.detail <= 1 || !isSelectingText(press.target)) return;
-    afterHandlers(() => {
-      changes.flush();
-      if (changes.lastAt < run.at) steps.retract(run.ids.splice(0));
-    });
+    doubleClicks.click(press, event);
   }
 
-  /** Retracts the press. On macOS a click with Control held opens the menu. */
-  contextmenu() {
+  /**
+   * Records a right click if the page shows a menu of its own. The browser's menu is no step.
+   * @param {MouseEvent} event
+   */
+  contextmenu(event) {
+    // A long touch opens the menu too, and so does a click with Control held on macOS.
+    const [moment, isStandIn] = [this.#press?.moment ?? this.#beforeRightClick, this.#press !== null];
+    const modifiers = modifiersOf(event).filter((name) => !(isStandIn && name === "Control"));
     this.#withdraw();
+    this.#beforeRightClick = null;
+    if (!moment) return;
+    afterHandlers(() => {
+      changes.flush();
+      if (event.defaultPrevented) {
+        edits.close();
+        steps.record(moment, "CLICK", "", null, { modifiers, button: "right" });
+      } else if (changes.lastAt >= moment.at) {
+        hovers.forget(); // What has appeared is not the work of a hover.
+      }
+    });
   }
 
   /**
@@ -176,10 +189,22 @@ class PointerGestures {
     else if (target && !target.matches("input[type=file]")) recordUpload(controlOf(target), event.dataTransfer?.files);
   }
 
+  /** Retracts the steps of the present press. */
   #withdraw() {
     if (this.#press) steps.retract(this.#press.ids);
     this.#press = null;
   }
+}
+
+/**
+ * Captures the page before a press, which has no target if it is on the background.
+ * @param {PointerEvent} event
+ * @param {Element} target
+ */
+function momentBeforePress(event, target) {
+  const isBackground = matches(target, "html,body") && !fieldOf(target);
+  const aim = { point: pagePoint(event), approachedAt: hovers.approachedAt() };
+  return { ...steps.momentBefore(isBackground ? null : target), ...aim };
 }
 
 /**
@@ -190,17 +215,6 @@ class PointerGestures {
 function entryOpenedBy({ moment }, released) {
   const entry = selfAndAncestors(released).find((ancestor) => matches(ancestor, LIST_ENTRIES));
   return entry && !moment.capture.showed(entry) ? entry : null;
-}
-
-/**
- * Tells whether a press on this element has selected plain text. Double-clicking a control selects its text too, but
- * there the clicks count.
- * @param {Element} pressed
- */
-function isSelectingText(pressed) {
-  if (fieldOf(pressed) || pressed.matches(CONTROLS) || getComputedStyle(pressed).cursor === "pointer") return false;
-  const selection = getSelection();
-  return Boolean(selection?.toString().trim()) && getComputedStyle(pressed).userSelect !== "none";
 }
 
 export const pointer = new PointerGestures();

@@ -1,5 +1,6 @@
 // Turns an action into a step: the page as it was before, the target, and what had been suggested.
 
+import { announcements } from "../capture/announcements.js";
 import { captures } from "../capture/captures.js";
 import { controlOf } from "../dom/controls.js";
 import { randomId } from "../dom/identity.js";
@@ -7,11 +8,15 @@ import { offers } from "../overlay/offers.js";
 import { describeElement } from "../privacy/labels.js";
 import { secrets } from "../privacy/secrets.js";
 import { nextTimestamp } from "./clock.js";
+import { controlState } from "./control-state.js";
 import { hovers } from "./hovers.js";
 import { workerLink } from "./worker-link.js";
 
 /** @import { Capture } from "../capture/snapshot.js" */
 /** @import { Hover } from "./hovers.js" */
+
+// After one of these, the last click may still be taking effect, as when it has asked for a confirmation.
+const LEAVE_CONTROLS_ALONE = ["ACCEPT", "DISMISS", "HOVER", "SCROLL"];
 
 /**
  * Describes the page and the target just before an action.
@@ -43,6 +48,7 @@ class Steps {
    */
   momentBefore(target, earlierValues) {
     this.onNewMoment();
+    reportReactions();
     const at = nextTimestamp();
     return this.momentOf(captures.take({ anchor: target, earlierValues }), target, at);
   }
@@ -93,6 +99,8 @@ class Steps {
     );
     this.recordedAt = Date.now();
     this.lastId = id;
+    if (!LEAVE_CONTROLS_ALONE.includes(op)) controlState.stop();
+    if (op === "CLICK" && shown) controlState.watch(id, shown);
     if (op !== "SCROLL") hovers.forget();
     offers.present(null);
     return [id, ...ids];
@@ -105,6 +113,12 @@ class Steps {
   retract(ids) {
     for (const step of ids) workerLink.post({ type: "retract", step });
   }
+}
+
+/** Posts what the page has done in answer to the last step, and has not been reported yet. */
+export function reportReactions() {
+  announcements.flush();
+  controlState.report();
 }
 
 export const steps = new Steps();

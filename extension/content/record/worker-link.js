@@ -9,11 +9,12 @@ const ATTEMPTS = 8;
 const HANDOVER_MS = 500;
 
 /** @typedef {{ at: number, origin: string, assignment: Assignment }} Handover */
+/** @typedef {SmallChange | Reaction | Omit<Draft, "tab"> | Omit<UnloadSnapshot, "tab">} Body */
 
 class WorkerLink {
   /** @type {Assignment | null | undefined} Null while not recorded; undefined until the worker has said. */
   assignment = undefined;
-  /** @type {{ id: string, at: number, body: SmallChange | Omit<Draft, "tab"> | Omit<UnloadSnapshot, "tab"> }[]} */
+  /** @type {{ id: string, at: number, body: Body }[]} */
   #early = [];
   /** Whether a task has been under way in this page's time, though the page may not be recorded. */
   hasMetTask = false;
@@ -45,7 +46,7 @@ class WorkerLink {
 
   /**
    * Writes a change to the outbox in this very task. A message to a sleeping worker is lost when the page navigates.
-   * @param {SmallChange | Omit<Draft, "tab"> | Omit<UnloadSnapshot, "tab">} body
+   * @param {Body} body
    */
   post(body, id = randomId(), at = Date.now()) {
     if (this.assignment === undefined) this.#early.push({ id, at, body });

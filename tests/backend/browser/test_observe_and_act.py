@@ -12,6 +12,7 @@ import dualvcr
 from dualvcr import Action, UserError, act, observe
 from dualvcr.browser.capturing import capture
 from dualvcr.browser.chromium import find_chromium
+from dualvcr.browser.driver import ask
 from dualvcr.browser.observing import look
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr_replay.dom.geometry import Box
@@ -323,3 +324,15 @@ def test_a_chromium_that_is_too_old_is_named(playwright, tmp_path, monkeypatch):
     monkeypatch.setenv("DUALVCR_CHROMIUM", str(old))
     with pytest.raises(UserError, match="is Chromium 125, and 130 or newer is needed; upgrade Playwright"):
         find_chromium(playwright)
+
+
+def test_the_driver_hands_over_each_announcement_once(tab, site):
+    toast = "const p = log.appendChild(document.createElement('p')); p.innerHTML = `Saved <b>${++count}</b>`"
+    html = f"""<p role=alert>Card 4539578763621486 expired</p><p role=status hidden>Unseen</p>
+        <div id=log aria-live=polite></div><button onclick="{toast}">Save</button><script>count = 0</script>"""
+    tab.goto(site.add("page", html))
+    assert ask(tab.main_frame, "takeAnnouncements") == [{"role": "alert", "text": "Card [masked] expired"}]
+    for count in 1, 2:
+        tab.click("button")
+        assert ask(tab.main_frame, "takeAnnouncements") == [{"role": "status", "text": f"Saved {count}"}]
+    assert ask(tab.main_frame, "takeAnnouncements") == []
