@@ -79,11 +79,7 @@ class Site:
                 self.server.prepare(self)
         with self._process():
             if not is_seeded:
-                if self.server.populate:
-                    self.server.populate(self)
-                database = Path(self.server.storage.database).name
-                shutil.copytree(self.data, self.seed, ignore=shutil.ignore_patterns(database, f"{database}-*"))
-                self._copy_database(self.data, self.seed)
+                self._finish_seed()
                 stamp.write_text(fingerprint, encoding="utf-8")
             yield Judge(self.server.storage, self.seed, self.data)
 
@@ -106,6 +102,15 @@ class Site:
         )
         with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
             return json.loads(response.read() or "null")
+
+    def _finish_seed(self) -> None:
+        """Populate the running app, and keep a copy of its data."""
+        if self.server.populate:
+            self.server.populate(self)
+        shutil.copytree(self.data, self.seed)
+        for suffix in ("", "-wal", "-shm"):  # The files of an open database may not fit together.
+            (self.seed / f"{self.server.storage.database}{suffix}").unlink(missing_ok=True)
+        self._copy_database(self.data, self.seed)
 
     def _fingerprint(self) -> str:
         """Hash the code that makes the seed, so that a change of it makes the seed anew."""

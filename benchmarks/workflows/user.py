@@ -17,6 +17,10 @@ class User:
         self._aim(element)
         element.click()
 
+    def hover(self, element: Locator) -> None:
+        self._aim(element)
+        element.hover()
+
     def fill(self, field: Locator, text: str) -> None:
         self._aim(field)
         field.fill(text)

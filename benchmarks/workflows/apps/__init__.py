@@ -1,7 +1,11 @@
-"""The apps. Each folder has `server.py`, which installs and seeds its app, and `tasks.py`."""
+"""The apps. Each folder has `server.py`, which installs and seeds its app, and `tasks.py`.
 
-from benchmarks.workflows.apps import django_admin, gitea, mlflow
+Whoever works on the product should neither read the tasks of the apps that are set aside, nor debug with them.
+"""
+
+from benchmarks.workflows.apps import django_admin, gitea, ihatemoney, mlflow, prefect, roundup
 
 GROUPS = {
     "development": (django_admin.APP, gitea.APP, mlflow.APP),
+    "set-aside": (roundup.APP, ihatemoney.APP, prefect.APP),
 }

@@ -1,0 +1,7 @@
+"""Roundup, an issue tracker with classic forms. It is set aside."""
+
+from benchmarks.workflows.app import App
+from benchmarks.workflows.apps.roundup.server import SERVER
+from benchmarks.workflows.apps.roundup.tasks import TASKS, sign_in
+
+APP = App("roundup", SERVER, TASKS, sign_in)
