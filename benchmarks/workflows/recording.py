@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from functools import partial
 
+from playwright.sync_api import Error
+
 from benchmarks.workflows.app import App
 from benchmarks.workflows.hosting import Site
 from benchmarks.workflows.installing import SetupError
@@ -39,6 +41,8 @@ class Recordings:
                 with open_paired_browser(store, inference, headless=True) as browser:
                     self.episode_ids[task.name] = self._demonstrate(task, browser)
                 self._index.write_text(json.dumps(self.episode_ids, indent=2), encoding="utf-8")
+            except Error as error:
+                raise SetupError(f"the demonstration of {task.name} broke off: {error}") from error
             finally:  # Neither a replaced recording nor one that broke off may serve as memory.
                 if unused := {session.id for session in store.sessions()} - set(self.episode_ids.values()):
                     command("delete", *unused, f"--db={self.store}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from playwright.sync_api import Locator, Page
 
@@ -33,7 +34,8 @@ class User:
     def select(self, field: Locator, option: str) -> None:
         """Choose in a native list by keyboard, since `select_option` is no real input."""
         self.click(field)
-        self.page.keyboard.type(option)
+        # Playwright has no key for other characters, and would insert them into the last text field.
+        self.page.keyboard.type("".join(takewhile(str.isascii, option)))
         self.page.keyboard.press("Enter")
 
     def press(self, keys: str) -> None:

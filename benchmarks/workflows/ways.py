@@ -23,7 +23,7 @@ from benchmarks.workflows.user import User
 from dualvcr.browser.chromium import find_chromium
 from dualvcr.cli.output import warn
 
-_PLAIN_TIMEOUT_MS = 10_000
+_PLAIN_TIMEOUT_MS = 20_000
 _SECONDS_FOR_LATE_WRITES = 0.2
 
 
