@@ -17,14 +17,15 @@ from benchmarks.rerun.recordings import WEBSITES, Recordings, recordings
 from dualvcr.browser.acting import Actor
 from dualvcr.browser.chromium import PlainBrowser
 from dualvcr.browser.observing import look
-from dualvcr.browser.rerun.locating import locate
+from dualvcr.browser.rerun.batch import plan_for, prepared
+from dualvcr.browser.rerun.job import Job
+from dualvcr.browser.rerun.locating import live_action
 from dualvcr.browser.rerun.performing import Conditions, rerun
-from dualvcr.browser.rerun.plan import Plan, plan_of
 from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.browser.script.program import program
 from dualvcr.browser.tabs import Tabs
 from dualvcr.cli.output import print_table, say
-from dualvcr_replay.dom.names import is_control
+from dualvcr_replay.dom.roles import is_control
 from dualvcr_replay.locate.target import describe
 
 _CONTROLS_A_PAGE = 2
@@ -37,23 +38,21 @@ def whole_tasks(recorded: Recordings, context: BrowserContext) -> list[str]:
     The times are of the tasks that both got done. Preparing the rerun counts.
     """
     counts, seconds = Counter[str](), {way: dict[str, float]() for way in ("rerun", "script")}
-    scripts = [compile(program(plan), "script", "exec") for plan in recorded.plans]
+    scripts = [compile(program(job.plan.workflow), "script", "exec") for job in recorded.jobs]
     for way in seconds:
         with context.new_page() as page:
             recorded.start_over(page)
-        for plan, script in zip(recorded.plans, scripts, strict=True):
+        for job, script in zip(recorded.jobs, scripts, strict=True):
             with context.new_page() as page:
                 started = time.perf_counter()
                 problem = (
-                    _by_rerun(plan, page, counts)
-                    if way == "rerun"
-                    else _by_script(script, plan, page, recorded.address)
+                    _by_rerun(job, page, counts) if way == "rerun" else _by_script(script, job, page, recorded.address)
                 )
                 if problem or not recorded.has_succeeded(page):
-                    say(f"  {way} failed at {plan.task}: {problem}")
+                    say(f"  {way} failed at {job.plan.task}: {problem}")
                 else:
-                    seconds[way][plan.episode.id] = time.perf_counter() - started
-    steps, tasks = sum(len(plan.moves) for plan in recorded.plans), len(recorded.plans)
+                    seconds[way][job.plan.workflow.episode.id] = time.perf_counter() - started
+    steps, tasks = sum(len(job.plan.moves) for job in recorded.jobs), len(recorded.jobs)
     both = seconds["rerun"].keys() & seconds["script"].keys()
     ours, theirs = (sum(each[episode] for episode in both) for each in seconds.values())
     done = f"{counts['same'] + counts['healed']} of {steps} ({counts['healed']} healed)"
@@ -61,17 +60,17 @@ def whole_tasks(recorded: Recordings, context: BrowserContext) -> list[str]:
     return [recorded.website, done, *passed, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
 
 
-def _by_rerun(plan: Plan, page: Page, counts: Counter[str]) -> str:
-    result = rerun(plan_of(plan.episode).relocated(plan.start).with_secrets(Secrets()), page, Conditions())
+def _by_rerun(job: Job, page: Page, counts: Counter[str]) -> str:
+    result = rerun(prepared(plan_for(job.plan.workflow.episode), job.start, Conditions()), page, Conditions())
     counts.update(step.status for step in result.steps)
     return result.reason
 
 
-def _by_script(script: Any, plan: Plan, page: Page, address: str) -> str:
+def _by_script(script: Any, job: Job, page: Page, address: str) -> str:
     names: dict[str, Any] = {}
     exec(script, names)
     names["SITE"] = address
-    _fit(page, plan)
+    _fit(page, job)
     try:
         names["perform"](page)
     except (Error, AssertionError) as error:
@@ -82,20 +81,20 @@ def _by_script(script: Any, plan: Plan, page: Page, address: str) -> str:
 def changed_steps(recorded: Recordings, page: Page, trials: Trials) -> None:
     """Go through each task on the real app, and try every change on a copy of each step's page."""
     recorded.start_over(page)
-    for plan in recorded.plans:
+    for job in recorded.jobs:
         for each in (page, trials.page):
-            _fit(each, plan)
-        page.goto(plan.start)
+            _fit(each, job)
+        page.goto(job.start)
         trials.page.goto(f"{recorded.address}/blank")
         with Tabs(page) as tabs:
-            for move in plan.with_secrets(Secrets()).moves:
+            for move in job.with_secrets(Secrets()).plan.moves:
                 tabs.settle()
                 seen = look(page)
-                action = locate(move, seen.indexed).action
+                action = live_action(move, seen.index).action
                 if action and action.element and move.target:
-                    trials.try_all(move.target, plan.task, seen, int(action.element))
+                    trials.try_all(move.target, job.plan.task, seen, int(action.element))
                 if action:
-                    Actor(tabs, seconds=10).perform(seen, action, move.step.distance)
+                    Actor(tabs, seconds=10).perform(seen, action, move.step.recorded.distance)
 
 
 def saved_pages(folder: Path, page: Page, trials: Trials) -> None:
@@ -107,11 +106,11 @@ def saved_pages(folder: Path, page: Page, trials: Trials) -> None:
         controls = [each for each in seen.capture.cleaned.candidates if is_control(seen.snapshot.nodes[each.id])]
         own = [each.id for each in controls if seen.elements[each.id].frame == page.main_frame and each.tag != "label"]
         for element in Random(file.name).sample(own, min(len(own), _CONTROLS_A_PAGE)):
-            trials.try_all(describe(seen.indexed, element), "", seen, element)
+            trials.try_all(describe(seen.index, element), "", seen, element)
 
 
-def _fit(page: Page, plan: Plan) -> None:
-    _, _, width, height = plan.pages[0].snapshot.viewport
+def _fit(page: Page, job: Job) -> None:
+    _, _, width, height = job.plan.pages[0].snapshot.viewport
     page.set_viewport_size({"width": round(width), "height": round(height)})
 
 

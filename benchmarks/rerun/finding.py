@@ -14,8 +14,8 @@ from dualvcr.browser.driver import ask, ask_for_element
 from dualvcr.browser.observing import Observation, look
 from dualvcr.browser.script.locators import locator_for
 from dualvcr.browser.script.queries import Document
-from dualvcr_replay.locate.ranking import NoMatchError, find
-from dualvcr_replay.locate.target import Description
+from dualvcr_replay.locate.strict import NoMatchError, locate
+from dualvcr_replay.locate.target import Target
 
 Outcome = Literal["right", "stopped", "wrong"]
 
@@ -60,7 +60,7 @@ class Trials:
     """By change and way of finding."""
     misses: list[str] = field(default_factory=list)
 
-    def try_all(self, wanted: Description, task: str, seen: Observation, element: int) -> None:
+    def try_all(self, wanted: Target, task: str, seen: Observation, element: int) -> None:
         """`element` is the wanted one on the live page, which has not changed."""
         target = _handle(seen, element)
         html, (css, xpath) = _call(target, "copy"), _call(target, "selectors")
@@ -90,14 +90,14 @@ class Trials:
                 if way == "rerun" and outcome != ("stopped" if title == REMOVED else "right"):
                     self.misses.append(f"{title}, {outcome}: {wanted}")
 
-    def _by_rerun(self, wanted: Description) -> Outcome:
+    def _by_rerun(self, wanted: Target) -> Outcome:
         seen = look(self.page)
         try:
-            return "right" if _handle(seen, find(wanted, seen.indexed).element).evaluate(_IS_IT) else "wrong"
+            return "right" if _handle(seen, locate(wanted, seen.index).element).evaluate(_IS_IT) else "wrong"
         except NoMatchError:
             return "stopped"
 
-    def _by_role(self, wanted: Description) -> Locator:
+    def _by_role(self, wanted: Target) -> Locator:
         """By role and name, or else by text. Among several, by its place, as Playwright's recorder does."""
         document = Document.holding(wanted.page, wanted.element, "page")
         role = document.role(wanted.element)

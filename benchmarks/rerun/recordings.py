@@ -20,7 +20,8 @@ from benchmarks.apps.person import Person
 from benchmarks.bench import scratch
 from dualvcr import load_model
 from dualvcr.browser.paired import PairedBrowser, open_paired_browser
-from dualvcr.browser.rerun.plan import Plan, plan_of
+from dualvcr.browser.rerun.batch import plan_for
+from dualvcr.browser.rerun.job import Job
 from dualvcr.server.hosting import hosted
 from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
@@ -36,7 +37,7 @@ ROUNDS = 2
 class Recordings:
     website: str
     address: str
-    plans: list[Plan]
+    jobs: list[Job]
 
     def start_over(self, page: Page) -> None:
         if self.website == "django-admin":
@@ -70,9 +71,9 @@ def recordings(website: str, work: Path) -> Iterator[Recordings]:
                 browser.extension.command("configure", settings={"blind": True})
                 _record(website, browser, address)
         with Store(path) as store:
-            plans = (plan_of(each) for each in store.episodes())
+            jobs = (Job.of(plan_for(episode)) for episode in store.episodes())
             yield Recordings(
-                website, address, [each.relocated(address + "/" + each.start.split("/", 3)[3]) for each in plans]
+                website, address, [job.relocated(address + "/" + job.start.split("/", 3)[3]) for job in jobs]
             )
 
 

@@ -7,13 +7,14 @@ from uuid import uuid4
 
 from dualvcr.browser.acting import Actor
 from dualvcr.browser.observing import look
-from dualvcr.browser.rerun.batch import prepared
+from dualvcr.browser.rerun.batch import plan_for, prepared
 from dualvcr.browser.rerun.performing import Conditions, rerun
-from dualvcr.browser.rerun.plan import plan_of
 from dualvcr.browser.script.program import program
 from dualvcr.browser.tabs import Tabs
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.sample.model import Action
+from dualvcr_replay.workflow.binding import bind
+from dualvcr_replay.workflow.compiling import compile_workflow
 
 
 def demonstrate(tab, url, task, *actions, files=None):
@@ -34,17 +35,20 @@ def demonstrate(tab, url, task, *actions, files=None):
 
 def run_again(episode, tab, *, address=None, task=None, seconds=10, **conditions):
     conditions = Conditions(seconds=seconds, **conditions)
-    return rerun(prepared(episode, address, task, conditions.secrets), tab, conditions)
+    binding = task and bind(compile_workflow(episode), task)
+    assert not (binding and binding.doubts), binding.doubts
+    return rerun(prepared(plan_for(binding or episode), address, conditions), tab, conditions)
 
 
 def statuses(result):
     return [step.status for step in result.steps]
 
 
-def perform_script(episode, tab):
+def perform_script(episode, tab, **inputs):
     """In this process, on a page that the test can look at. Gives the source."""
-    source, names = program(plan_of(episode)), {"__file__": __file__}
+    source, names = program(compile_workflow(episode)), {"__file__": __file__}
     exec(source, names)
+    names["INPUTS"] |= inputs
     tab.context.set_default_timeout(30_000)
     try:
         names["perform"](tab)

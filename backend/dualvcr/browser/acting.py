@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -35,15 +36,16 @@ from dualvcr_replay.episode.operations import (
     takes_element,
 )
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.locate.ranking import is_still
+from dualvcr_replay.locate.strict import is_still
 from dualvcr_replay.locate.target import describe
 from dualvcr_replay.sample.model import MASK, Action
 
 _DRAG_STAGES = 5
+_MODIFIERS = dict.fromkeys(("Control", "Meta"), "Meta" if sys.platform == "darwin" else "Control")
+"""The key that adds to a selection depends on the system."""
 _SECONDS_FOR_INPUT = 60
 """After so long, a page that has not taken a key or a press counts as hung."""
 _OBSTACLES = {
-    "intercepts pointer events": "another element covers it",
     "not enabled": "it is disabled",
     "not editable": "it cannot be edited",
     "not visible": "it is not visible",
@@ -57,6 +59,10 @@ class PageChangedError(UserError):
 
     def __init__(self) -> None:
         super().__init__("the page has changed since it was observed, so nothing was done; observe it again")
+
+
+class CoveredError(UserError):
+    """Another element lies over the one that was to be used. Nothing was done."""
 
 
 class _Facts(BaseModel):
@@ -172,11 +178,19 @@ class _Performance:
             part, position = self._part("pressedPart"), self._aim()
             # An icon may be swapped under the pointer, and have no size until the new picture has loaded.
             if (
-                not self.seen.indexed.first_text(int(action.element))
-                and self.seen.indexed.kind(int(action.element)) == "plain"
+                not self.seen.index.first_text(int(action.element))
+                and self.seen.index.kind(int(action.element)) == "plain"
             ):
                 part.hover(position=position, timeout=self._timeout)
-            part.click(position=position, no_wait_after=True, timeout=self._timeout)
+            modifiers: Any = [_MODIFIERS.get(key, key) for key in action.modifiers]
+            part.click(
+                position=position,
+                modifiers=modifiers,
+                button=action.button,
+                click_count=action.click_count,
+                no_wait_after=True,
+                timeout=self._timeout,
+            )
         elif spot := ask(tab.main_frame, "bareSpot", action.point):
             tab.mouse.click(*spot)
         else:
@@ -248,7 +262,7 @@ class _Performance:
             ask(self._live.frame, "dropFiles", carrier, self._live.handle)
 
     def _opened_chooser(self) -> FileChooser | None:
-        if self.seen.indexed.is_pressable(int(str(self.step.action.element))):
+        if self.seen.index.is_pressable(int(str(self.step.action.element))):
             self._click()
             self.actor.tabs.settle()
         return self.actor.tabs.take_chooser()
@@ -275,14 +289,14 @@ class _Performance:
 
     def _aim(self) -> Position | None:
         action = self.step.action
-        box = self.seen.indexed.box(int(str(action.element)))
+        box = self.seen.index.box(int(str(action.element)))
         wished = box.shares_of(action.point) if box and action.point and box.holds(action.point) else None
         position: Position | None = self._ask("aim", wished)
         return position
 
     def _on_screen(self, element: int, point: Point | None) -> Point:
         """Where a point of the snapshot is now, going by an element that it moves with. With none, its middle."""
-        live, then = self.seen.elements[element], self.seen.indexed.box(element)
+        live, then = self.seen.elements[element], self.seen.index.box(element)
         handle = self._element(live, "elementOf")
         if not then or not (rect := handle and handle.bounding_box()):
             raise PageChangedError
@@ -342,7 +356,7 @@ def _check_unchanged(seen: Observation, element: int) -> None:
         return
     now = look(seen.tab)
     index = now.index_of(live)
-    if index is None or not is_still(describe(seen.indexed, element), now.indexed, index):
+    if index is None or not is_still(describe(seen.index, element), now.index, index):
         raise PageChangedError
 
 
@@ -351,5 +365,7 @@ def _explained(error: Error, op: str) -> UserError:
         return PageChangedError()
     if "Unknown key" in error.message:
         return UserError(f"{op} names a key that does not exist; write keys as in Escape, F2 or Control+k")
+    if "intercepts pointer events" in error.message:
+        return CoveredError(f"{op} failed: another element covers it")
     obstacles = (cause for sign, cause in _OBSTACLES.items() if sign in error.message)
     return UserError(f"{op} failed: {next(obstacles, first_line(error).partition(': ')[2] or first_line(error))}")

@@ -242,6 +242,15 @@ function scrollFrom(handle, direction, distance) {
 }
 
 /**
+ * Scrolls until an element stands at an edge of the view, so that what lies beyond it shows.
+ * @param {Handle} handle
+ * @param {"start" | "end"} edge
+ */
+function scrollToEdge(handle, edge) {
+  elementOf(handle).scrollIntoView({ block: edge, behavior: "instant" });
+}
+
+/**
  * Returns a file field outside the document. Playwright can give it files by their paths, so they may be of any size.
  */
 function fileCarrier() {
@@ -302,6 +311,7 @@ const driver = {
   /** @param {Handle} handle */
   reveal: (handle) => reveal(elementOf(handle)),
   scrollFrom,
+  scrollToEdge,
   takeAnnouncements,
 };
 

@@ -75,7 +75,7 @@ class Observation:
         return BrowserCapture(self.snapshot)
 
     @cached_property
-    def indexed(self) -> PageIndex:
+    def index(self) -> PageIndex:
         return PageIndex(self.snapshot)
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
-from playwright.sync_api import Dialog, Error, FileChooser, Page, Request
+from playwright.sync_api import Dialog, Download, Error, FileChooser, Page, Request
 
 from dualvcr.browser.driver import ask
 
@@ -25,6 +25,7 @@ class Tabs:
     def __init__(self, first: Page, answer: Callable[[Dialog], None] | None = None) -> None:
         """A dialog is given to `answer`. With none, it stays open until an action answers it."""
         self.all: list[Page] = []
+        self.downloads: list[Download] = []
         self.chooser: FileChooser | None = None
         self._front, self._answer = first, answer
         self._dialog: Dialog | None = None
@@ -33,6 +34,7 @@ class Tabs:
         self._listeners: dict[Any, Callable[[Any], None]] = {
             "popup": self.add,
             "dialog": self._on_dialog,
+            "download": self._on_download,
             "filechooser": self._on_chooser,
             "request": self._on_request,
             "requestfinished": self._on_request_end,
@@ -149,6 +151,9 @@ class Tabs:
             self._answer(dialog)
         else:
             self._dialog = dialog
+
+    def _on_download(self, download: Download) -> None:
+        self.downloads.append(download)
 
     def _on_chooser(self, chooser: FileChooser) -> None:
         self.chooser = chooser

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from dualvcr.cli import agent, data, doctor, evidence, live, pages, running, team, training
+from dualvcr.cli import agent, data, doctor, evidence, live, pages, running, team, training, workflows
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
@@ -19,8 +19,9 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "serve": live.serve,
     "record": live.record,
     "suggest": pages.suggest,
+    "workflow": workflows.workflow,
     "rerun": running.rerun,
-    "script": running.script,
+    "script": workflows.script,
     "run": agent.run,
     "export": data.export,
     "import": data.import_,

@@ -15,15 +15,18 @@ from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
 
 if TYPE_CHECKING:
     from dualvcr.browser.agent.approval import Answer
-    from dualvcr.browser.agent.loop import Agent, Stop
+    from dualvcr.browser.agent.loop import Stop
+    from dualvcr_db.store import Store
     from dualvcr_replay.episode.assistance import Offered
-    from dualvcr_replay.episode.episode import Episode, Step
+    from dualvcr_replay.episode.episode import Step
+    from dualvcr_replay.sample.model import Model
+    from dualvcr_replay.workflow.readings import Binding
 
 _EXPLANATIONS = {
-    "done": "The model says that the task is done.",
+    "done": "The task is done, as far as the model or its workflow can tell.",
     "max_steps": "It reached --max-steps.",
     "loop": "It was about to repeat an action that had led nowhere.",
-    "not_sure": "The model is not sure. With --guess, it goes on regardless.",
+    "not_sure": "The model is not sure: {detail}. With --guess, it goes on regardless.",
     "no_action": "The model suggests nothing.",
     "left_site": "It was about to leave the site for {detail}, which --allow-site can permit.",
     "held_write": "It stopped before sending {detail}. With --allow-writes, it sends such requests unasked.",
@@ -58,48 +61,114 @@ def run(
     from playwright.sync_api import sync_playwright
 
     from dualvcr.browser.agent.approval import WriteApproval
+    from dualvcr.browser.agent.following import follow_workflow
     from dualvcr.browser.agent.loop import Agent
     from dualvcr.browser.chromium import PlainBrowser
     from dualvcr.browser.guard.sites import parse_sites
     from dualvcr.browser.interruption import interruption
     from dualvcr.browser.navigation import address_of
+    from dualvcr.browser.rerun.performing import Conditions
     from dualvcr.browser.tabs import Tabs
-    from dualvcr.cli.questions import can_ask
+    from dualvcr.cli.questions import can_ask, task_secrets
     from dualvcr.models.presets import parse_changes
 
     address, other_sites = address_of(url), parse_sites(sites or ())
     check_model(model, settings := parse_changes(changes))
+    log = _Log(task, as_json)
     with ExitStack() as stack:
         store = stack.enter_context(open_store(db, create=True))
         loaded = load_model(model, device=device, settings=settings, memory=memory or ())
+        binding, unbound = _binding(loaded, task)
         browser = stack.enter_context(PlainBrowser(stack.enter_context(sync_playwright()), profile, headless=headless))
-        page = stack.enter_context(browser.page())
-        agent = Agent(
-            loaded,
-            model,
-            task,
-            Tabs(page),
-            approval=None if allow_writes else WriteApproval(_ask_about_write if can_ask() else None),
-            adviser=(lambda _: 0) if guess else _ask if can_ask() else None,
-            files=files,
-            on_step=(lambda _: None) if as_json else _print_step,
-            interrupted=stack.enter_context(interruption()),
-        )
-        agent.open(address, other_sites)
-        try:
+        interrupted = stack.enter_context(interruption())
+        stack.callback(log.store_in, store, address)  # What was done is kept even if the model crashes.
+        stop = None
+        if binding:
+            conditions = Conditions(
+                task_secrets(task),
+                files=files,
+                takes_pictures=True,
+                interrupted=interrupted,
+                allowed_sites=other_sites,
+                on_step=log.add,
+            )
+            with browser.page() as page:
+                stop = follow_workflow(binding, page, address, conditions)
+        # The address may be of a later page than the demonstration's first, and then the model finds the way.
+        if stop is None or (stop.reason == "failed" and stop.detail.startswith("step 1:") and not log.steps):
+            agent = Agent(
+                loaded,
+                model,
+                task,
+                Tabs(stack.enter_context(browser.page())),
+                approval=None if allow_writes else WriteApproval(_ask_about_write if can_ask() else None),
+                choose=(lambda _: 0) if guess else _ask if can_ask() else None,
+                files=files,
+                on_step=log.add,
+                interrupted=interrupted,
+            )
+            log.redactor = agent.redactor
+            agent.open(address, other_sites)
             stop = agent.run(max_steps)
-        finally:  # What was done is kept even if the model crashes.
-            episode = _episode_of(agent, address)
-            if agent.steps:
-                store.add_run(episode)
-    _report(agent, stop, episode.id if agent.steps else None, as_json=as_json)
+            stop = stop._replace(detail=f"{stop.detail}; {unbound}") if unbound and stop.reason == "not_sure" else stop
+    log.report(stop)
 
 
-def _episode_of(agent: Agent, address: str) -> Episode:
-    from dualvcr_replay.episode.episode import Episode, website_of
+def _binding(model: Model, task: str) -> tuple[Binding | None, str]:
+    """Bind the task to a workflow of the model's memory, or else say why that cannot be done."""
+    from dualvcr.cli.binding import confirmed_binding
+    from dualvcr.models.memory.model import ModelWithMemory
+    from dualvcr_replay.workflow.binding import UnboundTaskError
 
-    details = {"website": website_of(address), "domain": "", "subdomain": ""}
-    return Episode(str(uuid4()), agent.redactor.task(agent.task), details, agent.steps).relabelled_by("model")
+    try:
+        return (confirmed_binding(model.workflows_near(task), task) if isinstance(model, ModelWithMemory) else None), ""
+    except UnboundTaskError as error:
+        return None, str(error)
+
+
+class _Log:
+    """The steps of a run: printed as they come, and stored at the end."""
+
+    def __init__(self, task: str, as_json: bool) -> None:
+        from dualvcr_replay.redaction.live import LiveRedactor
+
+        self._task, self._as_json, self.redactor = task, as_json, LiveRedactor(task)
+        self.steps: list[Step] = []
+        self._id: str | None = None
+
+    def add(self, step: Step) -> None:
+        from dualvcr.cli.output import action_words, say
+
+        self.steps.append(step)
+        if not self._as_json:
+            action = step.action
+            say(f"{action.score:4.0%}  {action_words(action.op, step.name or step.caption, action.value)}")
+
+    def store_in(self, store: Store, address: str) -> None:
+        from dualvcr_replay.episode.episode import Episode, website_of
+
+        if self.steps:
+            self._id, details = str(uuid4()), {"website": website_of(address), "domain": "", "subdomain": ""}
+            store.add_run(Episode(self._id, self.redactor.task(self._task), details, self.steps).relabelled_by("model"))
+
+    def report(self, stop: Stop) -> None:
+        from dualvcr.cli.output import print_json, say
+
+        detail = self.redactor.text(stop.detail)
+        if self._as_json:
+            steps = [
+                {"op": step.action.op, "value": step.action.value, "action": step.description} for step in self.steps
+            ]
+            print_json({"id": self._id, "steps": steps, "stopped": stop.reason, "detail": detail})
+            return
+        # A workflow's reason says by itself where and why it stopped.
+        say(
+            f"It stopped at {detail}."
+            if detail.startswith("step ")
+            else _EXPLANATIONS[stop.reason].format(detail=detail)
+        )
+        if self._id:
+            say(f"Stored as {self._id}. It is no memory or training data until it is approved in review.")
 
 
 def _ask(offered: Sequence[Offered]) -> int | None:
@@ -107,10 +176,10 @@ def _ask(offered: Sequence[Offered]) -> int | None:
     from dualvcr.cli.questions import ask
 
     warn("The model is not sure.")
-    for number, each in enumerate(offered, start=1):
-        warn(f"  {number}  {each.score:4.0%}  {action_words(each.op, each.text, each.value)}")
+    for number, option in enumerate(offered, start=1):
+        warn(f"  {number}  {option.score:4.0%}  {action_words(option.op, option.text, option.value)}")
     answer = ask("Type the number of the one to take. Anything else stops the run.")
-    return {str(place + 1): place for place in range(len(offered))}.get(answer)
+    return {str(index + 1): index for index in range(len(offered))}.get(answer)
 
 
 def _ask_about_write(description: str) -> Answer:
@@ -120,22 +189,3 @@ def _ask_about_write(description: str) -> Answer:
     warn(f"The page is about to send {description}")
     answer = ask("Send it? Type y for yes, or a for all such requests. Anything else stops the run.")
     return "yes" if answer in ("y", "yes") else "always" if answer in ("a", "all") else "no"
-
-
-def _print_step(step: Step) -> None:
-    from dualvcr.cli.output import action_words, say
-
-    say(f"{step.action.score:4.0%}  {action_words(step.action.op, step.name or step.caption, step.action.value)}")
-
-
-def _report(agent: Agent, stop: Stop, episode_id: str | None, *, as_json: bool) -> None:
-    from dualvcr.cli.output import print_json, say
-
-    detail = agent.redactor.text(stop.detail)
-    if as_json:
-        steps = [{"op": each.action.op, "value": each.action.value, "action": each.description} for each in agent.steps]
-        print_json({"id": episode_id, "steps": steps, "stopped": stop.reason, "detail": detail})
-        return
-    say(_EXPLANATIONS[stop.reason].format(detail=detail))
-    if episode_id:
-        say(f"Stored as {episode_id}. It is no memory or training data until it is approved in review.")

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import signal
 import sys
+from getpass import getpass
 
+from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.cli.output import warn
+from dualvcr_replay.redaction.task_secrets import secrets_in
+from dualvcr_replay.sample.model import MASK
 
 
 def can_ask() -> bool:
@@ -36,3 +40,9 @@ def ask(question: str) -> str:
             signal.signal(number, handler)
         for number in received:
             signal.raise_signal(number)
+
+
+def task_secrets(task: str) -> Secrets:
+    """Return the source of masked values: the task's own secrets, then the environment, then a prompt in a terminal."""
+    given = [secret for secret in secrets_in(task) if secret.value != MASK]
+    return Secrets((lambda variable: getpass(f"{variable} is not set. Its value: ")) if can_ask() else None, given)

@@ -1,8 +1,7 @@
-"""Commands that perform a stored episode again, or write a program that does."""
+"""The command that performs stored episodes again."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +11,9 @@ from typer import Argument, Exit, Option
 
 from dualvcr.cli.options import (
     AllowedSites,
+    ApiKey,
+    BaseUrl,
+    ChatModel,
     Db,
     Headless,
     Json,
@@ -21,11 +23,13 @@ from dualvcr.cli.options import (
     checked_task,
     open_store,
 )
+from dualvcr.cli.workflows import finished_episodes
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
     from dualvcr.browser.rerun.results import EpisodeResult
     from dualvcr_db.store import Store
+    from dualvcr_replay.workflow.readings import Binding
 
 _EPISODES_NAMED = 3
 _INTERRUPTED = 130
@@ -39,6 +43,13 @@ def rerun(
     task: Annotated[
         str | None, Option(metavar="TEXT", callback=checked_task, help="The same kind of task, with other values.")
     ] = None,
+    inputs: Annotated[
+        list[str] | None, Option("--input", metavar="NAME=VALUE", help="Another value for an input. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and do nothing.")] = False,
+    chat_model: ChatModel = None,
+    base_url: BaseUrl = None,
+    api_key: ApiKey = None,
     sites: AllowedSites = None,
     headless: Headless = False,
     out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Write a report with pictures.")] = None,
@@ -49,92 +60,85 @@ def rerun(
     as_json: Json = False,
 ) -> None:
     """Perform stored episodes again in a browser, and check how they end."""
-    from getpass import getpass
 
     from dualvcr.browser.guard.sites import parse_sites
     from dualvcr.browser.navigation import address_of
     from dualvcr.browser.rerun.batch import rerun_each
     from dualvcr.browser.rerun.performing import Conditions
     from dualvcr.browser.rerun.report import ReportFile
-    from dualvcr.browser.rerun.secrets import Secrets
-    from dualvcr.cli.questions import can_ask
-    from dualvcr.cli.rerun_progress import RerunProgress
+    from dualvcr.cli.questions import task_secrets
+    from dualvcr.cli.rerun_progress import RerunProgress, print_plans
 
     address, allowed = url and address_of(url), parse_sites(sites or ())
-    secrets = Secrets((lambda variable: getpass(f"{variable} is not set. Its value: ")) if can_ask() else None)
     with open_store(db, create=False) as store:
-        versions = store.reruns.versions(_chosen(store, ids or [], task))
+        chosen = list(dict.fromkeys(ids or ())) or finished_episodes(store)
+        binding = (
+            _binding(store, chosen, task, inputs or (), asks_chat_model=bool(chat_model))
+            if task is not None or inputs
+            else None
+        )
+        versions = store.reruns.versions([binding.workflow.episode.id] if binding else chosen)
+        runs = [binding] if binding else map(store.episode, versions)
+        if dry_run:
+            return print_plans(runs, as_json=as_json)
         if len(versions) > 1 and not (ids or every):
             _confirm(store, list(versions), address)
         progress = RerunProgress(ReportFile(out, len(versions)) if out else None, as_json=as_json)
         conditions = Conditions(
-            secrets,
+            task_secrets(task or ""),
             timeout,
             files,
+            downloads=out and out / "downloads",
             takes_pictures=pictures or out is not None,
             allowed_sites=allowed,
             on_progress=progress.show_steps,
         )
-        episodes = map(store.episode, versions)
-        results = rerun_each(episodes, conditions, address=address, task=task, profile=profile, headless=headless)
+        results = rerun_each(runs, conditions, address=address, profile=profile, headless=headless)
         try:
             with closing(results):
                 for result in results:
                     progress.add(result)
-                    if task is None:
+                    if not binding:
                         _keep(store, result, versions[result.id], with_report=conditions.takes_pictures)
         except KeyboardInterrupt:
             progress.summarize(len(versions))
             raise Exit(_INTERRUPTED) from None
     progress.summarize(len(versions))
-    raise Exit(0 if all(each.passed for each in progress.results) else 1)
+    raise Exit(0 if all(result.passed for result in progress.results) else 1)
 
 
-def script(
-    episode_id: Annotated[str | None, Argument(metavar="[ID]", help="With none, the newest episode.")] = None,
-    db: Db = None,
-) -> None:
-    """Print an episode as a Playwright program."""
-    from dualvcr.browser.rerun.plan import plan_of
-    from dualvcr.browser.script.program import program
+def _binding(
+    store: Store, ids: Sequence[str], task: str | None, inputs: Sequence[str], *, asks_chat_model: bool
+) -> Binding:
+    """Bind a task, or inputs by their names, to one of these episodes."""
+    from dualvcr.cli.binding import confirmed_binding, stored_workflows, workflow_of
+    from dualvcr_replay.workflow.binding import bind_inputs
 
-    with open_store(db, create=False) as store:
-        episode = store.episode(episode_id or _finished(store)[-1])
-        try:
-            sys.stdout.buffer.write(program(plan_of(episode)).encode())
-        except UserError as error:
-            raise UserError(f"no script can be made of {episode.id}: {error}") from error
-
-
-def _finished(store: Store) -> list[str]:
-    if ids := [session.id for session in store.sessions() if session.is_exported]:
-        return ids
-    raise UserError(f"{store.name} has no finished episode; record one, or check --db")
-
-
-def _chosen(store: Store, ids: Sequence[str], task: str | None) -> list[str]:
-    """Another task is done once, by way of the episode that is most like it."""
-    chosen = list(dict.fromkeys(ids)) or _finished(store)
-    if task is None:
-        return chosen
-    from dualvcr.browser.rerun.retargeting import nearest_of_its_kind
-
-    return [nearest_of_its_kind(task, store.outlines.read(list(store.reruns.versions(chosen))))]
+    if malformed := next((given for given in inputs if "=" not in given), None):
+        raise UserError(f"--input {malformed} lacks its value; write NAME=VALUE")
+    if task is not None and inputs:
+        raise UserError("give either --task or --input")
+    if task is not None:
+        return confirmed_binding(stored_workflows(store, ids, task), task, asks_chat_model=asks_chat_model)
+    if len(ids) > 1:
+        raise UserError("--input needs the id of one episode; `dualvcr sessions` lists them")
+    pairs = (given.partition("=") for given in inputs)
+    return bind_inputs(workflow_of(store, ids[0]), ((name, as_text(value) or "") for name, _, value in pairs))
 
 
 def _confirm(store: Store, ids: Sequence[str], address: str | None) -> None:
-    """Episodes that nobody has named may hold a payment or a deletion that nobody had in mind."""
+    """Ask before performing episodes that nobody has named. They may hold a payment or a deletion."""
     from dualvcr.cli.output import warn
     from dualvcr.cli.questions import ask, can_ask
 
     wanted = set(ids)
-    sessions = [each for each in store.sessions() if each.id in wanted]
+    sessions = [session for session in store.sessions() if session.id in wanted]
     if not can_ask():
-        tasks = ", ".join(f'"{each.task[:60]}"' for each in sessions[:_EPISODES_NAMED])
+        tasks = ", ".join(f'"{session.task[:60]}"' for session in sessions[:_EPISODES_NAMED])
         more = f" and {len(ids) - _EPISODES_NAMED:,} more" if len(ids) > _EPISODES_NAMED else ""
         raise UserError(f"this would really perform {len(ids):,} episodes: {tasks}{more}; give their ids, or --all")
-    for each in sessions:
-        warn(f"  {each.id}  {address or each.website}  {each.task[:200]}")
+    for session in sessions:
+        warn(f"  {session.id}  {address or session.website}  {session.task[:200]}")
     if ask(f"Really perform these {len(ids):,} episodes, and send what they sent? [y/N]") not in ("y", "yes"):
         raise UserError("nothing was done; give the ids of the episodes to perform")
 

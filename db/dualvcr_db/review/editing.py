@@ -8,7 +8,18 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from dualvcr_db.review.edits import Aim, Delete, Edit, Judge, MaskRegion, MaskValue, Rewrite, SetOperation, Undo
+from dualvcr_db.review.edits import (
+    Aim,
+    CorrectWorkflow,
+    Delete,
+    Edit,
+    Judge,
+    MaskRegion,
+    MaskValue,
+    Rewrite,
+    SetOperation,
+    Undo,
+)
 from dualvcr_db.schema.tables import EditRow, SessionRow, StepRow
 from dualvcr_db.sessions import flags, masking, reruns
 from dualvcr_db.sessions.authors import Member
@@ -17,6 +28,7 @@ from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import takes_value
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.workflow.corrections import DETAILS_KEY
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,10 @@ class Editor:
                 old, given = self.session.details, edit.model_dump(include={"website", "domain"}, exclude_none=True)
                 details = old | {key: value for key, value in given.items() if value or key in old}
                 self._set(edit.kind, self.session, {"task": edit.task or self.session.task, "details": details})
+            case CorrectWorkflow():
+                others = {key: value for key, value in self.session.details.items() if key != DETAILS_KEY}
+                stored = edit.corrections.model_dump(exclude_defaults=True)
+                self._set(edit.kind, self.session, {"details": others | {DETAILS_KEY: stored} if stored else others})
             case Judge():
                 self._set(edit.kind, self.session, {"verdict": "approved" if edit.kind == "approve" else "rejected"})
             case Undo():

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel
 from dualvcr_db.sessions.changes import Number
 from dualvcr_replay.dom.snapshot import Distance, Rect
 from dualvcr_replay.episode.assistance import Op, Text
+from dualvcr_replay.workflow.corrections import Corrections
 
 
 def _not_blank(text: str) -> str:
@@ -61,6 +62,13 @@ class Rewrite(BaseModel):
     domain: Text | None = None
 
 
+class CorrectWorkflow(BaseModel):
+    """Replace the corrections to the session's workflow."""
+
+    kind: Literal["workflow"] = "workflow"
+    corrections: Corrections
+
+
 class Judge(BaseModel):
     """Approve or reject a session."""
 
@@ -90,4 +98,4 @@ class MaskRegion(BaseModel):
     in_every_step: bool = False
 
 
-Edit = Delete | SetOperation | Aim | Rewrite | Judge | Undo | MaskValue | MaskRegion
+Edit = Delete | SetOperation | Aim | Rewrite | CorrectWorkflow | Judge | Undo | MaskValue | MaskRegion

@@ -66,8 +66,6 @@ class SessionRow(Base):
     """A reviewer's: `approved`, `rejected` or none. It overrules the status."""
     version: Mapped[int] = mapped_column(server_default="0")
     """Counts changes. An edit names the version that its author saw."""
-    corrections: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
-    """What a person has changed in the workflow that is compiled from the session."""
     verdict_changes: Mapped[int] = mapped_column(server_default="0")
     revision: Mapped[int] = column_property(version - verdict_changes)
     """Counts changes to the steps and words, which are all that a replay or a rerun depends on."""

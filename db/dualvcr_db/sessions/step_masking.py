@@ -137,7 +137,7 @@ def _keypad_around(capture: Capture, mask: PlaceMask, target: str) -> int | None
         return None
     page, reached = PageIndex(capture.snapshot), reached_nodes(capture.snapshot, mask)
     key = page.names.control_around(int(target))
-    keys = [control for control in page.peers(key) if control in reached]
+    keys = [control for control in page.siblings(key) if control in reached]
     if key not in keys or len(keys) < _FEWEST_KEYS or page.kind(key) not in ("control", "plain"):
         return None
-    return next(ancestor for ancestor in page.ancestors(keys[0]) if keys[-1] in page.extent(ancestor))
+    return next(ancestor for ancestor in page.ancestors(keys[0]) if keys[-1] in page.subtree(ancestor))

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture, Capture
-from dualvcr_replay.locate.rows import steady_words, words_in
-from dualvcr_replay.locate.target import Description, describe, is_entry, link_address
+from dualvcr_replay.locate.rows import row_texts, stable_texts
+from dualvcr_replay.locate.target import Target, describe, is_entry, link_address
 from dualvcr_replay.text.words import comparable
 
 _HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -67,19 +67,19 @@ class ElementKey(BaseModel):
         if element is None or not isinstance(capture, BrowserCapture):
             return cls()
         page = PageIndex(capture.snapshot)
-        wanted = describe(page, page.names.control_around(int(element)), task)
-        own, alike = wanted.element, sorted([*wanted.lookalikes, wanted.element])
-        needs_place = len(wanted.rows) > 1 and (len(alike) > 1 or not wanted.row_needs)
-        icon = None if wanted.name else _icon(page, own)
-        heading = _heading(page, own) if _depends_on_its_page(wanted) else None
-        classes = (page.nodes[index].attributes.get("class", "") for index in page.extent(own)) if icon else ()
+        target = describe(page, page.names.control_around(int(element)), task)
+        own, alike = target.element, sorted([*target.indistinct_duplicates, target.element])
+        needs_place = len(target.rows) > 1 and (len(alike) > 1 or not target.row_words)
+        icon = None if target.name else _icon(page, own)
+        heading = _heading(page, own) if _depends_on_its_page(target) else None
+        classes = (page.nodes[index].attributes.get("class", "") for index in page.subtree(own)) if icon else ()
         return cls(
-            needs=_checksums(map(comparable, wanted.row_needs.texts)),
-            words=_checksums(words_in(page, wanted.row)),
+            needs=_checksums(map(comparable, target.row_words.texts)),
+            words=_checksums(row_texts(page, target.row)),
             place=_checksum(link_address(page, own) or f"{page.path(own)} {alike.index(own)}") if needs_place else None,
             icon=icon,
-            subject=None if heading is None else _subject(wanted, heading),
-            context=" · ".join(filter(None, (*classes, *wanted.row_needs.texts, heading)))[:_LONGEST_CONTEXT],
+            subject=None if heading is None else _subject(target, heading),
+            context=" · ".join(filter(None, (*classes, *target.row_words.texts, heading)))[:_LONGEST_CONTEXT],
         )
 
     def fits(self, other: ElementKey) -> bool:
@@ -95,13 +95,13 @@ class ElementKey(BaseModel):
 
 def _icon(page: PageIndex, element: int) -> Icon:
     def marks_of(icon: int) -> set[str]:
-        parts = [page.nodes[index] for index in page.extent(icon)]
+        parts = [page.nodes[index] for index in page.subtree(icon)]
         values = (part.attributes.get(name, "") for part in parts for name in _ICON_ATTRIBUTES)
         return {part.tag for part in parts}.union(*map(str.split, values))
 
     own = marks_of(element)
-    group = next((ancestor for ancestor in page.ancestors(element) if page.texts_in(page.extent(ancestor))), 0)
-    earlier = (sibling for sibling in page.peers(element) if group < sibling < element and not page.name(sibling))
+    group = next((ancestor for ancestor in page.ancestors(element) if page.text_nodes(page.subtree(ancestor))), 0)
+    earlier = (sibling for sibling in page.siblings(element) if group < sibling < element and not page.name(sibling))
     return Icon(marks=own, order=sum(_are_nested(own, marks_of(sibling)) for sibling in earlier))
 
 
@@ -110,13 +110,13 @@ def _are_nested(ours: set[str], theirs: set[str]) -> bool:
     return ours <= theirs or theirs <= ours
 
 
-def _depends_on_its_page(wanted: Description) -> bool:
+def _depends_on_its_page(target: Target) -> bool:
     """Tell whether only the page says what the element acts on. A site's menu does the same on every page."""
-    page, element = wanted.page, wanted.element
+    page, element = target.page, target.element
     around = (page.nodes[ancestor] for ancestor in page.ancestors(element))
     is_site_wide = any(node.attributes.get("role", node.tag) in _SITE_WIDE for node in around)
-    is_title = bool(wanted.name) and page.nodes[element].tag != "button" and is_entry(page, element)
-    return not (is_site_wide or is_title or (len(wanted.rows) > 1 and wanted.row_needs))
+    is_title = bool(target.name) and page.nodes[element].tag != "button" and is_entry(page, element)
+    return not (is_site_wide or is_title or (len(target.rows) > 1 and target.row_words))
 
 
 def _heading(page: PageIndex, element: int) -> str:
@@ -124,19 +124,19 @@ def _heading(page: PageIndex, element: int) -> str:
     earlier = [index for index, node in enumerate(page.nodes[:element]) if node.tag in _HEADING_TAGS and node.box]
     main = [index for index in earlier if page.nodes[index].tag == "h1"]
     texts = (
-        text for heading in dict.fromkeys(main[-1:] + earlier[-1:]) for text in page.texts_in(page.extent(heading))
+        text for heading in dict.fromkeys(main[-1:] + earlier[-1:]) for text in page.text_nodes(page.subtree(heading))
     )
     return " ".join(page.texts[text] for text in texts) or page.snapshot.title
 
 
-def _subject(wanted: Description, heading: str) -> Subject:
-    page, link = wanted.page, link_address(wanted.page, wanted.element)
-    untyped = wanted.row._replace(texts=tuple(index for index in wanted.row.texts if page.nodes[index].value is None))
+def _subject(target: Target, heading: str) -> Subject:
+    page, link = target.page, link_address(target.page, target.element)
+    untyped = target.row._replace(texts=tuple(index for index in target.row.texts if page.nodes[index].value is None))
     return Subject(
         link=_checksum(link) if link else None,
         address=_checksum(page.snapshot.url),
         heading=_checksum(comparable(heading)),
-        nearby=_checksums(steady_words(page, untyped)),
+        nearby=_checksums(stable_texts(page, untyped)),
     )
 
 

@@ -1,16 +1,18 @@
-"""An element's role and accessible name, read from a snapshot.
+"""The accessible names of a snapshot's elements.
 
-This is the rule of extension/content/dom/names.js, which reads the live page, less what only style sheets know.
+The extension applies the same rules to the live page, where it also knows the style sheets.
 tests/extension/test_naming.py holds the two together.
 """
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from dualvcr_replay.dom.roles import holds_a_value, input_type, is_control, is_field, is_link, role_of
 from dualvcr_replay.dom.snapshot import TEXT, Node, Rect
 
 _LONGEST_NAME = 200
@@ -18,22 +20,7 @@ _LONGEST_CAPTION = 50
 _CAPTION_LEVELS = 4
 _MOST_VISITS = 500
 
-_ROLES_BY_TAG = {"textarea": "textbox", "select": "combobox"}
-_ROLES_BY_TYPE = {
-    "checkbox": "checkbox",
-    "radio": "radio",
-    "search": "searchbox",
-    "number": "spinbutton",
-    "range": "slider",
-}
 _DEFAULT_LABELS = {"submit": "Submit", "reset": "Reset", "image": "Submit", "file": "Choose File"}
-_BUTTON_TYPES = {"button", "submit", "reset", "image", "checkbox", "radio", "file"}
-_CONTROL_TAGS = {"button", "input", "select", "textarea", "label", "summary"}
-_CONTROL_ROLES = {
-    *("button", "link", "checkbox", "radio", "switch", "tab", "option"),
-    *("menuitem", "menuitemcheckbox", "menuitemradio", "treeitem", "combobox"),
-}
-_ROLES_THAT_HOLD_A_VALUE = {"combobox", "listbox", "searchbox", "slider", "spinbutton", "textbox"}
 _INLINE_TAGS = {
     *("a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "label", "mark"),
     *("s", "small", "span", "strong", "sub", "sup", "time", "u"),
@@ -66,26 +53,29 @@ class NodeNames:
             if node.tag == "label" and "for" in node.attributes:
                 self._labels_for[frame, node.attributes["for"]].append(index)
 
+        self._has_labels = any(node.tag == "label" for node in nodes)
         self._is_drawn = [node.box is not None for node in nodes]
         for index in reversed(range(1, len(nodes))):
             self._is_drawn[nodes[index].parent] |= self._is_drawn[index]
 
     def naming(self, element: int) -> Naming:
-        """As the recorder would write it for a press on this element: of the control that holds it, if one does."""
+        """Return the role and name that the recorder gives to a press on this element: those of its control."""
         control = self.control_around(element)
         name = self.name(control)
         caption = self._text_beside(control) if not name and holds_a_value(self.nodes[control]) else ""
         return Naming(role_of(self.nodes[control]), name, caption)
 
     def control_around(self, element: int) -> int:
-        """The control that a press on the element operates, or else the element itself."""
-        return next((each for each in self.lineage(element) if is_control(self.nodes[each])), element)
+        """Return the control that a press on the element operates, or else the element itself."""
+        return next((other for other in self.lineage(element) if is_control(self.nodes[other])), element)
 
     def name(self, element: int, *, from_content: bool = True) -> str:
-        """The first source that has words gives the name."""
+        """Return the accessible name, from the first of its sources that has words."""
         node = self.nodes[element]
         attributes = node.attributes
         shows_its_name = from_content and not holds_a_value(node)
+        if shows_its_name and (text := self._only_text(element)):
+            return text
         sources: tuple[Callable[[], str], ...] = (
             lambda: self._words_of(self._labelled_by(element), element),
             lambda: attributes.get("aria-label", ""),
@@ -98,11 +88,11 @@ class NodeNames:
         return next(filter(None, (" ".join(source().split()) for source in sources)), "")[:_LONGEST_NAME]
 
     def labellers(self, element: int) -> list[int]:
-        """The other elements that give it its name."""
+        """Return the other elements that give the element its name."""
         return self._labelled_by(element) or self._labels(element)
 
     def is_drawn(self, index: int) -> bool:
-        """Whether the node, or anything in it, has a box."""
+        """Tell whether the node, or anything in it, has a box."""
         return self._is_drawn[index]
 
     def subtree(self, root: int) -> Iterator[int]:
@@ -113,10 +103,18 @@ class NodeNames:
             stack.extend(reversed(self.children[index]))
 
     def lineage(self, index: int) -> Iterator[int]:
-        """The node, then its ancestors."""
+        """Yield the node, then its ancestors."""
         while index >= 0:
             yield index
             index = self.nodes[index].parent
+
+    def _only_text(self, element: int) -> str:
+        """Return the name of an element that holds one text and has no other source. Most buttons and links do."""
+        children, attributes = self.children[element], self.nodes[element].attributes
+        if len(children) != 1 or "aria-label" in attributes or "aria-labelledby" in attributes:
+            return ""
+        is_labelled = self._has_labels and self._labels(element)
+        return "" if is_labelled else " ".join(self.nodes[children[0]].text.split())[:_LONGEST_NAME]
 
     def _labelled_by(self, element: int) -> list[int]:
         keys = (
@@ -125,27 +123,30 @@ class NodeNames:
         return [self._by_id[key] for key in keys if key in self._by_id]
 
     def _labels(self, element: int) -> list[int]:
-        """The labels that name the element by its id, or that are around it."""
+        """Return the labels that name the element by its id, or that are around it."""
         nodes = self.nodes
         if not _is_labelable(nodes[element]):
             return []
-        labels = list(self._labels_for.get((self._frames[element], nodes[element].attributes.get("id", "")), ()))
+        key = self._frames[element], nodes[element].attributes.get("id", "")
+        labels = list(self._labels_for.get(key, ())) if self._by_id.get(key) == element else []
         for outer in self.lineage(element):
             if nodes[outer].tag == "label" and "for" not in nodes[outer].attributes:
-                first_control = next(each for each in self.subtree(outer) if _is_labelable(nodes[each]))
+                first_control = next(other for other in self.subtree(outer) if _is_labelable(nodes[other]))
                 if first_control == element:
                     labels.append(outer)
-        return sorted(each for each in labels if self.is_drawn(each) or not self.is_drawn(element))
+        return sorted(other for other in labels if self.is_drawn(other) or not self.is_drawn(element))
 
     def _text_beside(self, field: int) -> str:
-        """The few words that stand just before a field, in a cell or row that holds no other field."""
+        """Return the few words that stand just before a field, in a cell or row that holds no other field."""
         nodes = self.nodes
         for holder in islice(self.lineage(field), _CAPTION_LEVELS):
-            if holder != field and sum(_is_form_control(nodes[each]) for each in self.subtree(holder)) > 1:
+            controls = (node for node in self.subtree(holder) if _is_form_control(nodes[node]))
+            if holder != field and len(list(islice(controls, 2))) > 1:
                 break
-            earlier = [each for each in self.children[nodes[holder].parent] if each < holder]
+            siblings = self.children[nodes[holder].parent]
+            earlier = siblings[: bisect_left(siblings, holder)]
             for sibling in reversed(earlier):
-                if any(_ends_a_caption(nodes[each]) for each in self.subtree(sibling)):
+                if any(_ends_a_caption(nodes[other]) for other in self.subtree(sibling)):
                     return ""
                 if words := " ".join(self._words_in(sibling, field).split()):
                     return words if len(words) <= _LONGEST_CAPTION else ""
@@ -153,11 +154,11 @@ class NodeNames:
 
     def _words_of(self, elements: Iterable[int], named: int) -> str:
         return " ".join(
-            self.nodes[each].attributes.get("aria-label") or self._words_in(each, named) for each in elements
+            self.nodes[other].attributes.get("aria-label") or self._words_in(other, named) for other in elements
         )
 
     def _words_in(self, root: int, named: int) -> str:
-        """The first words inside a node, for the name of `named`."""
+        """Return the first words inside a node, for the name of `named`."""
         words = ""
         previous: Rect | None = None
         for piece in islice(self._pieces(root, named), _MOST_VISITS):
@@ -167,7 +168,7 @@ class NodeNames:
         return words
 
     def _pieces(self, root: int, named: int) -> Iterator[Node]:
-        """Its texts in order. An inner element's own name, and the edge of a block, come as texts with no box."""
+        """Yield a node's texts in order. An inner element's name and the edge of a block come with no box."""
         skips_hidden = self.is_drawn(root)
         stack: list[int | None] = [root]
         while stack:
@@ -190,77 +191,38 @@ class NodeNames:
                 stack.extend(reversed(self.children[index]))
 
     def _name_as_a_part(self, index: int) -> str | None:
-        """What an element gives to a name that it lies in. None if its content speaks for it."""
+        """Return what an element adds to the name around it, or None if its content speaks for it."""
         node = self.nodes[index]
-        if _is_field(node):
-            chosen = (each for each in self.subtree(index) if self.nodes[each].checked)
-            return node.value or " ".join(self._words_in(each, each) for each in chosen)
+        if is_field(node):
+            chosen = (other for other in self.subtree(index) if self.nodes[other].checked)
+            return node.value or " ".join(self._words_in(other, other) for other in chosen)
         has_content = bool(self.children[index])
         own = node.attributes.get("aria-label", "").strip() or _native_name(node)
         return own or (None if has_content or node.tag in _INLINE_TAGS else node.attributes.get("title", ""))
 
 
-def role_of(node: Node) -> str:
-    """Its ARIA role if it is a control or declares one, and else its tag."""
-    declared = node.attributes.get("role", "").split()
-    if declared and declared[0] not in ("presentation", "none"):
-        return declared[0]
-    if node.tag == "input":
-        return _ROLES_BY_TYPE.get(_type(node), "button" if _type(node) in _BUTTON_TYPES else "textbox")
-    if _is_link(node):
-        return "link"
-    return "textbox" if _is_editor(node) else _ROLES_BY_TAG.get(node.tag, node.tag)
-
-
-def is_control(node: Node) -> bool:
-    has_role = node.attributes.get("role") in _CONTROL_ROLES
-    return has_role or node.tag in _CONTROL_TAGS or _is_link(node) or _is_editor(node)
-
-
-def holds_a_value(node: Node) -> bool:
-    """Whether what it shows is its value, and not its name."""
-    return _is_field(node) or role_of(node) in _ROLES_THAT_HOLD_A_VALUE
-
-
 def _native_name(node: Node) -> str:
-    """The name that HTML gives to pictures, and to buttons that are inputs."""
+    """Return the name that HTML gives to pictures, and to buttons that are inputs."""
     attributes = node.attributes
     if node.tag in ("img", "area"):
         return attributes.get("alt", "")
-    if node.tag != "input" or _type(node) not in ("button", *_DEFAULT_LABELS):
+    if node.tag != "input" or input_type(node) not in ("button", *_DEFAULT_LABELS):
         return ""
-    pictured = attributes.get("alt") if _type(node) == "image" else None
-    return pictured or attributes.get("value", "" if "title" in attributes else _DEFAULT_LABELS.get(_type(node), ""))
+    pictured = attributes.get("alt") if input_type(node) == "image" else None
+    return pictured or attributes.get(
+        "value", "" if "title" in attributes else _DEFAULT_LABELS.get(input_type(node), "")
+    )
 
 
 def touch(left: Rect | None, right: Rect | None) -> bool:
-    """Whether the second box begins where the first ends, on the same line."""
+    """Tell whether the second box begins where the first ends, on the same line."""
     if left is None or right is None:
         return False
     return abs(left[0] + left[2] - right[0]) < 0.5 and abs(left[1] - right[1]) < left[3]
 
 
-def _type(node: Node) -> str:
-    return node.attributes.get("type", "").lower()
-
-
-def _is_link(node: Node) -> bool:
-    return node.tag in ("a", "area") and "href" in node.attributes
-
-
-def _is_editor(node: Node) -> bool:
-    return node.attributes.get("contenteditable", "false") != "false"
-
-
 def _is_form_control(node: Node) -> bool:
-    return node.tag in ("select", "textarea") or (node.tag == "input" and _type(node) != "hidden")
-
-
-def _is_field(node: Node) -> bool:
-    """Whether it holds a typed or chosen value."""
-    if node.tag == "input":
-        return _type(node) not in _BUTTON_TYPES
-    return node.tag in ("select", "textarea") or _is_editor(node)
+    return node.tag in ("select", "textarea") or (node.tag == "input" and input_type(node) != "hidden")
 
 
 def _is_labelable(node: Node) -> bool:
@@ -268,4 +230,4 @@ def _is_labelable(node: Node) -> bool:
 
 
 def _ends_a_caption(node: Node) -> bool:
-    return node.tag == "h1" or _is_link(node) or _is_labelable(node)
+    return node.tag == "h1" or is_link(node) or _is_labelable(node)

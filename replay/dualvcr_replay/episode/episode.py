@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -16,6 +14,7 @@ from dualvcr_replay.episode.operations import is_in_mind2web
 from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
+from dualvcr_replay.text.words import words
 
 Labeller = Literal["person", "model"]
 
@@ -157,7 +156,7 @@ def website_of(address: str) -> str:
 
 def task_wording(task: str) -> str:
     """Reduce a task to its words, so that two recordings of it are equal whatever their case and punctuation."""
-    return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", task).casefold())) or task
+    return " ".join(words(task)) or task
 
 
 def step_key(episode_id: str, step_id: str) -> str:

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.text.words import comparable
+from dualvcr_replay.dom.roles import HEADING_TAGS
 
-RELATIVE_TIME = re.compile(r"\b(ago|just now|today|yesterday)\b", re.IGNORECASE)
+RELATIVE_TIME = re.compile(r"\b(ago|now|today|yesterday)\b", re.IGNORECASE)
 
 _ROW_NUMBER = re.compile(r"#?\d{1,3}[.)]?")
 _ROW_TAGS = ("tr", "li", "article")
 _ROW_ROLES = ("row", "listitem")
-_HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6", "legend", "caption")
+_TITLE_TAGS = (*HEADING_TAGS, "legend", "caption")
 _MOST_TEXTS = 40
+_NEIGHBOURS = 8
+"""A row without an element of its own is sought between so many duplicates on either side."""
 
 
 class Row(NamedTuple):
@@ -29,88 +32,118 @@ class Row(NamedTuple):
     """Whether the markup calls it a row."""
 
 
-def rows_of_twins(page: PageIndex, element: int, lone_levels: int = 1) -> dict[int, Row]:
-    """The row of the element and of each of its twins.
+class Rows(Mapping[int, Row]):
+    """The rows of an element and of its duplicates, each worked out when it is asked for.
 
-    Twins bound each other's rows. With none, the row reaches up `lone_levels`, unless the markup says.
+    Duplicates bound each other's rows. A lone element's row reaches up `lone_levels`, unless the markup says.
     """
-    twins = page.twins(element)
-    holders = Counter(outer for twin in twins for outer in page.ancestors(twin))
-    most_levels = lone_levels if len(twins) == 1 else None
-    rows = {
-        twin: _row_within(page, twin, [each for each in page.ancestors(twin) if holders[each] == 1], most_levels)
-        for twin in twins
-    }
-    counts = Counter(words_in(page, row) for row in rows.values())
-    for twin, row in rows.items():
-        is_silent = counts[words_in(page, row)] > 1 or not row.texts if len(twins) > 1 else not lone_levels
-        if is_silent:
-            row = Row(tuple(dict.fromkeys((*_texts_beside(page, twin, twins), *row.texts))), 0, row.is_marked)
-        rows[twin] = row._replace(texts=tuple(dict.fromkeys((*row.texts, *_heading_over(page, twin)))))
-    return rows
+
+    def __init__(self, page: PageIndex, element: int, lone_levels: int = 1) -> None:
+        self._page, self._lone_levels = page, lone_levels
+        self._elements = page.duplicates(element)
+        self._positions = {duplicate: position for position, duplicate in enumerate(self._elements)}
+        self._enclosing, self._headings_in = cache(self._enclosing_row), cache(self._child_headings)
+        self._rows: dict[int, Row] = {}
+
+    def __len__(self) -> int:
+        return len(self._elements)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._elements)
+
+    def __contains__(self, element: object) -> bool:
+        return element in self._positions
+
+    def __getitem__(self, element: int) -> Row:
+        if element not in self._rows:
+            row = self._enclosing(element)
+            if not self._tells_apart(element, row):
+                row = Row((*self._texts_beside(element), *row.texts), 0, row.is_marked)
+            texts = tuple(dict.fromkeys((*row.texts, *self._heading_over(element))))
+            self._rows[element] = Row(texts, row.levels, row.is_marked)
+        return self._rows[element]
+
+    def _neighbours(self, element: int, reach: int = 1) -> list[int]:
+        position = self._positions[element]
+        return self._elements[max(position - reach, 0) : position] + self._elements[position + 1 : position + 1 + reach]
+
+    def _tells_apart(self, element: int, row: Row) -> bool:
+        """Tell whether the element's own container has words, and other words than its neighbours' have."""
+        if len(self) == 1:
+            return bool(self._lone_levels)
+        own = row_texts(self._page, row)
+        return bool(own) and all(
+            own != row_texts(self._page, self._enclosing(other)) for other in self._neighbours(element)
+        )
+
+    def _enclosing_row(self, element: int) -> Row:
+        """Collect the words of the ancestors that hold no duplicate, up to one that is marked as a row."""
+        page, neighbours = self._page, self._neighbours(element)
+        own = page.subtree(element)
+        own_texts = len(page.text_nodes(own))
+        rows = [Row((), 0)]
+        for ancestor in takewhile(
+            lambda outer: not any(map(page.subtree(outer).__contains__, neighbours)), page.ancestors(element)
+        ):
+            texts = page.text_nodes(page.subtree(ancestor))
+            if len(texts) - own_texts > len(rows[-1].texts):
+                rows.append(Row(tuple(text for text in texts if text not in own), len(rows)))
+            if len(rows) > 1 and is_row(page, ancestor):
+                return Row(rows[-1].texts[:_MOST_TEXTS], rows[-1].levels, is_marked=True)
+        row = rows[-1] if neighbours else rows[min(self._lone_levels, len(rows) - 1)]
+        return Row(row.texts[:_MOST_TEXTS], row.levels)
+
+    def _texts_beside(self, element: int) -> list[int]:
+        """Find a row that has no container: the words on the element's line, or those since the duplicate before."""
+        page, others = self._page, self._neighbours(element, _NEIGHBOURS)
+        holders = (outer for outer in page.ancestors(element) if any(other in page.subtree(outer) for other in others))
+        container = next(holders, 0)
+        near, position = page.subtree(container), self._positions[element]
+        start = others[0] if position > _NEIGHBOURS else 0
+        stop = others[-1] if position + _NEIGHBOURS < len(self) - 1 else near.stop
+        in_duplicates = {text for other in (element, *others) for text in page.text_nodes(page.subtree(other))}
+        texts = page.text_nodes(range(max(near.start, start), min(near.stop, stop)))
+        texts = [text for text in texts if text not in in_duplicates]
+        if is_row(page, container):
+            return texts[:_MOST_TEXTS]
+        on_line = [text for text in texts if _share_a_line(page, text, element)]
+        has_the_line = not any(_share_a_line(page, other, element) for other in others)
+        if has_the_line and not all(page.is_pressable(page.nodes[text].parent) for text in on_line):
+            return on_line[:_MOST_TEXTS]
+        earlier = [text for text in texts if text < element]
+        # Duplicates with no word between them have one row.
+        previous = max((other for other in others if earlier and other < earlier[-1]), default=-1)
+        return [text for text in earlier if text > previous][-_MOST_TEXTS if others else -1 :]
+
+    def _heading_over(self, element: int) -> Sequence[int]:
+        """Return the texts of the nearest heading that stands before the element, or before one of its ancestors."""
+        page, inner = self._page, element
+        while (parent := page.nodes[inner].parent) >= 0:
+            if (headings := self._headings_in(parent)) and headings[0] < inner:
+                return page.text_nodes(page.subtree(headings[bisect_left(headings, inner) - 1]))
+            inner = parent
+        return ()
+
+    def _child_headings(self, parent: int) -> list[int]:
+        return [child for child in self._page.names.children[parent] if self._page.nodes[child].tag in _TITLE_TAGS]
 
 
-def words_in(page: PageIndex, row: Row) -> tuple[str, ...]:
-    return tuple(comparable(page.texts[each]) for each in row.texts)
+def row_texts(page: PageIndex, row: Row) -> tuple[str, ...]:
+    """Return a row's texts, made comparable."""
+    return tuple(map(page.comparable_texts.__getitem__, row.texts))
 
 
-def steady_words(page: PageIndex, row: Row) -> set[str]:
-    """Without those that another row may have next time: its number, and how long ago something was."""
-    return {each for each in words_in(page, row) if not RELATIVE_TIME.search(each) and not _ROW_NUMBER.fullmatch(each)}
+def stable_texts(page: PageIndex, row: Row) -> set[str]:
+    """Return a row's texts without those that another row may have next time: its number, and relative times."""
+    return {text for text in row_texts(page, row) if not RELATIVE_TIME.search(text) and not _ROW_NUMBER.fullmatch(text)}
 
 
 def is_row(page: PageIndex, element: int) -> bool:
+    """Tell whether the markup calls an element a row."""
     node = page.nodes[element]
     return node.tag in _ROW_TAGS or node.attributes.get("role") in _ROW_ROLES
-
-
-def _row_within(page: PageIndex, element: int, ancestors: Sequence[int], most_levels: int | None) -> Row:
-    row, own = Row((), 0), page.extent(element)
-    marked = next((each for each in ancestors if is_row(page, each) and _has_more_words(page, each, element)), None)
-    for outer in ancestors:
-        if marked is None and row.levels == most_levels:
-            break
-        texts = tuple(each for each in page.texts_in(page.extent(outer)) if each not in own)
-        if len(texts) > len(row.texts):
-            row = Row(texts, row.levels + 1)
-        if outer == marked:
-            break
-    return Row(row.texts[:_MOST_TEXTS], row.levels, marked is not None)
-
-
-def _has_more_words(page: PageIndex, outer: int, inner: int) -> bool:
-    return len(page.texts_in(page.extent(outer))) > len(page.texts_in(page.extent(inner)))
-
-
-def _texts_beside(page: PageIndex, element: int, twins: Sequence[int]) -> list[int]:
-    """For a row with nothing around it: the words on its line, or else those since the twin before it."""
-    others = [each for each in twins if each != element]
-    shared = next((each for each in page.ancestors(element) if any(twin in page.extent(each) for twin in others)), 0)
-    in_twins = {text for twin in twins for text in page.texts_in(page.extent(twin))}
-    texts = [each for each in page.texts_in(page.extent(shared)) if each not in in_twins]
-    in_line = [each for each in texts if _share_a_line(page, each, element)]
-    has_the_line = not any(_share_a_line(page, each, element) for each in others)
-    if is_row(page, shared) or (has_the_line and any(not _is_in_control(page, each) for each in in_line)):
-        return (texts if is_row(page, shared) else in_line)[:_MOST_TEXTS]
-    earlier = [each for each in texts if each < element]
-    # Twins with no word between them have one row.
-    start = max((each for each in others if earlier and each < earlier[-1]), default=-1)
-    return [each for each in earlier if each > start][-_MOST_TEXTS if others else -1 :]
 
 
 def _share_a_line(page: PageIndex, one: int, other: int) -> bool:
     ours, theirs = page.box(one), page.box(other)
     return bool(ours and theirs and theirs.y <= ours.centre[1] <= theirs.bottom)
-
-
-def _is_in_control(page: PageIndex, text: int) -> bool:
-    return page.is_pressable(page.nodes[text].parent)
-
-
-def _heading_over(page: PageIndex, element: int) -> list[int]:
-    """The texts of the nearest heading that stands before the element, or before something that holds it."""
-    for inner in page.names.lineage(element):
-        earlier = list(takewhile(inner.__gt__, page.names.children[page.nodes[inner].parent]))
-        if headings := [each for each in earlier if page.nodes[each].tag in _HEADING_TAGS]:
-            return page.texts_in(page.extent(headings[-1]))
-    return []

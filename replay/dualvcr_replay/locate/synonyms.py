@@ -1,10 +1,11 @@
-"""Whether two names of a control can mean the same. It knows English; other names must share words."""
+"""Comparing the meanings of two names of a control. It knows English; other names must share words."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from enum import Enum, auto
+
+from dualvcr_replay.text.words import words
 
 _SYNONYMS = {
     "save": "submit, send, apply, confirm, ok, okay, done, finish, update, store, execute, run",
@@ -32,7 +33,7 @@ _SYNONYMS = {
     "first name": "given name, forename",
     "last name": "family name, surname",
 }
-_MEANINGS = {word: meaning for meaning, words in _SYNONYMS.items() for word in words.split(", ")}
+_MEANINGS = {word: meaning for meaning, listed in _SYNONYMS.items() for word in listed.split(", ")}
 _SYNONYM = re.compile(rf"\b(?:{'|'.join(sorted(_MEANINGS, key=len, reverse=True))})\b")
 _FILLERS = {"a", "an", "the", "my", "your", "this", "it", "now", "here", "please", "changes", "item", "entry", "form"}
 _DESTRUCTIVE = {"delete", "discard", "reset", "clear", "archive", "deactivate", "revoke", "reject", "block", "buy"}
@@ -52,53 +53,52 @@ _NEGATIONS = ("un", "de", "dis")
 _COUNT = re.compile(r"\(\d[\d,.]*\)")
 
 
-class Kinship(Enum):
+class Relation(Enum):
     OPPOSED = auto()
     """One must never be taken for the other, as with "Delete" and "Delete all"."""
     UNRELATED = auto()
-    PARTLY = auto()
+    OVERLAPPING = auto()
+    """One has the words of the other, and more."""
     SAME = auto()
 
 
-def words_of(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
-def has_words(text: str, phrase: str) -> bool:
-    """In whole words: "Ann" is neither in "Anne" nor in "Ann-Marie"."""
-    words = r"\s+".join(map(re.escape, phrase.split()))
-    return bool(re.search(rf"(?<!\w)(?<!\w[.@-]){words}(?!\w|[.@-]\w)", text, re.IGNORECASE))
-
-
-def dice(ours: Collection[object], theirs: Collection[object]) -> float:
-    """The share that two sets have in common. Two empty ones are equal."""
-    total = len(ours) + len(theirs)
-    return 2 * sum(each in theirs for each in ours) / total if total else 1.0
-
-
 def is_destructive(name: str) -> bool:
+    """Tell whether a name speaks of deleting, buying or the like."""
     return not _DESTRUCTIVE.isdisjoint(_meanings(name))
 
 
-def kinship(one: str, other: str) -> Kinship:
+def is_command(name: str) -> bool:
+    """Tell whether a name is one of the usual words on buttons, such as Save or Delete, and so no data."""
+    return _meanings(name) <= {*_SYNONYMS, *_DECISIVE} and not any(map(str.isdigit, name))
+
+
+def compare_names(one: str, other: str) -> Relation:
+    """Say how the meanings of two names are related."""
     ours, theirs = _meanings(one), _meanings(other)
     if _speaks_against(ours - theirs, theirs - ours) or _speaks_against(theirs - ours, ours - theirs):
-        return Kinship.OPPOSED
+        return Relation.OPPOSED
     if not ours & theirs:
-        return Kinship.UNRELATED
+        return Relation.UNRELATED
     if ours == theirs:
-        return Kinship.SAME
-    return Kinship.PARTLY if ours < theirs or theirs < ours else Kinship.UNRELATED
+        return Relation.SAME
+    return Relation.OVERLAPPING if ours < theirs or theirs < ours else Relation.UNRELATED
 
 
 def _meanings(name: str) -> set[str]:
-    words = " ".join(words_of(_COUNT.sub("", name).replace("n't", " not")))
-    return set(_SYNONYM.sub(lambda synonym: _MEANINGS[synonym[0]], words).split()) - _FILLERS
+    plain = " ".join(words(_COUNT.sub("", name).replace("n't", " not")))
+    return set(_SYNONYM.sub(lambda synonym: _MEANINGS[synonym[0]], plain).split()) - _FILLERS
 
 
 def _speaks_against(gained: set[str], lost: set[str]) -> bool:
-    other_number = all(any(map(str.isdigit, "".join(words))) for words in (gained, lost))
+    other_number = all(any(map(str.isdigit, "".join(side))) for side in (gained, lost))
     negated = any(prefix + word in gained for word in lost for prefix in _NEGATIONS)
     turned = any(one in gained and other in lost for one, other in _OPPOSITES)
     repurposed = not gained.isdisjoint(_PURPOSES) and not lost.isdisjoint({*_PURPOSES, "save"})
     return other_number or negated or turned or repurposed or not gained.isdisjoint(_DECISIVE)
+
+
+def is_english(name: str) -> bool:
+    """Tell whether a name has one of the words that are known here, so that an opposed name would be noticed."""
+    return not _meanings(name).isdisjoint(
+        {*_SYNONYMS, *_DECISIVE, *_PURPOSES, *(word for pair in _OPPOSITES for word in pair)}
+    )

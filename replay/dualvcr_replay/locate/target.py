@@ -1,21 +1,23 @@
-"""What a recorded element is known by."""
+"""A target: a recorded element, with the words by which it is known again."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.locate.rows import RELATIVE_TIME, Row, is_row, rows_of_twins, words_in
-from dualvcr_replay.locate.synonyms import has_words, is_destructive, words_of
-from dualvcr_replay.text.words import comparable
+from dualvcr_replay.locate.rows import RELATIVE_TIME, Row, Rows, is_row, row_texts
+from dualvcr_replay.locate.synonyms import is_destructive
+from dualvcr_replay.text.words import comparable, has_phrase, words
 
 _CARD_TEXTS = 5
 
 
 @dataclass(frozen=True)
-class Needs:
+class RequiredWords:
     """Words without which an element is another one, however alike it is otherwise."""
 
     texts: tuple[str, ...] = ()
@@ -24,146 +26,163 @@ class Needs:
     """Each must stand in a text."""
     most_of: tuple[str, ...] = ()
     """More than half must be whole texts."""
+    are_from_task: bool = False
+    """Whether the task names them. If not, they merely set the recorded element apart."""
 
     def __bool__(self) -> bool:
         return bool(self.texts or self.phrases)
 
     def __str__(self) -> str:
-        return ", ".join(f'"{each}"' for each in (*self.texts, *self.phrases))
+        return ", ".join(f'"{text}"' for text in (*self.texts, *self.phrases))
 
-    def are_met_by(self, texts: Iterable[str]) -> bool:
-        given = set(map(comparable, texts))
+    def are_in(self, texts: Collection[str]) -> bool:
+        """Tell whether these texts, which are comparable already, have the words."""
         return (
-            given.issuperset(map(comparable, self.texts))
-            and all(any(has_words(text, phrase) for text in given) for phrase in self.phrases)
-            and 2 * sum(comparable(each) in given for each in self.most_of) >= len(self.most_of) + bool(self.most_of)
+            all(text in texts for text in self._whole_texts)
+            and all(any(has_phrase(text, phrase) for text in texts) for phrase in self.phrases)
+            and 2 * sum(comparable(text) in texts for text in self.most_of) >= len(self.most_of) + bool(self.most_of)
         )
+
+    @cached_property
+    def _whole_texts(self) -> list[str]:
+        return list(map(comparable, self.texts))
 
 
 @dataclass(frozen=True)
-class Description:
+class Target:
     page: PageIndex
     element: int
     name: str
-    rows: Mapping[int, Row]
-    """Its own and its twins'."""
-    row_needs: Needs
-    inner_needs: Needs
-    """For a card or a row that is itself pressed: those of its texts that tell it from its peers."""
-    is_retargeted: bool = False
+    rows: Rows
+    """Those of the element and of its duplicates."""
+    row_words: RequiredWords
+    inner_words: RequiredWords
+    """For a card or a row that is itself pressed: those of its texts that tell it from its siblings."""
+    is_substituted: bool = False
     """Whether another element than the recorded one is meant: Bob's row, in place of Ann's."""
-    place: int | None = None
-    """If it is meant by its place among its twins or peers, that place, from 0."""
+    position: int | None = None
+    """Its index in `group`, if it is meant by that, as "the first result" is. The last is -1."""
 
     @property
     def row(self) -> Row:
         return self.rows[self.element]
 
     @property
-    def fellows(self) -> Sequence[int]:
-        """The elements among which it has its place."""
-        return list(self.rows) if len(self.rows) > 1 else self.page.peers(self.element)
+    def has_duplicates(self) -> bool:
+        return len(self.rows) > 1
 
-    @property
-    def lookalikes(self) -> list[int]:
-        """Its twins that no words tell it from."""
-        page, own = self.page, words_in(self.page, self.row)
+    @cached_property
+    def group(self) -> Sequence[int]:
+        """The elements among which it has a position: its duplicates, or with none its siblings."""
+        return list(self.rows) if self.has_duplicates else self.page.siblings(self.element)
+
+    @cached_property
+    def indistinct_duplicates(self) -> list[int]:
+        """The duplicates that no words tell it from."""
+        page, own = self.page, row_texts(self.page, self.row)
         return [
-            each
-            for each, row in self.rows.items()
-            if each != self.element
-            and (words_in(page, row) == own or (not self.row_needs and page.path(each) == page.path(self.element)))
+            other
+            for other, row in self.rows.items()
+            if other != self.element
+            and (row_texts(page, row) == own or (not self.row_words and page.path(other) == page.path(self.element)))
         ]
 
     def __str__(self) -> str:
         role = self.page.names.naming(self.element).role
         called = f'the {role} "{self.name[:80]}"' if self.name else f"the {role} with no name"
-        return called + (f" beside {self.row_needs}" if self.row_needs else "")
+        return called + (f" beside {self.row_words}" if self.row_words else "")
 
 
-def describe(page: PageIndex, element: int, task: str = "") -> Description:
-    """The task tells which words of the element's row matter."""
-    rows = rows_of_twins(page, element)
-    needs = _needs_among_twins(page, element, rows, task) if len(rows) > 1 else _needs_alone(page, element, rows, task)
-    return Description(page, element, page.name(element), rows, needs, _inner_needs(page, element, task))
+def describe(page: PageIndex, element: int, task: str = "") -> Target:
+    """Make the target for a recorded element. The task tells which words of its row matter."""
+    rows = Rows(page, element)
+    row_words = (_words_among_duplicates if len(rows) > 1 else _words_of_lone_row)(page, element, rows, task)
+    return Target(page, element, page.name(element), rows, row_words, _inner_words(page, element, task))
 
 
 def is_entry(page: PageIndex, element: int) -> bool:
-    """Whether its name is the title of a row. Such a name is data, and another name is other data."""
-    if page.nodes[element].attributes.get("role") == "tab":
+    """Tell whether an element's name is the title of a row. Such a name is data, and another name is other data."""
+    node = page.nodes[element]
+    if node.attributes.get("role") == "tab":
         return False
-    row = next((each for each in page.names.lineage(element) if is_row(page, each)), None)
+    row = next((outer for outer in page.names.lineage(element) if is_row(page, outer)), None)
     if row is None:
-        return len(page.peers(element)) > 2 and page.nodes[element].tag != "button" and page.kind(element) != "field"
+        return node.tag != "button" and page.kind(element) != "field" and len(page.siblings(element)) > 2
     return page.first_text(row) == page.first_text(element) != ""
 
 
 def link_address(page: PageIndex, element: int) -> str:
-    """Empty unless it leads to another page. Links to one address do the same, wherever they stand."""
+    """Return a link's address if it leads to another page, and otherwise ""."""
     address = page.nodes[element].attributes.get("href", "")
     return address if "/" in address.partition("#")[0] and not address.startswith("javascript:") else ""
 
 
-def _needs_among_twins(page: PageIndex, element: int, rows: Mapping[int, Row], task: str) -> Needs:
-    """Twins in unlike parts of the page are no list, and need no row. Nor do links to one address."""
-    others = [each for each in rows if each != element]
-    is_one_link = {link_address(page, each) for each in rows} == {link_address(page, element) or None}
-    is_list = rows[element].is_marked or any(page.path(each) == page.path(element) for each in others)
-    if is_destructive(page.name(element)) or (is_list and not (is_one_link and not rows[element].is_marked)):
-        number = str(list(rows).index(element) + 1)
-        rivals = [set(words_in(page, rows[each])) for each in others]
-        return _telling(_by_steadiness(page, rows[element].texts, number), rivals, task, number)
-    return Needs()
+def is_button_text(page: PageIndex, text: int) -> bool:
+    """Tell whether a text stands on a button, and so is a command and no data."""
+    return page.nodes[page.names.control_around(text)].tag == "button"
 
 
-def _needs_alone(page: PageIndex, element: int, rows: Mapping[int, Row], task: str) -> Needs:
-    """A list may have had just one row."""
-    row = rows[element]
-    is_in_card = is_destructive(page.name(element)) and len(row.texts) <= _CARD_TEXTS
-    is_named_field = page.kind(element) in ("field", "list", "toggle") and page.name(element)
-    if is_named_field or is_entry(page, element) or not (row.is_marked or is_in_card or not page.name(element)):
-        return Needs()
-    texts = _by_steadiness(page, [each for each in row.texts if not _is_button_text(page, each)], "1")
-    return Needs(tuple([each for each in texts if has_words(task, each)] or texts[:1]))
+def _words_among_duplicates(page: PageIndex, element: int, rows: Rows, task: str) -> RequiredWords:
+    """Choose the words of a row in a list. Duplicates in unlike parts of a page need none, nor links to one address."""
+    others, is_marked = [other for other in rows if other != element], rows[element].is_marked
+    address = link_address(page, element)
+    is_one_link = bool(address) and all(link_address(page, other) == address for other in others)
+    is_list = is_marked or (not is_one_link and any(page.path(other) == page.path(element) for other in others))
+    if not is_list and not is_destructive(page.name(element)):
+        return RequiredWords()
+    number, own_row = str(list(rows).index(element) + 1), rows[element].texts
+    # Two like icons may stand in one row.
+    other_rows = [row_texts(page, rows[other]) for other in others if rows[other].texts != own_row]
+    return _distinguishing(_stable_first(page, own_row, number), other_rows, task, number)
 
 
-def _inner_needs(page: PageIndex, element: int, task: str) -> Needs:
-    own = page.texts_in(page.extent(element))
-    if len(own) < 2 or len(peers := page.peers(element)) < 2:
-        return Needs()
-    number = str(peers.index(element) + 1)
-    inside = (page.texts_in(page.extent(each)) for each in peers if each != element)
-    rivals = [{comparable(page.texts[each]) for each in texts} for texts in inside]
-    return _telling(_by_steadiness(page, own, number), rivals, task, number)
+def _words_of_lone_row(page: PageIndex, element: int, rows: Rows, task: str) -> RequiredWords:
+    """Choose the words of a row that has no duplicates. Its list may have had just one row."""
+    row, name = rows[element], page.name(element)
+    is_in_card = is_destructive(name) and len(row.texts) <= _CARD_TEXTS
+    is_named_field = page.kind(element) in ("field", "list", "toggle") and name
+    if is_named_field or not (row.is_marked or is_in_card or not name) or is_entry(page, element):
+        return RequiredWords()
+    texts = _stable_first(page, [text for text in row.texts if not is_button_text(page, text)], "1")
+    named = tuple(text for text in texts if has_phrase(task, text))
+    return RequiredWords(named or tuple(texts[:1]), are_from_task=bool(named))
 
 
-def _telling(texts: Sequence[str], rivals: Sequence[set[str]], task: str, number: str) -> Needs:
-    """The texts that the task speaks of, and as many of the first others as it takes to rule out the rivals."""
-    unique = [each for each in texts if not any(comparable(each) in rival for rival in rivals)]
-    asked = set(words_of(task)).difference([number], *(words_of(" ".join(rival)) for rival in rivals))
-    named = [each for each in unique if not asked.isdisjoint(words_of(each))]
-    if named:
-        return Needs(tuple(named))
+def _inner_words(page: PageIndex, element: int, task: str) -> RequiredWords:
+    own = page.text_nodes(page.subtree(element))
+    if len(own) < 2 or len(siblings := page.siblings(element)) < 2:
+        return RequiredWords()
+    number = str(siblings.index(element) + 1)
+    others = [tuple(map(comparable, page.texts_of(other))) for other in siblings if other != element]
+    return _distinguishing(_stable_first(page, own, number), others, task, number)
+
+
+def _distinguishing(texts: Sequence[str], others: Sequence[Sequence[str]], task: str, number: str) -> RequiredWords:
+    """Choose the texts that the task speaks of, or else as many of the first as it takes to rule out other rows."""
+    counts = Counter(text for other in others for text in other)
+    unique = [text for text in texts if comparable(text) not in counts]
+    asked = set(words(task)).intersection(words(" ".join(unique))) - {number}
+    asked -= set(words(" ".join(text for text in counts if any(word in text for word in asked))))
+    quoted = [text for text in unique if len(words(text)) > 1 and has_phrase(task, text)]
+    if named := [text for text in unique if text in quoted or not asked.isdisjoint(words(text))]:
+        return RequiredWords(tuple(named), are_from_task=True)
     needed = []
     for text in texts:
-        if len(left := [rival for rival in rivals if comparable(text) in rival]) < len(rivals):
+        key = comparable(text)
+        if len(remaining := [other for other in others if key in other]) < len(others):
             needed.append(text)
-            rivals = left
+            others = remaining
     # The first text may be a mere state, such as "Paid", which a new row can have as well.
-    worded = (each for each in unique if not re.search(r"\d", each) and not RELATIVE_TIME.search(each))
-    return Needs(tuple(needed), most_of=tuple(worded))
+    worded = (text for text in unique if not re.search(r"\d", text) and not RELATIVE_TIME.search(text))
+    return RequiredWords(tuple(needed), most_of=tuple(worded))
 
 
-def _by_steadiness(page: PageIndex, nodes: Iterable[int], number: str) -> list[str]:
-    """In order, but last those that change while the row stays the same: its number, times, buttons and values."""
+def _stable_first(page: PageIndex, nodes: Iterable[int], number: str) -> list[str]:
+    """List a row's texts. Those that change while the row stays come last: its number, times, buttons and values."""
 
-    def is_unsteady(node: int) -> bool:
+    def is_unstable(node: int) -> bool:
         text = page.texts[node]
-        is_passing = text.strip("#.)") == number or bool(RELATIVE_TIME.search(text))
-        return is_passing or page.nodes[node].value is not None or _is_button_text(page, node)
+        is_transient = text.strip("#.)") == number or bool(RELATIVE_TIME.search(text))
+        return is_transient or page.nodes[node].value is not None or is_button_text(page, node)
 
-    return list(dict.fromkeys(page.texts[each] for each in sorted(nodes, key=is_unsteady)))
-
-
-def _is_button_text(page: PageIndex, text: int) -> bool:
-    return page.nodes[page.names.control_around(text)].tag == "button"
+    return list(dict.fromkeys(page.texts[node] for node in sorted(nodes, key=is_unstable)))

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from dualvcr_replay.dom.snapshot import Snapshot
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.redaction.anchors import anchors_of_masked, mask_at
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.rules import Rule, fields_under, is_maskable
 from dualvcr_replay.sample.masks import Mask, ValueMask, masked_text, reached_nodes
+from dualvcr_replay.sample.model import MASK
 
 
 class LiveRedactor:
@@ -42,6 +46,17 @@ class LiveRedactor:
     def text(self, text: str) -> str:
         """Redact a text that may quote a live page."""
         return self.redactor.text(masked_text(text, _longest_first(self._secrets | self._masked_words)))
+
+    def step(self, step: Step) -> Step:
+        """Redact a step that was taken on a live page. Its screenshot must have been painted over already."""
+        capture = step.capture
+        for mask in self.masks_for(capture.snapshot) if isinstance(capture, BrowserCapture) else ():
+            capture, _ = capture.masked(mask)
+        value = MASK if step.action.value in self._secrets else self.text(step.action.value)
+        name, caption, message = map(self.text, (step.name, step.caption, step.message))
+        return replace(
+            step, capture=capture, action=replace(step.action, value=value), name=name, caption=caption, message=message
+        )
 
     def task(self, task: str) -> str:
         """Redact a task, which may give a secret that is too short to mask in every text."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from dualvcr_replay.dom.names import NodeNames, holds_a_value, is_control, role_of
+from dualvcr_replay.dom.names import NodeNames
+from dualvcr_replay.dom.roles import holds_a_value, is_control, role_of
 from dualvcr_replay.dom.snapshot import TEXT, Node
 
 _ROLES_BY_TAG = {

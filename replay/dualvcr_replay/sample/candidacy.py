@@ -7,14 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from dualvcr_replay.dom.roles import Trait, roles_with
 from dualvcr_replay.sample.tree import SALIENT_ATTRIBUTES, TreeNode
 
 _FORM_TAGS = {"a", "button", "select", "option", "input"}
 _CLICKABLE_TAGS = {"a", "button", "input", "label", "textarea", "li", "td", "img", "svg"}
-_CLICKABLE_ROLES = {
-    *("button", "link", "checkbox", "searchbox", "menuitem", "option"),
-    *("radio", "tab", "combobox", "treeitem", "listbox"),
-}
+_CLICKABLE_ROLES = roles_with(Trait.MIND2WEB_CLICKABLE)
 _DESCRIBING_ATTRIBUTES = SALIENT_ATTRIBUTES - {"role", "type"}
 _LEVELS_COUNTED = 6
 

@@ -23,7 +23,7 @@ class CleanedSnapshot:
     """A snapshot as a tree, with the nodes that Mind2Web's cleaning keeps and the candidates among them."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.url = snapshot.url
+        self._snapshot, self.url = snapshot, snapshot.url
         self.nodes = build_tree(snapshot)
         mark_parts(self.nodes)
         self._kept = candidacy.kept_nodes(self.nodes)
@@ -32,7 +32,7 @@ class CleanedSnapshot:
     def page(self, screenshot: Screenshot | None = None) -> Page:
         """Return the page as models see it."""
         candidates = (Candidate(str(node.id), node.tag, node.box, node.attributes) for node in self.candidates)
-        return Page(self.cleaned_html(), candidates, screenshot, self.url)
+        return Page(self.cleaned_html(), candidates, screenshot, self.url, self._snapshot)
 
     def raw_html(self, target: TreeNode | None, action_uid: str) -> str:
         """Return Mind2Web's `raw_html`: the page with boxes, and with the target marked by the step's id."""

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from lxml import etree
 
+from dualvcr_replay.dom.from_html import index_of_html
 from dualvcr_replay.dom.geometry import Box, Point
+from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.dom.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from dualvcr_replay.sample.screenshot import Screenshot
@@ -44,13 +48,24 @@ class Page:
         candidates: Iterable[Candidate],
         screenshot: Screenshot | None = None,
         url: str = "",
+        snapshot: Snapshot | None = None,
     ) -> None:
+        """`snapshot` is the one that the HTML was cleaned from, if there is one."""
+        self._snapshot = snapshot
         self.url = url
         self.cleaned_html = cleaned_html
         self.screenshot = screenshot
         self._nodes = _nodes_by_id(cleaned_html)
         by_id = {candidate.id: candidate for candidate in candidates}
         self.candidates = tuple(by_id[node_id] for node_id in self._nodes if node_id in by_id)
+
+    @cached_property
+    def index(self) -> PageIndex:
+        """The index of the page's snapshot, or with none of its HTML."""
+        if self._snapshot:
+            return PageIndex(self._snapshot)
+        root = next((node.getroottree().getroot() for node in self._nodes.values()), etree.Element("html"))
+        return index_of_html(root, NODE_ID, {one.id: (one.box, one.attributes) for one in self.candidates}, self.url)
 
     def node(self, node_id: str) -> etree._Element:
         """Return the parsed element with this `backend_node_id`."""

@@ -9,13 +9,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from dualvcr_replay.dom.roles import Trait, roles_with
 from dualvcr_replay.sample.tree import TreeNode
 
 _CONTROL_TAGS = {"a", "area", "button", "input", "label", "option", "select", "summary", "textarea"}
-_CONTROL_ROLES = {
-    *("button", "link", "checkbox", "radio", "switch", "tab", "option", "treeitem"),
-    *("menuitem", "menuitemcheckbox", "menuitemradio", "combobox", "searchbox", "textbox"),
-}
+_CONTROL_ROLES = roles_with(Trait.CONTROL | Trait.TAKES_TEXT)
 _INDIVISIBLE_TAGS = {"svg", "pre", "code"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _FORMATTING = {"b", "strong", "i", "em", "mark", "small", "sub", "sup", "u"}

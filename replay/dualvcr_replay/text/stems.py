@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import unicodedata
 from functools import lru_cache
 from itertools import islice
 
 import regex
-from Stemmer import Stemmer
+
+from dualvcr_replay.text.words import stem
 
 _SEGMENT = regex.compile(r"\S.*?\b", regex.WORD | regex.DOTALL | regex.VERSION1)
 _LONGEST_TEXT = 1000
@@ -21,14 +21,6 @@ def segments(text: str, most: int | None = None) -> list[tuple[int, int]]:
 def stems(text: str) -> tuple[str, ...]:
     """The stems of a text's first words."""
     return _stems(text[:_LONGEST_TEXT])
-
-
-@lru_cache(1 << 15)
-def stem(word: str) -> str:
-    """A word without its case and its ending. A punctuation mark has none."""
-    folded = unicodedata.normalize("NFKC", word).casefold().replace("\N{SOFT HYPHEN}", "")
-    # Threads must not share a stemmer.
-    return str(Stemmer("english", 0).stemWord(folded)) if any(map(str.isalnum, folded)) else ""
 
 
 def has_phrase(text: tuple[str, ...], phrase: tuple[str, ...]) -> bool:

@@ -11,6 +11,8 @@ from functools import lru_cache
 import number_parser
 from dateutil import parser
 
+from dualvcr_replay.text.dates import parse_date
+
 _FORMATS_BY_TYPE = {"date": "%Y-%m-%d", "time": "%H:%M", "month": "%Y-%m", "datetime-local": "%Y-%m-%dT%H:%M"}
 # The letters for a day, a month and a year in the hints of English, German, French, Spanish and Italian forms.
 _DATE_PARTS = {
@@ -41,7 +43,7 @@ def format_of(input_type: str, label: str) -> str:
 
 
 def written_as(format_: str, words: str) -> str | None:
-    """The words in that format, or None if they are no such value. A date with no year is of this year."""
+    """Write the words in that format, or return None if they are no such value. A date with no year is of this year."""
     if not format_:
         return words
     if len(words) > _LONGEST_VALUE:
@@ -53,7 +55,7 @@ def written_as(format_: str, words: str) -> str | None:
 
 
 def date_formats_of(value: str) -> list[str]:
-    """The usual formats of a date or a time that the value could be in."""
+    """List the usual formats of a date or a time that the value could be in."""
     formats = []
     for format_ in _USUAL_FORMATS if value[:1].isdigit() else ():
         with suppress(ValueError):
@@ -64,11 +66,19 @@ def date_formats_of(value: str) -> list[str]:
 
 @lru_cache(4096)
 def with_digits(text: str) -> str:
-    """The text with its spelled-out numbers in digits."""
+    """Write the spelled-out numbers of a text in digits."""
     return str(number_parser.parse(text, language="en"))
 
 
+def in_case_of(used: str, said: str, new: str) -> str:
+    """Give the new words the change of case that turned what was said into what was used."""
+    changes = str, str.lower, str.title, str.upper, lambda words: words[:1].upper() + words[1:]
+    return str(next((change for change in changes if change(said) == used), str)(new))
+
+
 def _as_date(format_: str, words: str) -> str | None:
+    if day := parse_date(words):
+        return day.strftime(format_)
     try:
         with warnings.catch_warnings(action="ignore"):  # About words that might be time zones.
             # Figures that could be read either way are taken to be in the field's own order.

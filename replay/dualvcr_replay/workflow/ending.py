@@ -1,23 +1,23 @@
-"""Whether a task has ended as it did when it was recorded."""
+"""Whether a page shows that a task has ended as it did when it was recorded."""
 
 from __future__ import annotations
 
-import calendar
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.locate.synonyms import has_words, words_of
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.text.words import comparable
-from dualvcr_replay.workflow.effects import Effect, shown_on, without_numbers
+from dualvcr_replay.text.words import comparable, has_phrase, singular, words
+from dualvcr_replay.workflow.effects import Effect, gist, shown_on
+from dualvcr_replay.workflow.messages import is_message
+from dualvcr_replay.workflow.substitution import Substitution
 
-_ANNOUNCING_TAGS = ("h1", "h2", "h3", "output")
-_ANNOUNCING_ROLES = ("alert", "status", "heading")
+_HEADING_TAGS = ("h1", "h2", "h3")
 _FEW_TEXTS = 4
-_CALENDAR = (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
-_TIME_WORDS = {name.casefold() for names in _CALENDAR for name in names} | {"am", "pm", "a.m", "p.m"}
+_COUNT = re.compile(r"(?<![\w:.,/-])\d+(?![\w:/-]|[.,]\d)")
+_LEAST_SHARE, _LEAST_SHARE_WITH_OTHER_DATA = 0.5, 0.25
 
 
 @dataclass(frozen=True)
@@ -25,94 +25,126 @@ class Ending:
     pages: Sequence[PageIndex]
     """The episode's, with the final one last."""
     task: str
-    answer: str = ""
+    ignored: Collection[int] = ()
+    """The nodes of the final page that may say anything, such as an answer."""
 
     @cached_property
     def effect(self) -> Effect:
         """That of the last action which changed any words."""
-        effects = (Effect.between(each, self.pages[-1]) for each in reversed(self.pages[:-1]))
-        return next(filter(None, effects), Effect(frozenset(), frozenset()))
+        effects = (Effect.between(page, self.pages[-1]) for page in reversed(self.pages[:-1]))
+        return next(filter(None, effects), Effect())
 
     @cached_property
-    def news(self) -> list[int]:
-        """The nodes of the texts that this action brought, apart from the words on buttons."""
+    def new_texts(self) -> list[int]:
+        """The nodes of the texts that this action brought, apart from the words on buttons and in fields."""
         page = self.pages[-1]
-        new = (node for node, text in page.texts.items() if comparable(text) in self.effect.appeared)
-        return [node for node in new if page.nodes[page.names.control_around(node)].tag not in ("button", "input")]
+        new = (
+            node
+            for node, text in page.comparable_texts.items()
+            if text in self.effect.appeared and node not in self.ignored
+        )
+        return [
+            node
+            for node in new
+            if page.nodes[page.names.control_around(node)].tag not in ("button", "input")
+            and gist(page.texts[node]) + tuple(_COUNT.findall(page.texts[node]))
+        ]
 
     @cached_property
     def signs(self) -> list[int]:
-        """Those of the news that tell success: headings, messages and whatever the task speaks of."""
+        """Those of the new texts that tell success: headings, messages and whatever the task speaks of."""
         page = self.pages[-1]
-        if len(self.news) <= _FEW_TEXTS:
-            return self.news
-        return [each for each in self.news if _announces(page, each) or has_words(self.task, page.texts[each])]
+        if len(self.new_texts) <= _FEW_TEXTS:
+            return self.new_texts
+        return [
+            node
+            for node in self.new_texts
+            if _is_in_heading(page, node) or self.is_in_message(node) or has_phrase(self.task, page.texts[node])
+        ]
 
     @cached_property
     def removed(self) -> list[str]:
         """What the task speaks of, and the action took off a page that otherwise stayed."""
         *earlier, final = self.pages
-        same_view = (each for each in earlier if each.snapshot.url == final.snapshot.url)
-        texts = (text for page in same_view for node, text in page.texts.items() if page.nodes[node].text)
-        gone = (each for each in dict.fromkeys(texts) if comparable(each) in self.effect.vanished)
-        return [each for each in gone if has_words(self.task, each)] if len(self.news) <= _FEW_TEXTS else []
+        same_view = (page for page in earlier if page.snapshot.url == final.snapshot.url)
+        texts = (
+            text
+            for page in same_view
+            for node, text in page.texts.items()
+            if page.nodes[node].text and page.nodes[page.names.control_around(node)].tag != "button"
+        )
+        gone = (text for text in dict.fromkeys(texts) if comparable(text) in self.effect.vanished)
+        return [text for text in gone if has_phrase(self.task, text)] if len(self.new_texts) <= _FEW_TEXTS else []
 
-    def problem(self, page: PageIndex, reword: Callable[[str], str] | None = None) -> str | None:
-        """Why the page is not this ending, if it is not. `reword` puts a recorded text into another task's words."""
-        return next(self._problems(page, reword), None)
+    def is_in_message(self, node: int) -> bool:
+        page = self.pages[-1]
+        return any(is_message(page.nodes[outer]) for outer in page.ancestors(node))
 
-    def _problems(self, page: PageIndex, reword: Callable[[str], str] | None) -> Iterator[str]:
-        final, shown = self.pages[-1], shown_on(page)
-        texts = [text.replace(MASK, "") for text in page.texts.values()]
-        for recorded in (final.texts[each] for each in self.signs):
-            expected = reword(recorded) if reword else recorded
-            if not any(self._says(text, expected, recorded, is_other_task=bool(reword)) for text in texts):
-                yield f'the page does not say "{expected[:120]}"'
-        for expected in map(reword or str, self.removed):
+    def problem(self, page: PageIndex, substitution: Substitution, *, has_written: bool = False) -> str | None:
+        """Say why a page is not this ending, or return None. If the writes have succeeded, the page may differ more."""
+        return next(self._problems(page, substitution, has_written), None)
+
+    def _problems(self, page: PageIndex, substitution: Substitution, has_written: bool) -> Iterator[str]:
+        final, shown, has_other_data = self.pages[-1], shown_on(page), has_written or bool(substitution)
+        texts = list(dict.fromkeys(text.replace(MASK, "") for text in page.texts.values()))
+        missing = {
+            node: final.texts[node] for node in self.signs if not self._is_said(final.texts[node], texts, substitution)
+        }
+        # With other data, a heading may be another record's. Messages and the task's own words must be there.
+        firm = [
+            node
+            for node in self.signs
+            if self.is_in_message(node) or (not has_written and substitution.changes_in(final.texts[node]))
+        ]
+        loose = [node for node in self.signs if node not in firm]
+        is_mostly_missing = 2 * sum(node in missing for node in loose) > len(loose) and not has_written and not firm
+        for node in (node for node in missing if node in firm or not has_other_data or is_mostly_missing):
+            if gist(missing[node]) or not has_other_data:
+                yield f'the page does not say "{substitution(missing[node])[:120]}"'
+        for expected in map(substitution, self.removed):
             if comparable(expected) in shown:
                 yield f'the page still says "{expected[:120]}"'
-        if self.answer and not reword and _holds(final, self.answer) and not _holds(page, self.answer):
-            yield f'the page does not have the answer, "{self.answer[:120]}"'
-        effect = self.effect.reworded(reword) if reword else self.effect
-        if not self.signs and _share_seen_without_numbers(effect, shown) < 0.5:
+        least = _LEAST_SHARE_WITH_OTHER_DATA if has_other_data else _LEAST_SHARE
+        is_shown = len(missing) < len(self.signs) or (has_written and len(self.effect.appeared) <= _FEW_TEXTS)
+        if not is_shown and _share_seen(self.effect.substituted(substitution), shown) < least:
             yield "the page has not changed as the recorded one did"
 
-    def _says(self, text: str, expected: str, recorded: str, *, is_other_task: bool) -> bool:
-        """Numbers and dates may differ unless the task gave them. For another task, so may names."""
-        given = set(words_of(expected)) - set(words_of(recorded)) | set(words_of(expected)) & set(words_of(self.task))
-        if not given.issubset(words_of(text)):
-            return False
-        return _gist(expected, drops_names=is_other_task) == _gist(text, drops_names=is_other_task)
+    def _is_said(self, recorded: str, texts: Sequence[str], substitution: Substitution) -> bool:
+        """Tell whether a recorded text is among these. Numbers that the task lacks may differ, but 0 stays 0."""
+        recorded = recorded.replace(MASK, "")
+        expected = substitution(recorded)
+        own = set(words(expected))
+        given = own.difference(words(recorded)) | own.intersection(words(self.task))
+
+        def wording(text: str) -> list[str]:
+            kept = (
+                word for index, word in enumerate(text.split()) if not (substitution and index and word[0].isupper())
+            )
+            return list(map(singular, gist(" ".join(kept))))
+
+        wanted, zeros = wording(expected), _zeros(expected)
+        return any(
+            set(map(singular, given)).issubset(map(singular, words(text)))
+            and wording(text) == wanted
+            and (not wanted or _zeros(text) == zeros)
+            for text in texts
+        )
 
 
-def is_passing(word: str) -> bool:
-    """Whether a message is likely to have another word there next time: an id, a count, a date."""
-    return not without_numbers(word) or word.casefold().strip(".,") in _TIME_WORDS
+def _zeros(text: str) -> list[bool]:
+    """Tell for each count in a text whether it is 0. "25 imported, 0 failed" is not "0 imported, 25 failed"."""
+    zeros = [not int(count) for count in _COUNT.findall(text)]
+    return zeros if any(zeros) else []
 
 
-def _gist(text: str, *, drops_names: bool) -> list[str]:
-    is_name = [drops_names and place > 0 and word[0].isupper() for place, word in enumerate(text.split())]
-    kept = (word for word, dropped in zip(text.split(), is_name, strict=True) if not dropped and not is_passing(word))
-    return words_of(" ".join(kept))
-
-
-def _share_seen_without_numbers(effect: Effect, shown: frozenset[str]) -> float:
-    """What was to appear decides, if anything was: an error page makes the old words vanish too."""
+def _share_seen(effect: Effect, shown: frozenset[str]) -> float:
+    """Return the share of the effect that shows. New texts decide, as an error page also removes the old."""
     if not effect.appeared:
         return len(effect.vanished - shown) / len(effect.vanished) if effect else 1.0
-    gists = set(map(without_numbers, shown))
-    return sum(without_numbers(each) in gists for each in effect.appeared) / len(effect.appeared)
+    gists = set(map(gist, shown))
+    return sum(gist(text) in gists for text in effect.appeared) / len(effect.appeared)
 
 
-def _holds(page: PageIndex, phrase: str) -> bool:
-    return has_words(" ".join(page.texts.values()), phrase)
-
-
-def _announces(page: PageIndex, text: int) -> bool:
-    around = (page.nodes[each] for each in page.ancestors(text))
-    return any(
-        node.tag in _ANNOUNCING_TAGS
-        or node.attributes.get("role") in _ANNOUNCING_ROLES
-        or "success" in node.attributes.get("class", "")
-        for node in around
-    )
+def _is_in_heading(page: PageIndex, text: int) -> bool:
+    around = (page.nodes[outer] for outer in page.ancestors(text))
+    return any(node.tag in _HEADING_TAGS or node.attributes.get("role") == "heading" for node in around)

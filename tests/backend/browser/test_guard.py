@@ -14,11 +14,11 @@ from dualvcr import Action, Prediction
 from dualvcr.browser.agent.approval import WriteApproval
 from dualvcr.browser.agent.loop import Agent
 from dualvcr.browser.chromium import PlainBrowser, find_chromium
-from dualvcr.browser.rerun.plan import plan_of
 from dualvcr.browser.script.program import program
 from dualvcr.browser.tabs import Tabs
 from dualvcr.server.hosting import hosted
 from dualvcr_replay.sample.masks import ValueMask
+from dualvcr_replay.workflow.compiling import compile_workflow
 from tests.support import command
 from tests.support.reruns import demonstrate, run_again, run_program, statuses
 from tests.support.site import Site
@@ -154,7 +154,7 @@ def test_a_picture_from_the_replaced_host_is_blocked_and_stops_nothing(erasing, 
     site.log.clear()
     result = run_again(erasing, tab, address=site.other + "/")
     assert (result.reason, len(result.notes)) == ("", 1)
-    script = run_program(program(plan_of(erasing)), tmp_path, find_chromium(playwright), site.other)
+    script = run_program(program(compile_workflow(erasing)), tmp_path, find_chromium(playwright), site.other)
     assert (script.returncode, script.stderr) == (0, "")
     assert (on_production(site), site.log.count("POST localhost /erase")) == ([], 2)
 
@@ -162,7 +162,7 @@ def test_a_picture_from_the_replaced_host_is_blocked_and_stops_nothing(erasing, 
 def test_a_script_keeps_off_the_host_that_was_replaced(erasing, site, playwright, tmp_path):
     site.add("users", FORM.format(site.address))
     site.log.clear()
-    result = run_program(program(plan_of(erasing)), tmp_path, find_chromium(playwright), site.other)
+    result = run_program(program(compile_workflow(erasing)), tmp_path, find_chromium(playwright), site.other)
     assert (result.returncode, len(result.stderr.splitlines()), on_production(site)) == (1, 1, [])
     assert "Stopped on its way to 127.0.0.1" in result.stderr
 
@@ -192,7 +192,7 @@ def test_a_missing_upload_stops_the_episode_before_it_starts(site, tab, store, p
     site.log.clear()
     result = command.run("rerun", "--db", store.name, "--headless")
     assert (result.returncode, "not started: it uploads cv.txt; give --files" in result.stdout) == (1, True)
-    script = run_program(program(plan_of(episode)), tmp_path, find_chromium(playwright))
+    script = run_program(program(compile_workflow(episode)), tmp_path, find_chromium(playwright))
     assert (script.returncode, script.stderr, site.log) == (1, f"Put cv.txt into {tmp_path / 'uploads'}.\n", [])
 
 

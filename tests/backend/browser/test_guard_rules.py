@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from dualvcr.browser.guard.requests import Request
 from dualvcr.browser.guard.sites import SiteLimit, parse_sites
 from dualvcr.browser.keys import parse_keys
 from dualvcr.browser.rerun.addresses import Relocation
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.workflow.requests import Request
 
 SHOP = "https://shop.example"
 

@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dualvcr.browser.chromium import find_chromium
-from dualvcr.browser.rerun.plan import plan_of
 from dualvcr.browser.rerun.secrets import Secrets
+from dualvcr.browser.script.expressions import literal
 from dualvcr.browser.script.program import program
-from dualvcr.browser.script.queries import literal
 from dualvcr.practice.app import practice_app
 from dualvcr.practice.tasks import TASKS
 from dualvcr.practice.walk import make_move
 from dualvcr.server.hosting import hosted
 from dualvcr_db.store import Store
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.workflow.compiling import compile_workflow
 from tests.support import command, full_episodes
 from tests.support.recorder import Recorder
 from tests.support.reruns import perform_script, run_again, run_program, statuses
@@ -82,7 +82,13 @@ def deleting(record):
         (people(["Bob", "Cy"]), None, "failed skipped skipped", None, 'the button "Delete" beside "Ann" is not on'),
         (people(["Ann", "Bob", "Ann"]), None, "failed skipped skipped", None, "2 elements fit"),
         (people(["Bob", "Ann"], question="Delete everyone?"), None, "same failed skipped", None, "was dismissed"),
-        (people(["Ann"], outcome="said.textContent = 'Not deleted'"), None, "healed same failed", ["Ann"], '"Deleted"'),
+        (
+            people(["Ann"], outcome="said.textContent = 'Not deleted'"),
+            None,
+            "healed same failed",
+            ["Ann"],
+            "Not deleted",
+        ),
         (
             people(["Ann"], outcome="said.textContent = 'Deleted'"),
             None,
@@ -104,7 +110,7 @@ def test_it_deletes_the_right_row_or_none(deleting, site, tab, page, task, expec
 
 def test_a_value_that_no_step_depends_on_is_refused(deleting, tab):
     vague = replace(deleting, task="Delete the user with number 12")
-    with pytest.raises(UserError, match='"13" in place of "12", but no step'):
+    with pytest.raises(UserError, match='nothing stands for "12"'):
         run_again(vague, tab, task="Delete the user with number 13")
 
 
@@ -118,7 +124,7 @@ def test_a_script_keeps_to_its_row_and_fails_if_the_ending_does(deleting, site, 
     site.add("page", people(["Ann", "Anne", "Bob"]))
     source = perform_script(deleting, tab)
     assert tab.evaluate("dropped") == ["Ann"]
-    assert 'page.get_by_role("row").filter(has=page.get_by_text("Ann", exact=True)).get_by_role("button"' in source
+    assert 'page.get_by_role("row").filter(has=page.get_by_text(INPUTS["user"], exact=True))' in source
     site.add("page", people(["Ann"], outcome=""))
     with pytest.raises(AssertionError):
         perform_script(deleting, tab)
@@ -200,7 +206,7 @@ def test_a_practice_task_runs_with_other_values_on_another_host(practice, tab, n
     )
     with hosted(practice_app()) as staging:
         result = run_again(practice[2][number], tab, address=staging, task=task)
-    assert (result.reason, result.notes) == ("", [])
+    assert (result.reason, result.notes) == ("", ["The demonstration sent no write, so the page alone decides."])
     assert any(each.startswith(f"{staging}/{page}?{query}") for each in visited)
     assert not any(each.startswith(practice[0]) for each in visited)
     assert pressed[0].endswith(("4", "8:00 am,6:30 pm")[number])
@@ -218,9 +224,9 @@ def test_another_task_goes_by_way_of_the_episode_that_is_most_like_it(practice):
 def test_the_practice_scripts_pass_under_plain_playwright(practice, playwright, tmp_path, monkeypatch):
     _, path, episodes = practice
     monkeypatch.setenv("DUALVCR_SECRET_PASSWORD", PASSWORD)
-    assert command.output_of("script", "--db", path) == program(plan_of(episodes[-1]))
+    assert command.output_of("script", "--db", path) == program(compile_workflow(episodes[-1]))
     for episode in episodes:
-        source = program(plan_of(episode))
+        source = program(compile_workflow(episode))
         assert "dualvcr" not in source
         assert "expect(" in source
         assert not re.search(r"\.nth\(|\.first|wait_for_timeout", source)

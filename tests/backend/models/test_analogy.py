@@ -23,7 +23,7 @@ def typing(*values):
 
 
 def values(old_task, typed, task):
-    return [step.action.value for step in analogy(old_task, typing(*typed), task).steps[:-1]]
+    return [step.action.value for step in analogy(old_task, typing(*typed), task).route.steps[:-1]]
 
 
 @pytest.mark.parametrize(
@@ -80,17 +80,17 @@ def test_a_value_is_written_as_the_demonstrations_was(old_task, typed, task, exp
 @pytest.mark.parametrize("names", [["q"], ["x", "Y7", "dark red", "a"]])
 def test_a_list_of_ticks_may_grow_or_shrink(names):
     ticks = [*(PastAction("checkbox", name, "CLICK") for name in ("BB", "a1")), PastAction("button", "Send", "CLICK")]
-    steps = analogy("Select a1, BB and click Send.", ticks, f"Select {', '.join(names)} and click Send.").steps
+    steps = analogy("Select a1, BB and click Send.", ticks, f"Select {', '.join(names)} and click Send.").route.steps
     assert [step.action.name for step in steps[:-1]] == [*names, "Send"]
 
 
 def test_other_values_leave_tasks_alike_and_another_verb_does_not():
-    def likeness(task):
-        return analogy(USER, typing("ann", "ann@example.org"), task).likeness(lambda _: 1)
+    def similarity(task):
+        return analogy(USER, typing("ann", "ann@example.org"), task).similarity(lambda _: 1)
 
-    assert likeness("Add user bob with mail robert@corp.net") == 1
-    assert likeness("Ban user bob with mail robert@corp.net") < 0.8
-    assert likeness("Find flights to Oslo") == 0
+    assert similarity("Add user bob with mail robert@corp.net") == 1
+    assert similarity("Ban user bob with mail robert@corp.net") < 0.8
+    assert similarity("Find flights to Oslo") == 0
 
 
 WORDS = st.from_regex(r"[B-Z][a-z]{2,6}( [B-Z][a-z]{2,6}){0,2}", fullmatch=True).filter(
@@ -110,6 +110,6 @@ def test_the_same_wording_always_gives_back_its_values(origin, destination, clie
 
 
 @given(st.text(max_size=60), st.lists(st.text(max_size=8), max_size=3), st.text(max_size=60))
-def test_any_two_tasks_have_a_likeness_between_0_and_1(old_task, typed, task):
+def test_any_two_tasks_have_a_similarity_between_0_and_1(old_task, typed, task):
     actions = [*typing(*typed), *(PastAction("checkbox", name, "CLICK") for name in old_task.split()[:2])]
-    assert 0 <= analogy(f"{old_task} {' '.join(typed)}", actions, task).likeness(lambda _: 1) <= 1
+    assert 0 <= analogy(f"{old_task} {' '.join(typed)}", actions, task).similarity(lambda _: 1) <= 1

@@ -4,7 +4,7 @@ import pytest
 
 from dualvcr.browser.driver import ask_for_element
 from dualvcr.browser.observing import look
-from dualvcr_replay.locate.ranking import NoMatchError, find
+from dualvcr_replay.locate.strict import NoMatchError, locate
 from dualvcr_replay.locate.target import describe
 
 
@@ -56,7 +56,7 @@ def found(plain_browser):
         index = next(i for i in here if abs(recorded.snapshot.nodes[i].box[1] - box["y"]) < 1 and is_it(recorded, i))
         page.set_content(after)
         live = look(page)
-        match = find(describe(recorded.indexed, index, task), live.indexed)
+        match = locate(describe(recorded.index, index, task), live.index)
         return is_it(live, match.element), match.changes
 
     with plain_browser.page() as page:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from dualvcr.browser.guard.requests import Request
 from dualvcr.browser.observing import Observation
-from dualvcr_replay.locate.synonyms import has_words
 from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.words import has_phrase
+from dualvcr_replay.workflow.requests import Request
 
 Answer = Literal["yes", "always", "no"]
 """With "always", later writes of that method to that address are sent too."""
@@ -35,5 +35,5 @@ class WriteApproval:
 
 def describe_write(request: Request, seen: Observation | None) -> str:
     """Describe a write with only those values that the masked page shows. Any other may be a password or a token."""
-    shown = " ".join((seen.snapshot.url, *seen.indexed.texts.values())).replace(MASK, " ") if seen else ""
-    return request.describe(lambda value: not value or (len(value) <= _LONGEST_VALUE and has_words(shown, value)))
+    shown = " ".join((seen.snapshot.url, *seen.index.texts.values())).replace(MASK, " ") if seen else ""
+    return request.describe(lambda value: not value or (len(value) <= _LONGEST_VALUE and has_phrase(shown, value)))

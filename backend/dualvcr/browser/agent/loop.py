@@ -15,7 +15,6 @@ from dualvcr.browser.acting import Actor, PageChangedError
 from dualvcr.browser.agent.approval import WriteApproval, describe_write
 from dualvcr.browser.api import SECONDS_FOR_AN_ELEMENT, sample_of
 from dualvcr.browser.guard.interception import Guard
-from dualvcr.browser.guard.requests import Request
 from dualvcr.browser.guard.sites import SiteLimit
 from dualvcr.browser.navigation import visit
 from dualvcr.browser.observing import Observation, look_with_picture
@@ -30,6 +29,7 @@ from dualvcr_replay.redaction.live import LiveRedactor
 from dualvcr_replay.redaction.task_secrets import is_distinctive
 from dualvcr_replay.sample.model import MASK, Action, Model, Prediction
 from dualvcr_replay.workflow.effects import shown_on
+from dualvcr_replay.workflow.requests import Request
 
 Reason = Literal[
     "done", "max_steps", "loop", "not_sure", "no_action", "left_site", "held_write", "failed", "interrupted"
@@ -41,8 +41,8 @@ _ATTEMPTS = 3
 _SECONDS_TO_WATCH = 1.2
 """Before the first step, so that the guard learns what the page sends by itself."""
 
-Adviser = Callable[[Sequence[Offered]], int | None]
-"""Shown the options of a model that is not sure, it gives the place of the one to take, or None to stop."""
+Chooser = Callable[[Sequence[Offered]], int | None]
+"""Is shown the options of a model that is not sure, and returns the index of the one to take, or None to stop."""
 
 
 class Stop(NamedTuple):
@@ -58,7 +58,7 @@ class Agent:
     tabs: Tabs
     approval: WriteApproval | None
     """With None, every write is sent."""
-    adviser: Adviser | None = None
+    choose: Chooser | None = None
     files: Path | None = None
     on_step: Callable[[Step], None] = lambda _: None
     interrupted: threading.Event = field(default_factory=threading.Event)
@@ -128,14 +128,17 @@ class Agent:
         if not options:
             return Stop("no_action")
         is_sure = prediction.is_sure and not prediction.nothing_fits and options[0] == prediction.action
-        options = [each.aimed_on(sample.page) for each in options]
+        options = [option.aimed_on(sample.page) for option in options]
         shown = (replace(option, value=self.redactor.redactor.suggested(option.value)) for option in options)
-        place = 0 if is_sure else self.adviser([_offered(option, seen) for option in shown]) if self.adviser else None
-        return Stop("not_sure") if place is None else self._outside_reason() or self._take(options, place, seen)
+        index = 0 if is_sure else self.choose([_offered(option, seen) for option in shown]) if self.choose else None
+        if index is None:
+            best = _offered(replace(options[0], value=self.redactor.redactor.suggested(options[0].value)), seen)
+            return Stop("not_sure", f"its best guess is {' '.join(filter(None, (best.op, best.text, best.value)))}")
+        return self._outside_reason() or self._take(options, index, seen)
 
-    def _take(self, options: Sequence[Action], place: int, seen: Observation) -> Stop | None:
-        action = options[place]
-        situation = seen.snapshot.url, seen.snapshot.viewport, shown_on(seen.indexed)
+    def _take(self, options: Sequence[Action], index: int, seen: Observation) -> Stop | None:
+        action = options[index]
+        situation = seen.snapshot.url, seen.snapshot.viewport, shown_on(seen.index)
         attempt = situation, action.element, action.op, action.value, action.point
         if self._taken[attempt] == _REPEATS:
             return Stop("loop")
@@ -159,11 +162,11 @@ class Agent:
 
 
 def _options(prediction: Prediction, *, is_dialog_open: bool) -> list[Action]:
-    """Its action first. Most models know nothing of dialogs, and then Cancel is the first thing to try."""
+    """List a prediction's actions, best first. For a model that knows nothing of dialogs, Cancel comes first."""
     options = list(dict.fromkeys(filter(None, (prediction.action, *prediction.suggestions))))
     if not is_dialog_open:
         return options if prediction.action else []
-    answers = [each for each in options if each.op in ANSWERS_TO_DIALOGS]
+    answers = [option for option in options if option.op in ANSWERS_TO_DIALOGS]
     return answers or [Action(None, "DISMISS", score=0), Action(None, "ACCEPT", score=0)]
 
 

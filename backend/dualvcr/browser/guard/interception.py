@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from playwright.sync_api import CDPSession, Error, Page
 from playwright.sync_api import Request as PlaywrightRequest
 
-from dualvcr.browser.guard.requests import WEBSOCKET, Request
 from dualvcr.browser.guard.sites import ANY_SITE, SiteLimit, site_of
+from dualvcr_replay.workflow.ledger import Ledger
+from dualvcr_replay.workflow.requests import SAFE_METHODS, WEBSOCKET, Request
 
 if TYPE_CHECKING:
     from playwright.sync_api import WebSocketRoute
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 Approver = Callable[[Request], bool]
 """Says whether a write may be sent. It runs in an event handler, and must not call Playwright."""
 
-_ACTIVE_TYPES = ("Document", "XHR", "Fetch", "Ping", WEBSOCKET)
+_WRITING_TYPES = ("Document", "XHR", "Fetch", "Ping")
+_ACTIVE_TYPES = (*_WRITING_TYPES, WEBSOCKET)
 """Unlike a missing picture, a blocked request of these types may be what a step was for."""
 
 
@@ -29,8 +31,13 @@ class Guard:
     force until the page has closed, since a page can still send as it closes.
     """
 
-    def __init__(self, page: Page, sites: SiteLimit, approve: Approver | None = None) -> None:
-        self.sites = sites
+    def __init__(
+        self, page: Page, sites: SiteLimit, approve: Approver | None = None, ledger: Ledger | None = None
+    ) -> None:
+        """With a workflow's `ledger`, a write that this does not admit is dropped, and the work goes on."""
+        self.sites, self._ledger = sites, ledger
+        self._awaited: dict[str, Request] = {}
+        """The admitted writes whose responses have not come, by the id of their interception."""
         self.held_write: Request | None = None
         self.blocked_requests = 0
         """How many requests to a blocked site have failed without stopping the work, as for pictures."""
@@ -40,7 +47,7 @@ class Guard:
         self._step: tuple[str, str] | None = None
         self._background: set[object] = set()
         self._frame_sites: set[str] = set()
-        if approve or not sites.is_unlimited:
+        if approve or ledger or not sites.is_unlimited:
             self._devtools = self._intercept()
 
     def begin_step(self, control_name: str = "", frame_url: str = "") -> None:
@@ -73,8 +80,13 @@ class Guard:
         # Playwright's own routes see neither redirects nor what service workers send.
         devtools = context.browser.new_browser_cdp_session()
         devtools.on("Fetch.requestPaused", self._on_paused)
-        devtools.send("Fetch.enable")
-        context.route_web_socket(lambda url: bool(self._approve) or self.sites.blocks(url), self._on_websocket)
+        # Pausing every script and picture would slow a large app down.
+        sees_all = self._approve or self.sites.blocked
+        devtools.send(
+            "Fetch.enable", {} if sees_all else {"patterns": [{"resourceType": type_} for type_ in _WRITING_TYPES]}
+        )
+        if sees_all:
+            context.route_web_socket(lambda url: bool(self._approve) or self.sites.blocks(url), self._on_websocket)
         context.on("request", self._on_request)
         context.on("page", self._on_page)
         context.on("close", self._release)
@@ -104,11 +116,17 @@ class Guard:
     def _on_paused(self, paused: dict[str, Any]) -> None:
         request, answer = Request.from_paused(paused), {"requestId": paused["requestId"]}
         with suppress(Exception):  # The tab, the browser or its driver may have gone.
+            if self._ledger and (answered := self._awaited.pop(paused["requestId"], None)):
+                self._ledger.note_response(answered, paused.get("responseStatusCode", 0))
+                self._devtools.send("Fetch.continueRequest", answer)
+                return
             is_foreign = request.is_navigation and not self.sites.allows_tab(request.url)
             if is_foreign and self._is_for_tab(request, paused["frameId"]):
                 self._check_tab(request.url)
             if self._lets_through(request):
-                self._devtools.send("Fetch.continueRequest", answer)
+                if is_awaited := bool(self._ledger and self._ledger.has_booked(request)):
+                    self._awaited[paused["requestId"]] = request
+                self._devtools.send("Fetch.continueRequest", {**answer, "interceptResponse": is_awaited})
             else:
                 # Any other reason would replace the page with an error page.
                 self._devtools.send("Fetch.failRequest", {**answer, "errorReason": "Aborted"})
@@ -131,14 +149,18 @@ class Guard:
         if self.sites.blocks(request.url):
             self._note_blocked(request)
             return False
-        if not self._approve:
+        if not (self._approve or self._ledger):
             return True
         if self._step is None or is_background:
             self._background.add(request.signature)
             return True
         control_name, frame_url = self._step
         page_urls = [frame_url, *(tab.url for tab in self._tabs)]
-        if request.signature in self._background or not request.is_write(page_urls, control_name):
+        is_routine = request.signature in self._background
+        if self._ledger:  # The recorder sees neither GET nor websockets.
+            is_write = request.method not in (*SAFE_METHODS, "SEND") and request.is_write(page_urls)
+            return not is_write or self._ledger.admit(request, is_routine=is_routine)
+        if is_routine or not self._approve or not request.is_write(page_urls, control_name):
             return True
         if request.resource_type == "Ping" and not request.is_deletion(control_name):
             return False  # No page waits for a beacon, so it is not worth a question.

@@ -10,52 +10,79 @@ from playwright.sync_api import sync_playwright
 
 from dualvcr.browser.chromium import PlainBrowser
 from dualvcr.browser.interruption import interruption
+from dualvcr.browser.rerun.job import Job
 from dualvcr.browser.rerun.performing import Conditions, rerun
-from dualvcr.browser.rerun.plan import Plan, plan_of
 from dualvcr.browser.rerun.results import EpisodeResult, StepResult
-from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.redaction.redactor import Redactor
+from dualvcr_replay.workflow.compiling import compile_workflow
+from dualvcr_replay.workflow.describing import sent_by
+from dualvcr_replay.workflow.plan import Plan, make_plan, recorded_plan
+from dualvcr_replay.workflow.readings import Binding
 
 
 def rerun_each(
-    episodes: Iterable[Episode],
+    runs: Iterable[Episode | Binding],
     conditions: Conditions,
     *,
     address: str | None = None,
-    task: str | None = None,
     profile: Path | None = None,
     headless: bool = True,
 ) -> Generator[EpisodeResult, None, None]:
-    """An episode that cannot even be started fails like any other, so that the rest still run.
+    """Perform each episode as recorded, or each binding, and yield how it went.
 
-    After Ctrl-C, the episode that it cut short is yielded before KeyboardInterrupt is raised.
+    One that cannot even be started fails like any other, so that the rest still run. After Ctrl-C, the result that it
+    cut short is yielded before KeyboardInterrupt is raised.
     """
     with sync_playwright() as playwright, PlainBrowser(playwright, profile, headless=headless) as browser:
-        for episode in episodes:
+        for run in runs:
             try:
-                plan = prepared(episode, address, task, conditions.secrets)
-                plan.check_uploads(conditions.files)
+                job = prepared(plan_for(run), address, conditions)
             except UserError as error:
-                yield _not_started(episode, Redactor.for_task(task or "").text(str(error)))
+                yield _not_started(run, str(error))
                 continue
             with interruption() as interrupted, browser.page() as page:
-                result = rerun(plan, page, replace(conditions, interrupted=interrupted))
+                result = rerun(job, page, replace(conditions, interrupted=interrupted))
             yield result
             if interrupted.is_set():
                 raise KeyboardInterrupt
 
 
-def prepared(episode: Episode, address: str | None, task: str | None, secrets: Secrets) -> Plan:
-    plan = plan_of(episode)
-    if task is not None:
-        from dualvcr.browser.rerun.retargeting import for_task  # Memory is slow to import.
-
-        plan = for_task(plan, task)
-    return plan.relocated(address).with_secrets(secrets)
+def plan_for(run: Episode | Binding) -> Plan:
+    """Make the plan of a binding, or that of an episode as it was recorded."""
+    return make_plan(run) if isinstance(run, Binding) else recorded_plan(compile_workflow(run))
 
 
-def _not_started(episode: Episode, reason: str) -> EpisodeResult:
-    steps = [StepResult(step.action.op, step.description, "skipped") for step in episode.steps]
-    return EpisodeResult(episode.id, episode.task, steps, reason, was_started=False)
+def planned_result(run: Episode | Binding) -> EpisodeResult:
+    """Describe what a run would do, as a result whose steps are all pending."""
+    try:
+        plan = plan_for(run)
+    except UserError as error:
+        return _not_started(run, str(error))
+    steps = [
+        StepResult(
+            move.op, move.line, "pending", ", ".join(filter(None, (str(move.target or ""), *sent_by(move.step))))
+        )
+        for move in plan.moves
+    ]
+    return EpisodeResult(
+        plan.workflow.episode.id, plan.task, steps, "this is a dry run", inputs=plan.inputs, was_started=False
+    )
+
+
+def prepared(plan: Plan, address: str | None, conditions: Conditions) -> Job:
+    """Make a plan ready to start. Raise UserError if a secret or a file is missing."""
+    job = Job.of(plan).relocated(address).with_secrets(conditions.secrets)
+    job.check_uploads(conditions.files)
+    return job
+
+
+def _not_started(run: Episode | Binding, reason: str) -> EpisodeResult:
+    episode, task, inputs = (
+        (run.workflow.episode, run.task, run.inputs) if isinstance(run, Binding) else (run, run.task, {})
+    )
+    steps = [
+        StepResult(step.action.op, "DONE" if step.action.op == "DONE" else step.description, "skipped")
+        for step in episode.steps
+    ]
+    return EpisodeResult(episode.id, task, steps, reason, inputs=inputs, was_started=False)

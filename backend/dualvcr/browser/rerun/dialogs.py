@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 
 from playwright.sync_api import Dialog, Error
 
-from dualvcr.browser.rerun.plan import Move
 from dualvcr.browser.rerun.results import Status
-from dualvcr_replay.locate.synonyms import Kinship, kinship
+from dualvcr_replay.locate.synonyms import Relation, compare_names
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.text.words import comparable
+from dualvcr_replay.text.words import comparable, has_phrase
+from dualvcr_replay.workflow.plan import Move
+from dualvcr_replay.workflow.substitution import Substitution
 
 
 class DialogAnswers:
-    def __init__(self, reword: Callable[[str], str]) -> None:
+    def __init__(self, substitute: Substitution) -> None:
         self.outcomes: deque[tuple[Status, str]] = deque()
         """One for each expected dialog that has opened."""
         self.unexpected: list[str] = []
         """The questions that the recording has no answer to. They were dismissed."""
-        self._reword = reword
+        self._substitute = substitute
         self._due: deque[Move] = deque()
 
     def expect(self, moves: Iterable[Move]) -> None:
@@ -38,11 +39,15 @@ class DialogAnswers:
                 dialog.dismiss()
 
     def _answer_as(self, move: Move, dialog: Dialog) -> tuple[Status, str]:
-        """OK is pressed only for the recorded question: "Delete Bob?" is not "Delete Ann?"."""
-        expected = self._reword(move.step.message)
+        """Answer a dialog. OK is pressed only for the recorded question: "Delete Bob?" is not "Delete Ann?"."""
+        expected = self._substitute(move.step.recorded.message)
+        is_other_record = any(
+            not has_phrase(dialog.message, swap.new) for swap in self._substitute.changes_in(move.step.recorded.message)
+        )
         is_same = comparable(expected) == comparable(dialog.message)
         is_harmless = dialog.type == "alert" or move.op == "DISMISS"
-        may_answer = is_same or is_harmless or kinship(expected, dialog.message) in (Kinship.SAME, Kinship.PARTLY)
+        is_alike = compare_names(expected, dialog.message) in (Relation.SAME, Relation.OVERLAPPING)
+        may_answer = is_same or is_harmless or (is_alike and not is_other_record)
         if may_answer and move.op == "ACCEPT":
             dialog.accept(move.value)
         else:

@@ -1,47 +1,52 @@
-"""Performing a plan in a browser, step by step, until it ends or something is in doubt."""
+"""Performing a job in a browser, step by step, until it ends or something is in doubt."""
 
 from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import TypeVar
+from urllib.parse import urlsplit
+from uuid import uuid4
 
 from playwright.sync_api import Error, Page
 
-from dualvcr.browser.acting import Actor, PageChangedError
-from dualvcr.browser.driver import ask
+from dualvcr.browser.acting import Actor, CoveredError, PageChangedError
 from dualvcr.browser.guard.interception import Guard
 from dualvcr.browser.navigation import visit
-from dualvcr.browser.observing import Observation, look_with_picture
+from dualvcr.browser.observing import Observation
+from dualvcr.browser.rerun import pictures
 from dualvcr.browser.rerun.dialogs import DialogAnswers
-from dualvcr.browser.rerun.locating import Located, locate, possible_triggers
-from dualvcr.browser.rerun.plan import Move, Plan
+from dualvcr.browser.rerun.evidence import Evidence, HeldWriteError
+from dualvcr.browser.rerun.finding import NOT_NEEDED, Finder
+from dualvcr.browser.rerun.job import Job
+from dualvcr.browser.rerun.locating import LiveAction
 from dualvcr.browser.rerun.results import EpisodeResult, Picture, Status, StepResult
 from dualvcr.browser.rerun.secrets import Secrets
-from dualvcr.browser.rerun.waiting import Finding, Waiter
+from dualvcr.browser.rerun.waiting import Finding
 from dualvcr.browser.tabs import Tabs
-from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE, HOVER
+from dualvcr.locations import data_folder
+from dualvcr_replay.episode.episode import Step
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.locate.ranking import NoMatchError
+from dualvcr_replay.locate.strict import NoMatchError
 from dualvcr_replay.redaction.live import LiveRedactor
 from dualvcr_replay.redaction.rules import Rule
-from dualvcr_replay.sample.model import MASK, Action
-from dualvcr_replay.workflow.effects import Effect
-from dualvcr_replay.workflow.ending import Ending
+from dualvcr_replay.sample.model import Action
+from dualvcr_replay.workflow.describing import evidence_of
+from dualvcr_replay.workflow.ledger import Ledger
+from dualvcr_replay.workflow.outputs import ANSWER
+from dualvcr_replay.workflow.plan import Move
+from dualvcr_replay.workflow.verification import Verifier
 
 SECONDS_FOR_A_STEP = 10
 
 _ATTEMPTS = 3
+_SECONDS_FOR_A_MESSAGE = 1.5
+"""After writes that have succeeded, the demonstration's message is not waited for longer."""
 _SKIPPED: tuple[Status, str] = ("skipped", "")
-
-_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True)
@@ -50,242 +55,268 @@ class Conditions:
     seconds: float = SECONDS_FOR_A_STEP
     """How long a step waits for its element."""
     files: Path | None = None
+    downloads: Path | None = None
+    """Where downloads are saved. The default is in the data folder."""
     takes_pictures: bool = False
     interrupted: threading.Event = field(default_factory=threading.Event)
     allowed_sites: frozenset[str] = frozenset()
-    """Beyond those of the plan's site limit."""
+    """Beyond those of the job's site limit."""
     on_progress: Callable[[EpisodeResult], None] = lambda _: None
     """Is given the unfinished result before each step."""
+    on_step: Callable[[Step], None] | None = None
+    """Is given each step that was taken, as a recording would hold it."""
 
 
-def rerun(plan: Plan, page: Page, conditions: Conditions) -> EpisodeResult:
-    """The page is made as large as the recorded one, since a narrower layout may hide elements."""
-    if plan.pages:
+def rerun(job: Job, page: Page, conditions: Conditions) -> EpisodeResult:
+    """Perform a job in a page, and return how it went."""
+    plan = job.plan
+    if plan.pages:  # A narrower layout than the recorded one may hide elements.
         _, _, width, height = plan.pages[0].snapshot.viewport
         page.set_viewport_size({"width": round(width), "height": round(height)})
-    dialogs = DialogAnswers(plan.reword or str)
-    guard = Guard(page, plan.sites.allowing(conditions.allowed_sites))
-    redactor = LiveRedactor(
-        plan.task, map(Rule.model_validate, plan.episode.masks), (page.snapshot for page in plan.pages)
-    )
-    for secret in conditions.secrets.values:
-        redactor.add_secret(secret)
+    dialogs = DialogAnswers(plan.substitution)
     with Tabs(page, dialogs.answer) as tabs:
-        return _Rerun(plan, conditions, tabs, dialogs, guard, redactor).result()
+        return _Rerun(job, conditions, tabs, dialogs).result()
 
 
-@dataclass
 class _Rerun:
-    plan: Plan
-    conditions: Conditions
-    tabs: Tabs
-    dialogs: DialogAnswers
-    guard: Guard
-    redactor: LiveRedactor
-    _recorded_tabs: dict[int, Page] = field(default_factory=dict)
-    _last_page: PageIndex | None = None
-    _picture: Picture | None = None
+    def __init__(self, job: Job, conditions: Conditions, tabs: Tabs, dialogs: DialogAnswers) -> None:
+        self._job, self._plan, self._conditions, self._tabs, self._dialogs = job, job.plan, conditions, tabs, dialogs
+        workflow = job.plan.workflow
+        self._ledger = Ledger(job.plan) if workflow.knows_writes else None
+        self._guard = Guard(tabs.front, job.sites.allowing(conditions.allowed_sites), ledger=self._ledger)
+        self._verifier = Verifier(job.plan, self._ledger)
+        self._evidence = Evidence(self._verifier, tabs, conditions.seconds, self._check_may_go_on)
+        self._finder = Finder(job.plan, tabs, conditions.seconds, self._check_page)
+        recorded = (page.snapshot for page in job.plan.pages)
+        self._redactor = LiveRedactor(job.plan.task, map(Rule.model_validate, workflow.episode.masks), recorded)
+        for secret in conditions.secrets.values:
+            self._redactor.add_secret(secret)
+        self._outputs: dict[str, str | None] = {output.name: None for output in workflow.outputs}
+        self._seen: Observation | None = None
+        self._picture: Picture | None = None
+        self._has_acted = self._was_needed = self._was_held = False
+        self._downloads_due = 0
 
     def result(self) -> EpisodeResult:
-        plan, started, masked = self.plan, time.monotonic(), self.redactor.text
-        steps = [StepResult(move.op, masked(_line(move)), "pending", "", _recorded(move)) for move in plan.moves]
-        result, reason = (
-            EpisodeResult(plan.episode.id, self.redactor.task(plan.task), steps, address=masked(plan.start)),
-            "",
+        plan, started, masked = self._plan, time.monotonic(), self._masked
+        steps = [
+            StepResult(move.op, masked(move.line), "pending", "", pictures.recorded_picture(move))
+            for move in plan.moves
+        ]
+        result = EpisodeResult(
+            plan.workflow.episode.id,
+            self._redactor.task(plan.task),
+            steps,
+            address=masked(self._job.start),
+            inputs=plan.inputs,
         )
-        for place in range(len(steps)):
+        reason = ""
+        for index in range(len(steps)):
             self._picture = None
             if not reason:
-                steps[place] = replace(steps[place], status="started")
-                unfinished = f"step {place + 1} was under way, and may have taken effect"
-                self.conditions.on_progress(replace(result, steps=list(steps), reason=unfinished))
-            status, note = _SKIPPED if reason else self._outcome(place)
-            steps[place] = replace(steps[place], status=status, note=masked(note), before=self._picture)
+                steps[index] = replace(steps[index], status="started")
+                unfinished = f"step {index + 1} was under way, and may have taken effect"
+                self._conditions.on_progress(replace(result, steps=list(steps), reason=unfinished))
+            status, note = _SKIPPED if reason else self._outcome(index)
+            steps[index] = replace(steps[index], status=status, note=masked(note), before=self._picture)
             if status == "failed":
-                reason = f"step {place + 1}: {masked(note)}"
+                reason = f"step {index + 1}: {masked(note)}"
+        downloads, problem = self._saved_downloads()
         return replace(
             result,
-            reason=reason,
+            reason=reason or problem,
             notes=list(map(masked, self._notes())),
             seconds=round(time.monotonic() - started, 2),
-            last_picture=None if reason or self._has_ending else self._photograph(),
+            last_picture=None if reason or plan.ending else self._photograph(),
+            outputs={name: None if reason else value and masked(value) for name, value in self._outputs.items()},
+            downloads=downloads,
+            stopped_by_guard="left_site" if self._refusal else "held_write" if self._was_held else "",
         )
 
+    def _masked(self, text: str) -> str:
+        """Redact a text. It may quote the last page, so the redactor must know what stands in its masked places."""
+        if self._seen and text:
+            self._redactor.masks_for(self._seen.snapshot)
+        return self._redactor.text(text)
+
     def _notes(self) -> Iterator[str]:
-        yield from self.plan.notes
-        if not self._has_ending:
+        workflow = self._plan.workflow
+        if not self._plan.ending:
             yield "No final page was recorded, so the ending is not checked."
-        if self.guard.blocked_requests:
-            yield f"Requests to {', '.join(self.guard.sites.blocked)} were blocked, so pages may have lacked parts."
+        elif not workflow.has_writes:
+            yield evidence_of(workflow)
+        if workflow.steps[-1].op == DONE and workflow.steps[-1].recorded.action.value and not workflow.outputs:
+            yield "The recorded answer stood on no page, so none can be read."
+        held = (
+            (f"{request.method} {urlsplit(request.url).path}" for request, _ in self._ledger.refusals(0))
+            if self._ledger
+            else ()
+        )
+        if listed := ", ".join(dict.fromkeys(held)):
+            yield f"These writes were held back: {listed}."
+        if self._guard.blocked_requests:
+            yield f"Requests to {', '.join(self._guard.sites.blocked)} were blocked, so pages may have lacked parts."
 
-    @property
-    def _has_ending(self) -> bool:
-        return any(move.op == DONE and move.page for move in self.plan.moves)
-
-    def _outcome(self, place: int) -> tuple[Status, str]:
+    def _saved_downloads(self) -> tuple[list[str], str]:
         try:
-            if place == 0 and self.plan.start:
+            return list(
+                map(str, self._evidence.save_downloads(self._conditions.downloads or data_folder() / "downloads"))
+            ), ""
+        except (Error, OSError) as error:
+            return [], f"a download could not be saved ({first_line(error)})"
+
+    def _outcome(self, index: int) -> tuple[Status, str]:
+        try:
+            if index == 0 and self._job.start:
                 self._expect_dialogs(0)
-                visit(self.tabs.front, self.plan.start)
-            outcome = self._step_outcome(place)
-            if not self.guard.sites.is_unlimited:
-                self.tabs.settle()  # So that a refusal counts against the step that caused it.
+                visit(self._tabs.front, self._job.start)
+            outcome = self._step_outcome(index)
+            if outcome[0] != "failed" and self._was_needed:
+                self._await_effects(index)
+            if not self._guard.sites.is_unlimited and not self._ledger:
+                self._tabs.settle()  # So that a refusal counts against the step that caused it.
         except (NoMatchError, UserError, Error) as error:
-            self._picture = self._picture or self._photograph(getattr(error, "contenders", ()))
+            self._picture = self._picture or self._photograph(error)
+            self._was_held = isinstance(error, HeldWriteError)
             outcome = "failed", first_line(error)
         return ("failed", self._refusal) if self._refusal else outcome
 
-    def _step_outcome(self, place: int) -> tuple[Status, str]:
-        move = self.plan.moves[place]
-        if not move.is_called_for:
-            return "skipped", "the task gives no value for it"
+    def _step_outcome(self, index: int) -> tuple[Status, str]:
+        move = self._plan.moves[index]
         if move.op in ANSWERS_TO_DIALOGS:
-            return self._dialog_outcome(move)
-        return self._check_ending(move) if move.op == DONE else self._perform(place)
+            return self._dialog_outcome(move) if self._was_needed or not index else _SKIPPED
+        return self._check_ending(move) if move.op == DONE else self._perform(index)
+
+    def _await_effects(self, index: int) -> None:
+        outcome = self._plan.moves[index].step.recorded.outcome
+        self._evidence.await_writes(index)
+        self._downloads_due += bool(outcome and outcome.downloads)
+        self._evidence.await_downloads(self._downloads_due)
 
     @property
     def _refusal(self) -> str:
-        if not (site := self.guard.refused_site):
+        if not (site := self._guard.refused_site):
             return ""
-        which = "which --url replaces" if site in self.guard.sites.blocked else "where the recording never was"
+        which = "which --url replaces" if site in self._guard.sites.blocked else "where the recording never was"
         return f"it was stopped on its way to {site}, {which}; --allow-site {site} permits that"
 
     def _check_may_go_on(self) -> None:
-        if self.conditions.interrupted.is_set():
+        if self._conditions.interrupted.is_set():
             raise UserError("it was interrupted")
         if self._refusal:
             raise UserError(self._refusal)
 
-    def _perform(self, place: int) -> tuple[Status, str]:
-        move, conditions = self.plan.moves[place], self.conditions
+    def _check_page(self, seen: Observation) -> None:
+        self._seen = seen
+        self._check_no_question_is_open()
+        if self._has_acted:
+            self._evidence.check(seen)
+        self._check_may_go_on()
+
+    def _perform(self, index: int) -> tuple[Status, str]:
+        move, searcher = self._plan.moves[index], self._finder.searcher(index)
         for attempt in reversed(range(_ATTEMPTS)):
-            seen, (action, changes) = self._await(move, partial(self._locate, move, []))
-            self._check_no_question_is_open()
-            self._picture = self._photograph_target(seen, action)
-            self._expect_dialogs(place + 1)
-            self.guard.begin_step()
+            seen, found = self._finder.find(index, searcher)
+            self._read_outputs(move, seen)
+            self._was_needed = found.action is not None
             try:
-                if action and not self._turn_to_recorded_tab(place):
-                    Actor(self.tabs, conditions.seconds, conditions.files).perform(seen, action, move.step.distance)
+                self._act(index, seen, found)
                 break
             except PageChangedError:
                 if not attempt:
                     raise UserError(f"the page keeps replacing {move.target}") from None
-        self._last_page = move.page
-        return "healed" if changes else "same", "; ".join(changes)
+            except CoveredError:
+                if not attempt or not searcher.close_overlay(
+                    seen, int(str(found.action and found.action.element)), is_covered=True
+                ):
+                    raise
+        changes = (*searcher.notes, *found.changes)
+        return "skipped" if found is NOT_NEEDED else "healed" if changes else "same", "; ".join(changes)
 
-    def _locate(self, move: Move, hovered: list[int], seen: Observation) -> Finding[Located]:
-        try:
-            located = locate(move, seen.indexed)
-        except NoMatchError as error:
-            triggers = (each for each in possible_triggers(move, seen.indexed) if each not in hovered)
-            if not error.contenders and (trigger := next(triggers, None)) is not None:
-                hovered.append(trigger)
-                with suppress(UserError):
-                    Actor(self.tabs, seconds=1).perform(seen, Action(str(trigger), HOVER))
-            raise
-        return Finding(located, not located.changes)
+    def _act(self, index: int, seen: Observation, found: LiveAction) -> None:
+        move, action, conditions = self._plan.moves[index], found.action, self._conditions
+        self._picture = pictures.photograph_target(seen, action, self._redactor) if conditions.takes_pictures else None
+        self._finder.note_taken(move, seen)
+        if not action:
+            return
+        self._expect_dialogs(index + 1)
+        self._guard.begin_step(frame_url=seen.elements[int(action.element or 0)].frame.url)
+        if self._ledger:
+            self._ledger.begin(index, is_strict=found.has_unknown_name)
+        self._verifier.begin(index, seen.index)
+        self._has_acted = True
+        if not self._finder.turn_to_recorded_tab(index):
+            self._record(
+                Actor(self._tabs, conditions.seconds, conditions.files).perform(
+                    seen, action, move.step.recorded.distance
+                )
+            )
+        if action.element:
+            self._evidence.await_state(move, seen.elements[int(action.element)])
+
+    def _read_outputs(self, move: Move, seen: Observation) -> None:
+        read = self._plan.read_outputs(move.step.number, seen.index)
+        if missing := next((name for name, value in read.items() if value is None), None):
+            raise NoMatchError(f"the place of the {missing} is not on the page")
+        self._outputs |= read
 
     def _check_ending(self, move: Move) -> tuple[Status, str]:
+        self._was_needed = False
+        self._evidence.linger()
         if move.page is None:
-            self.tabs.settle()
+            self._tabs.settle()
             return "skipped", "its page was not recorded"
-        answer = "" if MASK in move.step.action.value else move.step.action.value
-        ending = Ending(self.plan.pages[: self.plan.pages.index(move.page) + 1], self.plan.episode.task, answer)
+        has_written = self._plan.workflow.has_writes
 
         def check(seen: Observation) -> Finding[None]:
-            if problem := ending.problem(seen.indexed, self.plan.reword):
+            if problem := self._verifier.ending_problem(seen.index):
                 raise NoMatchError(f"it ended otherwise: {problem}")
-            return Finding(None, is_as_recorded=not self.tabs.is_requesting)
+            is_waiting = not has_written or self._tabs.seconds_since_action < _SECONDS_FOR_A_MESSAGE
+            if is_waiting and (message := self._verifier.awaited_message(seen.index)):
+                raise NoMatchError(f'it ended otherwise: the page did not say "{message[:120]}"')
+            self._read_outputs(move, seen)
+            return Finding(None, is_as_recorded=not self._tabs.is_requesting and not self._outputs)
 
-        self._await(move, check)
-        self._check_no_question_is_open()
+        seen, _ = self._finder.wait_for(move, check)
         self._picture = self._photograph()
+        self._record(Step(str(uuid4()), seen.capture, Action(None, DONE, self._outputs.get(ANSWER) or "")))
         return "same", ""
 
-    def _await(self, move: Move, search: Callable[[Observation], Finding[_Found]]) -> tuple[Observation, _Found]:
-        effect = Effect.between(self._last_page, move.page) if move.page else Effect(frozenset(), frozenset())
-        effect = effect.reworded(self.plan.reword) if self.plan.reword else effect
-        waiter = Waiter(self.tabs, self.conditions.seconds, self._check_may_go_on)
-        try:
-            seen, found = waiter.until_found(partial(self._tab_for, move), effect, search)
-        finally:  # A note may quote the page, so the redactor must know what stands in its masked places.
-            if waiter.last_seen:
-                self.redactor.masks_for(waiter.last_seen.snapshot)
-        if (number := _tab_number(move)) is not None:
-            self._recorded_tabs[number] = seen.tab
-        return seen, found
-
-    def _tab_for(self, move: Move) -> Page:
-        """A step in a tab that no step has been in yet is due in the one that has just opened."""
-        known = self._recorded_tabs.get(_tab_number(move) or -1)
-        if known and not known.is_closed():
-            self.tabs.turn_to(known)
-        return self.tabs.front
-
-    def _turn_to_recorded_tab(self, place: int) -> bool:
-        """Two tabs may have one address, so the next step's tab says best which one a SWITCH_TAB means."""
-        moves = self.plan.moves
-        if moves[place].op != "SWITCH_TAB":
-            return False
-        numbers = (_tab_number(each) for each in moves[place + 1 : place + 2])
-        known = self._recorded_tabs.get(next(numbers, None) or -1)
-        unvisited = (each for each in self.tabs.open if each not in self._recorded_tabs.values())
-        if tab := known or (next(unvisited, None) if self._recorded_tabs else None):
-            self.tabs.turn_to(tab)
-        return tab is not None
-
-    def _expect_dialogs(self, place: int) -> None:
-        self.dialogs.expect(takewhile(lambda move: move.op in ANSWERS_TO_DIALOGS, self.plan.moves[place:]))
+    def _expect_dialogs(self, index: int) -> None:
+        self._dialogs.expect(takewhile(lambda move: move.op in ANSWERS_TO_DIALOGS, self._plan.moves[index:]))
 
     def _dialog_outcome(self, move: Move) -> tuple[Status, str]:
-        deadline = time.monotonic() + self.conditions.seconds
-        while not self.dialogs.outcomes and time.monotonic() < deadline:
+        deadline = time.monotonic() + self._conditions.seconds
+        while not self._dialogs.outcomes and time.monotonic() < deadline:
             self._check_may_go_on()
-            self.tabs.await_change()
-        if self.dialogs.outcomes:
-            return self.dialogs.outcomes.popleft()
-        return "healed" if move.op == "ACCEPT" else "failed", "the dialog did not open"
+            self._tabs.await_change()
+        if not self._dialogs.outcomes:
+            return "healed" if move.op == "ACCEPT" else "failed", "the dialog did not open"
+        status, note = self._dialogs.outcomes.popleft()
+        if self._seen and status != "failed":
+            message = self._plan.substitution(move.step.recorded.message)
+            self._record(Step(str(uuid4()), self._seen.capture, Action(None, move.op, move.value), message=message))
+        return status, note
 
     def _check_no_question_is_open(self) -> None:
-        if self.dialogs.unexpected:
-            raise UserError(f'the page asked "{self.dialogs.unexpected[0][:200]}", which the recording does not answer')
+        if self._dialogs.unexpected:
+            raise UserError(
+                f'the page asked "{self._dialogs.unexpected[0][:200]}", which the recording does not answer'
+            )
 
-    def _photograph_target(self, seen: Observation, action: Action | None) -> Picture | None:
-        if not (self.conditions.takes_pictures and action and action.element):
-            return self._photograph()
-        element = seen.elements[int(action.element)]
-        with suppress(Error):
-            ask(element.frame, "reveal", element.handle)
-        pictured = look_with_picture(seen.tab, self.redactor.masks_for)
-        index = pictured.index_of(element)
-        return _picture_of(pictured, [] if index is None else [index])
+    def _record(self, step: Step) -> None:
+        """Pass a step that was taken to `on_step`, redacted and with its picture."""
+        if self._conditions.on_step:
+            step = replace(step, at=time.time_ns() // 1_000_000)
+            self._conditions.on_step(
+                replace(self._redactor.step(step), screenshot=self._picture and self._picture.screenshot)
+            )
 
-    def _photograph(self, elements: Sequence[int] = ()) -> Picture | None:
-        with suppress(Error):
-            if self.conditions.takes_pictures:
-                return _picture_of(look_with_picture(self.tabs.front, self.redactor.masks_for), elements)
-        return None
-
-
-def _picture_of(seen: Observation, elements: Sequence[int]) -> Picture | None:
-    boxes = (seen.indexed.box(each) for each in elements if each < len(seen.elements))
-    return Picture(seen.screenshot, list(filter(None, boxes))) if seen.screenshot else None
-
-
-def _recorded(move: Move) -> Picture | None:
-    box = move.target and move.target.page.box(move.target.element)
-    return Picture(move.step.screenshot, [box] if box else []) if move.step.screenshot else None
-
-
-def _tab_number(move: Move) -> int | None:
-    return move.page.snapshot.tab if move.page else None
-
-
-def _line(move: Move) -> str:
-    """With the new task's words. What was masked stays so, however short it is."""
-    past, target = move.step.description.action, move.target
-    if past is None or move.op == DONE:
-        return move.step.description
-    name = target.name if target and target.is_retargeted else past.name
-    return str(replace(past, name=name, value=past.value if MASK in past.value else move.value))
+    def _photograph(self, error: Exception | None = None) -> Picture | None:
+        """Take a picture if the conditions ask for pictures, with the elements that an error names."""
+        contenders = error.contenders if isinstance(error, NoMatchError) else ()
+        return (
+            pictures.photograph(self._tabs.front, self._redactor, contenders)
+            if self._conditions.takes_pictures
+            else None
+        )

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
+from dualvcr_replay.workflow.model import Value
+from dualvcr_replay.workflow.outputs import ANSWER
 
 Status = Literal["same", "healed", "failed", "skipped", "started", "pending"]
 """The last two are only of an episode that is under way."""
@@ -44,6 +46,16 @@ class EpisodeResult:
     address: str = ""
     last_picture: Picture | None = None
     was_started: bool = True
+    stopped_by_guard: Literal["", "left_site", "held_write"] = ""
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    outputs: Mapping[str, str | None] = field(default_factory=dict)
+    """As read from the page in this run."""
+    downloads: Sequence[str] = ()
+    """The paths of the saved files."""
+
+    @property
+    def answer(self) -> str | None:
+        return self.outputs.get(ANSWER)
 
     @property
     def passed(self) -> bool:
@@ -63,5 +75,19 @@ class EpisodeResult:
 
     def as_json(self) -> dict[str, Any]:
         steps = [{name: getattr(step, name) for name in ("op", "status", "action", "note")} for step in self.steps]
-        about = {name: getattr(self, name) for name in ("id", "task", "passed", "reason", "notes", "seconds")}
+        about = {
+            name: getattr(self, name)
+            for name in (
+                "id",
+                "task",
+                "passed",
+                "reason",
+                "notes",
+                "seconds",
+                "inputs",
+                "answer",
+                "outputs",
+                "downloads",
+            )
+        }
         return {**about, "steps": steps}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.redaction.task_secrets import TaskSecret, secret_for
 from dualvcr_replay.sample.model import MASK
 
 VARIABLE_PREFIX = "DUALVCR_SECRET_"
@@ -19,7 +20,7 @@ _ASKING_WORDS = {"AGAIN", "CONFIRM", "CONFIRMATION", "ENTER", "REPEAT", "RETYPE"
 
 
 def parts_of(value: str, name: str) -> Iterator[tuple[str, str | None]]:
-    """The value as runs of plain text, each with the variable that gives the masked part after it.
+    """Split a value into runs of plain text, each with the variable that gives the masked part after it.
 
     The variable is called after the field, or in an address after the parameter.
     """
@@ -36,9 +37,14 @@ def parts_of(value: str, name: str) -> Iterator[tuple[str, str | None]]:
 class Secrets:
     ask: Callable[[str], str] | None = None
     """Given a variable that is not set, it gets the value from a person."""
+    of_task: Sequence[TaskSecret] = ()
+    """These come before the environment."""
     _given: dict[str, str] = field(default_factory=dict, repr=False)
 
     def filled(self, value: str, name: str) -> str:
+        """Return a value with its masked parts filled in. `name` is that of the field."""
+        if value == MASK and (given := secret_for(self.of_task, name) or secret_for(self.of_task, f"password {name}")):
+            return given
         return "".join(
             text + (self._value_of(variable) if variable else "") for text, variable in parts_of(value, name)
         )
@@ -46,7 +52,7 @@ class Secrets:
     @property
     def values(self) -> list[str]:
         """The secrets that have been fetched so far."""
-        return list(self._given.values())
+        return [*self._given.values(), *(secret.value for secret in self.of_task)]
 
     def _value_of(self, variable: str) -> str:
         if variable not in self._given:

@@ -1,1 +1,1 @@
-"""Writing an episode as a Playwright program."""
+"""Writing a workflow as a Playwright program."""

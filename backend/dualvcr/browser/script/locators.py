@@ -1,55 +1,119 @@
-"""For an element, the most readable locator that matches it alone on the recorded page."""
+"""Choosing the most readable locator that matches an element alone on the recorded page."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import chain, islice
 
+from dualvcr.browser.script.expressions import NO_VARIABLES, Variables
 from dualvcr.browser.script.queries import Document, Query
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.locate.target import describe
+from dualvcr_replay.locate.target import Target, describe
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.text.words import comparable
+from dualvcr_replay.text.words import comparable, has_phrase
 
 _SCOPE_ROLES = ("alertdialog", "article", "dialog", "group", "listitem", "main", "navigation", "row")
+_COUNT_IN_BRACKETS = re.compile(r" ?\(\d+\)$")
 _LEVELS = 12
 _LEVELS_OF_A_CAPTION = 3
 _PIECES = 3
+_MOST_OPTIONS = 20
 _LONGEST_TEXT = 80
 
 
-def locator_for(page: PageIndex, element: int, tab: str, task: str, recorded_name: str | None = None) -> str:
-    """The recorded name has what a style sheet adds to it, as icon fonts do. A snapshot lacks that part."""
+def locator_for(
+    page: PageIndex,
+    element: int,
+    tab: str,
+    task: str,
+    recorded_name: str | None = None,
+    variables: Variables = NO_VARIABLES,
+) -> str:
+    """Write the locator of an element. It uses the `variables` wherever their words identify the element.
+
+    The recorded name has what a style sheet adds to it, as icon fonts do. A snapshot lacks that part.
+    """
     has_styled_name = recorded_name is not None and comparable(recorded_name) != comparable(page.names.name(element))
-    document = Document.holding(page, element, tab)
+    document = Document.holding(page, element, tab, variables)
     return scope_of(document, task) + _unique(document, element, task, has_styled_name).source
 
 
+def group_locator(target: Target, tab: str, task: str, variables: Variables) -> str:
+    """Write a locator that matches a target's whole group, in the rows that have the variables' words."""
+    document, members = Document.holding(target.page, target.element, tab, variables), set(target.group)
+    plain = Document.holding(target.page, target.element, tab)
+    inner = [
+        *(_by_words(plain, target.element, False) if target.has_duplicates else ()),
+        *plain.by_markup(target.element),
+    ]
+    options = chain(
+        _in_rows(document, target.element, inner, list(variables.sources)),
+        inner,
+        _in_parts(plain, target.element, inner),
+    )
+    return scope_of(document, task) + next((query for query in options if query.matches == members), inner[0]).source
+
+
+def markup_locator(page: PageIndex, element: int, tab: str) -> str:
+    """Write a locator that uses none of an element's words, for a box or a value whose words change."""
+    document = Document.holding(page, element, tab)
+    marked = list(document.by_markup(element))
+    unique = (query for query in chain(marked, _in_parts(document, element, marked)) if query.matches == {element})
+    return scope_of(document, "") + (next(unique, None) or marked[-1].nth(element)).source
+
+
 def scope_of(document: Document, task: str) -> str:
-    """The page, or the way from it into the frame."""
+    """Write the page, or the way from it into the frame."""
     frame = document.page.nodes[document.root].parent
     return document.tab if frame < 0 else locator_for(document.page, frame, document.tab, task) + ".content_frame"
 
 
 def _unique(document: Document, element: int, task: str, has_styled_name: bool) -> Query:
-    """Words come before markup. An element that is known by its row is sought in that row, even if it is alone."""
-    wanted = describe(document.page, element, task)
-    needed = [each for each in wanted.row_needs.texts if _is_written(document, each)]
-    worded = [each for each in _by_words(document, element, has_styled_name) if element in each.matches]
+    """Choose a query. Words come before markup, and an element that is known by its row is sought in that row."""
+    page, variables = document.page, document.variables
+    target = describe(page, element, task)
+    row = [page.texts[text] for text in target.row.texts]
+    in_row = [words for words in variables.sources if any(has_phrase(text, words) for text in row)]
+    is_named_by_input = any(map(variables.occur_in, (target.name, *page.texts_of(element))))
+    kept = (
+        text
+        for text in target.row_words.texts
+        if not variables.occur_in(text) and (not variables.sources or has_phrase(task, text))
+    )
+    needed = [] if is_named_by_input else [text for text in (*in_row, *kept) if _is_written(document, text)]
+    worded = [query for query in _by_words(document, element, has_styled_name) if element in query.matches]
     marked = list(document.by_markup(element))
     role = document.role(element)
     bare = [document.by_role(role)] if role and document.is_exposed(element) else []
+    holding = [
+        document.having(query, words) for words in variables.sources if is_named_by_input for query in (*bare, *marked)
+    ]
     options = chain(
         _in_rows(document, element, [*worded, *bare, *marked], needed),
         worded,
         map(document.visible, worded),
-        _in_parts(document, element, worded),
+        holding,
+        _in_parts(document, element, [*worded, *holding]),
+        _in_rows_by_position(document, element, [*worded, *marked], needed),
         _beside_caption(document, element, bare),
         marked,
         _in_parts(document, element, marked),
     )
-    return next((each for each in options if each.matches == {element}), None) or (worded or marked)[0].nth(element)
+    unique = list(
+        islice((query for query in options if query.matches == {element}), _MOST_OPTIONS if variables.sources else 1)
+    )
+    with_inputs = (query for query in unique if any(source in query.source for source in variables.sources.values()))
+    return next(with_inputs, next(iter(unique), None)) or (worded or marked)[0].nth(element)
+
+
+def _in_rows_by_position(
+    document: Document, element: int, inner: Sequence[Query], texts: Sequence[str]
+) -> Iterator[Query]:
+    """Match one of several like icons in a row by its position there."""
+    in_rows = (query for query in _in_rows(document, element, inner, texts) if element in query.matches)
+    return (query.nth(element) for query in sorted(in_rows, key=lambda query: len(query.matches))[:1])
 
 
 def _by_words(document: Document, element: int, has_styled_name: bool) -> Iterator[Query]:
@@ -58,9 +122,11 @@ def _by_words(document: Document, element: int, has_styled_name: bool) -> Iterat
     is_labelled = bool(page.names.labellers(element)) or "aria-label" in attributes
     # A tooltip is the name only while there is no content, and a style sheet's counts as that.
     is_hint_hidden = has_styled_name and not page.first_text(element) and not is_labelled
-    for words, exact in () if is_hint_hidden else _wordings(page, element):
+    for words, exact in () if is_hint_hidden else _wordings(document, element):
         if kind in ("field", "list", "file") and is_labelled:
-            yield document.by_label(words, exact=exact)
+            # To Playwright, what a text area holds is part of the label around it.
+            is_around = any(element in page.subtree(label) for label in page.names.labellers(element))
+            yield document.by_label(words, exact=exact and not (is_around and page.nodes[element].tag == "textarea"))
         elif role and kind not in ("field", "file"):
             yield document.by_role(role, words, exact=exact and not has_styled_name)
         if kind in ("control", "plain"):
@@ -70,17 +136,26 @@ def _by_words(document: Document, element: int, has_styled_name: bool) -> Iterat
             yield document.by_hint(hint, attributes[hint])
 
 
-def _wordings(page: PageIndex, element: int) -> list[tuple[str, bool]]:
-    """Words of its name, and whether they are all of it. Between two nodes, a snapshot does not know the spaces."""
-    name = page.names.name(element)
-    nodes = (each for source in page.names.labellers(element) or [element] for each in page.extent(source))
-    pieces = [words for each in nodes if (words := " ".join(page.nodes[each].text.split()))]
+def _wordings(document: Document, element: int) -> list[tuple[str, bool]]:
+    """List words of an element's name, and whether they are all of it. A snapshot lacks the spaces between nodes."""
+    page, name = document.page, document.page.names.name(element)
+    # What else the name says of an input's value differs from one value to the next.
+    inputs = [
+        (words, False)
+        for words in document.variables.sources
+        if has_phrase(name, words) and comparable(words) != comparable(name) and document.role(element) != "button"
+    ]
+    nodes = (node for source in page.names.labellers(element) or [element] for node in page.subtree(source))
+    pieces = [words for node in nodes if (words := " ".join(page.nodes[node].text.split()))]
     if name == page.nodes[element].attributes.get("aria-label") or pieces in ([], [name]):
         wordings = [(name[:_LONGEST_TEXT], len(name) <= _LONGEST_TEXT)]
+        if (uncounted := _COUNT_IN_BRACKETS.sub("", name)) != name and not document.variables.occur_in(name):
+            wordings.insert(0, (uncounted[:_LONGEST_TEXT], False))
     else:
-        longest = sorted((each for each in pieces if each in name), key=len, reverse=True)
-        wordings = [(each[:_LONGEST_TEXT], False) for each in longest[:_PIECES] or [name]]
-    return [(words, exact) for words, exact in wordings if words and MASK not in words]
+        # A count beside a name, as in "Issues 4", soon changes.
+        longest = sorted((piece for piece in pieces if piece in name and not piece.isdecimal()), key=len, reverse=True)
+        wordings = [(piece[:_LONGEST_TEXT], False) for piece in longest[:_PIECES] or [name]]
+    return [(words, exact) for words, exact in (*inputs, *wordings) if words and MASK not in words]
 
 
 def _in_rows(document: Document, element: int, inner: Sequence[Query], texts: Sequence[str]) -> Iterator[Query]:
@@ -88,35 +163,39 @@ def _in_rows(document: Document, element: int, inner: Sequence[Query], texts: Se
         for container in _containers(document, outer):
             row = reduce(document.having, texts, container)
             if outer in row.matches:
-                yield from (document.within(row, each) for each in inner)
+                yield from (document.within(row, query) for query in inner)
 
 
 def _beside_caption(document: Document, element: int, inner: Sequence[Query]) -> Iterator[Query]:
-    """For a field that no label names."""
+    """Match a field that no label names by the words beside it."""
     page, caption = document.page, document.page.names.naming(element).caption
-    earlier = (page.texts[each] for each in page.texts_in(range(element)) if page.nodes[each].text)
-    piece = next((each for each in earlier if caption.startswith(each) and MASK not in each), None)
+    earlier = (page.texts[node] for node in page.text_nodes(range(element)) if page.nodes[node].text)
+    piece = next((text for text in earlier if caption.startswith(text) and MASK not in text), None)
     around = document.by_text(piece, exact=True) if piece else None
     for _ in range(_LEVELS_OF_A_CAPTION):
         if around := around and document.parents(around):
-            yield from (document.within(around, each) for each in inner)
+            yield from (document.within(around, query) for query in inner)
 
 
 def _in_parts(document: Document, element: int, inner: Sequence[Query]) -> Iterator[Query]:
-    """Within a part of the page: by its role if that will do, and else by its markup."""
-    outers = [each for each in document.page.ancestors(element) if each >= document.root]
+    """Match within a part of the page: by its role if that will do, and else by its markup."""
+    outers = [node for node in document.page.ancestors(element) if node >= document.root]
     by_role = (document.by_role(role) for role in map(document.role, outers) if role in _SCOPE_ROLES and role)
     for part in chain(by_role, chain.from_iterable(map(document.by_markup, outers))):
-        yield from (document.within(part, each) for each in inner)
+        yield from (document.within(part, query) for query in inner)
 
 
 def _containers(document: Document, outer: int) -> Iterator[Query]:
-    """What matches it and the others of its list."""
+    """Yield what matches a row and the others of its list."""
     if (role := document.role(outer)) and role in _SCOPE_ROLES:
         yield document.by_role(role)
-    yield from (each for each in document.by_markup(outer) if "#" not in each.source)
+    yield from (query for query in document.by_markup(outer) if "#" not in query.source)
+    # Plain rows have only their list to tell them from the elements around them.
+    node = document.page.nodes[outer]
+    if node.parent >= document.root and node.tag.isalnum():
+        yield from (document.children(query, node.tag) for query in document.by_markup(node.parent))
 
 
 def _is_written(document: Document, text: str) -> bool:
-    """A field's value and a picture's description are no text to Playwright."""
+    """Tell whether Playwright sees a text. A field's value and a picture's description are none to it."""
     return MASK not in text and bool(document.by_text(text, exact=False).matches)

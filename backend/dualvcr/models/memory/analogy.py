@@ -1,44 +1,35 @@
-"""A demonstration as it would have gone for another task, and how alike the two tasks are."""
+"""A demonstration as it might have gone for a loosely related task, and how alike the two tasks are."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import chain
 
 from dualvcr.models.memory.demonstrations import Demonstration
 from dualvcr.models.memory.filling import fillings
-from dualvcr.models.memory.rewording import Rewording, Swap, in_case_of, spelling
+from dualvcr.models.memory.rewording import Rewording, spelling
+from dualvcr.models.memory.routes import PlannedStep, Route
 from dualvcr.models.memory.shape import shape_of
-from dualvcr.models.memory.slots import Slot, keys_of, occurrences, text_of, tokens_of
+from dualvcr.models.memory.slots import Slot, keys_of, text_of, tokens_of
 from dualvcr.models.page.passwords import passwords_in
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.redaction.task_secrets import secret_for, secrets_in
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.text.stems import stems
-from dualvcr_replay.text.values import written_as
+from dualvcr_replay.text.values import in_case_of, written_as
+from dualvcr_replay.text.words import occurrences
+from dualvcr_replay.workflow.substitution import Substitution, Swap
 
-# How much of a word's weight counts against the likeness of two tasks, by what became of the word.
+# How much of a word's weight counts against the similarity of two tasks, by what became of the word.
 _OTHER_NAME = 0.25
 _REPLACED = 0.4
 _LONGEST_REPLACEMENT = 5
 
 _LIST_SEPARATORS = {",", "and", "&", ";"}
 _LIST_SEPARATOR = re.compile(r"\s*[,;]\s*(?:and\s+)?|\s+(?:and|&)\s+")
-
-
-@dataclass(frozen=True)
-class PlannedStep:
-    index: int
-    """Of the step that it follows. One past the last for an ending that the demonstration leaves unsaid."""
-    action: PastAction
-    old_name: str
-    rewording: Rewording
-    is_value_given: bool
-    """Whether the value is from the new task, as against being the demonstration's own."""
 
 
 class Analogy:
@@ -48,11 +39,11 @@ class Analogy:
         self._lists = self._ticked_lists()
         self._filled = self._fillings()
         self._blocks = self._replaced_blocks()
-        self.rewording = Rewording(self._pattern.task, task, self._swaps())
-        self.steps = list(self._steps())
+        self.rewording = Rewording(self._pattern.task, task, Substitution(self._swaps()))
+        self.route = Route(demonstration, list(self._steps()), self.rewording)
 
-    def likeness(self, rarity: Callable[[str], float]) -> float:
-        """1 for the same words around other values, and 0 for no word in common."""
+    def similarity(self, idf: Callable[[str], float]) -> float:
+        """Return 1 for the same words around other values, and 0 for no word in common."""
         tasks = self._pattern.keys, keys_of(self._task)
         shares: list[dict[int, float]] = [{}, {}]
         for pair in (*self._filled.items(), *self._blocks):
@@ -61,21 +52,16 @@ class Analogy:
                 side.update(dict.fromkeys(tokens, share / len(tokens)))
         shared = differing = 0.0
         for keys, others, side in zip(tasks, tasks[::-1], shares, strict=True):
-            for place, key in enumerate(keys):
-                weight = rarity(key) * key[0].isalnum()
+            for index, key in enumerate(keys):
+                weight = idf(key) * key[0].isalnum()
                 if key not in others:
-                    differing += weight * side.get(place, 1)
-                elif side.get(place, 1):
+                    differing += weight * side.get(index, 1)
+                elif side.get(index, 1):
                     shared += weight
         return shared / (shared + differing or 1)
 
-    def entered_words(self) -> list[str]:
-        """The words of the old task that its steps typed, chose or ticked, in whatever form."""
-        values = (slot.tokens for slot in self._pattern.slots.values() if slot.is_value)
-        return list(map(self._pattern.text, (*values, *self._lists)))
-
     def _share_that_counts(self, old: range, new: range) -> float:
-        """How much it counts against the tasks' likeness that these words have taken the place of those."""
+        """Return how much it counts against the tasks' similarity that these words have taken the place of those."""
         pattern = self._pattern
         if old in self._lists or any(slot.is_value and slot.tokens == old for slot in pattern.slots.values()):
             return 0
@@ -87,17 +73,17 @@ class Analogy:
         return _OTHER_NAME if is_in_a_name else _REPLACED
 
     def _ticked_lists(self) -> dict[range, list[int]]:
-        """The lists in the task whose items were ticked one by one, with the indices of those steps."""
+        """Find the lists in the task whose items were ticked one by one, with the indices of those steps."""
         actions, slots = [step.action for step in self.demonstration.outline.steps], self._pattern.slots
         ticks = [index for index, slot in slots.items() if actions[index].role == "checkbox" and not slot.is_value]
         runs = _runs(
             sorted({slots[index].tokens for index in ticks}, key=min),
-            lambda place: self._pattern.keys[place] in _LIST_SEPARATORS,
+            lambda index: self._pattern.keys[index] in _LIST_SEPARATORS,
         )
         return {_whole(run): sorted(index for index in ticks if slots[index].tokens in run) for run in runs}
 
     def _fillings(self) -> dict[range, range]:
-        """Values that stand side by side, as a first and a last name do, are found together and then divided."""
+        """Find the new words for each slot. Adjacent values, such as two names, are found together and then divided."""
         pattern = self._pattern
         values = sorted({slot.tokens for slot in pattern.slots.values() if slot.is_value}, key=min)
         runs = {_whole(run): run for run in _runs(values)}
@@ -113,7 +99,7 @@ class Analogy:
         }
 
     def _replaced_blocks(self) -> list[tuple[range, range]]:
-        """The other runs of words that the new task has replaced, such as the name of a row that was only looked at."""
+        """Find the other words that the new task has replaced, such as the name of a row that was only read."""
         ours, theirs = (
             _phrases(self._pattern.task, list(self._filled)),
             _phrases(self._task, list(self._filled.values())),
@@ -128,7 +114,7 @@ class Analogy:
         return [(old, new) for old, new in blocks if old and new]
 
     def _swaps(self) -> list[Swap]:
-        """Whole phrases, longest first, and then the single words in which they differ."""
+        """List the swaps: whole phrases, longest first, and then the single words in which they differ."""
         pairs = sorted((*self._filled.items(), *self._blocks), key=lambda pair: -len(pair[0]))
         ours, theirs = _spellings(self._pattern.task), _spellings(self._task)
         words = [
@@ -138,7 +124,7 @@ class Analogy:
             for one, other in zip(old, new, strict=True)
             if ours[one] not in theirs
         ]
-        return [(self._pattern.text(old), text_of(self._task, new)) for old, new in (*pairs, *words)]
+        return [Swap(self._pattern.text(old), text_of(self._task, new)) for old, new in (*pairs, *words)]
 
     def _steps(self) -> Iterator[PlannedStep]:
         outline, rewording = self.demonstration.outline, self.rewording
@@ -150,8 +136,7 @@ class Analogy:
             if slot and index in lists:
                 yield from self._ticks(index, slot, lists[index]) if index == self._lists[lists[index]][0] else ()
             elif action.op == DONE:
-                answer = action.value if stems(outline.task) == stems(self._task) else ""
-                yield PlannedStep(index, replace(action, value=answer), "", rewording, True)
+                yield PlannedStep(index, replace(action, value=""), "", rewording, True)
                 return
             elif (value := self._value(action, slot)) is not None:
                 is_given = bool(slot and slot.is_value) or value != action.value
@@ -161,14 +146,16 @@ class Analogy:
         yield PlannedStep(len(outline.steps), PastAction("", "", DONE), "", rewording, True)
 
     def _ticks(self, index: int, slot: Slot, listed: range) -> Iterator[PlannedStep]:
-        """The new list may be longer or shorter. Each of its items is ticked as the old one's first was."""
+        """Tick each item of the new list, whatever its length, as the old one's first was."""
         action = self.demonstration.outline.steps[index].action
         for item in filter(None, _LIST_SEPARATOR.split(text_of(self._task, self._filled[listed]))):
-            rewording = replace(self.rewording, swaps=[(self._pattern.text(slot.tokens), item)])
+            rewording = replace(
+                self.rewording, substitution=Substitution([Swap(self._pattern.text(slot.tokens), item)])
+            )
             yield PlannedStep(index, replace(action, name=rewording(action.name)), "", rewording, False)
 
     def _value(self, action: PastAction, slot: Slot | None) -> str | None:
-        """None if the old task gave the value and the new one gives none, so that the step is not called for."""
+        """Return a step's new value, or None if the old task gave it and the new one gives none."""
         if MASK in action.value:
             passwords = (self._task[span] for span in passwords_in(self._task))
             return secret_for(secrets_in(self._task), action.name) or next(passwords, "")
@@ -187,7 +174,7 @@ def _spellings(task: str) -> list[str]:
 
 
 def _runs(slots: Sequence[range], is_separator: Callable[[int], bool] = lambda _: False) -> list[list[range]]:
-    """The slots, in groups that have nothing but separators between them."""
+    """Put the slots into groups that have nothing but separators between them."""
     runs: list[list[range]] = []
     for slot in slots:
         if runs and all(map(is_separator, range(runs[-1][-1].stop, slot.start))):
@@ -202,30 +189,30 @@ def _whole(run: Sequence[range]) -> range:
 
 
 def _phrases(task: str, filled: Sequence[range]) -> dict[range, str]:
-    """The task in the pieces that are replaced whole, with what each is compared by. Filled slots have their number."""
+    """Split the task into the pieces that are replaced whole, each with its key. A filled slot's is its number."""
     spellings = _spellings(task)
     bounds = {bound for tokens in filled for bound in (tokens.start, tokens.stop)}
     inside = set(chain.from_iterable(filled))
     starts = [
-        place
-        for place in range(len(spellings))
-        if place in bounds or not (place in inside or shape_of(task).continues_phrase[place])
+        index
+        for index in range(len(spellings))
+        if index in bounds or not (index in inside or shape_of(task).continues_phrase[index])
     ]
     pieces = map(range, starts, [*starts[1:], len(spellings)])
     return {
-        each: f" {filled.index(each)}" if each in filled else " ".join(spellings[each.start : each.stop])
-        for each in pieces
+        phrase: f" {filled.index(phrase)}" if phrase in filled else " ".join(spellings[phrase.start : phrase.stop])
+        for phrase in pieces
     }
 
 
 def _unfilled(phrases: Sequence[range], filled: Sequence[range]) -> range:
-    """The phrases that are no filled slots, if they stand in a row."""
-    runs = _runs([each for each in phrases if each not in filled])
+    """Return the phrases that are no filled slots, if they stand in a row."""
+    runs = _runs([phrase for phrase in phrases if phrase not in filled])
     return _whole(runs[0]) if len(runs) == 1 else range(0)
 
 
 def _divided(parts: Sequence[range], tokens: range, old_task: str, task: str) -> Iterator[tuple[range, range]]:
-    """Each part but the last gets as many words as it had, and the last gets the rest."""
+    """Divide tokens among slots. Each but the last gets as many words as it had, and the last gets the rest."""
     starts = _word_starts(task, tokens)
     for later, part in zip(reversed(range(len(parts))), parts, strict=True):
         count = max(min(len(_word_starts(old_task, part)), len(starts) - later), 1) if later else len(starts)
@@ -235,6 +222,6 @@ def _divided(parts: Sequence[range], tokens: range, old_task: str, task: str) ->
 
 
 def _word_starts(task: str, tokens: range) -> list[int]:
-    """Those of the tokens that have a space before them."""
+    """Return those of the tokens that have a space before them."""
     found = tokens_of(task)
-    return [place for place in tokens if place == tokens.start or found[place - 1].end < found[place].start]
+    return [index for index in tokens if index == tokens.start or found[index - 1].end < found[index].start]

@@ -3,37 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from dualvcr.models.memory.pages import PageSignature
 from dualvcr.models.memory.slots import TaskPattern
-from dualvcr.models.page.elements import Element
-from dualvcr.models.page.landmarks import Landmark, Landmarks, PageSignature
-from dualvcr.models.page.parsed_sample import ParsedSample
-from dualvcr_replay.dom.geometry import Point
-from dualvcr_replay.episode.episode import Step, step_key, task_wording
-from dualvcr_replay.episode.operations import CLICK
+from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.episode import Episode, Step, step_key, task_wording
 from dualvcr_replay.episode.outline import Outline
-from dualvcr_replay.redaction.episodes import redact_outline
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.locate.target import Target, describe
+from dualvcr_replay.redaction.episodes import redact_episode, redact_outline
 from dualvcr_replay.sample.model import Sample
-from dualvcr_replay.text.stems import stems
+from dualvcr_replay.text.words import word_stems
+from dualvcr_replay.workflow.compiling import compile_workflow
+from dualvcr_replay.workflow.model import Workflow
+
+# Both hold whole pages.
+_KEPT_SCENES = 128
+_KEPT_WORKFLOWS = 8
 
 
 class Scene(NamedTuple):
-    """What is kept of a step's page."""
+    """A step's page, and the elements that the step used."""
 
     page: PageSignature
-    target: Landmark | None
-    destination: Landmark | None
-    spot: Point | None
-    """Where in the target the pressed part lies, in shares of its box, if that part is no candidate itself."""
+    target: Target | None
+    destination: Target | None
 
 
 class Demonstration:
-    def __init__(self, outline: Outline, read_step: Callable[[int], Step | None]) -> None:
+    def __init__(
+        self,
+        outline: Outline,
+        read_step: Callable[[int], Step | None],
+        read_episode: Callable[[], Episode | None] = lambda: None,
+    ) -> None:
+        """`read_episode` gives None if the episode's pages are no snapshots."""
         self.outline = redact_outline(outline)
-        self._read_step = read_step
-        self._scenes: dict[int, Scene | None] = {}
+        self.read_step, self.read_episode = read_step, read_episode
 
     @cached_property
     def pattern(self) -> TaskPattern:
@@ -42,8 +52,8 @@ class Demonstration:
     @cached_property
     def terms(self) -> frozenset[str]:
         """The words that say what kind of task it is. The values that were typed do not."""
-        own = frozenset(stems(self.outline.task))
-        typed = (stems(step.action.value) for step in self.outline.steps if step.is_in_mind2web)
+        own = frozenset(word_stems(self.outline.task))
+        typed = (word_stems(step.action.value) for step in self.outline.steps if step.is_in_mind2web)
         return own.difference(*typed) or own
 
     @cached_property
@@ -54,37 +64,45 @@ class Demonstration:
         """Tell whether the sample is being scored, and this is its own episode or another of the very same task."""
         episode = self.outline.id
         is_own = sample.key.startswith(episode) and any(
-            sample.key == step_key(episode, each.id) for each in self.outline.steps
+            sample.key == step_key(episode, step.id) for step in self.outline.steps
         )
         return is_own or (bool(sample.key) and self.wording == task_wording(sample.task))
 
     def scene(self, index: int) -> Scene | None:
-        """None for a step that has no page."""
-        if index not in self._scenes:
-            step = self._read_step(index) if index < len(self.outline.steps) else None
-            self._scenes[index] = _scene_of(step) if step and step.has_page else None
-        return self._scenes[index]
+        """Read the page of a step. Return None if it has none."""
+        return _scene(self, index) if index < len(self.outline.steps) else None
+
+    def workflow(self) -> Workflow | None:
+        """Compile the episode. Return None if it cannot be performed."""
+        return _workflow(self)
 
 
-def _scene_of(step: Step) -> Scene:
-    parsed = ParsedSample(Sample("", (), step.capture.page(None)))
-    landmarks = Landmarks(parsed)
-
-    def element_of(ids: frozenset[str]) -> Element | None:
-        """Of the elements that count as the same, the field itself, or else the outermost control."""
-        elements = (each for each in parsed.elements if each.id in ids)
-        return max(elements, key=lambda each: (each.is_field, each.is_control, each.node.tag != "label"), default=None)
-
-    target, destination = element_of(step.targets()), step.action.destination
-    ends_on = element_of(step.capture.targets_for(destination)) if destination else None
-    landmark = landmarks.of(target) if target else None
-    spot = _spot_in(target, step) if target and landmark and landmark.holds_others else None
-    return Scene(landmarks.signature, landmark, landmarks.of(ends_on) if ends_on else None, spot)
-
-
-def _spot_in(target: Element, step: Step) -> Point | None:
-    """Return where the pressed part lies in a candidate such as a card, unless it covers the middle."""
-    pressed = step.capture.markup(step.action.element) if step.action.op == CLICK and step.action.element else None
-    if not (pressed and pressed.box and target.box) or pressed.box.holds_centre_of(target.box):
+@lru_cache(_KEPT_SCENES)
+def _scene(demonstration: Demonstration, index: int) -> Scene | None:
+    step = demonstration.read_step(index)
+    if not step or not step.has_page:
         return None
-    return target.box.shares_of(pressed.box.centre) if target.box.holds_centre_of(pressed.box) else None
+    page = (
+        PageIndex(step.capture.snapshot) if isinstance(step.capture, BrowserCapture) else step.capture.page(None).index
+    )
+
+    def target_of(id_: str | None) -> Target | None:
+        node = None if id_ is None else page.node_of(id_)
+        return None if node is None else describe(page, _operated(page, node), demonstration.outline.task)
+
+    return Scene(PageSignature.of(page), target_of(step.action.element), target_of(step.action.destination))
+
+
+def _operated(page: PageIndex, node: int) -> int:
+    """Return the control around a node. Mind2Web often names a label, for the field in it."""
+    control = page.names.control_around(node)
+    inside = page.subtree(control) if page.nodes[control].tag == "label" else ()
+    return next((field for field in inside if page.kind(field) in ("field", "list", "toggle")), control)
+
+
+@lru_cache(_KEPT_WORKFLOWS)
+def _workflow(demonstration: Demonstration) -> Workflow | None:
+    with suppress(UserError):
+        episode = demonstration.read_episode()
+        return compile_workflow(redact_episode(episode)) if episode else None
+    return None

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualvcr.models.memory.shape import Flags, Shape, after, before, shape_of, sums
-from dualvcr.models.memory.slots import TaskPattern, keys_of, occurrences, tokens_of
+from dualvcr.models.memory.slots import TaskPattern, keys_of, tokens_of
+from dualvcr_replay.text.words import occurrences
 
 _LEAST_SCORE = 1.4
 
@@ -43,7 +44,7 @@ Grid = NDArray[np.float64]
 
 
 def fillings(pattern: TaskPattern, slots: Sequence[range], task: str) -> dict[range, range]:
-    """For each of these runs of the pattern's tokens, the task's tokens that take its place, if any do."""
+    """Return for each of these runs of the pattern's tokens the task's tokens that take its place, if any do."""
     if not tokens_of(task) or not slots:
         return {}
     spans = _Spans(pattern, task)
@@ -51,7 +52,7 @@ def fillings(pattern: TaskPattern, slots: Sequence[range], task: str) -> dict[ra
     found = {}
     while scores:
         # Values go first: a name that stands beside one could take it for a part of itself.
-        slot = max(scores, key=lambda each: (each[0] in spans.in_values, scores[each].max()))
+        slot = max(scores, key=lambda tokens: (tokens[0] in spans.in_values, scores[tokens].max()))
         grid = scores.pop(slot)
         first, last = divmod(int(grid.argmax()), len(grid))
         if grid[first, last] >= _LEAST_SCORE:
@@ -66,8 +67,8 @@ class _Spans:
 
     def __init__(self, pattern: TaskPattern, task: str) -> None:
         self._pattern, self._shape, self._keys = pattern, shape_of(task), keys_of(task)
-        self.in_values = {place for slot in pattern.slots.values() if slot.is_value for place in slot.tokens}
-        fixed = {key for place, key in enumerate(pattern.keys) if place not in self.in_values and key[0].isalnum()}
+        self.in_values = {index for slot in pattern.slots.values() if slot.is_value for index in slot.tokens}
+        fixed = {key for index, key in enumerate(pattern.keys) if index not in self.in_values and key[0].isalnum()}
         self._is_fixed = self._among(fixed) & ~self._shape.continues_word & ~after(self._shape.continues_word)
         is_new = self._shape.is_word & ~self._is_fixed
         is_new_name = is_new & self._shape.traits["capital"]
@@ -81,10 +82,10 @@ class _Spans:
         right = self._context(range(slot.stop, len(self._pattern.keys) + 1), 1)
         is_enclosed = (left >= _CONTEXT[0] / 2) & (right >= _CONTEXT[0] / 2)
         scores: Grid = (
-            self._whatever_the_slot + left + right + _BOTH_SIDES * is_enclosed + self._likeness_in_shape(slot)
+            self._whatever_the_slot + left + right + _BOTH_SIDES * is_enclosed + self._similarity_in_shape(slot)
         )
 
-        is_date = any(each.format_ and each.tokens[0] in slot for each in self._pattern.slots.values())
+        is_date = any(other.format_ and other.tokens[0] in slot for other in self._pattern.slots.values())
         inside = _FIXED_WORD_INSIDE * sums(self._is_fixed & ~self._among(own))
         inside += _CLAUSE_BREAK_INSIDE * (sums(self._among(_CLAUSE_BREAKS - {*own, "," * is_date})) > 0)
         is_lead_in = self._among(self._lead_ins(slot))
@@ -97,12 +98,12 @@ class _Spans:
         return scores
 
     def _lead_ins(self, slot: range) -> set[str]:
-        """The words that announce the pattern's other values, as "from" does in a task that also has "to"."""
-        keys, others = self._pattern.keys, (each for each in self._pattern.slots.values() if each.is_value)
-        lead_ins = {keys[each.tokens[0] - 1] for each in others if each.tokens[0] not in (0, *slot)}
+        """Return the words that announce the pattern's other values, as "from" does in a task that also has "to"."""
+        keys, others = self._pattern.keys, (other for other in self._pattern.slots.values() if other.is_value)
+        lead_ins = {keys[other.tokens[0] - 1] for other in others if other.tokens[0] not in (0, *slot)}
         return {key for key in lead_ins if key[0].isalnum() and self._keys.count(key) <= keys.count(key)}
 
-    def _likeness_in_shape(self, slot: range) -> Grid:
+    def _similarity_in_shape(self, slot: range) -> Grid:
         old, new = shape_of(self._pattern.task), self._shape
         more_words = new.words - old.words[slot[0], slot[-1]]
         scores: Grid = _EACH_WORD_MORE_OR_LESS * np.minimum(np.abs(more_words), 6)
@@ -113,15 +114,15 @@ class _Spans:
         scores += _SPACE_IN_AN_ADDRESS * is_address * (more_words > 0)
         return scores
 
-    def _context(self, places: range, direction: int) -> NDArray[np.float64]:
-        """For each token, how well those beyond it agree with these tokens of the pattern."""
+    def _context(self, indices: range, direction: int) -> NDArray[np.float64]:
+        """Score for each token how well those beyond it agree with these tokens of the pattern."""
         keys, margin, size = self._pattern.keys, len(_CONTEXT), len(self._keys)
         padded = np.array([*[" "] * (margin - 1), _EDGE, *self._keys, _EDGE, *[" "] * (margin - 1)])
         scores, trust = np.zeros(size), np.ones(size)
-        for distance, (weight, place) in enumerate(zip(_CONTEXT, places, strict=False), start=1):
-            if place in self.in_values:
+        for distance, (weight, index) in enumerate(zip(_CONTEXT, indices, strict=False), start=1):
+            if index in self.in_values:
                 break
-            key = keys[place] if 0 <= place < len(keys) else _EDGE
+            key = keys[index] if 0 <= index < len(keys) else _EDGE
             beyond = padded[margin + direction * distance :][:size]
             if key in (_EDGE, _FULL_STOP):  # An end says less about a value than a word does.
                 agrees, weight = (beyond == _EDGE) | (beyond == _FULL_STOP), 0.6 * weight
@@ -142,7 +143,7 @@ class _Spans:
 
 
 def _wholeness(shape: Shape) -> Grid:
-    """How well each span stands by itself."""
+    """Score how well each span stands by itself."""
     signs = ~shape.is_word[:, None] * 1.0 + ~shape.is_word
     cuts = shape.continues_word[:, None] * 1.0 + after(shape.continues_word)
     unquoted = _SIGN_AT_AN_END * signs + _CUTS_A_WORD * cuts + _PART_OF_A_QUOTATION * (sums(shape.is_quote) > 0)

@@ -19,15 +19,15 @@ from dualvcr.models.suggestions import BestRankedPredictor
 from dualvcr_replay.episode.episode import task_wording
 from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.sample.model import Action, BatchModel, Example, Model, Prediction, Sample
+from dualvcr_replay.workflow.model import Workflow
 
 _NEAREST = 16
-_LEAST_LIKENESS = 0.15
+_LEAST_SIMILARITY = 0.15
+_WORKFLOWS_TRIED = 3
 _EXAMPLES = 3
 _EXAMPLE_STEPS = 30
 
 _WEIGHT_OF_NEITHER = 0.07
-
-_SURE_FROM = 0.85
 
 
 class _Trust(NamedTuple):
@@ -57,7 +57,7 @@ class ModelWithMemory:
     def has_other_recording(self, episode_id: str, task: str) -> bool:
         wording = task_wording(task)
         return any(
-            each.wording == wording and each.outline.id != episode_id for each in self.library.index().demonstrations
+            shown.wording == wording and shown.outline.id != episode_id for shown in self.library.index().demonstrations
         )
 
     def predict(self, sample: Sample) -> Prediction:
@@ -72,21 +72,41 @@ class ModelWithMemory:
         answered = time.perf_counter()
         predictions = list(map(self._with_votes, samples, nearest, own))
         spent = round((asked - started + time.perf_counter() - answered) * 1000, 1)
-        return [replace(each, timings_ms={**each.timings_ms, "memory": spent}) for each in predictions]
+        return [
+            replace(prediction, timings_ms={**prediction.timings_ms, "memory": spent}) for prediction in predictions
+        ]
 
     @property
     def _trust(self) -> _Trust:
         is_calibrated = isinstance(self.model, Pipeline) and self.model.checkpoint.is_calibrated
         return _IN_A_CALIBRATED_MODEL if is_calibrated else _IN_ANY_OTHER
 
+    def workflows_near(self, task: str) -> list[Workflow]:
+        """Compile the demonstrations whose tasks are most like this one, the nearest last."""
+        analogies = self._analogies(task, lambda demonstration: self.may_read(demonstration.outline.annotator))
+        return list(filter(None, (near.route.demonstration.workflow() for near in reversed(analogies))))
+
     def _nearest(self, sample: Sample) -> list[Near]:
+        """Return the routes of the nearest demonstrations. That of a workflow to which the task binds comes first."""
+
         def admits(demonstration: Demonstration) -> bool:
             return self.may_read(demonstration.outline.annotator) and not demonstration.gives_away(sample)
 
+        index, loose = self.library.index(), self._analogies(sample.task, admits)
+        routes = (index.bound_route(near.route.demonstration, sample.task) for near in loose[:_WORKFLOWS_TRIED])
+        if bound := next(filter(None, routes), None):
+            return [Near(bound, 1), *(near for near in loose if near.route.demonstration is not bound.demonstration)]
+        return [near for near in loose if near.similarity >= _LEAST_SIMILARITY]
+
+    def _analogies(self, task: str, admits: Callable[[Demonstration], bool]) -> list[Near]:
         index = self.library.index()
-        analogies = (index.analogy(each, sample.task) for each in islice(index.nearest(sample.task, admits), _NEAREST))
-        near = (Near(analogy, analogy.likeness(index.rarity)) for analogy in analogies)
-        return sorted((each for each in near if each.likeness >= _LEAST_LIKENESS), key=lambda each: -each.likeness)
+        analogies = (
+            index.analogy(demonstration, task) for demonstration in islice(index.nearest(task, admits), _NEAREST)
+        )
+        return sorted(
+            (Near(analogy.route, analogy.similarity(index.idf)) for analogy in analogies),
+            key=lambda near: -near.similarity,
+        )
 
     def _with_votes(self, sample: Sample, nearest: Sequence[Near], own: Prediction) -> Prediction:
         if not nearest or own.failure:
@@ -96,24 +116,25 @@ class ModelWithMemory:
             return own
         best = sorted(self._scored_actions(parsed, votes, own), key=lambda action: -action.score)
         elements = [action.element for action in best if action.element is not None]
+        is_certain = (vote := votes.get(target_of(best[0]))) is not None and vote.is_certain
         is_own_choice = own.action is not None and target_of(best[0]) == target_of(own.action)
         return replace(
             own,
             ranking=None if own.ranking is None else tuple(dict.fromkeys((*elements, *own.ranking))),
             action=best[0],
             suggestions=tuple(best[:SUGGESTIONS]),
-            is_sure=best[0].score >= _SURE_FROM or (is_own_choice and own.is_sure),
+            is_sure=is_certain or (is_own_choice and own.is_sure),
             nothing_fits=own.nothing_fits and best[0].origin is None,
         )
 
     def _scored_actions(self, parsed: ParsedSample, votes: Mapping[str, Vote], own: Prediction) -> list[Action]:
-        """Each target gets its share of all the weight: that of the votes, and of the model's own suggestions."""
+        """Give each target its share of all the weight: that of the votes, and of the model's own suggestions."""
         trust = self._trust.weight
         suggestions = own.suggestions or list(filter(None, [own.action]))
         total = (
             _WEIGHT_OF_NEITHER
             + sum(vote.weight for vote in votes.values())
-            + trust * sum(each.score for each in suggestions)
+            + trust * sum(action.score for action in suggestions)
         )
         actions: dict[str, Action] = {}
         for action in suggestions:
@@ -125,7 +146,7 @@ class ModelWithMemory:
         return list(actions.values())
 
     def _action(self, parsed: ParsedSample, vote: Vote, own: Action | None) -> Action:
-        """The model knows better what to type where the demonstration's value has nothing to do with this task."""
+        """Return a vote's action, with the model's value where the demonstration's has nothing to do with this task."""
         action = vote.action
         if action.op not in (TYPE, SELECT) or (vote.is_value_given and (action.value or action.op == TYPE)):
             return action
@@ -141,9 +162,9 @@ def without_memory(model: Model) -> Model:
 
 
 def _with_examples(sample: Sample, nearest: Sequence[Near]) -> Sample:
-    """They are the nearest demonstration of each of the nearest tasks."""
+    """Add examples to a sample: the nearest demonstration of each of the nearest tasks."""
     examples: dict[str, Example] = {}
-    for outline in (each.analogy.demonstration.outline for each in nearest):
+    for outline in (near.route.demonstration.outline for near in nearest):
         actions = tuple(step.action.line for step in outline.steps[:_EXAMPLE_STEPS])
         examples.setdefault(outline.task, Example(outline.task, actions))
     return replace(sample, examples=tuple(examples.values())[:_EXAMPLES])

@@ -1,15 +1,17 @@
-"""How far along a demonstration the earlier actions have come."""
+"""How far along a route the earlier actions have come."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from dualvcr.models.memory.analogy import PlannedStep
-from dualvcr.models.page.landmarks import PageSignature, name_key
+from dualvcr.models.memory.pages import PageSignature, name_key
+from dualvcr.models.memory.routes import PlannedStep
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import SCROLL, as_in_mind2web
-from dualvcr_replay.text.stems import stems
+from dualvcr_replay.text.words import words
 
 _LEAST_SHARE_OF_CHANGES = 1 / 3
 
@@ -17,27 +19,33 @@ _LEAST_SHARE_OF_CHANGES = 1 / 3
 @dataclass(frozen=True)
 class Progress:
     taken: frozenset[int]
-    """The places in the plan of the steps that have been taken."""
+    """The indices in the route of the steps that have been taken."""
     reached: int
-    """The place after the furthest of those."""
-    strays: int
-    """How many actions were no step of the plan."""
-    latest_strays: int
+    """The index after the furthest of those."""
+    detours: int
+    """How many actions were no step of the route."""
+    latest_detours: int
     """How many of those came last. They may have stood in for the next steps."""
 
 
-def progress_along(plan: Sequence[PlannedStep], past: Sequence[PastAction]) -> Progress:
-    """An action takes the next step that is like it, or else one that was passed over."""
-    taken, strays, latest_strays = set[int](), 0, 0
-    for action in (each for each in past if each.op != SCROLL):
-        reached = max(taken, default=-1) + 1
-        alike = [place for place, step in enumerate(plan) if _is_same(action, step)]
-        if open_places := [place for place in alike if place not in taken]:
-            taken.add(min(open_places, key=lambda place: (place < reached, place)))
-            latest_strays = 0
+def progress_along(steps: Sequence[PlannedStep], past: Sequence[PastAction]) -> Progress:
+    """Match each action with the next step that is like it, or else with one that was passed over."""
+    untaken = defaultdict[object, list[int]](list)
+    for index, step in enumerate(steps):
+        for key in _keys_of(step.action, step.old_name):
+            untaken[key].append(index)
+    taken, reached, detours, latest_detours = set[int](), 0, 0, 0
+    for action in (action for action in past if action.op != SCROLL):
+        alike = [untaken[key] for key in _keys_of(action) if key in untaken]
+        nearest = [indices[bisect_left(indices, reached) % len(indices)] for indices in alike if indices]
+        if nearest:
+            taken.add(index := min(nearest, key=lambda index: (index < reached, index)))
+            reached, latest_detours = max(reached, index + 1), 0
+            for key in _keys_of(steps[index].action, steps[index].old_name):
+                untaken[key].remove(index)
         elif not alike:
-            strays, latest_strays = strays + 1, latest_strays + 1
-    return Progress(frozenset(taken), max(taken, default=-1) + 1, strays, latest_strays)
+            detours, latest_detours = detours + 1, latest_detours + 1
+    return Progress(frozenset(taken), reached, detours, latest_detours)
 
 
 def shows_change(
@@ -54,13 +62,11 @@ def shows_change(
     return not gone or not gone <= page.names
 
 
-def _is_same(done: PastAction, step: PlannedStep) -> bool:
-    planned = step.action
-    if as_in_mind2web(done.op) != as_in_mind2web(planned.op):
-        return False
-    if name_key(done.name) == name_key(planned.name):
-        return bool(done.name.strip()) or done.role == planned.role
-    if step.old_name and name_key(done.name) == name_key(step.old_name):
-        return True
-    # A field may have been renamed, or have lost its caption.
-    return bool(done.value) and stems(done.value) == stems(planned.value)
+def _keys_of(action: PastAction, old_name: str = "") -> Iterator[object]:
+    """Yield the keys by which two actions are the same: a name, or for a field that may have been renamed its value."""
+    op = as_in_mind2web(action.op)
+    yield from (
+        (op, key or action.role) for key in dict.fromkeys((name_key(action.name), name_key(old_name or action.name)))
+    )
+    if action.value:
+        yield op, "value", words(action.value)

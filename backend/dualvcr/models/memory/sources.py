@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from dualvcr.models.memory.demonstrations import Demonstration
-from dualvcr_replay.episode.capture import MissingCapture
+from dualvcr_replay.episode.capture import BrowserCapture, MissingCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.episode.outline import Outline, outline_of
 from dualvcr_replay.errors import UserError
@@ -61,7 +61,7 @@ class StoredDemonstrations:
     """The sessions of a store that count. Each call asks the database, so that a change counts at once."""
 
     def __init__(self, store: Store) -> None:
-        self.name, self._outlines = store.name, store.outlines
+        self.name, self._store, self._outlines = store.name, store, store.outlines
         self._known: dict[tuple[str, Revision], Demonstration] = {}
         self._current: list[Demonstration] = []
         self._checksum: object = None
@@ -79,12 +79,22 @@ class StoredDemonstrations:
         for outline in self._outlines.read(
             [id_ for id_, revision in revisions.items() if (id_, revision) not in known]
         ):
-            known[outline.id, revisions[outline.id]] = Demonstration(outline, partial(self._step, outline))
+            known[outline.id, revisions[outline.id]] = Demonstration(
+                outline, partial(self._step, outline), partial(self._episode, outline)
+            )
         self._known = {key: known[key] for key in revisions.items() if key in known}
         self._current = list(self._known.values())
 
     def _step(self, outline: Outline, index: int) -> Step | None:
         return self._outlines.step(outline.id, outline.steps[index].id)
+
+    def _episode(self, outline: Outline) -> Episode | None:
+        last = self._step(outline, -1)
+        return (
+            self._store.episode(outline.id)
+            if last and isinstance(last.capture, BrowserCapture | MissingCapture)
+            else None
+        )
 
 
 def _packed(episode: Episode) -> Demonstration:
@@ -96,4 +106,10 @@ def _packed(episode: Episode) -> Demonstration:
         format_, content = pages[index]
         return replace(labels[index], capture=CAPTURES[format_].from_json(zlib.decompress(content)))
 
-    return Demonstration(outline_of(replace(episode, steps=steps)), unpacked)
+    bare = replace(episode, steps=())
+
+    def whole() -> Episode | None:
+        has_snapshots = any(format_ == BrowserCapture.FORMAT for format_, _ in pages)
+        return replace(bare, steps=list(map(unpacked, range(len(pages))))) if has_snapshots else None
+
+    return Demonstration(outline_of(replace(episode, steps=steps)), unpacked, whole)

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from lxml import etree
 
 from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.dom.roles import Trait, roles_with
 from dualvcr_replay.episode.operations import CLICK, SELECT, TYPE
 from dualvcr_replay.sample.page import Candidate, Page, is_bare
 from dualvcr_replay.text.values import format_of
@@ -20,10 +21,7 @@ _NAMING_ATTRIBUTES = ("aria_label", "alt", "placeholder", "title", "label", "ari
 _PRESSED_INPUTS = {"button", "submit", "reset", "image", "file", "checkbox", "radio"}
 _ROLES_BY_TAG = {"a": "link", "select": "dropdown", "textarea": "textbox", "img": "image", "svg": "icon"}
 _CONTROL_TAGS = {"a", "button", "input", "select", "textarea", "summary"}
-_CONTROL_ROLES = {
-    *("button", "link", "checkbox", "radio", "switch", "tab", "option", "menuitem"),
-    *("treeitem", "combobox", "searchbox", "textbox", "gridcell"),
-}
+_CONTROL_ROLES = roles_with(Trait.MODEL_CONTROL)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

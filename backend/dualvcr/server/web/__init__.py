@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from flask import Blueprint, Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException
 
-from dualvcr.server.web import data, reruns, runs, sessions, sign_in, steps, task_upload, tasks, team
+from dualvcr.server.web import data, reruns, runs, sessions, sign_in, steps, task_upload, tasks, team, workflows
 from dualvcr.server.web.context import PREFIX, Backend, is_owner
 from dualvcr_db.review.reviewing import NotFoundError
 from dualvcr_replay.errors import UserError
@@ -31,7 +31,7 @@ def add_web_app(app: Flask, backend: Backend) -> None:
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_UPLOAD
     app.config["MAX_FORM_MEMORY_SIZE"] = _LARGEST_UPLOAD  # A task list's preview comes back as a field.
     web = Blueprint("web", __name__, url_prefix=PREFIX, template_folder="templates", static_folder="static")
-    for module in (sign_in, sessions, steps, team, tasks, task_upload, data, runs, reruns):
+    for module in (sign_in, sessions, steps, team, tasks, task_upload, data, runs, reruns, workflows):
         web.register_blueprint(module.pages)
     web.before_request(sign_in.require_member)
     web.add_app_template_filter(_moment, "moment")

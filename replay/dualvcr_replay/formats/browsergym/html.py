@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from lxml import etree
 
+from dualvcr_replay.dom.roles import Trait, roles_with
 from dualvcr_replay.formats.browsergym.tree import TreeLine
 from dualvcr_replay.sample.page import NODE_ID, Candidate
 from dualvcr_replay.sample.tree import DEEPEST_PARENT, xml_text
@@ -40,11 +41,7 @@ _TAGS = {
     "row": "tr",
     "rowheader": "th",
 }
-_CONTROL_ROLES = {
-    *_INPUT_TYPES,
-    *("DisclosureTriangle", "button", "combobox", "link", "listbox", "menuitem", "menuitemcheckbox"),
-    *("menuitemradio", "option", "switch", "tab", "treeitem"),
-}
+_CONTROL_ROLES = roles_with(Trait.CONTROL | Trait.HOLDS_VALUE) | {"DisclosureTriangle"}
 _TEXT_ROLES = ("StaticText", "ListMarker")
 
 

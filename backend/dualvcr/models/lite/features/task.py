@@ -14,7 +14,8 @@ from dualvcr.models.backbones.static_encoder import StaticEncoder
 from dualvcr.models.lite.features.tensors import Columns
 from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.task_spans import quotations
-from dualvcr_replay.text.stems import segments, stem, stems
+from dualvcr_replay.text.stems import segments, stems
+from dualvcr_replay.text.words import stem
 
 _MOST_WORDS = 128
 _RECENT_ACTIONS = 24

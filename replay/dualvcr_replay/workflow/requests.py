@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 WEBSOCKET = "WebSocket"
 
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _SCRIPTED = ("XHR", "Fetch", WEBSOCKET)
 _API_BODIES = ("json", "x-www-form-urlencoded", "multipart/form-data")
 _BACKGROUND_ENDPOINTS = {
@@ -28,7 +29,7 @@ _DELETE_VERBS = {"del", "delete", "destroy", "erase", "remove"}
 _OPERATION_FIELDS = {"_method", "action", "cmd", "do", "event", "method", "op", "operation", "operationName"}
 _GRAPHQL_TEXT = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|#.*')
 _GRAPHQL_READ = re.compile(r"\s*(\{|(query|subscription|fragment)\b[^{]*\{)")
-_MULTIPART_FIELD = re.compile(r'form-data; name="([^"]*)"(?:; filename="([^"]*)"|\r\n\r\n([^\r]*))')
+_MULTIPART_FIELD = re.compile(r'form-data; name="([^"]*)"(?:; filename="([^"]*)"|\r\n\r\n(.*?)\r\n--)', re.DOTALL)
 _MOST_FIELDS_SHOWN = 12
 _LONGEST_VALUE_SHOWN = 60
 
@@ -45,17 +46,23 @@ class Request:
     is_prefetch: bool = False
     is_navigation: bool = False
     """Also true of one that a service worker passes on, which has the type of a script's request."""
+    has_unread_body: bool = False
+    """Whether it has a body that the browser does not hand out, such as a stream."""
 
     @classmethod
     def from_paused(cls, paused: dict[str, Any]) -> Self:
         """Read a `Fetch.requestPaused` event."""
         request = paused["request"]
         headers = {name.lower(): value for name, value in request["headers"].items()}
+        # A form with a file comes in parts, without the file's own bytes.
+        parts = (base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+        body = request.get("postData") or b"".join(parts).decode(errors="replace")
         return cls(
             method=request["method"],
             url=request["url"],
             resource_type=paused["resourceType"],
-            body=request.get("postData", ""),
+            body=body,
+            has_unread_body=request.get("hasPostData", False) and not body,
             content_type=headers.get("content-type", ""),
             has_authorization="authorization" in headers,
             is_prefetch="prefetch" in headers.get("sec-purpose", ""),
@@ -70,13 +77,21 @@ class Request:
     @cached_property
     def fields(self) -> list[tuple[str, str]]:
         """The names and values in its query and its body."""
-        return [*parse_qsl(urlsplit(self.url).query), *_body_fields(self.body, self.content_type)]
+        in_body = _body_fields(self.body, self.content_type)
+        is_plain_text = self.body and not in_body and self.resource_type != WEBSOCKET and self.body not in ("{}", "[]")
+        return [*parse_qsl(urlsplit(self.url).query), *([("", self.body)] if is_plain_text else in_body)]
+
+    @property
+    def operations(self) -> list[str]:
+        """What it asks for, where one address serves many operations. A GraphQL document gives its type and name."""
+        documents = (re.match(r"\s*(query|mutation|subscription)\b\s*(\w*)", text) for text in self._graphql_documents)
+        return [*self._operations, *(" ".join(match.groups()).strip() if match else "query" for match in documents)]
 
     @property
     def signature(self) -> tuple[object, ...]:
         """What stays the same when a page polls: all but the counters and times in its values."""
         values = (value for _, value in self.fields) if self.fields else [self.body]
-        return self.endpoint, *(name for name, _ in self.fields), *(re.sub(r"\d+", "0", each) for each in values)
+        return self.endpoint, *(name for name, _ in self.fields), *(re.sub(r"\d+", "0", text) for text in values)
 
     @property
     def endpoint(self) -> str:
@@ -101,7 +116,7 @@ class Request:
         is_own = _domain(self.url) in map(_domain, page_urls)
         if is_own and self.is_deletion(control_name):
             return True
-        if self.method in _SAFE_METHODS or self.resource_type == "CSPViolationReport":
+        if self.method in SAFE_METHODS or self.resource_type == "CSPViolationReport":
             return False
         if self.method not in ("POST", "SEND"):
             return True
@@ -115,26 +130,29 @@ class Request:
         if self.resource_type == WEBSOCKET:
             is_control_frame = self.body.isdigit() and len(self.body) <= 2  # As Socket.IO sends them.
             names = (self.body, *self._operations)
-            return is_control_frame or any(each.lower() in _BACKGROUND_ENDPOINTS for each in names)
-        *folders, last = (each.lower() for each in self._segments)
+            return is_control_frame or any(text.lower() in _BACKGROUND_ENDPOINTS for text in names)
+        *folders, last = (text.lower() for text in self._segments)
         if last == "envelope":  # Sentry's, after the number of a project.
             return True
         # A path with an id in it, such as /invoices/7/collect, acts on that record.
         name = folders[-1] if folders and last in ("batch", "event", "events") else last
-        return name in _BACKGROUND_ENDPOINTS and not any(map(str.isdigit, folders))
+        return name.rpartition("-")[2] in _BACKGROUND_ENDPOINTS and not any(map(str.isdigit, folders))
 
     @property
     def _is_api_call(self) -> bool:
         """Trackers on other domains mostly send plain text, which spares them a CORS preflight."""
-        return self.has_authorization or any(each in self.content_type for each in _API_BODIES)
+        return self.has_authorization or any(text in self.content_type for text in _API_BODIES)
+
+    @property
+    def _graphql_documents(self) -> list[str]:
+        """Without their strings and comments."""
+        in_fields = [value for name, value in self.fields if name.rpartition(".")[2] == "query"]
+        return [_GRAPHQL_TEXT.sub("", text) for text in ([self.body] if "graphql" in self.content_type else in_fields)]
 
     @property
     def _is_read(self) -> bool:
-        documents = [value for name, value in self.fields if name.rpartition(".")[2] == "query"]
-        if "graphql" in self.content_type:
-            documents = [self.body]
-        documents = [_GRAPHQL_TEXT.sub("", each) for each in documents]
-        if any(re.search(r"(^|\})\s*mutation\b", each) for each in documents):
+        documents = self._graphql_documents
+        if any(re.search(r"(^|\})\s*mutation\b", text) for text in documents):
             return False
         if documents and all(map(_GRAPHQL_READ.match, documents)):
             return True
@@ -147,7 +165,7 @@ class Request:
         if self.resource_type not in (*_SCRIPTED, "Document", "Ping") or self.is_telemetry:
             return False
         names = (control_name, *self._segments[-2:], *self._operations, *(name for name, _ in self.fields[:1]))
-        return any(len(_words(each)) <= 2 and _starts_with(each, _DELETE_VERBS) for each in names)
+        return any(len(_words(text)) <= 2 and _starts_with(text, _DELETE_VERBS) for text in names)
 
     @property
     def _segments(self) -> list[str]:

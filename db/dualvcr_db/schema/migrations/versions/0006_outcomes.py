@@ -1,4 +1,4 @@
-"""How a step was pressed, what followed it, and a person's corrections to a session's workflow."""
+"""How a step was pressed, and what followed it."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,4 +12,3 @@ def upgrade() -> None:
     op.add_column("steps", sa.Column("button", sa.Text, nullable=False, server_default="left"))
     op.add_column("steps", sa.Column("click_count", sa.Integer, nullable=False, server_default="1"))
     op.add_column("steps", sa.Column("outcome", sa.JSON(none_as_null=True)))
-    op.add_column("sessions", sa.Column("corrections", sa.JSON, nullable=False, server_default="{}"))

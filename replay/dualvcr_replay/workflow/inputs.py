@@ -1,0 +1,256 @@
+"""Finding a demonstration's inputs: the words of its task that its steps typed, or that chose their elements."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from dualvcr_replay.dom.roles import input_type
+from dualvcr_replay.episode.operations import CLICK, SCROLL, SELECT, TYPE
+from dualvcr_replay.locate.synonyms import is_command
+from dualvcr_replay.sample.model import MASK
+from dualvcr_replay.text.dates import find_dates, parse_date
+from dualvcr_replay.text.values import date_formats_of, format_of, with_digits
+from dualvcr_replay.text.words import Span, find_phrase, has_phrase, singular, tokenize, words
+from dualvcr_replay.workflow import identifying
+from dualvcr_replay.workflow.mentions import Mention, mentions_of, value_like_spans, verb_span
+from dualvcr_replay.workflow.model import Input, InputType, Slot, Use, ValueSource, WorkflowStep
+from dualvcr_replay.workflow.vocabulary import FILLERS, LAST, ORDINALS, PREPOSITIONS, ordinal_position
+
+ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
+
+_NUMBER = re.compile(r"-?\d+([.,]\d+)*")
+_WORDS_IN_A_NAME = 3
+_LONGEST_NAME = 30
+
+
+@dataclass
+class InputFinder:
+    """Collects the inputs of one task, and notes in each step how it uses them."""
+
+    task: str
+    steps: list[WorkflowStep]
+    inputs: dict[str, Input] = field(default_factory=dict)
+    slots: list[Slot] = field(default_factory=list)
+    _first_steps: dict[str, int] = field(default_factory=dict)
+    """For each input, the index of the first step that typed it."""
+
+    def find(self, forced: Sequence[str] = ()) -> None:
+        """Find all the inputs. The steps with the `forced` ids give one even if the task lacks their values."""
+        entering = [index for index, step in enumerate(self.steps) if step.op in ENTERING_OPERATIONS]
+        # A user name may also be the start of a mail address, so the longer values get their places first.
+        for index in sorted(entering, key=lambda index: -len(self.steps[index].recorded.action.value)):
+            self._update(index, value=self._entered_value(index, self.steps[index].recorded.id in forced))
+        for index, step in enumerate(self.steps):
+            if step.day:
+                self._link_day(index)
+            elif step.target and step.op != SCROLL and not step.is_optional:
+                self._update(index, identified_by=tuple(dict.fromkeys(self._identifying_uses(index))))
+        self._link_positions()
+        for index, step in enumerate(self.steps):
+            if (
+                step.op in (*ENTERING_OPERATIONS, "GOTO")
+                and not step.value.uses
+                and MASK not in step.recorded.action.value
+            ):
+                self._update(index, value=self._value_that_holds_inputs(step))
+        self._claim_repeats()
+        self.slots.sort(key=lambda slot: slot.start)
+
+    def _update(self, index: int, **changes: object) -> None:
+        self.steps[index] = replace(self.steps[index], **changes)  # type: ignore[arg-type]
+
+    def _entered_value(self, index: int, is_forced: bool) -> ValueSource:
+        step = self.steps[index]
+        value, label = step.recorded.action.value, _label(step)
+        if not value.strip():
+            return ValueSource()
+        if MASK in value:
+            self._add_secret(label)
+            return ValueSource()
+        mention = self._best_mention(step)
+        if mention is None and (items := self._listed_items(step)):
+            return ValueSource(items)
+        if mention is None and not (is_forced or step.op == "UPLOAD"):
+            return ValueSource()
+        format_ = (mention and mention.format) or _date_format(step)
+        options = _options(step)
+        example = self.task[slice(*mention.span)] if mention else value
+        type_: InputType = "file" if step.op == "UPLOAD" else "choice" if options else _type_of(example, format_)
+        use = self._claim(mention and mention.span, Input(label, type_, example, label, options))
+        self._first_steps[use.input] = min(index, self._first_steps.get(use.input, index))
+        return ValueSource((use,), is_whole=True, format="" if options and format_ != "number" else format_)
+
+    def _best_mention(self, step: WorkflowStep) -> Mention | None:
+        """Choose a free place, nearest to the field's name, or else share one with a step that typed the same words."""
+        value, label = step.recorded.action.value, set(map(singular, words(_label(step))))
+        found = list(mentions_of(value, self.task))
+        if step.op == SELECT or is_command(value):
+            found = [mention for mention in found if mention.span[0] > verb_span(self.task)[0]]
+        if not self._is_completed(step):
+            found = [mention for mention in found if mention.letters is None]
+
+        def is_beside_label(mention: Mention) -> bool:
+            around = (*words(self.task[: mention.span[0]])[-2:], *words(self.task[mention.span[1] :])[:1])
+            return not label.isdisjoint(map(singular, around))
+
+        free = sorted((mention for mention in found if self._is_free(mention.span)), key=is_beside_label, reverse=True)
+        shared = [mention for mention in found if self._slot_at(mention.span)]
+        return next(iter(free or shared), None)
+
+    def _is_completed(self, step: WorkflowStep) -> bool:
+        """Tell whether a later step chose something that begins with what this one typed."""
+        typed = step.recorded.action.value.casefold()
+        later = (other.recorded.name for other in self.steps if other.number > step.number and other.op == CLICK)
+        return any(word.startswith(typed) for name in later for word in words(name))
+
+    def _listed_items(self, step: WorkflowStep) -> tuple[Use, ...]:
+        """Claim the items of a value such as "bug, docs", which the task gives as "bug and docs"."""
+        items = step.recorded.action.value.split(", ")
+        spans = [next(filter(self._is_free, find_phrase(self.task, item)), None) for item in items]
+        if len(items) < 2 or len(set(filter(None, spans))) < len(items):
+            return ()
+        label, options = _label(step), _options(step)
+        return tuple(
+            self._claim(span, Input(label, "text", item, label, options))
+            for span, item in zip(spans, items, strict=True)
+        )
+
+    def _add_secret(self, label: str) -> None:
+        name = _identifier(
+            " ".join(word for word in words(label) if word not in ("confirm", "confirmation", "again", "repeat"))
+        )
+        if name not in self.inputs:
+            self.inputs[name] = Input(name, "secret", MASK, label)
+
+    def _identifying_uses(self, index: int) -> Iterator[Use]:
+        step = self.steps[index]
+        for target in filter(None, (step.target, step.destination)):
+            context = identifying.Context(target, self.task)
+            known = [input_ for input_ in self.inputs.values() if input_.type != "secret"]
+            for input_ in context.identifying_inputs(known, lambda input_: self._texts_before(input_, index)):
+                yield Use(input_.name, str(input_.example))
+            for span, options in context.identifying_spans(self._is_free):
+                example = self.task[slice(*span)]
+                yield self._claim(span, Input(self._noun_beside(span), _type_of(example), example, options=options))
+
+    def _texts_before(self, input_: Input, index: int) -> Iterable[str] | None:
+        """Return the texts of the page on which an input was typed, or None if it is typed only after this step."""
+        first = self._first_steps.get(input_.name)
+        page = None if first is None else self.steps[first].page
+        return None if first is not None and first > index else page.texts.values() if page else ()
+
+    def _link_day(self, index: int) -> None:
+        day = self.steps[index].day
+        assert day
+        spans = (span for span, named in find_dates(self.task, day.day.year).items() if named == day.day)
+        if span := next((span for span in spans if self._is_free(span) or self._slot_at(span)), None):
+            label = self.steps[index - 1].recorded.name if index else ""
+            use = self._claim(span, Input(label or "date", "date", self.task[slice(*span)], label))
+            self._update(index, day=replace(day, use=use))
+
+    def _link_positions(self) -> None:
+        """Give each ordinal of the task to the last step that chose an entry at that position, and by no words."""
+        for token in tokenize(self.task):
+            position, span = ordinal_position(token.key), (token.start, token.end)
+            if position is None or not self._is_free(span):
+                continue
+            for index, step in reversed(list(enumerate(self.steps))):
+                is_unnamed = all(use.input in self._first_steps for use in step.identified_by)
+                if is_unnamed and not step.position and identifying.stands_at(step, position, self.task):
+                    ordinal = Input("position", "choice", self.task[slice(*span)], options=(*ORDINALS, LAST))
+                    self._update(index, position=self._claim(span, ordinal))
+                    break
+
+    def _value_that_holds_inputs(self, step: WorkflowStep) -> ValueSource:
+        """Find the inputs inside a longer value, as a name is in a mail address or a search in a URL."""
+        value, uses = step.recorded.action.value, []
+        for span in value_like_spans(self.task):
+            example = self.task[slice(*span)]
+            if self._is_free(span) and len(example) > 2 and has_phrase(value, example) and step.op != SELECT:
+                self._claim(span, Input(self._noun_beside(span), _type_of(example), example))
+        for input_ in self.inputs.values():
+            example = str(input_.example)
+            if input_.type != "secret" and len(example) > 2 and find_phrase(value, example, inside_names=True):
+                uses.append(Use(input_.name, example))
+        return ValueSource(tuple(sorted(uses, key=lambda use: -len(use.example))))
+
+    def _claim_repeats(self) -> None:
+        """Let a value that the task gives twice be one input, and give `[masked]` to the secrets in their order."""
+        for input_ in (input_ for input_ in self.inputs.values() if input_.type in ("text", "file")):
+            repeats = (span for span in find_phrase(self.task, str(input_.example)) if span > verb_span(self.task))
+            self.slots += [
+                Slot(input_.name, *span)
+                for span in repeats
+                if self._is_free(span) and self.task[slice(*span)] == input_.example
+            ]
+        secrets = [input_.name for input_ in self.inputs.values() if input_.type == "secret"]
+        masked = re.finditer(re.escape(MASK), self.task)
+        self.slots += [
+            Slot(name, *match.span())
+            for name, match in zip(secrets, masked, strict=False)
+            if self._is_free(match.span())
+        ]
+
+    def _claim(self, span: Span | None, input_: Input) -> Use:
+        """Add an input for a place in the task, unless that has one. Its name is made from `input_.name`."""
+        if span and (slot := self._slot_at(span)):
+            return Use(slot.input, self.task[slice(*span)])
+        base = _identifier(input_.name)
+        name = next(
+            name
+            for number in range(1, len(self.inputs) + 2)
+            if (name := f"{base}_{number}" if number > 1 else base) not in self.inputs
+        )
+        self.inputs[name] = replace(input_, name=name)
+        self.slots += [Slot(name, *span)] if span else []
+        return Use(name, str(input_.example))
+
+    def _is_free(self, span: Span) -> bool:
+        return all(span[1] <= slot.start or slot.end <= span[0] for slot in self.slots)
+
+    def _slot_at(self, span: Span) -> Slot | None:
+        return next((slot for slot in self.slots if (slot.start, slot.end) == span), None)
+
+    def _noun_beside(self, span: Span) -> str:
+        """Return the word by which the task calls a value: "user" in "the user Ann", or "fare" in "the $129 fare"."""
+        tokens = [token for token in tokenize(self.task) if token.is_word and token.start > verb_span(self.task)[0]]
+        before = [token for token in tokens if token.end <= span[0]][-2:]
+        after = [token for token in tokens if token.start == span[1] + 1]
+        nouns = (token for token in (*before[-1:], *after, *before[:1]) if token.key not in FILLERS | PREPOSITIONS)
+        return next((token.key for token in nouns if self._is_free((token.start, token.end))), "item")
+
+
+def _label(step: WorkflowStep) -> str:
+    recorded = step.recorded
+    markup_name = step.target.page.nodes[step.target.element].attributes.get("name", "") if step.target else ""
+    return recorded.name or recorded.caption or recorded.message or markup_name
+
+
+def _identifier(label: str) -> str:
+    """Make an input's name from a field's, such as `first_name` from "Your first name *"."""
+    kept = [word for word in words(label) if word not in ("a", "an", "the", "your", "enter", "required", "masked")]
+    name = re.sub(r"\W", "", "_".join(kept[:_WORDS_IN_A_NAME]))[:_LONGEST_NAME]
+    return name if name[:1].isalpha() else "value"
+
+
+def _type_of(example: str, format_: str = "") -> InputType:
+    if "%" in format_ or parse_date(example):
+        return "date"
+    return "number" if format_ == "number" or _NUMBER.fullmatch(with_digits(example)) else "text"
+
+
+def _date_format(step: WorkflowStep) -> str:
+    """Return the format of a typed date or time, if the field or the value leaves no doubt of it."""
+    formats = date_formats_of(step.recorded.action.value) if step.target and step.op == TYPE else []
+    wanted = format_of(input_type(step.target.page.nodes[step.target.element]), _label(step)) if step.target else ""
+    return wanted if wanted in formats or wanted == "number" else formats[0] if len(formats) == 1 else ""
+
+
+def _options(step: WorkflowStep) -> tuple[str, ...]:
+    if step.op != SELECT or not step.target:
+        return ()
+    page = step.target.page
+    texts = (page.nodes[node].text for node in page.subtree(step.target.element))
+    return tuple(dict.fromkeys(" ".join(text.split()) for text in texts if text.strip()))
