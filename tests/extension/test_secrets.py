@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dualvcr.browser.extension import PANEL_URL
 from dualvcr_replay.formats.files import write_episodes
 from tests.support import secrets
 from tests.support.recorder import Recorder
@@ -277,12 +278,26 @@ def test_the_cells_that_mirror_a_code_are_masked_with_it(recorder):
 
 
 def test_the_extension_redacts_as_the_server_does(extension):
-    def each(function, cases):
-        return extension._worker().evaluate(f"(cases) => cases.map({function})", [list(case) for case in cases])
+    """A service worker cannot import a module once it runs, so the modules are loaded into the panel's page."""
+    with extension.context.new_page() as page:
+        page.goto(PANEL_URL)
+        page.evaluate(
+            """async () => {
+                 await import("/generated/secret-patterns.js");
+                 for (const name of ["detection", "task-secrets"])
+                   Object.assign(window, await import(`/content/privacy/${name}.js`));
+                 setSecretPatterns(dualvcrSecretPatterns);
+               }"""
+        )
 
-    assert each("([text]) => redactText(text, [])", secrets.TEXTS) == [redacted for _, redacted in secrets.TEXTS]
-    assert each("([task]) => splitTask(task).redacted", secrets.TASKS) == [redacted for _, redacted in secrets.TASKS]
-    chosen = each("([task, field]) => secretFor(splitTask(task).secrets, field) ?? null", secrets.FIELDS)
+        def results(function, cases):
+            return page.evaluate(f"(cases) => cases.map({function})", [list(case) for case in cases])
+
+        texts = results("([text]) => redactText(text, [])", secrets.TEXTS)
+        tasks = results("([task]) => splitTask(task).redacted", secrets.TASKS)
+        chosen = results("([task, field]) => secretFor(splitTask(task).secrets, field) ?? null", secrets.FIELDS)
+    assert texts == [redacted for _, redacted in secrets.TEXTS]
+    assert tasks == [redacted for _, redacted in secrets.TASKS]
     assert chosen == [secret for *_, secret in secrets.FIELDS]
 
 
