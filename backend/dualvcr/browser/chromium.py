@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
@@ -114,19 +114,30 @@ class PlainBrowser:
         self._cleanup.close()
 
     @contextmanager
-    def page(self) -> Iterator[Page]:
-        """When the block ends, it is closed with every tab that it opened."""
-        context = self._context
-        if not self._shares_logins:
-            context = self._browser.new_context()
-            context.add_init_script(REMEMBER_CLOSED_ROOTS)
-        earlier = context.pages
+    def context(self) -> Iterator[BrowserContext]:
+        """Yield the profile's context, or with no profile a new one that is closed when the block ends."""
+        if self._shares_logins:
+            yield self._context
+            return
+        context = self._browser.new_context()
+        context.add_init_script(REMEMBER_CLOSED_ROOTS)
         try:
-            yield context.new_page()
+            yield context
         finally:
             with unless_gone():
-                for each in set(context.pages) - set(earlier) if self._shares_logins else [context]:
-                    each.close()
+                context.close()
+
+    @contextmanager
+    def page(self, shared: BrowserContext | None = None) -> Iterator[Page]:
+        """Yield a page of a `shared` context or of its own. It is closed afterwards, with every tab that it opened."""
+        with nullcontext(shared) if shared else self.context() as context:
+            earlier = context.pages
+            try:
+                yield context.new_page()
+            finally:
+                with unless_gone():
+                    for tab in set(context.pages) - set(earlier) if shared or self._shares_logins else ():
+                        tab.close()
 
     def _close(self) -> None:
         with unless_gone():

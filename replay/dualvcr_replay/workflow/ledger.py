@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS
@@ -33,6 +33,8 @@ class _Entry:
 @dataclass
 class Ledger:
     plan: Plan
+    before_write: Callable[[], None] = lambda: None
+    """Is called before a write is booked and admitted."""
     held: list[tuple[int, Request, str]] = field(default_factory=list)
     """Each write that was held back, with the index of its move and the reason."""
     _current: int = 0
@@ -69,6 +71,7 @@ class Ledger:
         ]
         problems = [(entry, next(self._problems(entry, request), "")) for entry in awaited or alike]
         if entry := next((entry for entry, problem in problems if not problem), None):
+            self.before_write()
             entry.request, entry.status = request, None
             return True
         if not is_routine:

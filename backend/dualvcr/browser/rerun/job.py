@@ -22,6 +22,8 @@ class Job:
     start: str
     """Empty if the first step opens the first page."""
     sites: SiteLimit = field(default_factory=SiteLimit)
+    first_move: int = 0
+    """The index of the move that is due at `start`. Those before it sign in, and are skipped."""
 
     @classmethod
     def of(cls, plan: Plan) -> Job:

@@ -65,6 +65,12 @@ class Conditions:
     """Is given the unfinished result before each step."""
     on_step: Callable[[Step], None] | None = None
     """Is given each step that was taken, as a recording would hold it."""
+    on_page: Callable[[Observation], None] = lambda _: None
+    """Is given each look at the page. A UserError from it, or from `before_move`, fails the step."""
+    before_move: Callable[[int, Observation], None] = lambda *_: None
+    """Is given the index of a move whose element has been found, just before it is performed."""
+    before_write: Callable[[], None] = lambda: None
+    """Is called just before the guard lets one of the workflow's writes through."""
 
 
 def rerun(job: Job, page: Page, conditions: Conditions) -> EpisodeResult:
@@ -82,7 +88,7 @@ class _Rerun:
     def __init__(self, job: Job, conditions: Conditions, tabs: Tabs, dialogs: DialogAnswers) -> None:
         self._job, self._plan, self._conditions, self._tabs, self._dialogs = job, job.plan, conditions, tabs, dialogs
         workflow = job.plan.workflow
-        self._ledger = Ledger(job.plan) if workflow.knows_writes else None
+        self._ledger = Ledger(job.plan, conditions.before_write) if workflow.knows_writes else None
         self._guard = Guard(tabs.front, job.sites.allowing(conditions.allowed_sites), ledger=self._ledger)
         self._verifier = Verifier(job.plan, self._ledger)
         self._evidence = Evidence(self._verifier, tabs, conditions.seconds, self._check_may_go_on)
@@ -166,9 +172,11 @@ class _Rerun:
             return [], f"a download could not be saved ({first_line(error)})"
 
     def _outcome(self, index: int) -> tuple[Status, str]:
+        if index < self._job.first_move:
+            return "skipped", "the browser is signed in already"
         try:
-            if index == 0 and self._job.start:
-                self._expect_dialogs(0)
+            if index == self._job.first_move and self._job.start:
+                self._expect_dialogs(index)
                 visit(self._tabs.front, self._job.start)
             outcome = self._step_outcome(index)
             if outcome[0] != "failed" and self._was_needed:
@@ -208,6 +216,7 @@ class _Rerun:
 
     def _check_page(self, seen: Observation) -> None:
         self._seen = seen
+        self._conditions.on_page(seen)
         self._check_no_question_is_open()
         if self._has_acted:
             self._evidence.check(seen)
@@ -239,6 +248,7 @@ class _Rerun:
         self._finder.note_taken(move, seen)
         if not action:
             return
+        conditions.before_move(index, seen)
         self._expect_dialogs(index + 1)
         self._guard.begin_step(frame_url=seen.elements[int(action.element or 0)].frame.url)
         if self._ledger:
