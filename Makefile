@@ -5,7 +5,7 @@ INSTALL := PIP_CONSTRAINT=constraints.txt $(BIN)/pip install --quiet --editable
 # All but browsergym, whose pin of Playwright would hold the others back.
 EXTRAS := dev four-bit postgresql benchmarks recipe
 
-.PHONY: run test pytest check soak benchmark benchmark-workflows lite store-build generate key-formats lock chromium
+.PHONY: run test pytest check soak benchmark benchmark-workflows lite store-build generate key-formats tutorial-pictures lock chromium
 
 run: chromium
 	$(BIN)/dualvcr demo
@@ -51,6 +51,10 @@ generate: .venv/installed node_modules/.package-lock.json
 key-formats: .venv/installed
 	$(BIN)/python scripts/import_key_formats.py $(GITLEAKS)
 	$(MAKE) generate
+
+# Renews the pictures under docs/images/.
+tutorial-pictures: chromium
+	$(BIN)/python scripts/tutorial_pictures.py
 
 # Keeps the pins that still fit pyproject.toml. `make lock FLAGS=--upgrade` takes the newest releases.
 lock:
