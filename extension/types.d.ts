@@ -164,6 +164,8 @@ interface Assignment {
   session: string;
   tab: number;
   selectors: string[];
+  /** Whether a workflow is being performed, which the user's next click or key stops. */
+  isRunActive: boolean;
   /** In case this page repeats them. */
   secrets: KnownSecrets;
   /** For an accepted suggestion to type. */
@@ -188,6 +190,8 @@ type ToFrame =
   | { type: "edits"; offer: string; values: (string | null)[] }
   | { type: "boundary"; at: number }
   | { type: "catchUp" }
+  | { type: "run"; isActive: boolean }
+  | { type: "leaveField" }
   | { type: "secrets"; secrets: KnownSecrets }
   | { type: "traverse"; by: number }
   | { type: "perform"; offer: string; index: number; value: string | null };
@@ -197,6 +201,7 @@ type FromFrame =
   | { type: "changed"; token: string; at: number; seen: boolean }
   | { type: "secrets"; secrets: KnownSecrets }
   | { type: "problem"; text: string }
+  | { type: "stopRun" }
   | { type: "accept"; offer: string; index: number; value: string | null };
 
 // Between the panel and the worker
@@ -213,6 +218,7 @@ interface ListedStep extends StepLabel {
   id: string;
   at: number;
   feedback: Feedback;
+  model?: string | null;
   picture: "fresh" | "stale" | "missing";
   /** Of its page, its frames and the address that it went to. */
   hosts?: string[];
@@ -243,6 +249,24 @@ interface Recording {
   problems: { text: string; count: number }[];
 }
 
+/** The workflow to which a task is bound, and what has become of "Do the rest". */
+interface WorkflowRun {
+  workflow: Protocol.BoundWorkflow;
+  /** Whether the user has changed an input. */
+  isEdited: boolean;
+  status: "ready" | "running" | "confirming" | "stopped" | "failed" | "done";
+  message: string;
+  attempts: Protocol.Attempt[];
+  /** The index of the move that is due, and how many there are. */
+  move: number | null;
+  moves: number;
+  /** The step that is being shown. */
+  step: Offer["suggestions"][number] | null;
+  /** The move that the user has allowed to write. */
+  confirmed: number | null;
+  outputs: Protocol.Instruction["outputs"];
+}
+
 interface PanelState {
   settings: Settings;
   connection: { state: "unpaired" | "connecting" | "connected" | "silent" | "refused"; detail: string };
@@ -257,6 +281,8 @@ interface PanelState {
   /** Those that it has refused. They are kept. */
   refused: { id: string; reason: string }[];
   lastAccept: { at: number; subject: string; error: string };
+  run: WorkflowRun | null;
+  mayEditInputs: boolean;
   /** Why the server does not have the recording, if it does not. */
   missing: string;
   /** Why the outbox is waiting although the server is there. */
@@ -278,7 +304,17 @@ type Command =
   | { type: "pair"; link: string }
   | { type: "configure"; settings: Partial<Omit<Settings, "pairing">> }
   | { type: "countStepsOn"; sites: string[] }
-  | { type: "start"; task: string; tab?: number; website?: string | null; answer?: string | null }
+  | {
+      type: "start";
+      task: string;
+      tab?: number;
+      website?: string | null;
+      answer?: string | null;
+      workflow?: string | null;
+    }
+  | { type: "listWorkflows" | "doTheRest" | "stopRun" | "openFirstPage" }
+  | { type: "setInput"; name: string; values: string[] }
+  | { type: "confirmStep"; move: number }
   | { type: "answer"; answer: string }
   | { type: "next" }
   | { type: "skip"; reason: string }

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from dualvcr.server.protocol import PROTOCOL_VERSION, ClientMessage, ServerMessage
+from dualvcr.server.protocol import PROTOCOL_VERSION, WORKFLOW_MODEL, ClientMessage, ServerMessage
 from dualvcr_db.sessions.changes import Change
 from dualvcr_replay.episode.operations import OPERATIONS
 from dualvcr_replay.episode.outcome import UNKNOWN_WORDS
@@ -53,7 +53,12 @@ def _operations() -> str:
 
 
 def _constants() -> str:
-    constants = {"MASK": MASK, "PROTOCOL_VERSION": PROTOCOL_VERSION, "UNKNOWN_WORDS": UNKNOWN_WORDS}
+    constants = {
+        "MASK": MASK,
+        "PROTOCOL_VERSION": PROTOCOL_VERSION,
+        "UNKNOWN_WORDS": UNKNOWN_WORDS,
+        "WORKFLOW_MODEL": WORKFLOW_MODEL,
+    }
     return "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in constants.items())
 
 

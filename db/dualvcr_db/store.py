@@ -24,8 +24,9 @@ from dualvcr_db.sessions.reruns import Reruns
 from dualvcr_db.team import agreement, progress
 from dualvcr_db.team.assignments import Assignments
 from dualvcr_db.team.members import Members
+from dualvcr_replay.episode.capture import MissingCapture
 from dualvcr_replay.episode.cases import History
-from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.episodes import redact_episode
 from dualvcr_replay.redaction.redactor import Redactor
@@ -85,6 +86,12 @@ class Store:
         with self._transaction() as db:
             task = _session(db, session_id, reader).task
             return task, steps.history(steps.step_rows(db, session_id))
+
+    def steps_without_pages(self, session_id: str, reader: Member = OWNER) -> list[Step]:
+        """Return a session's steps with their outcomes, without reading any page."""
+        with self._transaction() as db:
+            rows = steps.step_rows(db, _session(db, session_id, reader).id)
+            return [steps.as_step(self._transaction, row, MissingCapture()) for row in rows]
 
     def sessions(self, selection: Selection = EVERY_SESSION, newest: range | None = None) -> list[SessionSummary]:
         """List the selected sessions, oldest first. With `newest`, list only that slice of them, newest first."""

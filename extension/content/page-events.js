@@ -59,7 +59,7 @@ const HINT_EVENTS = ["pointerover", "focusin", "transitionend", "animationend", 
 function onGesture(event) {
   if (!workerLink.listening || !event.isTrusted || isActing) return;
   if (FIRST_EVENTS.includes(event.type)) runPendingReads();
-  if (event instanceof KeyboardEvent && isOwnShortcut(event)) return;
+  if (stopRun(event) || (event instanceof KeyboardEvent && isOwnShortcut(event))) return;
   reportingErrors(() => GESTURE_HANDLERS[event.type](event));
   if (event.type === "click") hoverStyle.remove();
 }
@@ -118,6 +118,23 @@ function onNavigate(event) {
  */
 export function onScroll(event) {
   if (workerLink.listening) scrolls.handleEvent(event);
+}
+
+/**
+ * Stops a workflow that is being performed when the user presses a button or a key.
+ * @param {Event} event
+ * @returns {boolean} whether that was all the event was for. Escape must not close the page's dialog as well.
+ */
+function stopRun(event) {
+  const key = event instanceof KeyboardEvent ? event.key : "";
+  const isPress = event.type === "pointerdown" || (key !== "" && !/^(Alt|Control|Meta|Shift)$/.test(key));
+  if (!isPress || !workerLink.assignment?.isRunActive) return false;
+  offers.present(null); // The worker may already have asked for the next step.
+  workerLink.send({ type: "stopRun" });
+  if (key !== "Escape") return false;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  return true;
 }
 
 /**

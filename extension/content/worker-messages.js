@@ -137,6 +137,11 @@ export async function onWorkerMessage(message) {
       return edits.closeIfBefore(message.at);
     case "catchUp":
       return catchUp();
+    case "run":
+      if (workerLink.assignment) workerLink.assignment.isRunActive = message.isActive;
+      return null;
+    case "leaveField":
+      return edits.field?.blur();
     case "perform":
       return perform(message.offer, message.index, message.value);
   }

@@ -3,3 +3,4 @@
 export const MASK = "[masked]";
 export const PROTOCOL_VERSION = 1;
 export const UNKNOWN_WORDS = "*";
+export const WORKFLOW_MODEL = "workflow";

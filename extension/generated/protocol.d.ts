@@ -33,6 +33,17 @@ declare namespace Protocol {
     role: "alert" | "status";
     text: string;
   }
+  interface Attempt {
+    move: number | null;
+    at: number;
+  }
+  interface Bind {
+    type: "bind";
+    id: string;
+    session: string;
+    episode?: string | null;
+    inputs?: Record<string, Array<string>> | null;
+  }
   interface Check {
     type: "check";
     id: string;
@@ -46,10 +57,33 @@ declare namespace Protocol {
     type: "finish";
     rejected?: boolean;
   }
+  interface FollowWorkflow {
+    id: string;
+    session: string;
+    at: number;
+    type: "follow";
+    episode: string;
+    task?: string | null;
+  }
   interface Hello {
     type: "hello";
     protocol: number;
     token: string;
+  }
+  interface ListWorkflows {
+    type: "list_workflows";
+    id: string;
+  }
+  interface NextMove {
+    type: "next_move";
+    id: string;
+    session: string;
+    episode: string;
+    revision: [number, number];
+    inputs: Record<string, Array<string>>;
+    attempts: Array<Attempt>;
+    snapshot: Snapshot;
+    waited: number;
   }
   interface NextTask {
     type: "next_task";
@@ -160,8 +194,8 @@ declare namespace Protocol {
     picture?: Picture | null;
     operations?: Array<string>;
   }
-  type ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | Start | AddStep | ReviseStep | RetractStep | SetOutcome | Finish;
-  type Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | Finish;
+  type ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | ListWorkflows | Bind | NextMove | Start | AddStep | ReviseStep | RetractStep | SetOutcome | FollowWorkflow | Finish;
+  type Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | FollowWorkflow | Finish;
   interface Ack {
     type: "ack";
     id: string;
@@ -176,12 +210,53 @@ declare namespace Protocol {
     task: string;
     url: string;
   }
+  interface Bound {
+    type: "bound";
+    id: string;
+    workflow: BoundWorkflow | null;
+  }
+  interface BoundInput {
+    name: string;
+    type: "text" | "number" | "date" | "choice" | "list" | "secret" | "file";
+    values: Array<string>;
+    options: Array<string>;
+  }
+  interface BoundWorkflow {
+    episode: string;
+    revision: [number, number];
+    template: string;
+    task: string;
+    start: string;
+    inputs: Array<BoundInput>;
+    doubts: Array<string>;
+  }
   type Box = [number, number, number, number];
   interface Checked {
     type: "checked";
     id: string;
     missing: string;
     revisions: Record<string, [number, number]>;
+  }
+  interface Instructed {
+    type: "instructed";
+    id: string;
+    instruction: Instruction;
+    moves: number;
+  }
+  interface Instruction {
+    kind: "perform" | "wait" | "stop" | "failed" | "done";
+    move: number | null;
+    suggestion: Suggestion | null;
+    warning: string;
+    reason: string;
+    step: string;
+    is_failure: boolean;
+    outputs: Record<string, string | null>;
+  }
+  interface ListedWorkflow {
+    episode: string;
+    task: string;
+    steps: number;
   }
   interface ModelStatus {
     type: "model";
@@ -233,5 +308,10 @@ declare namespace Protocol {
     max_message_bytes: number;
     member: string;
   }
-  type ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Refusal;
+  interface Workflows {
+    type: "workflows";
+    id: string;
+    workflows: Array<ListedWorkflow>;
+  }
+  type ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Workflows | Bound | Instructed | Refusal;
 }

@@ -3,6 +3,7 @@
 import { byId, setText, setValue } from "./parts.js";
 import { render } from "./render.js";
 import { focusValue, renderEdits, valueField } from "./suggestions.js";
+import { renderInputValues, renderPastWorkflows, valuesOf } from "./workflow.js";
 
 // Chrome counts clicks up to half a second apart as one run. People who mean each of them are slower than this.
 const DOUBLE_CLICK_MS = 250;
@@ -13,6 +14,10 @@ let showsSettings = false;
 let errorShownAt = 0;
 /** While the worker has not taken in all that was typed, its state is behind the fields. */
 let editsUnderWay = 0;
+/** @type {Protocol.ListedWorkflow[]} */
+let pastWorkflows = [];
+/** @type {string | null} The episode that the user has picked from them. */
+let picked = null;
 
 function connect() {
   const port = chrome.runtime.connect();
@@ -26,6 +31,7 @@ function connect() {
     if (!editsUnderWay) {
       setValue(byId("answer"), state.recording?.answer ?? "");
       renderEdits(state.tab?.edits ?? []);
+      renderInputValues(state.run);
     }
     if (refusal) {
       showError(refusal);
@@ -53,7 +59,7 @@ async function send(command) {
 
 /**
  * Sends what the user has typed into a field of the panel.
- * @param {Extract<Command, { type: "edit" | "answer" }>} command
+ * @param {Extract<Command, { type: "edit" | "answer" | "setInput" }>} command
  */
 function sendEdit(command) {
   editsUnderWay++;
@@ -144,6 +150,16 @@ async function mayBlock(sites) {
   return !count || confirm(`This removes ${steps} of this task for good, as nothing of a blocked site is kept. Go on?`);
 }
 
+/**
+ * Makes a past workflow's task the new one. Its values can be changed there, or as inputs after Start.
+ * @param {Protocol.ListedWorkflow} workflow
+ */
+function pickWorkflow({ episode, task }) {
+  picked = episode;
+  byId("task").value = task;
+  byId("task").focus();
+}
+
 onSubmit("pairing", async (form) => {
   if (!(await send({ type: "pair", link: byId("link").value }))) return;
   form.reset();
@@ -168,8 +184,29 @@ onSubmit("privacy", async (form) => {
 onSubmit("new-task", async () => {
   await send({ type: "configure", settings: { blind: byId("blind").checked } });
   const listed = state?.listedTask?.task;
-  if (await send({ type: "start", task: listed ?? byId("task").value })) byId("task").value = listed ?? "";
+  if (!(await send({ type: "start", task: listed ?? byId("task").value, workflow: picked }))) return;
+  byId("task").value = listed ?? "";
+  byId("past").removeAttribute("open");
+  picked = null;
 });
+
+onSubmit("workflow", () => send({ type: "doTheRest" }));
+byId("inputs").oninput = ({ target }) => {
+  const field = /** @type {HTMLInputElement} */ (target);
+  sendEdit({ type: "setInput", name: field.name, values: valuesOf(field) });
+};
+byId("confirm").onclick = () => send({ type: "confirmStep", move: Number(byId("confirm").dataset.move) });
+byId("stop-run").onclick = () => send({ type: "stopRun" });
+byId("first-page").onclick = () => send({ type: "openFirstPage" });
+
+byId("past").ontoggle = async () => {
+  if (!byId("past").hasAttribute("open")) return;
+  const { result = [], error = "" } = await chrome.runtime.sendMessage({ type: "listWorkflows" });
+  pastWorkflows = result;
+  showError(error);
+  renderPastWorkflows(pastWorkflows, pickWorkflow);
+};
+byId("find-workflow").oninput = () => renderPastWorkflows(pastWorkflows, pickWorkflow);
 
 onSubmit("skipping", async (form) => {
   if (await send({ type: "skip", reason: byId("reason").value })) form.reset();
@@ -223,6 +260,7 @@ byId("task").onkeydown = (event) => {
 };
 
 addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !byId("stop-run").hidden) send({ type: "stopRun" });
   const isTyping = event.target instanceof Element && event.target.matches("input,textarea");
   const isShortcut = event.altKey ? event.shiftKey : !isTyping;
   const index = ["Digit1", "Digit2", "Digit3"].indexOf(event.code);

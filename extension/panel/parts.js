@@ -50,3 +50,20 @@ export function describePress({ modifiers = [], button = "left", click_count: co
   ];
   return parts.filter(Boolean).join(", ");
 }
+
+/**
+ * Returns a new element that holds a text.
+ * @param {string} tag
+ * @param {string} textContent
+ */
+export function createElement(tag, textContent) {
+  return Object.assign(document.createElement(tag), { textContent });
+}
+
+/**
+ * Shows or hides elements.
+ * @param {Record<string, boolean>} visibility by id
+ */
+export function show(visibility) {
+  for (const [id, isVisible] of Object.entries(visibility)) byId(id).hidden = !isVisible;
+}

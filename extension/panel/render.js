@@ -1,7 +1,9 @@
 // Draws the worker's state.
 
-import { byId, describePress, fromTemplate, setText } from "./parts.js";
+import { WORKFLOW_MODEL } from "../generated/constants.js";
+import { byId, describePress, fromTemplate, setText, show } from "./parts.js";
 import { renderSuggestions } from "./suggestions.js";
+import { renderWorkflow } from "./workflow.js";
 
 const CONNECTION_WORDS = {
   unpaired: "Not paired",
@@ -38,6 +40,7 @@ export function render(state, showsSettings) {
     refused: state.refused.length > 0,
     privacy: showsSettings,
     "new-task": !isUnderWay && !needsPairing && !showsSettings,
+    past: !isUnderWay && !listedTask && !showsSettings && connection.state === "connected",
     review: connection.state === "connected",
     "next-task": !listedTask,
     leave: listedTask !== null,
@@ -47,10 +50,11 @@ export function render(state, showsSettings) {
     controls: isUnderWay,
     pause: recording?.status === "recording",
     resume: recording?.status === "paused",
-    advice: recording?.status === "recording",
+    advice: recording?.status === "recording" && state.run?.status !== "running" && state.run?.status !== "confirming",
     history: recording !== null,
     trouble: Boolean(recording?.problems.length),
   });
+  renderWorkflow(state);
   if (!recording) return;
   setState("status", recording.status, STATUS_WORDS[recording.status] + (recording.blind ? " · blind" : ""));
   // Whoever was handed a task has to read its password.
@@ -159,10 +163,10 @@ function renderSteps({ steps }, { unsaved, refused, missing }, isUnderWay) {
   setText("saved", refused.length ? "Not all saved" : unsaved.length ? "Saving…" : saved);
   const hasGrown = steps.length > list.children.length;
   list.replaceChildren(
-    ...steps.map(({ id, op, role, name, caption, value, message, feedback, picture, press }) => {
+    ...steps.map(({ id, op, role, name, caption, value, message, feedback, model, picture, press }) => {
       const notes = [
         describePress(press),
-        FEEDBACK_WORDS[feedback],
+        model === WORKFLOW_MODEL && feedback === "accepted" ? "accepted in one go" : FEEDBACK_WORDS[feedback],
         PICTURE_WORDS[picture],
         waiting.includes(id) && "not saved yet",
       ];
@@ -186,12 +190,4 @@ function renderSteps({ steps }, { unsaved, refused, missing }, isUnderWay) {
 function setState(id, state, text) {
   byId(id).dataset.state = state;
   setText(id, text);
-}
-
-/**
- * Shows or hides elements.
- * @param {Record<string, boolean>} visibility by id
- */
-function show(visibility) {
-  for (const [id, isVisible] of Object.entries(visibility)) byId(id).hidden = !isVisible;
 }

@@ -11,6 +11,8 @@ import { browserEventsSettled, enqueueBrowserEvent, handleTabActivated } from ".
 import { outbox } from "./outbox.js";
 import { awaitLastRequests, beginOutcomes, flushOutcomes } from "./outcomes.js";
 import { beginSecrets, forgetSecrets } from "./redaction.js";
+import { currentRun } from "./run-state.js";
+import { runner } from "./runner.js";
 import { capturePage } from "./single-capture.js";
 import { isRecorded, notifyStateChanged, reportProblem, save, state } from "./state.js";
 import { whyMissing } from "./store-check.js";
@@ -18,6 +20,10 @@ import { subjectOf } from "./subject.js";
 import { adopt, frontTab, obstacleAt } from "./tabs.js";
 import { giveBack, hold, takeNextTask } from "./task-list.js";
 import { watcherOf, watchers } from "./watcher.js";
+import { beginBinding, bindTask, listWorkflows, mayEditInputs, setInput } from "./workflows.js";
+
+// With one of these, the user takes over from a workflow that is being performed.
+const STOP_A_RUN = ["stopRun", "accept", "undo", "pause", "finish", "skip", "pair", "configure"];
 
 /**
  * Carries out a command.
@@ -25,6 +31,7 @@ import { watcherOf, watchers } from "./watcher.js";
  * @returns {Promise<unknown>} rejects with a message for the user
  */
 export async function run(command) {
+  if (STOP_A_RUN.includes(command.type)) await runner.stop();
   switch (command.type) {
     case "pair":
       return pair(pairingFrom(command.link));
@@ -55,6 +62,16 @@ export async function run(command) {
       return undo();
     case "finish":
       return finish(command.rejected, command.answer);
+    case "listWorkflows":
+      return listWorkflows();
+    case "setInput":
+      return setInput(command.name, command.values);
+    case "doTheRest":
+      return runner.start();
+    case "confirmStep":
+      return runner.confirm(command.move);
+    case "openFirstPage":
+      return runner.openFirstPage();
     case "accept":
       return accept(command);
     case "edit":
@@ -104,6 +121,8 @@ export async function panelState() {
     unsaved: outbox.unsaved,
     refused: outbox.refused,
     lastAccept,
+    run: currentRun(),
+    mayEditInputs: mayEditInputs(),
     missing: whyMissing(),
     holdUp: outbox.holdUp,
     tab: front?.id === undefined ? null : { id: front.id, ...about },
@@ -190,7 +209,7 @@ function pairingFrom(link) {
  * Starts a recording, and returns its id.
  * @param {Extract<Command, { type: "start" }>} command
  */
-async function start({ task, tab: tabId, website: named, answer }) {
+async function start({ task, tab: tabId, website: named, answer, workflow = null }) {
   if (!task.trim()) throw new Error("Describe the task first.");
   if (isUnderWay()) throw new Error("Finish the current task first.");
   const tab = tabId === undefined ? await requireFrontTab() : { id: tabId, url: (await chrome.tabs.get(tabId)).url };
@@ -200,6 +219,7 @@ async function start({ task, tab: tabId, website: named, answer }) {
   const host = obstacleAt(tab.url) ? "" : (URL.parse(tab.url ?? "")?.hostname.replace(/^www\./, "") ?? "");
   const website = named?.trim().toWellFormed() || host;
   const assignment = state.listedTask?.task === task ? state.listedTask.number : null;
+  await beginBinding(id, workflow);
   await outbox.post(id, { type: "start", task: instruction, website, blind, assignment });
   state.recording = {
     id,
@@ -215,6 +235,7 @@ async function start({ task, tab: tabId, website: named, answer }) {
   };
   await Promise.all([beginOutcomes(id), forgetEdits()]);
   await adopt(tab.id);
+  if (outbox.isEmpty) bindTask();
   return id;
 }
 
@@ -292,6 +313,15 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   await forgetEdits();
   await forgetSecrets();
   if (!rejected) await hold(null);
+}
+
+/**
+ * Ends the task after its workflow has been verified. An answer that the user has written takes precedence.
+ * @param {Offer} offer of DONE
+ */
+export function finishVerified(offer) {
+  const [{ value }, answer] = [offer.suggestions[0], requireRecording().answer];
+  return finish(false, answer || value, { offer, taken: { index: 0, edited: Boolean(answer) && answer !== value } });
 }
 
 /**

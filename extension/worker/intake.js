@@ -90,7 +90,7 @@ function historyChanged(recording, entry) {
  */
 function list(recording, change, where) {
   if (change.type === "step") {
-    const { id, at, role, name, caption, op, value, message = "", feedback, warnings } = change;
+    const { id, at, role, name, caption, op, value, message = "", feedback, model, warnings } = change;
     const picture = change.picture ? (change.picture.fresh ? "fresh" : "stale") : "missing";
     const press = { modifiers: change.modifiers, button: change.button, click_count: change.click_count };
     unlist(id);
@@ -104,6 +104,7 @@ function list(recording, change, where) {
       value,
       message,
       feedback,
+      model,
       picture,
       warnings,
       press,

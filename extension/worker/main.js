@@ -1,19 +1,24 @@
 // The service worker's entry point: it routes messages, and picks up where a stopped worker left off.
 
 import { updateBadge } from "./badge.js";
-import { panelState, run } from "./commands.js";
+import { finishVerified, panelState, run } from "./commands.js";
 import { connection } from "./connection.js";
 import { editsLoaded } from "./edited-values.js";
 import { takeEntry } from "./intake.js";
 import { watchNetwork } from "./network.js";
 import { hasNewEntry, outbox } from "./outbox.js";
+import { runLoaded } from "./run-state.js";
+import { announceToTabs, runner } from "./runner.js";
 import { isRecorded, loaded, reportProblem, state, stateEvents } from "./state.js";
 import { checkStore } from "./store-check.js";
 import { assignmentFor, handleSecrets } from "./tabs.js";
 import { watcherOf, watchers } from "./watcher.js";
+import { bindTask } from "./workflows.js";
 
 // Chrome stops a worker after 30 idle seconds, and a server that hangs is to be noticed well before.
 const HEARTBEAT_MS = 2000;
+
+const allLoaded = Promise.all([editsLoaded, runLoaded]);
 
 let openPanels = 0;
 
@@ -29,12 +34,13 @@ async function handleFrameMessage(message, sender) {
   if (tab === undefined || !isRecorded(tab)) return null;
   if (message.type === "changed") watcherOf(tab).handleChange(message);
   if (message.type === "problem") reportProblem(message.text);
+  if (message.type === "stopRun") await runner.stop();
   if (message.type === "accept") await dualvcrCommand(message);
   return null;
 }
 
 /** @type {Promise<unknown>} */
-let lastCommand = editsLoaded;
+let lastCommand = allLoaded;
 
 /**
  * Runs a command after all earlier ones, so that a double click cannot start two tasks.
@@ -83,7 +89,7 @@ chrome.runtime.onConnect.addListener((port) => {
     if (isQueued) return;
     isQueued = true;
     await new Promise((resolve) => setTimeout(resolve, 30));
-    await editsLoaded;
+    await allLoaded;
     isQueued = false;
     const latest = await panelState();
     if (isConnected) port.postMessage(latest);
@@ -118,8 +124,10 @@ watchNetwork();
 outbox.complete = takeEntry;
 outbox.onEmpty = () => {
   refreshAllSuggestions();
+  bindTask();
   if (outbox.refused.length) checkStore();
 };
+runner.onVerified = (offer) => inOrder(async () => finishVerified(offer));
 connection.onWelcome = () => outbox.sendAgain();
 connection.onModel = () => outbox.send();
 stateEvents.addEventListener("change", updateBadge);
@@ -132,6 +140,8 @@ setInterval(() => {
   if (openPanels) checkStore();
   chrome.runtime.getPlatformInfo(); // Any call counts as activity, also while the server is away.
 }, HEARTBEAT_MS);
+
+runLoaded.then(announceToTabs);
 
 loaded.then(() => {
   updateBadge();

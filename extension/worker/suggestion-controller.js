@@ -6,6 +6,7 @@ import { editOf } from "./edited-values.js";
 import { askFrame, tellFrames } from "./frames.js";
 import { NAVIGATIONS, performNavigation } from "./navigate.js";
 import { outbox } from "./outbox.js";
+import { currentRun, isRunActive } from "./run-state.js";
 import { isRecorded, notifyStateChanged, reportProblem, state } from "./state.js";
 import { subjectOf } from "./subject.js";
 import { wholePage } from "./views.js";
@@ -84,13 +85,13 @@ export class SuggestionController {
   withdraw() {
     if (this.#asked) connection.withdraw(this.#asked.id);
     this.#asked = null;
-    this.#present(null);
+    this.present(null);
   }
 
   /** Asks for suggestions if they are due. The server reads the history from its store, so that goes first. */
   refresh() {
     const [view, asked] = [this.#view, this.#asked];
-    const isReady = isRecorded(this.#tab) && connection.model?.state === "ready" && outbox.isEmpty;
+    const isReady = isRecorded(this.#tab) && connection.model?.state === "ready" && outbox.isEmpty && !isRunActive();
     if (!isReady || !view || view.startedAt < this.#historyChangedAt || asked?.pending) return;
     if (asked && contentOf(asked.view) === contentOf(view)) return;
     clearTimeout(this.#renewal);
@@ -111,7 +112,7 @@ export class SuggestionController {
       const taken = { index, edited: (value ?? suggestion.value) !== suggestion.value };
       const accepted = { op: suggestion.op, offer: this.offer, taken };
       const refusal = performNavigation(this.#tab, accepted, value ?? suggestion.value);
-      this.#present(null); // A second click must not go back twice.
+      this.present(null); // A second click must not go back twice.
       return refusal;
     }
     return (await askFrame(this.#tab, frameId, { type: "perform", offer, index, value })) ?? "";
@@ -144,26 +145,11 @@ export class SuggestionController {
     if (this.#asked !== asked) return;
     asked.pending = false;
     if (answer?.type === "suggestions") {
-      /** @type {(frame: FrameCapture, node: string | null) => number} */
-      const keyIn = ({ token, keys }, node) =>
-        node === null ? 0 : (keys[indices.get(token)?.indexOf(+node) ?? -1] ?? 0);
-      const suggestions = answer.suggestions.slice(0, SHOWN).flatMap((suggestion) => {
-        const { backend_node_id: node, destination, text, op, value, score, origin } = suggestion;
-        const { modifiers, button, click_count } = suggestion;
-        const press = /** @type {PressOptions} */ ({ modifiers, button, click_count });
-        const frame = node === null ? view.top : [...view.frames.values()].find((candidate) => keyIn(candidate, node));
-        if (!frame) return [];
-        const element = {
-          token: frame.token,
-          key: keyIn(frame, node),
-          destinationKey: keyIn(frame, destination ?? null),
-        };
-        return [
-          { text, op, value, score, origin, press, ...element, content: this.#isAlwaysChanging ? null : frame.content },
-        ];
-      });
+      // A model sees only the page, which may look finished although the site has refused the write.
+      const sound = answer.suggestions.filter(({ op }) => op !== "DONE" || currentRun()?.status !== "failed");
+      const suggestions = placeSuggestions(sound.slice(0, SHOWN), view, indices, this.#isAlwaysChanging);
       const { model, sure, nothing_fits: nothingFits = false } = answer;
-      this.#present({ id: asked.id, model, sure, nothingFits, shown: !recording.blind, suggestions });
+      this.present({ id: asked.id, model, sure, nothingFits, shown: !recording.blind, suggestions });
     } else if (answer?.type === "error") {
       // A server that refuses the steps has no history to go on, and the panel says so already.
       if (!outbox.refused.length) reportProblem(`No suggestions for this page. ${answer.message}`);
@@ -177,12 +163,34 @@ export class SuggestionController {
    * Sends an offer to the tab's frames and to the panel.
    * @param {Offer | null} offer
    */
-  #present(offer) {
+  present(offer) {
     this.offer = offer;
     tellFrames(this.#tab, { type: "offer", offer });
     this.showEdits();
     notifyStateChanged();
   }
+}
+
+/**
+ * Returns the server's suggestions with the frames and keys of their elements. One whose element is gone is dropped.
+ * @param {Protocol.Suggestion[]} suggestions
+ * @param {View} view
+ * @param {Map<string, number[]>} indices of each frame's nodes in the snapshot that the server got
+ * @param {boolean} isAlwaysChanging whether they are to stand although the rest of the page changes
+ * @returns {Offer["suggestions"]}
+ */
+export function placeSuggestions(suggestions, view, indices, isAlwaysChanging) {
+  /** @type {(frame: FrameCapture, node: string | null) => number} */
+  const keyIn = ({ token, keys }, node) => (node === null ? 0 : (keys[indices.get(token)?.indexOf(+node) ?? -1] ?? 0));
+  return suggestions.flatMap((suggestion) => {
+    const { backend_node_id: node, destination, text, op, value, score, origin } = suggestion;
+    const { modifiers, button, click_count } = suggestion;
+    const press = /** @type {PressOptions} */ ({ modifiers, button, click_count });
+    const frame = node === null ? view.top : [...view.frames.values()].find((candidate) => keyIn(candidate, node));
+    if (!frame) return [];
+    const element = { token: frame.token, key: keyIn(frame, node), destinationKey: keyIn(frame, destination ?? null) };
+    return [{ text, op, value, score, origin, press, ...element, content: isAlwaysChanging ? null : frame.content }];
+  });
 }
 
 /**

@@ -12,6 +12,7 @@ import {
 import { outbox } from "./outbox.js";
 import { notePageLeft } from "./outcomes.js";
 import { known, learnSecrets } from "./redaction.js";
+import { isRunActive } from "./run-state.js";
 import { captureTabs } from "./single-capture.js";
 import { hostOf, isBlocked, isRecorded, loaded, notifyStateChanged, reportProblem, save, state } from "./state.js";
 import { forgetTab, historyOf } from "./tab-history.js";
@@ -43,7 +44,8 @@ export function obstacleAt(url = "") {
 export function assignmentFor({ tab, frameId, origin, url }) {
   const blocked = isBlocked(origin) || isBlocked(url) || (frameId !== 0 && isBlocked(tab?.url));
   if (tab?.id === undefined || !(isRecorded(tab.id) || captureTabs.has(tab.id)) || blocked) return null;
-  return { session: state.recording?.id ?? "", tab: tab.id, selectors: state.settings.selectors, ...known };
+  const { selectors } = state.settings;
+  return { session: state.recording?.id ?? "", tab: tab.id, selectors, isRunActive: isRunActive(), ...known };
 }
 
 /**

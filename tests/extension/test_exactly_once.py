@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from dualvcr_db.store import Store
 from tests.support import command
-from tests.support.recorder import Recorder
+from tests.support.recorder import Recorder, stop_worker
 
 CHAIN = """<input placeholder=Word><a>Link</a><button>Button</button><script>
   const number = Number(location.search.slice(1));
@@ -47,20 +47,6 @@ def server(tmp_path):
 def recorder(new_browser, server, site):
     with Store(server.db) as store, new_browser(server.link) as extension:
         yield Recorder(extension, store, site)
-
-
-def stop_worker(page):
-    """Playwright keeps workers from falling asleep, so this ends it and waits until Chrome says that it has."""
-    devtools, stopped = page.context.new_cdp_session(page), []
-    devtools.on(
-        "ServiceWorker.workerVersionUpdated",
-        lambda update: stopped.extend(each for each in update["versions"] if each["runningStatus"] == "stopped"),
-    )
-    devtools.send("ServiceWorker.enable")
-    while not stopped:
-        devtools.send("ServiceWorker.stopAllWorkers")
-        page.wait_for_timeout(10)
-    devtools.detach()
 
 
 def drop_socket(recorder):

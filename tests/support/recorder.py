@@ -54,6 +54,22 @@ def centre_colour(image):
     return tuple(round(channel / 255) * 255 for channel in image.getpixel((image.width // 2, image.height // 2)))
 
 
+def stop_worker(page):
+    """Playwright keeps workers from falling asleep, so this ends it and waits until Chrome says that it has."""
+    devtools, stopped = page.context.new_cdp_session(page), []
+    devtools.on(
+        "ServiceWorker.workerVersionUpdated",
+        lambda update: stopped.extend(
+            version for version in update["versions"] if version["runningStatus"] == "stopped"
+        ),
+    )
+    devtools.send("ServiceWorker.enable")
+    while not stopped:
+        devtools.send("ServiceWorker.stopAllWorkers")
+        page.wait_for_timeout(10)
+    devtools.detach()
+
+
 def stored_steps(store, session):
     with store._transaction() as db:
         rows = list(filter(steps.is_mind2web_step, steps.step_rows(db, session)))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -13,17 +15,21 @@ from wsproto.utilities import LocalProtocolError
 
 from dualvcr.server.access import Access
 from dualvcr.server.inference import Inference, Job
+from dualvcr.server.panel_runs.answers import WorkflowAnswers
 from dualvcr.server.protocol import (
     CLIENT_MESSAGE,
     PROTOCOL_VERSION,
     Ack,
     Assigned,
     Assignment,
+    Bind,
     Check,
     Checked,
     ClientMessage,
     Envelope,
     Hello,
+    ListWorkflows,
+    NextMove,
     NextTask,
     Ping,
     Pong,
@@ -38,9 +44,11 @@ from dualvcr_db.schema.database import StorageError
 from dualvcr_db.sessions.authors import Member
 from dualvcr_db.sessions.changes import Change
 from dualvcr_db.store import Store
-from dualvcr_replay.errors import UserError, first_problem
+from dualvcr_replay.errors import UserError, first_line, first_problem
 from dualvcr_replay.limits import MAX_BYTES, MAX_MEGABYTES
 from dualvcr_replay.redaction.redactor import Redactor
+
+logger = logging.getLogger(__name__)
 
 _SECONDS_TO_GREET = 10
 _WRONG_TOKEN = Refusal(code="unauthorized", message="The pairing link is wrong, or has been revoked. Get a new one.")
@@ -52,6 +60,8 @@ class Conversation:
     def __init__(self, socket: Server, access: Access, store: Store, inference: Inference) -> None:
         self._socket, self._access, self._store, self._inference = socket, access, store, inference
         self._sending = threading.Lock()
+        # Compiling a workflow can take seconds, during which pings and steps must still be answered.
+        self._workflow_thread = ThreadPoolExecutor(1, thread_name_prefix="workflows")
 
     def run(self) -> None:
         """Wait for the greeting, then answer messages until the socket closes or the token is refused."""
@@ -75,6 +85,7 @@ class Conversation:
             self.send(_WRONG_TOKEN)
         finally:
             self._inference.leave(self.send)
+            self._workflow_thread.shutdown(wait=False, cancel_futures=True)
 
     def send(self, message: ServerMessage) -> None:
         """Send a message, from any thread. A closed socket is ignored here, and noticed by `run`."""
@@ -88,11 +99,22 @@ class Conversation:
             return Welcome(member=member.name)
         if isinstance(message, Ping):
             return Pong()
+        if isinstance(message, ListWorkflows | Bind | NextMove):
+            self._workflow_thread.submit(self._answer_about_workflows, message, member)
+            return None
         try:
             return self._handle(message, member)
         except UserError as error:
-            code = "storage" if isinstance(error, StorageError) else "invalid"
-            return Refusal.model_validate({"id": message.id, "code": code, "message": str(error)})
+            return _refusal(message.id, error)
+
+    def _answer_about_workflows(self, message: ListWorkflows | Bind | NextMove, member: Member) -> None:
+        try:
+            self.send(WorkflowAnswers(self._store, self._inference.library, member).answer(message))
+        except UserError as error:
+            self.send(_refusal(message.id, error))
+        except Exception as error:
+            logger.exception("A workflow failed on a page")
+            self.send(Refusal(id=message.id, code="model", message=f"The workflow failed: {first_line(error)}"))
 
     def _handle(self, message: Suggest | Check | NextTask | Skip | Change, member: Member) -> ServerMessage | None:
         store = self._store
@@ -124,6 +146,10 @@ class Conversation:
             case _:
                 store.apply(message, member)
         return Ack(id=message.id)
+
+
+def _refusal(message_id: str, error: UserError) -> Refusal:
+    return Refusal(id=message_id, code="storage" if isinstance(error, StorageError) else "invalid", message=str(error))
 
 
 def _greeting(data: str | bytes) -> Hello | Refusal:

@@ -54,7 +54,7 @@ class Inference:
     def __init__(self, name: str, load: Callable[[], Model], memory: Store | None = None) -> None:
         self.device: str | None = None
         self.settings: Mapping[str, object] = {}
-        self._library = memory and Library([StoredDemonstrations(memory)])
+        self.library = Library([StoredDemonstrations(memory)]) if memory else None
         self.status = ModelStatus(name=name, state="loading")
         self._clients: set[Client] = set()
         # A newer job takes its tab's place in the line, so a busy tab cannot starve the others.
@@ -95,9 +95,9 @@ class Inference:
 
     def _run(self, load: Callable[[], Model]) -> None:
         model = self._load(load)
-        if self._library:
+        if self.library:
             with suppress(StorageError):  # The first question would wait for this, and will try again.
-                self._library.index()
+                self.library.index()
         gc.freeze()  # Each full collection would stop every thread to go through all that torch has imported.
         while True:
             with self._changed:
@@ -143,8 +143,8 @@ class Inference:
             return Refusal(id=job.id, code="model", message=self.status.detail)
         try:
             question = job.question()
-            if self._library:
-                model = ModelWithMemory(model, self._library, job.reader.may_open)
+            if self.library:
+                model = ModelWithMemory(model, self.library, job.reader.may_open)
             prediction = model.predict(question.sample)
             suggestions = question.suggestions(prediction, job.operations)
         except Exception as error:

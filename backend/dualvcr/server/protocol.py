@@ -13,8 +13,14 @@ from dualvcr_replay.episode.assistance import Op, Text
 from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.limits import MAX_BYTES
 from dualvcr_replay.sample.model import Button, Origin
+from dualvcr_replay.workflow.model import InputType
 
 PROTOCOL_VERSION = 1
+WORKFLOW_MODEL = "workflow"
+"""The `model` of the steps that were accepted in one go, with "Do the rest"."""
+
+InputValues = dict[Text, list[Text]]
+"""The values of a workflow's inputs by name. All but a list have one."""
 
 
 class Hello(BaseModel):
@@ -69,7 +75,48 @@ class Check(BaseModel):
     demonstrations: list[Text] = Field(max_length=1000)
 
 
-ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | Change
+class ListWorkflows(BaseModel):
+    """Asks for the workflows that the member may perform. It is answered by `Workflows`."""
+
+    type: Literal["list_workflows"]
+    id: Id
+
+
+class Bind(BaseModel):
+    """Asks for the workflow to which a session's task binds. It is answered by `Bound`."""
+
+    type: Literal["bind"]
+    id: Id
+    session: Id
+    episode: Text | None = None
+    """The one to try first."""
+    inputs: InputValues | None = None
+    """With `episode`, values to check and bind in the place of the task's."""
+
+
+class Attempt(BaseModel):
+    """The client's note that it was about to perform an instruction."""
+
+    move: Number | None
+    at: int
+
+
+class NextMove(BaseModel):
+    """Asks what a workflow does next on a page. It is answered by `Instructed`."""
+
+    type: Literal["next_move"]
+    id: Id
+    session: Id
+    episode: Text
+    revision: tuple[int, int]
+    inputs: InputValues
+    attempts: list[Attempt] = Field(max_length=10_000)
+    snapshot: Snapshot
+    waited: Number
+    """Milliseconds since the last action."""
+
+
+ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | ListWorkflows | Bind | NextMove | Change
 CLIENT_MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage, Field(discriminator="type")])
 
 
@@ -171,6 +218,79 @@ class Suggestions(BaseModel):
     nothing_fits: bool = Field(False, exclude_if=lambda nothing_fits: not nothing_fits)
 
 
+class ListedWorkflow(BaseModel):
+    """A demonstration that can be picked."""
+
+    episode: str
+    task: str
+    steps: int
+
+
+class Workflows(BaseModel):
+    """The answer to `ListWorkflows`, newest first."""
+
+    type: Literal["workflows"] = "workflows"
+    id: str
+    workflows: list[ListedWorkflow]
+
+
+class BoundInput(BaseModel):
+    """An input with its value, or for a list its items."""
+
+    name: str
+    type: InputType
+    values: tuple[str, ...]
+    options: tuple[str, ...]
+
+
+class BoundWorkflow(BaseModel):
+    """A workflow with the values of one task."""
+
+    episode: str
+    revision: tuple[int, int]
+    template: str
+    task: str
+    """The template with these values in it."""
+    start: str
+    """The address of the demonstration's first page."""
+    inputs: list[BoundInput]
+    doubts: tuple[str, ...]
+
+
+class Bound(BaseModel):
+    """The answer to `Bind`. It has no workflow if the task binds to none."""
+
+    type: Literal["bound"] = "bound"
+    id: str
+    workflow: BoundWorkflow | None
+
+
+class Instruction(BaseModel):
+    """What the client is to do next in a workflow."""
+
+    kind: Literal["perform", "wait", "stop", "failed", "done"]
+    move: int | None = None
+    """The index of the move that is due. None for a press that only clears the way, as on a banner's Close."""
+    suggestion: Suggestion | None = None
+    warning: str = ""
+    """Why a person has to confirm the suggestion first."""
+    reason: str = ""
+    step: str = ""
+    """The line of history of the move that the reason is about."""
+    is_failure: bool = False
+    """Whether the run has failed if what it waits for does not come."""
+    outputs: dict[str, str | None] = {}
+
+
+class Instructed(BaseModel):
+    """The answer to `NextMove`."""
+
+    type: Literal["instructed"] = "instructed"
+    id: str
+    instruction: Instruction
+    moves: int
+
+
 class Refusal(BaseModel):
     """Says why a message was refused."""
 
@@ -180,4 +300,6 @@ class Refusal(BaseModel):
     message: str
 
 
-ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Refusal
+ServerMessage = (
+    Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Workflows | Bound | Instructed | Refusal
+)

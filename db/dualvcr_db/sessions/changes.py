@@ -107,6 +107,15 @@ class SetOutcome(_Change):
     outcome: Outcome
 
 
+class FollowWorkflow(_Change):
+    """Note that the session performs another one's workflow."""
+
+    type: Literal["follow"] = "follow"
+    episode: Text
+    task: Text | None = None
+    """Replaces the session's task, because the user has changed the workflow's inputs."""
+
+
 class Finish(_Change):
     """End a recording, and keep or reject it."""
 
@@ -114,4 +123,4 @@ class Finish(_Change):
     rejected: bool = False
 
 
-Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | Finish
+Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | FollowWorkflow | Finish

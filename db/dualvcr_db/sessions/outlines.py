@@ -13,7 +13,8 @@ from dualvcr_db.schema.database import Database
 from dualvcr_db.schema.tables import SessionRow, StepRow
 from dualvcr_db.sessions import steps
 from dualvcr_db.sessions.eligibility import is_eligible
-from dualvcr_replay.episode.episode import Step
+from dualvcr_replay.episode.capture import BrowserCapture
+from dualvcr_replay.episode.episode import FOLLOWS, Step
 from dualvcr_replay.episode.outline import Outline, StepOutline
 
 Revision = tuple[int, int]
@@ -55,10 +56,22 @@ class Outlines:
 
     def _read(self, session_ids: Sequence[str]) -> list[Outline]:
         rows = select(StepRow).where(StepRow.session_id.in_(session_ids), ~StepRow.deleted).order_by(*steps.IN_ORDER)
-        sessions = select(SessionRow.id, SessionRow.task, SessionRow.annotator).where(SessionRow.id.in_(session_ids))
-        by_session = defaultdict(list)
+        sessions = select(SessionRow).where(SessionRow.id.in_(session_ids))
+        by_session, with_snapshots = defaultdict(list), set[str]()
         with self.database.transaction() as db:
             for row in db.scalars(rows.options(defer(StepRow.suggestions))):
                 outline = StepOutline(row.id, steps.past_action(row), steps.is_mind2web_step(row))
                 by_session[row.session_id].append(outline)
-            return [Outline(id_, task, tuple(by_session[id_]), author) for id_, task, author in db.execute(sessions)]
+                if row.page_format == BrowserCapture.FORMAT:
+                    with_snapshots.add(row.session_id)
+            return [
+                Outline(
+                    row.id,
+                    row.task,
+                    tuple(by_session[row.id]),
+                    row.annotator,
+                    follows=str(row.details.get(FOLLOWS, "")),
+                    has_snapshots=row.id in with_snapshots,
+                )
+                for row in db.scalars(sessions)
+            ]

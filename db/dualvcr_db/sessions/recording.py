@@ -11,11 +11,20 @@ from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
 from dualvcr_db.sessions import flags, masking, outcomes, reruns
 from dualvcr_db.sessions.authors import Member
-from dualvcr_db.sessions.changes import AddStep, Change, Finish, RetractStep, ReviseStep, SetOutcome, Start
+from dualvcr_db.sessions.changes import (
+    AddStep,
+    Change,
+    Finish,
+    FollowWorkflow,
+    RetractStep,
+    ReviseStep,
+    SetOutcome,
+    Start,
+)
 from dualvcr_db.sessions.step_masking import OpenStep
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
-from dualvcr_replay.episode.episode import website_of
+from dualvcr_replay.episode.episode import FOLLOWS, website_of
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.task_secrets import TaskSecret
@@ -82,6 +91,9 @@ def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor)
             blobs.release(db, (step.page, step.screenshot))
         case SetOutcome() if step := _step(db, change):
             outcomes.store_outcome(db, session, step, change.outcome, redactor)
+        case FollowWorkflow():
+            session.details = session.details | {FOLLOWS: change.episode}
+            session.task = redactor.task(change.task) if change.task else session.task
         case Finish():
             session.status = "rejected" if change.rejected else "finished"
             session.finished_at = change.at

@@ -21,6 +21,9 @@ Labeller = Literal["person", "model"]
 LABELLED_BY = "labelled_by"
 """The key of an episode's details that says who chose its actions. Without it, a person did."""
 
+FOLLOWS = "follows"
+"""The key of an episode's details that names the episode whose workflow the panel performed in it."""
+
 UNFINISHED = "unfinished"
 """The key of an episode's details that is true if it was still being recorded."""
 

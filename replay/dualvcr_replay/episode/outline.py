@@ -25,6 +25,10 @@ class Outline:
     task: str
     steps: tuple[StepOutline, ...]
     annotator: str = ""
+    follows: str = ""
+    """The id of the episode whose workflow it performed, if any."""
+    has_snapshots: bool = False
+    """Whether the store has its pages as dualvcr captured them, which a workflow needs."""
 
 
 def outline_of(episode: Episode) -> Outline:

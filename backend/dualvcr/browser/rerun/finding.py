@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
 from playwright.sync_api import Page
 
 from dualvcr.browser.observing import Observation
-from dualvcr.browser.rerun.locating import LiveAction, live_action
+from dualvcr.browser.rerun.locating import LiveAction, action_on_created_record, live_action
 from dualvcr.browser.rerun.searching import Searcher
 from dualvcr.browser.rerun.waiting import Finding, Waiter
 from dualvcr.browser.tabs import SHORT_QUIET, Tabs
@@ -22,7 +22,6 @@ from dualvcr_replay.locate.target import Target, link_address
 from dualvcr_replay.workflow.created import RunHistory
 from dualvcr_replay.workflow.effects import Effect, shown_on
 from dualvcr_replay.workflow.plan import Move, Plan
-from dualvcr_replay.workflow.substitution import Substitution
 
 _Found = TypeVar("_Found")
 
@@ -108,7 +107,11 @@ class Finder:
         return seen, found
 
     def _on_page(self, move: Move, page: PageIndex) -> LiveAction:
-        found = self._of_created_record(move, page) if move.step.created else live_action(move, page)
+        found = (
+            action_on_created_record(move, page, self.plan, self.history)
+            if move.step.created
+            else live_action(move, page)
+        )
         target = move.target
         if found.has_unknown_name and target and found.action and not self._can_check(target):
             new_name = page.name(int(str(found.action.element)))
@@ -124,20 +127,6 @@ class Finder:
             or is_english(target.name)
             or bool(link_address(target.page, target.element))
         )
-
-    def _of_created_record(self, move: Move, page: PageIndex) -> LiveAction:
-        """Find a move's element in the record that this run has created."""
-        created = move.step.created
-        assert created
-        steps = [step for step in self.plan.workflow.steps if step.number <= move.step.number]
-        ids = Substitution(self.history.new_ids(created, steps, page, self.plan.substitution))
-        recorded = move.step.target and Substitution([*move.substitution.swaps, *ids.swaps]).retarget(
-            move.step.target, self.plan.task
-        )
-        move = replace(move, value=ids(move.value), target=recorded if ids else move.target)
-        if created.ids and not ids.swaps and move.op in ("TYPE", "GOTO"):
-            raise NoMatchError(f"no page has told the number of the record that step {created.step} created")
-        return live_action(move, page, None if ids.swaps else partial(self.history.is_new, created, page))
 
     def _can_go_on_without(self, index: int, seen: Observation) -> bool:
         """Tell whether the page has come to rest with the element of the next move that is needed."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from dualvcr_replay.locate.strict import Located, NoMatchError, locate
 from dualvcr_replay.locate.target import Target, describe
 from dualvcr_replay.sample.model import MASK, Action
 from dualvcr_replay.workflow.calendars import next_calendar_press
-from dualvcr_replay.workflow.plan import Move
+from dualvcr_replay.workflow.created import RunHistory
+from dualvcr_replay.workflow.plan import Move, Plan
 from dualvcr_replay.workflow.states import is_in_state
+from dualvcr_replay.workflow.substitution import Substitution
 
 _PRESSED_ANYWHERE = ("a", "button", "label", "select", "summary", "textarea")
 _LEVELS_TO_A_TRIGGER = 6
@@ -60,6 +63,21 @@ def live_action(move: Move, page: PageIndex, admits: Callable[[int], bool] | Non
     )
     changes = (*found.changes, *(f"of its destination, {change}" for change in (end.changes if end else ())))
     return LiveAction(action, changes, found.has_unknown_name)
+
+
+def action_on_created_record(move: Move, page: PageIndex, plan: Plan, history: RunHistory) -> LiveAction:
+    """Find a move's element in the record that this run has created."""
+    created = move.step.created
+    assert created
+    steps = [step for step in plan.workflow.steps if step.number <= move.step.number]
+    ids = Substitution(history.new_ids(created, steps, page, plan.substitution))
+    recorded = move.step.target and Substitution([*move.substitution.swaps, *ids.swaps]).retarget(
+        move.step.target, plan.task
+    )
+    move = replace(move, value=ids(move.value), target=recorded if ids else move.target)
+    if created.ids and not ids.swaps and move.op in ("TYPE", "GOTO"):
+        raise NoMatchError(f"no page has told the number of the record that step {created.step} created")
+    return live_action(move, page, None if ids.swaps else partial(history.is_new, created, page))
 
 
 def possible_triggers(move: Move, page: PageIndex) -> Iterator[int]:

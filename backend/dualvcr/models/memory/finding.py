@@ -10,6 +10,7 @@ from dualvcr.models.memory.demonstrations import Scene
 from dualvcr.models.memory.pages import LivePage, name_key
 from dualvcr.models.memory.routes import PlannedStep
 from dualvcr.models.page.elements import Element
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import ENTER, SELECT, TYPE
 from dualvcr_replay.locate.ranking import Match, Search, rank
 from dualvcr_replay.locate.rows import Rows, row_texts
@@ -34,6 +35,21 @@ class Found(NamedTuple):
     score: float
     is_on_the_way: bool = False
     """Whether it is only to be pressed first, as a banner's Close or a list's Next is."""
+
+
+def press_before(move: Move, page: PageIndex, element: int | None) -> int | None:
+    """Return what must be pressed before a move: an overlay's Close, a calendar's arrow or a pager.
+
+    `element` is the move's own, if it is on the page.
+    """
+    if not (target := move.target):
+        return None
+    overlay = covering_overlay(page, element)
+    if overlay is not None and covering_overlay(target.page, target.element) is None:
+        return dismissing_control(page, overlay)
+    if move.day and move.step.day and (press := next_calendar_press(page, move.day, move.step.day.turners)):
+        return None if press.is_day else press.element
+    return pager_on(page, target, move.step.pager) if element is None and is_listed(target) else None
 
 
 @dataclass(frozen=True)
@@ -79,17 +95,8 @@ class Finder:
         )
 
     def way_to(self, move: Move, found: Found | None) -> Found | None:
-        """Return what must be pressed before a workflow's step: an overlay's Close, a calendar's arrow or a pager."""
-        index, target = self.page.index, move.target
-        if not target:
-            return None
-        overlay = covering_overlay(index, found and found.node)
-        if overlay is not None and covering_overlay(target.page, target.element) is None:
-            node = dismissing_control(index, overlay)
-        elif move.day and move.step.day and (press := next_calendar_press(index, move.day, move.step.day.turners)):
-            node = None if press.is_day else press.element
-        else:
-            node = pager_on(index, target, move.step.pager) if not found and is_listed(target) else None
+        """Return the candidate that must be pressed before a workflow's step, or None."""
+        node = press_before(move, self.page.index, found and found.node)
         way = None if node is None else self._found(node, 1)
         return way and way._replace(is_on_the_way=True)
 
