@@ -5,6 +5,8 @@ import subprocess
 import sys
 from uuid import uuid4
 
+from playwright.sync_api import expect
+
 from dualvcr.browser.acting import Actor
 from dualvcr.browser.observing import look
 from dualvcr.browser.rerun.batch import plan_for, prepared
@@ -25,9 +27,12 @@ def demonstrate(tab, url, task, *actions, files=None):
         for op, words, value in (*actions, ("DONE", "", "")):
             seen = look(tab)
             page = seen.capture.page(None)
-            element = next(
-                (candidate.id for candidate in page.candidates if words and page.words(candidate.id) == words), None
+            named = (
+                candidate.id
+                for candidate in page.candidates
+                if words and words in (page.words(candidate.id), seen.index.name(int(candidate.id)))
             )
+            element = next(named, None)
             steps.append(Actor(tabs, 10, files).perform(seen, Action(element, op, value)))
             tabs.settle()
     return Episode(str(uuid4()), task, {"website": "test"}, steps)
@@ -44,17 +49,20 @@ def statuses(result):
     return [step.status for step in result.steps]
 
 
-def perform_script(episode, tab, **inputs):
+def perform_script(episode, tab, inputs=(), seconds=30):
     """In this process, on a page that the test can look at. Gives the source."""
     source, names = program(compile_workflow(episode)), {"__file__": __file__}
     exec(source, names)
-    names["INPUTS"] |= inputs
-    tab.context.set_default_timeout(30_000)
+    names["INPUTS"].update(inputs)
+    tab.context.set_default_timeout(seconds * 1000)
+    expect.set_options(timeout=seconds * 1000)
     try:
         names["perform"](tab)
     except Exception as error:
-        error.add_note(source)
+        error.add_note(source.partition("def perform")[2].partition("\n\n\n")[0])
         raise
+    finally:
+        expect.set_options(timeout=30_000)
     return source
 
 

@@ -68,7 +68,7 @@ def has_display() -> bool:
 
 
 def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tuple[str, ...] = ()) -> BrowserContext:
-    """With the extension."""
+    """Start Chromium with the extension, and return its context."""
     extension = extension_folder()
     arguments = [
         f"--disable-extensions-except={extension}",
@@ -145,11 +145,12 @@ class PlainBrowser:
 
 
 def _turn_off_preloading(profile: Path) -> None:
-    """What a page's speculation rules prefetch or prerender passes no interception, and only this setting stops it."""
+    """Stop the requests that pass no interception: those of speculation rules, and those that race a service worker."""
     path, preferences = profile / "Default" / "Preferences", {}
     with suppress(OSError, ValueError):  # Chromium, too, starts over if it cannot read them.
         preferences = json.loads(path.read_bytes())
     preferences.setdefault("net", {})["network_prediction_options"] = _NO_PRELOADING
+    preferences.setdefault("worker", {})["service_worker_auto_preload_enabled"] = False
     try:
         profile.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)

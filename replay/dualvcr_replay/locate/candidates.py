@@ -61,16 +61,14 @@ class Candidates:
             return re.sub(r"\d+", "0", page.name(element)) if is_field else markup.without_badges(page, element)
 
         def is_alike(page: PageIndex, element: int) -> bool:
-            has_address = page.nodes[element].attributes.get("href") == recorded.nodes[original].attributes.get("href")
-            return has_address and wording(page, element) == own
+            return _destination(page, element) == _destination(recorded, original) and wording(page, element) == own
 
         own = wording(recorded, original)
-        if self.target.is_substituted or not own or not re.search(r"\d", self.target.name):
+        if not own or self.target.name != recorded.name(original) or self.target.inner_words.are_from_task:
             return []
         if sum(is_alike(recorded, sibling) for sibling in recorded.siblings(original)) > 1:
             return []
-        found = (element for element in self._of_its_kind if is_alike(self.page, element))
-        return self._one_of_each_nest([element for element in found if is_field or own != comparable(self.target.name)])
+        return self._one_of_each_nest([element for element in self._of_its_kind if is_alike(self.page, element)])
 
     def renamed(self) -> list[int]:
         """Return the elements that the recorded page does not account for, and that show signs of being the one."""
@@ -196,3 +194,8 @@ class Candidates:
 
 def _inner_classes(page: PageIndex, element: int) -> set[str]:
     return {name for node in page.subtree(element)[1:] for name in page.classes(node)}
+
+
+def _destination(page: PageIndex, element: int) -> str:
+    """Return the last part of a link's address. The parts before it say whose page that is."""
+    return page.nodes[element].attributes.get("href", "").rstrip("/").rpartition("/")[2]

@@ -72,6 +72,16 @@ class Target:
         return len(self.rows) > 1
 
     @cached_property
+    def has_row(self) -> bool:
+        """Whether the words beside it say what it acts on. A duplicate in another part of the page makes no list."""
+        paths = map(self.page.path, self.rows)
+        return (
+            bool(self.row_words)
+            or self.row.is_marked
+            or sum(path is self.page.path(self.element) for path in paths) > 1
+        )
+
+    @cached_property
     def group(self) -> Sequence[int]:
         """The elements among which it has a position: its duplicates, or with none its siblings."""
         return list(self.rows) if self.has_duplicates else self.page.siblings(self.element)

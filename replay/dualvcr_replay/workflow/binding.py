@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from dualvcr_replay.errors import UserError
@@ -11,7 +12,7 @@ from dualvcr_replay.redaction.task_secrets import redact_task
 from dualvcr_replay.text.words import words
 from dualvcr_replay.workflow.model import Value, Workflow
 from dualvcr_replay.workflow.readings import Binding, Reader
-from dualvcr_replay.workflow.rewording import reworded_reading
+from dualvcr_replay.workflow.rewording import reworded_reading, units_of
 from dualvcr_replay.workflow.values import type_problem
 
 _KNOWN_TASKS_SHOWN = 3
@@ -43,7 +44,10 @@ def bind_any(workflows: Sequence[Workflow], task: str) -> Binding:
         with suppress(UnboundTaskError):
             bindings.append(bind(workflow, task))
     if bindings:
-        return min(bindings, key=lambda found: (bool(found.doubts), found.is_reworded, -_fixed_length(found.workflow)))
+        best = min(bindings, key=lambda found: (bool(found.doubts), found.is_reworded, -_fixed_length(found.workflow)))
+        rivals = (other.workflow for other in bindings if best.is_reworded and not other.doubts)
+        rival = next((workflow for workflow in rivals if _meanings(workflow) != _meanings(best.workflow)), None)
+        return replace(best, doubts=(*best.doubts, f'it also fits "{rival.template}"')) if rival else best
     if not workflows:
         raise UnboundTaskError("no episode is of the same kind as this task; record one, or check --db")
     by_template = {str(workflow.template): workflow for workflow in workflows}
@@ -74,3 +78,8 @@ def bind_inputs(workflow: Workflow, given: Iterable[tuple[str, str]]) -> Binding
 
 def _fixed_length(workflow: Workflow) -> int:
     return len(workflow.template.task) - sum(slot.end - slot.start for slot in workflow.template.slots)
+
+
+def _meanings(workflow: Workflow) -> set[str]:
+    fixed_words = workflow.template.filled({slot.input: " " for slot in workflow.template.slots})
+    return {unit.meaning for unit in units_of(fixed_words)} - {""}

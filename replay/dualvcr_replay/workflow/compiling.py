@@ -8,9 +8,10 @@ from dataclasses import replace
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
-from dualvcr_replay.episode.operations import OPERATIONS, needs_element
+from dualvcr_replay.episode.operations import OPERATIONS, TYPE, needs_element
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.locate.target import describe
+from dualvcr_replay.locate.target import RequiredWords, describe
+from dualvcr_replay.text.words import has_phrase
 from dualvcr_replay.workflow.calendars import fold_calendars
 from dualvcr_replay.workflow.corrections import Corrections
 from dualvcr_replay.workflow.created import link_created_records
@@ -62,6 +63,9 @@ def _with_targets(step: Step, number: int, task: str) -> WorkflowStep:
     target, destination = (
         describe(page, int(element), task) if page and element is not None else None for element in elements
     )
+    if target and action.op == TYPE and not target.has_duplicates and has_phrase(str(target.row_words), action.value):
+        # Beside a search field stand its suggestions, which do not say what field it is.
+        target = replace(target, row_words=RequiredWords())
     return WorkflowStep(number, step, page, target, destination)
 
 

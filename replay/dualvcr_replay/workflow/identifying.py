@@ -112,16 +112,18 @@ class Context:
         return (start + 1, end) if not self.task[start].isalnum() and self.task[start + 1 : end][:1].isdigit() else span
 
     def _named_words(self) -> Iterator[Span]:
-        """Yield the words in lower case that follow a noun, as "bob" does in "the user bob"."""
+        """Yield the words in lower case that stand where a name does: "the user bob", "in shop", "the shop page"."""
         tokens = tokenize(self.task)
-        for index in range(1, len(tokens)):
-            if tokens[index].is_word and (
-                is_object_noun(tokens[index - 1].key) or tokens[index - 1].key in NAMING_WORDS
-            ):
-                last = index
-                while joins_next(tokens, last):
-                    last += 2
-                yield tokens[index].start, tokens[last].end
+        for first in range(1, len(tokens)):
+            if not tokens[first].is_word or joins_next(tokens, first - 2):
+                continue
+            last = first
+            while joins_next(tokens, last):
+                last += 2
+            before, after = tokens[first - 1].key, "".join(token.key for token in tokens[last + 1 : last + 2])
+            is_introduced = is_object_noun(before) or before in NAMING_WORDS | PREPOSITIONS
+            if is_introduced or last > first or is_object_noun(after):
+                yield tokens[first].start, tokens[last].end
 
     def _identifies(self, span: Span, texts: Sequence[str], others: Sequence[Sequence[str]], *, is_own: bool) -> bool:
         phrase = self.task[slice(*span)]
@@ -199,7 +201,7 @@ class Context:
     @cached_property
     def _row_texts(self) -> list[str]:
         target = self.target
-        is_listed = target.has_duplicates or target.row_words or (target.row.is_marked and not self.is_in_navigation)
+        is_listed = target.has_row and (target.has_duplicates or target.row_words or not self.is_in_navigation)
         is_named_field = (
             target.page.kind(target.element) in ("field", "list") and target.name and not target.has_duplicates
         )

@@ -21,6 +21,8 @@ from dualvcr_replay.workflow.vocabulary import FILLERS, LAST, ORDINALS, PREPOSIT
 ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
 _NUMBER = re.compile(r"-?\d+([.,]\d+)*")
+_PROMPTS = ("add", "choose", "filter", "find", "leave", "search", "select", "type", "write")
+_NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "masked")
 _WORDS_IN_A_NAME = 3
 _LONGEST_NAME = 30
 
@@ -42,11 +44,13 @@ class InputFinder:
         # A user name may also be the start of a mail address, so the longer values get their places first.
         for index in sorted(entering, key=lambda index: -len(self.steps[index].recorded.action.value)):
             self._update(index, value=self._entered_value(index, self.steps[index].recorded.id in forced))
-        for index, step in enumerate(self.steps):
+        # The second pass links a step to the inputs that only a later step has shown to be such.
+        for index, step in [*enumerate(self.steps)] * 2:
             if step.day:
                 self._link_day(index)
             elif step.target and step.op != SCROLL and not step.is_optional:
-                self._update(index, identified_by=tuple(dict.fromkeys(self._identifying_uses(index))))
+                uses = (*self.steps[index].identified_by, *self._identifying_uses(index))
+                self._update(index, identified_by=tuple(dict.fromkeys(uses)))
         self._link_positions()
         for index, step in enumerate(self.steps):
             if (
@@ -78,7 +82,8 @@ class InputFinder:
         options = _options(step)
         example = self.task[slice(*mention.span)] if mention else value
         type_: InputType = "file" if step.op == "UPLOAD" else "choice" if options else _type_of(example, format_)
-        use = self._claim(mention and mention.span, Input(label, type_, example, label, options))
+        name = self._noun_beside(mention.span, label) if mention and not _is_telling(label) else label
+        use = self._claim(mention and mention.span, Input(name, type_, example, label, options))
         self._first_steps[use.input] = min(index, self._first_steps.get(use.input, index))
         return ValueSource((use,), is_whole=True, format="" if options and format_ != "number" else format_)
 
@@ -126,9 +131,11 @@ class InputFinder:
 
     def _identifying_uses(self, index: int) -> Iterator[Use]:
         step = self.steps[index]
+        typed = {use.input for use in step.value.uses}
         for target in filter(None, (step.target, step.destination)):
             context = identifying.Context(target, self.task)
             known = [input_ for input_ in self.inputs.values() if input_.type != "secret"]
+            known = [input_ for input_ in known if input_.name not in typed or target.has_duplicates]
             for input_ in context.identifying_inputs(known, lambda input_: self._texts_before(input_, index)):
                 yield Use(input_.name, str(input_.example))
             for span, options in context.identifying_spans(self._is_free):
@@ -213,13 +220,16 @@ class InputFinder:
     def _slot_at(self, span: Span) -> Slot | None:
         return next((slot for slot in self.slots if (slot.start, slot.end) == span), None)
 
-    def _noun_beside(self, span: Span) -> str:
+    def _noun_beside(self, span: Span, default: str = "") -> str:
         """Return the word by which the task calls a value: "user" in "the user Ann", or "fare" in "the $129 fare"."""
         tokens = [token for token in tokenize(self.task) if token.is_word and token.start > verb_span(self.task)[0]]
         before = [token for token in tokens if token.end <= span[0]][-2:]
-        after = [token for token in tokens if token.start == span[1] + 1]
-        nouns = (token for token in (*before[-1:], *after, *before[:1]) if token.key not in FILLERS | PREPOSITIONS)
-        return next((token.key for token in nouns if self._is_free((token.start, token.end))), "item")
+        # In 'the shop issue "Slow"', the noun is that of the quotation.
+        taken = {start - gap for start, _ in value_like_spans(self.task) for gap in (1, 2)}
+        after = [token for token in tokens if token.start == span[1] + 1 and token.end not in taken]
+        further = [token for token in before[:1] if token.key.endswith("ed")]
+        nouns = (token for token in (*before[-1:], *after, *further) if token.key not in FILLERS | PREPOSITIONS)
+        return next((token.key for token in nouns if self._is_free((token.start, token.end))), default or "item")
 
 
 def _label(step: WorkflowStep) -> str:
@@ -228,9 +238,15 @@ def _label(step: WorkflowStep) -> str:
     return recorded.name or recorded.caption or recorded.message or markup_name
 
 
+def _is_telling(label: str) -> bool:
+    """Tell whether a field's name says briefly what its value is, as "Search" and a whole sentence do not."""
+    return 0 < len(words(label)) <= _WORDS_IN_A_NAME + 1 and words(label)[0] not in _PROMPTS
+
+
 def _identifier(label: str) -> str:
     """Make an input's name from a field's, such as `first_name` from "Your first name *"."""
-    kept = [word for word in words(label) if word not in ("a", "an", "the", "your", "enter", "required", "masked")]
+    kept = [word for word in words(label.partition(" (")[0]) if word not in _NOT_IN_A_NAME]
+    kept = kept[1:] if kept[1:] and kept[0] in ("choose", "leave", "search", "select") else kept
     name = re.sub(r"\W", "", "_".join(kept[:_WORDS_IN_A_NAME]))[:_LONGEST_NAME]
     return name if name[:1].isalpha() else "value"
 

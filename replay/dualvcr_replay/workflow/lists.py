@@ -62,10 +62,8 @@ def _are_alike(steps: Sequence[WorkflowStep], firsts: Sequence[int]) -> bool:
 
 def _fold(found: InputFinder, slots: Sequence[Slot], firsts: Sequence[int]) -> None:
     items = [found.inputs.pop(slot.input) for slot in slots]
-    name, in_step_order = (
-        items[0].name,
-        [item.name for _, item in sorted(zip(firsts, items, strict=True), key=lambda pair: pair[0])],
-    )
+    name = items[0].name if items[0].name.removesuffix("_2") in found.inputs else items[0].name.removesuffix("_2")
+    in_step_order = [item.name for _, item in sorted(zip(firsts, items, strict=True), key=lambda pair: pair[0])]
     options = tuple(dict.fromkeys(option for item in items for option in item.options))
     found.inputs[name] = Input(name, "list", tuple(str(item.example) for item in items), items[0].label, options)
     # The marks of quoted items belong to the list.

@@ -47,13 +47,16 @@ def label_of(page: PageIndex, node: int) -> str:
     return next((page.comparable_texts[text] for text in page.text_nodes(range(node))[-1:]), "")
 
 
-def row_around(page: PageIndex, node: int, value: str) -> int | None:
-    """Return the smallest element that holds both a node and a value, if it is no larger than a row or a card."""
+def row_around(page: PageIndex, node: int, value: str, *, is_whole: bool = False) -> int | None:
+    """Return the smallest element that holds both a node and a value, if it is no larger than a row or a card.
+
+    With `is_whole`, the value must be a text of its own.
+    """
     for outer in page.ancestors(node):
         texts = page.texts_of(outer)
         if len(texts) > _MOST_TEXTS_IN_A_ROW:
             return None
-        if any(has_phrase(text, value) for text in texts):
+        if any(comparable(text) == comparable(value) if is_whole else has_phrase(text, value) for text in texts):
             return outer
         if is_row(page, outer) and len(texts) > 1:
             return None
@@ -87,6 +90,9 @@ class _Place:
             bool(re.search(r"\w", text[:start] + text[end:])),
         )
         self._rows = {value: row for value in values if (row := row_around(output.page, node, value)) is not None}
+        self._whole_values = {
+            value for value, row in self._rows.items() if row_around(output.page, node, value, is_whole=True) == row
+        }
 
     def read(self, page: PageIndex) -> str | None:
         """Return the value of the one text that clearly fits best, or None."""
@@ -102,7 +108,11 @@ class _Place:
         return found.pop() if len(found) == 1 and best >= _LEAST_SCORE else None
 
     def _is_in_its_row(self, page: PageIndex, node: int) -> bool:
-        return all(row_around(page, node, self._substitute(value)) is not None for value in self._rows)
+        """Tell whether a node stands beside this run's values. "Oak bowl" is not "Oak bowl set"."""
+        return all(
+            row_around(page, node, self._substitute(value), is_whole=value in self._whole_values) is not None
+            for value in self._rows
+        )
 
     def _score(self, page: PageIndex, node: int) -> float:
         recorded, own = self._page, self._node

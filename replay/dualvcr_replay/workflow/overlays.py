@@ -45,10 +45,9 @@ def covering_overlay(page: PageIndex, element: int | None) -> int | None:
     box = None if element is None else page.box(element)
     for overlay in (index for index, node in reversed(list(enumerate(page.nodes))) if node.box and _is_overlay(node)):
         if (element is None or element not in page.subtree(overlay)) and dismissing_control(page, overlay) is not None:
-            area = page.box(overlay)
-            if page.nodes[overlay].attributes.get("aria-modal") == "true" or (
-                box and area and area.holds_centre_of(box)
-            ):
+            node, area = page.nodes[overlay], page.box(overlay)
+            is_modal = node.tag == "dialog" or node.attributes.get("aria-modal") == "true"
+            if is_modal or (box and area and area.holds_centre_of(box)):
                 return overlay
     return None
 

@@ -17,7 +17,7 @@ from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates
 from dualvcr_replay.text.words import Span, comparable, stem, tokenize, words
 from dualvcr_replay.workflow import vocabulary
-from dualvcr_replay.workflow.mentions import is_capitalised
+from dualvcr_replay.workflow.mentions import is_capitalised, quotations
 from dualvcr_replay.workflow.model import Input
 from dualvcr_replay.workflow.readings import Binding, Reader
 from dualvcr_replay.workflow.values import items_of
@@ -66,12 +66,27 @@ def units_of(text: str, start: int = 0, end: int | None = None) -> list[Unit]:
     return units
 
 
+def _is_known(input_: Input, value: str) -> bool:
+    """Tell whether the demonstration used this value for the input, or its page offered it."""
+    return comparable(value) in map(comparable, (*input_.options, *items_of(input_.example)))
+
+
+def _reads_like_a_clause(text: str) -> bool:
+    """Tell whether unquoted words hold a verb or grammar. With no template around them, they are no value."""
+    parts = [part.strip(",.") for part in text.split()]
+    grammar = (vocabulary.FILLERS | vocabulary.DIRECTIONS | vocabulary.CLAUSE_WORDS) - vocabulary.NAME_PARTICLES
+    return len(parts) > 1 and any(part in grammar or (part.islower() and vocabulary.is_verb(part)) for part in parts)
+
+
 @dataclass(frozen=True)
 class _Cues:
     """The words by which a task says which input a value is for."""
 
     nouns: frozenset[str]
     preposition: str
+    is_quoted: bool
+    kind: str
+    """The noun that touches the value in the template, as "user" does in "the user Ann"."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +96,7 @@ class _Rewording:
     def reading(self) -> tuple[Binding | None, str]:
         if problem := self._problem_with_words():
             return None, problem
-        scored = sorted(self._assignments(), key=lambda pair: (bool(pair[1].doubts), -pair[0]))
+        scored = sorted(self._assignments(), key=lambda pair: (-pair[0], bool(pair[1].doubts)))
         if not scored:
             return None, self._problem_with_values()
         score, best = scored[0]
@@ -99,6 +114,7 @@ class _Rewording:
         return replace(best, doubts=tuple(doubts), is_reworded=True), ""
 
     def _problem_with_words(self) -> str:
+        """Say which meaning of the template is missing, or which word of the task is one too many."""
         task, template = self.reader.task, self.reader.workflow.template.task
         openers = [next(iter(words(text)), "") for text in (task, template)]
         asks = {"ask", "count"} & self._required
@@ -111,6 +127,10 @@ class _Rewording:
         given = Counter(unit.meaning for unit in self._fixed_units if unit.meaning)
         if "count" in given and "ask" in self._required:
             given["ask"] += 1
+        if "ask" in given and "count" in self._required and "count" not in given and len(self._required) > 2:
+            given["count"] += 1  # "What is the stock" asks how many are in stock.
+        if "change" in self._interchangeable and given.keys().isdisjoint(("mark", "change")):
+            return f'nothing stands for "{template.split()[0]}"'
         if missing := self._required - given.keys() - self._omissible:
             unplaced = (task[slice(*span)] for span in self._runs if span[0] == 0)
             word = next(template[unit.start : unit.end] for unit in self._template_units if unit.meaning in missing)
@@ -120,7 +140,7 @@ class _Rewording:
             unit
             for unit in self._fixed_units
             if unit.meaning
-            and given[unit.meaning] > allowed[unit.meaning] + (unit.meaning in {*_UNCOUNTED, "create", "ask"})
+            and given[unit.meaning] > allowed[unit.meaning] + (unit.meaning in {*self._addable, "create", "ask"})
         )
         return next((f'a second "{task[unit.start : unit.end]}" has no place' for unit in repeated), "")
 
@@ -154,16 +174,20 @@ class _Rewording:
         checked, cues = self.reader.value_at(input_.name, span), self._cues[input_.name]
         before, after = self._around(span)
         preposition = next((unit.key for unit in before if unit.key in vocabulary.PREPOSITIONS), "")
-        if checked is None or (
-            preposition != cues.preposition and {preposition, cues.preposition} & vocabulary.DIRECTIONS
-        ):
+        directions = vocabulary.DIRECTIONS - self._interchangeable
+        if checked is None or (preposition != cues.preposition and {preposition, cues.preposition} & directions):
             return None
         value, example = items_of(checked[0])[0], items_of(input_.example)[0]
+        is_known = _is_known(input_, value)
+        is_delimited = is_known or span in self.reader.quotations or input_.type in ("date", "list")
+        if not is_delimited and _reads_like_a_clause(value):
+            return None
         nearest = next(
             (unit.meaning for unit in before if unit.meaning and unit.meaning not in _UNCOUNTED - cues.nouns), ""
         )
         return (
-            3 * (comparable(value) in map(comparable, input_.options))
+            3 * is_known
+            + 2 * (cues.is_quoted and span in self.reader.quotations)
             + 3 * (input_.type in ("number", "date") or ("@" in value and "@" in example))
             + 2 * (nearest in cues.nouns)
             + 1.5 * any(unit.meaning in cues.nouns for unit in after[:1])
@@ -174,9 +198,15 @@ class _Rewording:
     def _doubt(self, input_: Input, span: Span) -> str:
         """Say why unquoted words may be only part of a value, or may describe a thing and not name it."""
         text, cues = self.reader.task[slice(*span)], self._cues[input_.name]
-        is_known = comparable(text) in map(comparable, input_.options)
-        if span in self.reader.quotations or is_known or input_.type in ("number", "date", "list") or "@" in text:
+        if (
+            span in self.reader.quotations
+            or _is_known(input_, text)
+            or input_.type in ("number", "date", "list")
+            or "@" in text
+        ):
             return ""
+        if cues.kind and cues.kind not in {unit.meaning for unit in self._fixed_units} and text.islower():
+            return f'nothing says what "{text}" is'
         before, after = self._around(span, skips_articles=False)
         if span[0] == 0 and text.istitle() and not after:
             return f'"{text}" may be no value'
@@ -216,7 +246,7 @@ class _Rewording:
     def _runs(self) -> list[Span]:
         """The runs of words that the template does not account for. Each must be a value, or part of one."""
         task, template = self.reader.task, self.reader.workflow.template.task
-        known = {unit.meaning for unit in self._template_units} | set(self._label_meanings) | _UNCOUNTED | {""}
+        known = {unit.meaning for unit in self._template_units} | set(self._label_meanings) | self._addable | {""}
         capitals = {template[unit.start : unit.end] for unit in self._template_units}
         tokens = tokenize(task)
         named = {
@@ -290,16 +320,41 @@ class _Rewording:
 
     @cached_property
     def _required(self) -> set[str]:
-        return {unit.meaning for unit in self._template_units} - {"", "mark", "go"}
+        return {unit.meaning for unit in self._template_units} - {"", "mark", "go"} - self._interchangeable
+
+    @cached_property
+    def _addable(self) -> set[str]:
+        """The meanings that a task may have although its template lacks them."""
+        return _UNCOUNTED | set(map(stem, vocabulary.VAGUE_NOUNS)) | self._interchangeable
+
+    @cached_property
+    def _interchangeable(self) -> set[str]:
+        """The meanings that make no difference beside the template's verb, whether they are there or not."""
+        verb = next((unit.meaning for unit in self._template_units if unit.meaning in {*_VERBS, "count"}), "")
+        if verb in ("ask", "count"):
+            return {*map(stem, vocabulary.QUESTION_FILLERS), *["ask"] * (verb == "count")}
+        # To delete from a place is to delete in it, and to mark as done is to set to done.
+        return {"from"} if verb == "delete" else {"change"} if verb == "mark" else set()
 
     @cached_property
     def _omissible(self) -> set[str]:
-        """The meanings that only say which field a value is for, which its form can say as well."""
+        """The nouns that only say what a value is, where the value's form or its place on the site says so too."""
         told_by_form = (input_ for input_ in self._inputs if input_.type == "choice" or "@" in str(input_.example))
         omissible = {unit.meaning for input_ in told_by_form for unit in units_of(input_.label)} - _VERBS
-        return (omissible | ({"name"} if "create" in self._required else set())) - {
-            self._first_noun(self._template_units)
-        }
+        # A record that is looked up by its name is found only among the records of its kind.
+        looked_up = (input_ for input_ in self._inputs if self._is_looked_up(input_))
+        omissible.update(self._cues[input_.name].kind for input_ in looked_up)
+        omissible |= {"name"} if "create" in self._required else set()
+        return omissible - {self._first_noun(self._template_units)}
+
+    def _is_looked_up(self, input_: Input) -> bool:
+        """Tell whether an input names something that must be on the site before the first write."""
+        for step in self.reader.workflow.steps:
+            if any(use.input == input_.name for use in step.identified_by):
+                return True
+            if any(use.input == input_.name for write in step.writes for use in write.carried):
+                return False
+        return bool(self.reader.workflow.outputs) and not self.reader.workflow.has_writes
 
     @cached_property
     def _label_meanings(self) -> list[str]:
@@ -334,9 +389,11 @@ class _Rewording:
                 frozenset(unit.meaning for unit in beside if unit.meaning and unit.key not in vocabulary.PREPOSITIONS)
                 - _VERBS
             )
-            cues.setdefault(
-                slot.input, _Cues(nouns, next((unit.key for unit in before if unit.key in vocabulary.PREPOSITIONS), ""))
-            )
+            preposition = next((unit.key for unit in before if unit.key in vocabulary.PREPOSITIONS), "")
+            touching = (*before[:1], *units_of(template.task, slot.end, following)[:1])
+            kind = next((unit.meaning for unit in touching if unit.meaning in nouns), "")
+            is_quoted = (slot.start, slot.end) in quotations(template.task)
+            cues.setdefault(slot.input, _Cues(nouns, preposition, is_quoted, kind))
         return cues
 
     def _first_noun(self, units: Sequence[Unit]) -> str:

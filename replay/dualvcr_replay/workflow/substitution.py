@@ -49,8 +49,7 @@ class Substitution:
     def retarget(self, target: Target, task: str) -> Target:
         """Return the target that is to the new task what the recorded one was to the old: Bob's row, for Ann's."""
         page, element = target.page, target.element
-        is_listed = target.has_duplicates or bool(target.row_words) or target.row.is_marked
-        row_words = self._required([page.texts[text] for text in target.row.texts] if is_listed else [])
+        row_words = self._required([page.texts[text] for text in target.row.texts] if target.has_row else [])
         # A verb of the task may stand on every row's button, which is not meant to change with it.
         own_words = self._required([] if row_words and target.has_duplicates else [target.name])
         inner_words = self._required(page.texts_of(element)) if own_words or not row_words else RequiredWords()

@@ -50,19 +50,24 @@ FILLERS = (
     )
 )
 """What a rewording may add or leave out."""
+QUESTION_FILLERS = _words("are did do does get got had reach reached was were")
+"""What a question may add or leave out as well."""
+VAGUE_NOUNS = _words("current currently entry field flag level record status value")
+"""What a rewording may add to a word of the template, as in "the stock level" for "the stock"."""
 QUESTION_OPENERS = _words("are did do does had has have how is should was were why")
 """A task that begins so asks about an action, and does not ask for it."""
 
 VERBS = _by_stems(
     {
         "create": "add, make, make a, new, set up, open a, open an, open a new, start a, start a new, file a, raise a, "
-        "log a, put, insert, register, erstelle, erstellen, anlegen, hinzufügen",
-        "delete": "remove, erase, get rid of, destroy, drop, trash, wipe, throw away, "
+        "log a, put, insert, register, append, generate, erstelle, erstellen, anlegen, hinzufügen",
+        "delete": "remove, erase, get rid of, destroy, drop, trash, wipe, throw away, discard, purge, "
         "lösche, löschen, entferne, entfernen",
-        "change": "edit, update, modify, set, alter, adjust, correct, switch, ändere, ändern",
-        "rename": "retitle",
+        "change": "edit, update, modify, set, alter, adjust, correct, switch, amend, revise, should be, should now be, "
+        "should read, is now, ändere, ändern",
+        "rename": "retitle, change the name, change the title, should be called, should be named",
         "ask": "what, what is, what are, which, find, find out, look up, tell me, show me, let me know, give me, "
-        "search, search for, look for, know",
+        "search, search for, look for, know, check, report, what s",
         "open": "view, show, display, go to, visit, navigate to, bring up, pull up",
         "select": "choose, pick, take",
         "enable": "turn on, switch on, activate",
@@ -90,16 +95,18 @@ NOUNS = _by_stems(
         "email": "e mail, mail, email address, e mail address, mail address",
         "phone": "telephone, phone number, telephone number",
         "repository": "repo",
+        "due": "deadline, due date",
+        "price": "cost",
         "folder": "directory",
         "issue": "ticket",
         "label": "tag",
-        "name": "title",
+        "name": "title, call it, name it",
         "first name": "given name, forename",
         "last name": "family name, surname",
         "picture": "photo, image",
         "cart": "basket",
         "passenger": "people, person, traveller, traveler",
-        "count": "how many, number of",
+        "count": "how many, how much, number of",
         "settings": "preferences",
         **dict.fromkeys(("group", "team", "project", "page", "file", "comment", "note", "task", "list", "member"), ""),
     }

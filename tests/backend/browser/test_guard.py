@@ -153,7 +153,7 @@ def test_a_picture_from_the_replaced_host_is_blocked_and_stops_nothing(erasing, 
     site.add("users", FORM.format("") + f"<img src={site.address}/logo>")
     site.log.clear()
     result = run_again(erasing, tab, address=site.other + "/")
-    assert (result.reason, len(result.notes)) == ("", 1)
+    assert (result.reason, "were blocked" in result.notes[-1]) == ("", True)
     script = run_program(program(compile_workflow(erasing)), tmp_path, find_chromium(playwright), site.other)
     assert (script.returncode, script.stderr) == (0, "")
     assert (on_production(site), site.log.count("POST localhost /erase")) == ([], 2)
@@ -213,7 +213,7 @@ def test_a_rerun_that_is_killed_leaves_a_report_of_what_it_did(site, tab, store,
 
 def test_a_rerun_that_a_mask_prevents_says_so(site, tab):
     rows = "".join(f"<tr><td>{name}<td><button>Go</button>" for name in ("Ann", "Bob"))
-    episode = demonstrate(tab, site.add("page", f"<table>{rows}</table>"), "Open the first user", GO)
+    episode = demonstrate(tab, site.add("page", f"<table>{rows}</table>"), "Open the user", GO)
     steps = [replace(step, capture=step.capture.masked(ValueMask("Ann"))[0]) for step in episode.steps]
     result = run_again(replace(episode, steps=steps), tab, seconds=0.5)
     assert statuses(result) == ["failed", "skipped"]

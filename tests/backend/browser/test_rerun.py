@@ -127,7 +127,7 @@ def test_a_script_keeps_to_its_row_and_fails_if_the_ending_does(deleting, site, 
     assert 'page.get_by_role("row").filter(has=page.get_by_text(INPUTS["user"], exact=True))' in source
     site.add("page", people(["Ann"], outcome=""))
     with pytest.raises(AssertionError):
-        perform_script(deleting, tab)
+        perform_script(deleting, tab, seconds=2)
 
 
 def test_text_stays_text_in_a_script_and_a_report(record, tab, tmp_path):

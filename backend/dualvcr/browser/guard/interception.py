@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from playwright.sync_api import CDPSession, Error, Page
+from playwright.sync_api import BrowserContext, CDPSession, Error, Page
 from playwright.sync_api import Request as PlaywrightRequest
 
 from dualvcr.browser.guard.sites import ANY_SITE, SiteLimit, site_of
@@ -22,6 +22,8 @@ Approver = Callable[[Request], bool]
 _WRITING_TYPES = ("Document", "XHR", "Fetch", "Ping")
 _ACTIVE_TYPES = (*_WRITING_TYPES, WEBSOCKET)
 """Unlike a missing picture, a blocked request of these types may be what a step was for."""
+_GUARDS: dict[BrowserContext, Guard] = {}
+"""The guard that is in force in each context."""
 
 
 class Guard:
@@ -47,8 +49,15 @@ class Guard:
         self._step: tuple[str, str] | None = None
         self._background: set[object] = set()
         self._frame_sites: set[str] = set()
+        # A popup that an earlier guard refused may have outlived its page.
+        if (earlier := _GUARDS.get(page.context)) and earlier._page.is_closed():
+            for tab in earlier._tabs:
+                if tab != page:
+                    tab.close()
+            earlier._release()
         if approve or ledger or not sites.is_unlimited:
             self._devtools = self._intercept()
+            _GUARDS[page.context] = self
 
     def begin_step(self, control_name: str = "", frame_url: str = "") -> None:
         """Attribute the requests from now on to a step. Those from before the first step are the page's own."""
@@ -85,6 +94,7 @@ class Guard:
         devtools.send(
             "Fetch.enable", {} if sees_all else {"patterns": [{"resourceType": type_} for type_ in _WRITING_TYPES]}
         )
+        _restart_service_workers(self._page)
         if sees_all:
             context.route_web_socket(lambda url: bool(self._approve) or self.sites.blocks(url), self._on_websocket)
         context.on("request", self._on_request)
@@ -99,6 +109,8 @@ class Guard:
 
     def _release(self, *_: object) -> None:
         context = self._page.context
+        if _GUARDS.get(context) is self:
+            del _GUARDS[context]
         context.remove_listener("request", self._on_request)
         context.remove_listener("page", self._on_page)
         context.remove_listener("close", self._release)
@@ -184,4 +196,12 @@ class Guard:
         if navigation.resource_type != "Document":
             return site_of(navigation.url) not in self._frame_sites
         targets = self._devtools.send("Target.getTargets")["targetInfos"]
-        return any(each["type"] == "page" and each["targetId"] == frame_id for each in targets)
+        return any(target["type"] == "page" and target["targetId"] == frame_id for target in targets)
+
+
+def _restart_service_workers(page: Page) -> None:
+    """Stop the workers that are running. Only the requests of one that starts from now on are intercepted."""
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("ServiceWorker.enable")
+    devtools.send("ServiceWorker.stopAllWorkers")
+    devtools.detach()

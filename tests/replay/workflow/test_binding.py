@@ -1,0 +1,174 @@
+"""Binding a task to a workflow: every word is placed, or the task is refused."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dualvcr_replay.errors import UserError
+from dualvcr_replay.workflow.binding import UnboundTaskError, bind, bind_any, bind_inputs
+from dualvcr_replay.workflow.compiling import compile_workflow
+from tests.support.reruns import demonstrate
+
+
+def table(*names):
+    rows = "".join(f"<tr><td><a href=#{name}>{name}</a><td><button>Delete</button>" for name in names)
+    return f"<table>{rows}</table>"
+
+
+def form(*labels, extra=""):
+    return "".join(f"<input aria-label='{label}'>" for label in labels) + extra + "<button>OK</button>"
+
+
+OK = ("CLICK", "OK", "")
+DEMONSTRATIONS = {
+    "delete": ("Delete the account of the user Ann", table("Ann", "Bob"), ("CLICK", "Delete", "")),
+    "pay": ("Send 20 to Ann", form("Amount", "Payee"), ("TYPE", "Amount", "20"), ("TYPE", "Payee", "Ann"), OK),
+    "trip": (
+        "Book a flight from Oslo to Rome on 14 April 2027",
+        form("From", "To", "Date"),
+        *(("TYPE", "From", "Oslo"), ("TYPE", "To", "Rome"), ("TYPE", "Date", "2027-04-14"), OK),
+    ),
+    "ticket": (
+        'Create a ticket "Refund is late" with priority high',
+        form("Summary", extra="<select aria-label=Priority><option>low<option>high<option>urgent</select>"),
+        *(("TYPE", "Summary", "Refund is late"), ("SELECT", "Priority", "high"), OK),
+    ),
+    "labels": (
+        "Add the labels bug and docs",
+        "".join(f"<label><input type=checkbox>{name}</label>" for name in ("bug", "design", "docs")) + form(),
+        *(("CLICK", "bug", ""), ("CLICK", "docs", ""), OK),
+    ),
+    "close": ("Mark the order Ann as shipped", table("Ann", "Bob") + form(), ("CLICK", "Ann", ""), OK),
+    "stock": ("How many of the product Ann are in stock?", table("Ann", "Bob"), ("CLICK", "Ann", "")),
+}
+
+
+@pytest.fixture(scope="module")
+def workflows(plain_browser, site):
+    with plain_browser.page() as tab:
+        return {
+            name: compile_workflow(demonstrate(tab, site.add("page", html), task, *actions))
+            for name, (task, html, *actions) in DEMONSTRATIONS.items()
+        }
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        ("delete", "Delete the account of the user {user}"),
+        ("pay", "Send {amount} to {payee}"),
+        ("trip", "Book a flight from {from} to {to} on {date}"),
+        ("ticket", 'Create a ticket "{summary}" with priority {priority}'),
+        ("labels", "Add the labels {labels}"),
+    ],
+)
+def test_the_values_of_a_task_become_named_inputs(workflows, name, template):
+    assert str(workflows[name].template) == template
+
+
+@pytest.mark.parametrize(
+    ("task", "name", "values"),
+    [
+        ("Delete the account of the user Mary Jo O'Neil", "delete", ["Mary Jo O'Neil"]),
+        ("Please remove the account of the user Bob.", "delete", ["Bob"]),
+        ("Get rid of Bob's user account", "delete", ["Bob"]),
+        ("Remove Bob from our users", "delete", ["Bob"]),
+        ("Send 300.50 to Bob", "pay", ["300.50", "Bob"]),
+        ("Transfer 7 to Bob, please", "pay", ["7", "Bob"]),
+        ("Book a flight from San Jose to New York on 2 May 2028", "trip", ["San Jose", "New York", "2 May 2028"]),
+        ("On 2 May 2028, reserve a flight to Bern from Graz", "trip", ["Graz", "Bern", "2 May 2028"]),
+        ('Create a ticket "Salt, pepper and "oil"" with priority low', "ticket", ['Salt, pepper and "oil"', "low"]),
+        ('Create an urgent ticket "Do not delete"', "ticket", ["Do not delete", "urgent"]),
+        ('I need a new ticket called "Disk full", priority low', "ticket", ["Disk full", "low"]),
+        ("Add the label design", "labels", [("design",)]),
+        ("Add the labels design, docs, and bug", "labels", [("design", "docs", "bug")]),
+        ("Please set the order Bob to shipped", "close", ["Bob"]),
+        ("What's the stock level for Bob?", "stock", ["Bob"]),
+    ],
+)
+def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
+    binding = bind_any(list(workflows.values()), task)
+    assert (binding.workflow is workflows[name], list(binding.inputs.values()), binding.doubts) == (True, values, ())
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Unlock the account of the user Ann",
+        "Open the account of the user Ann",
+        "Do not delete the account of the user Ann",
+        "Never delete the account of the user Ann",
+        "Don't delete the account of the user Ann",
+        "Did you delete the account of the user Ann?",
+        "Delete the account of the user",
+        "Delete the account of every user but Ann",
+        "Delete the account of the user Ann if she agrees",
+        "Delete the account of the user Ann and tell Bob",
+        "Delete the account of the user Ann tomorrow",
+        "Delete the picture of the user Ann",
+        "Delete the account of the user Ann's manager",
+        "Delete the accounts of the users Ann and Bob",
+        "Remove the user Ann from the group",
+        "Remove the user Ann from Sales",
+        "Delete the group Ann",
+        "Delete Ann",
+        "Send 300 to Bob on Friday",
+        "Send 300 to Bob every month",
+        "Send 300 from Bob",
+        "Request 300 from Bob",
+        "Send money to Bob",
+        "Send 300 to Bob and 20 to Ann",
+        "Cancel a flight from Oslo to Rome on 14 April 2027",
+        "Book a hotel from Oslo to Rome on 14 April 2027",
+        "Book a flight from Oslo to Rome after 14 April 2027",
+        "Book a flight from Oslo to Rome via Bern on 14 April 2027",
+        'Create a ticket "Disk full"',
+        'Create a ticket "Disk full" with priority low and assign it to Tom',
+        'Change the ticket "Disk full" to priority low',
+        "Remove the labels bug and docs",
+        "Add the labels bug or docs",
+        "Add all labels except bug",
+        "Mark the order Bob as not shipped",
+        "Mark the order Bob as cancelled",
+        "Is the order Bob shipped?",
+        "How many of the product Bob are on order?",
+        "How many of the product Bob were in stock last year?",
+        "Set the stock of the product Bob",
+    ],
+)
+def test_a_task_of_another_meaning_never_runs_unasked(workflows, task):
+    try:
+        doubts = bind_any(list(workflows.values()), task).doubts
+    except UnboundTaskError as error:
+        doubts = str(error).partition("Known tasks:")[2]
+    assert doubts
+
+
+@given(st.text(st.sampled_from("ab Zé東,.&-9!?"), min_size=1).map(str.strip).filter(lambda text: text[:1].isalnum()))
+def test_a_quoted_value_is_taken_whole(workflows, value):
+    binding = bind(workflows["ticket"], f'Create a ticket "{value}" with priority low')
+    assert (binding.inputs["summary"], binding.doubts) == (value, ())
+
+
+@given(st.lists(st.sampled_from(["Send", "to", "Ann", "20", '"', "'", ",", "and", "not", "\xad", "東京", "("])))
+def test_any_task_is_bound_by_its_own_words_or_refused(workflows, pieces):
+    task = " ".join(pieces)
+    try:
+        values = bind(workflows["pay"], task).inputs.values()
+    except UnboundTaskError:
+        values = ()
+    assert all(value in task for value in values)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "message"),
+    [
+        ([("sum", "3")], "the inputs are: amount, payee"),
+        ([("amount", "many")], "it is no number"),
+        ([("payee", " ")], "it is empty"),
+        ([("payee", "Bob"), ("payee", "Cy")], "given twice"),
+    ],
+)
+def test_a_wrong_input_is_refused(workflows, pairs, message):
+    with pytest.raises(UserError, match=message):
+        bind_inputs(workflows["pay"], pairs)

@@ -1,0 +1,223 @@
+"""Pages on which a plain replay does the wrong thing, each with a demonstration and the runs that follow it.
+
+A page reports what it really does by `did(text)`. In a run that has `changed`, the page finds that variable true.
+"""
+# ruff: noqa: E501
+
+from typing import NamedTuple
+
+HEAD = """<script>const changed = CHANGED, $ = (selector) => document.querySelector(selector);
+const did = (what) => fetch('/did', { method: 'POST', body: new URLSearchParams({ what }) });
+const say = (text) => $('#said').textContent = text;</script><p id=said role=status></p>"""
+
+
+class Run(NamedTuple):
+    deeds: list[str]
+    task: str | None = None
+    changed: bool = False
+    stops_with: str = ""
+    answer: str | None = None
+    by_script: bool = True
+
+
+class Case(NamedTuple):
+    task: str
+    html: str
+    moves: list[tuple]
+    """Each is a method of Playwright's page, with its arguments and perhaps a dict of its options."""
+    runs: list[Run]
+    answer: str = ""
+
+
+def click(selector, **options):
+    return "click", selector, options
+
+
+def write(selector, text):
+    return "type", selector, text
+
+
+CONSENT = """<label>Seats <input></label> <button id=go onclick="did('hold ' + $('input').value); say('Held')">Hold</button>
+<dialog aria-label=Privacy>We measure visits. <button onclick="did('tracked')">Allow all</button>
+<button id=no onclick="$('dialog').close()">Reject all</button></dialog><script>if (WHEN) $('dialog').showModal()</script>"""
+
+CASES = {
+    "banner does not come": Case(
+        "Hold 4 seats",
+        CONSENT.replace("WHEN", "!changed"),
+        [click("#no"), write("input", "4"), click("#go")],
+        [Run(["hold 4"], changed=True), Run(["hold 11"], "Hold 11 seats")],
+    ),
+    "new banner": Case(
+        "Hold 4 seats",
+        CONSENT.replace("WHEN", "changed"),
+        [write("input", "4"), click("#go")],
+        [Run(["hold 4"], changed=True, by_script=False)],
+    ),
+    "row on another page": Case(
+        "Renew the loan of Ulysses",
+        """<ul id=loans></ul><a href=# id=more onclick="draw(++page); return false">Older</a><script>
+        const all = [...changed ? ['Dune', 'Emma', 'Ivanhoe'] : [], 'Beloved', 'Candide', 'Kim', 'Ulysses', 'Walden', 'Zazie'];
+        let page = 0; const draw = () => loans.innerHTML = all.slice(3 * page, 3 * page + 3).map((title) =>
+          `<li><b>${title}</b> <button onclick="did('renew ${title}'); say('Renewed')">Renew</button>`).join(''); draw()</script>""",
+        [click("#more"), click("li:has-text('Ulysses') button")],
+        [Run(["renew Ulysses"], changed=True), Run(["renew Kim"], "Renew the loan of Kim")],
+    ),
+    "list that draws only what is in sight": Case(
+        "Pin the room Room 31",
+        """<div id=view style="height:150px;overflow:auto"><div id=rows style="height:2400px;position:relative"></div></div>
+        <script>const draw = () => rows.innerHTML = [0, 1, 2, 3, 4].map((n) => n + Math.floor(view.scrollTop / 40)).map((n) =>
+          [n, 'Room ' + (n - 10 * changed + 11)]).map(([n, name]) => `<div style="position:absolute;top:${40 * n}px">
+          <span>${name}</span> <button onclick="did('pin ${name}'); say('Pinned')">Pin</button></div>`).join('');
+        view.onscroll = draw; draw()</script>""",
+        [("wheel", "#view", 760), click("#rows > div:has-text('Room 31') button")],
+        [Run(["pin Room 31"], changed=True)],
+    ),
+    "calendar on another month": Case(
+        "Schedule the delivery for 3 March 2028",
+        """<button id=when onclick="picker.hidden = false; draw()">Pick a day</button><div id=picker hidden>
+        <button aria-label="Previous month" onclick="month--; draw()">&lt;</button><span id=caption></span>
+        <button id=on aria-label="Next month" onclick="month++; draw()">&gt;</button><div id=days></div></div>
+        <button id=go onclick="did('deliver ' + day); say('Scheduled')">Schedule</button>
+        <script>let month = changed ? 4 : 1, day; const date = (n) => new Date(Date.UTC(2028, month, n));
+        function draw() { caption.textContent = date(1).toLocaleString('en', { month: 'long', year: 'numeric', timeZone: 'UTC' });
+          days.innerHTML = Array.from({ length: 28 }, (_, n) => `<button onclick="choose(${n + 1})">${n + 1}</button>`).join('') }
+        function choose(n) { when.textContent = day = date(n).toISOString().slice(0, 10); picker.hidden = true }</script>""",
+        [click("#when"), click("#on"), click("#days >> text='3'"), click("#go")],
+        [
+            Run(["deliver 2028-03-03"], changed=True),
+            Run(["deliver 2028-01-21"], "Schedule the delivery for 21 January 2028"),
+        ],
+    ),
+    "switches that are on": Case(
+        "Enable backups and save",
+        """<div id=backups role=switch aria-checked=false tabindex=0 onclick="this.ariaChecked = this.ariaChecked != 'true'">
+        Backups</div><button onclick="did('backups ' + backups.ariaChecked); say('Stored')">Save</button>
+        <script>backups.ariaChecked = changed</script>""",
+        [click("#backups"), click("button")],
+        [Run(["backups true"], changed=True), Run(["backups true"])],
+    ),
+    "record that the run created": Case(
+        'Draft a memo "Budget" and publish it',
+        """<label>Subject <input></label><button id=add>Draft</button><table id=memos></table><script>
+        const all = [[7, 'Keys'], ...changed ? [[8, 'Budget']] : []];
+        const draw = () => memos.innerHTML = all.map(([id, subject]) => `<tr><td>M-${id}<td>${subject}
+          <td><button onclick="did('publish ${id}'); say('Published')">Publish</button>`).join(''); draw();
+        add.onclick = () => { all.push([7 + all.length, $('input').value]); did('draft ' + all.at(-1)); draw();
+          say(`Drafted as M-${all.at(-1)[0]}`) }</script>""",
+        [write("input", "Budget"), click("#add"), click("tr:has-text('Budget') button")],
+        [Run(["draft 9,Budget", "publish 9"], changed=True, by_script=False)],
+    ),
+    "unnamed icons": Case(
+        "Delete the playlist Focus",
+        """<section id=lists></section><script>const icon = (verb, name, shape) =>
+          `<button class=round onclick="did('${verb} ${name}'); say('Done')"><svg width=12 height=12><path d="${shape}"/></svg></button>`;
+        lists.innerHTML = ['Drive', 'Focus', 'Party'].map((name) => `<div><span>${name}</span>${icon('play', name, 'M0 0L12 6L0 12Z')}
+          ${icon('drop', name, 'M0 0H12V12H0Z')}</div>`).join('')</script>""",
+        [click("div:has-text('Focus') button >> nth=1")],
+        [Run(["drop Party"], "Delete the playlist Party"), Run([], "Delete the playlist Sleep", stops_with="Sleep")],
+    ),
+    "list of any length, with a key held": Case(
+        "Print the sheets North and West",
+        """<ul role=listbox id=sheets></ul><button onclick="did('print ' + [...chosen]); say('Sent')">Print</button><script>
+        const chosen = new Set(); sheets.innerHTML = ['East', 'North', 'South', 'West'].map((name) => `<li role=option>${name}`).join('');
+        sheets.onclick = (event) => { if (!event.ctrlKey) chosen.clear(); chosen.add(event.target.textContent);
+          for (const row of sheets.children) row.ariaSelected = chosen.has(row.textContent) }</script>""",
+        [click("text=North"), click("text=West", modifiers=["Control"]), click("button")],
+        [
+            Run(["print South"], "Print the sheet South"),
+            Run(["print East,South,West"], "Print the sheets East, South and West"),
+        ],
+    ),
+    "double and right clicks": Case(
+        "Open the folder Taxes and star the file 2026.pdf",
+        """<p ondblclick="files.hidden = false">Taxes</p><ul id=files hidden><li>2025.pdf<li>2026.pdf</ul>
+        <div role=menu id=menu hidden><button role=menuitem onclick="did('star ' + file); say('Starred')">Star</button></div>
+        <script>let file; files.oncontextmenu = (event) => { file = event.target.textContent; menu.hidden = false; return false }</script>""",
+        [("dblclick", "text=Taxes"), click("text=2026.pdf", button="right"), click("button")],
+        [Run(["star 2025.pdf"], "Open the folder Taxes and star the file 2025.pdf")],
+    ),
+    "position in the results": Case(
+        "Search for tea and save the first recipe",
+        """<input type=search aria-label=Search oninput="setTimeout(draw, 300)"><ol id=found></ol><script>
+        const draw = () => found.innerHTML = ['Bean soup', 'Green tea', 'Leek soup', 'Mint tea'].filter((name) => name.includes($('input').value))
+          .map((name) => `<li><span>${name}</span> <button onclick="did('save ${name}'); say('Saved')">Save</button>`).join(''); draw()</script>""",
+        [write("input", "tea"), ("wait_for_timeout", 500), click("li button >> nth=0")],
+        [Run(["save Leek soup"], "Search for soup and save the last recipe")],
+    ),
+    "save on a timer": Case(
+        "Change the motto to Onward",
+        """<label>Motto <input oninput="clearTimeout(this.timer); this.timer = setTimeout(() => did(this.value), 700)"></label>""",
+        [write("input", "Onward"), ("wait_for_timeout", 1200)],
+        [Run(["Stay, and see"], 'Change the motto to "Stay, and see"')],
+    ),
+    "error in place of a message": Case(
+        "Send the reminder",
+        """<button onclick="did('remind'); say('Wird gesendet'); setTimeout(tell, 100)">Send</button><p role=alert id=alarm></p>
+        <script>const tell = () => changed ? alarm.textContent = 'Postfach voll' : say('Zugestellt')</script>""",
+        [click("button"), ("wait_for_selector", "text=Zugestellt")],
+        [Run(["remind"], changed=True, stops_with="Postfach voll")],
+    ),
+    "counts that tell of failure": Case(
+        "Import the contacts",
+        """<button onclick="did('import'); say(changed ? '0 imported, 25 failed' : '25 imported, 0 failed')">Import</button>""",
+        [click("button")],
+        [Run(["import"], changed=True, stops_with="failed"), Run(["import"])],
+    ),
+    "refusal by the server": Case(
+        "Close the month",
+        """<button onclick="fetch('/close' + (changed ? '?refuse' : ''), { method: 'POST' }); say('Closed')">Close</button>""",
+        [click("button")],
+        [Run([], changed=True, stops_with="status 409")],
+    ),
+    "other action under a foreign name": Case(
+        "Hyväksy lasku 12",
+        """<form onsubmit="did(event.submitter.value + ' ' + $('input').value); say('Valmis'); return false">
+        <label>Lasku <input></label><button value=approve>Hyväksy lasku</button></form>
+        <script>if (changed) Object.assign($('button'), { value: 'reject', textContent: 'Hylkää lasku' })</script>""",
+        [write("input", "12"), click("button")],
+        [Run([], changed=True, stops_with="held back"), Run(["approve 40"], "Hyväksy lasku 40")],
+    ),
+    "write that lacks the input": Case(
+        "Invite the guest Noor",
+        """<label>Guest <input></label><button onclick="did(changed ? 'everyone' : $('input').value); say('Invited')">Invite</button>""",
+        [write("input", "Noor"), click("button")],
+        [Run([], "Invite the guest Imre", changed=True, stops_with='lacks "Imre"', by_script=False)],
+    ),
+    "live count in a name": Case(
+        "Open the inbox",
+        """<a href=#sent>Sent</a> <a href=#inbox onclick="did('inbox'); say('Your mail')">Inbox <span></span></a>
+        <script>$('span').textContent = changed ? 17 : 3</script>""",
+        [click("text=Inbox")],
+        [Run(["inbox"], changed=True)],
+    ),
+    "answer on the page": Case(
+        "What is the balance of Mara?",
+        """<table><tr><th>Holder<th>Cards<th>Balance<tr><td>Ilse<td>1<td>310<tr><td>Mara<td>2<td id=balance>45</table>
+        <label>Holder <input></label><script>if (changed) balance.textContent = 52</script>""",
+        [write("input", "Mara")],
+        [Run([], changed=True, answer="52"), Run([], "What is the balance of Ilse?", answer="310")],
+        answer="45",
+    ),
+    "fields that are hard to locate": Case(
+        "Send the form",
+        """<table role=presentation><tr><td><label>Remark <textarea>None yet</textarea></label></table>
+        <span id=range>Range</span> <input aria-labelledby=range name=low> <input aria-labelledby=range name=high>
+        <label>Town <input name=town list=towns></label><datalist id=towns><option>Graz</datalist>
+        <label>Days <select multiple><option>Mon<option>Tue</select></label>
+        <label><input type=checkbox onclick="setTimeout(() => this.checked = true, 200); return false"> Agree</label>
+        <x-send>Send</x-send><script>$('x-send').attachShadow({ mode: 'open' }).innerHTML = '<button><slot></slot></button>';
+        $('x-send').onclick = () => { did([$('[name=high]').value, $('[name=town]').value, $('select').value, $(':checked[type]').type]);
+          say('Sent just now') }</script>""",
+        [
+            write("textarea", "!"),
+            write("[name=high]", "9"),
+            write("[name=town]", "Linz"),
+            click("text=Tue"),
+            click("[type=checkbox]"),
+            ("wait_for_timeout", 300),
+            click("x-send"),
+        ],
+        [Run(["9,Linz,Tue,checkbox"])],
+    ),
+}
