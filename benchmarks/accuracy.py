@@ -43,8 +43,10 @@ def single_step(tasks: Iterable[Episode], wanted: bool) -> Iterator[Episode]:
 
 def with_memory(model: Model, tasks: Sequence[Episode]) -> list[Answer]:
     """The tasks are dealt into two halves by their words, and each half is scored with the other as its memory."""
-    halves = [[each for each in tasks if Random(each.task).getrandbits(1) == half] for half in (0, 1)]
-    given = [each for scored, shown in (halves, halves[::-1]) for each in answers(remembering(model, shown), scored)]
+    halves = [[task for task in tasks if Random(task.task).getrandbits(1) == half] for half in (0, 1)]
+    given = [
+        answer for scored, shown in (halves, halves[::-1]) for answer in answers(remembering(model, shown), scored)
+    ]
     order = list(dict.fromkeys(task.task for task in tasks))
     return sorted(given, key=lambda answer: order.index(answer.task))
 
@@ -55,7 +57,7 @@ def operations_on_targets(model: Pipeline, tasks: Iterable[Episode]) -> Series:
     scores: dict[str, list[float]] = {}
     for case in chain.from_iterable(map(cases, tasks)):
         parsed = ParsedSample(case.sample)
-        if target := next((each for each in parsed.elements if each.id in case.label.targets), None):
+        if target := next((element for element in parsed.elements if element.id in case.label.targets), None):
             action = model.predictor.action_on(parsed, target)
             f1 = operation_f1(replace(action, op=as_in_mind2web(action.op)), case.label)
             scores.setdefault(case.sample.task, []).append(f1)
@@ -66,18 +68,18 @@ def report(title: str, results: Mapping[str, list[Answer]]) -> None:
     say(f"{title}: {len(results['lite'])} steps")
     rows = []
     for name, given in results.items():
-        sure = [each for each in given if each.prediction.is_sure]
+        sure = [answer for answer in given if answer.prediction.is_sure]
         figures = (
             series(given),
-            series(given, lambda each: each.record.is_within(5) or not each.record.has_element),
-            series(given, lambda each: each.record.success),
-            series(given, lambda each: each.prediction.is_sure),
+            series(given, lambda answer: answer.record.is_within(5) or not answer.record.has_element),
+            series(given, lambda answer: answer.record.success),
+            series(given, lambda answer: answer.prediction.is_sure),
         )
         lead = (series(given) - series(results["lite"])).estimate().words("+")
         rows.append(
             [
                 name,
-                *(each.estimate().words() for each in figures),
+                *(figure.estimate().words() for figure in figures),
                 series(sure).estimate().words() if sure else "",
                 lead,
             ]
@@ -90,25 +92,25 @@ def report_endings(name: str, given: Sequence[Answer]) -> None:
         record = answer.record
         return record.element_correct if record.has_element else record.op == record.true_op
 
-    sure = [each for each in given if each.prediction.is_sure]
+    sure = [answer for answer in given if answer.prediction.is_sure]
     say(
         f"{name}, {len(given)} steps with every operation. F1 of DONE: {f1_of_ending(given).estimate().words()}. "
-        f"Sure: {series(given, lambda each: each.prediction.is_sure).estimate().words()}. "
+        f"Sure: {series(given, lambda answer: answer.prediction.is_sure).estimate().words()}. "
         f"Right if sure: {series(sure, is_right).estimate().words() if sure else 'never sure'}."
     )
 
 
 def report_nothing_fits(title: str, given: Sequence[Answer]) -> None:
     nothing, sure = (
-        series(given, lambda each: each.prediction.nothing_fits).estimate().words(),
-        series(given, lambda each: each.prediction.is_sure).estimate().words(),
+        series(given, lambda answer: answer.prediction.nothing_fits).estimate().words(),
+        series(given, lambda answer: answer.prediction.is_sure).estimate().words(),
     )
     say(f"{title}, {len(given)} steps. Nothing fits: {nothing}. Sure: {sure}.")
 
 
 def on_wrong_pages(tasks: Sequence[Episode]) -> list[Episode]:
     """Give each page the task of the episode half the list away, which is of another site."""
-    return [replace(each, task=tasks[place - len(tasks) // 2].task) for place, each in enumerate(tasks)]
+    return [replace(task, task=tasks[place - len(tasks) // 2].task) for place, task in enumerate(tasks)]
 
 
 def report_real_apps(models: Mapping[str, Model]) -> None:
@@ -147,7 +149,7 @@ def main(sources: Sources, others: Sequence[str], *, with_variants: bool) -> Non
             if title == ONE_STEP:
                 report_nothing_fits(f"{name} with another site's task", answers(model, on_wrong_pages(tasks)))
             if title == SKETCHED_APPS:
-                misfits = [each for each in answers(model, tasks, "all") if each.record.true_op == "BACK"]
+                misfits = [answer for answer in answers(model, tasks, "all") if answer.record.true_op == "BACK"]
                 report_nothing_fits(f"{name} where the command or row is absent or forbidden", misfits)
         for model in models.values():
             model.pages.clear()

@@ -57,7 +57,7 @@ class Bench:
                     captured = capture(Extension(browser), browser.pages[0], page.resolve().as_uri())
                     saved[page].write_text(captured.model_dump_json(), encoding="utf-8")
         captures = (Capture.model_validate_json(file.read_bytes()) for file in saved.values())
-        return [each for each in captures if any(node.clickable and node.box for node in each.snapshot.nodes)]
+        return [capture for capture in captures if any(node.clickable and node.box for node in capture.snapshot.nodes)]
 
 
 def candidates(captured: Capture) -> int:

@@ -69,9 +69,9 @@ class DevTools:
         top = json.loads(self.call("Page.getFrameTree"))["result"]["frameTree"]["frame"]["id"]
         contexts = [json.loads(event)["params"].get("context") for event in self.events]
         return next(
-            each["id"]
-            for each in contexts
-            if each and each["origin"] == EXTENSION_ORIGIN and each["auxData"]["frameId"] == top
+            context["id"]
+            for context in contexts
+            if context and context["origin"] == EXTENSION_ORIGIN and context["auxData"]["frameId"] == top
         )
 
     def close(self) -> None:

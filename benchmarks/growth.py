@@ -31,7 +31,7 @@ def tenfold(bench: Bench) -> None:
         model = load_model(name, device=bench.device)
         gc.freeze()  # As the server does.
         for sizes in ((1, 10), (3, 30)):
-            small, large = (_repeated(typical.snapshot, each) for each in sizes)
+            small, large = (_repeated(typical.snapshot, size) for size in sizes)
             # A shared machine's speed drifts, so the two are timed in turn.
             slower = median(_seconds(model, large) / _seconds(model, small) for _ in range(REPEATS))
             elements = sizes[0] * sum(node.tag != TEXT for node in typical.snapshot.nodes)
@@ -89,8 +89,10 @@ def _replay_memory(captured: Capture, steps: int) -> str:
         session = _peak_megabytes("replay", "--model=lexical", f"--db={one.name}")
         file = _peak_megabytes("replay", "--model=lexical", str(folder / "many.json"))
         exports = {
-            name: _peak_megabytes("export", str(folder / f"out{each.suffix}"), f"--format={name}", f"--db={many.name}")
-            for name, each in written_formats().items()
+            name: _peak_megabytes(
+                "export", str(folder / f"out{format_.suffix}"), f"--format={name}", f"--db={many.name}"
+            )
+            for name, format_ in written_formats().items()
         }
     return f"replay peaks at {session} MB on one session, and {file} MB on a file of 8-step tasks. Exports: {exports}"
 

@@ -22,7 +22,7 @@ PAGES = 9
 def ranker_inputs(bench: Bench) -> None:
     """From a Sample to tokens, on the pages nearest to 600 candidates. Flan-T5's tokenizer is of DeBERTa's kind."""
     inputs = RankerInputs(Pretrained("google/flan-t5-small").tokenizer(), NeuralRankerSettings())
-    nearest = sorted(bench.captures, key=lambda each: abs(candidates(each) - CANDIDATES))[:PAGES]
+    nearest = sorted(bench.captures, key=lambda capture: abs(candidates(capture) - CANDIDATES))[:PAGES]
     gc.freeze()
     for title in ("On a site that is new", "With its words known, as at a later step"):
         costs = []

@@ -30,8 +30,8 @@ class Tally:
 def twenty_browsers(bench: Bench) -> None:
     # Encoded ahead, since the clients share the server's cores.
     steps = [
-        click("SESSION", each, 0).model_copy(update={"id": "ID"}).model_dump_json(exclude_defaults=True)
-        for each in bench.captures
+        click("SESSION", capture, 0).model_copy(update={"id": "ID"}).model_dump_json(exclude_defaults=True)
+        for capture in bench.captures
     ]
     with scratch() as folder, serving(folder / "store.db", "lite", bench.device) as (server, address):
         with ThreadPoolExecutor(BROWSERS) as pool:
@@ -39,8 +39,8 @@ def twenty_browsers(bench: Bench) -> None:
         peak = Path(f"/proc/{server.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
         with Store(folder / "store.db") as store:
             stored = store.count_steps(Selection(unfinished=True))
-    acknowledgements = [each for tally in tallies for each in tally.acknowledgements_ms]
-    waits = [each for tally in tallies for each in tally.waits_ms]
+    acknowledgements = [milliseconds for tally in tallies for milliseconds in tally.acknowledgements_ms]
+    waits = [milliseconds for tally in tallies for milliseconds in tally.waits_ms]
     shares = [len(tally.waits_ms) / len(tally.acknowledgements_ms) for tally in tallies]
     say(f"{len(acknowledgements)} steps sent, {stored} stored. Acknowledgement: {percentiles(acknowledgements)}.")
     say(f"{len(waits)} got suggestions before the next, and {min(shares):.0%} for the worst-served client.")
@@ -50,7 +50,7 @@ def twenty_browsers(bench: Bench) -> None:
 
 def _browse(address: str, steps: list[str], number: int) -> Tally:
     """Like the extension, it asks for suggestions after each step."""
-    socket, chance, tally = connected(address), Random(number), Tally()
+    socket, rng, tally = connected(address), Random(number), Tally()
 
     def send(kind: str, message: str) -> str:
         id_ = f"{kind}-{number}-{time.monotonic_ns()}"
@@ -61,10 +61,10 @@ def _browse(address: str, steps: list[str], number: int) -> Tally:
     socket.send(start(str(number)).model_dump_json())
     while receive(socket)["type"] != "ack":
         pass
-    time.sleep(chance.uniform(0, SECONDS_BETWEEN_STEPS[1]))
+    time.sleep(rng.uniform(0, SECONDS_BETWEEN_STEPS[1]))
     deadline = time.monotonic() + SECONDS
     while (started := time.monotonic()) < deadline:
-        step, due = chance.choice(steps), started + chance.uniform(*SECONDS_BETWEEN_STEPS)
+        step, due = rng.choice(steps), started + rng.uniform(*SECONDS_BETWEEN_STEPS)
         send("step", step)
         while (answer := receive(socket))["type"] != "ack":
             assert answer["type"] == "suggestions", answer

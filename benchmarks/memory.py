@@ -43,11 +43,11 @@ def report_gains(name: str, shown: Mapping[str, Source], scored: Mapping[str, li
     for site, runs in scored.items():
         model, unrelated = RanksOnce.of(load_model(name)), (source for other, source in shown.items() if other != site)
         models = model, remembering(model, *shown.values()), remembering(model, *unrelated)
-        results[site] = [answers(each, runs) for each in models]
-    results["all"] = [list(chain.from_iterable(each)) for each in zip(*results.values(), strict=True)]
+        results[site] = [answers(model, runs) for model in models]
+    results["all"] = [list(chain.from_iterable(series)) for series in zip(*results.values(), strict=True)]
     rows = []
-    for site, (alone, helped, distracted) in ((site, map(series, each)) for site, each in results.items()):
-        gains = ((each - alone).estimate().words("+") for each in (helped, distracted))
+    for site, (alone, helped, distracted) in ((site, map(series, outcomes)) for site, outcomes in results.items()):
+        gains = ((model - alone).estimate().words("+") for model in (helped, distracted))
         rows.append([site, f"{alone.counts.sum():.0f}", alone.estimate().words(), helped.estimate().words(), *gains])
     print_table([name, "steps", "alone", "with memory", "gain", "with other sites' only"], rows)
 
@@ -61,9 +61,11 @@ def report_time(folder: Path, work: Path, scored: Iterable[Episode]) -> None:
     with Store(path) as store:
         model = ModelWithMemory(load_model("lexical"), Library([StoredDemonstrations(store)]))
         loaded = time.perf_counter()
-        steps = sum(len(each.outline.steps) for each in model.library.index().demonstrations)
+        steps = sum(len(shown.outline.steps) for shown in model.library.index().demonstrations)
         say(f"{steps:,} stored steps. Load: {loaded - started:.2f} s. Index: {time.perf_counter() - loaded:.2f} s.")
-        say(f"Memory adds {percentiles([each.prediction.timings_ms['memory'] for each in answers(model, scored)])}.")
+        say(
+            f"Memory adds {percentiles([answer.prediction.timings_ms['memory'] for answer in answers(model, scored)])}."
+        )
 
 
 def _up_to(steps: int, runs: Iterable[Episode]) -> Iterable[Episode]:

@@ -37,7 +37,7 @@ def names_on(page: Page) -> Iterator[Names]:
     devtools.send("Runtime.enable")
     top = devtools.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
     world = next(
-        each["id"] for each in worlds if (each["origin"], each["auxData"]["frameId"]) == (EXTENSION_ORIGIN, top)
+        world["id"] for world in worlds if (world["origin"], world["auxData"]["frameId"]) == (EXTENSION_ORIGIN, top)
     )
 
     controls = [
@@ -72,9 +72,9 @@ def main() -> None:
             visit(browser.pages[0], path.as_uri())
             browser.pages[0].wait_for_load_state()
             names += names_on(browser.pages[0])
-    differing = [each for each in names if each.ours != each.chromium]
-    for each in dict.fromkeys(differing):
-        say(f"{each.role}: Chromium {each.chromium!r}, ours {each.ours!r}")
+    differing = [name for name in names if name.ours != name.chromium]
+    for name in dict.fromkeys(differing):
+        say(f"{name.role}: Chromium {name.chromium!r}, ours {name.ours!r}")
     say(f"{len(names) - len(differing):,} of {len(names):,} controls agree: {1 - len(differing) / len(names):.1%}")
 
 

@@ -72,12 +72,12 @@ def recordings(website: str, work: Path) -> Kinds:
 
 
 def with_first_of_each(model: Model, kinds: Kinds) -> Model:
-    return remembering(model, [each[0] for each in kinds.values()])
+    return remembering(model, [episodes[0] for episodes in kinds.values()])
 
 
 def successes(model: Model, episodes: Iterable[Episode]) -> list[list[bool]]:
     """For each episode, whether each step was right in element, operation and value."""
-    return [[each.success for each in score_steps(model, placed([one], "mind2web"), 50, {})] for one in episodes]
+    return [[scored.success for scored in score_steps(model, placed([one], "mind2web"), 50, {})] for one in episodes]
 
 
 def shares(results: Sequence[Sequence[bool]]) -> list[str]:
@@ -97,9 +97,10 @@ def main() -> None:
         kinds = recordings(website, options.work)
         helped_model = with_first_of_each(model, kinds)
         results = {
-            task: [successes(each, shown[1:]) for each in (model, helped_model)] for task, shown in kinds.items()
+            task: [successes(scored_model, shown[1:]) for scored_model in (model, helped_model)]
+            for task, shown in kinds.items()
         }
-        results[website] = [[each for both in results.values() for each in both[side]] for side in (0, 1)]
+        results[website] = [[steps for both in results.values() for steps in both[side]] for side in (0, 1)]
         rows = ([task[:60], *shares(alone), *shares(helped)] for task, (alone, helped) in results.items())
         print_table(["shown", "steps alone", "tasks alone", "steps with memory", "tasks with memory"], rows)
     if options.episodes:

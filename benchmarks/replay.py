@@ -28,7 +28,7 @@ def throughput(bench: Bench) -> None:
         for number, captured in enumerate(bench.captures * (1 if on_cpu else 3)):
             record(store, str(number), [captured] * STEPS_PER_TASK)
         write_episodes(store.episodes(), folder / "steps.parquet")
-        for processes in (each for each in (1, 2, 4, 8) if each <= (os.cpu_count() or 1)):
+        for processes in (workers for workers in (1, 2, 4, 8) if workers <= (os.cpu_count() or 1)):
             launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={processes}"]
             command = [*launcher, "-m", "dualvcr", "replay", str(folder / "steps.parquet"), f"--device={bench.device}"]
             say(f"Processes: {processes}. {_followed([*command, *flags], folder / str(processes), on_cpu)}")

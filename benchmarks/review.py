@@ -35,7 +35,7 @@ def ten_thousand_steps(bench: Bench) -> None:
         page.goto(f"{address}/#token=token")
         page.wait_for_url("**/review/")
         for title, paths in pages.items():
-            say(f"{title}: {percentiles([_load_ms(page, f'{address}/review/{each}') for each in paths])}")
+            say(f"{title}: {percentiles([_load_ms(page, f'{address}/review/{path}') for path in paths])}")
 
 
 def _load_ms(page: Page, url: str) -> float:

@@ -48,7 +48,7 @@ class RanksOnce(Pipeline):
 
 
 def remembering(model: Model, *sources: Source | Iterable[Episode]) -> Model:
-    given = (GivenDemonstrations("shown", each) if isinstance(each, Iterable) else each for each in sources)
+    given = (GivenDemonstrations("shown", source) if isinstance(source, Iterable) else source for source in sources)
     return ModelWithMemory(model, Library(list(given)))
 
 
@@ -73,11 +73,11 @@ def scored_cases(episode: Episode, actions: Actions) -> Iterator[Case]:
 
 def answers(model: Model, episodes: Iterable[Episode], actions: Actions = "mind2web") -> list[Answer]:
     asked = ((case, model.predict(case.sample)) for episode in episodes for case in scored_cases(episode, actions))
-    return [Answer(case.sample.task, each, record_of(case, (0, 0), each, TOP_K, 0)) for case, each in asked]
+    return [Answer(case.sample.task, answer, record_of(case, (0, 0), answer, TOP_K, 0)) for case, answer in asked]
 
 
 def series(
-    given: Iterable[Answer], figure: Callable[[Answer], float] = lambda each: each.record.element_correct
+    given: Iterable[Answer], figure: Callable[[Answer], float] = lambda answer: answer.record.element_correct
 ) -> Series:
     """Tasks with the same words are resampled as one."""
     by_task = defaultdict(list)
@@ -88,8 +88,8 @@ def series(
 
 def f1_of_ending(given: Sequence[Answer]) -> Series:
     said, due = (
-        series(given, lambda each: each.record.op == DONE),
-        series(given, lambda each: each.record.true_op == DONE),
+        series(given, lambda answer: answer.record.op == DONE),
+        series(given, lambda answer: answer.record.true_op == DONE),
     )
-    both = series(given, lambda each: each.record.op == each.record.true_op == DONE)
+    both = series(given, lambda answer: answer.record.op == answer.record.true_op == DONE)
     return Series(2 * both.sums, said.sums + due.sums)

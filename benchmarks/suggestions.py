@@ -41,7 +41,7 @@ def lite(bench: Bench) -> None:
 
 def paper(bench: Bench) -> None:
     """On the pages nearest to 600 candidates. A CPU needs minutes for each."""
-    nearest = sorted(bench.captures, key=lambda each: abs(candidates(each) - 600))
+    nearest = sorted(bench.captures, key=lambda capture: abs(candidates(capture) - 600))
     _compare(read_checkpoint(paper_shapes(bench.work)), bench, nearest[: 1 if bench.device == "cpu" else 10])
 
 
@@ -59,7 +59,7 @@ def _compare(checkpoint: Checkpoint, bench: Bench, captures: Sequence[Capture]) 
     say(f"{len(captures)} pages on {bench.device}, with {typical:.0f} candidates at the median. In ms:")
     print_table(
         ["", *STAGES, "p50", "p95", "speed-up"],
-        ([name, *_cells(each, rows["baseline"])] for name, each in rows.items()),
+        ([name, *_cells(row, rows["baseline"])] for name, row in rows.items()),
     )
 
 
@@ -103,7 +103,7 @@ def _after_typing(captured: Capture) -> Capture:
 
 def _cells(timings: Sequence[Timings], baseline: Sequence[Timings]) -> Iterator[str]:
     """The stages' medians, then the whole. The speed-up is of the median."""
-    totals = [each["total"] for each in timings]
-    yield from (f"{median(each.get(stage, 0) for each in timings):,.0f}" for stage in STAGES)
-    yield from (f"{each:,.0f}" for each in np.percentile(totals, [50, 95]))
-    yield f"{median(each['total'] for each in baseline) / median(totals):.1f}"
+    totals = [timing["total"] for timing in timings]
+    yield from (f"{median(timing.get(stage, 0) for timing in timings):,.0f}" for stage in STAGES)
+    yield from (f"{percentile:,.0f}" for percentile in np.percentile(totals, [50, 95]))
+    yield f"{median(timing['total'] for timing in baseline) / median(totals):.1f}"

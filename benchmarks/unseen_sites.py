@@ -59,10 +59,10 @@ def main(sources: Sources) -> None:
             one_run_each(go_browse.runs(folder, site), SCORED_TASKS),
         )
         results[site] = [answers(lexical, runs), answers(model, runs), answers(model, runs, "all")]
-    results["all"] = [list(chain.from_iterable(each)) for each in zip(*results.values(), strict=True)]
+    results["all"] = [list(chain.from_iterable(series)) for series in zip(*results.values(), strict=True)]
     rows = []
     for site, (floor, learned, whole) in results.items():
-        figures = (each.estimate().words() for each in (series(floor), series(learned)))
+        figures = (values.estimate().words() for values in (series(floor), series(learned)))
         lead = (series(learned) - series(floor)).estimate().words("+")
         rows.append([site, str(len(floor)), *figures, lead, f1_of_ending(whole).estimate().words()])
     print_table(["left out", "steps", "lexical", "shortlist", "lead", "F1 of DONE"], rows)

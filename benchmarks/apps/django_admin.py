@@ -68,7 +68,7 @@ def reset() -> None:
     for rows in (
         LogEntry.objects,
         Group.objects,
-        User.objects.filter(username__in=[each.lower() for each, _ in _PEOPLE]),
+        User.objects.filter(username__in=[person.lower() for person, _ in _PEOPLE]),
     ):
         rows.all().delete()
     User.objects.update(last_name="")

@@ -89,7 +89,7 @@ def compare_costs(model: RandomPaperModel, device: torch.device, scale: Scale) -
         return Update(plain(), stage, listing(scale.candidates), scale.batch, mixed)
 
     def report(title: str, *ways: Callable[[], Callable[[], object]]) -> None:
-        published, ours = (cost_of(each, device, scale.repeats) for each in ways)
+        published, ours = (cost_of(way, device, scale.repeats) for way in ways)
         print(f"{title}: {ours}. As published: {published}. Speed-up: {published[0] / ours[0]:.1f}", flush=True)
 
     report(
@@ -98,7 +98,7 @@ def compare_costs(model: RandomPaperModel, device: torch.device, scale: Scale) -
         lambda: on_new_pages(partial(suggest, with_full_tournaments(model.load(str(device), "auto")))),
     )
     for stage in ("ranker", "predictor"):
-        ways = (partial(update, stage, each) for each in (None, training_precision(device, "auto")))
+        ways = (partial(update, stage, precision) for precision in (None, training_precision(device, "auto")))
         report(f"Training the {stage} on {scale.batch} inputs", *ways)
 
 

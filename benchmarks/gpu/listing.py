@@ -25,14 +25,14 @@ _PARTS = ("h3", "span", "a", "span", "button")
 
 def listing(candidates: int) -> Sample:
     """Each card is a candidate, and so are its five parts. Its screenshot is only a placeholder."""
-    chance, ids, found = Random(0), count(), []
+    rng, ids, found = Random(0), count(), []
 
     def element(tag: str, box: Box, content: str, label: str = "") -> str:
         found.append(Candidate(id_ := str(next(ids)), tag, box, {}))
         return f'<{tag} backend_node_id="{id_}" title="{label}">{content}</{tag}>'
 
     def words(most: int) -> str:
-        return " ".join(chance.choices(_WORDS, k=chance.randint(2, most)))
+        return " ".join(rng.choices(_WORDS, k=rng.randint(2, most)))
 
     cards = []
     for row, column in (divmod(place, _CARDS_ACROSS) for place in range(candidates // (len(_PARTS) + 1))):
@@ -47,7 +47,9 @@ def listing(candidates: int) -> Sample:
 
 
 def area_of(page: Page) -> Box:
-    return Box(0, 0, _CARD.width * _CARDS_ACROSS, max(each.box.bottom for each in page.candidates if each.box))
+    return Box(
+        0, 0, _CARD.width * _CARDS_ACROSS, max(candidate.box.bottom for candidate in page.candidates if candidate.box)
+    )
 
 
 def listing_tokenizer() -> PreTrainedTokenizerFast:

@@ -69,14 +69,16 @@ class RandomPaperModel:
 
     def load(self, device: str, precision: str, *, for_training: bool = False) -> Networks:
         """Networks that are loaded for training have none of the fast paths."""
-        sections = {name: SimpleNamespace(**each, backbone=self.folder / name) for name, each in PAPER_SETTINGS.items()}
+        sections = {
+            name: SimpleNamespace(**setting, backbone=self.folder / name) for name, setting in PAPER_SETTINGS.items()
+        }
         settings: Any = SimpleNamespace(**sections, precision=precision)
         weights = {"ranker": self.folder / "trained"} if (self.folder / "trained").exists() else {}
         checkpoint: Any = SimpleNamespace(settings=settings, weights=weights, revisions={})
         loader = NetworkLoader(checkpoint, device, for_training=for_training)
         ranker, encoder = DualVcrRanker.load(loader, settings.ranker), loader.screenshot_encoder
         grid = patch_grid(int(self.area.width), int(self.area.height), self.patches)
-        pixels = torch.randn(*(each * encoder.patch_size for each in grid), 3, generator=torch.manual_seed(0))
+        pixels = torch.randn(*(setting * encoder.patch_size for setting in grid), 3, generator=torch.manual_seed(0))
         picture = cast("ScreenshotEncoder", _NoisePicture(encoder, pixels, self.area))
         predictor = MultipleChoicePredictor.load(loader, settings.predictor, seed=0)
         return Networks(replace(ranker, screenshot_encoder=picture), predictor)

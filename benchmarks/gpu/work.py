@@ -43,7 +43,7 @@ def outputs(networks: Networks, sample: Sample) -> dict[str, Tensor]:
     (ranker, predictor), parsed = networks, ParsedSample(sample)
     features, elements = ranker.image_features(parsed), parsed.elements[:_COMPARED]
     assert features is not None
-    question = predictor.inputs.question(parsed, None, [each.id for each in elements[:GROUP_SIZE]])
+    question = predictor.inputs.question(parsed, None, [element.id for element in elements[:GROUP_SIZE]])
     return {
         "vision": features,
         "ranker": torch.tensor(ranker.logits(ranker.inputs.sequences(parsed, features, elements))),

@@ -54,9 +54,9 @@ def whole_tasks(recorded: Recordings, context: BrowserContext) -> list[str]:
                     seconds[way][job.plan.workflow.episode.id] = time.perf_counter() - started
     steps, tasks = sum(len(job.plan.moves) for job in recorded.jobs), len(recorded.jobs)
     both = seconds["rerun"].keys() & seconds["script"].keys()
-    ours, theirs = (sum(each[episode] for episode in both) for each in seconds.values())
+    ours, theirs = (sum(by_episode[episode] for episode in both) for by_episode in seconds.values())
     done = f"{counts['same'] + counts['healed']} of {steps} ({counts['healed']} healed)"
-    passed = (f"{len(each)} of {tasks}" for each in seconds.values())
+    passed = (f"{len(by_episode)} of {tasks}" for by_episode in seconds.values())
     return [recorded.website, done, *passed, f"{ours:.1f}", f"{theirs:.1f}", f"{ours / theirs:.2f}"]
 
 
@@ -82,8 +82,8 @@ def changed_steps(recorded: Recordings, page: Page, trials: Trials) -> None:
     """Go through each task on the real app, and try every change on a copy of each step's page."""
     recorded.start_over(page)
     for job in recorded.jobs:
-        for each in (page, trials.page):
-            _fit(each, job)
+        for tab in (page, trials.page):
+            _fit(tab, job)
         page.goto(job.start)
         trials.page.goto(f"{recorded.address}/blank")
         with Tabs(page) as tabs:
@@ -103,8 +103,14 @@ def saved_pages(folder: Path, page: Page, trials: Trials) -> None:
     for file in sorted(folder.glob("*.mhtml")):
         page.goto(file.resolve().as_uri())
         seen = look(page)
-        controls = [each for each in seen.capture.cleaned.candidates if is_control(seen.snapshot.nodes[each.id])]
-        own = [each.id for each in controls if seen.elements[each.id].frame == page.main_frame and each.tag != "label"]
+        controls = [
+            candidate for candidate in seen.capture.cleaned.candidates if is_control(seen.snapshot.nodes[candidate.id])
+        ]
+        own = [
+            control.id
+            for control in controls
+            if seen.elements[control.id].frame == page.main_frame and control.tag != "label"
+        ]
         for element in Random(file.name).sample(own, min(len(own), _CONTROLS_A_PAGE)):
             trials.try_all(describe(seen.index, element), "", seen, element)
 
@@ -120,9 +126,10 @@ def print_trials(trials: Trials) -> None:
         good = counts["stopped" if change == REMOVED else "right"]
         return f"{good / counts.total():.1%}, {counts['wrong']} wrong"
 
-    changes = [each for each in (UNCHANGED, *CHANGES, TOGETHER, REMOVED) if trials.outcomes[each, "rerun"]]
+    changes = [change for change in (UNCHANGED, *CHANGES, TOGETHER, REMOVED) if trials.outcomes[change, "rerun"]]
     rows = (
-        [each, str(trials.outcomes[each, "rerun"].total()), *(cell(each, way) for way in _WAYS)] for each in changes
+        [change, str(trials.outcomes[change, "rerun"].total()), *(cell(change, way) for way in _WAYS)]
+        for change in changes
     )
     for miss, number in Counter(trials.misses).items():
         say(f"  {number} × {miss}")  # noqa: RUF001
@@ -136,16 +143,16 @@ def main() -> None:
     parser.add_argument("--pages", type=Path, help="try the changes on this folder's saved pages instead")
     options = parser.parse_args()
     with ExitStack() as stack:
-        sets = [stack.enter_context(recordings(each, options.work)) for each in WEBSITES if not options.pages]
+        sets = [stack.enter_context(recordings(website, options.work)) for website in WEBSITES if not options.pages]
         browser = stack.enter_context(PlainBrowser(stack.enter_context(sync_playwright()), None, headless=True))
         page = stack.enter_context(browser.page())
         if options.only != "changes" and sets:
             headings = ["unchanged", "steps", "reruns", "scripts", "rerun, s", "script, s", "ratio"]
-            print_table(headings, [whole_tasks(each, page.context) for each in sets])
+            print_table(headings, [whole_tasks(recorded, page.context) for recorded in sets])
         if options.only != "tasks":
             trials = Trials(stack.enter_context(browser.page()))
-            for each in sets:
-                changed_steps(each, page, trials)
+            for recorded in sets:
+                changed_steps(recorded, page, trials)
             if options.pages:
                 saved_pages(options.pages, page, trials)
             print_trials(trials)

@@ -77,13 +77,14 @@ class Trials:
         }
         for title, changes in {
             UNCHANGED: (),
-            **{each: (each,) for each in CHANGES},
+            **{change: (change,) for change in CHANGES},
             TOGETHER: CHANGES,
             REMOVED: (REMOVED,),
         }.items():
             self.page.set_content(html, wait_until="domcontentloaded")
             applied = [
-                self.page.evaluate(f"([name, words]) => ({_SOURCE})[name](words)", [each, WORDINGS]) for each in changes
+                self.page.evaluate(f"([name, words]) => ({_SOURCE})[name](words)", [change, WORDINGS])
+                for change in changes
             ]
             for way, outcome in ((way, find_it()) for way, find_it in ways.items() if any(applied) or not changes):
                 self.outcomes[title, way][outcome] += 1
@@ -103,7 +104,7 @@ class Trials:
         role = document.role(wanted.element)
         queries = [document.by_role(role, wanted.page.names.name(wanted.element))] if role else []
         queries += [document.by_text(wanted.name, exact=True), list(document.by_markup(wanted.element))[-1]]
-        query = next(each for each in queries if wanted.element in each.matches)
+        query = next(query for query in queries if wanted.element in query.matches)
         found: Locator = eval(
             "page" + (query if len(query.matches) == 1 else query.nth(wanted.element)).source, {"page": self.page}
         )

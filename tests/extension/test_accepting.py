@@ -25,7 +25,7 @@ class Obedient:
     def predict(self, sample):
         orders = sample.task.split("; ")
         op, *rest = orders[min(len(sample.full_history), len(orders) - 1)].split(" ", 2)
-        ids = {f"#{each.attributes.get('id')}": each.id for each in sample.page.candidates}
+        ids = {f"#{candidate.attributes.get('id')}": candidate.id for candidate in sample.page.candidates}
         element, value = [*rest, "", ""][:2]
         if value in PRESSES:
             return Prediction(None, Action(ids[element], op, **PRESSES[value]))

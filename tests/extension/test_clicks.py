@@ -192,8 +192,10 @@ def test_the_page_is_not_written_to(recorder):
     page.click("button >> nth=1")
     recorder.finish()
     action = recorder.steps[1].exported.action
-    buttons = [each for each in action["pos_candidates"] + action["neg_candidates"] if each["tag"] == "button"]
-    assert len({each["backend_node_id"] for each in buttons}) == 2
+    buttons = [
+        candidate for candidate in action["pos_candidates"] + action["neg_candidates"] if candidate["tag"] == "button"
+    ]
+    assert len({button["backend_node_id"] for button in buttons}) == 2
     assert all("dualvcr" not in step.snapshot.model_dump_json() for step in recorder.steps)
 
 
@@ -246,7 +248,7 @@ def test_dismissing_a_dialog_is_not_confirming_it(recorder):
     )
     page.mouse.click(600, 500)
     recorder.finish()
-    assert [each["tag"] for each in recorder.steps[0].exported.action["pos_candidates"]] == ["div"]
+    assert [candidate["tag"] for candidate in recorder.steps[0].exported.action["pos_candidates"]] == ["div"]
 
 
 def test_a_double_click_that_the_page_answers_is_not_text_selection(recorder):
@@ -291,7 +293,7 @@ def test_the_target_is_the_part_that_was_pressed_and_not_what_shares_its_cursor(
     assert [step.target.attributes.get("id") for step in recorder.steps[:7]] == expected[:7]
     for step, name in zip(recorder.steps, expected, strict=True):
         positives = step.exported.action["pos_candidates"]
-        assert [json.loads(each["attributes"]).get("id") for each in positives] == [name]
+        assert [json.loads(positive["attributes"]).get("id") for positive in positives] == [name]
     labels = [label for _, label in examples(recorder.store.episode(recorder.session))]
     assert [label.boxes for label in labels] == [
         (step.node(name).box,) for step, name in zip(recorder.steps, expected, strict=True)

@@ -181,23 +181,23 @@ def test_the_panel_says_when_the_server_hangs(recorder, server):
 @pytest.mark.soak
 @pytest.mark.parametrize("seed", [1, 2])
 def test_500_steps_under_random_faults(recorder, server, seed):
-    chance, faults = random.Random(seed), Counter()
+    rng, faults = random.Random(seed), Counter()
     page = recorder.start(CHAIN)
     expected, number, restart_at = [], 0, None
     while len(expected) < 500:
-        fault = chance.choices(["none", "worker", "socket", "server"], [70, 18, 8, 4])[0]
+        fault = rng.choices(["none", "worker", "socket", "server"], [70, 18, 8, 4])[0]
         if fault == "worker":
             stop_worker(page)
         elif fault == "socket":
             drop_socket(recorder)
         elif fault == "server" and restart_at is None:
             server.kill()
-            restart_at = len(expected) + chance.randrange(8)
+            restart_at = len(expected) + rng.randrange(8)
         else:
             fault = "none"
         faults[fault] += 1
 
-        action = chance.choice(["link", "button", "type"])
+        action = rng.choice(["link", "button", "type"])
         if action == "type":
             page.fill("input", f"word {len(expected)}")
             page.keyboard.type("!?")
@@ -209,7 +209,7 @@ def test_500_steps_under_random_faults(recorder, server, seed):
             page.click("button")
             expected.append(f"[button]  Button {number} -> CLICK")
 
-        time.sleep(chance.random() * 0.15)
+        time.sleep(rng.random() * 0.15)
         if restart_at is not None and len(expected) >= restart_at:
             server.start()
             restart_at = None

@@ -45,7 +45,9 @@ def test_a_task_that_was_shown_once_is_done_again_with_other_values(new_browser,
             "[textbox]  To -> TYPE: Oslo",
             "[combobox]  Passengers -> SELECT: 3",
         ]
-        assert "$168" in next(each.text for each in recorder.whole_steps()[5].assistance.suggestions if each.taken)
+        assert "$168" in next(
+            suggestion.text for suggestion in recorder.whole_steps()[5].assistance.suggestions if suggestion.taken
+        )
 
 
 def test_accepting_alone_neither_types_an_empty_password_nor_ends_on_the_form(new_browser, tmp_path):
@@ -72,7 +74,7 @@ def test_accepting_alone_neither_types_an_empty_password_nor_ends_on_the_form(ne
             recorder.accept("")
         for move in shown.solution[3:]:
             make_move(page, move)
-        assert "DONE" not in [each["op"] for each in recorder.offer()["suggestions"]]
+        assert "DONE" not in [suggestion["op"] for suggestion in recorder.offer()["suggestions"]]
         recorder.accept("Password", "battery staple")
         page.click("form button")
         page.wait_for_url("**/done")

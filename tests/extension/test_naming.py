@@ -41,9 +41,9 @@ LABELLED = """
 
 def test_names_are_those_of_the_accessibility_tree(recorder):
     names = list(names_on(recorder.start(LABELLED + ELEMENTS)))
-    assert [each.ours for each in names] == [each.chromium for each in names]
+    assert [name.ours for name in names] == [name.chromium for name in names]
     assert {"Search", "", "Repeat 3 times", "Delete notes .txt", "New: Lamps", "BUY NOW"} < {
-        each.ours for each in names
+        name.ours for name in names
     }
 
 
@@ -63,7 +63,7 @@ def test_pointing_a_step_at_an_element_calls_it_what_the_recorder_did(recorder):
     assert len(recorded) == 15
 
     store = recorder.store
-    number = next(each.number for each in store.sessions() if each.id == recorder.session)
+    number = next(session.number for session in store.sessions() if session.id == recorder.session)
     first = recorder.steps[0]
     for step, line in zip(recorder.steps, recorded, strict=True):
         version = store.review.visit(OWNER, number, 1).session.version

@@ -146,7 +146,7 @@ def test_an_edited_value_outlasts_a_changing_page_and_typing_accepts_nothing(rec
     assert recorder.state()["recording"]["steps"] == []
 
     offer = recorder.offer()
-    index = next(place for place, each in enumerate(offer["suggestions"]) if each["op"] == "TYPE")
+    index = next(place for place, suggestion in enumerate(offer["suggestions"]) if suggestion["op"] == "TYPE")
     recorder.extension.command("accept", offer=offer["id"], index=index)  # As the shortcut on the page does.
     expect(page.locator("input")).to_have_value("Area 51")
     assert recorder.finish() == ["[textbox]  City -> TYPE: Area 51"]

@@ -40,7 +40,11 @@ def test_the_pixel_under_each_box_has_its_colour(new_browser, backend, site, tmp
     pictures = pq.read_table(tmp_path / "out.parquet")["screenshot"].to_pylist()
     for (sample, _), picture in zip(examples(next(read_episodes([tmp_path / "out.parquet"]))), pictures, strict=True):
         image = Image.open(io.BytesIO(picture["bytes"]))
-        boxes = {each.attributes["id"]: each.box for each in sample.page.candidates if each.tag == "button"}
+        boxes = {
+            candidate.attributes["id"]: candidate.box
+            for candidate in sample.page.candidates
+            if candidate.tag == "button"
+        }
         assert {name: centre_colour(image.crop((b.x, b.y, b.right, b.bottom))) for name, b in boxes.items()} == COLOURS
         assert sample.page.screenshot.open()[1].y == 1400
 

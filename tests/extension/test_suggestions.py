@@ -14,7 +14,7 @@ def test_the_shortcut_performs_the_suggestion_and_records_it_once(recorder):
     assert recorder.finish() == ["[link]  Careers -> CLICK"]
     row = recorder.steps[0].row
     assert (row.feedback, row.model) == ("accepted", "lexical")
-    assert [(each["node"] == row.target, each["taken"]) for each in row.suggestions] == [
+    assert [(suggestion["node"] == row.target, suggestion["taken"]) for suggestion in row.suggestions] == [
         (True, True),
         *[(False, False)] * 2,
     ]

@@ -61,8 +61,8 @@ def test_a_press_that_drifts_while_the_page_stops_listening_is_a_click(recorder)
 def test_an_entry_chosen_by_keys_is_a_click_on_the_row_that_shows(recorder, copy, highlighting, key):
     page = recorder.start(PICKER % (copy, highlighting, key))
     page.locator("input").press_sequentially("Ta")
-    for each in ("ArrowDown", "ArrowDown", key):
-        page.keyboard.press(each)
+    for pressed in ("ArrowDown", "ArrowDown", key):
+        page.keyboard.press(pressed)
     page.wait_for_function("field.value === 'Tampere'")
     assert recorder.finish_whole() == ["[combobox]  Port -> TYPE: Ta", "[p]  Tampere -> CLICK"]
     assert recorder.finish()
@@ -72,8 +72,8 @@ def test_an_entry_chosen_by_keys_is_a_click_on_the_row_that_shows(recorder, copy
 def test_a_tab_that_only_leaves_chooses_nothing(recorder):
     page = recorder.start(PICKER % ("", NAMING % "row", "Enter"))
     page.locator("input").press_sequentially("Ta")
-    for each in ("ArrowDown", "Tab"):
-        page.keyboard.press(each)
+    for pressed in ("ArrowDown", "Tab"):
+        page.keyboard.press(pressed)
     assert recorder.finish() == ["[combobox]  Port -> TYPE: Ta"]
 
 
@@ -194,6 +194,6 @@ def test_a_right_to_left_page_scrolled_sideways_keeps_its_picture_on_export(reco
     recorder.finish()
     write_episodes([recorder.store.episode(recorder.session)], tmp_path / "out.json")
     ((sample, label),) = examples(next(read_episodes([tmp_path / "out.json"])))
-    box = next(each.box for each in sample.page.candidates if each.id in label.targets)
+    box = next(candidate.box for candidate in sample.page.candidates if candidate.id in label.targets)
     picture = Image.open(io.BytesIO(sample.page.screenshot.read()))
     assert centre_colour(picture.crop((box.x, box.y, box.right, box.bottom))) == (0, 0, 255)

@@ -270,8 +270,8 @@ class _Performance:
     def _switch_tab(self) -> None:
         """A tab that is not open is opened."""
         tabs, address = self.actor.tabs, self.step.action.value
-        known = (each for each in (*tabs.open, *self.seen.tab.context.pages) if each != self.seen.tab)
-        if tab := next((each for each in known if each.url == address), None):
+        known = (tab for tab in (*tabs.open, *self.seen.tab.context.pages) if tab != self.seen.tab)
+        if tab := next((url for url in known if url.url == address), None):
             tabs.turn_to(tab)
             return
         address = self._address()
@@ -339,9 +339,9 @@ def _checked(action: Action, seen: Observation) -> Action:
     """Without what its operation has no use for. A click with a point and no element is one on the background."""
     if not takes_element(action.op):
         return Action(None, action.op, action.value, action.score)
-    for each in (action.element, action.destination):
-        if each is not None and not (isinstance(each, str) and seen.capture.markup(each)):
-            raise UserError(f"the sample has no element {each!r}")
+    for id_ in (action.element, action.destination):
+        if id_ is not None and not (isinstance(id_, str) and seen.capture.markup(id_)):
+            raise UserError(f"the sample has no element {id_!r}")
     if action.element is None and needs_element(action.op) and not (action.op == CLICK and action.point):
         raise UserError(f"{action.op} needs an element")
     return action

@@ -54,7 +54,7 @@ def find_chromium(playwright: Playwright) -> str:
 @cache
 def _major_version(program: str) -> int | None:
     """On Windows, `--version` opens a window and prints nothing. A file beside the program is named after it there."""
-    said = " ".join(each.name for each in Path(program).parent.glob("*.manifest"))
+    said = " ".join(manifest.name for manifest in Path(program).parent.glob("*.manifest"))
     if sys.platform != "win32":
         with suppress(OSError, subprocess.TimeoutExpired):
             said = subprocess.run(

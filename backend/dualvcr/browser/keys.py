@@ -36,7 +36,7 @@ _SPELLINGS = {
 
 def parse_keys(combination: str) -> list[str]:
     """Split a combination into its keys, and spell them as Playwright does: `ctrl+return` is Control, Enter."""
-    keys = [each.strip() for each in re.findall(r"\s*(\+|[^+]+)\s*\+?", combination.strip())]
+    keys = [piece.strip() for piece in re.findall(r"\s*(\+|[^+]+)\s*\+?", combination.strip())]
     if not keys:
         raise UserError("PRESS needs keys, such as Escape or Control+k")
     return [_SPELLINGS.get(re.sub(r"[ _]", "", key).lower(), key) for key in keys]
@@ -49,8 +49,8 @@ def is_off_layout(key: str) -> bool:
 
 def character_events(key: str, held: list[str]) -> list[dict[str, object]]:
     """Return the DevTools events that press and release a key of another layout."""
-    names = ("Control" if each == "ControlOrMeta" else each for each in held)
-    event = {"key": key, "modifiers": sum({MODIFIER_BITS.get(each, 0) for each in names})}
+    names = ("Control" if modifier == "ControlOrMeta" else modifier for modifier in held)
+    event = {"key": key, "modifiers": sum({MODIFIER_BITS.get(key_name, 0) for key_name in names})}
     return [{"type": "keyDown", **event, "text": key if set(held) <= {"Shift"} else ""}, {"type": "keyUp", **event}]
 
 

@@ -80,12 +80,12 @@ class Observation:
 
     @property
     def is_loaded(self) -> bool:
-        return all(each.ready_state == "complete" for each in self.frames.values())
+        return all(joined.ready_state == "complete" for joined in self.frames.values())
 
     @property
     def quiet_seconds(self) -> float:
         """For how long all its frames had stood still."""
-        return min(each.quiet for each in self.frames.values()) / 1000
+        return min(joined.quiet for joined in self.frames.values()) / 1000
 
     def index_of(self, element: LiveElement) -> int | None:
         return self.elements.index(element) if element in self.elements else None
@@ -106,7 +106,7 @@ def look(tab: Page) -> Observation:
     top = _capture(tab.main_frame)
     whole = _WholePage()
     whole.add(tab.main_frame, top, -1, _Placement())
-    is_truncated = any(each.truncated for each in whole.frames.values())
+    is_truncated = any(frame_capture.truncated for frame_capture in whole.frames.values())
     snapshot = Snapshot(
         version=1, url=top.url, title=top.title, viewport=top.viewport, nodes=whole.nodes, truncated=is_truncated
     )
@@ -139,8 +139,8 @@ class _Placement(NamedTuple):
     scale: float = 1
 
     def of(self, rect: Rect) -> Box:
-        x, y, width, height = (self.scale * each for each in rect)
-        return Box(*(round(each, 2) for each in (self.x + x, self.y + y, width, height)))
+        x, y, width, height = (self.scale * length for length in rect)
+        return Box(*(round(length, 2) for length in (self.x + x, self.y + y, width, height)))
 
     def inside(self, embedding: _Embedding, viewport: Rect) -> _Placement:
         (x, y), scale = embedding.origin, self.scale * embedding.scale
@@ -161,7 +161,7 @@ class _WholePage:
     def add(self, frame: Frame, capture: _FrameCapture, parent: int, place: _Placement) -> None:
         self.frames[frame] = capture
         self.secret_boxes += map(place.of, capture.secret_boxes)
-        embeddings = {each.node: each for each in capture.embeddings}
+        embeddings = {embedding.node: embedding for embedding in capture.embeddings}
         inner_frames = dict(_inner_frames(frame)) if embeddings else {}
         indices = {-1: parent}
         for index, (node, key) in enumerate(zip(capture.nodes, capture.keys, strict=True)):
@@ -181,7 +181,7 @@ class _WholePage:
     def _affordable_capture(self, frame: Frame) -> _FrameCapture | None:
         with suppress(Error):
             capture = _capture(frame, seconds=_SECONDS_FOR_INNER_FRAME)
-            keys = (key for each in (*self.frames.values(), capture) for key in each.keys)
+            keys = (key for joined in (*self.frames.values(), capture) for key in joined.keys)
             return capture if sum(map(bool, keys)) <= MAX_ELEMENTS else None
         return None
 

@@ -12,7 +12,7 @@ from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.dom.roles import role_of
 from dualvcr_replay.locate.candidates import Candidates
 from dualvcr_replay.locate.markup import identifiers
-from dualvcr_replay.locate.rows import Row, Rows, row_texts, stable_texts
+from dualvcr_replay.locate.rows import Row, Rows, near_text, row_texts, stable_texts
 from dualvcr_replay.locate.synonyms import is_destructive
 from dualvcr_replay.locate.target import Target, is_entry
 from dualvcr_replay.text.words import dice
@@ -114,11 +114,16 @@ class Search:
     def _ranked(
         self, elements: Sequence[int], basis: Basis, admits: Callable[[int], bool] | None = None
     ) -> list[Match]:
-        admitted = filter(admits or self._is_in_required_row, elements)
+        admitted = filter(admits, elements) if admits else filter(self._is_in_required_row, self._shortlist(elements))
         matches = [Match(element, basis, self.similarity(self.target.element, element)) for element in admitted]
         if basis != Basis.POSITION and not admits:
             matches = [match for match in matches if not self._is_more_like_a_duplicate(match)]
         return sorted(matches, key=lambda match: -match.similarity)
+
+    def _shortlist(self, elements: Sequence[int]) -> Sequence[int]:
+        """Keep the elements of a long list that stand near a required text, so that not every row is worked out."""
+        texts = self.target.row_words.texts
+        return near_text(self.page, elements, texts[0]) if texts and len(elements) > _MOST_RIVALS else elements
 
     def _is_in_required_row(self, element: int) -> bool:
         """Check the words of an element's row. One of many more texts is rather a whole list, which has them all."""

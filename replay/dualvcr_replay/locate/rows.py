@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.dom.roles import HEADING_TAGS
+from dualvcr_replay.text.words import comparable
 
 RELATIVE_TIME = re.compile(r"\b(ago|now|today|yesterday)\b", re.IGNORECASE)
 
@@ -126,6 +127,17 @@ class Rows(Mapping[int, Row]):
 
     def _child_headings(self, parent: int) -> list[int]:
         return [child for child in self._page.names.children[parent] if self._page.nodes[child].tag in _TITLE_TAGS]
+
+
+def near_text(page: PageIndex, duplicates: Sequence[int], text: str) -> Sequence[int]:
+    """Return those of some duplicates, given in order, whose rows may have a text. A heading can be in any."""
+    wanted = comparable(text)
+    places = [node for node, own in page.comparable_texts.items() if own == wanted]
+    if any(tag in _TITLE_TAGS for node in places for tag in page.path(node)):
+        return duplicates
+    positions = (bisect_left(duplicates, node) for node in places)
+    near = (duplicates[max(position - _NEIGHBOURS - 1, 0) : position + _NEIGHBOURS + 1] for position in positions)
+    return sorted(set().union(*near))
 
 
 def row_texts(page: PageIndex, row: Row) -> tuple[str, ...]:

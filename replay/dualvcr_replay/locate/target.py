@@ -10,7 +10,7 @@ from functools import cached_property
 
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.locate.rows import RELATIVE_TIME, Row, Rows, is_row, row_texts
-from dualvcr_replay.locate.synonyms import is_destructive
+from dualvcr_replay.locate.synonyms import is_command, is_destructive
 from dualvcr_replay.text.words import comparable, has_phrase, words
 
 _CARD_TEXTS = 5
@@ -118,7 +118,12 @@ def is_entry(page: PageIndex, element: int) -> bool:
     row = next((outer for outer in page.names.lineage(element) if is_row(page, outer)), None)
     if row is None:
         return node.tag != "button" and page.kind(element) != "field" and len(page.siblings(element)) > 2
-    return page.first_text(row) == page.first_text(element) != ""
+    if page.first_text(row) == page.first_text(element) != "":
+        return True
+    # A row may begin with a date or an icon. Then a link is data if the other rows' links have other names.
+    names = [page.name(other) for other in page.siblings(element)] if node.tag == "a" else []
+    is_unique = names.count(page.name(element)) == 1 and not is_command(page.name(element))
+    return is_unique and len(set(names)) > max(2, len(names) // 4)
 
 
 def link_address(page: PageIndex, element: int) -> str:

@@ -11,6 +11,7 @@ from dualvcr_replay.text.words import QUOTE, Span, Token, singular, terms, token
 from dualvcr_replay.workflow.mentions import quotations
 from dualvcr_replay.workflow.model import Value, Workflow
 from dualvcr_replay.workflow.values import doubt_about, split_list, type_problem, unquoted
+from dualvcr_replay.workflow.vocabulary import ENGLISH_MARKERS
 
 _MOST_READINGS = 200
 _OPTIONAL = (",", ".", "!", "?", ":", QUOTE, "please")
@@ -87,7 +88,7 @@ class Reader:
             return None
         is_enclosed = any(token.is_word and token.key != "please" for token in tokenize(self.task[end:]))
         doubts = (
-            doubt_about(input_, item, is_enclosed=is_enclosed, page_words=self._page_words)
+            doubt_about(input_, item, is_enclosed=is_enclosed, is_english=self._is_english, page_words=self._page_words)
             for item, is_quoted in items
             if not is_quoted
         )
@@ -96,6 +97,11 @@ class Reader:
     @cached_property
     def quotations(self) -> list[Span]:
         return quotations(self.task)
+
+    @cached_property
+    def _is_english(self) -> bool:
+        """Whether the template has a word that only English tasks have."""
+        return not ENGLISH_MARKERS.isdisjoint(self._pattern)
 
     @cached_property
     def _page_words(self) -> set[str]:

@@ -48,7 +48,7 @@ def type_problem(input_: Input, value: str) -> str:
     return "it is no position, such as first or last" if is_position and ordinal_position(value) is None else ""
 
 
-def doubt_about(input_: Input, value: str, *, is_enclosed: bool, page_words: Collection[str]) -> str:
+def doubt_about(input_: Input, value: str, *, is_enclosed: bool, is_english: bool, page_words: Collection[str]) -> str:
     """Say why unquoted words may be more than a value, or no value at all. Return "" if nothing suggests so.
 
     `is_enclosed` tells that words of the template follow. `page_words` are the names of the site's own controls.
@@ -62,6 +62,10 @@ def doubt_about(input_: Input, value: str, *, is_enclosed: bool, page_words: Col
         return f'"{value}" is no mail address'
     if word := _clause_word(example, value, is_enclosed=is_enclosed):
         return f'"{word}" may begin a clause of its own'
+    # The words that begin a clause are known in full only for English.
+    added = [] if is_english else [part for part in parts[1:] if part.islower() and part not in example.split()]
+    if added and len(parts) > len(example.split()):
+        return f'"{added[0]}" may be no part of the value'
     first = parts[0]
     names_a_kind = first.islower() and first.isalpha() and (is_object_noun(first) or singular(first) in page_words)
     if names_a_kind and (len(parts) > 1 or is_object_noun(first)):

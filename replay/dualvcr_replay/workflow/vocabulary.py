@@ -18,6 +18,9 @@ def _by_stems(groups: dict[str, str]) -> dict[tuple[str, ...], str]:
 
 
 ARTICLES = _words("a an the der die das den dem des ein eine einen einem einer le la les un une el los las una il")
+ENGLISH_MARKERS = _words(
+    "add and at called change create delete from named new of open search set the to what which with"
+)
 LIST_SEPARATORS = _words(", ; & and und et y e en och og 、")
 NAME_PARTICLES = _words("al bin da de del della der di do dos du el la le of ten ter van von")
 NAMING_WORDS = _words("named called titled entitled labelled labeled namens")

@@ -54,7 +54,8 @@ class PressesGo:
             return Prediction(None, Action(None, "DONE"))
         page = sample.page
         return Prediction(
-            None, Action([each.id for each in page.candidates if page.words(each.id) == "Go"][-1], "CLICK")
+            None,
+            Action([candidate.id for candidate in page.candidates if page.words(candidate.id) == "Go"][-1], "CLICK"),
         )
 
 
@@ -88,7 +89,7 @@ def button(script):
 def test_a_write_is_held_back(plain_browser, site, html):
     stop = run_on(plain_browser, site, html)
     assert stop.reason == "held_write"
-    assert [each for each in site.log if "erase" in each] == []
+    assert [line for line in site.log if "erase" in line] == []
     assert "<form" not in html or stop.detail == f"POST {site.address}/erase with user=Bob"
 
 
@@ -97,7 +98,7 @@ def test_reads_polling_and_telemetry_go_on(plain_browser, site):
     setInterval(() => post('/unread', {since: Date.now()}), 100); onpagehide = () => navigator.sendBeacon('/save')
     </script>""" + button("post('/api', {query: '{ users }'}); post('/collect', {}); post('OTHER/seen', {})")
     assert run_on(plain_browser, site, html).reason == "done"
-    assert {each.split()[2] for each in site.log if "POST" in each} == {"/unread", "/api", "/collect", "/seen"}
+    assert {line.split()[2] for line in site.log if "POST" in line} == {"/unread", "/api", "/collect", "/seen"}
 
 
 @pytest.mark.parametrize("kind", ["prefetch", "prerender"])
@@ -105,7 +106,7 @@ def test_a_link_that_is_loaded_ahead_does_not_leave_the_site(plain_browser, site
     rules = json.dumps({kind: [{"urls": ["OTHER/away"]}]})
     html = f"<script type=speculationrules>{rules}</script><link rel=prefetch href=OTHER/away><a href=OTHER/away>Go</a>"
     assert run_on(plain_browser, site, html).reason == "left_site"
-    assert [each for each in site.log if "localhost" in each] == []
+    assert [line for line in site.log if "localhost" in line] == []
 
 
 def test_another_sites_service_worker_does_not_get_past_the_limit(playwright, site, tmp_path):
@@ -127,7 +128,7 @@ def erasing(plain_browser, site):
 
 
 def on_production(site):
-    return [each for each in site.log if "127.0.0.1" in each or "SEND" in each]
+    return [line for line in site.log if "127.0.0.1" in line or "SEND" in line]
 
 
 @pytest.mark.parametrize(
@@ -174,7 +175,7 @@ def test_several_episodes_need_a_yes(erasing, site, store):
     site.log.clear()
     refused = command.run("rerun", "--db", store.name, "--headless")
     assert (refused.returncode, len(refused.stderr.splitlines()), site.log) == (2, 1, [])
-    assert all(each in refused.stderr for each in ("Erase Bob", "Pay Ann", "--all"))
+    assert all(words in refused.stderr for words in ("Erase Bob", "Pay Ann", "--all"))
     for answer, status, sent in ((b"\n", 2, 0), (b"y\n", 0, 2)):
         keyboard, terminal = pty.openpty()
         os.write(keyboard, answer)

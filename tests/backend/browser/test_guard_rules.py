@@ -42,7 +42,7 @@ def call(path, body=None, *, method="POST", host=SHOP, kind="XHR"):
         call("/v1/charges", {"amount": 5}, host="https://pay.test"),
         Request.from_message("wss://shop.example/live", '{"event": "save"}'),
     ],
-    ids=lambda each: each.endpoint,
+    ids=lambda request: request.endpoint,
 )
 def test_these_are_writes(request_):
     assert request_.is_write([SHOP])
@@ -64,7 +64,7 @@ def test_these_are_writes(request_):
         call("/x", "seen", host="https://tracker.test"),
         Request.from_message("wss://shop.example/live", '{"type": "ping"}'),
     ],
-    ids=lambda each: each.endpoint,
+    ids=lambda request: request.endpoint,
 )
 def test_these_are_not(request_):
     assert not request_.is_write([SHOP])
@@ -85,7 +85,7 @@ def test_an_origin_alone_keeps_the_path(given, start):
 def test_every_spelling_of_the_replaced_site_is_blocked_unless_it_is_named():
     sites = Relocation(f"{SHOP}/pay", "https://staging.shop.example").site_limit([SHOP, "https://login.test/"])
     assert all(map(sites.blocks, ["http://WWW.shop.example./", "wss://ann@shop.example:443/live"]))
-    assert [sites.allows_tab(f"https://{each}/") for each in ("login.test", "staging.shop.example", "other.test")] == [
+    assert [sites.allows_tab(f"https://{host}/") for host in ("login.test", "staging.shop.example", "other.test")] == [
         True,
         True,
         False,

@@ -26,7 +26,7 @@ HEAR = "<script>onmessage = (event) => { if (typeof event.data == 'string') docu
 
 
 def element(sample, words):
-    fitting = (each.id for each in sample.page.candidates if words in sample.page.words(each.id))
+    fitting = (candidate.id for candidate in sample.page.candidates if words in sample.page.words(candidate.id))
     return max(fitting, key=int)
 
 
@@ -44,10 +44,10 @@ def test_it_sees_what_the_extension_sees(tab, extension, site):
     tab.set_viewport_size({"width": int(expected.viewport[2]), "height": int(expected.viewport[3])})
     tab.goto(url)
     seen = look(tab).snapshot
-    assert [(each.parent, each.tag, each.text, each.value) for each in seen.nodes] == [
-        (each.parent, each.tag, each.text, each.value) for each in expected.nodes
+    assert [(node.parent, node.tag, node.text, node.value) for node in seen.nodes] == [
+        (node.parent, node.tag, node.text, node.value) for node in expected.nodes
     ]
-    boxes = [next(each.box for each in snapshot.nodes if each.tag == "button") for snapshot in (seen, expected)]
+    boxes = [next(node.box for node in snapshot.nodes if node.tag == "button") for snapshot in (seen, expected)]
     assert boxes[0] == pytest.approx(boxes[1], abs=0.1)
 
 
@@ -138,7 +138,11 @@ def test_nothing_is_done_if_the_element_is_no_longer_what_was_observed(tab, site
     tab.evaluate(change)
     tab.wait_for_timeout(200)
     with pytest.raises(UserError, match="the page has changed"):
-        act(tab, sample, Action(next(each.id for each in sample.page.candidates if each.tag == "button"), "CLICK"))
+        act(
+            tab,
+            sample,
+            Action(next(candidate.id for candidate in sample.page.candidates if candidate.tag == "button"), "CLICK"),
+        )
     assert tab.title() == ""
 
 
@@ -153,7 +157,11 @@ def test_a_press_on_a_row_misses_the_button_in_its_middle(tab, site):
     row = "<div style='cursor:pointer;text-align:center' onclick='document.title = event.target.tagName'>"
     tab.goto(site.add("page", f"{row}<button style='width:300px'>Delete</button><b style='float:left'>Ann</b></div>"))
     sample = observe(tab, "Open Ann")
-    act(tab, sample, Action(next(each.id for each in sample.page.candidates if each.tag == "div"), "CLICK"))
+    act(
+        tab,
+        sample,
+        Action(next(candidate.id for candidate in sample.page.candidates if candidate.tag == "div"), "CLICK"),
+    )
     assert tab.title() == "DIV"
 
 
@@ -222,7 +230,11 @@ def test_async_pages_work_side_by_side(site, playwright):
 def test_typing_into_an_editor_that_draws_its_own_text(tab, site):
     tab.goto(site.add("page", "<div tabindex=0 style=height:40px onkeydown='this.append(event.key)'></div>"))
     sample = observe(tab, "Write Oslo")
-    act(tab, sample, Action(next(each.id for each in sample.page.candidates if each.tag == "div"), "TYPE", "Oslo"))
+    act(
+        tab,
+        sample,
+        Action(next(candidate.id for candidate in sample.page.candidates if candidate.tag == "div"), "TYPE", "Oslo"),
+    )
     assert tab.inner_text("div") == "Oslo"
 
 
@@ -296,7 +308,7 @@ def test_observing_and_acting_keep_nothing(tab, site):
     def live_objects():
         do(tab, "Go")
         gc.collect()
-        return sum(type(each).__name__ in ("JSHandle", "ElementHandle", "Observation") for each in gc.get_objects())
+        return sum(type(live).__name__ in ("JSHandle", "ElementHandle", "Observation") for live in gc.get_objects())
 
     assert live_objects() == live_objects() == live_objects()
 

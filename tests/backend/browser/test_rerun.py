@@ -170,10 +170,10 @@ def test_every_practice_task_runs_again_and_no_secret_is_written(practice, tmp_p
     assert "1 of 1 passed" in printed
     assert len(re.findall("data:image/jpeg", report)) > len(account["steps"])
     with Store(path) as store:
-        assert [each.rerun for each in store.sessions()] == ["passed"] * 3
+        assert [session.rerun for session in store.sessions()] == ["passed"] * 3
         written = printed + report + store.reruns.report(3)
     assert "tr0ub4dor" not in written
-    assert not any(b"tr0ub4dor" in each.read_bytes() for each in path.parent.iterdir())
+    assert not any(b"tr0ub4dor" in file.read_bytes() for file in path.parent.iterdir())
 
 
 def test_a_secret_is_asked_for_once(practice, tab):
@@ -207,8 +207,8 @@ def test_a_practice_task_runs_with_other_values_on_another_host(practice, tab, n
     with hosted(practice_app()) as staging:
         result = run_again(practice[2][number], tab, address=staging, task=task)
     assert (result.reason, result.notes) == ("", ["The demonstration sent no write, so the page alone decides."])
-    assert any(each.startswith(f"{staging}/{page}?{query}") for each in visited)
-    assert not any(each.startswith(practice[0]) for each in visited)
+    assert any(url.startswith(f"{staging}/{page}?{query}") for url in visited)
+    assert not any(url.startswith(practice[0]) for url in visited)
     assert pressed[0].endswith(("4", "8:00 am,6:30 pm")[number])
     assert re.search(r"\$\d+", task)[0] in pressed[1]
 

@@ -214,7 +214,7 @@ def notes(site):
 
     def taken():
         paths, site.requested = site.requested, []
-        return [unquote(each.removeprefix("notes/")) for each in paths if each.startswith("notes/")]
+        return [unquote(file.removeprefix("notes/")) for file in paths if file.startswith("notes/")]
 
     site.add("second", "<h1>Second</h1>")
     site.add("third", NOTE + "<button onclick='note(location.pathname)'>Note</button>")

@@ -119,8 +119,8 @@ def test_a_run_is_stored_apart_until_it_is_approved(arguments, store):
 
     store.review.edit(OWNER, session.number, 0, Judge(kind="approve"))
     assert (
-        [each.id for each in store.episodes()]
-        == [each.outline.id for each in memory.demonstrations()]
+        [stored.id for stored in store.episodes()]
+        == [shown.outline.id for shown in memory.demonstrations()]
         == [result["id"]]
     )
 

@@ -49,7 +49,7 @@ def test_a_suggestion_names_its_demonstration_and_is_sure():
     assert (origin.episode, origin.task, origin.step) == ("add-ann", "Add user ann with mail ann@example.org", 3)
     assert prediction.is_sure
     assert prediction.ranking[0] == prediction.action.element
-    assert sorted(prediction.suggestions, key=lambda each: -each.score) == list(prediction.suggestions)
+    assert sorted(prediction.suggestions, key=lambda action: -action.score) == list(prediction.suggestions)
 
 
 def test_the_button_of_the_new_tasks_row_is_chosen():
@@ -60,13 +60,13 @@ def test_many_demonstrations_of_a_kind_do_not_outvote_the_row():
     shown = [replace(removing(name), id=f"{name}-{number}") for name in ("ann", "zoe", "cy") for number in range(6)]
     assert replay(remembering(*shown), [removing("bob")])["task_success"] == 1
     gone = remembering(*shown).predict(asking("Get rid of the user bob", people(["zoe"]), TO_THE_FORM[0]))
-    assert [each for each in gone.suggestions if each.origin] == []
+    assert [action for action in gone.suggestions if action.origin] == []
 
 
 def test_names_with_the_same_stem_are_different_people():
     names = "ann", "ann-marie", "anne"
     assert (
-        replay(remembering(removing("ann", names)), [removing(each, names) for each in names[1:]])["task_success"] == 1
+        replay(remembering(removing("ann", names)), [removing(name, names) for name in names[1:]])["task_success"] == 1
     )
 
 
@@ -78,7 +78,7 @@ def test_a_demonstration_on_a_list_of_one_still_finds_the_row():
 def test_no_other_row_stands_in_for_one_that_is_gone(name):
     shown = people(("zoe", "bobby", "anne-marie"))
     prediction = remembering(removing("ann")).predict(asking(f"Get rid of the user {name}", shown, TO_THE_FORM[0]))
-    assert [each for each in prediction.suggestions if each.origin] == []
+    assert [action for action in prediction.suggestions if action.origin] == []
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_field_that_the_new_task_has_no_value_for_is_left_empty():
 
 def test_no_field_of_another_form_stands_in_for_the_one_that_was_shown():
     prediction = remembering(adding("ann")).predict(asking(BOB, form(("Password", "Again")), *TO_THE_FORM))
-    assert [each for each in prediction.suggestions if each.origin and each.op == "TYPE"] == []
+    assert [action for action in prediction.suggestions if action.origin and action.op == "TYPE"] == []
 
 
 def test_an_element_that_was_named_by_its_place_follows_the_new_place():
@@ -139,18 +139,18 @@ def test_the_end_is_suggested_only_to_one_who_can_take_it():
     model, history = remembering(removing("ann")), (TO_THE_FORM[0], "[button]  Remove -> CLICK")
     after = asking("Get rid of the user bob", people(("zoe",)), *history, actions="all")
     assert model.predict(after).action.op == "DONE"
-    assert "DONE" not in {each.op for each in model.predict(replace(after, actions="mind2web")).suggestions}
+    assert "DONE" not in {action.op for action in model.predict(replace(after, actions="mind2web")).suggestions}
 
 
 @pytest.mark.parametrize("contact", ["", "bob@example.org"], ids=["emptied", "refused"])
 def test_the_end_is_not_suggested_on_a_form_that_was_not_sent(contact):
     ann = adding("ann")
     model = remembering(replace(ann, steps=[*ann.steps[:5], ending(people())]), model=Silent())
-    history = [each.description for each in adding("bob").steps[:5]]
+    history = [step.description for step in adding("bob").steps[:5]]
     assert model.predict(asking(BOB, people(), *history, actions="all")).action.op == "DONE"
     unsent = form(Login="bob", Contact=contact)
     suggested = model.predict(asking(BOB, unsent, *history, actions="all")).suggestions
-    assert [(each.op, each.element) for each in suggested] == (
+    assert [(action.op, action.element) for action in suggested] == (
         [] if contact else [("TYPE", node_of(unsent, "Contact"))]
     )
 
@@ -161,7 +161,7 @@ def test_the_end_is_not_suggested_while_the_row_that_was_to_go_is_there():
     history = TO_THE_FORM[0], "[button]  Remove -> CLICK"
     for names, operations in ((PEOPLE, []), (("zoe", "ann", "bobby", "cy"), ["DONE"])):
         sample = asking("Get rid of the user bob", people(names), *history, actions="all")
-        assert [each.op for each in model.predict(sample).suggestions] == operations
+        assert [action.op for action in model.predict(sample).suggestions] == operations
 
 
 def test_it_works_around_a_model_that_neither_ranks_nor_answers():

@@ -69,7 +69,7 @@ def test_nobody_is_shown_what_they_may_not_open(store):
     store.apply(record(store, author), author)
     inference = Inference("lexical", lambda: load_model("lexical"), store)
     question = live_question("Get the usual, please", History(), data.shop(), None)
-    answers = [inference.ask(question, each).model_dump_json() for each in (author, colleague, reviewer)]
+    answers = [inference.ask(question, person).model_dump_json() for person in (author, colleague, reviewer)]
     assert ["Get the usual" in answer for answer in answers] == [True, False, True]
 
 

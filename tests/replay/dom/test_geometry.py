@@ -47,7 +47,7 @@ def test_an_intersection_holds_just_the_shared_cells(one, other):
 def test_neighbours_agree_with_sorting_everything(layout, count):
     page = sample("", *(element("button", box, f"b{i}") for i, box in enumerate(layout))).page
     elements = elements_of(page)
-    buttons = [each for each in elements if each.role == "button"]
+    buttons = [element for element in elements if element.role == "button"]
     neighbourhood = Neighbourhood(elements)
     for button in buttons:
         others = [other for other in buttons if other is not button]
@@ -57,12 +57,12 @@ def test_neighbours_agree_with_sorting_everything(layout, count):
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 40, 700]), st.sampled_from([(3, 300), (300, 3), (20, 20)]))
 def test_the_search_in_bands_agrees_with_sorting_on_pages_of_any_shape(seed, count, shape):
-    chance = Random(seed)
-    points, centres = ([tuple(chance.randrange(each) * 10.5 for each in shape) for _ in range(count)] for _ in "pc")
+    rng = Random(seed)
+    points, centres = ([tuple(rng.randrange(size) * 10.5 for size in shape) for _ in range(count)] for _ in "pc")
     nearest = NearestCentres(points, centres)
-    for point in chance.sample(range(count), min(count, 5)):
+    for point in rng.sample(range(count), min(count, 5)):
         assert list(nearest.in_order(point)) == sorted(
-            range(count), key=lambda each: math.dist(points[point], centres[each])
+            range(count), key=lambda index: math.dist(points[point], centres[index])
         )
 
 
@@ -70,7 +70,7 @@ def test_wrappers_are_not_neighbours_and_the_text_beside_a_field_is_its_caption(
     options = element("option", None, "1"), element("option", None, "2")
     row = element("span", (0, 5, 80, 20), "Passengers"), element("select", (90, 0, 60, 30), *options)
     parsed = ParsedSample(sample("", element("div", (0, 0, 240, 30), *row), element("p", (0, 200, 90, 20), "Far")))
-    dropdown = next(each for each in parsed.elements if each.is_dropdown)
+    dropdown = next(element for element in parsed.elements if element.is_dropdown)
     assert candidate_texts(parsed, [dropdown], LITE.ranker) == [("", "dropdown Passengers", ["| Passengers", "| Far"])]
 
 
@@ -80,11 +80,11 @@ def test_without_boxes_neighbours_come_from_the_tree():
     ]
     page = sample("", *groups).page
     parsed = ParsedSample(
-        Sample("", (), Page(page.cleaned_html, (replace(each, box=None) for each in page.candidates)))
+        Sample("", (), Page(page.cleaned_html, (replace(candidate, box=None) for candidate in page.candidates)))
     )
-    c = next(each for each in parsed.elements if each.label == "c")
-    assert [each.label for each in parsed.neighbourhood.neighbours(c, 3)] == ["d", "e", "f"]
-    assert sorted(each.label for each in parsed.neighbourhood.neighbours(c, 9, "random")) == list("abdef")
+    c = next(element for element in parsed.elements if element.label == "c")
+    assert [element.label for element in parsed.neighbourhood.neighbours(c, 3)] == ["d", "e", "f"]
+    assert sorted(element.label for element in parsed.neighbourhood.neighbours(c, 9, "random")) == list("abdef")
 
 
 def test_a_picture_keeps_its_area_when_it_is_page_aligned():

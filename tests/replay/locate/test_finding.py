@@ -123,7 +123,7 @@ def test_a_table_may_become_cards(found):
 def test_a_reworded_element_is_found_and_said_to_be(found, before, after):
     is_right, changes = found(before, after)
     assert is_right
-    assert any(each.startswith("it is called") for each in changes)
+    assert any(change.startswith("it is called") for change in changes)
 
 
 @pytest.mark.parametrize(

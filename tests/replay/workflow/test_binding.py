@@ -23,6 +23,7 @@ OK = ("CLICK", "OK", "")
 DEMONSTRATIONS = {
     "delete": ("Delete the account of the user Ann", table("Ann", "Bob"), ("CLICK", "Delete", "")),
     "pay": ("Send 20 to Ann", form("Amount", "Payee"), ("TYPE", "Amount", "20"), ("TYPE", "Payee", "Ann"), OK),
+    "foreign": ("Maksa 20 saajalle Ann", form("Summa", "Saaja"), ("TYPE", "Summa", "20"), ("TYPE", "Saaja", "Ann"), OK),
     "trip": (
         "Book a flight from Oslo to Rome on 14 April 2027",
         form("From", "To", "Date"),
@@ -74,6 +75,7 @@ def test_the_values_of_a_task_become_named_inputs(workflows, name, template):
         ("Get rid of Bob's user account", "delete", ["Bob"]),
         ("Remove Bob from our users", "delete", ["Bob"]),
         ("Send 300.50 to Bob", "pay", ["300.50", "Bob"]),
+        ("Maksa 5 saajalle Aino Virta", "foreign", ["5", "Aino Virta"]),
         ("Transfer 7 to Bob, please", "pay", ["7", "Bob"]),
         ("Book a flight from San Jose to New York on 2 May 2028", "trip", ["San Jose", "New York", "2 May 2028"]),
         ("On 2 May 2028, reserve a flight to Bern from Graz", "trip", ["Graz", "Bern", "2 May 2028"]),
@@ -114,6 +116,8 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "Delete Ann",
         "Send 300 to Bob on Friday",
         "Send 300 to Bob every month",
+        "Maksa 5 saajalle Aino huomenna",
+        "Älä maksa 5 saajalle Aino",
         "Send 300 from Bob",
         "Request 300 from Bob",
         "Send money to Bob",
