@@ -59,7 +59,9 @@ type PressOptions = Pick<Protocol.AddStep, "modifiers" | "button" | "click_count
 type StepDetails = PressOptions &
   Pick<Protocol.AddStep, "point" | "destination" | "drop_point" | "distance" | "message">;
 
-type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails>> & StepDetails;
+type StepBody = Required<Omit<Unstamped<Protocol.AddStep>, keyof StepDetails | "outputs">> &
+  StepDetails &
+  Pick<Protocol.AddStep, "outputs">;
 type SmallChange = Unstamped<Exclude<Protocol.Change, Protocol.AddStep>>;
 type Stamp = Pick<Protocol.Start, "id" | "session" | "at">;
 type Change = Stamp & (StepBody | SmallChange);
@@ -166,6 +168,8 @@ interface Assignment {
   selectors: string[];
   /** Whether a workflow is being performed, which the user's next click or key stops. */
   isRunActive: boolean;
+  /** The name of the output that the user's next click points at. */
+  pointingAt: string | null;
   /** In case this page repeats them. */
   secrets: KnownSecrets;
   /** For an accepted suggestion to type. */
@@ -192,6 +196,7 @@ type ToFrame =
   | { type: "catchUp" }
   | { type: "run"; isActive: boolean }
   | { type: "leaveField" }
+  | { type: "point"; name: string | null }
   | { type: "secrets"; secrets: KnownSecrets }
   | { type: "traverse"; by: number }
   | { type: "perform"; offer: string; index: number; value: string | null };
@@ -202,6 +207,7 @@ type FromFrame =
   | { type: "secrets"; secrets: KnownSecrets }
   | { type: "problem"; text: string }
   | { type: "stopRun" }
+  | { type: "pointed"; element: Address | null }
   | { type: "accept"; offer: string; index: number; value: string | null };
 
 // Between the panel and the worker
@@ -227,6 +233,15 @@ interface ListedStep extends StepLabel {
   warnings: string[];
 }
 
+/** An output that the user has pointed at while recording. */
+interface ListedOutput extends Address, Pick<Protocol.PointedOutput, "name" | "kind"> {
+  at: number;
+  /** The step whose page has it, once there is one. */
+  step: string | null;
+  /** Its kind and size in words, once the server has read it. */
+  summary: string;
+}
+
 interface Recording {
   id: string;
   task: string;
@@ -246,6 +261,7 @@ interface Recording {
   /** As far as the user has written it. */
   answer: string;
   steps: ListedStep[];
+  outputs?: ListedOutput[];
   problems: { text: string; count: number }[];
 }
 
@@ -281,6 +297,7 @@ interface PanelState {
   /** Those that it has refused. They are kept. */
   refused: { id: string; reason: string }[];
   lastAccept: { at: number; subject: string; error: string };
+  naming: { awaited: Pick<ListedOutput, "name" | "kind"> | null; error: string };
   run: WorkflowRun | null;
   mayEditInputs: boolean;
   /** Why the server does not have the recording, if it does not. */
@@ -313,6 +330,7 @@ type Command =
       workflow?: string | null;
     }
   | { type: "listWorkflows" | "doTheRest" | "stopRun" | "openFirstPage" }
+  | { type: "pointAtOutput"; output: PanelState["naming"]["awaited"] }
   | { type: "setInput"; name: string; values: string[] }
   | { type: "confirmStep"; move: number }
   | { type: "answer"; answer: string }

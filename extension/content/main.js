@@ -5,6 +5,7 @@ import { changes } from "./capture/changes.js";
 import { Capture } from "./capture/snapshot.js";
 import { accessibleName } from "./dom/names.js";
 import { setShadowRootReader } from "./dom/tree.js";
+import { pointing } from "./overlay/pointing.js";
 import { listen, onScroll } from "./page-events.js";
 import { setSecretPatterns } from "./privacy/detection.js";
 import { secrets } from "./privacy/secrets.js";
@@ -39,6 +40,7 @@ captures.typingField = () => edits.field;
 steps.onNewMoment = () => scrolls.finish();
 changes.onChange = reportChange;
 changes.onShadowScroll = onScroll;
+pointing.onPointed = (element) => workerLink.send({ type: "pointed", element });
 secrets.onLearn = () => {
   shareSecrets(secrets.own);
   workerLink.send({ type: "secrets", secrets: secrets.own });

@@ -8,6 +8,7 @@ import { fieldOf } from "./dom/fields.js";
 import { innermostTarget } from "./dom/tree.js";
 import { fileNameIn } from "./dom/urls.js";
 import { offers } from "./overlay/offers.js";
+import { POINTING_EVENTS, pointing } from "./overlay/pointing.js";
 import { secrets } from "./privacy/secrets.js";
 import { runPendingReads } from "./record/after-handlers.js";
 import { controlState } from "./record/control-state.js";
@@ -188,6 +189,7 @@ export function onPageHide() {
 
 /** Adds the listeners. On the window, in the capture phase and before any script of the page, they hear all first. */
 export function listen() {
+  for (const type of POINTING_EVENTS) addEventListener(type, pointing, true);
   for (const type in GESTURE_HANDLERS)
     addEventListener(type, onGesture, { capture: true, passive: type !== "keydown" });
   for (const type of [...CHANGE_EVENTS, ...HINT_EVENTS]) addEventListener(type, onPossibleChange, true);

@@ -8,6 +8,7 @@ import { introduceToParent } from "./capture/frames.js";
 import { documentToken, randomId } from "./dom/identity.js";
 import { offers } from "./overlay/offers.js";
 import { overlay } from "./overlay/overlay.js";
+import { pointing } from "./overlay/pointing.js";
 import { listenWhileRecorded, onPageHide } from "./page-events.js";
 import { secrets } from "./privacy/secrets.js";
 import { runPendingReads } from "./record/after-handlers.js";
@@ -37,6 +38,7 @@ function assign(assignment) {
   if (workerLink.assignment && assignment?.session !== workerLink.assignment.session) onPageHide();
   if (assignment) secrets.configure(assignment);
   workerLink.assign(assignment);
+  pointing.set(assignment?.pointingAt ?? null);
   listenWhileRecorded(assignment !== null);
   if (assignment) {
     changes.watch(document);
@@ -140,6 +142,8 @@ export async function onWorkerMessage(message) {
     case "run":
       if (workerLink.assignment) workerLink.assignment.isRunActive = message.isActive;
       return null;
+    case "point":
+      return pointing.set(workerLink.assignment ? message.name : null);
     case "leaveField":
       return edits.field?.blur();
     case "perform":

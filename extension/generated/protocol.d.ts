@@ -28,6 +28,7 @@ declare namespace Protocol {
     suggestions?: Array<Offered>;
     feedback?: "accepted" | "edited" | "ignored" | "not_shown";
     warnings?: Array<string>;
+    outputs?: Array<PointedOutput>;
   }
   interface Announcement {
     role: "alert" | "status";
@@ -49,6 +50,13 @@ declare namespace Protocol {
     id: string;
     session: string;
     demonstrations: Array<string>;
+  }
+  interface CheckOutput {
+    type: "check_output";
+    id: string;
+    snapshot: Snapshot;
+    node: number;
+    kind: "value" | "list" | "table";
   }
   interface Finish {
     id: string;
@@ -120,6 +128,11 @@ declare namespace Protocol {
   }
   interface Ping {
     type: "ping";
+  }
+  interface PointedOutput {
+    name: string;
+    kind: "value" | "list" | "table";
+    node: number;
   }
   interface RetractStep {
     id: string;
@@ -194,7 +207,7 @@ declare namespace Protocol {
     picture?: Picture | null;
     operations?: Array<string>;
   }
-  type ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | ListWorkflows | Bind | NextMove | Start | AddStep | ReviseStep | RetractStep | SetOutcome | FollowWorkflow | Finish;
+  type ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | ListWorkflows | Bind | NextMove | CheckOutput | Start | AddStep | ReviseStep | RetractStep | SetOutcome | FollowWorkflow | Finish;
   type Change = Start | AddStep | ReviseStep | RetractStep | SetOutcome | FollowWorkflow | Finish;
   interface Ack {
     type: "ack";
@@ -251,7 +264,7 @@ declare namespace Protocol {
     reason: string;
     step: string;
     is_failure: boolean;
-    outputs: Record<string, string | null>;
+    outputs: Record<string, string | Array<string> | Array<Record<string, string>> | null>;
   }
   interface ListedWorkflow {
     episode: string;
@@ -270,6 +283,11 @@ declare namespace Protocol {
     episode: string;
     task: string;
     step: number;
+  }
+  interface OutputChecked {
+    type: "output_checked";
+    id: string;
+    summary: string;
   }
   interface Pong {
     type: "pong";
@@ -313,5 +331,5 @@ declare namespace Protocol {
     id: string;
     workflows: Array<ListedWorkflow>;
   }
-  type ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Workflows | Bound | Instructed | Refusal;
+  type ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Workflows | Bound | Instructed | OutputChecked | Refusal;
 }

@@ -190,6 +190,12 @@ onSubmit("new-task", async () => {
   picked = null;
 });
 
+onSubmit("new-output", () => {
+  const kind = /** @type {ListedOutput["kind"]} */ (byId("output-kind").value);
+  const output = state?.naming.awaited ? null : { name: byId("output-name").value.trim(), kind };
+  return send({ type: "pointAtOutput", output });
+});
+
 onSubmit("workflow", () => send({ type: "doTheRest" }));
 byId("inputs").oninput = ({ target }) => {
   const field = /** @type {HTMLInputElement} */ (target);
@@ -260,8 +266,9 @@ byId("task").onkeydown = (event) => {
 };
 
 addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && state?.naming.awaited) send({ type: "pointAtOutput", output: null });
   if (event.key === "Escape" && !byId("stop-run").hidden) send({ type: "stopRun" });
-  const isTyping = event.target instanceof Element && event.target.matches("input,textarea");
+  const isTyping = event.target instanceof Element && event.target.matches("input,select,textarea");
   const isShortcut = event.altKey ? event.shiftKey : !isTyping;
   const index = ["Digit1", "Digit2", "Digit3"].indexOf(event.code);
   const form = /** @type {HTMLFormElement | null} */ (

@@ -48,6 +48,7 @@ export function render(state, showsSettings) {
     current: recording !== null,
     answer: isUnderWay,
     controls: isUnderWay,
+    naming: recording?.status === "recording",
     pause: recording?.status === "recording",
     resume: recording?.status === "paused",
     advice: recording?.status === "recording" && state.run?.status !== "running" && state.run?.status !== "confirming",
@@ -59,6 +60,7 @@ export function render(state, showsSettings) {
   setState("status", recording.status, STATUS_WORDS[recording.status] + (recording.blind ? " · blind" : ""));
   // Whoever was handed a task has to read its password.
   setText("instruction", (isUnderWay && listedTask?.task) || recording.task);
+  renderNamedOutputs(recording, state.naming);
   renderSuggestionSection(state);
   const problems = recording.problems.map(({ text, count }) => (count > 1 ? `${text} (${count}×)` : text));
   byId("problems").replaceChildren(
@@ -114,6 +116,19 @@ function reviewLink({ pairing }) {
   return pairing
     ? new URL(`./#token=${encodeURIComponent(pairing.token)}`, pairing.url.replace(/^ws/, "http")).href
     : "";
+}
+
+/**
+ * Draws the outputs that the user has named, and says what they are to point at.
+ * @param {Recording} recording
+ * @param {PanelState["naming"]} naming
+ */
+function renderNamedOutputs({ outputs = [] }, { awaited, error }) {
+  const what = awaited?.kind === "value" ? "the value" : `a part of the ${awaited?.kind}`;
+  setText("pointing", awaited ? `Click ${what} on the page. The page will not get that click.` : error);
+  setText("point", awaited ? "Cancel" : "Point at it");
+  const items = outputs.map(({ name, summary }) => fromTemplate("step", { op: "OUTPUT", name, value: summary }));
+  byId("named-outputs").replaceChildren(...items);
 }
 
 /**

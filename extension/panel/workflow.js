@@ -42,12 +42,7 @@ export function renderWorkflow({ run, recording, mayEditInputs }) {
     "stop-hint": status === "running",
   });
   renderInputFields(workflow, `${recording?.id}`, !mayEditInputs);
-  byId("outputs").replaceChildren(
-    ...Object.entries(run.outputs).flatMap(([name, value]) => [
-      createElement("dt", name),
-      createElement("dd", outputText(value)),
-    ]),
-  );
+  renderOutputs(run.outputs, `${recording?.id} ${status}`);
 }
 
 /**
@@ -87,6 +82,18 @@ export function renderPastWorkflows(workflows, onPick) {
   setText("no-past", found.length ? "" : workflows.length ? "None has these words." : "Finish a task, and it is here.");
 }
 
+/**
+ * Draws the outputs once, since drawing them again would undo the user's selection.
+ * @param {WorkflowRun["outputs"]} outputs
+ * @param {string} stamp changes when they may have
+ */
+function renderOutputs(outputs, stamp) {
+  if (byId("outputs").dataset.stamp === stamp) return;
+  byId("outputs").dataset.stamp = stamp;
+  const entries = Object.entries(outputs).flatMap(([name, value]) => [createElement("dt", name), outputElement(value)]);
+  byId("outputs").replaceChildren(...entries);
+}
+
 function inputFields() {
   return /** @type {HTMLInputElement[]} */ ([...byId("inputs").querySelectorAll("[name]")]);
 }
@@ -122,12 +129,19 @@ function labelledField({ name, type, values, options }, index) {
 }
 
 /**
- * Returns an output as text. A table has tabs between its cells, so that it can be pasted into a spreadsheet.
+ * Returns an output as a text, or as a table, which can be copied into a spreadsheet.
  * @param {WorkflowRun["outputs"][string]} value
  */
-function outputText(value) {
-  if (!Array.isArray(value)) return value ?? "";
-  const headings = typeof value[0] === "object" ? [Object.keys(value[0]).join("\t")] : [];
-  const lines = value.map((item) => (typeof item === "string" ? item : Object.values(item).join("\t")));
-  return [...headings, ...lines].join("\n") || "(empty)";
+function outputElement(value) {
+  if (!Array.isArray(value)) return createElement("dd", value ?? "");
+  if (!value.length) return createElement("dd", "(empty)");
+  const [definition, table] = [createElement("dd", ""), document.createElement("table")];
+  const headings = typeof value[0] === "object" ? Object.keys(value[0]) : [];
+  if (headings.length) table.insertRow().append(...headings.map((heading) => createElement("th", heading)));
+  for (const item of value) {
+    const cells = typeof item === "string" ? [item] : headings.map((heading) => item[heading]);
+    table.insertRow().append(...cells.map((cell) => createElement("td", cell)));
+  }
+  definition.append(table);
+  return definition;
 }

@@ -10,6 +10,7 @@ import { forgetPage } from "./last-page.js";
 import { browserEventsSettled, enqueueBrowserEvent, handleTabActivated } from "./navigations.js";
 import { outbox } from "./outbox.js";
 import { awaitLastRequests, beginOutcomes, flushOutcomes } from "./outcomes.js";
+import { awaitPointing, naming, reportLostOutputs } from "./outputs.js";
 import { beginSecrets, forgetSecrets } from "./redaction.js";
 import { currentRun } from "./run-state.js";
 import { runner } from "./runner.js";
@@ -23,7 +24,7 @@ import { watcherOf, watchers } from "./watcher.js";
 import { beginBinding, bindTask, listWorkflows, mayEditInputs, setInput } from "./workflows.js";
 
 // With one of these, the user takes over from a workflow that is being performed.
-const STOP_A_RUN = ["stopRun", "accept", "undo", "pause", "finish", "skip", "pair", "configure"];
+const STOP_A_RUN = ["stopRun", "accept", "undo", "pause", "finish", "skip", "pair", "configure", "pointAtOutput"];
 
 /**
  * Carries out a command.
@@ -62,6 +63,8 @@ export async function run(command) {
       return undo();
     case "finish":
       return finish(command.rejected, command.answer);
+    case "pointAtOutput":
+      return awaitPointing(command.output);
     case "listWorkflows":
       return listWorkflows();
     case "setInput":
@@ -121,6 +124,7 @@ export async function panelState() {
     unsaved: outbox.unsaved,
     refused: outbox.refused,
     lastAccept,
+    naming,
     run: currentRun(),
     mayEditInputs: mayEditInputs(),
     missing: whyMissing(),
@@ -264,6 +268,7 @@ async function skip(reason) {
 async function stop(status) {
   const recording = requireRecording();
   await endEdits(recording);
+  awaitPointing(null);
   if (recording.status === "recording") recording.stoppedAt = Date.now();
   recording.status = status;
   await save();
@@ -305,6 +310,7 @@ async function finish(rejected, answer, suggested = { offer: null, taken: null }
   await endEdits(recording);
   if (!rejected) await awaitLastRequests(recording);
   const ending = rejected ? null : await finalStep(recording, suggested);
+  if (!rejected) reportLostOutputs();
   await stop(rejected ? "rejected" : "finished");
   recording.answer = "";
   if (ending) await outbox.post(recording.id, ending);

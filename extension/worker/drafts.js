@@ -1,8 +1,9 @@
 // Completes a frame's draft into a step, with the other frames and the picture from before the action.
 
 import { firstIdOf } from "./discards.js";
+import { takeOutputs } from "./outputs.js";
 import { stitch } from "./stitching.js";
-import { pictureFor } from "./views.js";
+import { nodeFinder, pictureFor } from "./views.js";
 
 /** @import { Watcher } from "./watcher.js" */
 
@@ -55,6 +56,7 @@ export function completeDraft(draft, watcher) {
     outdated && "Another frame had changed since it was last captured.",
   ].filter((warning) => typeof warning === "string");
 
+  const nodeOf = nodeFinder(page.indices, frames);
   const indices = /** @type {number[]} */ (page.indices.get(capture.token));
   const place = /** @type {(box: Rect) => Rect} */ (page.places.get(capture.token));
   /** @param {Point | null | undefined} point */
@@ -70,10 +72,8 @@ export function completeDraft(draft, watcher) {
     drop_point: placed(step.drop_point),
     picture,
     warnings,
-    ...suggestionFeedback(
-      draft,
-      ({ token, key }) => page.indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null,
-    ),
+    outputs: takeOutputs(at, nodeOf, step.id),
+    ...suggestionFeedback(draft, nodeOf),
   };
 }
 

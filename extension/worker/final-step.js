@@ -5,9 +5,10 @@ import { suggestionFeedback } from "./drafts.js";
 import { askFrames } from "./frames.js";
 import { keptPage } from "./last-page.js";
 import { currentView } from "./navigations.js";
+import { takeOutputs } from "./outputs.js";
 import { redact } from "./redaction.js";
 import { isRecorded } from "./state.js";
-import { wholePage } from "./views.js";
+import { nodeFinder, wholePage } from "./views.js";
 import { watcherOf } from "./watcher.js";
 
 /**
@@ -19,7 +20,8 @@ import { watcherOf } from "./watcher.js";
 export async function finalStep(recording, suggested) {
   const tab = recording.front ?? recording.tabs.at(-1);
   const isOpen = tab !== undefined && isRecorded(tab);
-  const page = isOpen ? await pageNow(tab) : await keptPage(recording.id);
+  const live = isOpen ? await pageNow(tab) : null;
+  const page = isOpen ? live : await keptPage(recording.id);
   const value = redact(recording.answer.trim().toWellFormed());
   const offer = suggested.offer ?? (isOpen ? watcherOf(tab).suggestionController.offer : null);
   const isLate = !isOpen && page !== null && page.at < (recording.steps.at(-1)?.at ?? 0);
@@ -35,6 +37,7 @@ export async function finalStep(recording, suggested) {
     snapshot: page && { ...page.snapshot, tab: tab && firstIdOf(tab) },
     picture: page?.picture ?? null,
     warnings: isLate ? ["The recording stopped before the page had answered the last action."] : [],
+    outputs: live ? takeOutputs(Date.now(), live.nodeOf, "DONE") : [],
     ...suggestionFeedback({ offer, taken: suggested.taken }, () => null),
   };
 }
@@ -47,5 +50,7 @@ async function pageNow(tab) {
   await askFrames(tab, { type: "catchUp" });
   await watcherOf(tab).upToDate();
   const view = currentView(tab);
-  return view ? { at: view.at, ...wholePage(view) } : null;
+  if (!view) return null;
+  const page = wholePage(view);
+  return { at: view.at, ...page, nodeOf: nodeFinder(page.indices, view.frames) };
 }

@@ -3,6 +3,7 @@
 import { beforeApproach, completeDraft } from "./drafts.js";
 import { tellFrames } from "./frames.js";
 import { noteChange, noteReaction } from "./outcomes.js";
+import { releaseOutputs } from "./outputs.js";
 import { hostOf, reportProblem, state } from "./state.js";
 import { keepUnloadSnapshot } from "./tab-history.js";
 import { watcherOf, watchers } from "./watcher.js";
@@ -118,5 +119,6 @@ function list(recording, change, where) {
     if (step?.feedback === "accepted" && change.by_user) step.feedback = "edited";
   } else if (change.type === "retract") {
     unlist(change.step);
+    releaseOutputs(change.step);
   }
 }

@@ -7,6 +7,7 @@ import { editsLoaded } from "./edited-values.js";
 import { takeEntry } from "./intake.js";
 import { watchNetwork } from "./network.js";
 import { hasNewEntry, outbox } from "./outbox.js";
+import { handlePointed } from "./pointed-output.js";
 import { runLoaded } from "./run-state.js";
 import { announceToTabs, runner } from "./runner.js";
 import { isRecorded, loaded, reportProblem, state, stateEvents } from "./state.js";
@@ -34,6 +35,7 @@ async function handleFrameMessage(message, sender) {
   if (tab === undefined || !isRecorded(tab)) return null;
   if (message.type === "changed") watcherOf(tab).handleChange(message);
   if (message.type === "problem") reportProblem(message.text);
+  if (message.type === "pointed") await handlePointed(tab, message.element);
   if (message.type === "stopRun") await runner.stop();
   if (message.type === "accept") await dualvcrCommand(message);
   return null;

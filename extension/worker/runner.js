@@ -2,9 +2,10 @@
 // A step is noted as attempted before it is performed, and the server never hands out an attempted step again.
 
 import { MASK, WORKFLOW_MODEL } from "../generated/constants.js";
-import { askFrames, tellFrames } from "./frames.js";
+import { tellFrames } from "./frames.js";
+import { freshView } from "./fresh-view.js";
 import { NAVIGATIONS, performNavigation } from "./navigate.js";
-import { browserEventsSettled, currentView } from "./navigations.js";
+import { browserEventsSettled } from "./navigations.js";
 import { outbox } from "./outbox.js";
 import { flushOutcomes } from "./outcomes.js";
 import { known } from "./redaction.js";
@@ -15,8 +16,6 @@ import { historyOf } from "./tab-history.js";
 import { wholePage } from "./views.js";
 import { watcherOf, watchers } from "./watcher.js";
 import { askServer, commitInputs, inputsOf } from "./workflows.js";
-
-/** @import { View } from "./views.js" */
 
 const SHOW_MS = 350;
 const POLL_MS = 200;
@@ -230,20 +229,6 @@ export function announceToTabs() {
     suggestionController.withdraw();
     suggestionController.refresh();
   }
-}
-
-/**
- * Returns a view of the tab that was begun after this call, or nothing if the page cannot be read or is being left.
- * @param {number} tab
- * @returns {Promise<View | undefined>}
- */
-async function freshView(tab) {
-  const askedAt = Date.now();
-  await askFrames(tab, { type: "catchUp" });
-  watcherOf(tab).scheduleView(true);
-  await watcherOf(tab).upToDate();
-  const view = currentView(tab);
-  return view && view.startedAt >= askedAt && !(await chrome.tabs.get(tab)).pendingUrl ? view : undefined;
 }
 
 /**

@@ -11,6 +11,7 @@ import {
 } from "./navigations.js";
 import { outbox } from "./outbox.js";
 import { notePageLeft } from "./outcomes.js";
+import { naming } from "./outputs.js";
 import { known, learnSecrets } from "./redaction.js";
 import { isRunActive } from "./run-state.js";
 import { captureTabs } from "./single-capture.js";
@@ -45,7 +46,14 @@ export function assignmentFor({ tab, frameId, origin, url }) {
   const blocked = isBlocked(origin) || isBlocked(url) || (frameId !== 0 && isBlocked(tab?.url));
   if (tab?.id === undefined || !(isRecorded(tab.id) || captureTabs.has(tab.id)) || blocked) return null;
   const { selectors } = state.settings;
-  return { session: state.recording?.id ?? "", tab: tab.id, selectors, isRunActive: isRunActive(), ...known };
+  return {
+    session: state.recording?.id ?? "",
+    tab: tab.id,
+    selectors,
+    isRunActive: isRunActive(),
+    pointingAt: naming.awaited?.name ?? null,
+    ...known,
+  };
 }
 
 /**

@@ -83,6 +83,16 @@ export function wholePage(view) {
 }
 
 /**
+ * Returns a function that gives an element's index in a stitched snapshot, or null if it is not in it.
+ * @param {Map<string, number[]>} indices of each frame's nodes in that snapshot
+ * @param {Map<string, FrameCapture>} frames
+ * @returns {(element: Address) => number | null}
+ */
+export function nodeFinder(indices, frames) {
+  return ({ token, key }) => indices.get(token)?.[frames.get(token)?.keys.indexOf(key) ?? -1] ?? null;
+}
+
+/**
  * Returns a fingerprint of where the secrets are. If it changes during a screenshot, the covers could miss.
  * @param {Pick<FrameCapture, "token" | "viewport" | "secretBoxes" | "embeddings">} frame
  */

@@ -11,6 +11,7 @@ from dualvcr.server.hosting import hosted, pairing_link
 from dualvcr_db.store import Store
 from tests.support.recorder import Recorder, stop_worker
 from tests.support.site import STYLE
+from tests.support.stock import stock_page
 
 FORM = """
 <h1>New order</h1>
@@ -151,3 +152,39 @@ def test_it_leaves_a_secret_and_a_dialog_to_the_person_and_presses_as_recorded(p
     panel.locator("#do-the-rest").click()
     expect(panel.locator("#run-status")).to_have_text("Done, and verified")
     expect(page.locator("body")).to_contain_text("The vault is open")
+
+
+def test_outputs_that_are_named_while_recording_are_read_by_the_next_run(parts):
+    recorder, _, panel = parts
+    address = recorder.site.add("shelf", stock_page([("Felt", 4), ("Cork", 9)]))
+    page = recorder.start(address, "Check the shelf and get help")
+    panel.get_by_text("Name an output").click()
+
+    def name(output, kind, element):
+        panel.get_by_label("Name of the output").fill(output)
+        panel.get_by_label("Read as").select_option(kind)
+        panel.get_by_role("button", name="Point at it").click()
+        expect(panel.locator("#pointing")).to_contain_text("Click")
+        element.click()
+
+    name("parts", "table", page.get_by_role("link", name="Help"))
+    expect(panel.locator("#pointing")).to_contain_text("is in no table")
+    name("parts", "table", page.locator("tbody th").first)
+    expect(panel.locator("#named-outputs")).to_contain_text("parts a table of 2 rows")
+    assert (page.url, recorder.state()["recording"]["steps"]) == (address, [])
+    page.get_by_text("Phone").click()
+    recorder.wait_for_steps(1)
+    recorder.extension.command("undo")  # The output must not go with that step.
+    page.get_by_role("link", name="Help").click()
+    name("heading", "value", page.get_by_text("Arrived by GET"))
+    expect(panel.locator("#named-outputs")).to_contain_text("heading a value")
+    recorder.extension.finish()
+
+    recorder.site.add("shelf", stock_page([("Wool", 1)]))
+    recorder.start(address, "Check the shelf and get help")
+    panel.get_by_role("button", name="Do the rest").click()
+    expect(panel.locator("#outputs")).to_contain_text("Wool")
+    assert recorder.state()["run"]["outputs"] == {
+        "parts": [{"Part": "Wool", "Count": "1"}],
+        "heading": "Arrived by GET",
+    }

@@ -9,6 +9,7 @@ from dualvcr.browser.rerun.report import ReportFile
 from dualvcr.browser.rerun.results import EpisodeResult
 from dualvcr.cli.output import print_json, say
 from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.workflow.describing import output_text
 from dualvcr_replay.workflow.readings import Binding
 
 
@@ -49,7 +50,7 @@ class RerunProgress:
         for line in (*([] if result.was_started else [f"It was not started: {result.reason}."]), *result.notes):
             self._say(f"  {line}")
         for name, value in result.outputs.items() if result.passed else ():
-            self._say(f"  The {name}: {value}")
+            self._say(f"  The {name}: {output_text(value)}")
         for path in result.downloads:
             self._say(f"  Downloaded: {path}")
 

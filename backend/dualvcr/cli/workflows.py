@@ -13,6 +13,8 @@ from dualvcr_replay.errors import UserError
 if TYPE_CHECKING:
     from dualvcr_db.store import Store
 
+_ITEMS_SHOWN = 3
+
 EpisodeId = Annotated[str | None, Argument(metavar="[ID]", help="With none, the newest episode.")]
 
 
@@ -52,6 +54,7 @@ def finished_episodes(store: Store) -> list[str]:
 
 def _print(described: dict[str, Any]) -> None:
     from dualvcr.cli.output import say
+    from dualvcr_replay.workflow.describing import output_text
     from dualvcr_replay.workflow.readings import spoken
 
     say(f"{described['template']} ({described['id']})")
@@ -68,5 +71,10 @@ def _print(described: dict[str, Any]) -> None:
         for line in (*step["notes"], *(f"must send {write}" for write in step["writes"])):
             say(f"       {line}")
     for output in described["outputs"]:
-        say(f'\nThe {output["name"]} is read from where "{output["example"]}" stood.')
+        if output["kind"] == "value":
+            say(f'\nThe {output["name"]} is read from where "{output["example"]}" stood.')
+        else:
+            say(f"\nThe output {output['name']} is read before step {output['step']}. It was {output['summary']}:")
+            for item in output["example"][:_ITEMS_SHOWN]:
+                say(f"  {output_text(item)}")
     say(f"\n{described['evidence']}")

@@ -22,14 +22,11 @@ from dualvcr.server.protocol import (
     Ack,
     Assigned,
     Assignment,
-    Bind,
     Check,
     Checked,
     ClientMessage,
     Envelope,
     Hello,
-    ListWorkflows,
-    NextMove,
     NextTask,
     Ping,
     Pong,
@@ -38,6 +35,7 @@ from dualvcr.server.protocol import (
     Skip,
     Suggest,
     Welcome,
+    WorkflowRequest,
 )
 from dualvcr.server.suggestions import live_question
 from dualvcr_db.schema.database import StorageError
@@ -99,7 +97,7 @@ class Conversation:
             return Welcome(member=member.name)
         if isinstance(message, Ping):
             return Pong()
-        if isinstance(message, ListWorkflows | Bind | NextMove):
+        if isinstance(message, WorkflowRequest):
             self._workflow_thread.submit(self._answer_about_workflows, message, member)
             return None
         try:
@@ -107,7 +105,7 @@ class Conversation:
         except UserError as error:
             return _refusal(message.id, error)
 
-    def _answer_about_workflows(self, message: ListWorkflows | Bind | NextMove, member: Member) -> None:
+    def _answer_about_workflows(self, message: WorkflowRequest, member: Member) -> None:
         try:
             self.send(WorkflowAnswers(self._store, self._inference.library, member).answer(message))
         except UserError as error:

@@ -13,7 +13,7 @@ from dualvcr_replay.episode.assistance import Op, Text
 from dualvcr_replay.episode.operations import mind2web_operations
 from dualvcr_replay.limits import MAX_BYTES
 from dualvcr_replay.sample.model import Button, Origin
-from dualvcr_replay.workflow.model import InputType
+from dualvcr_replay.workflow.model import InputType, OutputKind, OutputValue
 
 PROTOCOL_VERSION = 1
 WORKFLOW_MODEL = "workflow"
@@ -116,7 +116,18 @@ class NextMove(BaseModel):
     """Milliseconds since the last action."""
 
 
-ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | ListWorkflows | Bind | NextMove | Change
+class CheckOutput(BaseModel):
+    """Asks whether an output can be read at an element. It is answered by `OutputChecked`, or refused."""
+
+    type: Literal["check_output"]
+    id: Id
+    snapshot: Snapshot
+    node: Number
+    kind: OutputKind
+
+
+WorkflowRequest = ListWorkflows | Bind | NextMove | CheckOutput
+ClientMessage = Hello | Ping | Suggest | Check | NextTask | Skip | WorkflowRequest | Change
 CLIENT_MESSAGE: TypeAdapter[ClientMessage] = TypeAdapter(Annotated[ClientMessage, Field(discriminator="type")])
 
 
@@ -279,7 +290,7 @@ class Instruction(BaseModel):
     """The line of history of the move that the reason is about."""
     is_failure: bool = False
     """Whether the run has failed if what it waits for does not come."""
-    outputs: dict[str, str | None] = {}
+    outputs: dict[str, OutputValue | None] = {}
 
 
 class Instructed(BaseModel):
@@ -291,6 +302,14 @@ class Instructed(BaseModel):
     moves: int
 
 
+class OutputChecked(BaseModel):
+    """The answer to `CheckOutput`."""
+
+    type: Literal["output_checked"] = "output_checked"
+    id: str
+    summary: str
+
+
 class Refusal(BaseModel):
     """Says why a message was refused."""
 
@@ -300,6 +319,5 @@ class Refusal(BaseModel):
     message: str
 
 
-ServerMessage = (
-    Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | Workflows | Bound | Instructed | Refusal
-)
+WorkflowAnswer = Workflows | Bound | Instructed | OutputChecked
+ServerMessage = Welcome | ModelStatus | Pong | Ack | Assigned | Checked | Suggestions | WorkflowAnswer | Refusal

@@ -28,7 +28,6 @@ from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.episode.history import PastAction
 from dualvcr_replay.episode.operations import takes_value
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.workflow.corrections import DETAILS_KEY
 
 
 @dataclass(frozen=True)
@@ -50,9 +49,7 @@ class Editor:
                 details = old | {key: value for key, value in given.items() if value or key in old}
                 self._set(edit.kind, self.session, {"task": edit.task or self.session.task, "details": details})
             case CorrectWorkflow():
-                others = {key: value for key, value in self.session.details.items() if key != DETAILS_KEY}
-                stored = edit.corrections.model_dump(exclude_defaults=True)
-                self._set(edit.kind, self.session, {"details": others | {DETAILS_KEY: stored} if stored else others})
+                self._set(edit.kind, self.session, {"details": edit.corrections.stored_in(self.session.details)})
             case Judge():
                 self._set(edit.kind, self.session, {"verdict": "approved" if edit.kind == "approve" else "rejected"})
             case Undo():

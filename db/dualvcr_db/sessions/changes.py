@@ -11,6 +11,7 @@ from dualvcr_replay.episode.assistance import Feedback, Offered, Op, Text
 from dualvcr_replay.episode.operations import CLICK, needs_element
 from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.sample.model import Button, Modifier
+from dualvcr_replay.workflow.corrections import PointedOutput
 
 Id = Annotated[str, Field(pattern=r"^[\w.:-]{1,100}$")]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
@@ -68,6 +69,8 @@ class AddStep(_Change):
     suggestions: list[Offered] = Field(default_factory=list, max_length=50)
     feedback: Feedback = "not_shown"
     warnings: list[Text] = Field(default_factory=list, max_length=50)
+    outputs: list[PointedOutput] = Field(default_factory=list, max_length=100)
+    """The outputs that the user has named on this page."""
 
     @model_validator(mode="after")
     def _aims_at_an_element(self) -> Self:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import AssignmentRow, ClaimRow, ReceiptRow, SessionRow, StepRow
-from dualvcr_db.sessions import flags, masking, outcomes, reruns
+from dualvcr_db.sessions import flags, masking, outcomes, outputs, reruns
 from dualvcr_db.sessions.authors import Member
 from dualvcr_db.sessions.changes import (
     AddStep,
@@ -72,6 +72,7 @@ def _amend(db: Session, session: SessionRow, change: Change, redactor: Redactor)
             capture = BrowserCapture(change.snapshot) if change.snapshot else MissingCapture()
             added = OpenStep(_new_step(change, capture), capture, change.picture.image if change.picture else None)
             masking.add_step(db, session, added, redactor)
+            outputs.add_outputs(session, change, redactor)
             if change.outcome:
                 outcomes.store_outcome(db, session, added.row, change.outcome, redactor)
             if not session.details.get("website") and (website := website_of(added.capture.url)):
@@ -130,5 +131,7 @@ def _new_step(step: AddStep, capture: Capture) -> StepRow:
         screenshot_state="missing" if picture is None else "fresh" if picture.fresh else "stale",
         screenshot_viewport=picture and str(Box(*picture.viewport)),
         destination=None if step.destination is None else str(step.destination),
-        **step.model_dump(mode="json", exclude={"type", "session", "snapshot", "picture", "destination", "outcome"}),
+        **step.model_dump(
+            mode="json", exclude={"type", "session", "snapshot", "picture", "destination", "outcome", "outputs"}
+        ),
     )

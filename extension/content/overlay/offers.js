@@ -8,6 +8,7 @@ import { documentToken, elementKeys } from "../dom/identity.js";
 import { describeElement } from "../privacy/labels.js";
 import { isSecretField } from "../privacy/secrets.js";
 import { overlay } from "./overlay.js";
+import { pointing } from "./pointing.js";
 
 /** @import { Mark } from "./overlay.js" */
 
@@ -29,7 +30,7 @@ class Offers {
       const element = this.elementWith(suggestion.key);
       if (element || !suggestion.key) this.#suggested.set(index, { element, name: describeElement(element).name });
     });
-    overlay.show(this.#marks([]));
+    if (!pointing.isOn) overlay.show(this.#marks([]));
   }
 
   /**
@@ -38,7 +39,7 @@ class Offers {
    * @param {(string | null)[]} values
    */
   showEdits(offer, values) {
-    if (this.current?.id === offer) overlay.show(this.#marks(values));
+    if (this.current?.id === offer && !pointing.isOn) overlay.show(this.#marks(values));
   }
 
   /**
@@ -52,7 +53,7 @@ class Offers {
       if (!element || !suggestion) return [];
       const field = edit ? fieldIn(element) : null;
       const value = field && isSecretField(field) ? MASK : (edit ?? suggestion.value);
-      return [{ element, rank: index + 1, suggestion: { ...suggestion, value } }];
+      return [{ element, rank: index + 1, label: suggestion.op, value, score: suggestion.score }];
     });
   }
 

@@ -30,7 +30,7 @@ const OVERLAY_STYLE = `
 `;
 const OUTLINE_GAP = 3;
 
-/** @typedef {{ element: Element, rank: number, suggestion: Proposal }} Mark */
+/** @typedef {{ element: Element, rank: number, label: string, value?: string, score?: number }} Mark */
 
 class Overlay {
   /** @type {HTMLElement | null} */
@@ -48,14 +48,9 @@ class Overlay {
    * @param {Mark[]} marks
    */
   show(marks) {
-    this.#drawn = marks.map(({ element, rank, suggestion }) => {
-      const chip = createPart(
-        "chip",
-        createPart("number", `${rank}`),
-        suggestion.op,
-        createPart("value", suggestion.value),
-      );
-      chip.append(createPart("score", `${Math.round(suggestion.score * 100)}%`));
+    this.#drawn = marks.map(({ element, rank, label, value = "", score }) => {
+      const chip = createPart("chip", createPart("number", `${rank}`), label, createPart("value", value));
+      if (score !== undefined) chip.append(createPart("score", `${Math.round(score * 100)}%`));
       return { element, chip, outline: createPart(`outline rank-${rank}`, chip) };
     });
     this.#render();

@@ -11,7 +11,7 @@ from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.redaction.anchors import anchors_of_masked, mask_at
 from dualvcr_replay.redaction.redactor import Redactor
 from dualvcr_replay.redaction.rules import Rule, fields_under, is_maskable
-from dualvcr_replay.sample.masks import Mask, ValueMask, masked_text, reached_nodes
+from dualvcr_replay.sample.masks import Mask, ValueMask, masked_snapshot, masked_text, reached_nodes
 from dualvcr_replay.sample.model import MASK
 
 
@@ -46,6 +46,12 @@ class LiveRedactor:
     def text(self, text: str) -> str:
         """Redact a text that may quote a live page."""
         return self.redactor.text(masked_text(text, _longest_first(self._secrets | self._masked_words)))
+
+    def page(self, snapshot: Snapshot) -> Snapshot:
+        """Return a live page with its secrets and its masked places hidden."""
+        for mask in self.masks_for(snapshot):
+            snapshot, _ = masked_snapshot(snapshot, mask)
+        return snapshot
 
     def step(self, step: Step) -> Step:
         """Redact a step that was taken on a live page. Its screenshot must have been painted over already."""

@@ -18,6 +18,7 @@ from dualvcr_replay.workflow.created import link_created_records
 from dualvcr_replay.workflow.inputs import InputFinder
 from dualvcr_replay.workflow.lists import fold_lists
 from dualvcr_replay.workflow.model import Template, Use, ValueSource, Workflow, WorkflowStep
+from dualvcr_replay.workflow.named_outputs import with_named_outputs
 from dualvcr_replay.workflow.outputs import find_answer
 from dualvcr_replay.workflow.overlays import closes_an_overlay
 from dualvcr_replay.workflow.paging import fold_paging
@@ -48,7 +49,8 @@ def compile_workflow(episode: Episode, corrections: Corrections | None = None) -
     answer = find_answer(
         workflow.steps, task, [value for value in workflow.examples.values() if isinstance(value, str)]
     )
-    return replace(workflow, outputs=(answer,) if answer else ())
+    workflow = replace(workflow, outputs=(answer,) if answer and corrections.reads_answer else ())
+    return with_named_outputs(workflow, corrections.outputs)
 
 
 def _with_targets(step: Step, number: int, task: str) -> WorkflowStep:

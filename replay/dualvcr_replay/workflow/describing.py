@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
 from dualvcr_replay.episode.operations import DONE, SCROLL
-from dualvcr_replay.workflow.model import Use, Workflow, WorkflowStep, Write
+from dualvcr_replay.workflow.model import OutputValue, Use, Workflow, WorkflowStep, Write
+from dualvcr_replay.workflow.named_outputs import recorded_value, summary_of
 from dualvcr_replay.workflow.outputs import label_of
 from dualvcr_replay.workflow.substitution import Substitution, Swap
 
@@ -27,7 +29,14 @@ def workflow_json(workflow: Workflow) -> dict[str, Any]:
             for input_ in workflow.inputs
         ],
         "outputs": [
-            {"name": output.name, "example": output.example, "after": label_of(output.page, output.nodes[0])}
+            {
+                "name": output.name,
+                "kind": output.kind,
+                "step": output.step,
+                "summary": summary_of(output),
+                "example": recorded_value(output),
+                "after": label_of(output.page, output.nodes[0]),
+            }
             for output in workflow.outputs
         ],
         "steps": [_step_json(step) for step in workflow.steps],
@@ -42,6 +51,11 @@ def evidence_of(workflow: Workflow) -> str:
     if workflow.knows_writes:
         return "The demonstration sent no write, so the page alone decides."
     return "Its writes were not recorded, so the page alone decides."
+
+
+def output_text(value: OutputValue | None) -> str:
+    """Write an output's value on one line: a text as it is, and a list or a table as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def sent_by(step: WorkflowStep) -> list[str]:

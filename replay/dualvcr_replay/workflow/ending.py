@@ -27,6 +27,8 @@ class Ending:
     task: str
     ignored: Collection[int] = ()
     """The nodes of the final page that may say anything, such as an answer."""
+    data: Collection[int] = ()
+    """Those of them that are in a list or a table which is read. Another run need not show any of them."""
 
     @cached_property
     def effect(self) -> Effect:
@@ -106,7 +108,9 @@ class Ending:
                 yield f'the page still says "{expected[:120]}"'
         least = _LEAST_SHARE_WITH_OTHER_DATA if has_other_data else _LEAST_SHARE
         is_shown = len(missing) < len(self.signs) or (has_written and len(self.effect.appeared) <= _FEW_TEXTS)
-        if not is_shown and _share_seen(self.effect.substituted(substitution), shown) < least:
+        data = {final.comparable_texts.get(node) for node in self.data}
+        effect = Effect(self.effect.appeared - data, frozenset() if data else self.effect.vanished)
+        if not is_shown and _share_seen(effect.substituted(substitution), shown) < least:
             yield "the page has not changed as the recorded one did"
 
     def _is_said(self, recorded: str, texts: Sequence[str], substitution: Substitution) -> bool:

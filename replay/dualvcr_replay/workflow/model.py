@@ -15,6 +15,9 @@ from dualvcr_replay.locate.target import Target
 InputType = Literal["text", "number", "date", "choice", "list", "secret", "file"]
 Value = str | tuple[str, ...]
 """A tuple for an input of type `list`."""
+OutputKind = Literal["value", "list", "table"]
+OutputValue = str | list[str] | list[dict[str, str]]
+"""For a table, each row's cells by their headings."""
 Item = Literal["first", "previous", "current", "last", "all"]
 """Which items of a list a step uses. `previous` and `current` are for the steps that repeat."""
 
@@ -145,7 +148,10 @@ class Output:
     """The number of the step whose page showed it."""
     page: PageIndex
     nodes: tuple[int, ...]
-    """The texts that held it. If several fit equally, a run's must all agree."""
+    """The texts that held it. If several fit equally, a run's must all agree. Or the one element around them."""
+    kind: OutputKind = "value"
+    part: int = 0
+    """In a list, the element that was pointed at. The same part of every item is read."""
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from dualvcr_replay.text.dates import parse_date
 from dualvcr_replay.text.values import in_case_of, written_as
 from dualvcr_replay.text.words import comparable, has_phrase
 from dualvcr_replay.workflow.ending import Ending
-from dualvcr_replay.workflow.model import Use, Value, Workflow, WorkflowStep, Write
-from dualvcr_replay.workflow.outputs import read_output
+from dualvcr_replay.workflow.model import OutputValue, Use, Value, Workflow, WorkflowStep, Write
+from dualvcr_replay.workflow.named_outputs import read_any_output
 from dualvcr_replay.workflow.readings import Binding
 from dualvcr_replay.workflow.substitution import Substitution, Swap
 from dualvcr_replay.workflow.values import items_of
@@ -81,7 +81,8 @@ class Plan:
         last = self.workflow.steps[-1]
         if last.op != DONE or not last.page:
             return None
-        answers = {node for output in self.workflow.outputs if output.page is last.page for node in output.nodes}
+        places = [node for output in self.workflow.outputs if output.page is last.page for node in output.nodes]
+        answers = {node for place in places for node in last.page.subtree(place)}
         # A message about a list of another length may be worded in any way.
         resized = [
             item
@@ -90,13 +91,13 @@ class Plan:
             for item in old
         ]
         lists = {node for node, text in last.page.texts.items() if any(has_phrase(text, item) for item in resized)}
-        return Ending(self.pages, self.workflow.template.task, answers | lists)
+        return Ending(self.pages, self.workflow.template.task, answers | lists, answers.difference(places))
 
-    def read_outputs(self, number: int, page: PageIndex) -> dict[str, str | None]:
+    def read_outputs(self, number: int, page: PageIndex) -> dict[str, OutputValue | None]:
         """Read the outputs that the page of the step with this number shows. One that is not found is None."""
         values = [value for value in self.workflow.examples.values() if isinstance(value, str)]
         due = (output for output in self.workflow.outputs if output.step == number)
-        return {output.name: read_output(output, page, self.substitution, values) for output in due}
+        return {output.name: read_any_output(output, page, self.substitution, values) for output in due}
 
 
 def make_plan(binding: Binding) -> Plan:

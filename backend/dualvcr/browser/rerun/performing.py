@@ -28,6 +28,7 @@ from dualvcr.browser.rerun.secrets import Secrets
 from dualvcr.browser.rerun.waiting import Finding
 from dualvcr.browser.tabs import Tabs
 from dualvcr.locations import data_folder
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.episode import Step
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, DONE
 from dualvcr_replay.errors import UserError, first_line
@@ -35,8 +36,10 @@ from dualvcr_replay.locate.strict import NoMatchError
 from dualvcr_replay.redaction.live import LiveRedactor
 from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.sample.model import Action
-from dualvcr_replay.workflow.describing import evidence_of
+from dualvcr_replay.workflow.describing import evidence_of, output_text
 from dualvcr_replay.workflow.ledger import Ledger
+from dualvcr_replay.workflow.model import OutputValue
+from dualvcr_replay.workflow.named_outputs import map_output
 from dualvcr_replay.workflow.outputs import ANSWER
 from dualvcr_replay.workflow.plan import Move
 from dualvcr_replay.workflow.verification import Verifier
@@ -97,7 +100,7 @@ class _Rerun:
         self._redactor = LiveRedactor(job.plan.task, map(Rule.model_validate, workflow.episode.masks), recorded)
         for secret in conditions.secrets.values:
             self._redactor.add_secret(secret)
-        self._outputs: dict[str, str | None] = {output.name: None for output in workflow.outputs}
+        self._outputs: dict[str, OutputValue | None] = {output.name: None for output in workflow.outputs}
         self._seen: Observation | None = None
         self._picture: Picture | None = None
         self._has_acted = self._was_needed = self._was_held = False
@@ -134,7 +137,7 @@ class _Rerun:
             notes=list(map(masked, self._notes())),
             seconds=round(time.monotonic() - started, 2),
             last_picture=None if reason or plan.ending else self._photograph(),
-            outputs={name: None if reason else value and masked(value) for name, value in self._outputs.items()},
+            outputs={name: None if reason else value for name, value in self._outputs.items()},
             downloads=downloads,
             stopped_by_guard="left_site" if self._refusal else "held_write" if self._was_held else "",
         )
@@ -265,10 +268,13 @@ class _Rerun:
             self._evidence.await_state(move, seen.elements[int(action.element)])
 
     def _read_outputs(self, move: Move, seen: Observation) -> None:
-        read = self._plan.read_outputs(move.step.number, seen.index)
+        if all(output.step != move.step.number for output in self._plan.workflow.outputs):
+            return
+        # A masked place may hold a value that is too short to be masked by its words.
+        read = self._plan.read_outputs(move.step.number, PageIndex(self._redactor.page(seen.snapshot)))
         if missing := next((name for name, value in read.items() if value is None), None):
             raise NoMatchError(f"the place of the {missing} is not on the page")
-        self._outputs |= read
+        self._outputs |= {name: value and map_output(value, self._redactor.text) for name, value in read.items()}
 
     def _check_ending(self, move: Move) -> tuple[Status, str]:
         self._was_needed = False
@@ -289,7 +295,7 @@ class _Rerun:
 
         seen, _ = self._finder.wait_for(move, check)
         self._picture = self._photograph()
-        self._record(Step(str(uuid4()), seen.capture, Action(None, DONE, self._outputs.get(ANSWER) or "")))
+        self._record(Step(str(uuid4()), seen.capture, Action(None, DONE, output_text(self._outputs.get(ANSWER) or ""))))
         return "same", ""
 
     def _expect_dialogs(self, index: int) -> None:

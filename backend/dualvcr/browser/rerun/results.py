@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.sample.screenshot import Screenshot
-from dualvcr_replay.workflow.model import Value
+from dualvcr_replay.workflow.describing import output_text
+from dualvcr_replay.workflow.model import OutputValue, Value
 from dualvcr_replay.workflow.outputs import ANSWER
 
 Status = Literal["same", "healed", "failed", "skipped", "started", "pending"]
@@ -48,14 +49,15 @@ class EpisodeResult:
     was_started: bool = True
     stopped_by_guard: Literal["", "left_site", "held_write"] = ""
     inputs: Mapping[str, Value] = field(default_factory=dict)
-    outputs: Mapping[str, str | None] = field(default_factory=dict)
+    outputs: Mapping[str, OutputValue | None] = field(default_factory=dict)
     """As read from the page in this run."""
     downloads: Sequence[str] = ()
     """The paths of the saved files."""
 
     @property
     def answer(self) -> str | None:
-        return self.outputs.get(ANSWER)
+        answer = self.outputs.get(ANSWER)
+        return None if answer is None else output_text(answer)
 
     @property
     def passed(self) -> bool:

@@ -13,7 +13,7 @@ from dualvcr.browser.rerun.job import Job
 from dualvcr.browser.script.assertions import Assertions
 from dualvcr.browser.script.expressions import Variables, literal, source_of
 from dualvcr.browser.script.locators import locator_for, markup_locator
-from dualvcr.browser.script.reading import id_source, output_source
+from dualvcr.browser.script.reading import id_source, printing_source
 from dualvcr.browser.script.statements import Statement, address_source, value_source
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, SCROLL
 from dualvcr_replay.errors import UserError
@@ -80,7 +80,7 @@ class Body:
             yield from self._awaiting(step, last)
         yield from (f"{name} = {source}" for name, (page, source) in self._created_ids.items() if page is step.page)
         for output in (output for output in self.plan.workflow.outputs if output.step == step.number):
-            yield f"print({output_source(output, self._tab, self._all_variables)})"
+            yield printing_source(output, self._tab, self._all_variables)
         if step.op != DONE:
             yield from self._answers(actions[order] + 1)
             answers = takewhile(lambda later: later.op in ANSWERS_TO_DIALOGS, self._steps[actions[order] + 1 :])

@@ -11,19 +11,42 @@ from dualvcr.browser.script.queries import Document
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.text.words import find_phrase, has_phrase
 from dualvcr_replay.workflow.model import Output
-from dualvcr_replay.workflow.outputs import row_around
+from dualvcr_replay.workflow.named_outputs import column_of, item_of
+from dualvcr_replay.workflow.outputs import ANSWER, row_around
+from dualvcr_replay.workflow.tables import items_like, path_down
 
+_PLAIN_CLASS = re.compile(r"[a-zA-Z][\w-]*")
 _NEXT_TEXT = 'locator("xpath=following::*[normalize-space(text())][1]")'
 
 
-def output_source(output: Output, tab: str, variables: Variables) -> str:
-    """Write an expression for an output: by its row, by the words around it, by its label, or else by its markup."""
+def printing_source(output: Output, tab: str, variables: Variables) -> str:
+    """Write the statement that prints an output: the answer by itself, and any other after its name."""
+    source = _value_source(output, tab, variables) if output.kind == "value" else _items_source(output, tab)
+    is_answer = output.name == ANSWER and output.kind == "value"
+    return f"print({source})" if is_answer else f"print_output({literal(output.name)}, {source})"
+
+
+def _items_source(output: Output, tab: str) -> str:
+    """Write an expression for the rows of a table, one of its columns, or the items of a list."""
+    page, container = output.page, markup_locator(output.page, output.nodes[0], tab)
+    if output.kind == "table":
+        return f"read_table({container})"
+    if column := column_of(output):
+        return f"[row[{literal(column)}] for row in read_table({container})]"
+    item = item_of(output)
+    shared = set.intersection(*map(page.classes, items_like(page, item, page, output.nodes[0])))
+    selector = page.nodes[item].tag + "".join(f".{name}" for name in sorted(shared) if _PLAIN_CLASS.fullmatch(name))
+    return f"read_list({container}, {literal(selector)}, {literal(_path_selector(page, item, output.part))})"
+
+
+def _value_source(output: Output, tab: str, variables: Variables) -> str:
+    """Write an expression for a value: by its row, by the words around it, by its label, or else by its markup."""
     page, node = output.page, output.nodes[0]
-    holder, text = page.nodes[node].parent, page.texts[node]
+    holder, text = (page.nodes[node].parent, page.texts[node]) if node in page.texts else (node, output.example)
     if page.nodes[node].value is not None:
         return f"{locator_for(page, node, tab, '', variables=variables)}.input_value()"
-    whole = " ".join(page.texts_of(holder))
-    start, end = find_phrase(whole, output.example)[0]
+    whole = text if holder == node else " ".join(page.texts_of(holder))
+    start, end = next(iter(find_phrase(whole, output.example)), (0, len(whole)))
     pattern = f"{_pattern(whole[:start], variables)}(.+?){_pattern(whole[end:], variables)}$"
     rows = [
         row
@@ -75,10 +98,9 @@ def _pattern(words: str, variables: Variables) -> str:
 
 def _path_locator(page: PageIndex, outer: int, inner: int) -> str:
     """Write the way from an element down to one inside it, by tags and positions."""
-    steps = []
-    while inner != outer:
-        node = page.nodes[inner]
-        same_tag = [child for child in page.names.children[node.parent] if page.nodes[child].tag == node.tag]
-        steps.append(f"{node.tag}:nth-of-type({same_tag.index(inner) + 1})")
-        inner = node.parent
-    return f".locator({literal(' > '.join([':scope', *reversed(steps)]))})" if steps else ""
+    return f".locator({literal(_path_selector(page, outer, inner))})" if inner != outer else ""
+
+
+def _path_selector(page: PageIndex, outer: int, inner: int) -> str:
+    levels = (f"{tag}:nth-of-type({position + 1})" for tag, position in path_down(page, outer, inner))
+    return " > ".join([":scope", *levels])

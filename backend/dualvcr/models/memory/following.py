@@ -18,6 +18,7 @@ from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, D
 from dualvcr_replay.sample.model import Action, Origin
 from dualvcr_replay.text.values import with_digits
 from dualvcr_replay.text.words import is_content, word_stems
+from dualvcr_replay.workflow.describing import output_text
 from dualvcr_replay.workflow.outputs import ANSWER
 from dualvcr_replay.workflow.states import is_in_state
 from dualvcr_replay.workflow.verification import Verifier
@@ -208,11 +209,10 @@ class Follower:
         )
         return replace(action, point=part.centre) if part and is_part else action
 
-    def _answer(self, step: PlannedStep) -> str | None:
+    def _answer(self, step: PlannedStep) -> str:
         plan = self.route.plan
-        return (
-            plan.read_outputs(step.index + 1, self.page.index).get(ANSWER) if plan and step.action.op == DONE else None
-        )
+        outputs = plan.read_outputs(step.index + 1, self.page.index) if plan and step.action.op == DONE else {}
+        return output_text(outputs.get(ANSWER) or "")
 
 
 def _value_for(element: Element, action: PastAction) -> str:

@@ -9,13 +9,25 @@ from dualvcr.models.memory.library import Library, TaskIndex
 from dualvcr.server.panel_runs.catalogue import Catalogue, binding_of, describe_binding
 from dualvcr.server.panel_runs.guide import Guide
 from dualvcr.server.panel_runs.progress import progress_of
-from dualvcr.server.protocol import Bind, Bound, Instructed, ListWorkflows, NextMove, Workflows
+from dualvcr.server.protocol import (
+    Bind,
+    Bound,
+    CheckOutput,
+    Instructed,
+    ListWorkflows,
+    NextMove,
+    OutputChecked,
+    WorkflowAnswer,
+    WorkflowRequest,
+    Workflows,
+)
 from dualvcr_db.sessions.authors import Member
 from dualvcr_db.store import Store
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.episode.capture import BrowserCapture, Capture
+from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.episodes import redact_page
+from dualvcr_replay.workflow.named_outputs import page_of, pointed_output, summary_of
 from dualvcr_replay.workflow.plan import make_plan
 
 
@@ -26,7 +38,7 @@ class WorkflowAnswers:
     """None on a server without memory, which offers no workflows."""
     member: Member
 
-    def answer(self, message: ListWorkflows | Bind | NextMove) -> Workflows | Bound | Instructed:
+    def answer(self, message: WorkflowRequest) -> WorkflowAnswer:
         """Return the answer to a message. Raise UserError if it is refused."""
         catalogue = Catalogue(self.library.index() if self.library else TaskIndex([]), self.member)
         match message:
@@ -36,6 +48,8 @@ class WorkflowAnswers:
                 return self._bound(message, catalogue)
             case NextMove():
                 return self._instructed(message, catalogue)
+            case CheckOutput():
+                return _checked(message)
 
     def _bound(self, message: Bind, catalogue: Catalogue) -> Bound:
         task, _ = self.store.context(message.session, self.member)
@@ -58,18 +72,22 @@ class WorkflowAnswers:
             raise UserError("The workflow has been edited since this task began.")
         plan = make_plan(binding_of(workflow, message.inputs))
         capture, _ = redact_page(BrowserCapture(message.snapshot), None, store.redactor(session))
-        page = _index_of(capture)
-        assert page
+        assert isinstance(capture, BrowserCapture)
+        page = PageIndex(capture.snapshot)
 
         @cache
-        def page_of(step_id: str) -> PageIndex | None:
+        def stored_page(step_id: str) -> PageIndex | None:
             step = store.outlines.step(session, step_id)
-            return _index_of(step.capture) if step else None
+            return page_of(step) if step else None
 
         progress = progress_of(plan.moves, steps, message.attempts)
-        guide = Guide(plan, progress, message.attempts, page, message.waited / 1000, lambda step: page_of(step.id))
+        guide = Guide(plan, progress, message.attempts, page, message.waited / 1000, lambda step: stored_page(step.id))
         return Instructed(id=message.id, instruction=guide.instruction(), moves=len(plan.moves))
 
 
-def _index_of(capture: Capture) -> PageIndex | None:
-    return PageIndex(capture.snapshot) if isinstance(capture, BrowserCapture) else None
+def _checked(message: CheckOutput) -> OutputChecked:
+    try:
+        output = pointed_output("", message.kind, PageIndex(message.snapshot), message.node)
+    except UserError as error:
+        raise UserError(f"Nothing was named: {error}.") from error
+    return OutputChecked(id=message.id, summary=summary_of(output))

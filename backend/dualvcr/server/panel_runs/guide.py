@@ -21,9 +21,10 @@ from dualvcr_replay.locate.strict import NoMatchError
 from dualvcr_replay.sample.model import MASK, Action, Origin
 from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.created import RunHistory
-from dualvcr_replay.workflow.describing import evidence_of
+from dualvcr_replay.workflow.describing import evidence_of, output_text
 from dualvcr_replay.workflow.effects import Effect
 from dualvcr_replay.workflow.messages import Message
+from dualvcr_replay.workflow.model import OutputValue
 from dualvcr_replay.workflow.outputs import ANSWER
 from dualvcr_replay.workflow.plan import Move, Plan
 from dualvcr_replay.workflow.verification import Verifier
@@ -201,18 +202,17 @@ class Guide:
         if not self._has_waited and (plan.workflow.outputs or not plan.workflow.has_writes):
             return Instruction(kind="wait", reason="the page may still change")
         pages = {plan.moves[index].step.number: step for index, step in self.progress.taken.items()}
-        outputs: dict[str, str | None] = {}
+        outputs: dict[str, OutputValue | None] = {}
         for number in dict.fromkeys(output.step for output in plan.workflow.outputs):
             outputs |= plan.read_outputs(number, (number in pages and self.page_before(pages[number])) or self.page)
         if missing := next((name for name, value in outputs.items() if value is None), None):
             return Instruction(kind="wait", reason=f"the place of the {missing} is not on the page", is_failure=True)
-        answer = outputs.get(ANSWER)
         return Instruction(
             kind="done",
             reason="its writes succeeded, and the page ended as recorded"
             if plan.workflow.has_writes
             else evidence_of(plan.workflow),
-            suggestion=self._suggestion(Action(None, DONE, answer if isinstance(answer, str) else ""), plan.moves[-1]),
+            suggestion=self._suggestion(Action(None, DONE, output_text(outputs.get(ANSWER) or "")), plan.moves[-1]),
             outputs=outputs,
         )
 

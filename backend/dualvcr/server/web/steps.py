@@ -12,6 +12,7 @@ from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.server.suggestions import Question
 from dualvcr.server.web.context import backend, member, redirect_after_save
 from dualvcr.server.web.drawing import Shape, drawing_of
+from dualvcr.server.web.outputs import naming_edit
 from dualvcr_db.review.edits import Aim, Edit, MaskRegion, MaskValue
 from dualvcr_db.review.reviewing import ConflictError, NotFoundError, Visit
 from dualvcr_db.schema.tables import StepRow
@@ -66,8 +67,15 @@ def edited(number: int, position: int) -> ResponseReturnValue:
             return shown(
                 number, position, preview=review.preview_mask(member(), number, request.form["secret"].strip())
             )
-        edit = _submitted(visit)
+        names_an_output = request.form.get("kind") == "name output"
+        edit = (
+            naming_edit(backend().store.episode(visit.session.id), request.form)
+            if names_an_output
+            else _submitted(visit)
+        )
         review.edit(member(), number, request.form.get("version", -1, int), edit)
+        if names_an_output:  # That page shows what is read there.
+            return redirect_after_save(url_for("web.workflows.shown", number=number, _anchor="outputs"))
         if isinstance(edit, MaskValue | MaskRegion):
             backend().replays.withdraw_outdated()
     except UserError as error:

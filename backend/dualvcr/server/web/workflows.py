@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import TypeAdapter, ValidationError
 
 from dualvcr.server.web.context import backend, member, redirect_after_save
+from dualvcr.server.web.outputs import removing_edit
 from dualvcr_db.review.edits import CorrectWorkflow, Undo
 from dualvcr_db.review.reviewing import ConflictError
 from dualvcr_replay.episode.episode import Episode
@@ -59,6 +60,8 @@ def corrected(number: int) -> ResponseReturnValue:
     try:
         if form.get("kind") == "undo":
             store.review.edit(member(), number, version, _submitted_undo(form))
+        elif "remove output" in form:
+            store.review.edit(member(), number, version, removing_edit(episode, form["remove output"]))
         elif (corrections := _submitted(episode, form)) != _readable_corrections(episode):
             store.review.edit(member(), number, version, CorrectWorkflow(corrections=corrections))
     except UserError as error:
@@ -145,7 +148,7 @@ def _submitted_steps(episode: Episode, stored: Corrections, form: Mapping[str, s
             optional[step_id] = is_optional
         is_input = _is_chosen(form, f"value of {step_id}", "Input", default=step_id in inputs)
         inputs = inputs | {step_id} if is_input else inputs - {step_id}
-    return Corrections(inputs=sorted(inputs), optional=optional)
+    return stored.model_copy(update={"inputs": sorted(inputs), "optional": optional, "names": {}, "constants": []})
 
 
 def _is_chosen(form: Mapping[str, str], field: str, option: str, *, default: bool) -> bool:

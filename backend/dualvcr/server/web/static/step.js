@@ -29,6 +29,7 @@ function mark(name, ids) {
 /** @param {string} id */
 function select(id) {
   elementList.value = id;
+  byId("output-element").value = elementList.value;
   const { target, further } = optionOf(id)?.dataset ?? {};
   byId("point").disabled = byId("drop").disabled = byId("show-neighbours").disabled = !elementList.value;
   byId("accept").disabled = !elementList.value || (target !== undefined && further === undefined);
