@@ -61,7 +61,11 @@ class Candidates:
             return re.sub(r"\d+", "0", page.name(element)) if is_field else markup.without_badges(page, element)
 
         def is_alike(page: PageIndex, element: int) -> bool:
-            return _destination(page, element) == _destination(recorded, original) and wording(page, element) == own
+            has_same_words = gist(page.name(element)) == gist(self.target.name) and wording(page, element) == own
+            return has_same_words and _destination(page, element) == _destination(recorded, original)
+
+        def gist(name: str) -> str:
+            return re.sub(r"[\d,.]+k?|\W", "", comparable(name))
 
         own = wording(recorded, original)
         if not own or self.target.name != recorded.name(original) or self.target.inner_words.are_from_task:

@@ -110,7 +110,6 @@ NOUNS = _by_stems(
         "cart": "basket",
         "passenger": "people, person, traveller, traveler",
         "count": "how many, how much, number of",
-        "settings": "preferences",
         **dict.fromkeys(("group", "team", "project", "page", "file", "comment", "note", "task", "list", "member"), ""),
     }
 )

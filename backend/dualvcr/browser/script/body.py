@@ -15,6 +15,7 @@ from dualvcr.browser.script.expressions import Variables, literal, source_of
 from dualvcr.browser.script.locators import locator_for, markup_locator
 from dualvcr.browser.script.reading import id_source, printing_source
 from dualvcr.browser.script.statements import Statement, address_source, value_source
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, SCROLL
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.strict import NoMatchError, locate
@@ -22,7 +23,7 @@ from dualvcr_replay.text.words import has_phrase
 from dualvcr_replay.workflow.effects import Effect
 from dualvcr_replay.workflow.ending import Ending
 from dualvcr_replay.workflow.model import Use, WorkflowStep, Write
-from dualvcr_replay.workflow.paging import is_listed
+from dualvcr_replay.workflow.paging import is_listed, pager_on
 from dualvcr_replay.workflow.plan import Plan
 from dualvcr_replay.workflow.writes import PATH, path_segments
 
@@ -121,8 +122,11 @@ class Body:
             ]
         if any(one.recorded.outcome and one.recorded.outcome.downloads for one in sending):
             lines = [f"with {self._tab}.expect_download() as download:", *_indented(lines), "save(download.value)"]
-        for write in [write for one in sending for write in one.writes if write.is_required][-1:]:
-            lines = [f"with sending({self._tab}, {_write_arguments(write)}):", *_indented(lines)]
+        required = dict.fromkeys(
+            _write_arguments(write) for one in sending for write in one.writes if write.is_required
+        )
+        if awaited := ", ".join(f"sending({self._tab}, {arguments})" for arguments in required):
+            lines = [f"with {awaited}:", *_indented(lines)]
         yield from (*condition, *_indented(lines)) if condition else lines
 
     def _statement(self, step: WorkflowStep, following: WorkflowStep | None) -> Statement:
@@ -135,15 +139,26 @@ class Body:
         return Statement(step, self._tab, self.plan.task, self.site, effect, Variables(ids))
 
     def _search(self, step: WorkflowStep, last: WorkflowStep | None, statement: Statement) -> list[str]:
-        """Write the search for a row that the demonstration paged or scrolled to."""
-        if step.pager:
-            pager = locator_for(step.pager.page, step.pager.element, self._tab, "")
-            return [f"page_to({statement.target}, {pager})"]
+        """Write the search for a row that may be on a later page of its list, or that the demonstration scrolled to."""
+        if pager := self._pager(step):
+            page, element = pager
+            control = "None" if page.name(element).isdecimal() else locator_for(page, element, self._tab, "")
+            return [f"page_to({statement.target}, {control})"]
         if last and last.op == SCROLL and last.target and _is_part_of_next(last, step):
             return [
                 f"scroll_to({statement.target}, {markup_locator(last.target.page, last.target.element, self._tab)})"
             ]
         return []
+
+    def _pager(self, step: WorkflowStep) -> tuple[PageIndex, int] | None:
+        """Return the control that turns the pages of a step's list, with its page. A later step's control is none."""
+        if step.pager:
+            return step.pager.page, step.pager.element
+        if not (step.target and step.identified_by and is_listed(step.target)):
+            return None
+        page, pressed = step.target.page, {other.target.name for other in self._steps if other.target}
+        element = pager_on(page, step.target, None)
+        return None if element is None or page.name(element) in pressed else (page, element)
 
     def _awaiting(self, step: WorkflowStep, last: WorkflowStep | None) -> list[str]:
         """Write a wait for a step's page, if the step has no element or the page before has that too."""
@@ -237,7 +252,7 @@ def _write_arguments(write: Write) -> str:
         return (
             "[^/]+"
             if is_open or any(has_phrase(re.sub(r"[\W_]", " ", segment), example) for example in examples)
-            else re.escape(segment)
+            else re.escape(segment).replace("\\-", "-")
         )
 
     path = "/" + "/".join(pattern(index, segment) for index, segment in enumerate(segments))

@@ -83,7 +83,8 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
         if not variables.occur_in(text) and (not variables.sources or has_phrase(task, text))
     )
     needed = [] if is_named_by_input else [text for text in (*in_row, *kept) if _is_written(document, text)]
-    worded = [query for query in _by_words(document, element, has_styled_name) if element in query.matches]
+    wordings = chain(_by_counted_name(document, element, task), _by_words(document, element, has_styled_name))
+    worded = [query for query in wordings if element in query.matches]
     marked = list(document.by_markup(element))
     role = document.role(element)
     bare = [document.by_role(role)] if role and document.is_exposed(element) else []
@@ -92,6 +93,7 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
     ]
     options = chain(
         _in_rows(document, element, [*worded, *bare, *marked], needed),
+        holding if role == "row" else (),
         worded,
         map(document.visible, worded),
         holding,
@@ -114,6 +116,16 @@ def _in_rows_by_position(
     """Match one of several like icons in a row by its position there."""
     in_rows = (query for query in _in_rows(document, element, inner, texts) if element in query.matches)
     return (query.nth(element) for query in sorted(in_rows, key=lambda query: len(query.matches))[:1])
+
+
+def _by_counted_name(document: Document, element: int, task: str) -> Iterator[Query]:
+    """Match a link into a record of the task, such as its Issues. Another record may have a count beside that."""
+    page = document.page
+    name = re.sub(r"\s*\(?\d+\)?$", "", page.names.name(element))
+    owners = page.nodes[element].attributes.get("href", "").split("/")[1:-1]
+    is_of_a_record = any(has_phrase(task, owner) for owner in owners)
+    if is_of_a_record and name and MASK not in name and not document.variables.occur_in(name):
+        yield document.by_counted_name("link", name)
 
 
 def _by_words(document: Document, element: int, has_styled_name: bool) -> Iterator[Query]:
@@ -140,10 +152,11 @@ def _wordings(document: Document, element: int) -> list[tuple[str, bool]]:
     """List words of an element's name, and whether they are all of it. A snapshot lacks the spaces between nodes."""
     page, name = document.page, document.page.names.name(element)
     # What else the name says of an input's value differs from one value to the next.
+    is_entry_with_details = " " in name and document.role(element) != "button"
     inputs = [
         (words, False)
         for words in document.variables.sources
-        if has_phrase(name, words) and comparable(words) != comparable(name) and document.role(element) != "button"
+        if has_phrase(name, words) and comparable(words) != comparable(name) and is_entry_with_details
     ]
     nodes = (node for source in page.names.labellers(element) or [element] for node in page.subtree(source))
     pieces = [words for node in nodes if (words := " ".join(page.nodes[node].text.split()))]

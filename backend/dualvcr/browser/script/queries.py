@@ -92,6 +92,13 @@ class Document:
         named = f", name={self._words(name, exact=exact)}" if name else ""
         return self._query(f".get_by_role({literal(role)}{named})", fits)
 
+    def by_counted_name(self, role: str, name: str) -> Query:
+        """Match a name with or without a count after it."""
+        pattern = re.compile(rf"{re.escape(name)}\s*\(?[\d,.k]*\)?")
+        exposed = self.by_role(role).matches
+        source = f".get_by_role({literal(role)}, name=with_any_count({literal(name)}))"
+        return Query(source, frozenset(other for other in exposed if pattern.fullmatch(self.page.names.name(other))))
+
     def by_label(self, label: str, *, exact: bool) -> Query:
         def fits(element: int) -> bool:
             labels = [self.page.nodes[element].attributes.get("aria-label", "")]
