@@ -9,7 +9,7 @@ from tests.support.chat_service import ChatService
 from tests.support.paths import ROOT
 from tests.support.postgresql import postgresql_server
 
-pytest_plugins = ["tests.support.browser_fixtures"]
+pytest_plugins = ["tests.support.browser_fixtures", "tests.support.shop_fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

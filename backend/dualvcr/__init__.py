@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dualvcr.api import read_tasks, replay
+    from dualvcr.api import read_tasks, replay, rerun
     from dualvcr.browser.api import act, observe
     from dualvcr.models.loading import load_model
     from dualvcr.server.app import create_app
@@ -31,6 +31,7 @@ __all__ = [
     "read_episodes",
     "read_tasks",
     "replay",
+    "rerun",
 ]
 
 _MODULE_OF = {
@@ -43,6 +44,7 @@ _MODULE_OF = {
     "read_episodes": "dualvcr_replay.formats.files",
     "read_tasks": "dualvcr.api",
     "replay": "dualvcr.api",
+    "rerun": "dualvcr.api",
 }
 
 

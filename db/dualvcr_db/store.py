@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from dualvcr_db.review.reviewing import Review
 from dualvcr_db.schema.database import Database
 from dualvcr_db.schema.tables import SessionRow, StepRow
-from dualvcr_db.sessions import episodes, flags, importing, listing, masking, recording, steps
+from dualvcr_db.sessions import episodes, flags, generated, importing, listing, masking, recording, steps
 from dualvcr_db.sessions.authors import OWNER, Member
 from dualvcr_db.sessions.changes import Change, Finish, RetractStep, Start
 from dualvcr_db.sessions.eligibility import Census
@@ -153,6 +153,11 @@ class Store:
         """Store what a model did by itself. It is left out of memory and exports until it is approved."""
         with self._transaction(writes=True) as db:
             episodes.add(db, redact_episode(episode), "run", "finished")
+
+    def add_rerun(self, source_id: str, task: str, rerun_steps: Sequence[Step]) -> str:
+        """Store a verified rerun of a session as a generated one, and return its id."""
+        with self._transaction(writes=True) as db:
+            return generated.add(db, _session(db, source_id), task, rerun_steps)
 
     def try_writing(self) -> None:
         """Check that the store can be written, without changing it. Raise StorageError if it cannot."""

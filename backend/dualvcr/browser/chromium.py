@@ -23,6 +23,7 @@ from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError, first_line
 
 _NO_PRELOADING = 2
+_ATTEMPTS_TO_CLOSE = 100
 _HOW_TO_INSTALL = (
     f"run `{sys.executable} -m playwright install chromium`, install your system's chromium package, "
     "or set DUALVCR_CHROMIUM to the program's path"
@@ -113,6 +114,10 @@ class PlainBrowser:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    @property
+    def is_connected(self) -> bool:
+        return self._browser.is_connected()
+
     @contextmanager
     def context(self) -> Iterator[BrowserContext]:
         """Yield the profile's context, or with no profile a new one that is closed when the block ends."""
@@ -135,9 +140,20 @@ class PlainBrowser:
             try:
                 yield context.new_page()
             finally:
-                with unless_gone():
-                    for tab in set(context.pages) - set(earlier) if shared or self._shares_logins else ():
-                        tab.close()
+                for tab in set(context.pages) - set(earlier) if shared or self._shares_logins else ():
+                    with unless_gone():
+                        self._close_tab(tab)
+
+    def _close_tab(self, tab: Page) -> None:
+        """Ask until the tab has closed. Chromium drops the request if a navigation commits, and `close` then hangs."""
+        target = tab.context.new_cdp_session(tab).send("Target.getTargetInfo")["targetInfo"]["targetId"]
+        devtools = self._browser.new_browser_cdp_session()
+        for _ in range(_ATTEMPTS_TO_CLOSE):
+            with suppress(Error), tab.expect_event("close", timeout=250):
+                devtools.send("Target.closeTarget", {"targetId": target})
+            if tab.is_closed():
+                break
+        devtools.detach()
 
     def _close(self) -> None:
         with unless_gone():

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from dualvcr.cli import agent, data, doctor, evidence, live, pages, running, team, training, workflows
+from dualvcr.cli import agent, data, doctor, evidence, live, mcp, pages, running, team, training, workflows
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
@@ -22,6 +22,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "workflow": workflows.workflow,
     "rerun": running.rerun,
     "script": workflows.script,
+    "mcp": mcp.mcp,
     "run": agent.run,
     "export": data.export,
     "import": data.import_,

@@ -95,6 +95,12 @@ def checked_task(task: str | None) -> str | None:
     return as_text(task)
 
 
+StartUrl = Annotated[
+    str | None, Option("--url", metavar="URL", callback=as_text, help="Start here, as on another host.")
+]
+StepTimeout = Annotated[
+    float, Option("--timeout", min=0.1, max=3600, metavar="SECONDS", help="For each step's element.")
+]
 TaskText = Annotated[str, Option("--task", metavar="TEXT", callback=checked_task, help="What is to be done.")]
 
 

@@ -53,6 +53,8 @@ class RerunProgress:
             self._say(f"  The {name}: {output_text(value)}")
         for path in result.downloads:
             self._say(f"  Downloaded: {path}")
+        if result.recorded:
+            self._say(f"  Recorded as {result.recorded}")
 
     def summarize(self, episodes: int) -> None:
         """Print the JSON value, or how many of all the chosen episodes have passed."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +17,8 @@ from dualvcr.cli.options import (
     Headless,
     Json,
     Profile,
+    StartUrl,
+    StepTimeout,
     UploadFolder,
     as_text,
     checked_task,
@@ -27,103 +28,93 @@ from dualvcr.cli.workflows import finished_episodes
 from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
-    from dualvcr.browser.rerun.results import EpisodeResult
     from dualvcr_db.store import Store
     from dualvcr_replay.workflow.readings import Binding
 
 _EPISODES_NAMED = 3
-_INTERRUPTED = 130
 
 
 def rerun(
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="With none, every finished episode.")] = None,
     every: Annotated[bool, Option("--all", help="Perform every finished episode without asking.")] = False,
     db: Db = None,
-    url: Annotated[str | None, Option(metavar="URL", callback=as_text, help="Start here, as on another host.")] = None,
+    url: StartUrl = None,
     task: Annotated[
         str | None, Option(metavar="TEXT", callback=checked_task, help="The same kind of task, with other values.")
     ] = None,
     inputs: Annotated[
         list[str] | None, Option("--input", metavar="NAME=VALUE", help="Another value for an input. Repeatable.")
     ] = None,
+    rows: Annotated[
+        Path | None, Option(metavar="FILE", help="Once for each row of CSV, Excel or JSON Lines, headed by inputs.")
+    ] = None,
+    sheet: Annotated[str, Option(metavar="NAME", help="The sheet of a workbook that holds the rows.")] = "",
+    encoding: Annotated[str, Option(metavar="NAME", help="Of rows that are not Unicode, such as cp1252.")] = "",
+    record: Annotated[bool, Option("--record", help="Store each run that passes as a generated episode.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and do nothing.")] = False,
     chat_model: ChatModel = None,
     base_url: BaseUrl = None,
     api_key: ApiKey = None,
     sites: AllowedSites = None,
     headless: Headless = False,
-    out: Annotated[Path | None, Option(metavar="DIR", file_okay=False, help="Write a report with pictures.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", file_okay=False, help="Write a report with pictures, or the results of --rows."),
+    ] = None,
     pictures: Annotated[bool, Option("--pictures", help="Keep a report with pictures for review.")] = False,
     profile: Profile = None,
     files: UploadFolder = None,
-    timeout: Annotated[float, Option(min=0.1, max=3600, metavar="SECONDS", help="For each step's element.")] = 10,
+    timeout: StepTimeout = 10,
     as_json: Json = False,
 ) -> None:
     """Perform stored episodes again in a browser, and check how they end."""
-
     from dualvcr.browser.guard.sites import parse_sites
     from dualvcr.browser.navigation import address_of
-    from dualvcr.browser.rerun.batch import rerun_each
     from dualvcr.browser.rerun.performing import Conditions
-    from dualvcr.browser.rerun.report import ReportFile
     from dualvcr.cli.questions import task_secrets
-    from dualvcr.cli.rerun_progress import RerunProgress, print_plans
+    from dualvcr.cli.rerun_command import RerunCommand
 
-    address, allowed = url and address_of(url), parse_sites(sites or ())
+    if task is not None and (inputs or rows):
+        raise UserError(f"give either --task or {'--rows' if rows else '--input'}")
+    if (sheet or encoding) and not rows:
+        raise UserError("--sheet and --encoding say how to read --rows; give that too")
+    named = _named_values(inputs or ())
+    conditions = Conditions(
+        task_secrets(task or ""), timeout, files, takes_pictures=pictures, allowed_sites=parse_sites(sites or ())
+    )
     with open_store(db, create=False) as store:
         chosen = list(dict.fromkeys(ids or ())) or finished_episodes(store)
-        binding = (
-            _binding(store, chosen, task, inputs or (), asks_chat_model=bool(chat_model))
-            if task is not None or inputs
-            else None
-        )
-        versions = store.reruns.versions([binding.workflow.episode.id] if binding else chosen)
-        runs = [binding] if binding else map(store.episode, versions)
-        if dry_run:
-            return print_plans(runs, as_json=as_json)
-        if len(versions) > 1 and not (ids or every):
-            _confirm(store, list(versions), address)
-        progress = RerunProgress(ReportFile(out, len(versions)) if out else None, as_json=as_json)
-        conditions = Conditions(
-            task_secrets(task or ""),
-            timeout,
-            files,
-            downloads=out and out / "downloads",
-            takes_pictures=pictures or out is not None,
-            allowed_sites=allowed,
-            on_progress=progress.show_steps,
-        )
-        results = rerun_each(runs, conditions, address=address, profile=profile, headless=headless)
-        try:
-            with closing(results):
-                for result in results:
-                    progress.add(result)
-                    if not binding:
-                        _keep(store, result, versions[result.id], with_report=conditions.takes_pictures)
-        except KeyboardInterrupt:
-            progress.summarize(len(versions))
-            raise Exit(_INTERRUPTED) from None
-    progress.summarize(len(versions))
-    raise Exit(0 if all(result.passed for result in progress.results) else 1)
+        if len(chosen) > 1 and (inputs or rows):
+            flag = "--rows" if rows else "--input"
+            raise UserError(f"{flag} needs the id of one episode; `dualvcr sessions` lists them")
+        address = url and address_of(url)
+        command = RerunCommand(store, conditions, address, profile, headless, out, record, dry_run, as_json)
+        if rows:
+            raise Exit(command.for_rows(chosen[0], rows, named, sheet=sheet, encoding=encoding))
+        if task is not None or inputs:
+            raise Exit(command.for_binding(_binding(store, chosen, task, named, asks_chat_model=bool(chat_model))))
+        if len(chosen) > 1 and not (ids or every or dry_run):
+            _confirm(store, chosen, address)
+        raise Exit(command.for_episodes(chosen))
+
+
+def _named_values(inputs: Sequence[str]) -> list[tuple[str, str]]:
+    """Split each `--input` into its name and its value."""
+    if malformed := next((given for given in inputs if "=" not in given), None):
+        raise UserError(f"--input {malformed} lacks its value; write NAME=VALUE")
+    return [(name, as_text(value) or "") for name, _, value in (given.partition("=") for given in inputs)]
 
 
 def _binding(
-    store: Store, ids: Sequence[str], task: str | None, inputs: Sequence[str], *, asks_chat_model: bool
+    store: Store, ids: Sequence[str], task: str | None, inputs: Sequence[tuple[str, str]], *, asks_chat_model: bool
 ) -> Binding:
     """Bind a task, or inputs by their names, to one of these episodes."""
     from dualvcr.cli.binding import confirmed_binding, stored_workflows, workflow_of
     from dualvcr_replay.workflow.binding import bind_inputs
 
-    if malformed := next((given for given in inputs if "=" not in given), None):
-        raise UserError(f"--input {malformed} lacks its value; write NAME=VALUE")
-    if task is not None and inputs:
-        raise UserError("give either --task or --input")
     if task is not None:
         return confirmed_binding(stored_workflows(store, ids, task), task, asks_chat_model=asks_chat_model)
-    if len(ids) > 1:
-        raise UserError("--input needs the id of one episode; `dualvcr sessions` lists them")
-    pairs = (given.partition("=") for given in inputs)
-    return bind_inputs(workflow_of(store, ids[0]), ((name, as_text(value) or "") for name, _, value in pairs))
+    return bind_inputs(workflow_of(store, ids[0]), inputs)
 
 
 def _confirm(store: Store, ids: Sequence[str], address: str | None) -> None:
@@ -141,13 +132,3 @@ def _confirm(store: Store, ids: Sequence[str], address: str | None) -> None:
         warn(f"  {session.id}  {address or session.website}  {session.task[:200]}")
     if ask(f"Really perform these {len(ids):,} episodes, and send what they sent? [y/N]") not in ("y", "yes"):
         raise UserError("nothing was done; give the ids of the episodes to perform")
-
-
-def _keep(store: Store, result: EpisodeResult, version: int, *, with_report: bool) -> None:
-    from dualvcr.browser.rerun.report import report_page
-    from dualvcr_db.sessions.reruns import Rerun
-
-    report = report_page([result]) if with_report and result.was_started else None
-    store.reruns.keep(
-        result.id, version, Rerun(result.state, result.counts["healed"], result.reason, result.address), report
-    )

@@ -10,7 +10,7 @@ from random import Random
 
 from dualvcr.training.fingerprints import case_fingerprint, key_of, task_key, wording_key
 from dualvcr_replay.episode.cases import Case, cases
-from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.episode import Episode, source_id
 from dualvcr_replay.episode.operations import DONE
 
 _DEFAULT_SHARE = 0.05
@@ -86,11 +86,13 @@ def split_episodes(
             else:
                 skipped[episode.id] += 1
 
-    ids = sorted(usable.keys() | skipped.keys())
+    # A demonstration is held out together with the episodes that were generated from it.
+    ids = sorted(set(map(source_id, usable.keys() | skipped.keys())))
     if share is None:
         share = _DEFAULT_SHARE if len(ids) >= _ENOUGH_TO_SPARE else 0
     count = min(max(round(share * len(ids)), 1), len(ids)) if share else 0
-    held_out = frozenset(Random(seed).sample(ids, count))
+    sources = set(Random(seed).sample(ids, count))
+    held_out = frozenset(id_ for id_ in usable.keys() | skipped.keys() if source_id(id_) in sources)
     kept = [id_ for id_ in usable if id_ not in held_out]
     return Split(
         held_out=held_out,

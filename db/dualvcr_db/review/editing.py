@@ -21,7 +21,7 @@ from dualvcr_db.review.edits import (
     Undo,
 )
 from dualvcr_db.schema.tables import EditRow, SessionRow, StepRow
-from dualvcr_db.sessions import flags, masking, reruns
+from dualvcr_db.sessions import flags, generated, masking, reruns
 from dualvcr_db.sessions.authors import Member
 from dualvcr_db.sessions.steps import capture_of, description
 from dualvcr_replay.dom.geometry import Box
@@ -54,13 +54,23 @@ class Editor:
                 self._set(edit.kind, self.session, {"verdict": "approved" if edit.kind == "approve" else "rejected"})
             case Undo():
                 self._undo(edit.edit)
-            case MaskValue():
-                masking.mask_value(self.db, self.session, edit.secret)
-                self._log(edit.kind, None, {}, {})
-            case MaskRegion():
-                step = self._step(edit.step)
-                masking.mask_region(self.db, self.session, step, Box(*edit.region), in_every_step=edit.in_every_step)
-                self._log(edit.kind, None if edit.in_every_step else step, {}, {})
+            case MaskValue() | MaskRegion():
+                self._mask(edit)
+
+    def _mask(self, edit: MaskValue | MaskRegion) -> None:
+        """Mask the session, and those that were generated from it, which show the same pages."""
+        earlier = len(masking.stored_rules(self.db, self.session.id))
+        if isinstance(edit, MaskValue):
+            masking.mask_value(self.db, self.session, edit.secret)
+            self._log(edit.kind, None, {}, {})
+        else:
+            step = self._step(edit.step)
+            masking.mask_region(self.db, self.session, step, Box(*edit.region), in_every_step=edit.in_every_step)
+            self._log(edit.kind, None if edit.in_every_step else step, {}, {})
+        rules = masking.stored_rules(self.db, self.session.id)[earlier:]
+        for offspring in generated.offspring_of(self.db, self.session):
+            masking.inherit(self.db, offspring, rules)
+            replace(self, session=offspring)._log(edit.kind, None, {}, {})
 
     def _undo(self, number: int) -> None:
         edit = self.db.get(EditRow, number)

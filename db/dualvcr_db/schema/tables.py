@@ -54,7 +54,7 @@ class SessionRow(Base):
     task: Mapped[str]
     details: Mapped[dict[str, Any]]
     source: Mapped[str]
-    """`recorded`, `imported`, or `run` for what a model did by itself."""
+    """`recorded`, `imported`, `generated` by a rerun, or `run` for what a model did by itself."""
     status: Mapped[str]
     """`recording`, `finished` or `rejected`; `importing` until all the episodes of its import are stored."""
     blind: Mapped[bool] = mapped_column(default=False)

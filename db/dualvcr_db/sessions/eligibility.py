@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import ColumnElement, case, exists
+from sqlalchemy.orm import aliased
 
 from dualvcr_db.schema.tables import IMPORTING, SessionRow, StepRow
 from dualvcr_replay.episode.capture import MissingCapture
+from dualvcr_replay.episode.episode import GENERATED_MARK
 from dualvcr_replay.episode.operations import DONE
 
 Exclusion = Literal["rejected session", "unapproved run", "unfinished recording", "empty session"]
@@ -24,8 +26,15 @@ IS_WORK = (
 
 _HAS_WORK = exists().where(StepRow.session_id == SessionRow.id, IS_WORK).correlate(SessionRow)
 
+IS_GENERATED = SessionRow.id.contains(GENERATED_MARK)
+
+_SOURCE = aliased(SessionRow)
+_HAS_REJECTED_SOURCE = (
+    exists().where(_SOURCE.verdict == "rejected", SessionRow.id.startswith(_SOURCE.id + GENERATED_MARK))
+).correlate(SessionRow)
+
 _BY_STATE: dict[Exclusion, ColumnElement[bool]] = {
-    "rejected session": STATE == "rejected",
+    "rejected session": (STATE == "rejected") | (IS_GENERATED & (STATE != "approved") & _HAS_REJECTED_SOURCE),
     "unapproved run": (SessionRow.source == "run") & (SessionRow.verdict != "approved"),
     "unfinished recording": STATE == "recording",
 }

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.schema.tables import IMPORTING, RerunRow, SessionRow, StepRow
 from dualvcr_db.sessions.eligibility import IS_WORK, STATE, Exclusion, exclusion
+from dualvcr_replay.episode.episode import GENERATED_MARK
 from dualvcr_replay.redaction.task_secrets import redact_task
 from dualvcr_replay.sample.phrase import TYPOGRAPHIC_VARIANTS
 
@@ -101,7 +102,9 @@ class SessionSummary:
 
     @property
     def author(self) -> str:
-        """Return who chose the session's actions: its annotator, or "a model"."""
+        """Return who chose the session's actions: its annotator, "a model" or "a rerun"."""
+        if GENERATED_MARK in self.id:
+            return "a rerun"
         return "a model" if self.source == "run" else self.annotator
 
     @property

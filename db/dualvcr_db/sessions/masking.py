@@ -6,7 +6,7 @@ It cannot be undone, because nothing may keep the secret: neither the log nor th
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -58,6 +58,20 @@ def add_step(db: Session, session: SessionRow, step: OpenStep, redactor: Redacto
     step.redact(redactor)
     store(db, step)
     _mask_entered(db, session, (), (value for value in entered if redactor.text(value) == value))
+
+
+def inherit(db: Session, session: SessionRow, rules: Iterable[Mapping[str, Any]]) -> None:
+    """Give a generated session these masks of its source. A region is masked in every step that has its elements."""
+    for rule in map(Rule.model_validate, rules):
+        if mask := rule.text_mask():
+            _mask_text(db, session, mask, rule)
+        elif rule.anchors:
+            entered = _MaskedFields()
+            for step in (open_step(db, row) for row in steps.step_rows(db, session.id, deleted_too=True)):
+                if isinstance(step.capture, BrowserCapture):
+                    _mask_place(db, step, mask_at(step.capture.snapshot, rule.anchors), entered)
+            _store_rule(db, session, rule)
+            _mask_entered(db, session, entered.names, entered.values)
 
 
 class Preview(NamedTuple):

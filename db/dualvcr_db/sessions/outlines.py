@@ -12,7 +12,7 @@ from sqlalchemy.orm import defer
 from dualvcr_db.schema.database import Database
 from dualvcr_db.schema.tables import SessionRow, StepRow
 from dualvcr_db.sessions import steps
-from dualvcr_db.sessions.eligibility import is_eligible
+from dualvcr_db.sessions.eligibility import IS_GENERATED, is_eligible
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import FOLLOWS, Step
 from dualvcr_replay.episode.outline import Outline, StepOutline
@@ -25,7 +25,7 @@ _SESSIONS_AT_ONCE = 500
 
 @dataclass(frozen=True)
 class Outlines:
-    """The part of the store that memory reads."""
+    """The part of the store that memory reads. Generated sessions only repeat their source, and are left out."""
 
     database: Database
 
@@ -33,11 +33,13 @@ class Outlines:
         """Return a value that changes whenever `revisions` does, and is quicker to compute."""
         sums = map(func.sum, (SessionRow.number, SessionRow.version, SessionRow.started_at))
         with self.database.transaction() as db:
-            return tuple(db.execute(select(func.count(), *sums).where(is_eligible(with_empty=True))).one())
+            return tuple(
+                db.execute(select(func.count(), *sums).where(is_eligible(with_empty=True), ~IS_GENERATED)).one()
+            )
 
     def revisions(self, among: Sequence[str] | None = None) -> dict[str, Revision]:
         """Return each session's revision by its id, oldest first."""
-        query = select(SessionRow.id, SessionRow.version, SessionRow.started_at).where(is_eligible())
+        query = select(SessionRow.id, SessionRow.version, SessionRow.started_at).where(is_eligible(), ~IS_GENERATED)
         if among is not None:
             query = query.where(SessionRow.id.in_(among))
         with self.database.transaction() as db:

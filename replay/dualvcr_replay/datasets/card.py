@@ -18,7 +18,7 @@ _WHY_EMPTY = {
     "test_website": "it needs two websites of one domain that have no task in common",
     "test_domain": "it needs two domains that have no task or website in common",
 }
-_CREATORS = {"person": "other", "model": "machine-generated"}
+_CREATORS = {"person": "other", "model": "machine-generated", "rerun": "machine-generated"}
 """The Hub's term for each labeller. It has no word for people who may be neither experts nor a crowd."""
 
 
@@ -67,7 +67,7 @@ class Contents(BaseModel):
     websites: Counter[str] = Counter()
     domains: Counter[str] = Counter()
     labelled_by: Counter[str] = Counter()
-    """Tasks, by whether a person or a model chose their actions."""
+    """Tasks, by whether a person or a model chose their actions, or a rerun repeated another task's."""
     content_hash: str = ""
     """The hash that `replay --out` reports for this file, with `--actions all` if the format has them."""
 
@@ -99,6 +99,8 @@ class Card(BaseModel):
             yield f"Tasks left out, as this format can hold none of their steps: {self.left_out_tasks:,}."
         if by_models := sum(contents.labelled_by["model"] for contents in self.splits.values()):
             yield f"Model-labelled tasks, whose actions no person chose: {by_models:,}."
+        if generated := sum(contents.labelled_by["rerun"] for contents in self.splits.values()):
+            yield f"Tasks that reruns generated, each in the split of the demonstration that it repeats: {generated:,}."
         if self.assisted_steps:
             yield f"Steps whose authors saw a model's suggestions, and which flatter it: {self.assisted_steps:,}."
 
@@ -138,7 +140,7 @@ class Card(BaseModel):
         """Yield the lines of the YAML header that the Hub and the `datasets` library read."""
         labellers = {labeller for contents in self.splits.values() for labeller in contents.labelled_by}
         yield from ("---", "annotations_creators:")
-        yield from (f"- {_CREATORS[labeller]}" for labeller in sorted(labellers))
+        yield from dict.fromkeys(f"- {_CREATORS[labeller]}" for labeller in sorted(labellers))
         yield from ("configs:", "- config_name: default", "  data_files:")
         for name in self.splits:
             yield from (f"  - split: {name}", f"    path: {self.recipe.table_of(name)}")

@@ -9,12 +9,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from dualvcr_replay.datasets.sites import site_of
-from dualvcr_replay.episode.episode import Episode, task_wording
+from dualvcr_replay.episode.episode import Episode, source_id, task_wording
 
 _UNSEEN = {
-    "test_task": ("id", "wording"),
-    "test_website": ("id", "wording", "website"),
-    "test_domain": ("id", "wording", "website", "domain"),
+    "test_task": ("id", "source", "wording"),
+    "test_website": ("id", "source", "wording", "website"),
+    "test_domain": ("id", "source", "wording", "website", "domain"),
 }
 """What a test split shares with no training task."""
 
@@ -28,12 +28,14 @@ class SplitKeys(NamedTuple):
     wording: str
     website: str
     domain: str
+    source: str = ""
+    """The same for a demonstration and all the episodes that were generated from it."""
 
     @classmethod
     def of(cls, episode: Episode) -> SplitKeys:
         """Return the keys of an episode, normalised for comparison."""
         domain = episode.domain.strip().casefold()
-        return cls(episode.id, task_wording(episode.task), site_of(episode.website), domain)
+        return cls(episode.id, task_wording(episode.task), site_of(episode.website), domain, source_id(episode.id))
 
 
 def split(tasks: Sequence[SplitKeys], share: float, seed: int) -> dict[str, list[SplitKeys]]:

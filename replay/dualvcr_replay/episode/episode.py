@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 from dualvcr_replay.episode.assistance import Assistance
 from dualvcr_replay.episode.capture import Capture, MissingCapture
@@ -16,7 +17,7 @@ from dualvcr_replay.sample.model import Action
 from dualvcr_replay.sample.screenshot import Screenshot
 from dualvcr_replay.text.words import words
 
-Labeller = Literal["person", "model"]
+Labeller = Literal["person", "model", "rerun"]
 
 LABELLED_BY = "labelled_by"
 """The key of an episode's details that says who chose its actions. Without it, a person did."""
@@ -26,6 +27,12 @@ FOLLOWS = "follows"
 
 UNFINISHED = "unfinished"
 """The key of an episode's details that is true if it was still being recorded."""
+
+GENERATED_MARK = ".rerun-"
+"""In the id of an episode that a rerun has generated, this follows its source's id. Every file format keeps ids."""
+
+GENERATED_FROM = "generated_from"
+"""The key of such an episode's details that names its source, for other programs."""
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,14 @@ class Episode:
     @property
     def labelled_by(self) -> Labeller:
         """Return who chose the episode's actions."""
+        if self.is_generated:
+            return "rerun"
         return "model" if self.details.get(LABELLED_BY) == "model" else "person"
+
+    @property
+    def is_generated(self) -> bool:
+        """Return whether the episode is a recorded rerun of another."""
+        return GENERATED_MARK in self.id
 
     def relabelled_by(self, labeller: Labeller) -> Episode:
         """Return the episode with its labels credited to a person or to a model."""
@@ -160,6 +174,16 @@ def website_of(address: str) -> str:
 def task_wording(task: str) -> str:
     """Reduce a task to its words, so that two recordings of it are equal whatever their case and punctuation."""
     return " ".join(words(task)) or task
+
+
+def generated_id(episode_id: str) -> str:
+    """Return a new id for a rerun of this episode. That of a rerun's rerun names the first source."""
+    return f"{source_id(episode_id)}{GENERATED_MARK}{uuid4().hex[:12]}"
+
+
+def source_id(episode_id: str) -> str:
+    """Return the id of the episode that this one was generated from, or else its own."""
+    return episode_id.partition(GENERATED_MARK)[0]
 
 
 def step_key(episode_id: str, step_id: str) -> str:

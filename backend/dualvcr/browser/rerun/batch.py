@@ -48,6 +48,16 @@ def rerun_each(
                 raise KeyboardInterrupt
 
 
+def rerun_alone(job: Job, conditions: Conditions, profile: Path | None = None) -> EpisodeResult:
+    """Perform a job in a headless browser of its own. Any thread that runs no event loop may call this."""
+    with (
+        sync_playwright() as playwright,
+        PlainBrowser(playwright, profile, headless=True) as browser,
+        browser.page() as page,
+    ):
+        return rerun(job, page, conditions)
+
+
 def plan_for(run: Episode | Binding) -> Plan:
     """Make the plan of a binding, or that of an episode as it was recorded."""
     return make_plan(run) if isinstance(run, Binding) else recorded_plan(compile_workflow(run))

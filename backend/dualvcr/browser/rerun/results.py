@@ -53,6 +53,8 @@ class EpisodeResult:
     """As read from the page in this run."""
     downloads: Sequence[str] = ()
     """The paths of the saved files."""
+    recorded: str | None = None
+    """The id of the episode that `--record` has made of it."""
 
     @property
     def answer(self) -> str | None:
@@ -90,6 +92,7 @@ class EpisodeResult:
                 "answer",
                 "outputs",
                 "downloads",
+                "recorded",
             )
         }
         return {**about, "steps": steps}

@@ -11,7 +11,7 @@ from dualvcr.models.memory.pages import PageSignature
 from dualvcr.models.memory.slots import TaskPattern
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture
-from dualvcr_replay.episode.episode import Episode, Step, step_key, task_wording
+from dualvcr_replay.episode.episode import GENERATED_MARK, Episode, Step, step_key, task_wording
 from dualvcr_replay.episode.outline import Outline
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.target import Target, describe
@@ -61,12 +61,13 @@ class Demonstration:
         return task_wording(self.outline.task)
 
     def gives_away(self, sample: Sample) -> bool:
-        """Tell whether the sample is being scored, and this is its own episode or another of the very same task."""
+        """Tell whether the sample is being scored, and this is its episode, its source, or of the very same task."""
         episode = self.outline.id
         is_own = sample.key.startswith(episode) and any(
             sample.key == step_key(episode, step.id) for step in self.outline.steps
         )
-        return is_own or (bool(sample.key) and self.wording == task_wording(sample.task))
+        is_source = sample.key.startswith(episode + GENERATED_MARK)
+        return is_own or is_source or (bool(sample.key) and self.wording == task_wording(sample.task))
 
     def scene(self, index: int) -> Scene | None:
         """Read the page of a step. Return None if it has none."""

@@ -47,11 +47,11 @@ def open_source(location: str | Path) -> Source:
 
 
 class GivenDemonstrations:
-    """Episodes that do not change. Their pages are kept compressed."""
+    """Episodes that do not change, apart from generated ones, which repeat others. Pages are kept compressed."""
 
     def __init__(self, name: str, episodes: Iterable[Episode]) -> None:
         self.name = name
-        self._demonstrations = list(map(_packed, episodes))
+        self._demonstrations = [_packed(episode) for episode in episodes if not episode.is_generated]
 
     def demonstrations(self) -> Sequence[Demonstration]:
         return self._demonstrations

@@ -66,7 +66,7 @@ def _answer(file: _Upload, *, adds: bool) -> ResponseReturnValue:
         chosen = request.form.get(doubt.option, "")
         shown |= {"doubt": doubt, "chosen": chosen}
         try:
-            sheet = read_sheet(file.content, file.name, **{doubt.option: chosen})
+            sheet = read_sheet(file.content, file.name, likeness=None, **{doubt.option: chosen})
         except AmbiguousFileError as error:
             problem = f"{error.cause[0].upper()}{error.cause[1:]}. Choose the {error.option}."
             return render_template("task_preview.html", problem=problem, **shown), 400 if adds else 200

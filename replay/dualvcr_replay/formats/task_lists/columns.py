@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from dualvcr_replay.formats.task_lists.sheet import Sheet
 
 FIELDS = ("task", "url", "website", "domain", "subdomain", "people")
+
+Likeness = Callable[[Sequence[str]], tuple[int, int]]
+"""Rates a row as the headings that a reader expects, as `likeness_to_headings` does for a list of tasks."""
 
 _SYNONYMS = {
     "url": ("url", "link", "start url", "starting url", "website url", "urls", "links"),
@@ -54,9 +57,9 @@ def meaning_of(heading: str) -> Meaning | None:
     return next((Meaning(field, 0) for field, names in _SYNONYMS.items() if not set(names).isdisjoint(words)), None)
 
 
-def heading_row(rows: Sequence[Sequence[str]]) -> int:
+def heading_row(rows: Sequence[Sequence[str]], likeness: Likeness) -> int:
     """Return the first row that is most like headings, or else the first of those with the most cells."""
-    likenesses = list(map(likeness_to_headings, rows))
+    likenesses = list(map(likeness, rows))
     if not any(count for count, _ in likenesses):
         return max(range(len(rows)), key=lambda index: sum(map(bool, rows[index])))
     best = likenesses.index(max(likenesses))

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from dualvcr_replay.errors import UserError
-from dualvcr_replay.formats.task_lists.columns import heading_row, likeness_to_headings
+from dualvcr_replay.formats.task_lists.columns import Likeness, heading_row
 from dualvcr_replay.formats.task_lists.sheet import ROWS_BEFORE_HEADINGS, Cell, Row, Sheet
 
 _DELIMITERS = ",;\t|"
@@ -20,15 +20,15 @@ _LIKE_PUNCTUATION = re.compile(r"\S[,;] +[^\s\"]|\d,\d{3}(?!\d)")
 """A delimiter as it would stand inside a sentence or a number, from the character before it."""
 
 
-def read_csv(text: str) -> Sheet:
+def read_csv(text: str, likeness: Likeness) -> Sheet:
     """Find the headings, which show the delimiter, and read the rows below. A title may stand above them."""
     lines = io.StringIO(text, newline=None).readlines()
     readings = []
     for delimiter in _DELIMITERS:
         top = [_line_as_headings(line, delimiter) for line in lines[:ROWS_BEFORE_HEADINGS]]
-        start = heading_row(top)
+        start = heading_row(top, likeness)
         readings.append((start, delimiter, top[start]))
-    start, delimiter, headings = max(readings, key=lambda reading: (likeness_to_headings(reading[2]), len(reading[2])))
+    start, delimiter, headings = max(readings, key=lambda reading: (likeness(reading[2]), len(reading[2])))
     is_spaced = bool(_LIKE_PUNCTUATION.search(lines[start]))
     body = "".join(lines[start + 1 :])
     rows = list(_rows(body, delimiter if len(headings) > 1 else "", first_line=start + 2, is_spaced=is_spaced))

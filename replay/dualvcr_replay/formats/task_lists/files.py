@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.json_stream import read_records
-from dualvcr_replay.formats.task_lists.columns import meaning_of
+from dualvcr_replay.formats.task_lists.columns import Likeness, likeness_to_headings, meaning_of
 from dualvcr_replay.formats.task_lists.csv_files import read_csv
 from dualvcr_replay.formats.task_lists.sheet import MOST_COLUMNS, Cell, Row, Sheet
 from dualvcr_replay.formats.task_lists.workbooks import read_workbook
@@ -52,16 +52,22 @@ def read_content(file: BinaryIO) -> bytes:
     return content
 
 
-def read_sheet(content: bytes, name: str, *, encoding: str = "", sheet: str = "") -> Sheet:
-    """Read a file by its name's suffix. `encoding` is for text, and `sheet` names one of a workbook."""
+def read_sheet(
+    content: bytes, name: str, *, encoding: str = "", sheet: str = "", likeness: Likeness | None = None
+) -> Sheet:
+    """Read a file by its name's suffix. `encoding` is for text, and `sheet` names one of a workbook.
+
+    The headings are those of a list of tasks, unless `likeness` looks for others.
+    """
     if name.lower().endswith((".xlsx", ".xlsm")):
-        return _chosen(read_workbook(content), sheet)
+        return _chosen(read_workbook(content, likeness or likeness_to_headings), sheet, likeness)
     if name.lower().endswith((".xls", ".xlsb", ".ods", ".numbers")):
         raise UserError("this kind of spreadsheet is not read; save it as .xlsx")
     text = _decoded(content, encoding)
     if not text.strip():
         raise UserError("it is empty")
-    return _read_json(text) if name.lower().endswith((".json", ".jsonl")) else read_csv(text)
+    is_json = name.lower().endswith((".json", ".jsonl", ".ndjson"))
+    return _read_json(text) if is_json else read_csv(text, likeness or likeness_to_headings)
 
 
 def _decoded(content: bytes, encoding: str) -> str:
@@ -76,17 +82,24 @@ def _decoded(content: bytes, encoding: str) -> str:
         raise AmbiguousFileError(cause, "encoding", COMMON_ENCODINGS, remedy) from error
 
 
-def _chosen(sheets: dict[str, Sheet], name: str) -> Sheet:
-    """Return the named sheet. With no name, join those that may list tasks, if they have the same headings."""
+def _chosen(sheets: dict[str, Sheet], name: str, likeness: Likeness | None) -> Sheet:
+    """Return the named sheet. With no name, return the one that fits, or join lists of tasks with the same headings."""
     if name in sheets:
         return sheets[name]
     if not sheets:
         raise UserError("it is empty")
-    listing = {title: sheet for title, sheet in sheets.items() if _may_list_tasks(sheet)} or sheets
-    if not name and len({frozenset(_folded(sheet.headings)) for sheet in listing.values()}) == 1:
+    fits = (lambda sheet: any(likeness(sheet.headings))) if likeness else _may_list_tasks
+    listing = {title: sheet for title, sheet in sheets.items() if fits(sheet)} or sheets
+    # Rows that will be acted on are never joined: the other sheet may be last month's.
+    kinds = listing if likeness else {frozenset(_folded(sheet.headings)) for sheet in listing.values()}
+    if not name and len(kinds) == 1:
         return _joined(list(listing.values()))
     titles = " or ".join(f'"{title}"' for title in (sheets if name else listing))
-    cause = f'it has no sheet "{name}", but {titles}' if name else f"the tasks could be on the sheet {titles}"
+    cause = (
+        f'it has no sheet "{name}", but {titles}'
+        if name
+        else f"the {'rows' if likeness else 'tasks'} could be on the sheet {titles}"
+    )
     raise AmbiguousFileError(cause, "sheet", {title: title for title in sheets}, "say which with --sheet NAME")
 
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import NamedTuple
+
+from dualvcr_replay.text.figures import plain_text
 
 MOST_COLUMNS = 200
 ROWS_BEFORE_HEADINGS = 20
@@ -19,14 +22,19 @@ class Cell(NamedTuple):
     """Where it leads, if it is a workbook's hyperlink."""
     may_continue: bool = False
     """Whether the CSV delimiter after it could be its own punctuation."""
+    items: tuple[str, ...] | None = None
+    """The texts of its items, if it is a JSON array. An object has none."""
+    is_number: bool = False
+    """Whether the file stores it as a number, so that a point in it is a decimal point."""
 
     @classmethod
     def of(cls, value: object, link: str = "", *, may_continue: bool = False) -> Cell:
         """Make a cell that shows the value, with plain spaces and line ends."""
-        is_whole = isinstance(value, float) and value.is_integer()
-        text = "" if value is None else f"{value:.0f}" if is_whole else str(value)
-        lines = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", text))
-        return cls(lines.replace("\0", "").replace("\N{NO-BREAK SPACE}", " ").strip(), link, may_continue)
+        lines = re.sub(r"\r\n?", "\n", unicodedata.normalize("NFC", "" if value is None else plain_text(value)))
+        text = lines.replace("\0", "").replace("\N{NO-BREAK SPACE}", " ").strip()
+        if isinstance(value, list | dict):
+            return cls(text, items=tuple(cls.of(item).text for item in value) if isinstance(value, list) else ())
+        return cls(text, link, may_continue, is_number=isinstance(value, int | float | Decimal))
 
 
 class Row(NamedTuple):

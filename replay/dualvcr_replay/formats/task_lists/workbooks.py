@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from dualvcr_replay.errors import UserError, first_line
-from dualvcr_replay.formats.task_lists.columns import heading_row
+from dualvcr_replay.formats.task_lists.columns import Likeness, heading_row
 from dualvcr_replay.formats.task_lists.sheet import MOST_COLUMNS, ROWS_BEFORE_HEADINGS, Cell, Row, Sheet
+from dualvcr_replay.text.figures import plain_text
 
 if TYPE_CHECKING:
     from openpyxl.worksheet.worksheet import Worksheet
@@ -20,7 +21,7 @@ _MOST_UNPACKED_BYTES = 50_000_000
 _LINK_FORMULA = re.compile(r'=\s*HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
 
 
-def read_workbook(content: bytes) -> dict[str, Sheet]:
+def read_workbook(content: bytes, likeness: Likeness) -> dict[str, Sheet]:
     """Return each visible sheet that is not empty, by its title."""
     from openpyxl import load_workbook
 
@@ -33,7 +34,7 @@ def read_workbook(content: bytes) -> dict[str, Sheet]:
     sheets = {}
     for worksheet in values.worksheets:
         if worksheet.sheet_state == "visible" and (rows := list(_visible_rows(worksheet, formulas[worksheet.title]))):
-            start = heading_row([row.texts() for row in rows[:ROWS_BEFORE_HEADINGS]])
+            start = heading_row([row.texts() for row in rows[:ROWS_BEFORE_HEADINGS]], likeness)
             sheets[worksheet.title] = Sheet(rows[start].texts(), rows[start + 1 :])
     return sheets
 
@@ -62,9 +63,18 @@ def _filled_cells(values: Worksheet, formulas: Any) -> Iterator[tuple[tuple[int,
     # `iter_rows` would make every empty cell too, and a sheet that is formatted to its end has millions.
     for coordinates, stored in formulas._cells.items():
         if stored.value is not None:
-            cell = Cell.of(values.cell(*coordinates).value, _link_of(stored))
+            cell = Cell.of(_shown(values.cell(*coordinates).value, stored.number_format), _link_of(stored))
             if cell.text or cell.link:
                 yield coordinates, cell
+
+
+def _shown(value: object, number_format: str) -> object:
+    """Apply the number formats that change what a cell says: a postcode's leading zeros, and a percent sign."""
+    if isinstance(value, int) and re.fullmatch("00+", number_format):
+        return f"{value:0{len(number_format)}}"
+    if isinstance(value, int | float) and number_format.endswith("%"):
+        return f"{plain_text(100.0 * value)}%"
+    return value
 
 
 def _link_of(stored: Any) -> str:

@@ -1,0 +1,1 @@
+"""Serving workflows as tools of the Model Context Protocol."""
