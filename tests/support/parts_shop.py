@@ -70,8 +70,8 @@ def demonstrate_order(recorder, address):
 
 
 def demonstrate_lookup(recorder, address):
-    """Record "How many {search} are in stock?", and return the episode."""
-    _signed_in(recorder, address, "How many Felt pad are in stock?").get_by_label("Search").fill("Felt pad")
+    """Record "Read the stock of the part {part}", and return the episode."""
+    _signed_in(recorder, address, "Read the stock of the part Felt pad").get_by_label("Search").fill("Felt pad")
     _press(recorder, "Look up", "Felt pad")
     return _finished(recorder, "41")
 

@@ -13,7 +13,7 @@ from dualvcr_replay.workflow.compiling import compile_workflow
 from tests.support.command import COMMAND, run
 from tests.support.parts_shop import PASSWORD
 
-ORDER, LOOKUP = "order_quantity_of_part", "how_many_search_are_in_stock"
+ORDER, LOOKUP = "order_quantity_of_part", "read_the_stock_of_the_part_part"
 
 
 def test_the_sdks_client_lists_and_calls_the_approved_workflows(shop, store, shop_episodes):
@@ -29,7 +29,7 @@ def test_the_sdks_client_lists_and_calls_the_approved_workflows(shop, store, sho
             calls = (
                 (ORDER, {"part": "Tack"}),
                 (ORDER, {"part": "Tack", "quantity": 7}),
-                (LOOKUP, {"search": "Brass hinge"}),
+                (LOOKUP, {"part": "Brass hinge"}),
             )
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
 

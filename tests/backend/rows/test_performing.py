@@ -52,9 +52,9 @@ def test_rows_share_a_login_until_it_lapses_and_only_what_sent_nothing_is_done_a
 
 
 def test_outputs_stay_text_in_the_result_files(shop, rows, tmp_path):
-    assert statuses(run(*rows("Brass hinge", "Oak peg", episode="lookup", heading="Search"))) == ["passed"] * 2
+    assert statuses(run(*rows("Brass hinge", "Oak peg", episode="lookup", heading="Part"))) == ["passed"] * 2
     with (tmp_path / "out" / "results.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert [(line["search"], line["answer"]) for line in csv.DictReader(file)] == [
+        assert [(line["part"], line["answer"]) for line in csv.DictReader(file)] == [
             ("Brass hinge", "17"),
             ("Oak peg", "'=2+5"),
         ]

@@ -1,0 +1,157 @@
+"""`python -m benchmarks.workflows.rows`: adding many products in Django's admin, by `rerun --rows` and by a script."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_cache_path
+from playwright.sync_api import sync_playwright
+
+from benchmarks.bench import scratch
+from benchmarks.workflows.apps.django_admin import APP
+from benchmarks.workflows.apps.django_admin.tasks import add_product, sign_in
+from benchmarks.workflows.hosting import HOST, PASSWORD, Site
+from benchmarks.workflows.installing import SetupError
+from benchmarks.workflows.judging import Answer
+from benchmarks.workflows.product import command
+from benchmarks.workflows.recording import Recordings
+from benchmarks.workflows.user import User
+from dualvcr.browser.chromium import find_chromium
+
+_TASK = next(task for task in APP.tasks if task.perform is add_product)
+_PORT = 18711
+"""Its own, so that it can run beside the other benchmark."""
+_MEMORY_SAMPLES = 10
+
+Product = Mapping[str, str]
+
+
+class Memory(NamedTuple):
+    """Resident megabytes after a row. Pages that processes share are counted for each."""
+
+    row: int
+    python: int
+    with_browser: int
+
+
+def products(number: int) -> list[Product]:
+    """Make up the rows."""
+    categories = cycle(("Garden", "Kitchen", "Office", "Toys"))
+    suppliers = cycle(("Acme Trading", "Baltic Goods", "Corvid & Sons", "Delta Supply", "Elm Works"))
+    return [
+        {"name": f"Cork mat {row}", "category": category, "supplier": supplier, "price": f"{row % 90 + 3}.75"}
+        for row, category, supplier in zip(range(1, number + 1), categories, suppliers, strict=False)
+    ]
+
+
+def run_plain(site: Site, rows: Sequence[Product]) -> None:
+    """Add the products as a plain Playwright script does, in one tab and with one login."""
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=find_chromium(playwright)) as browser,
+    ):
+        user = User(browser.new_page())
+        user.page.goto(site.start_url)
+        sign_in(user)
+        user.page.locator("#user-tools").wait_for()
+        for row in rows:
+            user.page.goto(site.start_url)
+            add_product(user, **row)
+
+
+def run_rows(store: Path, episode_id: str, rows: Sequence[Product]) -> tuple[dict[str, int], list[Memory]]:
+    """Add the products with the command. Return its count of each status, and its memory on the way."""
+    inputs = command("workflow", episode_id, f"--db={store}", "--json").as_json()["inputs"]
+    name_of = {input_["example"]: input_["name"] for input_ in inputs}
+    with scratch() as folder:
+        with (folder / "rows.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(
+                [[name_of[_TASK.values[key]] for key in rows[0]], *(row.values() for row in rows)]
+            )
+        flags = f"--rows={folder / 'rows.csv'}", f"--db={store}", "--headless", "--json"
+        with (
+            (folder / "printed.json").open("wb") as printed,
+            subprocess.Popen(
+                [sys.executable, "-m", "dualvcr", "rerun", episode_id, *flags],
+                env=os.environ | {"DUALVCR_SECRET_PASSWORD": PASSWORD},
+                stdout=printed,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+            ) as process,
+        ):
+            memory = []
+            for number, line in enumerate(process.stderr or (), start=1):
+                print(line, end="", file=sys.stderr)
+                if number % max(len(rows) // _MEMORY_SAMPLES, 1) == 0:
+                    memory.append(_memory_of(process.pid, number))
+        if process.returncode not in (0, 1):
+            raise SetupError(f"the command ended with status {process.returncode}")
+        return json.loads((folder / "printed.json").read_bytes())["counts"], memory
+
+
+def _memory_of(pid: int, row: int) -> Memory:
+    listing = subprocess.run(["ps", "-Ao", "pid=,ppid=,rss="], capture_output=True, text=True, check=True).stdout
+    processes = [tuple(map(int, line.split())) for line in listing.splitlines()]
+    kilobytes = {own: size for own, _, size in processes}
+
+    def with_children(parent: int) -> int:
+        return kilobytes[parent] + sum(with_children(own) for own, its_parent, _ in processes if its_parent == parent)
+
+    return Memory(row, kilobytes[pid] // 1024, with_children(pid) // 1024)
+
+
+def measure(cache: Path, number: int) -> bool:
+    """Print the times, the judge's verdicts and the memory. Return whether both ways did every row right."""
+    server = replace(APP.server, port=_PORT, command=[*APP.server.command[:-1], f"{HOST}:{_PORT}"])
+    site, rows = Site(server, cache / f"{APP.name}-rows"), products(number)
+    expected = (_TASK.expect(**row) for row in rows)
+    changes = [change for expectation in expected if not isinstance(expectation, Answer) for change in expectation]
+    with site.running() as judge:
+        recordings = Recordings(APP, site, judge)
+        if _TASK.name not in recordings.episode_ids:
+            recordings.record(_TASK)
+        site.restore()
+        started = time.perf_counter()
+        run_plain(site, rows)
+        plain_seconds, plain_problems = time.perf_counter() - started, judge.verdict(changes).problems
+        site.restore()
+        started = time.perf_counter()
+        counts, memory = run_rows(recordings.store, recordings.episode_ids[_TASK.name], rows)
+        seconds, problems = time.perf_counter() - started, judge.verdict(changes).problems
+    print(f"Plain script: {plain_seconds:.1f} s for {number} rows; {'; '.join(plain_problems) or 'all right'}")
+    print(
+        f"rerun --rows: {seconds:.1f} s, {seconds / plain_seconds:.2f} times that; {'; '.join(problems) or 'all right'}"
+    )
+    print(f"It reported: {counts}")
+    for sample in memory:
+        print(f"After row {sample.row}: {sample.python} MB in Python, {sample.with_browser} MB with the browser")
+    return not (plain_problems or problems) and counts == {"passed": number}
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="python -m benchmarks.workflows.rows", description=__doc__)
+    parser.add_argument("--rows", type=int, default=200, metavar="N")
+    cache = user_cache_path("dualvcr", appauthor=False) / "workflows"
+    parser.add_argument("--cache", type=Path, default=cache, help="keeps the app and the recording")
+    options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The app that is being served must be stopped.
+    try:
+        sys.exit(not measure(options.cache.resolve(), options.rows))
+    except SetupError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
