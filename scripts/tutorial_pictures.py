@@ -98,7 +98,7 @@ def review(page: Page, link: str) -> None:
 
 def correct_workflow(page: Page) -> None:
     """Rename an input, and make the email address an input."""
-    page.set_viewport_size({"width": 1100, "height": 1020})
+    page.set_viewport_size({"width": 1100, "height": 1120})
     page.get_by_role("link", name="Workflow").click()
     page.get_by_label("Name of full_name").fill("traveller")
     page.get_by_label("Value of step 8").select_option("Input")
