@@ -27,6 +27,8 @@ _SQLITE_PRAGMAS = (
     "secure_delete = ON",
 )
 
+SECONDS_FOR_A_LOCK = 30
+
 
 class StorageError(UserError):
     """The database is full, locked or out of reach. Nothing was written, and trying again may work."""
@@ -123,7 +125,8 @@ def _sqlite_engine(url: URL, create: bool) -> Engine:
             raise UserError(f"{path}: no such database; record or import something first, or check --db")
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         path.touch(mode=0o600)  # SQLite gives its log the same mode.
-    engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
+    arguments = {"timeout": SECONDS_FOR_A_LOCK, "isolation_level": None}
+    engine = create_engine(url, connect_args=arguments, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

@@ -55,6 +55,13 @@ def test_a_scratch_folder_that_is_in_use_is_left_alone(tmp_path):
         assert first.is_dir()
 
 
+@pytest.fixture
+def _impatient(monkeypatch):
+    """A deletion waits for readers before it empties SQLite's log, and here the reader is its own thread."""
+    monkeypatch.setattr("dualvcr_db.schema.database.SECONDS_FOR_A_LOCK", 0.2)
+
+
+@pytest.mark.usefixtures("_impatient")
 @pytest.mark.parametrize("name", ["out.json", "out.jsonl"])
 @pytest.mark.parametrize("deleted", ["a", "b"], ids=["the one being written", "a later one"])
 def test_an_export_finishes_although_a_session_is_deleted(any_store, tmp_path, name, deleted):
