@@ -70,6 +70,7 @@ export async function run(command) {
     case "setInput":
       return setInput(command.name, command.values);
     case "doTheRest":
+      awaitPointing(null); // A click on the page has to stop the run.
       return runner.start();
     case "confirmStep":
       return runner.confirm(command.move);

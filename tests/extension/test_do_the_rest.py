@@ -88,7 +88,10 @@ def test_a_past_workflow_is_performed_with_edited_inputs_and_pauses_before_its_w
     panel.get_by_role("button", name="Do the rest").dblclick()
     expect(panel.locator("#run-message")).to_contain_text("It sends POST /orders")
     assert shop.orders[1:] == []
+    # A second panel sends the same commands at the same moment.
+    late = [{"type": "confirmStep", "move": recorder.state()["run"]["move"]}, {"type": "doTheRest"}]
     panel.get_by_role("button", name="Do this step").dblclick()
+    panel.evaluate("commands => Promise.all(commands.map((command) => chrome.runtime.sendMessage(command)))", late)
     expect(panel.locator("#run-status")).to_have_text("Done, and verified")
     expect(panel.locator("#outputs")).to_contain_text("R-702")
     expect(panel.locator("#status")).to_have_text("Finished")

@@ -35,7 +35,7 @@ def write_warning(plan: Plan, index: int) -> str:
     # Some sites write by GET or over a websocket, which no recording shows.
     name = move.target.name if move.target and move.op == CLICK else ""
     is_suspect = is_destructive(name) or (not plan.workflow.has_writes and compare_names(name, "save") == Relation.SAME)
-    has_sent = move.op != TYPE and any(step.writes for step in steps)
+    has_sent = move.op != TYPE and not _follows_a_link(move) and any(step.writes for step in steps)
     return "It may change the site." if is_suspect or has_sent else ""
 
 
