@@ -27,12 +27,12 @@ from dualvcr_replay.workflow.messages import Message
 from dualvcr_replay.workflow.model import OutputValue
 from dualvcr_replay.workflow.outputs import ANSWER
 from dualvcr_replay.workflow.plan import Move, Plan
+from dualvcr_replay.workflow.sign_in import find_sign_in
 from dualvcr_replay.workflow.verification import Verifier
 
 _SECONDS_FOR_AN_EFFECT = 1.5
 """How long a page that has not changed as the recorded one did is given, before it is taken as it stands."""
 _LEAST_SHARE_OF_EFFECT = 0.5
-_MOST_MOVES_TO_SIGN_IN = 5
 _MOST_PRESSES_ON_THE_WAY = 30
 
 
@@ -95,12 +95,8 @@ class Guide:
     @cached_property
     def _after_signing_in(self) -> int:
         """The index of the first move after those that sign in, or 0 if the plan does not begin so."""
-        first = self.plan.moves[:_MOST_MOVES_TO_SIGN_IN]
-        secret = next((index for index, move in enumerate(first) if move.op == TYPE and MASK in move.value), len(first))
-        presses = (
-            index for index in range(secret, len(first)) if first[index].op != TYPE and not first[index].step.state
-        )
-        return next((index + 1 for index in presses if index < self._verifier.last_action), 0)
+        sign_in = find_sign_in(self.plan.workflow)
+        return len(sign_in.steps) if sign_in else 0
 
     def _first_move(self) -> int:
         """Return the index of the first move to consider. A person's own browser is often signed in already."""
