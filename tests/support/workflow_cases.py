@@ -54,6 +54,14 @@ CASES = {
         [write("input", "4"), click("#go")],
         [Run(["hold 4"], changed=True, by_script=False)],
     ),
+    "dialog that is slow to fill": Case(
+        "Rename the board to Plans",
+        """<button onclick="$('dialog').showModal(); setTimeout(() => { wait.remove(); fields.hidden = false }, changed * 1500)">Rename</button>
+        <dialog><button onclick="$('dialog').close()">Close</button><div id=wait><p>One moment<p>Loading</div><div id=fields hidden><label>Title <input></label>
+        <button id=ok onclick="did($('input').value); $('dialog').close(); say('Renamed')">OK</button></div></dialog>""",
+        [click("text=Rename"), write("input", "Plans"), click("#ok")],
+        [Run(["Plans"], changed=True, by_script=False)],
+    ),
     "row on another page": Case(
         "Renew the loan of Ulysses",
         """<ul id=loans></ul><a href=# id=more onclick="draw(++page); return false">Older</a><script>

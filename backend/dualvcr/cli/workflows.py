@@ -57,11 +57,15 @@ def _print(described: dict[str, Any]) -> None:
     from dualvcr_replay.workflow.describing import output_text
     from dualvcr_replay.workflow.readings import spoken
 
+    def begin_section(line: str) -> None:
+        say("")
+        say(line)
+
     say(f"{described['template']} ({described['id']})")
-    say("\nInputs" if described["inputs"] else "\nIt has no inputs.")
+    begin_section("Inputs" if described["inputs"] else "It has no inputs.")
     for input_ in described["inputs"]:
         say(f"  {input_['name']} ({input_['type']}): {spoken(input_['example'])}")
-    say("\nSteps")
+    begin_section("Steps")
     for step in described["steps"]:
         value = step["value"] and f"with {step['value']}" if step["target"] else step["value"]
         say(
@@ -72,9 +76,11 @@ def _print(described: dict[str, Any]) -> None:
             say(f"       {line}")
     for output in described["outputs"]:
         if output["kind"] == "value":
-            say(f'\nThe {output["name"]} is read from where "{output["example"]}" stood.')
+            begin_section(f'The {output["name"]} is read from where "{output["example"]}" stood.')
         else:
-            say(f"\nThe output {output['name']} is read before step {output['step']}. It was {output['summary']}:")
+            begin_section(
+                f"The output {output['name']} is read before step {output['step']}. It was {output['summary']}:"
+            )
             for item in output["example"][:_ITEMS_SHOWN]:
                 say(f"  {output_text(item)}")
-    say(f"\n{described['evidence']}")
+    begin_section(f"{described['evidence']}")

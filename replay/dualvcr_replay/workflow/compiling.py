@@ -22,6 +22,7 @@ from dualvcr_replay.workflow.named_outputs import with_named_outputs
 from dualvcr_replay.workflow.outputs import find_answer
 from dualvcr_replay.workflow.overlays import closes_an_overlay
 from dualvcr_replay.workflow.paging import fold_paging
+from dualvcr_replay.workflow.sign_in import find_sign_in
 from dualvcr_replay.workflow.states import intended_state
 from dualvcr_replay.workflow.writes import attach_writes
 
@@ -37,15 +38,19 @@ def compile_workflow(episode: Episode, corrections: Corrections | None = None) -
         replace(
             step,
             state=intended_state(step, following.page if following else None),
-            is_optional=corrections.optional.get(step.recorded.id, closes_an_overlay(steps, index, task)),
+            is_optional=corrections.optional.get(step.recorded.id, True) and closes_an_overlay(steps, index, task),
         )
         for index, (step, following) in enumerate(zip(steps, [*steps[1:], None], strict=True))
     ]
     found = InputFinder(task, fold_paging(fold_calendars(attach_writes(steps))))
     found.find(corrections.inputs)
-    found.steps = link_created_records(attach_writes(found.steps), task)
+    found.steps = [
+        replace(step, is_optional=corrections.optional.get(step.recorded.id, step.is_optional))
+        for step in link_created_records(attach_writes(found.steps), task)
+    ]
     fold_lists(found)
     workflow = _corrected(episode, found, corrections)
+    workflow = replace(workflow, sign_in_length=len(sign_in.steps) if (sign_in := find_sign_in(workflow)) else 0)
     answer = find_answer(
         workflow.steps, task, [value for value in workflow.examples.values() if isinstance(value, str)]
     )

@@ -49,7 +49,8 @@ def evidence_of(workflow: Workflow) -> str:
     if workflow.has_writes:
         return "Its writes must succeed, and the page must end as recorded."
     if workflow.knows_writes:
-        return "The demonstration sent no write, so the page alone decides."
+        when = " after signing in" * bool(workflow.sign_in_length)
+        return f"The demonstration sent no write{when}, so the page alone decides."
     return "Its writes were not recorded, so the page alone decides."
 
 

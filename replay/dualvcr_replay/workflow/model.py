@@ -161,6 +161,8 @@ class Workflow:
     inputs: tuple[Input, ...]
     steps: tuple[WorkflowStep, ...]
     outputs: tuple[Output, ...]
+    sign_in_length: int = 0
+    """How many of its first steps only sign in."""
 
     @property
     def examples(self) -> dict[str, Value]:
@@ -177,4 +179,5 @@ class Workflow:
 
     @property
     def has_writes(self) -> bool:
-        return any(write.is_required for step in self.steps for write in step.writes)
+        """Whether the task itself writes. That signing in worked says nothing of the rest."""
+        return any(write.is_required for step in self.steps[self.sign_in_length :] for write in step.writes)

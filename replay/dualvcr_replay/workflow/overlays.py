@@ -32,12 +32,17 @@ def closes_an_overlay(steps: Sequence[WorkflowStep], index: int, task: str) -> b
     if step.op != CLICK or not step.target or not any(later.target for later in following):
         return False
     page, next_page = step.target.page, following[0].page
-    overlay = next((outer for outer in page.ancestors(step.target.element) if _is_overlay(page.nodes[outer])), None)
+    overlay = overlay_around(page, step.target.element)
     if overlay is None or not next_page or (step.target.name and has_phrase(task, step.target.name)):
         return False
     texts = {comparable(text) for text in page.texts_of(overlay)}
     is_gone = 2 * len(texts.difference(next_page.comparable_texts.values())) > len(texts)
     return is_gone and (_dismisses(page, step.target.element) or not _was_used_or_opened(steps[:index], page, texts))
+
+
+def overlay_around(page: PageIndex, element: int) -> int | None:
+    """Return the innermost dialog or banner that holds an element."""
+    return next((outer for outer in page.ancestors(element) if _is_overlay(page.nodes[outer])), None)
 
 
 def covering_overlay(page: PageIndex, element: int | None) -> int | None:
@@ -87,8 +92,6 @@ def _was_used_or_opened(earlier: Sequence[WorkflowStep], page: PageIndex, texts:
             return False
         if 2 * len(texts.difference(step.page.comparable_texts.values())) > len(texts):
             return step.op in (CLICK, ENTER, HOVER, PRESS, "SELECT", "DRAG", "UPLOAD")
-        if step.target and any(
-            _is_overlay(step.page.nodes[outer]) for outer in step.page.ancestors(step.target.element)
-        ):
+        if step.target and overlay_around(step.page, step.target.element) is not None:
             return True
     return False

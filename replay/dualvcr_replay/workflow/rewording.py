@@ -208,7 +208,7 @@ class _Rewording:
         if cues.kind and cues.kind not in {unit.meaning for unit in self._fixed_units} and text.islower():
             return f'nothing says what "{text}" is'
         before, after = self._around(span, skips_articles=False)
-        if span[0] == 0 and text.istitle() and not after:
+        if span[0] == 0 and (not after if text.istitle() else " " in text):
             return f'"{text}" may be no value'
         is_followed = after and not self.reader.task[span[1] : after[0].start].strip()
         if is_followed and (

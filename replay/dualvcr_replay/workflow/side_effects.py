@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import takewhile
 
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS
 from dualvcr_replay.workflow.model import Workflow, WorkflowStep
 from dualvcr_replay.workflow.plan import Plan
 from dualvcr_replay.workflow.requests import Request
-from dualvcr_replay.workflow.sign_in import find_sign_in
 
 
 def is_read_only(workflow: Workflow) -> bool:
@@ -17,7 +15,7 @@ def is_read_only(workflow: Workflow) -> bool:
 
     One that neither wrote nor fetched has probably written in a way that is not recorded, as over a websocket.
     """
-    steps = _after_sign_in(workflow)
+    steps = workflow.steps[workflow.sign_in_length :]
     has_downloads = any(step.recorded.outcome and step.recorded.outcome.downloads for step in steps)
     may_write = any(step.writes or _is_deletion(step) for step in steps)
     return workflow.knows_writes and not may_write and bool(workflow.outputs or has_downloads)
@@ -25,14 +23,14 @@ def is_read_only(workflow: Workflow) -> bool:
 
 def has_visible_writes(workflow: Workflow) -> bool:
     """Tell whether it changes its site by requests that the guard sees, so that a run knows if it has sent any."""
-    steps = _after_sign_in(workflow)
+    steps = workflow.steps[workflow.sign_in_length :]
     return any(write.is_required for step in steps for write in step.writes)
 
 
 def writing_moves(plan: Plan) -> set[int]:
     """Return the indices of the moves that may change the site. Where its writes are unknown, any move may."""
     workflow, moves = plan.workflow, plan.moves
-    indices = range(len(workflow.steps) - len(_after_sign_in(workflow)), len(moves))
+    indices = range(len(workflow.steps) - len(workflow.steps[workflow.sign_in_length :]), len(moves))
     if not has_visible_writes(workflow):
         return set() if is_read_only(workflow) else set(indices)
 
@@ -41,11 +39,6 @@ def writing_moves(plan: Plan) -> set[int]:
         return [move.step for move in (moves[index], *answers)]
 
     return {index for index in indices if any(step.writes for step in with_dialogs(index))}
-
-
-def _after_sign_in(workflow: Workflow) -> Sequence[WorkflowStep]:
-    sign_in = find_sign_in(workflow)
-    return workflow.steps[len(sign_in.steps) if sign_in else 0 :]
 
 
 def _is_deletion(step: WorkflowStep) -> bool:

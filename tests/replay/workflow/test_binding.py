@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.workflow.binding import UnboundTaskError, bind, bind_any, bind_inputs
 from dualvcr_replay.workflow.compiling import compile_workflow
+from dualvcr_replay.workflow.corrections import Corrections
 from tests.support.reruns import demonstrate
 
 
@@ -118,6 +119,7 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "Send 300 to Bob every month",
         "Maksa 5 saajalle Aino huomenna",
         "Älä maksa 5 saajalle Aino",
+        "Pay back Bob by sending 300",
         "Send 300 from Bob",
         "Request 300 from Bob",
         "Send money to Bob",
@@ -176,3 +178,9 @@ def test_any_task_is_bound_by_its_own_words_or_refused(workflows, pieces):
 def test_a_wrong_input_is_refused(workflows, pairs, message):
     with pytest.raises(UserError, match=message):
         bind_inputs(workflows["pay"], pairs)
+
+
+def test_a_step_that_is_made_optional_keeps_the_input_that_picks_its_row(workflows):
+    episode = workflows["delete"].episode
+    workflow = compile_workflow(episode, Corrections(optional={episode.steps[0].id: True}))
+    assert (workflow.steps[0].is_optional, workflow.examples) == (True, {"user": "Ann"})

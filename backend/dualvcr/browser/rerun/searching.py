@@ -24,7 +24,7 @@ from dualvcr_replay.sample.model import Action
 from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.calendars import next_calendar_press
 from dualvcr_replay.workflow.effects import shown_on
-from dualvcr_replay.workflow.overlays import covering_overlay, dismissing_control, overlays
+from dualvcr_replay.workflow.overlays import covering_overlay, dismissing_control, overlay_around, overlays
 from dualvcr_replay.workflow.paging import is_listed, pager_on, shows_the_list
 from dualvcr_replay.workflow.plan import Move
 
@@ -60,6 +60,10 @@ class Searcher:
         """Close an overlay that covers the element and that the recorded page lacked. Tell whether there was one."""
         target, page = self.move.target, seen.index
         if not target or self.move.step.is_optional or self._closed == _MOST_OVERLAYS:
+            return False
+        # A dialog that is still opening, or still loading, may be the one in which the element is to come.
+        may_come = overlay_around(target.page, target.element) is not None
+        if element is None and (may_come or not self.tabs.has_rested(seen.quiet_seconds, _QUIET_BEFORE_SEARCHING)):
             return False
         controls = self._optional_controls(page)
         recorded = set(target.page.comparable_texts.values())
