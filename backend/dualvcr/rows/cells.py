@@ -53,9 +53,12 @@ class Column:
                 either = " or ".join(readings.values())
                 raise UserError(f'{self.input.name} "{text}" may be {either}; leave out the grouping, or add a decimal')
             readings = {mark: readings[mark] for mark in self._decimal_marks}
-        # The demonstration shows which decimal mark the site takes.
-        mark = "," if number_readings(str(self.input.example)).keys() == {","} else "."
-        return next(iter(readings.values())).replace(".", mark) if readings else text
+        if not readings:
+            return text
+        # The demonstration shows how the site takes it. A table with gaps writes whole numbers as 3.0.
+        number, example = next(iter(readings.values())), str(self.input.example)
+        number = re.sub(r"\.0$", "", number) if example.isdecimal() else number
+        return number.replace(".", ",") if number_readings(example).keys() == {","} else number
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

@@ -51,8 +51,11 @@ def test_rows_share_a_login_until_it_lapses_and_only_what_sent_nothing_is_done_a
     assert "no longer in the file" in edited.stderr
 
 
-def test_outputs_stay_text_in_the_result_files(shop, rows, tmp_path):
-    assert statuses(run(*rows("Brass hinge", "Oak peg", episode="lookup", heading="Part"))) == ["passed"] * 2
+def test_a_profile_keeps_the_login_and_outputs_stay_text_in_the_result_files(shop, rows, tmp_path):
+    elsewhere = f"--url={shop.address.replace('127.0.0.1', 'localhost')}", f"--profile={tmp_path / 'profile'}"
+    for parts in (["Brass hinge"], ["Brass hinge", "Oak peg"]):
+        assert statuses(run(*rows(*parts, episode="lookup", heading="Part"), *elsewhere)) == ["passed"] * len(parts)
+    assert shop.login_attempts == 1
     with (tmp_path / "out" / "results.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [(line["part"], line["answer"]) for line in csv.DictReader(file)] == [
             ("Brass hinge", "17"),

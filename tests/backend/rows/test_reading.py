@@ -12,6 +12,7 @@ INPUTS = {
     for input_ in (
         Input("part", "text", "Felt pad"),
         Input("unit_price", "number", "4.25"),
+        Input("quantity", "number", "3"),
         Input("due", "date", "2027-03-15"),
         Input("tags", "list", ("red", "blue")),
         Input("password", "secret", "[masked]"),
@@ -63,6 +64,10 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
 )
 def test_a_list_is_an_array_a_divided_cell_or_several_columns(saved, text, name):
     assert values_in(saved(text, name), "part", "tags") == [("Peg", ("R and D", "a, b"))]
+
+
+def test_a_whole_number_loses_the_decimal_that_pandas_gave_it(saved):
+    assert values_in(saved("quantity,unit_price\n3.0,3.0"), "quantity", "unit_price") == [("3", "3.0")]
 
 
 def test_an_input_stands_in_for_a_missing_column(saved):

@@ -9,6 +9,7 @@ from dualvcr.browser.rerun.addresses import origin_of
 from dualvcr.server.web.context import backend, is_owner, member, require_reviewer
 from dualvcr.server.web.reports import report_response
 from dualvcr.server.web.sessions import chosen_sessions, filters
+from dualvcr_replay.episode.episode import source_id
 from dualvcr_replay.errors import UserError
 
 pages = Blueprint("reruns", __name__, url_prefix="/reruns")
@@ -25,8 +26,8 @@ def _guard() -> None:
 
 @pages.post("")
 def start_listed() -> ResponseReturnValue:
-    """Start rerunning the sessions that meet the list's filters."""
-    ids = list(backend().store.census(chosen_sessions()).revisions)
+    """Start rerunning the sessions that meet the list's filters. Generated ones would send their rows' writes again."""
+    ids = [id_ for id_ in backend().store.census(chosen_sessions()).revisions if id_ == source_id(id_)]
     if not 0 < len(ids) <= _MOST_SESSIONS:
         raise UserError(f"{len(ids):,} finished sessions meet those filters. Choose 1 to {_MOST_SESSIONS}.")
     backend().reruns.start(ids, _address())
