@@ -30,7 +30,7 @@ def has_visible_writes(workflow: Workflow) -> bool:
 def writing_moves(plan: Plan) -> set[int]:
     """Return the indices of the moves that may change the site. Where its writes are unknown, any move may."""
     workflow, moves = plan.workflow, plan.moves
-    indices = range(len(workflow.steps) - len(workflow.steps[workflow.sign_in_length :]), len(moves))
+    indices = range(workflow.sign_in_length, len(moves))
     if not has_visible_writes(workflow):
         return set() if is_read_only(workflow) else set(indices)
 
