@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dualvcr_replay.dom.index import PageIndex
@@ -29,6 +29,14 @@ class Ending:
     """The nodes of the final page that may say anything, such as an answer."""
     data: Collection[int] = ()
     """Those of them that are in a list or a table which is read. Another run need not show any of them."""
+    exempt: Sequence[str] = ()
+    """The words that another run need neither show nor remove."""
+
+    def without(self, phrases: Sequence[str]) -> Ending:
+        """Return the ending that requires nothing of the texts with these phrases."""
+        texts = self.pages[-1].texts.items()
+        nodes = {node for node, text in texts if any(has_phrase(text, phrase) for phrase in phrases)}
+        return replace(self, ignored={*self.ignored, *nodes}, exempt=(*self.exempt, *phrases))
 
     @cached_property
     def effect(self) -> Effect:
@@ -76,7 +84,8 @@ class Ending:
             if page.nodes[node].text and page.nodes[page.names.control_around(node)].tag != "button"
         )
         gone = (text for text in dict.fromkeys(texts) if comparable(text) in self.effect.vanished)
-        return [text for text in gone if has_phrase(self.task, text)] if len(self.new_texts) <= _FEW_TEXTS else []
+        named = (text for text in gone if has_phrase(self.task, text) and not has_phrase(" ".join(self.exempt), text))
+        return list(named) if len(self.new_texts) <= _FEW_TEXTS else []
 
     def is_in_message(self, node: int) -> bool:
         page = self.pages[-1]

@@ -228,7 +228,11 @@ class InputFinder:
         taken = {start - gap for start, _ in value_like_spans(self.task) for gap in (1, 2)}
         after = [token for token in tokens if token.start == span[1] + 1 and token.end not in taken]
         further = [token for token in before[:1] if token.key.endswith("ed")]
-        nouns = (token for token in (*before[-1:], *after, *further) if token.key not in FILLERS | PREPOSITIONS)
+        nouns = (
+            token
+            for token in (*before[-1:], *after, *further)
+            if token.key not in {*FILLERS, *PREPOSITIONS, "many", "much"}
+        )
         return next((token.key for token in nouns if self._is_free((token.start, token.end))), default or "item")
 
 

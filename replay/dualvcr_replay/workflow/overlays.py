@@ -48,18 +48,19 @@ def overlay_around(page: PageIndex, element: int) -> int | None:
 def covering_overlay(page: PageIndex, element: int | None) -> int | None:
     """Return the dialog or banner that lies over an element. With no element, return any modal dialog."""
     box = None if element is None else page.box(element)
-    for overlay in (index for index, node in reversed(list(enumerate(page.nodes))) if node.box and _is_overlay(node)):
-        if (element is None or element not in page.subtree(overlay)) and dismissing_control(page, overlay) is not None:
-            node, area = page.nodes[overlay], page.box(overlay)
-            is_modal = node.tag == "dialog" or node.attributes.get("aria-modal") == "true"
-            if is_modal or (box and area and area.holds_centre_of(box)):
-                return overlay
+    for overlay in overlays_apart_from(page, element):
+        node, area = page.nodes[overlay], page.box(overlay)
+        is_modal = node.tag == "dialog" or node.attributes.get("aria-modal") == "true"
+        if is_modal or (box and area and area.holds_centre_of(box)):
+            return overlay
     return None
 
 
-def overlays(page: PageIndex) -> list[int]:
-    """Return the banners and dialogs that a control can dismiss, the last first."""
-    found = (index for index, node in enumerate(page.nodes) if node.box and _is_overlay(node))
+def overlays_apart_from(page: PageIndex, element: int | None) -> list[int]:
+    """Return the banners and dialogs that a control can dismiss, the last first, without the element's own."""
+    around = [] if element is None else [outer for outer in page.ancestors(element) if _is_overlay(page.nodes[outer])]
+    own = page.subtree(around[-1]) if around else ()  # Its header may be marked up like an overlay too.
+    found = (index for index, node in enumerate(page.nodes) if node.box and _is_overlay(node) and index not in own)
     return [overlay for overlay in found if dismissing_control(page, overlay) is not None][::-1]
 
 

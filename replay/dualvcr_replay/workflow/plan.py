@@ -14,8 +14,9 @@ from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.target import RequiredWords, Target
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import parse_date
+from dualvcr_replay.text.figures import number_readings
 from dualvcr_replay.text.values import in_case_of, written_as
-from dualvcr_replay.text.words import comparable, has_phrase
+from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.ending import Ending
 from dualvcr_replay.workflow.model import OutputValue, Use, Value, Workflow, WorkflowStep, Write
 from dualvcr_replay.workflow.named_outputs import read_any_output
@@ -83,15 +84,14 @@ class Plan:
             return None
         places = [node for output in self.workflow.outputs if output.page is last.page for node in output.nodes]
         answers = {node for place in places for node in last.page.subtree(place)}
-        # A message about a list of another length may be worded in any way.
+        # What the page says of a list of another length may be worded in any way.
         resized = [
             item
             for name, old in self.workflow.examples.items()
             if len(items_of(old)) != len(items_of(self.inputs[name]))
             for item in old
         ]
-        lists = {node for node, text in last.page.texts.items() if any(has_phrase(text, item) for item in resized)}
-        return Ending(self.pages, self.workflow.template.task, answers | lists, answers.difference(places))
+        return Ending(self.pages, self.workflow.template.task, answers, answers.difference(places)).without(resized)
 
     def read_outputs(self, number: int, page: PageIndex) -> dict[str, OutputValue | None]:
         """Read the outputs that the page of the step with this number shows. One that is not found is None."""
@@ -155,7 +155,7 @@ class _Filler:
             else {}
         )
         written = [
-            written_as(source.format, value) if source.format else in_case_of(recorded, use.example, value)
+            _formatted(source.format, value) if source.format else in_case_of(recorded, use.example, value)
             for value in values
         ]
         if None in written:
@@ -174,6 +174,15 @@ class _Filler:
         for use, fields in write.carried.items():
             rewritten = [self._value(step) for step in typing if step.value.uses[0].input == use.input]
             yield from ((use.input, (value, *rewritten), fields) for value in self._values(use))
+
+
+def _formatted(format_: str, value: str) -> str | None:
+    """Write a value as its field wants it. Raise UserError if a number can be read in two ways."""
+    if format_ != "number" or "," not in value:
+        return written_as(format_, value)
+    if len(readings := sorted(set(number_readings(value).values()))) > 1:
+        raise UserError(f'"{value}" may mean {" or ".join(readings)}; write it without the comma')
+    return next(iter(readings), None)
 
 
 def _at_position(target: Target, ordinal: str, substitution: Substitution) -> Target:

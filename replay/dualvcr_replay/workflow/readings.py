@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
 
-from dualvcr_replay.text.words import QUOTE, Span, Token, singular, terms, tokenize
+from dualvcr_replay.text.words import QUOTE, Span, Token, singular, terms, tokenize, words
 from dualvcr_replay.workflow.mentions import quotations
 from dualvcr_replay.workflow.model import Value, Workflow
 from dualvcr_replay.workflow.values import doubt_about, split_list, type_problem, unquoted
@@ -17,6 +18,9 @@ _MOST_READINGS = 200
 _OPTIONAL = (",", ".", "!", "?", ":", QUOTE, "please")
 """What a task may add to its template or leave out of it, outside its values."""
 _LONGEST_CONTROL_NAME = 2
+_ABBREVIATION = re.compile(r"\w[ .]([A-Z]|Co|Corp|Inc|Jr|Ltd|Sr|St|etc)$")
+"""After one of these, a full stop at the end of a task belongs to the value."""
+_POLITE_OPENERS = ("can", "could", "how", "what", "which", "will", "would")
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,9 @@ class Reader:
             if input_.type == "list":
                 start, end = start - (start == first), end + (end == last)
         text = self.task[start:end]
+        is_open_ended = input_.type == "text" and span not in self.quotations and text[-1:].isalnum()
+        sign = self.task[end:].strip() if is_open_ended and self.workflow.template.task[-1] not in ".!?" else ""
+        text += "." * (sign == "." and bool(_ABBREVIATION.search(text)))
         items = (
             split_list(text) if input_.type == "list" else [(text, True) if span in self.quotations else unquoted(text)]
         )
@@ -92,7 +99,10 @@ class Reader:
             for item, is_quoted in items
             if not is_quoted
         )
-        return tuple(item for item, _ in items) if input_.type == "list" else items[0][0], list(filter(None, doubts))
+        has_odd_sign = sign in ("!", "...") or (sign == "?" and words(self.task)[0] not in _POLITE_OPENERS)
+        value = tuple(item for item, _ in items) if input_.type == "list" else items[0][0]
+        is_typed = any(use.input == name for step in self.workflow.steps for use in step.value.uses)
+        return value, [*filter(None, doubts), *[f'"{sign}" may be part of the value'] * (has_odd_sign and is_typed)]
 
     @cached_property
     def quotations(self) -> list[Span]:

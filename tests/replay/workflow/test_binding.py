@@ -8,6 +8,7 @@ from dualvcr_replay.errors import UserError
 from dualvcr_replay.workflow.binding import UnboundTaskError, bind, bind_any, bind_inputs
 from dualvcr_replay.workflow.compiling import compile_workflow
 from dualvcr_replay.workflow.corrections import Corrections
+from dualvcr_replay.workflow.plan import make_plan
 from tests.support.reruns import demonstrate
 
 
@@ -24,6 +25,7 @@ OK = ("CLICK", "OK", "")
 DEMONSTRATIONS = {
     "delete": ("Delete the account of the user Ann", table("Ann", "Bob"), ("CLICK", "Delete", "")),
     "pay": ("Send 20 to Ann", form("Amount", "Payee"), ("TYPE", "Amount", "20"), ("TYPE", "Payee", "Ann"), OK),
+    "price": ("Set the price to 3.5", "<input type=number aria-label=Price>", ("TYPE", "Price", "3.5")),
     "foreign": ("Maksa 20 saajalle Ann", form("Summa", "Saaja"), ("TYPE", "Summa", "20"), ("TYPE", "Saaja", "Ann"), OK),
     "trip": (
         "Book a flight from Oslo to Rome on 14 April 2027",
@@ -77,6 +79,9 @@ def test_the_values_of_a_task_become_named_inputs(workflows, name, template):
         ("Remove Bob from our users", "delete", ["Bob"]),
         ("Send 300.50 to Bob", "pay", ["300.50", "Bob"]),
         ("Maksa 5 saajalle Aino Virta", "foreign", ["5", "Aino Virta"]),
+        ("Send 5 to Bob.", "pay", ["5", "Bob"]),
+        ("Send 5 to Acme Inc.", "pay", ["5", "Acme Inc."]),
+        ("Could you send 5 to Bob?", "pay", ["5", "Bob"]),
         ("Transfer 7 to Bob, please", "pay", ["7", "Bob"]),
         ("Book a flight from San Jose to New York on 2 May 2028", "trip", ["San Jose", "New York", "2 May 2028"]),
         ("On 2 May 2028, reserve a flight to Bern from Graz", "trip", ["Graz", "Bern", "2 May 2028"]),
@@ -120,6 +125,7 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "Maksa 5 saajalle Aino huomenna",
         "Älä maksa 5 saajalle Aino",
         "Pay back Bob by sending 300",
+        "Send 300 to Yahoo!",
         "Send 300 from Bob",
         "Request 300 from Bob",
         "Send money to Bob",
@@ -184,3 +190,12 @@ def test_a_step_that_is_made_optional_keeps_the_input_that_picks_its_row(workflo
     episode = workflows["delete"].episode
     workflow = compile_workflow(episode, Corrections(optional={episode.steps[0].id: True}))
     assert (workflow.steps[0].is_optional, workflow.examples) == (True, {"user": "Ann"})
+
+
+def test_a_number_with_a_comma_is_typed_whole_or_refused(workflows):
+    def typed(value):
+        return make_plan(bind_inputs(workflows["price"], [("price", value)])).moves[0].value
+
+    assert (typed("4,25"), typed("1,250.5"), typed("-7")) == ("4.25", "1250.5", "-7")
+    with pytest.raises(UserError, match=r"may mean 1\.250 or 1250"):
+        typed("1,250")

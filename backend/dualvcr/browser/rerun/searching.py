@@ -24,7 +24,7 @@ from dualvcr_replay.sample.model import Action
 from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.calendars import next_calendar_press
 from dualvcr_replay.workflow.effects import shown_on
-from dualvcr_replay.workflow.overlays import covering_overlay, dismissing_control, overlay_around, overlays
+from dualvcr_replay.workflow.overlays import covering_overlay, dismissing_control, overlay_around, overlays_apart_from
 from dualvcr_replay.workflow.paging import is_listed, pager_on, shows_the_list
 from dualvcr_replay.workflow.plan import Move
 
@@ -67,13 +67,8 @@ class Searcher:
             return False
         controls = self._optional_controls(page)
         recorded = set(target.page.comparable_texts.values())
-        found = overlays(page) if is_covered else filter(None, [covering_overlay(page, element)])
-        new = (
-            overlay
-            for overlay in found
-            if not _is_mostly_among(page.texts_of(overlay), recorded)
-            and (element is None or element not in page.subtree(overlay))
-        )
+        found = overlays_apart_from(page, element) if is_covered else filter(None, [covering_overlay(page, element)])
+        new = (overlay for overlay in found if not _is_mostly_among(page.texts_of(overlay), recorded))
         is_expected = not is_covered and covering_overlay(target.page, target.element) is not None
         control = next(
             controls, None if is_expected else next((dismissing_control(page, overlay) for overlay in new), None)

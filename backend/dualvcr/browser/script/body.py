@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, takewhile
 
@@ -184,10 +184,8 @@ class Body:
             return
         # A message about a list may be worded in any way for another list.
         items = [item for value in self.plan.inputs.values() if not isinstance(value, str) for item in value]
-        lists = {node for node, text in ending.pages[-1].texts.items() if any(has_phrase(text, item) for item in items)}
-        yield from Assertions(
-            replace(ending, ignored={*ending.ignored, *lists}), self._tab, self._all_variables
-        ).of_ending(has_written=has_written)
+        assertions = Assertions(ending.without(items), self._tab, self._all_variables)
+        yield from assertions.of_ending(has_written=has_written)
         if not (has_written or ending.signs) and last and last.recorded.at and done.recorded.at:
             yield "# The page showed no effect, and may save on a timer."
             yield f"{self._tab}.wait_for_timeout({min(done.recorded.at - last.recorded.at, _LONGEST_LINGERING)})"
