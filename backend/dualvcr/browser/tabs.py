@@ -17,6 +17,7 @@ SHORT_QUIET = 0.1
 _AWAITED_REQUESTS = ("document", "fetch", "script", "xhr")
 _LONGEST_UNREST = 1.5
 _LONGEST_REQUEST = 3
+_LONGEST_SCRIPT = 1
 _LONGEST_NAVIGATION = 30
 _SECONDS_TO_PROBE = 0.3
 
@@ -124,7 +125,14 @@ class Tabs:
 
     @property
     def is_requesting(self) -> bool:
-        return self.is_navigating or (bool(self._requests) and self.seconds_since_action < _LONGEST_REQUEST)
+        """Whether the page waits for data or a script. The end of a shared worker's script is never reported."""
+        return self.is_fetching or (bool(self._requests) and self.seconds_since_action < _LONGEST_SCRIPT)
+
+    @property
+    def is_fetching(self) -> bool:
+        """Whether the page waits for a document or for data."""
+        has_request = any(request.resource_type != "script" for request in list(self._requests))
+        return self.is_navigating or (has_request and self.seconds_since_action < _LONGEST_REQUEST)
 
     def has_rested(self, page_quiet: float, seconds: float) -> bool:
         """Whether nothing has happened for so long. A page that never rests is not waited for without end."""

@@ -39,6 +39,7 @@ class Finder:
     _passed_over: list[Target] = field(default_factory=list)
     _last_recorded: PageIndex | None = None
     _shown_before: frozenset[str] = frozenset()
+    _document_before: str = ""
 
     def searcher(self, index: int) -> Searcher:
         return Searcher(self.plan.moves[index], self.tabs, self.plan.moves[index + 1 :], self._passed_over)
@@ -79,6 +80,7 @@ class Finder:
     def note_taken(self, move: Move, seen: Observation) -> None:
         """Remember the pages from before a move, recorded and live, to tell by them what it brings."""
         self._last_recorded, self._shown_before = move.page, shown_on(seen.index)
+        self._document_before = seen.elements[0].token
 
     def turn_to_recorded_tab(self, index: int) -> bool:
         """Switch to the next step's tab, since two tabs may have one address. Tell whether that worked."""
@@ -94,7 +96,7 @@ class Finder:
     def _waiter(self, move: Move) -> Waiter:
         effect = Effect.between(self._last_recorded, move.page) if move.page else Effect()
         effect = effect.substituted(self.plan.substitution) if self.plan.substitution else effect
-        return Waiter(self.tabs, self.seconds, self.check, effect, self._shown_before)
+        return Waiter(self.tabs, self.seconds, self.check, effect, self._shown_before, self._document_before)
 
     def _await(
         self, move: Move, waiter: Waiter, search: Callable[[Observation], Finding[_Found]]

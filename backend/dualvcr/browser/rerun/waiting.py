@@ -35,6 +35,8 @@ class Waiter:
     effect: Effect
     shown_before: frozenset[str] = frozenset()
     """The texts of the live page before the last action."""
+    document_before: str = ""
+    """The token of that page's document."""
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -71,6 +73,9 @@ class Waiter:
     def _is_ready(self, seen: Observation) -> bool:
         tabs, share = self.tabs, self.effect.share_seen(seen.index)
         if share == 1 and seen.is_loaded and not (tabs.is_navigating if self.effect else tabs.is_requesting):
+            return True
+        # Nothing on a new document is left over from before the action.
+        if self.document_before not in ("", seen.elements[0].token) and seen.is_loaded and not tabs.is_fetching:
             return True
         # With other data, a page answers in other words than the recorded one did.
         has_answered = len(shown_on(seen.index) - self.shown_before) >= min(
