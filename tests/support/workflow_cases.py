@@ -153,6 +153,20 @@ CASES = {
         [write("input", "tea"), ("wait_for_timeout", 500), click("li button >> nth=0")],
         [Run(["save Leek soup"], "Search for soup and save the last recipe")],
     ),
+    "field that another fills": Case(
+        "Enrol Ida Holm as iholm with the skills rope and sail",
+        """<label>Name <input id=full onchange="login.value = this.value.split(' ')[1]"></label><label>Login <input id=login></label>
+        <label>Skills <input id=skills></label><button onclick="did([login.value, skills.value].join(' ')); say('Enrolled')">Enrol</button>""",
+        [
+            write("#full", "Ida Holm"),
+            click("#login"),
+            ("press", "#login", "Control+a"),
+            write("#login", "iholm"),
+            write("#skills", "rope;sail"),
+            click("button"),
+        ],
+        [Run(["pk knots;maps;oars"], "Enrol Per Krog as pk with the skills knots, maps and oars")],
+    ),
     "save on a timer": Case(
         "Change the motto to Onward",
         """<label>Motto <input oninput="clearTimeout(this.timer); this.timer = setTimeout(() => did(this.value), 700)"></label>""",
@@ -202,8 +216,8 @@ CASES = {
     "answer on the page": Case(
         "What is the balance of Mara?",
         """<table><tr><th>Holder<th>Cards<th>Balance<tr><td>Ilse<td>1<td>310<tr><td>Mara<td>2<td id=balance>45</table>
-        <label>Holder <input></label><script>if (changed) balance.textContent = 52</script>""",
-        [write("input", "Mara")],
+        <button>Refresh</button><script>if (changed) balance.textContent = 52</script>""",
+        [click("button")],
         [Run([], changed=True, answer="52"), Run([], "What is the balance of Ilse?", answer="310")],
         answer="45",
     ),

@@ -213,6 +213,7 @@ class _Performance:
             return
         if entry == "open":
             field.click(no_wait_after=True, timeout=timeout)
+        field.focus()  # Leaving the last field may fill this one, and `fill` would then add to that.
         # Filling fires no key events, and many fields that suggest listen to nothing else.
         last_key = value[-1:] if entry != "set" and value[-1:].isalnum() else ""
         field.fill(value.removesuffix(last_key), timeout=timeout)

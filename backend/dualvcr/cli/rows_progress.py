@@ -35,7 +35,7 @@ class RowsProgress:
         """Have the rows performed that are due, print how all of them stand, and return the exit status."""
         due, was_interrupted = list(filter(self.journal.is_due, self.rows)), False
         if len(due) < len(self.rows):
-            warn(f"{self.out} tells of an earlier run. Left to do: {len(due):,} of {count(len(self.rows), 'row')}.")
+            warn(f"Resuming the run in {self.out}. Left to do: {len(due):,} of {count(len(self.rows), 'row')}.")
         self._save()
         try:
             if due:

@@ -9,6 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
@@ -66,7 +67,7 @@ def structured_result(result: EpisodeResult) -> dict[str, Any]:
 
 def _name_of(workflow: Workflow) -> str:
     letters = unicodedata.normalize("NFKD", str(workflow.template).casefold()).encode("ascii", "ignore").decode()
-    name = "_".join(re.findall(r"[a-z0-9]+", letters))
+    name = "_".join(word for word, _ in groupby(re.findall(r"[a-z0-9]+", letters)))  # "user {user}" is one word.
     return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME + 1].rpartition("_")[0]
 
 

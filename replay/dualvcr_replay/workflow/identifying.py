@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.dom.roles import is_submit_button, role_of
 from dualvcr_replay.episode.operations import CLICK
 from dualvcr_replay.locate.markup import form_around
 from dualvcr_replay.locate.synonyms import is_command
-from dualvcr_replay.locate.target import Target, is_button_text, is_entry
+from dualvcr_replay.locate.target import Target, is_button_text, is_entry, link_address
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.words import Span, comparable, find_phrase, has_phrase, joins_next, tokenize, words
 from dualvcr_replay.workflow.mentions import quotations, value_like_spans, verb_span
@@ -46,6 +47,7 @@ class Context:
 
     target: Target
     task: str
+    next_page: PageIndex | None = None
 
     def identifying_inputs(
         self, inputs: Sequence[Input], texts_before: Callable[[Input], Iterable[str] | None]
@@ -136,6 +138,8 @@ class Context:
             return False
         if not is_own or is_quoted:
             return True
+        if not is_value_like and self._is_in_a_menu and not self._follows_a_known_noun(span):
+            return False
         if self.is_in_navigation:
             return is_value_like and self._follows_a_noun(span)
         is_whole = comparable(phrase) in map(comparable, texts)
@@ -159,6 +163,9 @@ class Context:
             or (token.key not in FILLERS | PREPOSITIONS and token.start > verb_span(self.task)[0])
             for token in before
         )
+
+    def _follows_a_known_noun(self, span: Span) -> bool:
+        return any(is_object_noun(word) or word in NAMING_WORDS for word in words(self.task[: span[0]])[-1:])
 
     def _options(self, phrase: str, texts: Sequence[str], others: Sequence[Sequence[str]]) -> tuple[str, ...]:
         """Return the texts that stand in the same column as a whole text does."""
@@ -245,6 +252,15 @@ class Context:
         return role_of(page.nodes[self.target.element]) not in _DATA_ROLES and any(
             role in _NAVIGATION for role in roles
         )
+
+    @cached_property
+    def _is_in_a_menu(self) -> bool:
+        """Whether the target is a link that is still there on the page that it opens, as those of a site's menu are."""
+        page, following, element = self.target.page, self.next_page, self.target.element
+        if not (following and link_address(page, element)) or following.snapshot.url == page.snapshot.url:
+            return False
+        links = (other for other in following.of_kind("control") if following.path(other) == page.path(element))
+        return any(following.name(link) == self.target.name for link in links)
 
     @cached_property
     def _sends_a_form(self) -> bool:

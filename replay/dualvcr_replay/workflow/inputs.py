@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from dualvcr_replay.dom.roles import input_type
 from dualvcr_replay.episode.operations import CLICK, SCROLL, SELECT, TYPE
@@ -12,17 +13,19 @@ from dualvcr_replay.locate.synonyms import is_command
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates, parse_date
 from dualvcr_replay.text.values import date_formats_of, format_of, with_digits
-from dualvcr_replay.text.words import Span, find_phrase, has_phrase, singular, tokenize, words
+from dualvcr_replay.text.words import QUOTE, Span, find_phrase, has_phrase, singular, tokenize, words
 from dualvcr_replay.workflow import identifying
 from dualvcr_replay.workflow.mentions import Mention, mentions_of, value_like_spans, verb_span
 from dualvcr_replay.workflow.model import Input, InputType, Slot, Use, ValueSource, WorkflowStep
-from dualvcr_replay.workflow.vocabulary import FILLERS, LAST, ORDINALS, PREPOSITIONS, ordinal_position
+from dualvcr_replay.workflow.outputs import find_answer, keys_of_row
+from dualvcr_replay.workflow.vocabulary import FILLERS, LAST, LIST_SEPARATORS, ORDINALS, PREPOSITIONS, ordinal_position
 
 ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
 _NUMBER = re.compile(r"-?\d+([.,]\d+)*")
 _PROMPTS = ("add", "choose", "filter", "find", "leave", "search", "select", "type", "write")
 _NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "masked")
+_SEPARATORS = (", ", ",", "; ", ";", "\n", " ")
 _WORDS_IN_A_NAME = 3
 _LONGEST_NAME = 30
 
@@ -52,6 +55,7 @@ class InputFinder:
                 uses = (*self.steps[index].identified_by, *self._identifying_uses(index))
                 self._update(index, identified_by=tuple(dict.fromkeys(uses)))
         self._link_positions()
+        self._link_answer()
         for index, step in enumerate(self.steps):
             if (
                 step.op in (*ENTERING_OPERATIONS, "GOTO")
@@ -74,8 +78,9 @@ class InputFinder:
             self._add_secret(label)
             return ValueSource()
         mention = self._best_mention(step)
-        if mention is None and (items := self._listed_items(step)):
-            return ValueSource(items)
+        for separator in _SEPARATORS if mention is None else ():
+            if items := self._listed_items(step, separator):
+                return ValueSource(items, separator=separator)
         if mention is None and not (is_forced or step.op == "UPLOAD"):
             return ValueSource()
         format_ = (mention and mention.format) or _date_format(step)
@@ -110,11 +115,14 @@ class InputFinder:
         later = (other.recorded.name for other in self.steps if other.number > step.number and other.op == CLICK)
         return any(word.startswith(typed) for name in later for word in words(name))
 
-    def _listed_items(self, step: WorkflowStep) -> tuple[Use, ...]:
+    def _listed_items(self, step: WorkflowStep, separator: str) -> tuple[Use, ...]:
         """Claim the items of a value such as "bug, docs", which the task gives as "bug and docs"."""
-        items = step.recorded.action.value.split(", ")
+        items = step.recorded.action.value.split(separator)
         spans = [next(filter(self._is_free, find_phrase(self.task, item)), None) for item in items]
         if len(items) < 2 or len(set(filter(None, spans))) < len(items):
+            return ()
+        bounds = sorted(filter(None, spans))
+        if not all(_is_listing(self.task[end:start]) for (_, end), (start, _) in pairwise(bounds)):
             return ()
         label, options = _label(step), _options(step)
         return tuple(
@@ -132,8 +140,9 @@ class InputFinder:
     def _identifying_uses(self, index: int) -> Iterator[Use]:
         step = self.steps[index]
         typed = {use.input for use in step.value.uses}
+        next_page = next((later.page for later in self.steps[index + 1 : index + 2]), None)
         for target in filter(None, (step.target, step.destination)):
-            context = identifying.Context(target, self.task)
+            context = identifying.Context(target, self.task, next_page)
             known = [input_ for input_ in self.inputs.values() if input_.type != "secret"]
             known = [input_ for input_ in known if input_.name not in typed or target.has_duplicates]
             for input_ in context.identifying_inputs(known, lambda input_: self._texts_before(input_, index)):
@@ -169,6 +178,16 @@ class InputFinder:
                     ordinal = Input("position", "choice", self.task[slice(*span)], options=(*ORDINALS, LAST))
                     self._update(index, position=self._claim(span, ordinal))
                     break
+
+    def _link_answer(self) -> None:
+        """Make an input of the words that pick the answer's row, as a name does for the phone number beside it."""
+        values = [
+            self.task[slice(*span)] for span in (*value_like_spans(self.task), *(slot[1:] for slot in self.slots))
+        ]
+        answer = find_answer(self.steps, self.task, values)
+        for text in sorted(keys_of_row(answer, values), key=len, reverse=True) if answer else ():
+            if span := next(filter(self._is_free, find_phrase(self.task, text)), None):
+                self._claim(span, Input(self._noun_beside(span), _type_of(text), self.task[slice(*span)]))
 
     def _value_that_holds_inputs(self, step: WorkflowStep) -> ValueSource:
         """Find the inputs inside a longer value, as a name is in a mail address or a search in a URL."""
@@ -240,6 +259,12 @@ def _label(step: WorkflowStep) -> str:
     recorded = step.recorded
     markup_name = step.target.page.nodes[step.target.element].attributes.get("name", "") if step.target else ""
     return recorded.name or recorded.caption or recorded.message or markup_name
+
+
+def _is_listing(between: str) -> bool:
+    """Tell whether the words between two values make them items of one list."""
+    keys = {token.key for token in tokenize(between)} - {QUOTE}
+    return bool(keys) and keys <= LIST_SEPARATORS
 
 
 def _is_telling(label: str) -> bool:

@@ -107,7 +107,7 @@ def _with_items(step: WorkflowStep, name: str, members: Sequence[str], items: di
     )
     return replace(
         step,
-        value=ValueSource(tuple(whole_list[:1]), is_whole=True)
+        value=ValueSource(tuple(whole_list[:1]), is_whole=True, separator=step.value.separator)
         if whole_list
         else replace(step.value, uses=tuple(values)),
         identified_by=tuple(new for _, new in folded(step.identified_by)),

@@ -76,6 +76,8 @@ class ValueSource:
     """Whether the value is the input, as against a text that holds it."""
     format: str = ""
     """`number` or a pattern for `strftime`, if the input is rewritten for the field."""
+    separator: str = ", "
+    """What stands between the items of a list."""
 
 
 @dataclass(frozen=True)

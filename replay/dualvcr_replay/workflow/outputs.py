@@ -10,7 +10,7 @@ from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.locate.rows import is_row
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.text.words import comparable, dice, find_phrase, has_phrase, is_content, terms
+from dualvcr_replay.text.words import comparable, dice, find_phrase, has_phrase, is_content, terms, words
 from dualvcr_replay.workflow.effects import shown_on
 from dualvcr_replay.workflow.model import Output, WorkflowStep
 from dualvcr_replay.workflow.substitution import Substitution
@@ -40,6 +40,19 @@ def read_output(output: Output, page: PageIndex, substitution: Substitution, val
     """Read an output from a live page. Return None if its place is not there, or if its places disagree."""
     found = {value for node in output.nodes if (value := _Place(output, node, substitution, values).read(page))}
     return found.pop() if len(found) == 1 else None
+
+
+def keys_of_row(output: Output, values: Sequence[str]) -> list[str]:
+    """Return the texts that tell an output's row from the others of its table.
+
+    In a row of two texts, the other one is a label, unless it is among the task's `values`.
+    """
+    page, node = output.page, output.nodes[0]
+    if (row := next((outer for outer in page.ancestors(node) if is_row(page, outer)), None)) is None:
+        return []
+    others = {text for other in page.siblings(row) if other != row for text in page.texts_of(other)}
+    texts = [page.texts[text] for text in page.text_nodes(page.subtree(row)) if text != node]
+    return [text for text in texts if words(text) and text not in others and (len(texts) > 1 or text in values)]
 
 
 def label_of(page: PageIndex, node: int) -> str:
@@ -142,7 +155,7 @@ class _Place:
         return max(min(depths, default=_LEVELS_OF_MARKUP), 1)
 
 
-def _pattern(words: str) -> str:
+def _pattern(text: str) -> str:
     """Make a pattern for the words around a value, in which numbers and a plural s may differ."""
     pieces = (
         r"[\d.,]+"
@@ -150,7 +163,7 @@ def _pattern(words: str) -> str:
         else re.escape(piece.removesuffix("s")) + "s?"
         if piece.isalpha()
         else re.escape(piece)
-        for piece in re.findall(r"\d[\d.,]*|[^\W\d]+|.", words)
+        for piece in re.findall(r"\d[\d.,]*|[^\W\d]+|.", text)
     )
     return "".join(pieces)
 

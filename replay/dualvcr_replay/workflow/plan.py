@@ -160,7 +160,7 @@ class _Filler:
         ]
         if None in written:
             raise UserError(f'"{values[0]}" cannot be written as the field wants the input {use.input}')
-        return ", ".join(options.get(comparable(value), value) for value in filter(None, written))
+        return source.separator.join(options.get(comparable(value), value) for value in filter(None, written))
 
     def _day(self, step: WorkflowStep) -> date | None:
         if not step.day or not step.day.use or (value := self._values(step.day.use)[0]) == step.day.use.example:

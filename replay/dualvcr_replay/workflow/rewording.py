@@ -124,6 +124,11 @@ class _Rewording:
             and not (asks and openers[0] == "how")
         ):
             return f'"{task.split()[0]}" has no place'
+        # Whatever else a template's word may mean, a task that only asks or looks is no reason to write.
+        verb = next((unit for unit in self._fixed_units if unit.meaning in _VERBS), None)
+        is_own_word = verb and verb.key in {unit.key for unit in self._template_units}
+        if verb and verb.meaning in ("ask", "open") and not is_own_word and self.reader.workflow.has_writes:
+            return f'"{task[verb.start : verb.end]}" has no place'
         given = Counter(unit.meaning for unit in self._fixed_units if unit.meaning)
         if "count" in given and "ask" in self._required:
             given["ask"] += 1

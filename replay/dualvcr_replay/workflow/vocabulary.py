@@ -70,7 +70,7 @@ VERBS = _by_stems(
         "should read, is now, ändere, ändern",
         "rename": "retitle, change the name, change the title, should be called, should be named",
         "ask": "what, what is, what are, which, find, find out, look up, tell me, show me, let me know, give me, "
-        "search, search for, look for, know, check, report, what s",
+        "search, search for, look for, know, what s",
         "open": "view, show, display, go to, visit, navigate to, bring up, pull up",
         "select": "choose, pick, take",
         "enable": "turn on, switch on, activate",

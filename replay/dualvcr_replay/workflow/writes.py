@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 import regex
 
 from dualvcr_replay.episode.operations import HOVER, SCROLL, TYPE
-from dualvcr_replay.episode.outcome import SentRequest
+from dualvcr_replay.episode.outcome import UNKNOWN_WORDS, SentRequest
 from dualvcr_replay.locate.target import link_address
 from dualvcr_replay.text.words import fold
 from dualvcr_replay.workflow.model import Use, WorkflowStep, Write
@@ -49,9 +49,9 @@ def sent_words(text: str) -> str:
 
 
 def carries(field_words: str, value: str) -> bool:
-    """Tell whether a field holds a value. A short number counts only in a field of few words."""
+    """Tell whether a field holds a value. Among many or unknown words, a number may be part of a time or an id."""
     wanted, own = sent_words(value), fold(field_words)
-    is_by_chance = wanted.isdecimal() and len(wanted) < 3 and len(own.split()) > 3
+    is_by_chance = wanted.isdecimal() and (UNKNOWN_WORDS in own or (len(wanted) < 3 and len(own.split()) > 3))
     return bool(wanted) and f" {wanted} " in f" {own} " and not is_by_chance
 
 

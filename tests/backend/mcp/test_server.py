@@ -13,7 +13,7 @@ from dualvcr_replay.workflow.compiling import compile_workflow
 from tests.support.command import COMMAND, run
 from tests.support.parts_shop import PASSWORD
 
-ORDER, LOOKUP = "order_quantity_of_part", "read_the_stock_of_the_part_part"
+ORDER, LOOKUP = "order_quantity_of_part", "read_the_stock_of_the_part"
 
 
 def test_the_sdks_client_lists_and_calls_the_approved_workflows(shop, store, shop_episodes):

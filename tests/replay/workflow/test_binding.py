@@ -26,6 +26,7 @@ DEMONSTRATIONS = {
     "delete": ("Delete the account of the user Ann", table("Ann", "Bob"), ("CLICK", "Delete", "")),
     "pay": ("Send 20 to Ann", form("Amount", "Payee"), ("TYPE", "Amount", "20"), ("TYPE", "Payee", "Ann"), OK),
     "price": ("Set the price to 3.5", "<input type=number aria-label=Price>", ("TYPE", "Price", "3.5")),
+    "report": ('Report a fault "Leak"', form("Summary"), ("TYPE", "Summary", "Leak"), OK),
     "foreign": ("Maksa 20 saajalle Ann", form("Summa", "Saaja"), ("TYPE", "Summa", "20"), ("TYPE", "Saaja", "Ann"), OK),
     "trip": (
         "Book a flight from Oslo to Rome on 14 April 2027",
@@ -126,6 +127,7 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "Älä maksa 5 saajalle Aino",
         "Pay back Bob by sending 300",
         "Send 300 to Yahoo!",
+        'Find a fault "Draught"',
         "Send 300 from Bob",
         "Request 300 from Bob",
         "Send money to Bob",

@@ -46,7 +46,7 @@ def value_source(step: WorkflowStep, created: Variables = NO_VARIABLES) -> str:
         )
     use = source.uses[0]
     if use.item == "all":
-        return source_of(use) if step.op == "SELECT" else f'", ".join({source_of(use)})'
+        return source_of(use) if step.op == "SELECT" else f"{literal(source.separator)}.join({source_of(use)})"
     if "%" in source.format:
         return f"moment({source_of(use)}).strftime({literal(source.format)})"
     # A number in words, or the first letters of a name, are as recorded only for the recorded value.
@@ -184,7 +184,8 @@ class Statement:
         )
         if node and is_answered and node.attributes.get("type", "text") in ("text", "search"):
             return [f"{target}.clear()"] * bool(node.value) + [f"{target}.press_sequentially({self._value})"]
-        return [f"{target}.fill({self._value})"]
+        # Leaving the field before it may be what fills this one, and `fill` would then add to that.
+        return [f"{target}.focus()"] * bool(node and node.value) + [f"{target}.fill({self._value})"]
 
     def _select(self) -> list[str]:
         target, value = self.step.target, self.step.recorded.action.value

@@ -19,7 +19,7 @@ from dualvcr_replay.locate.target import RequiredWords, Target, is_entry
 from dualvcr_replay.text.words import comparable, has_phrase
 from dualvcr_replay.workflow.calendars import next_calendar_press
 from dualvcr_replay.workflow.mentions import value_like_spans
-from dualvcr_replay.workflow.overlays import covering_overlay, dismissing_control
+from dualvcr_replay.workflow.overlays import covering_overlay, dismissing_control, overlay_around
 from dualvcr_replay.workflow.paging import is_listed, pager_on
 from dualvcr_replay.workflow.plan import Move
 
@@ -45,7 +45,8 @@ def press_before(move: Move, page: PageIndex, element: int | None) -> int | None
     if not (target := move.target):
         return None
     overlay = covering_overlay(page, element)
-    if overlay is not None and covering_overlay(target.page, target.element) is None:
+    may_come_in_it = element is None and overlay_around(target.page, target.element) is not None
+    if overlay is not None and not may_come_in_it and covering_overlay(target.page, target.element) is None:
         return dismissing_control(page, overlay)
     if move.day and move.step.day and (press := next_calendar_press(page, move.day, move.step.day.turners)):
         return None if press.is_day else press.element
