@@ -125,6 +125,14 @@ CASES = {
         [click("div:has-text('Focus') button >> nth=1")],
         [Run(["drop Party"], "Delete the playlist Party"), Run([], "Delete the playlist Sleep", stops_with="Sleep")],
     ),
+    "row whose name is in another table too": Case(
+        "Promote the player Ruth",
+        """<style>#team button { visibility: hidden } #team tr:hover button { visibility: visible }</style><div class=columns><table id=team></table>
+        <table><tr><td>Ruth<td>3 goals<tr><td>Saul<td>1 goal</table></div><script>team.innerHTML = ['Ruth', 'Saul'].map((name) =>
+          `<tr><td>${name} (reserve)<td><button onclick="did('${name}'); say('Promoted')">Promote</button>`).join('')</script>""",
+        [("hover", "#team td >> nth=1"), ("wait_for_timeout", 700), click("#team button >> nth=0")],
+        [Run(["Saul"], "Promote the player Saul")],
+    ),
     "list of any length, with a key held": Case(
         "Print the sheets North and West",
         """<ul role=listbox id=sheets></ul><button onclick="did('print ' + [...chosen]); say('Sent')">Print</button><script>

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import pairwise
 
 from dualvcr_replay.dom.roles import input_type
@@ -18,7 +19,15 @@ from dualvcr_replay.workflow import identifying
 from dualvcr_replay.workflow.mentions import Mention, mentions_of, value_like_spans, verb_span
 from dualvcr_replay.workflow.model import Input, InputType, Slot, Use, ValueSource, WorkflowStep
 from dualvcr_replay.workflow.outputs import find_answer, keys_of_row
-from dualvcr_replay.workflow.vocabulary import FILLERS, LAST, LIST_SEPARATORS, ORDINALS, PREPOSITIONS, ordinal_position
+from dualvcr_replay.workflow.vocabulary import (
+    FILLERS,
+    LAST,
+    LIST_SEPARATORS,
+    NAME_PARTICLES,
+    ORDINALS,
+    PREPOSITIONS,
+    ordinal_position,
+)
 
 ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
@@ -90,7 +99,9 @@ class InputFinder:
         name = self._noun_beside(mention.span, label) if mention and not _is_telling(label) else label
         use = self._claim(mention and mention.span, Input(name, type_, example, label, options))
         self._first_steps[use.input] = min(index, self._first_steps.get(use.input, index))
-        return ValueSource((use,), is_whole=True, format="" if options and format_ != "number" else format_)
+        format_ = "" if options and format_ != "number" else format_
+        given = (one for one in date_formats_of(example) if datetime.strptime(example, one).strftime(format_) == value)
+        return ValueSource((use,), is_whole=True, format=format_, given_format=next(given, ""))
 
     def _best_mention(self, step: WorkflowStep) -> Mention | None:
         """Choose a free place, nearest to the field's name, or else share one with a step that typed the same words."""
@@ -250,7 +261,7 @@ class InputFinder:
         nouns = (
             token
             for token in (*before[-1:], *after, *further)
-            if token.key not in {*FILLERS, *PREPOSITIONS, "many", "much"}
+            if token.key not in {*FILLERS, *PREPOSITIONS, *NAME_PARTICLES, "many", "much"}
         )
         return next((token.key for token in nouns if self._is_free((token.start, token.end))), default or "item")
 

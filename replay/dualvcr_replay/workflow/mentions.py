@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
@@ -48,10 +49,12 @@ def quotations(task: str) -> list[Span]:
         can_open = mark in "「«„" or (
             (before.isspace() or before in "([:=" or token.start - 1 in opened) and not after.isspace()
         )
-        can_close = mark == "」" or (not before.isspace() and not after.isalnum())
+        can_close = mark in "」»" or (not before.isspace() and not after.isalnum())
         if opened and can_close and not can_open and _is_single(mark) == _is_single(task[opened[-1]]):
             start = opened.pop() + 1
-            found += [(start, token.start)] * (not opened)
+            inside = task[start : token.start]  # French sets its marks off by spaces.
+            start += len(inside) - len(inside.lstrip())
+            found += [(start, start + len(inside.strip()))] * (not opened)
         elif can_open:
             opened.append(token.start)
     return found
@@ -108,6 +111,11 @@ def _rewritten(value: str, task: str) -> Iterator[Mention]:
     if exact := [Mention(span, format_) for span, format_ in dates if "%d" in format_]:
         yield exact[0]
         return
+    for match in re.finditer(r"\d\d?[/-]\d\d?[/-]\d{4}", task):  # The typed value tells which comes first.
+        days = [datetime.strptime(match[0], given) for given in date_formats_of(match[0])]
+        if format_ := next((one for one in formats for day in days if day.strftime(one) == value), ""):
+            yield Mention(match.span(), format_)
+            return
     tokens = tokenize(task)[:_LONGEST_TASK] if formats else ()
     figures = {index for index, token in enumerate(tokens) if re.search(r"\d", with_digits(token.key))}
     for length in range(_MOST_REWRITTEN_TOKENS):

@@ -76,6 +76,8 @@ class ValueSource:
     """Whether the value is the input, as against a text that holds it."""
     format: str = ""
     """`number` or a pattern for `strftime`, if the input is rewritten for the field."""
+    given_format: str = ""
+    """How the task wrote a date in figures. That tells whether 03/06 begins with the day."""
     separator: str = ", "
     """What stands between the items of a list."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from itertools import groupby
 
@@ -15,10 +15,10 @@ from dualvcr_replay.locate.target import RequiredWords, Target
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import parse_date
 from dualvcr_replay.text.figures import number_readings
-from dualvcr_replay.text.values import in_case_of, written_as
+from dualvcr_replay.text.values import date_formats_of, in_case_of, written_as
 from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.ending import Ending
-from dualvcr_replay.workflow.model import OutputValue, Use, Value, Workflow, WorkflowStep, Write
+from dualvcr_replay.workflow.model import OutputValue, Use, Value, ValueSource, Workflow, WorkflowStep, Write
 from dualvcr_replay.workflow.named_outputs import read_any_output
 from dualvcr_replay.workflow.readings import Binding
 from dualvcr_replay.workflow.substitution import Substitution, Swap
@@ -155,8 +155,7 @@ class _Filler:
             else {}
         )
         written = [
-            _formatted(source.format, value) if source.format else in_case_of(recorded, use.example, value)
-            for value in values
+            _formatted(source, value) if source.format else in_case_of(recorded, use.example, value) for value in values
         ]
         if None in written:
             raise UserError(f'"{values[0]}" cannot be written as the field wants the input {use.input}')
@@ -176,10 +175,12 @@ class _Filler:
             yield from ((use.input, (value, *rewritten), fields) for value in self._values(use))
 
 
-def _formatted(format_: str, value: str) -> str | None:
+def _formatted(source: ValueSource, value: str) -> str | None:
     """Write a value as its field wants it. Raise UserError if a number can be read in two ways."""
-    if format_ != "number" or "," not in value:
-        return written_as(format_, value)
+    if source.given_format in date_formats_of(value):
+        return datetime.strptime(value, source.given_format).strftime(source.format)
+    if source.format != "number" or "," not in value:
+        return written_as(source.format, value)
     if len(readings := sorted(set(number_readings(value).values()))) > 1:
         raise UserError(f'"{value}" may mean {" or ".join(readings)}; write it without the comma')
     return next(iter(readings), None)

@@ -102,8 +102,9 @@ def split_list(text: str) -> list[tuple[str, bool]]:
 
 def unquoted(text: str) -> tuple[str, bool]:
     """Return a text without the quotation marks around it, and whether it had any."""
-    is_quoted = quotations(text) == [(1, len(text) - 1)]
-    return (text[1:-1] if is_quoted else text), is_quoted
+    inside = text[1:-1].strip()
+    is_quoted = [text[slice(*span)] for span in quotations(text)] == [inside]
+    return (inside if is_quoted else text), is_quoted
 
 
 def items_of(value: Value) -> tuple[str, ...]:

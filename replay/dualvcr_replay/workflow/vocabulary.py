@@ -64,7 +64,7 @@ VERBS = _by_stems(
     {
         "create": "add, make, make a, new, set up, open a, open an, open a new, start a, start a new, file a, raise a, "
         "log a, put, insert, register, append, generate, erstelle, erstellen, anlegen, hinzufügen",
-        "delete": "remove, erase, get rid of, destroy, drop, trash, wipe, throw away, discard, purge, "
+        "delete": "remove, erase, get rid of, destroy, drop, wipe, throw away, discard, "
         "lösche, löschen, entferne, entfernen",
         "change": "edit, update, modify, set, alter, adjust, correct, switch, amend, revise, should be, should now be, "
         "should read, is now, ändere, ändern",

@@ -27,6 +27,12 @@ DEMONSTRATIONS = {
     "pay": ("Send 20 to Ann", form("Amount", "Payee"), ("TYPE", "Amount", "20"), ("TYPE", "Payee", "Ann"), OK),
     "price": ("Set the price to 3.5", "<input type=number aria-label=Price>", ("TYPE", "Price", "3.5")),
     "report": ('Report a fault "Leak"', form("Summary"), ("TYPE", "Summary", "Leak"), OK),
+    "french": (
+        "Note « Loyer » le 04/05/2026",
+        form("Quoi", extra="<input type=date aria-label=Quand>"),
+        *(("TYPE", "Quoi", "Loyer"), ("TYPE", "Quand", "2026-05-04"), OK),
+    ),
+    "rename": ("Set the name to Lee", form("Name", "Title"), ("TYPE", "Name", "Lee"), OK),
     "foreign": ("Maksa 20 saajalle Ann", form("Summa", "Saaja"), ("TYPE", "Summa", "20"), ("TYPE", "Saaja", "Ann"), OK),
     "trip": (
         "Book a flight from Oslo to Rome on 14 April 2027",
@@ -128,6 +134,7 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "Pay back Bob by sending 300",
         "Send 300 to Yahoo!",
         'Find a fault "Draught"',
+        "Set the title to Doctor",
         "Send 300 from Bob",
         "Request 300 from Bob",
         "Send money to Bob",
@@ -201,3 +208,11 @@ def test_a_number_with_a_comma_is_typed_whole_or_refused(workflows):
     assert (typed("4,25"), typed("1,250.5"), typed("-7")) == ("4.25", "1250.5", "-7")
     with pytest.raises(UserError, match=r"may mean 1\.250 or 1250"):
         typed("1,250")
+
+
+def test_a_date_in_figures_is_read_in_the_order_of_the_demonstrations(workflows):
+    binding = bind(workflows["french"], "Note « Billets de train » le 03/06/2026")
+    assert ([move.value for move in make_plan(binding).moves[:2]], binding.doubts) == (
+        ["Billets de train", "2026-06-03"],
+        (),
+    )

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, islice
 
 from dualvcr.browser.script.expressions import NO_VARIABLES, Variables
 from dualvcr.browser.script.queries import Document, Query
 from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.locate.rows import is_row
 from dualvcr_replay.locate.target import Target, describe
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.words import comparable, has_phrase
@@ -18,6 +19,7 @@ _SCOPE_ROLES = ("alertdialog", "article", "dialog", "group", "listitem", "main",
 _COUNT_IN_BRACKETS = re.compile(r" ?\(\d+\)$")
 _LEVELS = 12
 _LEVELS_OF_A_CAPTION = 3
+_LEVELS_OF_A_LIST = 3
 _PIECES = 3
 _MOST_OPTIONS = 20
 _LONGEST_TEXT = 80
@@ -89,7 +91,10 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
     role = document.role(element)
     bare = [document.by_role(role)] if role and document.is_exposed(element) else []
     holding = [
-        document.having(query, words) for words in variables.sources if is_named_by_input for query in (*bare, *marked)
+        document.having(query, words, element)
+        for words in variables.sources
+        if is_named_by_input
+        for query in (*bare, *marked)
     ]
     options = chain(
         _in_rows(document, element, [*worded, *bare, *marked], needed),
@@ -114,7 +119,8 @@ def _in_rows_by_position(
     document: Document, element: int, inner: Sequence[Query], texts: Sequence[str]
 ) -> Iterator[Query]:
     """Match one of several like icons in a row by its position there."""
-    in_rows = (query for query in _in_rows(document, element, inner, texts) if element in query.matches)
+    rows = (row for row in _rows(document, element, texts) if len(row.matches) == 1)
+    in_rows = (document.within(row, query) for row in rows for query in inner if element in query.matches)
     return (query.nth(element) for query in sorted(in_rows, key=lambda query: len(query.matches))[:1])
 
 
@@ -172,11 +178,21 @@ def _wordings(document: Document, element: int) -> list[tuple[str, bool]]:
 
 
 def _in_rows(document: Document, element: int, inner: Sequence[Query], texts: Sequence[str]) -> Iterator[Query]:
-    for outer in islice(document.page.ancestors(element), _LEVELS) if texts else ():
+    return (document.within(row, query) for row in _rows(document, element, texts) for query in inner)
+
+
+def _rows(document: Document, element: int, texts: Sequence[str]) -> Iterator[Query]:
+    """Yield what matches an element's row by these texts. Nothing larger will do, as it would have other rows' too."""
+    page, row_size = document.page, 0
+    for outer in islice(page.ancestors(element), _LEVELS) if texts else ():
+        held = page.texts_of(outer)
+        if not all(any(has_phrase(own, text) for own in held) for text in texts):
+            continue
+        if len(held) > (row_size := row_size or len(held)) and not is_row(page, outer):
+            return
         for container in _containers(document, outer):
-            row = reduce(document.having, texts, container)
-            if outer in row.matches:
-                yield from (document.within(row, query) for query in inner)
+            row = reduce(partial(document.having, element=outer), texts, container)
+            yield from [row] if outer in row.matches else ()
 
 
 def _beside_caption(document: Document, element: int, inner: Sequence[Query]) -> Iterator[Query]:
@@ -207,6 +223,9 @@ def _containers(document: Document, outer: int) -> Iterator[Query]:
     node = document.page.nodes[outer]
     if node.parent >= document.root and node.tag.isalnum():
         yield from (document.children(query, node.tag) for query in document.by_markup(node.parent))
+    for part in (part for part in islice(document.page.ancestors(outer), _LEVELS_OF_A_LIST) if part >= document.root):
+        lists = (query for query in document.by_markup(part) if query.matches == {part})
+        yield from (document.within(query, list(document.by_markup(outer))[-1]) for query in islice(lists, 1))
 
 
 def _is_written(document: Document, text: str) -> bool:

@@ -138,14 +138,12 @@ class Document:
             yield css(f"{tag}.{first}", lambda attributes: first in attributes.get("class", "").split())
         yield css(tag, lambda _: True)
 
-    def having(self, outer: Query, text: str) -> Query:
-        """Match those of the outer elements that hold the text: as an element of its own, if it stands in one."""
-        own = self.by_text(text, exact=True)
-        if not own.matches and self.variables.occur_in(text):
-            # To Playwright, the texts of a row run into each other, and then a whole word is none.
-            inner = self.by_text(text, exact=False)
-            own = inner if inner.matches.isdisjoint(outer.matches) else own
-        if own.matches:
+    def having(self, outer: Query, text: str, element: int) -> Query:
+        """Match those of the outer elements that hold a text in the way in which this one does."""
+        inside = self.page.subtree(element)[1:]
+        # To Playwright, the texts of a row run into each other, and then a whole word is none.
+        ways = (self.by_text(text, exact=exact) for exact in (True, False) if exact or self.variables.occur_in(text))
+        if own := next((way for way in ways if any(match in inside for match in way.matches)), None):
             holders = {other for match in own.matches for other in self.page.ancestors(match)}
             return Query(f"{outer.source}.filter(has={self.tab}{own.source})", outer.matches & holders)
         holding = (other for other in outer.matches if _has(self._text(other), text, exact=False))

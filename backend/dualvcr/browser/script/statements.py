@@ -48,7 +48,8 @@ def value_source(step: WorkflowStep, created: Variables = NO_VARIABLES) -> str:
     if use.item == "all":
         return source_of(use) if step.op == "SELECT" else f"{literal(source.separator)}.join({source_of(use)})"
     if "%" in source.format:
-        return f"moment({source_of(use)}).strftime({literal(source.format)})"
+        given = f", {literal(source.given_format)}" * bool(source.given_format)
+        return f"moment({source_of(use)}{given}).strftime({literal(source.format)})"
     # A number in words, or the first letters of a name, are as recorded only for the recorded value.
     is_rewritten = comparable(recorded) != comparable(use.example)
     rewritten = f"{{{literal(use.example)}: {literal(recorded)}}}.get({source_of(use)}, {source_of(use)})"
