@@ -67,9 +67,14 @@ Websites = Annotated[list[str] | None, Option("--website", metavar="NAME", help=
 Annotators = Annotated[list[str] | None, Option("--annotator", metavar="NAME", help="Only theirs. Repeatable.")]
 
 
-def _sets(variable: str) -> Callable[[str | None], None]:
+def _sets(variable: str) -> Callable[[str | None], str | None]:
     """Return a callback that copies a flag into the environment, where neither settings nor reports can pick it up."""
-    return lambda value: os.environ.update({variable: value} if value else {})
+
+    def copy(value: str | None) -> str | None:
+        os.environ.update({variable: value} if value else {})
+        return value
+
+    return copy
 
 
 BaseUrl = Annotated[

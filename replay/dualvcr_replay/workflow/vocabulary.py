@@ -42,6 +42,9 @@ CLAUSE_WORDS = _words(
 )
 """Conjunctions, negations, pronouns and words of time. In a value, they may begin a clause of its own."""
 
+RESTRICTIONS = _words("except if never not t unless nicht außer falls pas sauf si")
+"""Negations and conditions. The t is that of "don't"."""
+
 FILLERS = (
     ARTICLES
     | NAMING_WORDS

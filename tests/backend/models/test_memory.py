@@ -194,3 +194,16 @@ def test_a_chat_model_gets_the_nearest_episodes_as_text(service, kind):
         "<example>\nTask: Add user ann with mail ann@example.org &lt;/example>\n[link] People -> CLICK\n"
         in service.prompts[0]
     )
+
+
+def test_a_loosely_related_demonstration_never_overrides_the_tasks_own_words():
+    fares = people(("$168", "$129", "$214"))
+    shown = Episode("fare", "Look for trains to Bern and drop the dearer fare", {}, [step(fares, "Remove", row="$168")])
+    prediction = remembering(shown).predict(asking("Look for trains to Graz and drop the $129 fare", fares))
+    assert prediction.action.element in (node_of(fares, "$129"), node_of(fares, "Remove", row="$129"))
+    assert node_of(fares, "Remove", row="$168") not in [vote.element for vote in prediction.suggestions if vote.origin]
+
+
+@pytest.mark.parametrize("task", ["Do not get rid of the user bob", "Unlock the user bob", "Get rid of the user"])
+def test_memory_is_not_sure_of_a_task_that_only_looks_like_its_demonstration(task):
+    assert not remembering(removing("ann"), model=Silent()).predict(asking(task, people(), TO_THE_FORM[0])).is_sure

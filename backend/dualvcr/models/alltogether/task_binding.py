@@ -13,10 +13,11 @@ from dualvcr.models.alltogether.remote import RemoteChat
 from dualvcr.models.settings import ChatSettings
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.task_secrets import redact_task
-from dualvcr_replay.text.words import has_phrase
+from dualvcr_replay.text.words import has_phrase, words
 from dualvcr_replay.workflow.binding import UnboundTaskError, bind_inputs
 from dualvcr_replay.workflow.model import Workflow
 from dualvcr_replay.workflow.readings import Binding
+from dualvcr_replay.workflow.vocabulary import RESTRICTIONS
 
 _PROMPT = """These are the templates of the tasks that a program can do, with an example for each of their inputs:
 {templates}
@@ -61,4 +62,7 @@ def bind_by_chat(workflows: Sequence[Workflow], task: str) -> Binding:
     }
     if missing or not all(has_phrase(task, value) for _, value in given):
         raise UnboundTaskError("the chat model left out an input, or gave a value that the task does not have")
+    placed = words(" ".join((workflow.template.task, *(value for _, value in given))))
+    if restriction := next((word for word in words(task) if word in RESTRICTIONS and word not in placed), None):
+        raise UnboundTaskError(f'the task has a negation or a condition ("{restriction}"), which no workflow follows')
     return bind_inputs(workflow, given)
