@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 
 from lxml import etree
 
-from dualvcr_replay.dom.from_html import index_of_html
 from dualvcr_replay.dom.geometry import Box, Point
-from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.dom.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from dualvcr_replay.dom.index import PageIndex
+    from dualvcr_replay.dom.snapshot import Snapshot
     from dualvcr_replay.sample.screenshot import Screenshot
 
 NODE_ID = "backend_node_id"
@@ -62,6 +61,10 @@ class Page:
     @cached_property
     def index(self) -> PageIndex:
         """The index of the page's snapshot, or with none of its HTML."""
+        # These need pydantic, which the networks must run without.
+        from dualvcr_replay.dom.from_html import index_of_html
+        from dualvcr_replay.dom.index import PageIndex
+
         if self._snapshot:
             return PageIndex(self._snapshot)
         root = next((node.getroottree().getroot() for node in self._nodes.values()), etree.Element("html"))

@@ -34,7 +34,7 @@ class Assertions:
         return list(islice(chain(self._changes(keeps_numbers=True), gone), 1))
 
     def of_ending(self, *, has_written: bool) -> list[str]:
-        """Write those for what the task has changed. After checked writes, only its messages and removals count."""
+        """Write those for what the task has changed. After checked writes, its removals and its messages or title do."""
         lines = list(islice(self._changes(keeps_numbers=False, only_messages=has_written), _MOST_TEXTS))
         # With no change to go by, the page is at least the recorded one.
         shown = (
@@ -52,7 +52,8 @@ class Assertions:
         # Any other new text may be data, which other inputs change.
         firm = [node for node in nodes if ending.is_in_message(node) or self.variables.occur_in(page.texts[node])]
         if only_messages:
-            nodes = list(filter(ending.is_in_message, nodes))
+            headings = [node for node in nodes if "h1" in page.path(node)]
+            nodes = list(filter(ending.is_in_message, nodes)) or headings[:1]
         elif self.variables.sources and firm:
             nodes = firm
         yield from map(self._is_gone, ending.removed)
