@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from enum import Flag, auto
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from dualvcr_replay.dom.snapshot import Node
+if TYPE_CHECKING:
+    from dualvcr_replay.dom.snapshot import Node
 
 
 class Trait(Flag):

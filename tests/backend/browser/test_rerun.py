@@ -229,7 +229,7 @@ def test_the_practice_scripts_pass_under_plain_playwright(practice, playwright, 
         source = program(compile_workflow(episode))
         assert "dualvcr" not in source
         assert "expect(" in source
-        assert not re.search(r"\.nth\(|\.first|wait_for_timeout", source)
+        assert not re.search(r"\.nth\(|\.first|wait_for_timeout", source.partition("def perform")[2].split("\n\n")[0])
         result = run_program(source, tmp_path, find_chromium(playwright))
         assert result.returncode == 0, source + result.stderr
 

@@ -34,7 +34,7 @@ class Assertions:
         return list(islice(chain(self._changes(keeps_numbers=True), gone), 1))
 
     def of_ending(self, *, has_written: bool) -> list[str]:
-        """Write those for what the task has changed. After checked writes, its removals and its messages or title do."""
+        """Write those for what the task changed. After checked writes: removals, and messages or the title."""
         lines = list(islice(self._changes(keeps_numbers=False, only_messages=has_written), _MOST_TEXTS))
         # With no change to go by, the page is at least the recorded one.
         shown = (
