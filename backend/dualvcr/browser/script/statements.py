@@ -129,9 +129,9 @@ class Statement:
             if switch == element
             else locator_for(page, switch, self.tab, self.task, variables=self._variables)
         )
-        arguments = f"{locator}, {literal(_state_selector(self.step.state))}"
-        awaited = [f"    await_state({arguments})"] if any("checked" in name for name in self.step.state) else []
-        return [f"if not has_state({arguments}):", f"    {press}", *awaited]
+        state = f"{locator}, {literal(_state_selector(self.step.state))}"
+        awaited = [f"    await_state({state})"] if any("checked" in name for name in self.step.state) else []
+        return [f"if not has_state({state}):", f"    {press}", *awaited]
 
     def _pressed_part(self, target: Target) -> str:
         """Write the locator of what is pressed. That is its label, if the page draws its own tick box."""
