@@ -64,7 +64,8 @@ class Assertions:
         page, effect = self.ending.pages[-1], self.ending.effect
         for element in (*page.of_kind("toggle"), *page.of_kind("field")):
             node, tick = page.nodes[element], comparable(f"☑ {page.name(element)}")
-            if node.tag == "input" and tick in (effect.appeared if node.checked else effect.vanished):
+            is_box = node.tag == "input" and page.kind(element) == "toggle" and bool(page.name(element))
+            if is_box and tick in (effect.appeared if node.checked else effect.vanished):
                 yield f"expect({self._locator(element)}).{'to_be_checked' if node.checked else 'not_to_be_checked'}()"
             elif node.value and comparable(node.value) in effect.appeared and not keeps_numbers:
                 yield f"expect({self._locator(element)}).to_have_value({self.variables.text(node.value)})"
