@@ -85,7 +85,6 @@ class _Attempt:
     def perform(self, login: SharedLogin, conditions: Conditions, address: str | None) -> RowResult:
         job = prepared(make_plan(self.row.binding), address, conditions)
         workflow, writing = job.plan.workflow, writing_moves(job.plan)
-        sign_in = find_sign_in(workflow)
 
         def before_move(index: int, _: object) -> None:
             self._move = index
@@ -94,7 +93,7 @@ class _Attempt:
                 self._note_sending()
 
         def before_write() -> None:
-            if not sign_in or self._move >= len(sign_in.steps):
+            if self._move >= workflow.sign_in_length:
                 self._has_sent = True
                 self._note_sending()
 

@@ -46,6 +46,11 @@ def form_around(page: PageIndex, element: int) -> range:
     return next((page.subtree(outer) for outer in page.ancestors(element) if page.nodes[outer].tag == "form"), range(0))
 
 
+def sends_a_form(page: PageIndex, element: int) -> bool:
+    """Tell whether an element is a button that submits the form around it."""
+    return is_submit_button(page.nodes[element]) and bool(form_around(page, element))
+
+
 def fields_sent_by(page: PageIndex, element: int) -> set[str]:
     """Return the names of a form's fields, if the element is the only button that sends that form."""
     form = form_around(page, element) if is_submit_button(page.nodes[element]) else range(0)

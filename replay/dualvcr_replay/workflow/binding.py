@@ -10,9 +10,10 @@ from difflib import SequenceMatcher
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.task_secrets import redact_task
 from dualvcr_replay.text.words import words
+from dualvcr_replay.workflow.meanings import units_of
 from dualvcr_replay.workflow.model import Value, Workflow
 from dualvcr_replay.workflow.readings import Binding, Reader
-from dualvcr_replay.workflow.rewording import reworded_reading, units_of
+from dualvcr_replay.workflow.rewording import reworded_reading
 from dualvcr_replay.workflow.values import type_problem
 
 _KNOWN_TASKS_SHOWN = 3

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.dom.roles import is_submit_button, role_of
+from dualvcr_replay.dom.roles import role_of
 from dualvcr_replay.episode.operations import CLICK
-from dualvcr_replay.locate.markup import form_around
+from dualvcr_replay.locate.markup import sends_a_form
 from dualvcr_replay.locate.synonyms import is_command
 from dualvcr_replay.locate.target import Target, is_button_text, is_entry, link_address
 from dualvcr_replay.sample.model import MASK
@@ -264,8 +264,7 @@ class Context:
 
     @cached_property
     def _sends_a_form(self) -> bool:
-        page, element = self.target.page, self.target.element
-        return is_submit_button(page.nodes[element]) and bool(form_around(page, element))
+        return sends_a_form(self.target.page, self.target.element)
 
 
 def stands_at(step: WorkflowStep, position: int, task: str) -> bool:

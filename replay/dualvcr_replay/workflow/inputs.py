@@ -13,12 +13,13 @@ from dualvcr_replay.episode.operations import CLICK, SCROLL, SELECT, TYPE
 from dualvcr_replay.locate.synonyms import is_command
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates, parse_date
-from dualvcr_replay.text.values import date_formats_of, format_of, with_digits
+from dualvcr_replay.text.values import date_formats_of, format_of
 from dualvcr_replay.text.words import QUOTE, Span, find_phrase, has_phrase, singular, tokenize, words
 from dualvcr_replay.workflow import identifying
 from dualvcr_replay.workflow.mentions import Mention, mentions_of, value_like_spans, verb_span
 from dualvcr_replay.workflow.model import Input, InputType, Slot, Use, ValueSource, WorkflowStep
 from dualvcr_replay.workflow.outputs import find_answer, keys_of_row
+from dualvcr_replay.workflow.values import is_number
 from dualvcr_replay.workflow.vocabulary import (
     FILLERS,
     LAST,
@@ -31,7 +32,6 @@ from dualvcr_replay.workflow.vocabulary import (
 
 ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
-_NUMBER = re.compile(r"-?\d+([.,]\d+)*")
 _PROMPTS = ("add", "choose", "filter", "find", "leave", "search", "select", "type", "write")
 _NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "masked")
 _SEPARATORS = (", ", ",", "; ", ";", "\n", " ")
@@ -294,7 +294,7 @@ def _identifier(label: str) -> str:
 def _type_of(example: str, format_: str = "") -> InputType:
     if "%" in format_ or parse_date(example):
         return "date"
-    return "number" if format_ == "number" or _NUMBER.fullmatch(with_digits(example)) else "text"
+    return "number" if format_ == "number" or is_number(example) else "text"
 
 
 def _date_format(step: WorkflowStep) -> str:

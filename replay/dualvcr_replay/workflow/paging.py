@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.dom.roles import is_submit_button
 from dualvcr_replay.episode.operations import CLICK, SCROLL
 from dualvcr_replay.locate.candidates import Candidates
-from dualvcr_replay.locate.markup import form_around
+from dualvcr_replay.locate.markup import sends_a_form
 from dualvcr_replay.locate.strict import NoMatchError, locate
 from dualvcr_replay.locate.target import Target, is_entry
 from dualvcr_replay.text.words import comparable
@@ -59,7 +58,7 @@ def pager_on(page: PageIndex, target: Target, recorded: Target | None, number: i
         with suppress(NoMatchError):
             element = locate(recorded, page).element
             return element if is_enabled(page, element) else None
-    usable = [element for element in page.pressable if is_enabled(page, element) and not _sends_a_form(page, element)]
+    usable = [element for element in page.pressable if is_enabled(page, element) and not sends_a_form(page, element)]
     numbered = (
         element
         for element in usable
@@ -88,7 +87,7 @@ def _may_turn_page(step: WorkflowStep, target: Target) -> bool:
         or any(write.is_required for write in step.writes)
     ):
         return False
-    is_aside = step.op == SCROLL or (step.target and not _sends_a_form(step.page, step.target.element))
+    is_aside = step.op == SCROLL or (step.target and not sends_a_form(step.page, step.target.element))
     wanted = set(map(comparable, target.row_words.texts or target.inner_words.texts or [target.name]))
     is_absent = step.op == SCROLL or not wanted <= set(step.page.comparable_texts.values())
     return bool(is_aside) and is_absent and shows_the_list(target, step.page)
@@ -98,10 +97,6 @@ def _is_next(page: PageIndex, element: int) -> bool:
     name = comparable(page.name(element))
     is_icon = not name and any(re.search(r"(^|[-_])next\b", name) for name in page.classes(element))
     return is_icon or page.nodes[element].attributes.get("rel") == "next" or bool(_NEXT.fullmatch(name))
-
-
-def _sends_a_form(page: PageIndex, element: int) -> bool:
-    return is_submit_button(page.nodes[element]) and bool(form_around(page, element))
 
 
 def _address_and_classes(page: PageIndex, element: int) -> str:

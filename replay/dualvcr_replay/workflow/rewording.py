@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise, permutations, product
-from typing import NamedTuple
 
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates
 from dualvcr_replay.text.words import Span, comparable, stem, tokenize, words
 from dualvcr_replay.workflow import vocabulary
+from dualvcr_replay.workflow.meanings import Unit, units_of
 from dualvcr_replay.workflow.mentions import is_capitalised, quotations
 from dualvcr_replay.workflow.model import Input
 from dualvcr_replay.workflow.readings import Binding, Reader
@@ -31,39 +31,9 @@ _UNCOUNTED = {"name", "mark", "go"}
 """Meanings that a rewording may add: "with the name Bob", "mark it as closed", "go ahead and"."""
 
 
-class Unit(NamedTuple):
-    """A word or a known phrase of a text."""
-
-    start: int
-    end: int
-    key: str
-    """Its first word, folded."""
-    meaning: str
-    """Empty for a filler."""
-
-
 def reworded_reading(reader: Reader) -> tuple[Binding | None, str]:
     """Return the best reading of a task in other words. If there is none, say what has no place or is missing."""
     return _Rewording(reader).reading()
-
-
-def units_of(text: str, start: int = 0, end: int | None = None) -> list[Unit]:
-    """Split part of a text into its known phrases and its other words."""
-    tokens = [
-        token
-        for token in tokenize(text)
-        if token.is_word and start <= token.start < (len(text) if end is None else end)
-    ]
-    stems, units, index = [stem(token.key) for token in tokens], [], 0
-    while index < len(tokens):
-        lengths = range(min(vocabulary.LONGEST_PHRASE, len(tokens) - index), 0, -1)
-        length = next((length for length in lengths if tuple(stems[index : index + length]) in vocabulary.MEANINGS), 1)
-        key = tokens[index].key
-        is_filler = length == 1 and key in vocabulary.FILLERS
-        meaning = "" if is_filler else vocabulary.MEANINGS.get(tuple(stems[index : index + length]), stems[index])
-        units.append(Unit(tokens[index].start, tokens[index + length - 1].end, key, meaning))
-        index += length
-    return units
 
 
 def _is_known(input_: Input, value: str) -> bool:

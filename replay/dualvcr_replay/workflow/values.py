@@ -38,7 +38,7 @@ def type_problem(input_: Input, value: str) -> str:
         return "" if input_.type == "secret" else "it looks like a secret"
     if input_.type == "secret":
         return "a secret is taken from the environment"
-    if input_.type == "number" and not _NUMBER.fullmatch(with_digits(value)):
+    if input_.type == "number" and not is_number(value):
         return "it is no number"
     if input_.type == "date" and not (
         parse_date(value) or (_FIGURES_OF_A_DATE.fullmatch(value) and _shape(value) == _shape(example))
@@ -46,6 +46,11 @@ def type_problem(input_: Input, value: str) -> str:
         return "it is no date or time like the demonstration's"
     is_position = input_.type == "choice" and ordinal_position(example) is not None and not input_.label
     return "it is no position, such as first or last" if is_position and ordinal_position(value) is None else ""
+
+
+def is_number(text: str) -> bool:
+    """Tell whether a text is one number, in digits or in words."""
+    return bool(_NUMBER.fullmatch(with_digits(text)))
 
 
 def doubt_about(input_: Input, value: str, *, is_enclosed: bool, is_english: bool, page_words: Collection[str]) -> str:

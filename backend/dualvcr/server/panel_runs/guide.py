@@ -27,7 +27,6 @@ from dualvcr_replay.workflow.messages import Message
 from dualvcr_replay.workflow.model import OutputValue
 from dualvcr_replay.workflow.outputs import ANSWER
 from dualvcr_replay.workflow.plan import Move, Plan
-from dualvcr_replay.workflow.sign_in import find_sign_in
 from dualvcr_replay.workflow.verification import Verifier
 
 _SECONDS_FOR_AN_EFFECT = 1.5
@@ -84,7 +83,7 @@ class Guide:
         for index, move in enumerate(moves):
             if move.op not in ANSWERS_TO_DIALOGS:  # A dialog's writes are due with the move that opens it.
                 was_left_out = index in progress.passed_over and not (move.step.is_optional or move.step.state)
-                is_due = index in progress.taken or (was_left_out and index >= self._after_signing_in)
+                is_due = index in progress.taken or (was_left_out and index >= self.plan.workflow.sign_in_length)
             for write in ledger.awaited(index) if is_due else ():
                 called = f"{write.method} {urlsplit(write.url).path}"
                 if refusal := next(ledger.refusals(index), None):
@@ -92,15 +91,9 @@ class Guide:
                 elif write.status or not ledger.is_under_way(index):
                     yield f"the site did not get or answer {called}"
 
-    @cached_property
-    def _after_signing_in(self) -> int:
-        """The index of the first move after those that sign in, or 0 if the plan does not begin so."""
-        sign_in = find_sign_in(self.plan.workflow)
-        return len(sign_in.steps) if sign_in else 0
-
     def _first_move(self) -> int:
         """Return the index of the first move to consider. A person's own browser is often signed in already."""
-        reached, after = self.progress.reached, self._after_signing_in
+        reached, after = self.progress.reached, self.plan.workflow.sign_in_length
         is_signed_in = not reached and after and not self._is_on_page(0) and self._is_on_page(after)
         return after if is_signed_in else reached
 
