@@ -15,14 +15,15 @@ import { scrolls } from "./record/scrolls.js";
 import { steps } from "./record/steps.js";
 import { unloadSnapshots } from "./record/unload-snapshots.js";
 import { workerLink } from "./record/worker-link.js";
-import { begin, greetWorker, onWorkerMessage, reportChange } from "./worker-messages.js";
+import { begin, onWorkerMessage, reportChange } from "./worker-messages.js";
 
 /**
- * Asks the worker again when the page returns from the back/forward cache, as recording may have stopped or started.
+ * Treats a page that returns from the back/forward cache as a new one, since it has missed every change of the
+ * recording, the block list, the masking rules and the secrets.
  * @param {PageTransitionEvent} event
  */
 function onPageShow(event) {
-  if (event.persisted) greetWorker();
+  if (event.persisted) begin(Date.now());
   unloadSnapshots.reset();
 }
 
@@ -62,4 +63,4 @@ chrome.runtime.onMessage.addListener((message, _sender, respond) => {
 addListeners();
 // `document.open()` removes every listener, and rich editors build their frames with it.
 new MutationObserver(addListeners).observe(document, { childList: true });
-begin();
+begin(performance.timeOrigin);

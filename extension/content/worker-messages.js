@@ -55,16 +55,20 @@ function assign(assignment) {
   }
 }
 
-/** Finds out whether this frame is recorded, from storage if that can tell, and from the worker. */
-export async function begin() {
-  const presumed = await workerLink.presumedAssignment();
+/**
+ * Finds out whether this frame is recorded, from storage if that can tell, and from the worker.
+ * @param {number} arrivedAt when the tab turned to this page
+ */
+export async function begin(arrivedAt) {
+  workerLink.assignment = undefined;
+  const presumed = await workerLink.presumedAssignment(arrivedAt);
   if (workerLink.assignment !== undefined) return; // The worker got here first.
   if (presumed !== undefined) assign(presumed);
   if (presumed !== null) await greetWorker();
 }
 
 /** Asks the worker whether this frame is recorded. */
-export async function greetWorker() {
+async function greetWorker() {
   assign((await workerLink.send({ type: "hello" }))?.result ?? null);
 }
 

@@ -3,6 +3,7 @@
 
 import { askFrames } from "./frames.js";
 import { coverSecrets, takeScreenshot } from "./screenshots.js";
+import { isBlocked } from "./state.js";
 import { stitch } from "./stitching.js";
 
 const UNHURRIED_TIMEOUT_MS = 30_000;
@@ -37,7 +38,8 @@ export async function takeView(tab, unhurried = false, earlier = undefined) {
   const screenshot = top && !top.truncated && !earlier ? await takeScreenshot(tab) : null;
   const at = Date.now();
   const confirmed = await askFrames(tab, { type: "confirm", unhurried }, timeout);
-  if (!top) return null;
+  // A site may have been blocked while its frames were answering.
+  if (!top || [...captures.values()].some(({ url }) => isBlocked(url))) return null;
 
   /** @type {Map<string, FrameCapture>} */
   const steady = new Map();

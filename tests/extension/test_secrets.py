@@ -378,6 +378,19 @@ def test_a_keypad_is_hidden_where_the_page_asks_for_a_secret(recorder, heading, 
         assert all(is_painted_over(last, node.box) for node in last.snapshot.nodes if node.text == "[masked]")
 
 
+def test_a_page_from_the_back_forward_cache_obeys_a_block_that_it_has_missed(recorder, site):
+    home = site.add("home", "<h1>Home</h1>")
+    bank = site.add("bank", f"<h1>Canary account</h1><a href={home}>Leave</a>", other_site=True)
+    page = recorder.start(f"<a href={bank}>Bank</a>")
+    for name in ("Bank", "Leave"):
+        page.get_by_text(name).click()
+    recorder.wait_for_steps(2)
+    recorder.extension.command("configure", settings={"blockedSites": ["localhost"]})
+    page.evaluate("history.back()")
+    recorder.extension.finish()
+    assert b"Canary account" not in everything_in(recorder.store.name)
+
+
 def test_a_site_that_is_blocked_in_mid_task_loses_its_steps_after_a_question(recorder, site):
     second = site.add("second", "<h1>Canary balance</h1><button>Transfer</button>", other_site=True)
     bank = site.add("bank", f"<a href={second}>Canary account</a>", other_site=True)

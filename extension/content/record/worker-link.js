@@ -95,9 +95,10 @@ class WorkerLink {
 
   /**
    * Returns the frame's assignment as far as storage can tell it while the worker may be asleep.
+   * @param {number} arrivedAt when the tab turned to this page
    * @returns {Promise<Assignment | null | undefined>}
    */
-  async presumedAssignment() {
+  async presumedAssignment(arrivedAt) {
     /** @type {[{ recording?: Recording, settings?: Settings }, { handover?: Handover }]} */
     const [{ recording, settings }, { handover }] = await Promise.all([
       chrome.storage.local.get(["recording", "settings"]),
@@ -109,8 +110,8 @@ class WorkerLink {
       secrets.configure({ selectors: settings?.selectors ?? [], secrets: {}, taskSecrets: [] });
     if (recording?.status !== "recording") return null;
     if (window !== window.top || handover?.assignment.session !== recording.id) return undefined;
-    // A page's clock starts when the page before it in the same tab has been told to unload.
-    if (Math.abs(performance.timeOrigin - handover.at) >= HANDOVER_MS) return undefined;
+    // That is just after the page before it in the same tab has been told to unload.
+    if (Math.abs(arrivedAt - handover.at) >= HANDOVER_MS) return undefined;
     chrome.storage.session.remove("handover");
     return handover.origin !== location.origin && settings?.blockedSites.length ? undefined : handover.assignment;
   }
