@@ -103,6 +103,7 @@ def _bound_rows(
     for row in table.rows:
         if not any(row.texts()) or row.texts() == table.headings:  # Joined files repeat their headings.
             continue
+        row.refuse_title(column.index for column in columns)
         try:
             binding = bind_inputs(workflow, [*constants, *_values(row, columns)])
             check(binding)

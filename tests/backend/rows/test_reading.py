@@ -52,6 +52,11 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
     sheet["A2"].number_format = "00000"
     workbook.save(tmp_path / "rows.xlsx")
     assert values_in(tmp_path / "rows.xlsx", "part", "unit_price", "due") == [("00123", "1.125", "2027-04-03")]
+    sheet.append(["Hinges"])
+    sheet.merge_cells("A3:C3")
+    workbook.save(tmp_path / "rows.xlsx")
+    with pytest.raises(UserError, match='"Hinges" is merged across columns'):
+        values_in(tmp_path / "rows.xlsx", "part")
 
 
 @pytest.mark.parametrize(

@@ -170,6 +170,22 @@ def test_sheets_with_the_same_headings_are_all_read_and_others_are_a_question():
     assert pairs(read(with_notes, "t.xlsx", sheet="Hats")) == both[:1]
 
 
+@pytest.mark.parametrize("headings", [["Task", "URL"], ["Task"]])
+def test_a_merged_section_title_is_never_read_as_a_task(headings):
+    rows = [headings, ["Buy a hat"], ["Caps and bonnets"], ["Buy a cap"]]
+    with pytest.raises(UserError, match='row 3 of "May": "Caps and bonnets" is merged across columns'):
+        read(workbook(lambda sheet: sheet.merge_cells("A3:B3"), May=rows), "t.xlsx")
+
+
+def test_cells_that_are_as_wide_as_their_heading_or_outside_the_used_columns_are_no_titles():
+    def dress(sheet):
+        for cells in ("B1:C1", "B2:C2", "A3:C3", "B4:C4"):
+            sheet.merge_cells(cells)
+
+    rows = [["No.", "Task"], [None, "Buy a hat"], ["Caps"], [None, "Buy a cap"]]
+    assert pairs(read(workbook(dress, May=rows), "t.xlsx")) == [("Buy a hat", ""), ("Buy a cap", "")]
+
+
 def test_a_sheet_is_read_as_it_looks():
     def dress(sheet):
         sheet.merge_cells("A1:C1")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
+from dualvcr_replay.errors import UserError
 from dualvcr_replay.text.figures import plain_text
 
 MOST_COLUMNS = 200
@@ -26,6 +27,10 @@ class Cell(NamedTuple):
     """The texts of its items, if it is a JSON array. An object has none."""
     is_number: bool = False
     """Whether the file stores it as a number, so that a point in it is a decimal point."""
+    width: int = 1
+    """How many of a workbook's columns it is merged across."""
+    may_be_title: bool = False
+    """Whether it stands alone in its row and is wider than its heading, as the title of a section is."""
 
     @classmethod
     def of(cls, value: object, link: str = "", *, may_continue: bool = False) -> Cell:
@@ -47,6 +52,15 @@ class Row(NamedTuple):
     def cell(self, index: int) -> Cell:
         """Return the cell at this index, or an empty one if the row is shorter."""
         return self.cells[index] if index < len(self.cells) else Cell()
+
+    def refuse_title(self, indices: Iterable[int]) -> None:
+        """Raise UserError if one of these cells may be the title of a section. Nothing tells that from a long value."""
+        for cell in map(self.cell, indices):
+            if cell.may_be_title:
+                raise UserError(
+                    f'{self.location}: "{cell.text[:40]}" is merged across columns; '
+                    "if it is a section's title, hide or delete the row, and otherwise unmerge it"
+                )
 
     def texts(self) -> list[str]:
         """Return the text of each cell."""

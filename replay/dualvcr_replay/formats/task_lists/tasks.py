@@ -68,6 +68,7 @@ def tasks_of(sheet: Sheet, columns: Mapping[str, int]) -> list[ListedTask]:
     """Return the task of each row that is not empty."""
     tasks = []
     for row in sheet.rows:
+        row.refuse_title(columns.values())
         if "task" in columns:
             _refuse_split_task(row, columns)
         given = {

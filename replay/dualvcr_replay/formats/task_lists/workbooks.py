@@ -35,14 +35,24 @@ def read_workbook(content: bytes, likeness: Likeness) -> dict[str, Sheet]:
     for worksheet in values.worksheets:
         if worksheet.sheet_state == "visible" and (rows := list(_visible_rows(worksheet, formulas[worksheet.title]))):
             start = heading_row([row.texts() for row in rows[:ROWS_BEFORE_HEADINGS]], likeness)
-            sheets[worksheet.title] = Sheet(rows[start].texts(), rows[start + 1 :])
+            sheets[worksheet.title] = Sheet(
+                rows[start].texts(), [_with_title_marked(row, rows[start]) for row in rows[start + 1 :]]
+            )
     return sheets
+
+
+def _with_title_marked(row: Row, headings: Row) -> Row:
+    filled = [index for index, cell in enumerate(row.cells) if cell.text]
+    if len(filled) != 1 or row.cell(filled[0]).width <= headings.cell(filled[0]).width:
+        return row
+    return row._replace(cells=[cell._replace(may_be_title=bool(cell.text)) for cell in row.cells])
 
 
 def _visible_rows(values: Worksheet, formulas: Worksheet) -> Iterator[Row]:
     filled = dict(_filled_cells(values, formulas))
     for merged in values.merged_cells.ranges:
         if cell := filled.get((merged.min_row, merged.min_col)):
+            cell = cell._replace(width=merged.size["columns"])
             filled.update({(number, merged.min_col): cell for number in range(merged.min_row, merged.max_row + 1)})
     hidden_rows = {number for number, row in values.row_dimensions.items() if row.hidden}
     hidden_ranges = [
