@@ -53,7 +53,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._database.engine.dispose()
+        self._database.close()
 
     def apply(self, change: Change, author: Member = OWNER) -> None:
         """Commit a change from a recording. Applying it again does nothing."""
@@ -63,7 +63,7 @@ class Store:
             # The beginnings of a masked phrase pass through the store while it is being typed.
             is_masked = isinstance(change, Finish) and bool(masking.stored_rules(db, change.session))
         if is_masked or (isinstance(change, RetractStep) and change.erase):
-            self._database.truncate_wal()
+            self._database.erase_deleted()
         if isinstance(change, Start):
             self.started.add(change.session)
             self._task_secrets.setdefault(change.session, Redactor.for_task(change.task).secrets)
@@ -169,7 +169,7 @@ class Store:
         with self._transaction(writes=True) as db:
             for session_id in session_ids:
                 episodes.delete(db, _session(db, session_id))
-        self._database.truncate_wal()
+        self._database.erase_deleted()
 
     def _examine_migrated_steps(self) -> None:
         unexamined = select(StepRow).where(StepRow.flags.is_(None)).limit(100)

@@ -52,6 +52,7 @@ def create_app(
 
 def assemble_app(access: Access, store: Store, inference: Inference) -> Flask:
     """Build the Flask application, with its websocket and its web app, from parts that exist already."""
+    store.assignments.encrypt_old_secrets()
     app = Flask("dualvcr", static_folder=None)
     app.config["SOCK_SERVER_OPTIONS"] = _SOCKET_OPTIONS
 

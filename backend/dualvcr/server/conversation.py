@@ -136,8 +136,8 @@ class Conversation:
                     id=message.id, missing=missing, revisions=store.outlines.revisions(message.demonstrations)
                 )
             case NextTask():
-                row = store.assignments.next_for(member.name)
-                assignment = Assignment.model_validate(row, from_attributes=True) if row else None
+                task = store.assignments.next_for(member.name)
+                assignment = Assignment(**task._asdict()) if task else None
                 return Assigned(id=message.id, assignment=assignment)
             case Skip():
                 store.assignments.skip(member.name, message.assignment, Redactor().task(message.reason))

@@ -141,7 +141,7 @@ class Review:
                 raise UserError("This session is approved, so only a reviewer can change it.")
             Editor(db, session, author).apply(edit)
         if isinstance(edit, MaskValue | MaskRegion):
-            self.database.truncate_wal()
+            self.database.erase_deleted()
 
 
 def _session(db: Session, reader: Member, number: int) -> SessionRow:

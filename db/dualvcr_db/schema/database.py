@@ -16,6 +16,8 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, m
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
+from dualvcr_db.schema.table_rewriter import TableRewriter
+from dualvcr_db.schema.tables import Base
 from dualvcr_replay.errors import UserError, first_line
 
 _WRITES = "dualvcr_writes"
@@ -43,6 +45,7 @@ class Database:
     def __init__(self, location: str | Path, *, create: bool) -> None:
         self.engine = _open(location, create=create)
         self.name = _display_name(self.engine.url)
+        self._rewriter = TableRewriter(self.engine, Base.metadata.tables)
 
     @contextmanager
     def transaction(self, *, writes: bool = False) -> Iterator[Session]:
@@ -53,12 +56,17 @@ class Database:
         except DBAPIError as error:
             raise StorageError(f"{self.name}: {first_line(error.orig or error)}") from error
 
-    def truncate_wal(self) -> None:
-        """Empty SQLite's write-ahead log.
-
-        SQLite overwrites deleted rows, but the log keeps copies of them until it is emptied.
-        """
+    def erase_deleted(self) -> None:
+        """Remove from the database's files what committed transactions have deleted or overwritten."""
+        if self.engine.dialect.name == "postgresql":
+            self._rewriter.request()
+        # SQLite overwrites deleted rows, but its write-ahead log keeps copies of them until it is emptied.
         _run_pragma(self.engine, "wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        """Finish erasing, and close the connections."""
+        self._rewriter.close()
+        self.engine.dispose()
 
 
 def _open(location: str | Path, *, create: bool) -> Engine:
@@ -103,13 +111,13 @@ def _server_engine(url: URL) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        if engine.dialect.name != "postgresql":
+        options = connection.get_execution_options()
+        if engine.dialect.name != "postgresql" or options.get("isolation_level") == "AUTOCOMMIT":
             return
         # As in SQLite, a reader sees the store as it was when it began.
-        is_writer = connection.get_execution_options().get(_WRITES)
         connection.exec_driver_sql(
             "SELECT pg_advisory_xact_lock(hashtext('dualvcr'))"
-            if is_writer
+            if options.get(_WRITES)
             else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
         )
 

@@ -227,6 +227,9 @@ class AssignmentRow(Base):
     url: Mapped[str]
     details: Mapped[dict[str, Any]]
     people: Mapped[int]
+    encrypted: Mapped[str | None]
+    """The task and the address with the secrets that are masked above. It is empty if they have none, and None in a
+    row of an earlier release that has yet to be masked."""
 
 
 class ClaimRow(Base):

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from dualvcr_db.schema.database import Database
 from dualvcr_db.schema.tables import AssignmentRow, ClaimRow, MemberRow, SessionRow
 from dualvcr_db.sessions.eligibility import is_eligible
+from dualvcr_db.team.listed_secrets import Wording, require_wording, store_wording, whole_wording, with_secrets_kept
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.task_lists.tasks import ListedTask
 
@@ -50,6 +51,14 @@ class Standing(NamedTuple):
     skippers: list[str]
 
 
+class HandedOutTask(NamedTuple):
+    """A listed task as its annotator gets it, with its secrets."""
+
+    number: int
+    task: str
+    url: str
+
+
 @dataclass(frozen=True)
 class Assignments:
     """The part of the store that keeps the team's task list, and who has claimed each task."""
@@ -59,17 +68,38 @@ class Assignments:
     def add(self, tasks: Iterable[ListedTask], people: int) -> int:
         """Add tasks to the list, and return how many were new.
 
-        One that is listed already can only gain a second person.
+        One that is listed already can only gain a second person, or secrets that another key had encrypted.
         """
+        added = 0
         with self.database.transaction(writes=True) as db:
             listed = {_identity(row): row for row in db.scalars(select(AssignmentRow))}
-            before = len(listed)
             for task in tasks:
-                new = AssignmentRow(task=task.task, url=task.url, details=task.details(), people=1)
-                row = listed.setdefault(_identity(new), new)
+                new = _new_row(task, Wording(task.task, task.url), people=1)
+                if _identity(new) not in listed:
+                    if unreadable := listed.pop((Wording(new.task, new.url), new.details["website"]), None):
+                        unreadable.encrypted = new.encrypted
+                    listed[_identity(new)] = unreadable or new
+                    added += unreadable is None
+                row = listed[_identity(new)]
                 row.people = max(row.people, task.people or people)
                 db.add(row)
-        return len(listed) - before
+        return added
+
+    def encrypt_old_secrets(self) -> None:
+        """Mask and encrypt the secrets in tasks that an earlier release has listed.
+
+        This is for the server to call, since it must hold the key that they are encrypted with.
+        """
+        unmasked = select(AssignmentRow).where(AssignmentRow.encrypted.is_(None))
+        with self.database.transaction() as db:
+            if db.scalar(unmasked.limit(1)) is None:
+                return
+        with self.database.transaction(writes=True) as db:
+            rows = db.scalars(unmasked).all()
+            for row in rows:
+                store_wording(row, Wording(row.task, row.url))
+        if any(row.encrypted for row in rows):
+            self.database.erase_deleted()
 
     def count(self, search: str) -> int:
         """Count the listed tasks that hold every word of the search."""
@@ -107,7 +137,8 @@ class Assignments:
         """
         with self.database.transaction(writes=True) as db:
             row = _listed(db, number)
-            new = AssignmentRow(task=task.task, url=task.url, details=task.details(), people=task.people or row.people)
+            wording = with_secrets_kept(Wording(task.task, task.url), row)
+            new = _new_row(task, wording, people=task.people or row.people)
             others = select(AssignmentRow).where(AssignmentRow.task == new.task, AssignmentRow.number != number)
             if _identity(new) in map(_identity, db.scalars(others)):
                 raise UserError("That task is on the list already. Edit that one, or remove this one.")
@@ -117,6 +148,7 @@ class Assignments:
             )
             if is_same or not db.scalar(select(was_handed_out)):
                 row.task, row.url, row.details, row.people = new.task, new.url, new.details, new.people
+                row.encrypted = new.encrypted
                 return number
             db.add(new)
             if done := db.scalar(select(done_count()).select_from(AssignmentRow).where(AssignmentRow.number == number)):
@@ -137,7 +169,7 @@ class Assignments:
         with self.database.transaction(writes=True) as db:
             release_claims(db, ClaimRow.assignment == _listed(db, number).number)
 
-    def next_for(self, annotator: str) -> AssignmentRow | None:
+    def next_for(self, annotator: str) -> HandedOutTask | None:
         """Return the task that they hold, or else claim the first that lacks a person and is new to them."""
         claimed, theirs = ClaimRow.assignment == AssignmentRow.number, ClaimRow.annotator == annotator
         first = select(AssignmentRow).order_by(AssignmentRow.number).limit(1)
@@ -148,10 +180,10 @@ class Assignments:
         is_new_to_them = ~exists().where(claimed, theirs, ~ClaimRow.is_released) & ~has_done_it
         with self.database.transaction(writes=True) as db:
             if held := db.scalar(first.join(ClaimRow).where(theirs, _is_held(), done_count() < AssignmentRow.people)):
-                return held
+                return HandedOutTask(held.number, *require_wording(held))
             if free := db.scalar(first.where(holders + done_count() < AssignmentRow.people, is_new_to_them)):
                 db.merge(ClaimRow(assignment=free.number, annotator=annotator, is_released=False))
-            return free
+            return HandedOutTask(free.number, *require_wording(free)) if free else None
 
     def skip(self, annotator: str, assignment: int, reason: str) -> None:
         """Record why an annotator skips a task, so that someone else is offered it."""
@@ -173,8 +205,14 @@ def _remove(db: Session, row: AssignmentRow) -> None:
     db.delete(row)
 
 
-def _identity(row: AssignmentRow) -> tuple[str, str, str]:
-    return row.task, row.url, row.details["website"]
+def _new_row(task: ListedTask, wording: Wording, people: int) -> AssignmentRow:
+    row = AssignmentRow(details=task.details(), people=people)
+    store_wording(row, wording)
+    return row
+
+
+def _identity(row: AssignmentRow) -> tuple[Wording, str]:
+    return whole_wording(row) or Wording(row.task, row.url), row.details["website"]
 
 
 def _found_by(search: str) -> list[ColumnElement[bool]]:

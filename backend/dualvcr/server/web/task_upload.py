@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from dualvcr.server.web import tasks
 from dualvcr.server.web.context import backend, require_reviewer
+from dualvcr_db.team.listed_secrets import Wording
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.formats.task_lists.columns import FIELDS, likely_columns
 from dualvcr_replay.formats.task_lists.files import AmbiguousFileError, read_content, read_sheet
@@ -76,7 +77,10 @@ def _answer(file: _Upload, *, adds: bool) -> ResponseReturnValue:
         added = backend().store.assignments.add(listed, people=2 if request.form.get("twice") else 1)
         rest = " The rest were listed already." * (added < len(listed))
         return tasks.listed(notice=f"Added {added:,} of the file's {len(listed):,} tasks.{rest}")
-    shown |= {"headings": sheet.headings, "columns": columns, "tasks": listed[:_PREVIEWED_TASKS], "total": len(listed)}
+    previewed = [
+        task.model_copy(update=Wording(task.task, task.url).masked()._asdict()) for task in listed[:_PREVIEWED_TASKS]
+    ]
+    shown |= {"headings": sheet.headings, "columns": columns, "tasks": previewed, "total": len(listed)}
     return render_template("task_preview.html", fields=FIELDS, problem=problem, **shown), 400 if adds else 200
 
 
