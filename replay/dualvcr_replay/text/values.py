@@ -8,7 +8,6 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-import number_parser
 from dateutil import parser
 
 from dualvcr_replay.text.dates import parse_date
@@ -67,6 +66,8 @@ def date_formats_of(value: str) -> list[str]:
 @lru_cache(4096)
 def with_digits(text: str) -> str:
     """Write the spelled-out numbers of a text in digits."""
+    import number_parser  # The paper's models import this module, and must run without it.
+
     return str(number_parser.parse(text, language="en"))
 
 

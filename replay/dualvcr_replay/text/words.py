@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import regex
-from Stemmer import Stemmer
 
 # Python's own `re` ends a word at a combining mark, and Indic scripts write most vowels with one. Variation selectors
 # are marks too, but only choose how an emoji is drawn. Joiners and soft hyphens stand inside words.
@@ -95,6 +94,8 @@ def stem(word: str) -> str:
     """Return a word's stem by Snowball's rules for English, or "" for a sign."""
     folded = fold(word)
     # Threads must not share a stemmer.
+    from Stemmer import Stemmer  # The paper's models import this module, and must run without it.
+
     return str(Stemmer("english", 0).stemWord(folded)) if any(map(str.isalnum, folded)) else ""
 
 

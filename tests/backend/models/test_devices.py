@@ -31,6 +31,7 @@ SPAWNING = "import multiprocessing, dualvcr.cli; multiprocessing.set_start_metho
 BARE = """
 import runpy, sys
 sys.modules.update(dict.fromkeys(("pydantic", "flask", "sqlalchemy", "playwright", "PIL", "scipy", "sklearn")))
+sys.modules.update(dict.fromkeys(("number_parser", "Stemmer")))
 sys.path = [each for each in sys.path if not each.endswith(("backend", "db", "replay"))]
 runpy.run_module("benchmarks.gpu", run_name="__main__")
 """
