@@ -12,8 +12,9 @@ run: chromium
 
 test: check pytest
 
+# Tests start many interpreters, which without bytecode files would each compile the project again.
 pytest: chromium
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 check: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -1,16 +1,37 @@
-"""The installed command, run as a user runs it."""
+"""The installed command, run in a process of its own."""
 
 import json
+import os
+import pty
 import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 
+from tests.support.forking import run_forked
+
 COMMAND = [sys.executable, "-m", "dualvcr"]
 
 
 def run(*arguments):
+    """Run a command in a process that has its imports behind it. `run_afresh` is for tests of the start itself."""
+    return run_forked(list(map(str, arguments)), stdin=os.devnull)
+
+
+def run_afresh(*arguments):
+    """Run a command in a new interpreter, which takes seconds longer if it needs torch."""
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=600, check=False)
+
+
+def run_in_terminal(*arguments, typed):
+    """Run a command whose standard input is a terminal, on which the user has typed these bytes."""
+    keyboard, terminal = pty.openpty()
+    try:
+        os.write(keyboard, typed)
+        return run_forked(list(map(str, arguments)), stdin=os.ttyname(terminal))
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
 
 
 def output_of(*arguments):

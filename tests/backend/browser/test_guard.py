@@ -1,10 +1,7 @@
 """The guard between the network and all that acts: `run`, `rerun` and scripts."""
 
 import json
-import os
-import pty
 import signal
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -177,10 +174,7 @@ def test_several_episodes_need_a_yes(erasing, site, store):
     assert (refused.returncode, len(refused.stderr.splitlines()), site.log) == (2, 1, [])
     assert all(words in refused.stderr for words in ("Erase Bob", "Pay Ann", "--all"))
     for answer, status, sent in ((b"\n", 2, 0), (b"y\n", 0, 2)):
-        keyboard, terminal = pty.openpty()
-        os.write(keyboard, answer)
-        called = [*command.COMMAND, "rerun", "--db", store.name, "--headless"]
-        asked = subprocess.run(called, stdin=terminal, capture_output=True, text=True, timeout=120, check=False)
+        asked = command.run_in_terminal("rerun", "--db", store.name, "--headless", typed=answer)
         assert "Pay Ann" in asked.stderr
         assert (asked.returncode, site.log.count("POST 127.0.0.1 /erase")) == (status, sent)
 

@@ -1,7 +1,6 @@
 """`dualvcr run`: the agent loop, and what becomes of its runs."""
 
 import json
-import os
 import pty
 import signal
 import subprocess
@@ -69,10 +68,8 @@ def test_no_tab_leaves_the_site(arguments, site, link):
 
 
 def test_a_person_is_asked_when_the_model_is_not_sure(arguments):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, b"1\n\n")
-    called = [*command.COMMAND, *arguments, "CLICK?|Count", "--json"]
-    result = subprocess.run(called, stdin=terminal, capture_output=True, text=True, timeout=120, check=True)
+    result = command.run_in_terminal(*arguments, "CLICK?|Count", "--json", typed=b"1\n\n")
+    assert result.returncode == 0, result.stderr
     assert result.stderr.count("CLICK Count") == 2
     assert (json.loads(result.stdout)["stopped"], len(json.loads(result.stdout)["steps"])) == ("not_sure", 1)
 
@@ -85,10 +82,8 @@ def test_with_no_terminal_it_says_what_it_would_have_sent_but_no_secret(argument
 
 @pytest.mark.parametrize(("answer", "stopped", "sent"), [(b"y\n", "done", 1), (b"\n", "held_write", 0)])
 def test_a_person_is_asked_before_a_write(arguments, site, answer, stopped, sent):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, answer)
-    called = [*command.COMMAND, *arguments, "CLICK|Send;DONE", "--json"]
-    result = subprocess.run(called, stdin=terminal, capture_output=True, text=True, timeout=120, check=True)
+    result = command.run_in_terminal(*arguments, "CLICK|Send;DONE", "--json", typed=answer)
+    assert result.returncode == 0, result.stderr
     assert f"about to send POST {site.address}/sent" in result.stderr
     assert (json.loads(result.stdout)["stopped"], site.requested.count("sent")) == (stopped, sent)
 

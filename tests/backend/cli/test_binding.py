@@ -1,13 +1,10 @@
 """Commands that take a task in words: `run --memory`, and `rerun --task` with a person or a chat model to ask."""
 
 import json
-import os
-import pty
-import subprocess
 
 import pytest
 
-from tests.support.command import COMMAND, json_of, run
+from tests.support.command import json_of, run, run_in_terminal
 
 FREE_WORDS = "We are short of Oak peg, so get us 5"
 
@@ -29,10 +26,7 @@ def test_run_is_not_done_if_the_site_refuses_the_write(shop, store):
 
 @pytest.mark.parametrize(("answer", "orders"), [(b"y\n", [("Nuts on tape", "5")]), (b"\n", [])])
 def test_a_doubtful_reading_is_shown_and_needs_a_yes(shop, answer, orders):
-    keyboard, terminal = pty.openpty()
-    os.write(keyboard, answer)
-    called = [*COMMAND, "rerun", "--headless", "--task", "Order 5 of Nuts on tape"]
-    result = subprocess.run(called, stdin=terminal, capture_output=True, text=True, timeout=120, check=False)
+    result = run_in_terminal("rerun", "--headless", "--task", "Order 5 of Nuts on tape", typed=answer)
     assert 'part="Nuts on tape"' in result.stderr
     assert shop.orders == orders
 

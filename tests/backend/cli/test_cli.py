@@ -90,6 +90,12 @@ def test_a_mistake_is_one_line_and_status_2(tasks_file, store, tmp_path, argumen
     assert cause in result.stderr
 
 
+def test_importing_torch_adds_no_line_to_a_mistake(tasks_file):
+    result = command.run_afresh("replay", tasks_file, "--device=abacus")
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1), result.stderr
+    assert "cannot use the device abacus" in result.stderr
+
+
 def test_a_port_in_use_is_a_mistake_too(tmp_path):
     arguments = "serve", "--model", "lexical", "--db", tmp_path / "store.db", "--port", command.free_port()
     with command.running(*arguments, until="#token="):

@@ -139,7 +139,8 @@ def test_the_first_deberta_stays_in_float32(tiny, tmp_path):
 def test_output_survives_a_windows_code_page(store, monkeypatch):
     store.apply(data.start(task="東京へ"))
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    assert "東京へ" in command.output_of("sessions", "--db", store.name)
+    result = command.run_afresh("sessions", "--db", store.name)
+    assert (result.returncode, "東京へ" in result.stdout) == (0, True)
 
 
 def test_the_gpu_benchmark_runs_on_a_bare_machine():
