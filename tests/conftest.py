@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from huggingface_hub.constants import HF_HOME
 from hypothesis import settings
@@ -13,6 +15,17 @@ pytest_plugins = ["tests.support.browser_fixtures", "tests.support.shop_fixtures
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the garbage collector from going again and again through what the tests import, torch above all."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True, scope="session")
