@@ -56,12 +56,14 @@ def perform_script(episode, tab, inputs=(), seconds=30):
     names["INPUTS"].update(inputs)
     tab.context.set_default_timeout(seconds * 1000)
     expect.set_options(timeout=seconds * 1000)
+    devtools = names["guard"](tab.context.browser, [], [])
     try:
         names["perform"](tab)
     except Exception as error:
         error.add_note(source.partition("def perform")[2].partition("\n\n\n")[0])
         raise
     finally:
+        devtools.detach()
         expect.set_options(timeout=30_000)
     return source
 

@@ -52,7 +52,7 @@ CASES = {
         "Hold 4 seats",
         CONSENT.replace("WHEN", "changed"),
         [write("input", "4"), click("#go")],
-        [Run(["hold 4"], changed=True, by_script=False)],
+        [Run(["hold 4"], changed=True)],
     ),
     "dialog that is slow to fill": Case(
         "Rename the board to Plans",
@@ -212,7 +212,7 @@ CASES = {
         "Invite the guest Noor",
         """<label>Guest <input></label><button onclick="did(changed ? 'everyone' : $('input').value); say('Invited')">Invite</button>""",
         [write("input", "Noor"), click("button")],
-        [Run([], "Invite the guest Imre", changed=True, stops_with='lacks "Imre"', by_script=False)],
+        [Run([], "Invite the guest Imre", changed=True, stops_with='lacks "Imre"')],
     ),
     "live count in a name": Case(
         "Open the inbox",

@@ -24,6 +24,7 @@ _CLOSING = re.compile(
     r"((close|dismiss)( (this )?(dialog|modal|banner|popup|message|notice|window))?|got it|understood"
     r"|[×✕✖x]|schlie(ß|ss)en|fermer|cerrar|chiudi|sluiten|閉じる|关闭)[.!]?"  # noqa: RUF001
 )
+DISMISSING_NAME = re.compile(f"{_DECLINING.pattern}|{_CLOSING.pattern}")
 
 
 def closes_an_overlay(steps: Sequence[WorkflowStep], index: int, task: str) -> bool:
@@ -74,7 +75,7 @@ def dismissing_control(page: PageIndex, overlay: int) -> int | None:
 def _dismisses(page: PageIndex, control: int) -> bool:
     name = comparable(page.name(control))
     is_close_icon = not name and any("close" in name.lower() for name in page.classes(control))
-    return is_close_icon or bool(_DECLINING.fullmatch(name) or _CLOSING.fullmatch(name))
+    return is_close_icon or bool(DISMISSING_NAME.fullmatch(name))
 
 
 def _is_overlay(node: Node) -> bool:

@@ -15,17 +15,18 @@ from dualvcr.browser.script.expressions import Variables, literal, source_of
 from dualvcr.browser.script.locators import locator_for, markup_locator
 from dualvcr.browser.script.reading import id_source, printing_source
 from dualvcr.browser.script.statements import Statement, address_source, value_source
+from dualvcr.browser.script.writes import sending_arguments
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, SCROLL
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.strict import NoMatchError, locate
-from dualvcr_replay.text.words import has_phrase
+from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.effects import Effect
 from dualvcr_replay.workflow.ending import Ending
-from dualvcr_replay.workflow.model import Use, WorkflowStep, Write
+from dualvcr_replay.workflow.model import Use, WorkflowStep
+from dualvcr_replay.workflow.overlays import DISMISSING_NAME
 from dualvcr_replay.workflow.paging import is_listed, pager_on
 from dualvcr_replay.workflow.plan import Plan
-from dualvcr_replay.workflow.writes import PATH, path_segments
 
 _LONGEST_LINGERING = 2500
 
@@ -48,6 +49,8 @@ class Body:
         for step in (step for step in steps if step.is_optional and step.op == CLICK and step.target):
             locator = self._statement(step, None).target
             yield f"page.add_locator_handler({locator}, lambda control: control.click())"
+        names = {comparable(page.name(element)) for page in self.plan.pages for element in page.pressable}
+        yield f"decline_banners({', '.join(('page', *map(literal, sorted(filter(DISMISSING_NAME.fullmatch, names)))))})"
         if start := Job.of(self.plan).start:
             yield f"page.goto({address_source(start, self.site)})"
         actions = [
@@ -123,7 +126,10 @@ class Body:
         if any(one.recorded.outcome and one.recorded.outcome.downloads for one in sending):
             lines = [f"with {self._tab}.expect_download() as download:", *_indented(lines), "save(download.value)"]
         required = dict.fromkeys(
-            _write_arguments(write) for one in sending for write in one.writes if write.is_required
+            sending_arguments(self.plan.workflow, one, write)
+            for one in sending
+            for write in one.writes
+            if write.is_required
         )
         if awaited := ", ".join(f"sending({self._tab}, {arguments})" for arguments in required):
             lines = [f"with {awaited}:", *_indented(lines)]
@@ -237,25 +243,6 @@ def _id_variable(id_: str) -> str:
 
 def _answer(step: WorkflowStep) -> str:
     return f"accept({step.recorded.action.value and value_source(step)})" if step.op == "ACCEPT" else "dismiss()"
-
-
-def _write_arguments(write: Write) -> str:
-    """Write the method of a write, a pattern for its path, and how its answer is judged."""
-    request, examples = write.request, [use.example for use, fields in write.carried.items() if PATH in fields]
-    segments = path_segments(request.url)
-
-    def pattern(index: int, segment: str) -> str:
-        # With other inputs, any name in the middle of a path may be another record's.
-        is_open = re.search(r"\d|\[masked", segment) or 0 < index < len(segments) - (request.method == "POST")
-        return (
-            "[^/]+"
-            if is_open or any(has_phrase(re.sub(r"[\W_]", " ", segment), example) for example in examples)
-            else re.escape(segment).replace("\\-", "-")
-        )
-
-    path = "/" + "/".join(pattern(index, segment) for index, segment in enumerate(segments))
-    redirects = request.kind == "form" and 300 <= (request.status or 0) < 400
-    return ", ".join(filter(None, (literal(request.method), literal(path), "redirects=True" * redirects)))
 
 
 def _is_part_of_next(step: WorkflowStep, following: WorkflowStep | None) -> bool:

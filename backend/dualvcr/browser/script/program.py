@@ -12,7 +12,9 @@ from dualvcr.browser.guard.sites import site_of
 from dualvcr.browser.rerun.addresses import first_address, origin_of
 from dualvcr.browser.script.body import Body
 from dualvcr.browser.script.expressions import literal
+from dualvcr.browser.script.writes import recorded_requests
 from dualvcr_replay.workflow.model import Input, Workflow
+from dualvcr_replay.workflow.overlays import DISMISSING_NAME
 from dualvcr_replay.workflow.plan import recorded_plan
 from dualvcr_replay.workflow.values import items_of
 
@@ -46,6 +48,8 @@ def program(workflow: Workflow) -> str:
         lines=lines,
         uses={name for name, _ in calls},
         recorded_hosts=list(map(literal, _hosts_of(site))),
+        recorded_requests=recorded_requests(workflow) if workflow.knows_writes else None,
+        dismissing_names=literal(DISMISSING_NAME.pattern),
     )
 
 
