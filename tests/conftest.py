@@ -34,6 +34,7 @@ def _private_data_folder(tmp_path_factory):
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         patch.setenv("HF_HOME", HF_HOME)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DUALVCR_ENTAILMENT_MODEL", "none")
         for name in ("DUALVCR_TOKEN", "DUALVCR_DB", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL"):
             patch.delenv(name, raising=False)
         yield

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
 from dualvcr.cli.output import warn
 from dualvcr.cli.questions import ask, can_ask
@@ -13,8 +15,10 @@ from dualvcr_replay.text.words import dice, word_stems
 from dualvcr_replay.workflow.binding import UnboundTaskError, bind_any
 from dualvcr_replay.workflow.compiling import compile_workflow
 from dualvcr_replay.workflow.model import Workflow
+from dualvcr_replay.workflow.paraphrases import Entailment, bind_by_meaning
 from dualvcr_replay.workflow.readings import Binding, spoken
 
+_MODEL_VARIABLE = "DUALVCR_ENTAILMENT_MODEL"
 _MOST_WORKFLOWS = 12
 """Compiling reads every page, so only the episodes whose tasks share most words are tried."""
 
@@ -46,16 +50,14 @@ def confirmed_binding(workflows: Sequence[Workflow], task: str, *, asks_chat_mod
     """Bind a task. A reading with doubts needs a yes at the terminal, and otherwise raises UnboundTaskError."""
     try:
         binding = bind_any(workflows, task)
-    except UnboundTaskError:
-        if not (asks_chat_model and workflows):
-            raise
-        binding = None
-    if binding and not binding.doubts:
+    except UnboundTaskError as refusal:
+        if asks_chat_model and workflows:
+            return _bound_by_chat(workflows, task)
+        binding = _bound_by_meaning(workflows, task, refusal)
+    if binding.doubts and asks_chat_model:
+        return _bound_by_chat(workflows, task)
+    if not binding.doubts:
         return binding
-    if binding is None or asks_chat_model:
-        from dualvcr.models.alltogether.task_binding import bind_by_chat
-
-        return bind_by_chat(workflows, task)
     reading = (
         f'it may mean "{binding.workflow.template}" with {inputs_in_words(binding)}, but {" and ".join(binding.doubts)}'
     )
@@ -67,6 +69,34 @@ def confirmed_binding(workflows: Sequence[Workflow], task: str, *, asks_chat_mod
     if ask("Is that what you mean? [y/N]") not in ("y", "yes"):
         raise UnboundTaskError("nothing was done; put the task's values in quotation marks, or give them by --input")
     return binding
+
+
+def _bound_by_chat(workflows: Sequence[Workflow], task: str) -> Binding:
+    from dualvcr.models.alltogether.task_binding import bind_by_chat
+
+    return bind_by_chat(workflows, task)
+
+
+def _bound_by_meaning(workflows: Sequence[Workflow], task: str, refusal: UnboundTaskError) -> Binding:
+    """Bind a task whose words the rules cannot place. Raise their refusal if the entailment model cannot either."""
+    name = os.environ.get(_MODEL_VARIABLE)
+    try:
+        binding = name != "none" and bind_by_meaning(workflows, task, lambda pairs: _entailment_model(name)(pairs))
+    except UserError as error:
+        cause = str(error).partition("; ")[0]
+        raise UnboundTaskError(f"{refusal}. Its meaning was not compared: {cause}") from error
+    if not binding:
+        raise refusal
+    return binding
+
+
+@cache
+def _entailment_model(name: str | None) -> Entailment:
+    from dualvcr.models.entailment import EntailmentModel
+
+    if can_ask():
+        warn(f"Comparing the task's meaning. The first time, this downloads a model; {_MODEL_VARIABLE}=none skips it.")
+    return EntailmentModel(name)
 
 
 def inputs_in_words(binding: Binding) -> str:

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.task_secrets import redact_task
 from dualvcr_replay.text.words import words
-from dualvcr_replay.workflow.meanings import units_of
+from dualvcr_replay.workflow.meanings import fixed_units
 from dualvcr_replay.workflow.model import Value, Workflow
 from dualvcr_replay.workflow.readings import Binding, Reader
 from dualvcr_replay.workflow.rewording import reworded_reading
@@ -82,5 +82,4 @@ def _fixed_length(workflow: Workflow) -> int:
 
 
 def _meanings(workflow: Workflow) -> set[str]:
-    fixed_words = workflow.template.filled({slot.input: " " for slot in workflow.template.slots})
-    return {unit.meaning for unit in units_of(fixed_words)} - {""}
+    return {unit.meaning for unit in fixed_units(workflow.template)} - {""}

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
-from dualvcr_replay.text.words import stem, tokenize
+from dualvcr_replay.text.words import Span, stem, tokenize
 from dualvcr_replay.workflow import vocabulary
+from dualvcr_replay.workflow.model import Template
+
+VERB_MEANINGS = frozenset(vocabulary.VERBS.values())
+UNCOUNTED = frozenset(("name", "mark", "go"))
+"""Meanings that a rewording may add: "with the name Bob", "mark it as closed", "go ahead and"."""
 
 
 class Unit(NamedTuple):
@@ -36,3 +43,14 @@ def units_of(text: str, start: int = 0, end: int | None = None) -> list[Unit]:
         units.append(Unit(tokens[index].start, tokens[index + length - 1].end, key, meaning))
         index += length
     return units
+
+
+def units_outside(text: str, spans: Iterable[Span]) -> list[Unit]:
+    """Split what a text has outside these spans, which do not overlap."""
+    bounds = [(0, 0), *sorted(spans), (len(text), 0)]
+    return [unit for (_, start), (end, _) in pairwise(bounds) for unit in units_of(text, start, end)]
+
+
+def fixed_units(template: Template) -> list[Unit]:
+    """Split what a template has outside its slots."""
+    return units_outside(template.task, ((slot.start, slot.end) for slot in template.slots))

@@ -176,6 +176,15 @@ class Workflow:
     def input(self, name: str) -> Input:
         return next(input_ for input_ in self.inputs if input_.name == name)
 
+    def looks_up(self, name: str) -> bool:
+        """Tell whether an input names something that must be on the site before the first write."""
+        for step in self.steps:
+            if any(use.input == name for use in step.identified_by):
+                return True
+            if any(use.input == name for write in step.writes for use in write.carried):
+                return False
+        return bool(self.outputs) and not self.has_writes
+
     @property
     def knows_writes(self) -> bool:
         """Whether its recorder watched the requests."""

@@ -16,19 +16,15 @@ from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates
 from dualvcr_replay.text.words import Span, comparable, stem, tokenize, words
 from dualvcr_replay.workflow import vocabulary
-from dualvcr_replay.workflow.meanings import Unit, units_of
-from dualvcr_replay.workflow.mentions import is_capitalised, quotations
+from dualvcr_replay.workflow.cues import CLEAR_LEAD, REACH, Cues, cues_of, first_preposition
+from dualvcr_replay.workflow.meanings import UNCOUNTED, VERB_MEANINGS, Unit, fixed_units, units_of, units_outside
+from dualvcr_replay.workflow.mentions import is_capitalised
 from dualvcr_replay.workflow.model import Input
 from dualvcr_replay.workflow.readings import Binding, Reader
 from dualvcr_replay.workflow.values import items_of
 
-_VERBS = set(vocabulary.VERBS.values())
 _MOST_ASSIGNMENTS = 20_000
 _MOST_GAPS = 8
-_CUE_REACH = 3
-_CLEAR_LEAD = 1
-_UNCOUNTED = {"name", "mark", "go"}
-"""Meanings that a rewording may add: "with the name Bob", "mark it as closed", "go ahead and"."""
 
 
 def reworded_reading(reader: Reader) -> tuple[Binding | None, str]:
@@ -36,27 +32,11 @@ def reworded_reading(reader: Reader) -> tuple[Binding | None, str]:
     return _Rewording(reader).reading()
 
 
-def _is_known(input_: Input, value: str) -> bool:
-    """Tell whether the demonstration used this value for the input, or its page offered it."""
-    return comparable(value) in map(comparable, (*input_.options, *items_of(input_.example)))
-
-
 def _reads_like_a_clause(text: str) -> bool:
     """Tell whether unquoted words hold a verb or grammar. With no template around them, they are no value."""
     parts = [part.strip(",.") for part in text.split()]
     grammar = (vocabulary.FILLERS | vocabulary.DIRECTIONS | vocabulary.CLAUSE_WORDS) - vocabulary.NAME_PARTICLES
     return len(parts) > 1 and any(part in grammar or (part.islower() and vocabulary.is_verb(part)) for part in parts)
-
-
-@dataclass(frozen=True)
-class _Cues:
-    """The words by which a task says which input a value is for."""
-
-    nouns: frozenset[str]
-    preposition: str
-    is_quoted: bool
-    kind: str
-    """The noun that touches the value in the template, as "user" does in "the user Ann"."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +53,7 @@ class _Rewording:
         rivals = (
             other
             for other_score, other in scored[1:]
-            if other_score > score - _CLEAR_LEAD and bool(other.doubts) == bool(best.doubts)
+            if other_score > score - CLEAR_LEAD and bool(other.doubts) == bool(best.doubts)
         )
         doubts = [
             *best.doubts,
@@ -109,7 +89,7 @@ class _Rewording:
         ):
             return f'"{task.split()[0]}" has no place'
         # Whatever else a template's word may mean, a task that only asks or looks is no reason to write.
-        verb = next((unit for unit in self._fixed_units if unit.meaning in _VERBS), None)
+        verb = next((unit for unit in self._fixed_units if unit.meaning in VERB_MEANINGS), None)
         is_own_word = verb and verb.key in {unit.key for unit in self._template_units}
         if verb and verb.meaning in ("ask", "open") and not is_own_word and self.reader.workflow.has_writes:
             return f'"{task[verb.start : verb.end]}" has no place'
@@ -162,39 +142,29 @@ class _Rewording:
         """Weigh the signs that a span is an input's value. Return None if it cannot be."""
         checked, cues = self.reader.value_at(input_.name, span), self._cues[input_.name]
         before, after = self._around(span)
-        preposition = next((unit.key for unit in before if unit.key in vocabulary.PREPOSITIONS), "")
-        directions = vocabulary.DIRECTIONS - self._interchangeable
+        preposition, directions = first_preposition(before), vocabulary.DIRECTIONS - self._interchangeable
         if checked is None or (preposition != cues.preposition and {preposition, cues.preposition} & directions):
             return None
-        value, example = items_of(checked[0])[0], items_of(input_.example)[0]
-        is_known = _is_known(input_, value)
-        is_delimited = is_known or span in self.reader.quotations or input_.type in ("date", "list")
+        value, is_quoted = items_of(checked[0])[0], span in self.reader.quotations
+        is_delimited = cues.knows(value) or is_quoted or input_.type in ("date", "list")
         if not is_delimited and _reads_like_a_clause(value):
             return None
-        nearest = next(
-            (unit.meaning for unit in before if unit.meaning and unit.meaning not in _UNCOUNTED - cues.nouns), ""
-        )
-        return (
-            3 * is_known
-            + 2 * (cues.is_quoted and span in self.reader.quotations)
-            + 3 * (input_.type in ("number", "date") or ("@" in value and "@" in example))
-            + 2 * (nearest in cues.nouns)
-            + 1.5 * any(unit.meaning in cues.nouns for unit in after[:1])
-            + 1.5 * (bool(preposition) and preposition == cues.preposition)
-            - 3 * ("@" in value and "@" not in example)
-        )
+        return cues.support(value, before, after, is_quoted=is_quoted)
 
     def _doubt(self, input_: Input, span: Span) -> str:
         """Say why unquoted words may be only part of a value, or may describe a thing and not name it."""
         text, cues = self.reader.task[slice(*span)], self._cues[input_.name]
+        is_named = not cues.nouns.isdisjoint(self._fixed_meanings & {unit.meaning for unit in units_of(input_.label)})
+        if input_.type == "choice" and input_.label and not (is_named or cues.knows(text)):
+            return f'nothing says that "{text}" is the {input_.label}'
         if (
             span in self.reader.quotations
-            or _is_known(input_, text)
+            or cues.knows(text)
             or input_.type in ("number", "date", "list")
             or "@" in text
         ):
             return ""
-        if cues.kind and cues.kind not in {unit.meaning for unit in self._fixed_units} and text.islower():
+        if cues.kind and cues.kind not in self._fixed_meanings and text.islower():
             return f'nothing says what "{text}" is'
         before, after = self._around(span, skips_articles=False)
         if span[0] == 0 and (not after if text.istitle() else " " in text):
@@ -205,15 +175,8 @@ class _Rewording:
             or (after[0].meaning and after[0].meaning not in cues.nouns and not text.istitle())
         ):
             return f'"{text}" may go on with "{after[0].key}"'
-        is_announced = any(
-            unit.meaning in cues.nouns | {"name"} or unit.key in (cues.preposition, *vocabulary.NAMING_WORDS)
-            for unit in before[:1]
-        )
-        return (
-            ""
-            if is_announced or not (text.islower() and text.replace(" ", "").isalpha())
-            else f'"{text}" may be no value'
-        )
+        is_plain = text.islower() and text.replace(" ", "").isalpha()
+        return f'"{text}" may be no value' if is_plain and not cues.is_announced_by(before) else ""
 
     def _around(self, span: Span, *, skips_articles: bool = True) -> tuple[list[Unit], list[Unit]]:
         """Return the fixed words before a span, nearest first, and those after it, each up to the next value."""
@@ -225,7 +188,7 @@ class _Rewording:
             if not (skips_articles and (unit.key in vocabulary.ARTICLES or unit.key == "s"))
         ]
         before = [unit for unit in reversed(units) if start <= unit.start < span[0]]
-        return before[:_CUE_REACH], [unit for unit in units if span[1] <= unit.start < end]
+        return before[:REACH], [unit for unit in units if span[1] <= unit.start < end]
 
     def _can_join(self, left: Span, right: Span) -> bool:
         """Tell whether only fillers stand between two runs, so that they may be one value or one list."""
@@ -289,19 +252,15 @@ class _Rewording:
     @cached_property
     def _fixed_units(self) -> list[Unit]:
         """The words of the task outside its runs."""
-        bounds = [(0, 0), *self._runs, (len(self.reader.task), 0)]
-        return [
-            unit
-            for (_, start), (end, _) in pairwise(bounds)
-            for unit in units_of(self.reader.task, start, end)
-            if unit.key != "masked"
-        ]
+        return [unit for unit in units_outside(self.reader.task, self._runs) if unit.key != "masked"]
+
+    @cached_property
+    def _fixed_meanings(self) -> set[str]:
+        return {unit.meaning for unit in self._fixed_units}
 
     @cached_property
     def _template_units(self) -> list[Unit]:
-        template = self.reader.workflow.template
-        bounds = [(0, 0), *((slot.start, slot.end) for slot in template.slots), (len(template.task), 0)]
-        return [unit for (_, start), (end, _) in pairwise(bounds) for unit in units_of(template.task, start, end)]
+        return fixed_units(self.reader.workflow.template)
 
     @cached_property
     def _template_words(self) -> str:
@@ -314,12 +273,12 @@ class _Rewording:
     @cached_property
     def _addable(self) -> set[str]:
         """The meanings that a task may have although its template lacks them."""
-        return _UNCOUNTED | set(map(stem, vocabulary.VAGUE_NOUNS)) | self._interchangeable
+        return {*UNCOUNTED, *map(stem, vocabulary.VAGUE_NOUNS), *self._interchangeable}
 
     @cached_property
     def _interchangeable(self) -> set[str]:
         """The meanings that make no difference beside the template's verb, whether they are there or not."""
-        verb = next((unit.meaning for unit in self._template_units if unit.meaning in {*_VERBS, "count"}), "")
+        verb = next((unit.meaning for unit in self._template_units if unit.meaning in {*VERB_MEANINGS, "count"}), "")
         if verb in ("ask", "count"):
             return {*map(stem, vocabulary.QUESTION_FILLERS), *["ask"] * (verb == "count")}
         # To delete from a place is to delete in it, and to mark as done is to set to done.
@@ -329,66 +288,36 @@ class _Rewording:
     def _omissible(self) -> set[str]:
         """The nouns that only say what a value is, where the value's form or its place on the site says so too."""
         told_by_form = (input_ for input_ in self._inputs if input_.type == "choice" or "@" in str(input_.example))
-        omissible = {unit.meaning for input_ in told_by_form for unit in units_of(input_.label)} - _VERBS
+        omissible = {unit.meaning for input_ in told_by_form for unit in units_of(input_.label)} - VERB_MEANINGS
         # A record that is looked up by its name is found only among the records of its kind.
-        looked_up = (input_ for input_ in self._inputs if self._is_looked_up(input_))
+        looked_up = (input_ for input_ in self._inputs if self.reader.workflow.looks_up(input_.name))
         omissible.update(self._cues[input_.name].kind for input_ in looked_up)
         omissible |= {"name"} if "create" in self._required else set()
         return omissible - {self._first_noun(self._template_units)}
 
-    def _is_looked_up(self, input_: Input) -> bool:
-        """Tell whether an input names something that must be on the site before the first write."""
-        for step in self.reader.workflow.steps:
-            if any(use.input == input_.name for use in step.identified_by):
-                return True
-            if any(use.input == input_.name for write in step.writes for use in write.carried):
-                return False
-        return bool(self.reader.workflow.outputs) and not self.reader.workflow.has_writes
-
     @cached_property
     def _label_meanings(self) -> list[str]:
         return [
-            unit.meaning for input_ in self._inputs for unit in units_of(input_.label) if unit.meaning not in _VERBS
+            unit.meaning
+            for input_ in self._inputs
+            for unit in units_of(input_.label)
+            if unit.meaning not in VERB_MEANINGS
         ]
 
     @cached_property
     def _inputs(self) -> list[Input]:
-        workflow = self.reader.workflow
-        names = dict.fromkeys(slot.input for slot in workflow.template.slots)
-        return [input_ for input_ in map(workflow.input, names) if input_.type != "secret"]
+        return [cues.input for cues in self._cues.values()]
 
     @cached_property
-    def _cues(self) -> dict[str, _Cues]:
-        template, cues = self.reader.workflow.template, dict[str, _Cues]()
-        ends = [0, *(slot.end for slot in template.slots)]
-        starts = [*(slot.start for slot in template.slots[1:]), len(template.task)]
-        for slot, previous, following in zip(template.slots, ends, starts, strict=False):
-            before = [
-                unit
-                for unit in reversed(units_of(template.task, previous, slot.start))
-                if unit.key not in vocabulary.ARTICLES
-            ][:_CUE_REACH]
-            nearest = [unit for unit in before if unit.meaning and unit.key not in vocabulary.PREPOSITIONS][:1]
-            beside = (
-                *nearest,
-                *units_of(template.task, slot.end, following)[:1],
-                *units_of(self.reader.workflow.input(slot.input).label),
-            )
-            nouns = (
-                frozenset(unit.meaning for unit in beside if unit.meaning and unit.key not in vocabulary.PREPOSITIONS)
-                - _VERBS
-            )
-            preposition = next((unit.key for unit in before if unit.key in vocabulary.PREPOSITIONS), "")
-            touching = (*before[:1], *units_of(template.task, slot.end, following)[:1])
-            kind = next((unit.meaning for unit in touching if unit.meaning in nouns), "")
-            is_quoted = (slot.start, slot.end) in quotations(template.task)
-            cues.setdefault(slot.input, _Cues(nouns, preposition, is_quoted, kind))
-        return cues
+    def _cues(self) -> dict[str, Cues]:
+        return cues_of(self.reader.workflow)
 
     def _first_noun(self, units: Sequence[Unit]) -> str:
         """Return the thing that a deletion or a creation is about. For other verbs, the order of the nouns is free."""
         meanings = [
-            unit.meaning for unit in units if unit.meaning and unit.meaning not in _UNCOUNTED | vocabulary.DIRECTIONS
+            unit.meaning for unit in units if unit.meaning and unit.meaning not in UNCOUNTED | vocabulary.DIRECTIONS
         ]
         verb = next((index for index, meaning in enumerate(meanings) if meaning in ("delete", "create")), len(meanings))
-        return next((meaning for meaning in meanings[verb:] if meaning not in _VERBS and meaning in self._required), "")
+        return next(
+            (meaning for meaning in meanings[verb:] if meaning not in VERB_MEANINGS and meaning in self._required), ""
+        )

@@ -21,6 +21,7 @@ ARTICLES = _words("a an the der die das den dem des ein eine einen einem einer l
 ENGLISH_MARKERS = _words(
     "add and at called change create delete from named new of open search set the to what which with"
 )
+GERMAN_MARKERS = _words("das dem der ein eine einen für ist mit und von zum zur")
 LIST_SEPARATORS = _words(", ; & and und et y e en och og 、")
 NAME_PARTICLES = _words("al bin da de del della der di do dos du el la le of ten ter van von")
 NAMING_WORDS = _words("named called titled entitled labelled labeled namens")
@@ -28,21 +29,21 @@ NAMING_WORDS = _words("named called titled entitled labelled labeled namens")
 DIRECTIONS = _words("from before after until since without except off out")
 """The prepositions that change a task's meaning. A rewording must have the same."""
 PREPOSITIONS = DIRECTIONS | _words(
-    """about as at by for in inside into on onto over per to under using via with within
+    """about against as at by for in inside into on onto over per to under using via with within
     als am an auf aus bei bis für im mit nach ohne um vom vor zu zum zur
     à au avec dans pour sans sur con para por sin"""
 )
 CLAUSE_WORDS = _words(
-    """again all also although any because both but each either else every everybody everyone everything he her him his
-    if instead it its just later neither never no nobody none nor not now only once or otherwise provided she
-    so some soon that their them then these they this those though today tomorrow tonight too twice unless when
-    whenever where whether which while who whom whose yesterday yet
+    """again all also although another any because both but each either else every everybody everyone everything
+    he her him his if instead it its just later neither never no nobody none nor not now only once or other otherwise
+    provided she so some soon than that their them then these they this those though today tomorrow tonight too twice
+    unless when whenever where whether which while who whom whose yesterday yet
     aber alle außer danach dann doch falls heute ihn kein keine keinen morgen nicht nie nur oder sofern später wenn
     aucun demain jamais mais ou pas puis sauf si tous après luego mañana nunca pero salvo todos"""
 )
 """Conjunctions, negations, pronouns and words of time. In a value, they may begin a clause of its own."""
 
-RESTRICTIONS = _words("except if never not t unless nicht außer falls pas sauf si")
+RESTRICTIONS = _words("except if never nobody none not nothing t unless nicht außer falls pas sauf si")
 """Negations and conditions. The t is that of "don't"."""
 
 FILLERS = (
@@ -66,11 +67,12 @@ QUESTION_OPENERS = _words("are did do does had has have how is should was were w
 VERBS = _by_stems(
     {
         "create": "add, make, make a, new, set up, open a, open an, open a new, start a, start a new, file a, raise a, "
-        "log a, put, insert, register, append, generate, erstelle, erstellen, anlegen, hinzufügen",
+        "log a, report a, report an, put, insert, register, append, generate, erstelle, erstellen, anlegen, "
+        "hinzufügen, lege, füge, ajoute, ajouter, crée, créer, añade, añadir, agrega, crea, crear",
         "delete": "remove, erase, get rid of, destroy, drop, wipe, throw away, discard, "
-        "lösche, löschen, entferne, entfernen",
+        "lösche, löschen, entferne, entfernen, supprime, supprimer, efface, effacer, elimina, eliminar, borra, borrar",
         "change": "edit, update, modify, set, alter, adjust, correct, switch, amend, revise, should be, should now be, "
-        "should read, is now, ändere, ändern",
+        "should read, is now, ändere, ändern, setze, modifie, modifier, mets, cambia, cambiar, pon",
         "rename": "retitle, change the name, change the title, should be called, should be named",
         "ask": "what, what is, what are, which, find, find out, look up, tell me, show me, let me know, give me, "
         "search, search for, look for, know, what s",

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dualvcr.models.entailment import EntailmentModel
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.workflow.binding import UnboundTaskError, bind, bind_any, bind_inputs
 from dualvcr_replay.workflow.compiling import compile_workflow
 from dualvcr_replay.workflow.corrections import Corrections
+from dualvcr_replay.workflow.paraphrases import bind_by_meaning
 from dualvcr_replay.workflow.plan import make_plan
 from tests.support.reruns import demonstrate
 
@@ -216,3 +218,46 @@ def test_a_date_in_figures_is_read_in_the_order_of_the_demonstrations(workflows)
         ["Billets de train", "2026-06-03"],
         (),
     )
+
+
+FREE_TICKET = 'Somebody ought to lodge a ticket about "Disk full", at low priority'
+
+
+def always(probability):
+    return lambda pairs: [probability] * len(pairs)
+
+
+@pytest.mark.parametrize(("probability", "outcome"), [(0.95, "sure"), (0.7, "doubted"), (0.2, "refused")])
+def test_a_free_rewording_is_as_sure_as_the_entailment_model(workflows, probability, outcome):
+    binding = bind_by_meaning([workflows["ticket"]], FREE_TICKET, always(probability))
+    assert ("refused" if not binding else "doubted" if binding.doubts else "sure") == outcome
+    assert not binding or binding.inputs == {"summary": "Disk full", "priority": "low"}
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        'Nobody ought to lodge a ticket about "Disk full", at low priority',
+        f"{FREE_TICKET}, unless it is fixed",
+        f"{FREE_TICKET}, for Tom",
+        f"{FREE_TICKET}, in 3 queues",
+        'Did somebody lodge a ticket about "Disk full", at low priority?',
+        'Somebody ought to get rid of that ticket about "Disk full", at low priority',
+        'Forward a ticket "Disk full" with priority low',
+    ],
+)
+def test_rules_overrule_an_entailment_model_that_agrees_to_anything(workflows, task):
+    binding = bind_by_meaning([workflows["ticket"]], task, always(1))
+    assert not binding or binding.doubts
+
+
+def test_the_default_entailment_model_tells_a_rewording_from_another_task(workflows):
+    try:
+        model = EntailmentModel()
+    except UserError as error:
+        pytest.skip(str(error))
+    trip = [workflows["trip"]]
+    same = bind_by_meaning(trip, "Reserve me a plane ticket for 2 May 2028, flying from Graz to Bern", model)
+    other = bind_by_meaning(trip, "Reserve me a rail ticket for 2 May 2028, travelling from Graz to Bern", model)
+    assert (list(same.inputs.values()), same.doubts) == (["Graz", "Bern", "2 May 2028"], ())
+    assert other is None
