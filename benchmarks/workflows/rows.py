@@ -1,4 +1,4 @@
-"""`python -m benchmarks.workflows.rows`: adding many products in Django's admin, by `rerun --rows` and by a script."""
+"""`python -m benchmarks.workflows.rows`: creating many records in one app, by `rerun --rows` and by a script."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -20,22 +20,32 @@ from platformdirs import user_cache_path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.bench import scratch
-from benchmarks.workflows.apps.django_admin import APP
-from benchmarks.workflows.apps.django_admin.tasks import add_product, sign_in
-from benchmarks.workflows.hosting import HOST, PASSWORD, Site
+from benchmarks.workflows.app import App
+from benchmarks.workflows.apps import django_admin, trac
+from benchmarks.workflows.apps.django_admin.tasks import add_product
+from benchmarks.workflows.apps.trac.tasks import TASK_OF_ROWS, make_rows
+from benchmarks.workflows.hosting import PASSWORD, Site
 from benchmarks.workflows.installing import SetupError
 from benchmarks.workflows.judging import Answer
 from benchmarks.workflows.product import command
 from benchmarks.workflows.recording import Recordings
+from benchmarks.workflows.tasks import Task
 from benchmarks.workflows.user import User
 from dualvcr.browser.chromium import find_chromium
 
-_TASK = next(task for task in APP.tasks if task.perform is add_product)
 _PORT = 18711
 """Its own, so that it can run beside the other benchmark."""
 _MEMORY_SAMPLES = 10
 
-Product = Mapping[str, str]
+Row = Mapping[str, str]
+
+
+class Batch(NamedTuple):
+    """This is a task that creates something, with a way to make up any number of rows for it."""
+
+    app: App
+    task: Task
+    make_rows: Callable[[int], Sequence[Row]]
 
 
 class Memory(NamedTuple):
@@ -46,8 +56,8 @@ class Memory(NamedTuple):
     with_browser: int
 
 
-def products(number: int) -> list[Product]:
-    """Make up the rows."""
+def products(number: int) -> list[Row]:
+    """Make up the rows for Django's admin."""
     categories = cycle(("Garden", "Kitchen", "Office", "Toys"))
     suppliers = cycle(("Acme Trading", "Baltic Goods", "Corvid & Sons", "Delta Supply", "Elm Works"))
     return [
@@ -56,29 +66,37 @@ def products(number: int) -> list[Product]:
     ]
 
 
-def run_plain(site: Site, rows: Sequence[Product]) -> None:
-    """Add the products as a plain Playwright script does, in one tab and with one login."""
+_ADD_PRODUCT = next(task for task in django_admin.APP.tasks if task.perform is add_product)
+_BATCHES = {
+    batch.app.name: batch
+    for batch in (Batch(django_admin.APP, _ADD_PRODUCT, products), Batch(trac.APP, TASK_OF_ROWS, make_rows))
+}
+
+
+def run_plain(site: Site, batch: Batch, rows: Sequence[Row]) -> None:
+    """Do the rows as a plain Playwright script does, in one tab and with one login."""
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=find_chromium(playwright)) as browser,
     ):
         user = User(browser.new_page())
         user.page.goto(site.start_url)
-        sign_in(user)
-        user.page.locator("#user-tools").wait_for()
+        if batch.app.sign_in:
+            with user.page.expect_navigation():
+                batch.app.sign_in(user)
         for row in rows:
             user.page.goto(site.start_url)
-            add_product(user, **row)
+            batch.task.perform(user, **row)
 
 
-def run_rows(store: Path, episode_id: str, rows: Sequence[Product]) -> tuple[dict[str, int], list[Memory]]:
-    """Add the products with the command. Return its count of each status, and its memory on the way."""
+def run_rows(store: Path, episode_id: str, task: Task, rows: Sequence[Row]) -> tuple[dict[str, int], list[Memory]]:
+    """Do the rows with the command. Return its count of each status, and its memory on the way."""
     inputs = command("workflow", episode_id, f"--db={store}", "--json").as_json()["inputs"]
     name_of = {input_["example"]: input_["name"] for input_ in inputs}
     with scratch() as folder:
         with (folder / "rows.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(
-                [[name_of[_TASK.values[key]] for key in rows[0]], *(row.values() for row in rows)]
+                [[name_of[task.values[key]] for key in rows[0]], *(row.values() for row in rows)]
             )
         flags = f"--rows={folder / 'rows.csv'}", f"--db={store}", "--headless", "--json"
         with (
@@ -112,23 +130,24 @@ def _memory_of(pid: int, row: int) -> Memory:
     return Memory(row, kilobytes[pid] // 1024, with_children(pid) // 1024)
 
 
-def measure(cache: Path, number: int) -> bool:
+def measure(batch: Batch, cache: Path, number: int) -> bool:
     """Print the times, the judge's verdicts and the memory. Return whether both ways did every row right."""
-    server = replace(APP.server, port=_PORT, command=[*APP.server.command[:-1], f"{HOST}:{_PORT}"])
-    site, rows = Site(server, cache / f"{APP.name}-rows"), products(number)
-    expected = (_TASK.expect(**row) for row in rows)
+    app, task, rows = batch.app, batch.task, batch.make_rows(number)
+    start = [part.replace(str(app.server.port), str(_PORT)) for part in app.server.command]
+    site = Site(replace(app.server, port=_PORT, command=start), cache / f"{app.name}-rows")
+    expected = (task.expect(**row) for row in rows)
     changes = [change for expectation in expected if not isinstance(expectation, Answer) for change in expectation]
     with site.running() as judge:
-        recordings = Recordings(APP, site, judge)
-        if _TASK.name not in recordings.episode_ids:
-            recordings.record(_TASK)
+        recordings = Recordings(app, site, judge)
+        if task.name not in recordings.episode_ids:
+            recordings.record(task)
         site.restore()
         started = time.perf_counter()
-        run_plain(site, rows)
+        run_plain(site, batch, rows)
         plain_seconds, plain_problems = time.perf_counter() - started, judge.verdict(changes).problems
         site.restore()
         started = time.perf_counter()
-        counts, memory = run_rows(recordings.store, recordings.episode_ids[_TASK.name], rows)
+        counts, memory = run_rows(recordings.store, recordings.episode_ids[task.name], task, rows)
         seconds, problems = time.perf_counter() - started, judge.verdict(changes).problems
     print(f"Plain script: {plain_seconds:.1f} s for {number} rows; {'; '.join(plain_problems) or 'all right'}")
     print(
@@ -142,13 +161,14 @@ def measure(cache: Path, number: int) -> bool:
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.workflows.rows", description=__doc__)
+    parser.add_argument("--app", choices=_BATCHES, default=django_admin.APP.name)
     parser.add_argument("--rows", type=int, default=200, metavar="N")
     cache = user_cache_path("dualvcr", appauthor=False) / "workflows"
     parser.add_argument("--cache", type=Path, default=cache, help="keeps the app and the recording")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # The app that is being served must be stopped.
     try:
-        sys.exit(not measure(options.cache.resolve(), options.rows))
+        sys.exit(not measure(_BATCHES[options.app], options.cache.resolve(), options.rows))
     except SetupError as error:
         sys.exit(str(error))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import takewhile
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Error, Locator, Page
 
 
 class User:
@@ -45,5 +45,10 @@ class User:
 
     def _aim(self, element: Locator) -> None:
         if self._pause:
-            element.scroll_into_view_if_needed()
+            try:
+                element.scroll_into_view_if_needed()
+            except Error as error:
+                # The page drew the element anew. Unlike this call, the action will find its successor and scroll to it.
+                if "not attached" not in error.message:
+                    raise
             self._pause()

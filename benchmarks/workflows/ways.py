@@ -51,6 +51,8 @@ class Trials:
             if task.name not in recordings.episode_ids or (record_anew and task in tasks):
                 warn(f"Recording {self.app.name} {task.name}")
                 recordings.record(task)
+        if not product_ways:
+            return
         with scratch() as folder:
             product = Product(recordings.store, folder, chromium)
             product.provide_password(recordings.episode_ids[tasks[0].name])

@@ -1,4 +1,4 @@
-"""I Hate Money, a shared budget, used in French. It is set aside."""
+"""I Hate Money, a shared budget, used in French."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.ihatemoney.server import SERVER

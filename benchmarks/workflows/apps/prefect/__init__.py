@@ -1,4 +1,4 @@
-"""Prefect's server, a heavy single-page app in React. It is set aside."""
+"""Prefect's server, a heavy single-page app in React."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.prefect.server import SERVER

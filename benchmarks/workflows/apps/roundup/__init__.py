@@ -1,4 +1,4 @@
-"""Roundup, an issue tracker with classic forms. It is set aside."""
+"""Roundup, an issue tracker with classic forms."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.roundup.server import SERVER

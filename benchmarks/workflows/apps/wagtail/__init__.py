@@ -1,0 +1,7 @@
+"""Wagtail, a content management system whose pages have scripted menus and pickers. It is set aside."""
+
+from benchmarks.workflows.app import App
+from benchmarks.workflows.apps.wagtail.server import SERVER
+from benchmarks.workflows.apps.wagtail.tasks import TASKS, sign_in
+
+APP = App("wagtail", SERVER, TASKS, sign_in)
