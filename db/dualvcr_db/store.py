@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.review.reviewing import Review
 from dualvcr_db.schema.database import Database
-from dualvcr_db.schema.tables import SessionRow, StepRow
+from dualvcr_db.schema.tables import ArchiveRow, SessionRow, StepRow
 from dualvcr_db.sessions import episodes, flags, generated, importing, listing, masking, recording, steps
 from dualvcr_db.sessions.authors import OWNER, Member
 from dualvcr_db.sessions.changes import Change, Finish, RetractStep, Start
@@ -24,6 +24,7 @@ from dualvcr_db.sessions.reruns import Reruns
 from dualvcr_db.team import agreement, progress
 from dualvcr_db.team.assignments import Assignments
 from dualvcr_db.team.members import Members
+from dualvcr_replay.episode.archive import Archive
 from dualvcr_replay.episode.capture import MissingCapture
 from dualvcr_replay.episode.cases import History
 from dualvcr_replay.episode.episode import Episode, Step
@@ -158,6 +159,16 @@ class Store:
         """Store a verified rerun of a session as a generated one, and return its id."""
         with self._transaction(writes=True) as db:
             return generated.add(db, _session(db, source_id), task, rerun_steps)
+
+    def add_archive(self, session_id: str, archive: Archive) -> None:
+        """Keep a redacted archive in the place of the session's earlier one. Raise UserError if a mask forbids it."""
+        with self._transaction(writes=True) as db:
+            masking.add_archive(db, _session(db, session_id), archive)
+
+    def archived_ids(self) -> set[str]:
+        """Return the ids of the sessions that have an archive."""
+        with self._transaction() as db:
+            return set(db.scalars(select(ArchiveRow.session_id)))
 
     def try_writing(self) -> None:
         """Check that the store can be written, without changing it. Raise StorageError if it cannot."""

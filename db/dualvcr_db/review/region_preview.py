@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.review.editing import Editor
 from dualvcr_db.review.edits import MaskRegion
-from dualvcr_db.schema.tables import Base, BlobRow, SessionRow, StepRow
-from dualvcr_db.sessions import steps
+from dualvcr_db.schema.tables import ArchiveBodyRow, ArchiveRow, Base, BlobRow, SessionRow, StepRow
+from dualvcr_db.sessions import archives, steps
 from dualvcr_db.sessions.authors import Member
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.capture import BrowserCapture
@@ -24,6 +24,7 @@ class RegionPreview(NamedTuple):
     texts: list[str]
     """The texts that would be masked, in whole or in part."""
     steps: int
+    deletes_archive: bool
 
 
 def preview_region(db: Session, session: SessionRow, edit: MaskRegion, author: Member) -> RegionPreview:
@@ -40,7 +41,7 @@ def preview_region(db: Session, session: SessionRow, edit: MaskRegion, author: M
                 if (old.page, old.screenshot, old.value) != (new.page, new.screenshot, new.value):
                     texts += _texts(db, old) - _texts(copy, new)
                     changed += 1
-            return RegionPreview(list(texts), changed)
+            return RegionPreview(list(texts), changed, archives.has_archive(db, session.id))
     finally:
         engine.dispose()
 
@@ -53,7 +54,8 @@ def _copy(db: Session, session: SessionRow, copy: Session) -> None:
             select(StepRow.page).where(own).union(select(StepRow.screenshot).where(own))
         ),
     }
-    for table in Base.metadata.sorted_tables:
+    archived = ArchiveRow.__table__, ArchiveBodyRow.__table__
+    for table in (table for table in Base.metadata.sorted_tables if table not in archived):
         condition = table.c.session_id == session.id if "session_id" in table.c else conditions.get(table.name)
         if condition is not None and (rows := db.execute(select(table).where(condition)).mappings().all()):
             copy.execute(insert(table), list(map(dict, rows)))

@@ -204,6 +204,25 @@ class RerunRow(Base):
     has_report: Mapped[bool] = column_property(report.is_not(None))
 
 
+class ArchiveRow(Base):
+    """The site's responses during a session, or during its latest rerun that kept them."""
+
+    __tablename__ = "archives"
+
+    session_id: Mapped[str] = mapped_column(ForeignKey(SessionRow.id, ondelete="CASCADE"), primary_key=True)
+    har: Mapped[bytes]
+    """HAR, compressed with zlib, with the digest of a blob in the place of each body."""
+
+
+class ArchiveBodyRow(Base):
+    """An archive's use of a blob."""
+
+    __tablename__ = "archive_bodies"
+
+    session_id: Mapped[str] = mapped_column(ForeignKey(SessionRow.id, ondelete="CASCADE"), primary_key=True)
+    digest: Mapped[str] = mapped_column(ForeignKey(BlobRow.digest), primary_key=True, index=True)
+
+
 class MemberRow(Base):
     """A member of the team, with the hash of their token."""
 

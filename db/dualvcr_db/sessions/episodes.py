@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
-from dataclasses import replace
+from functools import partial
 
 from sqlalchemy.orm import Session
 
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import SessionRow, StepRow, now
-from dualvcr_db.sessions import flags, masking
+from dualvcr_db.sessions import archives, flags, masking
 from dualvcr_db.sessions.steps import Reader, StoredSteps, captured_targets, set_outcome, step_rows
+from dualvcr_replay.episode.archive import Archive
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode, Step
 from dualvcr_replay.errors import UserError
@@ -24,8 +25,9 @@ def as_episode(read: Reader, session: SessionRow) -> Episode:
     """Read a session as an episode. It is redacted again, since an earlier release stored what is masked today."""
     with read() as db:
         masks = tuple(masking.stored_rules(db, session.id))
-    episode = Episode(session.id, session.task, session.details, StoredSteps(read, session.id), session.blind)
-    return redact_episode(replace(episode, masks=masks))
+        read_archive = partial(_archive, read, session.id) if archives.has_archive(db, session.id) else None
+    steps = StoredSteps(read, session.id)
+    return redact_episode(Episode(session.id, session.task, session.details, steps, session.blind, masks, read_archive))
 
 
 def is_same(db: Session, session: SessionRow, other: Episode) -> bool:
@@ -66,15 +68,25 @@ def add(db: Session, episode: Episode, source: str, status: str) -> None:
     flags.mark_duplicates(rows)
     db.add_all(rows)
     db.flush()
+    if episode.read_archive:
+        archives.put(db, session.id, episode.read_archive())
 
 
 def delete(db: Session, session: SessionRow) -> None:
-    """Delete a session with its steps, and the blobs that no other step uses."""
+    """Delete a session with its steps and its archive, and the blobs that nothing else uses."""
+    archives.remove(db, session.id)
     used = [digest for row in step_rows(db, session.id, deleted_too=True) for digest in (row.page, row.screenshot)]
     db.delete(session)
     db.flush()
     db.expunge_all()  # The database has deleted its steps.
     blobs.release(db, used)
+
+
+def _archive(read: Reader, session_id: str) -> Archive:
+    with read() as db:
+        if archive := archives.load(db, session_id):
+            return archive
+    raise UserError(f"the archive of {session_id} has just been deleted; run the command again")
 
 
 def _imported_step(db: Session, session: SessionRow, step: Step, previous_at: int) -> StepRow:

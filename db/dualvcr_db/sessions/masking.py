@@ -15,13 +15,15 @@ from sqlalchemy.orm import Session
 
 from dualvcr_db.schema import blobs
 from dualvcr_db.schema.tables import EditRow, MaskRow, SessionRow, StepRow
-from dualvcr_db.sessions import flags, outcomes, steps
+from dualvcr_db.sessions import archives, flags, outcomes, steps
 from dualvcr_db.sessions.step_masking import POINT_COLUMNS, WORD_COLUMNS, OpenStep, blur_point, map_column
 from dualvcr_replay.dom.geometry import Box
+from dualvcr_replay.episode.archive import Archive
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.anchors import anchors_of, mask_at
+from dualvcr_replay.redaction.archives import mask_archive
 from dualvcr_replay.redaction.outcomes import map_outcome
 from dualvcr_replay.redaction.redactor import Redactor, map_strings
 from dualvcr_replay.redaction.rules import ParameterMask, Rule, fields_under, is_maskable
@@ -60,12 +62,21 @@ def add_step(db: Session, session: SessionRow, step: OpenStep, redactor: Redacto
     _mask_entered(db, session, (), (value for value in entered if redactor.text(value) == value))
 
 
+def add_archive(db: Session, session: SessionRow, archive: Archive) -> None:
+    """Store an archive with the session's masks applied. Raise UserError if a region is masked."""
+    redactor = redactor_of(db, session.id)
+    if any(rule.anchors for rule in redactor.rules):
+        raise UserError("a region of its pages is masked, and an archive would show what stands there")
+    archives.put(db, session.id, mask_archive(archive, redactor.text_masks))
+
+
 def inherit(db: Session, session: SessionRow, rules: Iterable[Mapping[str, Any]]) -> None:
     """Give a generated session these masks of its source. A region is masked in every step that has its elements."""
     for rule in map(Rule.model_validate, rules):
         if mask := rule.text_mask():
             _mask_text(db, session, mask, rule)
         elif rule.anchors:
+            archives.remove(db, session.id)
             entered = _MaskedFields()
             for step in (open_step(db, row) for row in steps.step_rows(db, session.id, deleted_too=True)):
                 if isinstance(step.capture, BrowserCapture):
@@ -96,6 +107,8 @@ def preview(db: Session, session: SessionRow, value: str) -> Preview:
         reached += mask.found.total() > earlier
     for edit in _edits(db, session):
         _masked_columns(edit.before, [mask])
+    if archive := archives.load(db, session.id):
+        mask_archive(archive, [mask])
     if not mask.found:
         raise UserError(_NOWHERE)
     return Preview(mask.found, reached, sum(row.screenshot_state == "stale" for row in rows))
@@ -113,6 +126,7 @@ def mask_region(db: Session, session: SessionRow, drawn_on: StepRow, region: Box
     """Mask a region. A field in it is masked in every step, and what it held wherever the session repeats that."""
     if min(region.width, region.height) < 1:
         raise UserError("Drag over the picture to choose a region.")
+    archives.remove(db, session.id)  # A script may have drawn the region from data that looks quite different.
     source, drawn = open_step(db, drawn_on), RegionMask(region)
     snapshot = source.capture.snapshot if isinstance(source.capture, BrowserCapture) else None
     anchors = anchors_of(snapshot, region, only_fields=not in_every_step) if snapshot else []
@@ -174,6 +188,7 @@ def _mask_text(db: Session, session: SessionRow, mask: TextMask, rule: Rule) -> 
     for edit in _edits(db, session):
         edit.before, edit.after = (_masked_columns(side, [mask]) for side in (edit.before, edit.after))
     outcomes.apply_mask(db, session)
+    archives.mask(db, session.id, mask)
     _store_rule(db, session, rule)
 
 

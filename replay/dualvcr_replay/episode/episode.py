@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 from uuid import uuid4
 
+from dualvcr_replay.episode.archive import Archive
 from dualvcr_replay.episode.assistance import Assistance
 from dualvcr_replay.episode.capture import Capture, MissingCapture
 from dualvcr_replay.episode.history import HistoryLine, PastAction, labelled_action, line_of_history
@@ -121,6 +122,8 @@ class Episode:
     """Whether it was recorded with the suggestions hidden."""
     masks: tuple[Mapping[str, Any], ...] = field(default=(), compare=False)
     """The `redaction.rules.Rule`s that review has set, as JSON. Only the store has them: no export does."""
+    read_archive: Callable[[], Archive] | None = field(default=None, compare=False, repr=False)
+    """Loads the site's responses, if they were kept."""
 
     @property
     def labelled_by(self) -> Labeller:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -20,6 +21,7 @@ from dualvcr_replay.episode.episode import LABELLED_BY, Episode, Labeller, Step
 from dualvcr_replay.episode.outcome import Outcome
 from dualvcr_replay.errors import UserError, first_problem
 from dualvcr_replay.formats.captures import CAPTURES
+from dualvcr_replay.formats.har import archive_of, har_of
 from dualvcr_replay.formats.json_stream import encoded, write_line
 from dualvcr_replay.formats.mind2web.capture import Mind2WebCapture
 from dualvcr_replay.formats.sources import Shard
@@ -87,6 +89,7 @@ class _Episode(BaseModel):
     labelled_by: Labeller = "person"
     blind: bool = False
     details: dict[str, Any] = Field(default_factory=dict)
+    archive: Any = None
     steps: list[_Step]
 
 
@@ -103,6 +106,7 @@ def write(episodes: Iterable[Episode], path: Path) -> Written:
                 "labelled_by": episode.labelled_by,
                 "blind": episode.blind,
                 "details": {key: value for key, value in episode.details.items() if key != LABELLED_BY},
+                "archive": episode.read_archive and har_of(episode.read_archive()),
             }
             write_line(file, header, "steps", _step_records(episode, written))
     return written
@@ -118,14 +122,18 @@ def episode_of(record: dict[str, Any], _shard: Shard) -> Episode:
         raise UserError(f"not an episode ({first_problem(error)})") from error
     steps = [_as_step(step, number) for number, step in enumerate(line.steps)]
     _check_order(steps)
-    return Episode(line.id, line.task, line.details, steps, line.blind).relabelled_by(line.labelled_by)
+    episode = Episode(line.id, line.task, line.details, steps, line.blind).relabelled_by(line.labelled_by)
+    if line.archive is None:
+        return episode
+    archive = archive_of(line.archive)
+    return replace(episode, read_archive=lambda: archive)
 
 
 def columns(_observation: Observation | None) -> Columns:
     """Return the columns of a data set's Parquet table for this format."""
     return {
         "format_version": int,
-        **dict.fromkeys(("id", "task", "labelled_by", "website", "details"), str),
+        **dict.fromkeys(("id", "task", "labelled_by", "website", "details", "archive"), str),
         "blind": bool,
         "steps": [
             {

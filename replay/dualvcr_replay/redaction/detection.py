@@ -13,7 +13,7 @@ from urllib.parse import unquote_plus
 import regex
 
 from dualvcr_replay.redaction import patterns
-from dualvcr_replay.sample.masks import TextMask, replace_spans
+from dualvcr_replay.sample.masks import TextMask
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.sample.phrase import Span
 
@@ -25,9 +25,9 @@ _LUHN_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 class PatternMask(TextMask):
     """Masks whatever `secret_spans` finds."""
 
-    def applied(self, text: str) -> str:
-        """Return the text with every secret that shows by its form or label masked."""
-        return replace_spans(text, secret_spans(text))
+    def spans_in(self, text: str) -> list[Span]:
+        """Find every secret that shows by its form or its label."""
+        return secret_spans(text)
 
 
 def secret_spans(text: str) -> list[Span]:

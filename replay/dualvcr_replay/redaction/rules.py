@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.redaction.anchors import Anchor
-from dualvcr_replay.sample.masks import Mask, TextMask, ValueMask, reached_nodes, replace_spans
+from dualvcr_replay.sample.masks import Mask, TextMask, ValueMask, reached_nodes
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.phrase import Phrase
+from dualvcr_replay.sample.phrase import Phrase, Span
 
 _FIELD_TAGS = ("input", "select", "textarea")
 _BUTTON_TYPES = ("button", "image", "reset", "submit")
@@ -42,9 +42,9 @@ class ParameterMask(TextMask):
         spellings = "|".join(re.escape(spelling) for name in names for spelling in (name, quote_plus(name)))
         self._pattern = re.compile(rf"[?&#;](?:{spellings})=([^&#\s]+)")
 
-    def applied(self, text: str) -> str:
-        """Return the text with the values of these URL parameters masked."""
-        return replace_spans(text, (match.span(1) for match in self._pattern.finditer(text)))
+    def spans_in(self, text: str) -> list[Span]:
+        """Find the values of these URL parameters."""
+        return [match.span(1) for match in self._pattern.finditer(text)]
 
 
 def fields_under(mask: Mask, snapshot: Snapshot) -> tuple[set[str], set[str]]:

@@ -18,7 +18,7 @@ from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.dom.names import touch
 from dualvcr_replay.dom.snapshot import TEXT, Node, Snapshot
 from dualvcr_replay.sample.model import MASK
-from dualvcr_replay.sample.phrase import Phrase, Span, beginnings_in
+from dualvcr_replay.sample.phrase import Phrase, Span, beginnings_in, may_hold
 from dualvcr_replay.sample.screenshot import Screenshot
 
 # These say what an element is. Without them it could stop being a candidate.
@@ -32,6 +32,7 @@ _CUT_LENGTHS = (50, 200, 5000)
 _SHORTEST_BEGINNING = 3
 _CONTEXT = 30
 _GRAZE = 2
+_LONG_TEXT = 10_000
 
 
 class Place(NamedTuple):
@@ -70,6 +71,14 @@ class TextMask(Mask):
         """Return True, as the words may stand in any node."""
         return True
 
+    @abstractmethod
+    def spans_in(self, text: str) -> Iterable[Span]:
+        """Find what is to be masked in a text. The spans may overlap."""
+
+    def applied(self, text: str) -> str:
+        """Return the text with `[masked]` in the place of each span."""
+        return replace_spans(text, self.spans_in(text))
+
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
         """Return the texts, each masked by itself."""
         return list(map(self.applied, texts))
@@ -88,9 +97,12 @@ class ValueMask(TextMask):
         self.found = Counter[str]()
         """Each place, with the words around it. A bar stands where the page splits it."""
 
-    def applied(self, text: str) -> str:
-        """Return the text with each occurrence of the phrase masked, and count those in `found`."""
-        return replace_spans(text, self._spans(text))
+    def spans_in(self, text: str) -> set[Span]:
+        """Find each occurrence of the phrase, and count it in `found`."""
+        # A script of megabytes takes seconds to search, and mostly lacks even one of the words.
+        if len(text) > _LONG_TEXT and self._words and not may_hold(text, self._words):
+            return set()
+        return self._spans(text)
 
     def across(self, texts: Sequence[str], touching: Collection[int] = ()) -> list[str]:
         """Return the texts with the phrase masked, also where it spans several.

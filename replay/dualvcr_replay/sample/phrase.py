@@ -22,6 +22,7 @@ _ESCAPES_OR_CHARACTER = re.compile(
 _WRITTEN_WITHOUT_SPACES = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 )
+_UNSEEN = regex.compile(r"[\p{Cf}\u0300-\u036f]")
 _MAY_RUN_TOGETHER = 6
 """From this many characters on, its words are also found with nothing between them. "1.5" is not "15"."""
 
@@ -105,6 +106,12 @@ class Phrase(BaseModel):
 def words_of(phrase: str) -> list[str]:
     """Split a phrase into its folded words."""
     return list(filter(None, _INNER_SEPARATORS.split(Folded.of(phrase).text)))
+
+
+def may_hold(text: str, phrase: str) -> bool:
+    """Tell quickly whether a text has the longest run of letters and digits of a phrase."""
+    text, phrase = (_UNSEEN.sub("", unicodedata.normalize("NFKD", unquote(one).casefold())) for one in (text, phrase))
+    return max(re.findall(r"[^\W_]+", phrase), key=len, default="") in text
 
 
 def beginnings_in(text: str, phrase: str) -> Iterator[Span]:

@@ -106,7 +106,7 @@ def _packed(episode: Episode) -> Demonstration:
         format_, content = pages[index]
         return replace(labels[index], capture=CAPTURES[format_].from_json(zlib.decompress(content)))
 
-    bare = replace(episode, steps=())
+    bare = replace(episode, steps=(), read_archive=None)
 
     def whole() -> Episode | None:
         has_snapshots = any(format_ == BrowserCapture.FORMAT for format_, _ in pages)

@@ -21,16 +21,18 @@ async function showPreview() {
   body.set(button.name, button.value); // A disabled button is left out.
   button.disabled = true;
   preview.textContent = "Finding what it would hide…";
-  /** @type {{ texts?: string[], steps?: number, message?: string }} */
-  const { texts, steps, message } = await fetch(form.dataset.preview ?? "", { method: "POST", body })
+  /** @type {{ texts?: string[], steps?: number, deletes_archive?: boolean, message?: string }} */
+  const answer = await fetch(form.dataset.preview ?? "", { method: "POST", body })
     .then((response) => response.json())
     .catch(() => ({ message: "The server gave no preview. Reload the page, and drag again." }));
   if (request !== latestRequest) return;
+  const { texts, steps, message } = answer;
   if (!texts) return preview.replaceChildren(message ?? "");
   const shown = texts.slice(0, MOST_TEXTS).map((text) => `“${text.length > 80 ? `${text.slice(0, 80)}…` : text}”`);
   if (texts.length > MOST_TEXTS) shown.push(`${texts.length - MOST_TEXTS} more`);
   const words = shown.length ? `masks ${shown.join(", ")}` : "finds no text in it";
   preview.textContent = `This blacks out the region and ${words}. It changes ${steps} step${steps === 1 ? "" : "s"}.`;
+  if (answer.deletes_archive) preview.append(" It also deletes the site's archive, which only a masked text spares.");
   form.dataset.confirm = `${preview.textContent} That cannot be undone. Go on?`;
   button.disabled = false;
   button.focus();
