@@ -39,7 +39,7 @@ def _followed(command: list[str], out: Path, on_cpu: bool) -> str:
     samples: list[tuple[float, int, float]] = []
     with subprocess.Popen([*command, f"--out={out}"], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            if steps := RunFolder(out).steps_so_far():
+            if steps := RunFolder(out).records_so_far():
                 samples.append((time.perf_counter(), steps, 0 if on_cpu else _gpu_percent()))
             time.sleep(SAMPLE_SECONDS)
     assert process.returncode == 0

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS
-from dualvcr_replay.episode.outcome import UNKNOWN_WORDS, SentRequest
-from dualvcr_replay.text.words import dice
+from dualvcr_replay.episode.outcome import SentRequest
 from dualvcr_replay.workflow.plan import ExpectedWrite, Plan
 from dualvcr_replay.workflow.requests import Request
-from dualvcr_replay.workflow.values import items_of
-from dualvcr_replay.workflow.writes import PATH, carries, field_key, path_segments, sent_words
+from dualvcr_replay.workflow.write_matching import WriteMatcher
+from dualvcr_replay.workflow.writes import path_segments
 
-_LEAST_SHARED_FIELDS = 0.5
 _RECORD_ID = re.compile(r"\d+|[\da-f-]{32,36}")
 
 
@@ -40,8 +37,10 @@ class Ledger:
     _current: int = 0
     _is_strict: bool = False
     _entries: list[_Entry] = field(init=False)
+    _matcher: WriteMatcher = field(init=False)
 
     def __post_init__(self) -> None:
+        self._matcher = WriteMatcher(self.plan)
         self._entries = [_Entry(index, write) for index, move in enumerate(self.plan.moves) for write in move.writes]
 
     def begin(self, index: int, *, is_strict: bool = False) -> None:
@@ -60,7 +59,7 @@ class Ledger:
             if entry.move <= self._current or (entry.expected.values and request.resource_type != "Document")
         )
         alike = sorted(
-            (entry for entry in due if self._has_same_shape(entry, request)),
+            (entry for entry in due if self._matcher.has_same_shape(entry.expected.write.request, request)),
             key=lambda entry: (entry.request is not None, abs(entry.move - self._current)),
         )
         # A write that is still to come is judged by its own inputs, and not by an earlier one's that had fewer.
@@ -117,52 +116,14 @@ class Ledger:
         """Yield the writes that were held back since a move began, with the reasons."""
         return ((request, reason) for move, request, reason in self.held if move >= index)
 
-    def _has_same_shape(self, entry: _Entry, request: Request) -> bool:
-        recorded = entry.expected.write.request
-        if recorded.method != request.method or not self._has_same_path(recorded, request):
-            return False
-        examples = [item for value in self.plan.workflow.examples.values() for item in items_of(value)]
-        operations = {
-            name for name in recorded.operations if not any(carries(sent_words(name), value) for value in examples)
-        }
-        if request.has_unread_body:
-            return True
-        names = {field_key(name) for name, _ in request.fields}, {field_key(field.name) for field in recorded.fields}
-        has_same_fields = (
-            dice(*names) >= _LEAST_SHARED_FIELDS or names[1] <= names[0] or (bool(names[0]) and names[0] <= names[1])
-        )
-        return operations <= set(request.operations) and has_same_fields
-
-    def _has_same_path(self, recorded: SentRequest, request: Request) -> bool:
-        """Compare two paths. Ids and inputs may differ, and so may one name if other records are meant."""
-        ours, theirs = path_segments(recorded.url), path_segments(request.url)
-        if len(ours) != len(theirs):
-            return False
-        differing = [
-            index
-            for index, (old, new) in enumerate(zip(ours, theirs, strict=True))
-            if sent_words(new) not in (sent_words(old), sent_words(self.plan.substitution(old)))
-            and not (_is_id(old) and _is_id(new))
-            and "[masked]" not in old
-        ]
-        names_the_action = differing == [len(ours) - 1] and recorded.method == "POST"
-        return not differing or (
-            len(differing) == 1 and bool(self.plan.substitution) and not names_the_action and differing[0] > 0
-        )
-
     def _problems(self, entry: _Entry, request: Request) -> Iterator[str]:
         if request.has_unread_body:
             return
-        sent = [(field_key(name), sent_words(value)) for name, value in request.fields]
-        sent += [(PATH, sent_words(segment)) for segment in path_segments(request.url)]
-        for name, spellings, fields in entry.expected.values:
-            # In a list, the next item may have a field of its own.
-            held = (words for key, words in sent if key in fields or self.plan.workflow.input(name).type == "list")
-            if not any(carries(words, value) for words in held for value in spellings):
-                yield f'it lacks "{spellings[0]}", the input {name}'
+        yield from self._matcher.missing_inputs(entry.expected, request)
         if self._is_for_the_recorded_row(entry, request):
             yield "it is for the record that the demonstration was about"
-        if self._is_strict and not self._has_same_words(entry, sent):
+        step, fields = self.plan.moves[entry.move].step.recorded, entry.expected.write.request.fields
+        if self._is_strict and not all(self._matcher.has_same_words(one, request, step.id) for one in fields):
             yield "its control has a new name, and it says something else than the demonstration's did"
 
     def _is_for_the_recorded_row(self, entry: _Entry, request: Request) -> bool:
@@ -180,32 +141,6 @@ class Ledger:
             and segments == path_segments(request.url)
             and any(map(_RECORD_ID.fullmatch, segments))
         )
-
-    def _has_same_words(self, entry: _Entry, sent: Sequence[tuple[str, str]]) -> bool:
-        """Tell whether each field has the recorded words with this run's values, and the same few unknown words."""
-        step = self.plan.moves[entry.move].step.recorded
-        for recorded in entry.expected.write.request.fields:
-            known = sent_words(self.plan.substitution(recorded.words.replace(UNKNOWN_WORDS, " "))).split()
-            fields = [words.split() for key, words in sent if key == field_key(recorded.name)]
-            rests = [
-                " ".join(word for word in words if word not in known) for words in fields if set(known) <= set(words)
-            ]
-            if recorded.digest:
-                rests = [
-                    rest
-                    for rest in rests
-                    if hashlib.sha256(f"{step.id}\n{rest}".encode()).hexdigest().startswith(recorded.digest)
-                ]
-            if not rests or (UNKNOWN_WORDS not in recorded.words and all(rests)):
-                return False
-        return True
-
-
-def _is_id(segment: str) -> bool:
-    """Tell whether a segment is a number or a generated name, as against a word."""
-    return bool(re.search(r"\d", segment)) or (
-        len(segment) >= 8 and bool(re.search(r"[a-z][A-Z].*[a-z][A-Z]|[^aeiou\W_]{6}", segment))
-    )
 
 
 def _path(request: Request | None) -> str:

@@ -10,7 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from dualvcr_replay.episode.archive import Exchange
 
 WEBSOCKET = "WebSocket"
 
@@ -70,6 +72,17 @@ class Request:
         )
 
     @classmethod
+    def from_exchange(cls, exchange: Exchange) -> Self:
+        """Rebuild an archived request, with a body that has the same fields."""
+        is_plain_text = [name for name, _ in exchange.fields] == [""]
+        body = exchange.fields[0][1] if is_plain_text else urlencode(exchange.fields)
+        content_type = "x-www-form-urlencoded" if "multipart" in exchange.content_type else exchange.content_type
+        is_navigation = exchange.resource_type == "Document"
+        return cls(
+            exchange.method, exchange.url, exchange.resource_type, body, content_type, is_navigation=is_navigation
+        )
+
+    @classmethod
     def from_message(cls, url: str, message: str | bytes) -> Self:
         """Treat a message on a websocket as a request."""
         return cls("SEND", url, WEBSOCKET, message if isinstance(message, str) else message.decode(errors="replace"))
@@ -77,9 +90,14 @@ class Request:
     @cached_property
     def fields(self) -> list[tuple[str, str]]:
         """The names and values in its query and its body."""
+        return [*parse_qsl(urlsplit(self.url).query), *self.body_fields]
+
+    @cached_property
+    def body_fields(self) -> list[tuple[str, str]]:
+        """The names and values in its body. A body of plain text is one field with no name."""
         in_body = _body_fields(self.body, self.content_type)
         is_plain_text = self.body and not in_body and self.resource_type != WEBSOCKET and self.body not in ("{}", "[]")
-        return [*parse_qsl(urlsplit(self.url).query), *([("", self.body)] if is_plain_text else in_body)]
+        return [("", self.body)] if is_plain_text else in_body
 
     @property
     def operations(self) -> list[str]:
@@ -200,7 +218,7 @@ def _body_fields(body: str, content_type: str) -> list[tuple[str, str]]:
     with suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(body), dict | list):
             return list(_flattened(parsed, ""))
-    return parse_qsl(body, keep_blank_values=True) if re.match(r"[\w%.\[\]+-]+=", body) else []
+    return parse_qsl(body, keep_blank_values=True) if re.match(r"[\w%.~\[\]+-]+=", body) else []
 
 
 def _flattened(value: object, path: str) -> Iterator[tuple[str, str]]:
