@@ -13,7 +13,7 @@ run: chromium
 test: check pytest
 
 # Tests start many interpreters, which without bytecode files would each compile the project again.
-pytest: chromium
+pytest: chromium node_modules/.package-lock.json
 	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 check: .venv/installed node_modules/.package-lock.json

@@ -9,13 +9,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-from playwright.sync_api import BrowserContext, Error, Page, Playwright
+from playwright.sync_api import BrowserContext, Error, Page, Playwright, StorageState
 
 from dualvcr.browser.driver import REMEMBER_CLOSED_ROOTS
 from dualvcr.locations import extension_folder
@@ -92,14 +92,16 @@ def launch(playwright: Playwright, profile: Path, *, headless: bool, flags: tupl
 class PlainBrowser:
     """Chromium with no extension. With a profile, its pages share their logins; without, each starts afresh."""
 
-    def __init__(self, playwright: Playwright, profile: Path | None, *, headless: bool) -> None:
+    def __init__(
+        self, playwright: Playwright, profile: Path | None, *, headless: bool, flags: Sequence[str] = ()
+    ) -> None:
         self._shares_logins = profile is not None
         with ExitStack() as stack:
             profile = profile or Path(
                 stack.enter_context(tempfile.TemporaryDirectory(prefix="dualvcr-", ignore_cleanup_errors=True))
             )
             _turn_off_preloading(profile)
-            start = partial(playwright.chromium.launch_persistent_context, profile)
+            start = partial(playwright.chromium.launch_persistent_context, profile, args=flags)
             self._context = _started(playwright, start, headless=headless)
             stack.callback(self._close)
             if not (browser := self._context.browser):
@@ -119,12 +121,12 @@ class PlainBrowser:
         return self._browser.is_connected()
 
     @contextmanager
-    def context(self) -> Iterator[BrowserContext]:
-        """Yield the profile's context, or with no profile a new one that is closed when the block ends."""
+    def context(self, logins: StorageState | None = None) -> Iterator[BrowserContext]:
+        """Yield the profile's context, or with no profile a new one with these logins, which is closed afterwards."""
         if self._shares_logins:
             yield self._context
             return
-        context = self._browser.new_context()
+        context = self._browser.new_context(storage_state=logins)
         context.add_init_script(REMEMBER_CLOSED_ROOTS)
         try:
             yield context

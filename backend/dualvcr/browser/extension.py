@@ -51,6 +51,11 @@ class Extension:
             self.command("finish", rejected=False)
         return self.wait_until(lambda state: not state["unsaved"], "the last steps to be saved", seconds=60)
 
+    def known_secrets(self) -> dict[str, list[str]]:
+        """Return the secrets of the task under way, by the frame that met them."""
+        stored = self._worker().evaluate("chrome.storage.session.get('known')")
+        return dict(stored.get("known", {}).get("secrets", {}))
+
     def open_side_panel(self) -> None:
         """Chrome wants a gesture in one of the extension's own pages, and counts Playwright's script as one."""
         with self.context.new_page() as helper:

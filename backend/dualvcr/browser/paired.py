@@ -7,7 +7,7 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,14 +34,15 @@ class PairedBrowser:
     page: Page
     interrupted: threading.Event
 
-    def wait_for_user(self) -> None:
-        """Return on Ctrl-C, or when the last window has closed."""
+    def wait_for_user(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """Return on Ctrl-C, or when the last window has closed. Until then, call `meanwhile` again and again."""
         context = self.extension.context
         # Playwright would otherwise dismiss the user's alerts and confirmations for them.
         context.on("dialog", lambda _: None)
         while context.pages and not self.interrupted.is_set():
             with unless_gone():
                 context.pages[0].wait_for_timeout(100)
+                meanwhile()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from dualvcr.cli import agent, data, doctor, evidence, live, mcp, pages, running, team, training, workflows
+from dualvcr.cli import agent, data, doctor, evaluate, evidence, live, mcp, pages, running, team, training, workflows
 from dualvcr_replay.errors import UserError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
@@ -30,6 +30,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "delete": data.delete,
     "dataset": data.dataset,
     "replay": evidence.replay,
+    "evaluate": evaluate.evaluate,
     "compare": evidence.compare,
     "replay-chunks": evidence.replay_chunks,
     "inspect": pages.inspect,

@@ -95,7 +95,7 @@ def run(
             with browser.page() as page:
                 stop = follow_workflow(binding, page, address, conditions)
         # The address may be of a later page than the demonstration's first, and then the model finds the way.
-        if stop is None or (stop.reason == "failed" and stop.detail.startswith("step 1:") and not log.steps):
+        if stop is None or (stop.is_at_first_step and not log.steps):
             agent = Agent(
                 loaded,
                 model,

@@ -12,8 +12,6 @@ from dualvcr.cli import options
 from dualvcr.models.loading import DEFAULT_MODEL, check_model
 from dualvcr_replay.errors import UserError
 
-_MOST_LISTED_STEPS = 20
-
 
 def replay(
     files: options.Files = None,
@@ -35,10 +33,7 @@ def replay(
     websites: options.Websites = None,
     annotators: options.Annotators = None,
     unfinished: options.Unfinished = False,
-    sessions: Annotated[
-        Path | None,
-        Option(metavar="FILE", exists=True, dir_okay=False, help="Only the sessions of this JSON list of ids."),
-    ] = None,
+    sessions: options.SessionList = None,
     screenshots: options.Screenshots = None,
     device: options.Device = None,
     base_url: options.BaseUrl = None,
@@ -58,7 +53,7 @@ def replay(
     check_model(model, replayed.settings)
     selection = options.selection_of(approved, blind, websites, annotators, unfinished and not files)
     if sessions:
-        selection = replace(selection, ids=_ids_in(sessions))
+        selection = replace(selection, ids=options.ids_in(sessions))
     with opened_source(files, screenshots, db, selection) as source:
         result = run_replay(replayed, source, out, device)
     if result and as_json:
@@ -71,49 +66,19 @@ def replay(
             say(f"The report, with intervals and failures: {out / 'report.html'}")
 
 
-def _ids_in(path: Path) -> frozenset[str]:
-    from dualvcr_replay.formats.json_stream import read_records
-
-    try:
-        with path.open("rb") as file:
-            return frozenset(map(str, read_records(file)))
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
-
-
 def compare(
     run_a: Annotated[Path, Argument(metavar="RUN_A")],
     run_b: Annotated[Path, Argument(metavar="RUN_B")],
     as_json: options.Json = False,
 ) -> None:
-    """Compare two folders of `replay --out`, step by step."""
-    from dualvcr.cli.output import count, print_json, print_table, say, warn
-    from dualvcr_replay.scoring import comparison
-    from dualvcr_replay.scoring.intervals import metric_title
-    from dualvcr_replay.scoring.run_folder import RunFolder
-    from dualvcr_replay.scoring.summary import ASSISTED_WARNING
+    """Compare two folders of `replay --out` step by step, or two of `evaluate --out` task by task."""
+    from dualvcr.cli.comparing import print_step_comparison, print_task_comparison
+    from dualvcr_replay.evaluation.results import EvaluationFolder
 
-    result = comparison.compare(RunFolder(run_a), RunFolder(run_b))
-    if result.assisted_steps:
-        warn(f"Assisted: {count(result.assisted_steps, 'step')}. {ASSISTED_WARNING}")
-    for run, failed in result.failed_steps.items():
-        if failed:
-            warn(f"In run {run.upper()}, calls failed on {count(failed, 'step')}, which score zero.")
-    if as_json:
-        print_json(result.model_dump())
-        return
-    say(f"{count(result.tasks, 'task')}, {count(result.steps, 'step')}. A is {run_a}, and B is {run_b}. In percent:")
-    rows = (
-        [metric_title(name), f"{100 * metric.a:5.1f}", f"{100 * metric.b:5.1f}", metric.difference.words("+")]
-        for name, metric in result.metrics.items()
-    )
-    print_table(["", "    A", "    B", "B less A (95% interval)"], rows)
-    for title, steps in (("fixed", result.fixed), ("broken", result.broken)):
-        say(f"B has {title} {count(len(steps), 'step')}{':' if steps else '.'}")
-        for step in steps[:_MOST_LISTED_STEPS]:
-            say(f"  {step.annotation_id} {step.action_uid} ({step.error})")
-        if len(steps) > _MOST_LISTED_STEPS:
-            say("  --json lists the rest.")
+    kinds = {EvaluationFolder(run).holds_evaluation for run in (run_a, run_b) if (run / "run.json").exists()}
+    if len(kinds) > 1:
+        raise UserError("one run is a replay and the other an evaluation; compare two of a kind")
+    (print_task_comparison if True in kinds else print_step_comparison)(run_a, run_b, as_json=as_json)
 
 
 def replay_chunks(

@@ -19,6 +19,7 @@ from dualvcr.cli.options import (
     Db,
     Device,
     Headless,
+    KeepArchive,
     ModelName,
     Profile,
     TaskText,
@@ -26,6 +27,7 @@ from dualvcr.cli.options import (
     open_store,
 )
 from dualvcr.models.loading import DEFAULT_MODEL, check_model, load_model
+from dualvcr_replay.errors import UserError
 
 if TYPE_CHECKING:
     from dualvcr.server.inference import Inference
@@ -132,24 +134,39 @@ def record(
     headless: Headless = False,
     cdp_port: Annotated[int | None, Option(min=1, max=65535, help="Let a DevTools client drive the browser.")] = None,
     profile: Profile = None,
+    archive: KeepArchive = False,
 ) -> None:
     """Open a page in a paired browser and record one task."""
+    from dualvcr.browser.archive.recording import RecordingArchiver
     from dualvcr.browser.navigation import address_of, visit
     from dualvcr.browser.paired import open_paired_browser
-    from dualvcr.cli.output import say
+    from dualvcr.cli.output import count, say
 
     address, settings = address_of(url), _checked(model, changes)
     with open_store(db, create=True) as store:
         inference = _inference(model, settings, device, None if no_memory else store)
-        with open_paired_browser(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as browser:
+        with (
+            open_paired_browser(store, inference, headless=headless, cdp_port=cdp_port, profile=profile) as browser,
+            ExitStack() as capturing,
+        ):
+            if archiver := RecordingArchiver(browser.extension) if archive else None:
+                archiver.follow()
+                archiver.check_settings()
+                capturing.enter_context(archiver.capture.watching(browser.page.context))
             visit(browser.page, address)
             if not headless:
                 browser.extension.open_side_panel()
             browser.extension.command("configure", settings={"blind": blind})
-            browser.extension.command("start", task=task, website=website, answer=answer)
+            session = browser.extension.command("start", task=task, website=website, answer=answer)
             say(f"Recording to {store.name}. Press Ctrl-C or close the browser to finish.")
-            browser.wait_for_user()
+            browser.wait_for_user(lambda: archiver.follow(session) if archiver else None)
         _report_saved(store)
+        if archiver:
+            try:
+                kept = archiver.store_in(store, session, address)
+            except UserError as error:
+                raise UserError(f"the steps are saved, but no archive was kept, since {error}") from error
+            say(f"Its archive has {count(len(kept.exchanges), 'response')}. Try it: dualvcr rerun {session} --offline")
 
 
 def _checked(model: str, changes: list[str] | None) -> dict[str, object]:

@@ -41,6 +41,7 @@ Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seeds all that is drawn
 Screenshots = Annotated[Path | None, Option(metavar="DIR", help="Mind2Web's raw dump, to take screenshots from.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 Headless = Annotated[bool, Option("--headless", help="Show no window.")]
+KeepArchive = Annotated[bool, Option("--archive", help="Also keep the site's responses, for `evaluate`.")]
 Profile = Annotated[
     Path | None, Option(metavar="DIR", file_okay=False, help="Keep logins and settings in this folder.")
 ]
@@ -60,6 +61,12 @@ AllowedSites = Annotated[
 ]
 Files = Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="With none, the stored sessions.")]
 
+SessionList = Annotated[
+    Path | None,
+    Option(
+        "--sessions", metavar="FILE", exists=True, dir_okay=False, help="Only the sessions of this JSON list of ids."
+    ),
+]
 Approved = Annotated[bool, Option("--approved", help="Only sessions that a reviewer approved.")]
 BlindOnly = Annotated[bool, Option("--blind", help="Only sessions recorded without seeing suggestions.")]
 Unfinished = Annotated[bool, Option("--unfinished", help="Also recordings that are still under way.")]
@@ -130,3 +137,14 @@ def selection_of(
         annotators=annotators or (),
         unfinished=unfinished,
     )
+
+
+def ids_in(path: Path) -> frozenset[str]:
+    """Read the file of `--sessions`."""
+    from dualvcr_replay.formats.json_stream import read_records
+
+    try:
+        with path.open("rb") as file:
+            return frozenset(map(str, read_records(file)))
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error

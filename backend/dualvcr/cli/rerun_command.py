@@ -18,6 +18,7 @@ from dualvcr.browser.rerun.results import EpisodeResult
 from dualvcr.cli.binding import workflow_of
 from dualvcr.cli.output import warn
 from dualvcr.cli.rerun_progress import RerunProgress, print_plans
+from dualvcr.cli.rerun_site import RerunSite
 from dualvcr.cli.rows_progress import INTERRUPTED, RowsProgress
 from dualvcr.rows.journal import open_journal
 from dualvcr.rows.performing import RowResult, perform_rows
@@ -35,9 +36,7 @@ class RerunCommand:
 
     store: Store
     conditions: Conditions
-    address: str | None
-    profile: Path | None
-    headless: bool
+    site: RerunSite
     out: Path | None
     records: bool
     is_dry_run: bool
@@ -52,7 +51,8 @@ class RerunCommand:
             rerun = Rerun(result.state, result.counts["healed"], result.reason, result.address)
             self.store.reruns.keep(result.id, versions[result.id], rerun, report_page([result]) if has_report else None)
 
-        return self._perform(ids, map(self.store.episode, ids), keep)
+        # That an archive works says nothing of the site.
+        return self._perform(ids, map(self.store.episode, ids), (lambda _: None) if self.site.is_offline else keep)
 
     def for_binding(self, binding: Binding) -> int:
         """Perform a workflow with other values."""
@@ -76,12 +76,17 @@ class RerunCommand:
             print_plans((row.binding for row in rows), as_json=self.as_json)
             return 0
         conditions = self._recording([episode_id], replace(self.conditions, downloads=out / "downloads"))
-        prepared(make_plan(rows[0].binding), self.address, conditions)  # Asks for the secrets.
-        with open_journal(out, rows, self.address) as journal:
+        prepared(make_plan(rows[0].binding), self.site.address, conditions)  # Asks for the secrets.
+        with open_journal(out, rows, self.site.address) as journal:
 
             def perform(due: Sequence[InputRow]) -> Generator[RowResult, None, None]:
                 results = perform_rows(
-                    due, journal, conditions, address=self.address, profile=self.profile, headless=self.headless
+                    due,
+                    journal,
+                    conditions,
+                    address=self.site.address,
+                    profile=self.site.profile,
+                    headless=self.site.headless,
                 )
                 with closing(results):
                     for row, status, result in results:
@@ -107,11 +112,10 @@ class RerunCommand:
             on_progress=progress.show_steps,
         )
         conditions = self._recording(ids, conditions)
-        results = rerun_each(runs, conditions, address=self.address, profile=self.profile, headless=self.headless)
         try:
-            with closing(results):
-                for result in results:
-                    progress.add(self._recorder.keep(result) if self.records else result)
+            with self.site.performer(self.store) as performer:
+                for result in rerun_each(runs, conditions, performer):
+                    progress.add(performer.keep(self._recorder.keep(result) if self.records else result))
                     keep(result)
         except KeyboardInterrupt:
             progress.summarize(len(ids))

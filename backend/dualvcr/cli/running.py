@@ -16,6 +16,7 @@ from dualvcr.cli.options import (
     Db,
     Headless,
     Json,
+    KeepArchive,
     Profile,
     StartUrl,
     StepTimeout,
@@ -51,6 +52,11 @@ def rerun(
     sheet: Annotated[str, Option(metavar="NAME", help="The sheet of a workbook that holds the rows.")] = "",
     encoding: Annotated[str, Option(metavar="NAME", help="Of rows that are not Unicode, such as cp1252.")] = "",
     record: Annotated[bool, Option("--record", help="Store each run that passes as a generated episode.")] = False,
+    archive: KeepArchive = False,
+    crawl: Annotated[
+        int, Option(min=0, max=500, metavar="PAGES", help="With --archive, also keep so many pages off the path.")
+    ] = 0,
+    offline: Annotated[bool, Option("--offline", help="Use the episode's archive in the place of its site.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print the plan, and do nothing.")] = False,
     chat_model: ChatModel = None,
     base_url: BaseUrl = None,
@@ -73,11 +79,14 @@ def rerun(
     from dualvcr.browser.rerun.performing import Conditions
     from dualvcr.cli.questions import task_secrets
     from dualvcr.cli.rerun_command import RerunCommand
+    from dualvcr.cli.rerun_site import RerunSite
 
     if task is not None and (inputs or rows):
         raise UserError(f"give either --task or {'--rows' if rows else '--input'}")
     if (sheet or encoding) and not rows:
         raise UserError("--sheet and --encoding say how to read --rows; give that too")
+    site = RerunSite(url and address_of(url), profile, headless, archive, crawl, offline)
+    site.check(has_rows=bool(rows), has_other_values=task is not None or bool(inputs), records=record)
     named = _named_values(inputs or ())
     conditions = Conditions(
         task_secrets(task or ""), timeout, files, takes_pictures=pictures, allowed_sites=parse_sites(sites or ())
@@ -87,14 +96,13 @@ def rerun(
         if len(chosen) > 1 and (inputs or rows):
             flag = "--rows" if rows else "--input"
             raise UserError(f"{flag} needs the id of one episode; `dualvcr sessions` lists them")
-        address = url and address_of(url)
-        command = RerunCommand(store, conditions, address, profile, headless, out, record, dry_run, as_json)
+        command = RerunCommand(store, conditions, site, out, record, dry_run, as_json)
         if rows:
             raise Exit(command.for_rows(chosen[0], rows, named, sheet=sheet, encoding=encoding))
         if task is not None or inputs:
             raise Exit(command.for_binding(_binding(store, chosen, task, named, asks_chat_model=bool(chat_model))))
-        if len(chosen) > 1 and not (ids or every or dry_run):
-            _confirm(store, chosen, address)
+        if len(chosen) > 1 and not (ids or every or dry_run or offline):
+            _confirm(store, chosen, site.address)
         raise Exit(command.for_episodes(chosen))
 
 

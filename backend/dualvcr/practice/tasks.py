@@ -20,6 +20,7 @@ class PracticeTask:
 
     instruction: str
     solution: tuple[Move, ...]
+    answer: str = ""
 
 
 TASKS = (
@@ -55,5 +56,25 @@ TASKS = (
             Move("CLICK", "text=Subscribe to the newsletter"),
             Move("CLICK", "form button"),
         ),
+    ),
+)
+
+_FLIGHT, _CAR, _ACCOUNT = TASKS
+_BOOKING = (Move("TYPE", "#name", "Ann Berg"), Move("TYPE", "#email", "ann@example.com"), Move("CLICK", "form button"))
+
+EVALUATED_TASKS = (
+    _FLIGHT,
+    PracticeTask(
+        "Book the $129 flight from Oslo to Lisbon for 2 passengers, for Ann Berg with the email ann@example.com",
+        (*_FLIGHT.solution, *_BOOKING),
+    ),
+    PracticeTask(
+        f"{_CAR.instruction}; book it for Ann Berg with the email ann@example.com", (*_CAR.solution, *_BOOKING)
+    ),
+    _ACCOUNT,
+    PracticeTask(
+        "What does the flight from Oslo to Lisbon at 09:45 cost?",
+        (*_FLIGHT.solution[:3], _FLIGHT.solution[4]),
+        answer="$168",
     ),
 )

@@ -1,4 +1,4 @@
-"""Replays that the web app starts, and their folders."""
+"""Replays and evaluations that the web app starts, and their folders."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from dualvcr_db.sessions.listing import Selection
 from dualvcr_db.store import Store
 from dualvcr_replay.atomic import write_atomically
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.evaluation.results import EvaluationFolder
 from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.run_folder import RunFolder
 
@@ -37,6 +38,8 @@ class ReplayRequest(BaseModel):
     author: str
     started_at: int
     actions: Actions = "mind2web"
+    is_evaluation: bool = False
+    """Whether the model tries whole tasks on their archives. `steps` then counts tasks."""
     sessions: dict[str, int] | None = None
     """The revision of each that it scores. Release 0.1 did not note them."""
     chosen_at: int | None = None
@@ -56,7 +59,7 @@ class Replay:
 
     name: str
     order: ReplayRequest
-    folder: RunFolder
+    folder: RunFolder | EvaluationFolder
     state: Literal["running", "finished", "stopped", "withdrawn"]
     last_log_line: str = ""
 
@@ -80,20 +83,25 @@ class Replays:
         actions: Actions,
         *,
         is_afresh: bool,
+        is_evaluation: bool = False,
         form: Mapping[str, str] | None = None,
     ) -> None:
         """Replay the sessions of the last replay with these filters, so that the two can be compared.
 
         Newer sessions are taken in only if it `is_afresh`. One that no longer counts is left out.
         """
-        data, started_at = selection.words() + (", every operation" if actions == "all" else ""), now()
-        census = self._store.census(selection)
-        sessions, chosen_at, changed = census.revisions, started_at, 0
+        scope = ", whole tasks" if is_evaluation else ", every operation" if actions == "all" else ""
+        data, started_at, census = selection.words() + scope, now(), self._store.census(selection)
+        archived = self._store.archived_ids()
+        counted = {id_: revision for id_, revision in census.revisions.items() if id_ in archived or not is_evaluation}
+        if is_evaluation and not counted:
+            raise UserError("No such session has an archive. `dualvcr record` and `rerun` make one with --archive.")
+        sessions, chosen_at, changed = counted, started_at, 0
         last = next((replay.order for replay in self.newest_first() if replay.order.data == data), None)
         if last and last.sessions and not is_afresh and last.sessions.keys() & sessions.keys():
             sessions = {id_: revision for id_, revision in sessions.items() if id_ in last.sessions}
             chosen_at, changed = last.chosen_at or started_at, len(last.sessions.items() - sessions.items())
-        if not (steps := self._store.count_steps(Selection(ids=sessions), actions)):
+        if not (steps := len(sessions) if is_evaluation else self._store.count_steps(Selection(ids=sessions), actions)):
             raise UserError("No step of a finished session meets those filters.")
         order = ReplayRequest(
             model=model,
@@ -103,9 +111,16 @@ class Replays:
             author=author,
             started_at=started_at,
             actions=actions,
+            is_evaluation=is_evaluation,
             sessions=sessions,
             chosen_at=chosen_at,
-            left_out=census.left_out + Counter({"newer session": len(census.revisions) - len(sessions)}),
+            left_out=census.left_out
+            + Counter(
+                {
+                    "newer session": len(counted) - len(sessions),
+                    "unarchived session": len(census.revisions) - len(counted),
+                }
+            ),
             changed=changed,
             form=dict(form or {}),
         )
@@ -157,9 +172,9 @@ class Replays:
     def _launch(self, name: str, order: ReplayRequest) -> None:
         ids = self._folder / f"{name}.sessions"
         arguments = [
+            *(("evaluate", "--headless") if order.is_evaluation else ("replay", f"--actions={order.actions}")),
             f"--model={order.model}",
             f"--out={self._folder / name}",
-            f"--actions={order.actions}",
             f"--sessions={ids}",
             f"--device={self._device or 'auto'}",
             *(f"--set={path}={value}" for path, value in order.settings.items()),
@@ -170,7 +185,7 @@ class Replays:
             self._folder.mkdir(parents=True, exist_ok=True)
             write_atomically(ids, json.dumps(list(order.sessions or ())))
             with ids.with_suffix(".log").open("wb") as log:
-                self._latest = name, start_command(["replay", *arguments], self._store, log)
+                self._latest = name, start_command(arguments, self._store, log)
             write_atomically(self._order_file(name), order.model_dump_json())
 
     def _erase(self, name: str) -> None:
@@ -188,7 +203,7 @@ class Replays:
         return self._folder / f"{name}.json"
 
     def _replay(self, name: str, order: ReplayRequest) -> Replay:
-        folder = RunFolder(self._folder / name)
+        folder = (EvaluationFolder if order.is_evaluation else RunFolder)(self._folder / name)
         if order.is_withdrawn:
             return Replay(name, order, folder, "withdrawn")
         # It counts as running until its process has gone, as no other can start before that.

@@ -15,7 +15,9 @@ from dualvcr_replay.workflow.plan import make_plan
 from dualvcr_replay.workflow.readings import Binding
 
 
-def follow_workflow(binding: Binding, page: Page, address: str, conditions: Conditions) -> Stop:
+def follow_workflow(
+    binding: Binding, page: Page, address: str, conditions: Conditions, *, is_signed_in: bool = False
+) -> Stop:
     """Perform a binding from this address. It is done only if the workflow's evidence says so."""
     try:
         job = prepared(make_plan(binding), address, conditions)
@@ -25,6 +27,8 @@ def follow_workflow(binding: Binding, page: Page, address: str, conditions: Cond
         job = replace(
             job, sites=SiteLimit.of([address, *(step.capture.url for step in binding.workflow.episode.steps)])
         )
+    if is_signed_in:
+        job = replace(job, start=address, first_move=binding.workflow.sign_in_length)
     result = rerun(job, page, conditions)
     if conditions.interrupted.is_set():
         return Stop("interrupted")

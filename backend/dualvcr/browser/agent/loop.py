@@ -49,6 +49,11 @@ class Stop(NamedTuple):
     reason: Reason
     detail: str = ""
 
+    @property
+    def is_at_first_step(self) -> bool:
+        """Whether a workflow failed at once, as it does when it is started on a later page than its first."""
+        return self.reason == "failed" and self.detail.startswith("step 1:")
+
 
 @dataclass
 class Agent:
@@ -82,6 +87,10 @@ class Agent:
             if self.approval:
                 page.wait_for_timeout(1000 * _SECONDS_TO_WATCH)
         self._guard.sites = sites.allowing(SiteLimit.of([page.url]).allowed)
+
+    def take_over(self, guard: Guard) -> None:
+        """Go on from a page that is open already, under its guard."""
+        self._guard = guard
 
     def run(self, most_steps: int) -> Stop:
         changes_in_a_row = 0

@@ -192,11 +192,16 @@ class Guard:
             self._refused_site = self._refused_site or site_of(address)
 
     def _is_for_tab(self, navigation: Request, frame_id: str) -> bool:
-        """A tab has the id of its top frame. A service worker does not say for which frame it asks."""
+        """A service worker does not say for which frame it asks."""
         if navigation.resource_type != "Document":
             return site_of(navigation.url) not in self._frame_sites
-        targets = self._devtools.send("Target.getTargets")["targetInfos"]
-        return any(target["type"] == "page" and target["targetId"] == frame_id for target in targets)
+        return is_tab(self._devtools, frame_id)
+
+
+def is_tab(devtools: CDPSession, frame_id: str) -> bool:
+    """Tell whether a frame is the top one of a tab, which has the same id."""
+    targets = devtools.send("Target.getTargets")["targetInfos"]
+    return any(target["type"] == "page" and target["targetId"] == frame_id for target in targets)
 
 
 def _restart_service_workers(page: Page) -> None:

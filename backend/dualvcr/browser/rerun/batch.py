@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -21,31 +21,45 @@ from dualvcr_replay.workflow.plan import Plan, make_plan, recorded_plan
 from dualvcr_replay.workflow.readings import Binding
 
 
+@dataclass
+class Performer:
+    """Performs plans in one browser, on their site or at `address` in the place of that."""
+
+    browser: PlainBrowser
+    address: str | None = None
+
+    def prepare(self, plan: Plan, conditions: Conditions) -> Job:
+        """Make a plan ready to start. Raise UserError if it cannot be."""
+        return prepared(plan, self.address, conditions)
+
+    def perform(self, job: Job, conditions: Conditions) -> EpisodeResult:
+        with self.browser.page() as page:
+            return rerun(job, page, conditions)
+
+    def keep(self, result: EpisodeResult) -> EpisodeResult:
+        """Store what else the last run has brought, and return its result with a note of that."""
+        return result
+
+
 def rerun_each(
-    runs: Iterable[Episode | Binding],
-    conditions: Conditions,
-    *,
-    address: str | None = None,
-    profile: Path | None = None,
-    headless: bool = True,
-) -> Generator[EpisodeResult, None, None]:
+    runs: Iterable[Episode | Binding], conditions: Conditions, performer: Performer
+) -> Iterator[EpisodeResult]:
     """Perform each episode as recorded, or each binding, and yield how it went.
 
     One that cannot even be started fails like any other, so that the rest still run. After Ctrl-C, the result that it
     cut short is yielded before KeyboardInterrupt is raised.
     """
-    with sync_playwright() as playwright, PlainBrowser(playwright, profile, headless=headless) as browser:
-        for run in runs:
-            try:
-                job = prepared(plan_for(run), address, conditions)
-            except UserError as error:
-                yield _not_started(run, str(error))
-                continue
-            with interruption() as interrupted, browser.page() as page:
-                result = rerun(job, page, replace(conditions, interrupted=interrupted))
-            yield result
-            if interrupted.is_set():
-                raise KeyboardInterrupt
+    for run in runs:
+        try:
+            job = performer.prepare(plan_for(run), conditions)
+        except UserError as error:
+            yield _not_started(run, str(error))
+            continue
+        with interruption() as interrupted:
+            result = performer.perform(job, replace(conditions, interrupted=interrupted))
+        yield result
+        if interrupted.is_set():
+            raise KeyboardInterrupt
 
 
 def rerun_alone(job: Job, conditions: Conditions, profile: Path | None = None) -> EpisodeResult:

@@ -16,7 +16,6 @@ from dualvcr_replay.episode.outline import Outline
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.target import Target, describe
 from dualvcr_replay.redaction.episodes import redact_episode, redact_outline
-from dualvcr_replay.sample.model import Sample
 from dualvcr_replay.text.words import word_stems
 from dualvcr_replay.workflow.compiling import compile_workflow
 from dualvcr_replay.workflow.model import Workflow
@@ -60,14 +59,11 @@ class Demonstration:
     def wording(self) -> str:
         return task_wording(self.outline.task)
 
-    def gives_away(self, sample: Sample) -> bool:
-        """Tell whether the sample is being scored, and this is its episode, its source, or of the very same task."""
+    def gives_away(self, task: str, key: str) -> bool:
+        """Tell whether a sample is being scored, and this is its episode, its source, or of the very same task."""
         episode = self.outline.id
-        is_own = sample.key.startswith(episode) and any(
-            sample.key == step_key(episode, step.id) for step in self.outline.steps
-        )
-        is_source = sample.key.startswith(episode + GENERATED_MARK)
-        return is_own or is_source or (bool(sample.key) and self.wording == task_wording(sample.task))
+        is_own = key.startswith(episode) and any(key == step_key(episode, step.id) for step in self.outline.steps)
+        return is_own or key.startswith(episode + GENERATED_MARK) or (bool(key) and self.wording == task_wording(task))
 
     def scene(self, index: int) -> Scene | None:
         """Read the page of a step. Return None if it has none."""

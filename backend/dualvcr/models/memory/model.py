@@ -81,24 +81,23 @@ class ModelWithMemory:
         is_calibrated = isinstance(self.model, Pipeline) and self.model.checkpoint.is_calibrated
         return _IN_A_CALIBRATED_MODEL if is_calibrated else _IN_ANY_OTHER
 
-    def workflows_near(self, task: str) -> list[Workflow]:
-        """Compile the demonstrations whose tasks are most like this one, the nearest last."""
-        analogies = self._analogies(task, lambda demonstration: self.may_read(demonstration.outline.annotator))
+    def workflows_near(self, task: str, key: str = "") -> list[Workflow]:
+        """Compile the demonstrations whose tasks are most like this one, the nearest last. `key` is a sample's."""
+        analogies = self._analogies(task, key)
         return list(filter(None, (near.route.demonstration.workflow() for near in reversed(analogies))))
 
     def _nearest(self, sample: Sample) -> list[Near]:
         """Return the routes of the nearest demonstrations. That of a workflow to which the task binds comes first."""
-
-        def admits(demonstration: Demonstration) -> bool:
-            return self.may_read(demonstration.outline.annotator) and not demonstration.gives_away(sample)
-
-        index, loose = self.library.index(), self._analogies(sample.task, admits)
+        index, loose = self.library.index(), self._analogies(sample.task, sample.key)
         routes = (index.bound_route(near.route.demonstration, sample.task) for near in loose[:_WORKFLOWS_TRIED])
         if bound := next(filter(None, routes), None):
             return [Near(bound, 1), *(near for near in loose if near.route.demonstration is not bound.demonstration)]
         return [near for near in loose if near.similarity >= _LEAST_SIMILARITY]
 
-    def _analogies(self, task: str, admits: Callable[[Demonstration], bool]) -> list[Near]:
+    def _analogies(self, task: str, key: str) -> list[Near]:
+        def admits(demonstration: Demonstration) -> bool:
+            return self.may_read(demonstration.outline.annotator) and not demonstration.gives_away(task, key)
+
         index = self.library.index()
         analogies = (
             index.analogy(demonstration, task) for demonstration in islice(index.nearest(task, admits), _NEAREST)

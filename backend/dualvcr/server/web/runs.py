@@ -10,6 +10,8 @@ from dualvcr.server.web.reports import report_response
 from dualvcr.server.web.sessions import chosen_sessions
 from dualvcr.server.web.steps import action_of
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.evaluation.comparison import compare_evaluations
+from dualvcr_replay.evaluation.results import EvaluationFolder
 from dualvcr_replay.sample.model import Actions
 from dualvcr_replay.scoring.comparison import DifferentDataError, compare
 from dualvcr_replay.scoring.intervals import metric_title
@@ -19,7 +21,7 @@ from dualvcr_replay.scoring.summary import ASSISTED_WARNING
 pages = Blueprint("runs", __name__, url_prefix="/runs")
 pages.before_request(require_reviewer)
 
-_REMEMBERED_FIELDS = "model", "website", "annotator", "state", "blind", "all_actions"
+_REMEMBERED_FIELDS = "model", "website", "annotator", "state", "blind", "all_actions", "scope"
 
 
 @pages.get("")
@@ -41,7 +43,14 @@ def start() -> ResponseReturnValue:
     settings = backend().inference.settings if model == backend().inference.status.name else {}
     form = {name: request.form[name] for name in _REMEMBERED_FIELDS if name in request.form}
     backend().replays.start(
-        model, settings, chosen_sessions(), member().name, actions, is_afresh="afresh" in request.form, form=form
+        model,
+        settings,
+        chosen_sessions(),
+        member().name,
+        actions,
+        is_afresh="afresh" in request.form,
+        is_evaluation=request.form.get("scope") == "tasks",
+        form=form,
     )
     return redirect(url_for(".shown"), 303)
 
@@ -82,6 +91,13 @@ def comparison() -> str:
     if len(names := sorted(request.args.getlist("run"))) != 2:
         raise UserError("Tick two finished replays to compare.")
     a, b = map(_finished, names)
+    if isinstance(a, EvaluationFolder) and isinstance(b, EvaluationFolder):
+        models = [folder.summary().setup.agent for folder in (a, b)]
+        return render_template(
+            "task_comparison.html", result=compare_evaluations(a, b), models=models, metric_title=metric_title
+        )
+    if isinstance(a, EvaluationFolder) or isinstance(b, EvaluationFolder):
+        raise UserError("One of these scored single steps, and the other whole tasks. Tick two of a kind.")
     try:
         result = compare(a, b)
     except DifferentDataError as error:
@@ -111,7 +127,7 @@ def _models() -> list[str]:
     return list(dict.fromkeys((backend().inference.status.name, "lite", "lexical")))
 
 
-def _finished(name: str) -> RunFolder:
+def _finished(name: str) -> RunFolder | EvaluationFolder:
     replay = backend().replays.named(name)
     if replay and replay.state == "withdrawn":
         abort(410, "This replay was withdrawn, because one of its sessions has since been masked or deleted.")

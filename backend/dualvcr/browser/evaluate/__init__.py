@@ -1,0 +1,1 @@
+"""Letting an agent try whole tasks in a browser, and watching what it does."""
