@@ -26,10 +26,11 @@ _TIMEOUT_MS = 30_000
 class Recordings:
     """These are an app's demonstrations, one for each kind of task."""
 
-    def __init__(self, app: App, site: Site, judge: Judge) -> None:
+    def __init__(self, app: App, site: Site, judge: Judge, name: str = "") -> None:
+        """A `name` keeps a further set of them apart."""
         self._app, self._site, self._judge = app, site, judge
-        site.recordings.mkdir(exist_ok=True)
-        self.store, self._index = site.recordings / "store.db", site.recordings / "episodes.json"
+        (folder := site.recordings / name).mkdir(parents=True, exist_ok=True)
+        self.store, self._index = folder / "store.db", folder / "episodes.json"
         self.episode_ids: dict[str, str] = json.loads(self._index.read_bytes()) if self._index.exists() else {}
 
     def record(self, task: Task) -> None:
