@@ -101,6 +101,7 @@ class PlainBrowser:
                 stack.enter_context(tempfile.TemporaryDirectory(prefix="dualvcr-", ignore_cleanup_errors=True))
             )
             _turn_off_preloading(profile)
+            _turn_off_address_bar_pages(profile)
             start = partial(playwright.chromium.launch_persistent_context, profile, args=flags)
             self._context = _started(playwright, start, headless=headless)
             stack.callback(self._close)
@@ -175,6 +176,16 @@ def _turn_off_preloading(profile: Path) -> None:
         write_atomically(path, json.dumps(preferences))
     except OSError as error:
         raise UserError(f"{profile}: cannot be written ({error.strerror}); choose another --profile") from error
+
+
+def _turn_off_address_bar_pages(profile: Path) -> None:
+    """Keep a new profile from loading the address bar's popups as web pages, in every window that it opens.
+
+    A flag on the command line would replace Playwright's own list of disabled features.
+    """
+    if not (path := profile / "Local State").exists():
+        experiments = ["webui-omnibox-popup@2", "webui-omnibox-aim-popup@2"]
+        write_atomically(path, json.dumps({"browser": {"enabled_labs_experiments": experiments}}))
 
 
 def unless_gone() -> AbstractContextManager[None]:
