@@ -145,6 +145,29 @@ CASES = {
             Run(["print East,South,West"], "Print the sheets East, South and West"),
         ],
     ),
+    "boxes that share a row": Case(
+        "Subscribe to Jazz and Opera",
+        """<ul><li><p>Topics</p><div id=topics></div><li><p>Nothing else</p></ul><button onclick="did(chosen()); say('Stored')">Save</button><script>
+        topics.innerHTML = ['Folk', 'Jazz', 'Opera', 'Soul'].map((name) => `<div><label><input type=checkbox value=${name}>${name}</label></div>`).join('');
+        const chosen = () => [...document.querySelectorAll(':checked')].map((box) => box.value)</script>""",
+        [click("text=Jazz"), click("text=Opera"), click("button")],
+        [Run(["Folk,Opera,Soul"], "Subscribe to Folk, Opera and Soul")],
+    ),
+    "German nouns, and a number with a sign": Case(
+        "Eskaliere Vorgang 14 mit dem Hinweis „Eilt“",
+        """<label>Suche <input id=query></label> <a href=#open onclick="note.hidden = false">Vorgang bearbeiten</a> <a href=#help>Hilfe</a>
+        <p id=note hidden><label>Hinweis <input id=hint></label><button onclick="did(query.value + ' ' + hint.value); say('Erledigt')">Senden</button>""",
+        [write("#query", "#14"), click("text=Vorgang bearbeiten"), write("#hint", "Eilt"), click("button")],
+        [Run(["#7 Bald"], "Eskaliere Vorgang 7 mit dem Hinweis „Bald“")],
+    ),
+    "answer in a card": Case(
+        "How many open bugs has the release Birch?",
+        """<main></main><button>Refresh</button><script>$('main').innerHTML = [['Alder', 3], ['Birch', 7], ['Cedar', 5]].map(([name, open]) =>
+          `<div><h2>Release: <em>${name}</em></h2><p><span>done: 0</span> <span>-</span> <span>open: ${open}</span></p></div>`).join('')</script>""",
+        [click("button")],
+        [Run([], "How many open bugs has the release Cedar?", answer="5")],
+        answer="7",
+    ),
     "double and right clicks": Case(
         "Open the folder Taxes and star the file 2026.pdf",
         """<p ondblclick="files.hidden = false">Taxes</p><ul id=files hidden><li>2025.pdf<li>2026.pdf</ul>

@@ -220,11 +220,15 @@ class Context:
         return [self._data_in_row(other) for other, row in target.rows.items() if row.texts != target.row.texts]
 
     def _data_in_row(self, element: int) -> list[str]:
+        """Return a row's texts, apart from those on buttons. For a labelled box, other labels name other boxes."""
         page = self.target.page
+        is_labelled_box = page.kind(element) == "toggle" and bool(page.names.labellers(element))
         return [
             page.texts[text]
             for text in self.target.rows[element].texts
-            if text not in self._shared_texts and not is_button_text(page, text)
+            if text not in self._shared_texts
+            and not is_button_text(page, text)
+            and not (is_labelled_box and "label" in page.path(text) and len(self.target.rows) == 1)
         ]
 
     @cached_property

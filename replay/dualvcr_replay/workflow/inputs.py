@@ -203,13 +203,18 @@ class InputFinder:
     def _value_that_holds_inputs(self, step: WorkflowStep) -> ValueSource:
         """Find the inputs inside a longer value, as a name is in a mail address or a search in a URL."""
         value, uses = step.recorded.action.value, []
+
+        def is_telling(example: str) -> bool:
+            """A short one may stand in the value by chance, unless there is only a sign besides, as in "#14"."""
+            return len(example) > 2 or words(value) == words(example)
+
         for span in value_like_spans(self.task):
             example = self.task[slice(*span)]
-            if self._is_free(span) and len(example) > 2 and has_phrase(value, example) and step.op != SELECT:
+            if self._is_free(span) and is_telling(example) and has_phrase(value, example) and step.op != SELECT:
                 self._claim(span, Input(self._noun_beside(span), _type_of(example), example))
         for input_ in self.inputs.values():
             example = str(input_.example)
-            if input_.type != "secret" and len(example) > 2 and find_phrase(value, example, inside_names=True):
+            if input_.type != "secret" and is_telling(example) and find_phrase(value, example, inside_names=True):
                 uses.append(Use(input_.name, example))
         return ValueSource(tuple(sorted(uses, key=lambda use: -len(use.example))))
 

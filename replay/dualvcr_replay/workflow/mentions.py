@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from dualvcr_replay.text.dates import find_dates
 from dualvcr_replay.text.values import date_formats_of, with_digits, written_as
-from dualvcr_replay.text.words import QUOTE, Span, Token, find_phrase, tokenize
-from dualvcr_replay.workflow.vocabulary import FILLERS
+from dualvcr_replay.text.words import QUOTE, Span, Token, find_phrase, tokenize, words
+from dualvcr_replay.workflow.vocabulary import FILLERS, GERMAN_ARTICLES, GERMAN_MARKERS
 
 _MOST_REWRITTEN_TOKENS = 8
 _LONGEST_TASK = 400
@@ -73,10 +73,13 @@ def value_like_spans(task: str) -> list[Span]:
 
 
 def is_capitalised(task: str, tokens: tuple[Token, ...], index: int) -> bool:
-    """Tell whether a word has a capital that the start of a sentence does not explain."""
+    """Tell whether a word has a capital that neither the start of a sentence nor German spelling explains."""
     token, previous = tokens[index], tokens[index - 1]
     opens_sentence = index == 0 or (previous.key in _SENTENCE_ENDS and previous.end < token.start)
-    return not opens_sentence and task[token.start].isupper() and token.key != "i"
+    if opens_sentence or not task[token.start].isupper() or token.key == "i":
+        return False
+    is_numbered = any(following.key.isdecimal() for following in tokens[index + 1 : index + 2])
+    return previous.key not in GERMAN_ARTICLES and not (is_numbered and not GERMAN_MARKERS.isdisjoint(words(task)))
 
 
 def verb_span(task: str) -> Span:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import DONE
@@ -48,11 +48,33 @@ def keys_of_row(output: Output, values: Sequence[str]) -> list[str]:
     In a row of two texts, the other one is a label, unless it is among the task's `values`.
     """
     page, node = output.page, output.nodes[0]
-    if (row := next((outer for outer in page.ancestors(node) if is_row(page, outer)), None)) is None:
-        return []
+    if (row := next((outer for outer in page.ancestors(node) if is_row(page, outer)), None)) is not None:
+        texts = [page.texts[text] for text in page.text_nodes(page.subtree(row)) if text != node]
+        if keys := [text for text in _own_texts(page, row, texts) if len(texts) > 1 or text in values]:
+            return keys
+    return [value for value in values if _card_around(page, node, value) is not None]
+
+
+def _card_around(page: PageIndex, node: int, value: str) -> int | None:
+    """Return the card or section around a node that alone among its like has this value as a text."""
+    cards = takewhile(lambda outer: len(page.texts_of(outer)) <= _MOST_TEXTS_IN_A_ROW, page.ancestors(node))
+    card = next((card for card in cards if value in page.texts_of(card)), None)
+    if card is None or not _own_texts(page, card, [value]):
+        return None
+    own_path = page.path(node)
+    has_like = any(
+        page.path(text) is own_path
+        for other in page.siblings(card)
+        if other != card
+        for text in page.text_nodes(page.subtree(other))
+    )
+    return card if has_like else None
+
+
+def _own_texts(page: PageIndex, row: int, texts: Iterable[str]) -> list[str]:
+    """Return those of a row's texts that none of its siblings has."""
     others = {text for other in page.siblings(row) if other != row for text in page.texts_of(other)}
-    texts = [page.texts[text] for text in page.text_nodes(page.subtree(row)) if text != node]
-    return [text for text in texts if words(text) and text not in others and (len(texts) > 1 or text in values)]
+    return [text for text in texts if words(text) and text not in others]
 
 
 def label_of(page: PageIndex, node: int) -> str:
@@ -103,6 +125,7 @@ class _Place:
             bool(re.search(r"\w", text[:start] + text[end:])),
         )
         self._rows = {value: row for value in values if (row := row_around(output.page, node, value)) is not None}
+        self._levels = sum(len(output.page.path(node)) - len(output.page.path(row)) for row in self._rows.values())
         self._whole_values = {
             value for value, row in self._rows.items() if row_around(output.page, node, value, is_whole=True) == row
         }
@@ -115,17 +138,22 @@ class _Place:
             for node, text in page.texts.items()
             if page.path(node)[:2] == tag and (match := self._frame.fullmatch(text))
         }
-        scores = {node: self._score(page, node) for node in matches if self._is_in_its_row(page, node)}
+        levels = {node: level for node in matches if (level := self._levels_to_its_rows(page, node)) is not None}
+        # In a short list of cards, the whole list also holds both a value and another card's place.
+        nearest = min(levels.values(), default=0)
+        scores = {node: self._score(page, node) for node in levels if levels[node] <= max(nearest, self._levels)}
         best = max(scores.values(), default=0)
         found = {matches[node][1] for node, score in scores.items() if score > best - _CLEAR_LEAD}
         return found.pop() if len(found) == 1 and best >= _LEAST_SCORE else None
 
-    def _is_in_its_row(self, page: PageIndex, node: int) -> bool:
-        """Tell whether a node stands beside this run's values. "Oak bowl" is not "Oak bowl set"."""
-        return all(
-            row_around(page, node, self._substitute(value), is_whole=value in self._whole_values) is not None
-            for value in self._rows
-        )
+    def _levels_to_its_rows(self, page: PageIndex, node: int) -> int | None:
+        """Return how far above a node this run's values join it, or None. "Oak bowl" is not "Oak bowl set"."""
+        levels = 0
+        for value in self._rows:
+            if (row := row_around(page, node, self._substitute(value), is_whole=value in self._whole_values)) is None:
+                return None
+            levels += len(page.path(node)) - len(page.path(row))
+        return levels
 
     def _score(self, page: PageIndex, node: int) -> float:
         recorded, own = self._page, self._node

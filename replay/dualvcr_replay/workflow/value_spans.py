@@ -18,7 +18,8 @@ from dualvcr_replay.workflow.model import Input, Template
 _LONGEST_VALUE = 4
 """In words. A longer one needs quotation marks."""
 # A word without the signs around it, an elided article before it, or a possessive after it.
-_WORD = re.compile(r"(?:\b[a-z]{1,2}['’](?=\w))?(-?\w(?:\S*?\w)??)(?:['’]s)?(?=[^\w\s]*(?:\s|$))")  # noqa: RUF001
+_WORD = re.compile(r"(?:\b[a-z]{1,2}['’](?=\w))?([-/]?\w(?:\S*?\w)??)(?:['’]s)?(?=[^\w\s]*(?:\s|$))")  # noqa: RUF001
+_CONTRACTION = re.compile(r"\w['’](t|d|ll|m|re|ve)$")  # noqa: RUF001
 _GRAMMAR = vocabulary.FILLERS | vocabulary.DIRECTIONS | vocabulary.CLAUSE_WORDS | vocabulary.LIST_SEPARATORS
 
 
@@ -26,7 +27,7 @@ class _Piece(NamedTuple):
     start: int
     end: int
     kind: Literal["delimited", "code", "name", "word", "grammar"]
-    """A quotation or a date; a word with a digit, @ or _; one with a capital in mid-sentence; or any other."""
+    """A quotation or a date; a path, or a word with a digit, @ or _; one with a capital in mid-sentence; or any other."""
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,13 @@ class ValueSpans:
                 continue
             word, opens_sentence = match[1], bool(re.search(r"(^|[.!?]\s)\W*$", task[:start]))
             is_name = word[0].isupper() and not (opens_sentence or is_german or re.match(r"I\b", word))
-            if re.search(r"[\d@_]", word) or is_name:
+            if re.search(r"[\d@_]|^/", word) or is_name:
                 is_fixed = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fixed)
                 pieces.append(_Piece(start, end, "grammar" if is_fixed else "name" if word.isalpha() else "code"))
             else:
                 is_grammar = all(unit.key in _GRAMMAR or unit.meaning in meanings for unit in units_of(word))
-                is_grammar |= any(phrase.start <= start < phrase.end for phrase in phrases)
+                is_grammar |= bool(_CONTRACTION.search(word)) or any(
+                    phrase.start <= start < phrase.end for phrase in phrases
+                )
                 pieces.append(_Piece(start, end, "grammar" if is_grammar else "word"))
         return sorted(pieces)

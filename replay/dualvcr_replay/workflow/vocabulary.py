@@ -21,6 +21,7 @@ ARTICLES = _words("a an the der die das den dem des ein eine einen einem einer l
 ENGLISH_MARKERS = _words(
     "add and at called change create delete from named new of open search set the to what which with"
 )
+GERMAN_ARTICLES = _words("das dem den der des die ein eine einem einen einer")
 GERMAN_MARKERS = _words("das dem der ein eine einen für ist mit und von zum zur")
 LIST_SEPARATORS = _words(", ; & and und et y e en och og 、")
 NAME_PARTICLES = _words("al bin da de del della der di do dos du el la le of ten ter van von")

@@ -68,7 +68,9 @@ class Assertions:
             if is_box and tick in (effect.appeared if node.checked else effect.vanished):
                 yield f"expect({self._locator(element)}).{'to_be_checked' if node.checked else 'not_to_be_checked'}()"
             elif node.value and comparable(node.value) in effect.appeared and not keeps_numbers:
-                yield f"expect({self._locator(element)}).to_have_value({self.variables.text(node.value)})"
+                # With other inputs, the page may show another record's values.
+                if not self.variables.sources or self.variables.occur_in(node.value):
+                    yield f"expect({self._locator(element)}).to_have_value({self.variables.text(node.value)})"
 
     def _locator(self, element: int) -> str:
         return locator_for(self.ending.pages[-1], element, self.tab, self.ending.task, variables=self.variables)
@@ -97,5 +99,7 @@ class Assertions:
         is_whole = len(page.subtree(holder)) == 2
         unique = (query.source for query in options if query.matches == {holder} and (is_whole or query is options[-1]))
         source = next(unique, None) if not self.variables.occur_in(words) else None
-        source = source or f'{options[-1].source}.locator("visible=true").first'
+        # A snapshot lacks what is not shown, such as the same word in a closed menu. Only a role leaves that out.
+        if not (source and "get_by_role" in source):
+            source = f'{source or options[-1].source}.locator("visible=true").first'
         return f"expect({scope_of(document, self.ending.task)}{source}).to_be_visible()"
