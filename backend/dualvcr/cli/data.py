@@ -52,7 +52,10 @@ def export(
                 f"{store.name} has nothing to export, so {out} was left as it is; check --db and the filters"
             )
         written = write_episodes(source.episodes(), out, file_format.name, observation)
+        archived = store.archived_ids().intersection(source.selection.ids or ())
     say(f"Wrote {count(written.episodes, 'task')} with {count(written.steps, 'step')} to {out}.")
+    if archived and file_format.name == "episodes":
+        say(f"It holds {count(len(archived), 'archive')}, with all the data that their pages loaded.")
     if left_out := ", ".join(count(number, f"{op} step") for op, number in written.left_out.most_common()):
         if file_format.has_all_actions:
             say(f"Left out, as the observation is missing or does not show their element: {left_out}.")

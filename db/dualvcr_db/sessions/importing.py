@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
 from dualvcr_db.schema.database import Database
 from dualvcr_db.schema.tables import IMPORTING, EditRow, SessionRow
-from dualvcr_db.sessions import episodes
+from dualvcr_db.sessions import archives, episodes, masking
 from dualvcr_replay.episode.episode import Episode
 from dualvcr_replay.errors import UserError
 
@@ -50,6 +51,9 @@ def _add(db: Session, episode: Episode, *, is_ours: bool) -> bool:
     if stored and stored.status == IMPORTING and not is_ours:
         episodes.delete(db, stored)
     elif stored and (_was_reviewed(db, stored) or episodes.is_same(db, stored, episode)):
+        if episode.read_archive and not archives.has_archive(db, stored.id):
+            with suppress(UserError):  # A masked region forbids it.
+                masking.add_archive(db, stored, episode.read_archive())
         return False
     elif stored:
         raise UserError(f"a different task with the id {episode.id} came first; delete it or change the id")

@@ -120,6 +120,11 @@ def test_a_body_is_stored_once_and_goes_with_its_last_archive(any_store, desk_ep
     assert (alone > 0, with_copy, stored_bodies(any_store)) == (True, alone, 0)
 
 
+def test_an_import_adds_the_archive_to_an_episode_that_is_stored_without(store, desk_episodes):
+    store.import_episodes([replace(desk_episodes["hours"], read_archive=None)])
+    assert (store.import_episodes([desk_episodes["hours"]]), store.archived_ids()) == ((0, 1), {"hours"})
+
+
 def test_playwright_reads_an_archive_as_har(desk, desk_episodes, tab, tmp_path):
     (tmp_path / "site.har").write_text(json.dumps(har_of(desk_episodes["hours"].read_archive())))
     tab.route_from_har(tmp_path / "site.har")

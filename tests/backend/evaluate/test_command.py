@@ -1,6 +1,7 @@
 """`dualvcr evaluate`, with programs and with models, and what is made of its results."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -8,11 +9,11 @@ import time
 
 import pytest
 
-from dualvcr.server.replays import Replays
-from dualvcr_db.sessions.listing import EVERY_SESSION
+from dualvcr import create_app
 from tests.support import command
 from tests.support.help_desk import PASSWORD
 from tests.support.paths import ROOT
+from tests.support.web import OWN, signed_in
 
 AGENT = """
 import os, sys
@@ -121,12 +122,21 @@ def test_a_program_that_does_not_end_is_ended(desk):
     assert (episode["success"], episode["stopped"]) == (False, "it had not ended after 1 s")
 
 
-def test_the_web_app_starts_an_evaluation_of_the_archived_sessions(desk, store):
+def test_the_web_app_starts_evaluations_of_the_archived_sessions_and_compares_them(desk, store):
     store.delete(["swap"])
-    replays = Replays(store)
-    replays.start("lexical", {}, EVERY_SESSION, "owner", "mind2web", is_afresh=True, is_evaluation=True)
-    while (replay := replays.newest_first()[0]).state == "running":
-        time.sleep(0.2)
+    client = signed_in(create_app(db=store.name, model="lexical", token="token"), "token")
+    for number in (1, 2):
+        client.post("/review/runs", data={"model": "lexical", "scope": "tasks"}, headers=OWN)
+        while "<progress" in (page := client.get("/review/runs").text):
+            time.sleep(0.2)
+        assert page.count("Task success 0.0") == number, page
 
-    assert (replay.state, replay.order.left_out) == ("finished", {"unarchived session": 1}), replay.last_log_line
-    assert [record.id for record in replay.folder.records()] == ["hours"]
+    names = re.findall(r'name="run" value="(\d+)"', page)
+    assert "1 unarchived session" in page
+    assert "0 of 1 judged tasks passed" in client.get(f"/review/runs/{names[0]}/report").text
+    assert "1 whole tasks" in client.get("/review/runs/comparison", query_string={"run": names}).text
+
+
+def test_one_command_records_the_practice_set_and_evaluates_on_it():
+    result = command.json_of("evaluate", "--practice", "--agent", "echo 168", "--jobs=2", "--headless")
+    assert list(outcomes(result).values()) == [False, False, False, False, True]
