@@ -27,7 +27,7 @@ class _Piece(NamedTuple):
     start: int
     end: int
     kind: Literal["delimited", "code", "name", "word", "grammar"]
-    """A quotation or a date; a path, or a word with a digit, @ or _; one with a capital in mid-sentence; or any other."""
+    """A quotation or a date; a path, or a word with a digit, @ or _; one with a capital in mid-sentence; any other."""
 
 
 @dataclass(frozen=True)

@@ -65,12 +65,12 @@ class Assertions:
         for element in (*page.of_kind("toggle"), *page.of_kind("field")):
             node, tick = page.nodes[element], comparable(f"☑ {page.name(element)}")
             is_box = node.tag == "input" and page.kind(element) == "toggle" and bool(page.name(element))
+            # With other inputs, the page may show another record's values.
+            is_foreseen = not self.variables.sources or self.variables.occur_in(node.value or "")
             if is_box and tick in (effect.appeared if node.checked else effect.vanished):
                 yield f"expect({self._locator(element)}).{'to_be_checked' if node.checked else 'not_to_be_checked'}()"
-            elif node.value and comparable(node.value) in effect.appeared and not keeps_numbers:
-                # With other inputs, the page may show another record's values.
-                if not self.variables.sources or self.variables.occur_in(node.value):
-                    yield f"expect({self._locator(element)}).to_have_value({self.variables.text(node.value)})"
+            elif node.value and comparable(node.value) in effect.appeared and not keeps_numbers and is_foreseen:
+                yield f"expect({self._locator(element)}).to_have_value({self.variables.text(node.value)})"
 
     def _locator(self, element: int) -> str:
         return locator_for(self.ending.pages[-1], element, self.tab, self.ending.task, variables=self.variables)
