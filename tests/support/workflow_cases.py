@@ -133,6 +133,14 @@ CASES = {
         [("hover", "#team td >> nth=1"), ("wait_for_timeout", 700), click("#team button >> nth=0")],
         [Run(["Saul"], "Promote the player Saul")],
     ),
+    "row with a word of its own name, under the pointer": Case(
+        'Archive the report "Idle accounts"',
+        """<style>button { display: none } tr:hover button { display: inline }</style><table id=reports></table><script>
+        reports.innerHTML = [['Idle accounts', 'accounts'], ['Late parcels', 'orders']].map(([name, source]) => `<tr><td><a href=#>${name}</a>
+          <td>${source}<td>weekly<td width=90><button onclick="did('${name}'); say('Archived')">Archive</button>`).join('')</script>""",
+        [("hover", "td >> nth=1"), ("wait_for_timeout", 700), click("button >> nth=0")],
+        [Run(["Late parcels"], 'Archive the report "Late parcels"')],
+    ),
     "list of any length, with a key held": Case(
         "Print the sheets North and West",
         """<ul role=listbox id=sheets></ul><button onclick="did('print ' + [...chosen]); say('Sent')">Print</button><script>

@@ -22,6 +22,7 @@ from dualvcr_replay.workflow.named_outputs import with_named_outputs
 from dualvcr_replay.workflow.outputs import find_answer
 from dualvcr_replay.workflow.overlays import closes_an_overlay
 from dualvcr_replay.workflow.paging import fold_paging
+from dualvcr_replay.workflow.row_data import without_row_data
 from dualvcr_replay.workflow.sign_in import find_sign_in
 from dualvcr_replay.workflow.states import intended_state
 from dualvcr_replay.workflow.writes import attach_writes
@@ -48,6 +49,7 @@ def compile_workflow(episode: Episode, corrections: Corrections | None = None) -
         replace(step, is_optional=corrections.optional.get(step.recorded.id, step.is_optional))
         for step in link_created_records(attach_writes(found.steps), task)
     ]
+    found.steps = without_row_data(found.steps, task, found.slots)
     fold_lists(found)
     workflow = _corrected(episode, found, corrections)
     workflow = replace(workflow, sign_in_length=len(sign_in.steps) if (sign_in := find_sign_in(workflow)) else 0)

@@ -142,7 +142,12 @@ class Body:
             if step.created
             else {}
         )
-        return Statement(step, self._tab, self.plan.task, self.site, effect, Variables(ids))
+        # The words of other inputs change from run to run, so they must not choose this step's row.
+        template, own = self.plan.workflow.template, {use.input for use in step.identified_by}
+        values = {slot.input: template.task[slot.start : slot.end] * (slot.input in own) for slot in template.slots}
+        return Statement(
+            step, self._tab, template.filled(values) if own else template.task, self.site, effect, Variables(ids)
+        )
 
     def _search(self, step: WorkflowStep, last: WorkflowStep | None, statement: Statement) -> list[str]:
         """Write the search for a row that may be on a later page of its list, or that the demonstration scrolled to."""

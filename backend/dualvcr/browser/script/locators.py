@@ -14,6 +14,7 @@ from dualvcr_replay.locate.rows import is_row
 from dualvcr_replay.locate.target import Target, describe
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.words import comparable, has_phrase
+from dualvcr_replay.workflow.substitution import Substitution, Swap
 
 _SCOPE_ROLES = ("alertdialog", "article", "dialog", "group", "listitem", "main", "navigation", "row")
 _COUNT_IN_BRACKETS = re.compile(r" ?\(\d+\)$")
@@ -79,10 +80,11 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
     row = [page.texts[text] for text in target.row.texts]
     in_row = [words for words in variables.sources if any(has_phrase(text, words) for text in row)]
     is_named_by_input = any(map(variables.occur_in, (target.name, *page.texts_of(element))))
+    fixed_words = Substitution([Swap(words, "\n") for words in variables.sources])(task)
     kept = (
         text
         for text in target.row_words.texts
-        if not variables.occur_in(text) and (not variables.sources or has_phrase(task, text))
+        if not variables.occur_in(text) and (not variables.sources or has_phrase(fixed_words, text))
     )
     needed = [] if is_named_by_input else [text for text in (*in_row, *kept) if _is_written(document, text)]
     wordings = chain(_by_counted_name(document, element, task), _by_words(document, element, has_styled_name))
