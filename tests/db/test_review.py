@@ -251,5 +251,5 @@ def test_a_value_for_an_operation_that_takes_none_is_refused(review):
 
 def test_the_preview_of_a_region_names_its_words_and_changes_nothing(review):
     before, edit = review.export(), MaskRegion(step=review.steps[0], region=(0, 380, 400, 60), in_every_step=True)
-    assert review.store.review.preview_region(OWNER, review.visit().session.number, edit) == (["Help"], 2)
+    assert review.store.review.preview_region(OWNER, review.visit().session.number, edit) == (["Help"], 2, False)
     assert (review.export(), review.visit().edits) == (before, [])

@@ -122,11 +122,22 @@ def test_a_program_that_does_not_end_is_ended(desk):
     assert (episode["success"], episode["stopped"]) == (False, "it had not ended after 1 s")
 
 
-def test_the_web_app_starts_evaluations_of_the_archived_sessions_and_compares_them(desk, store):
+GIVING_UP = """
+from dualvcr import Action, Prediction
+
+class Model:
+    def predict(self, sample):
+        return Prediction(None, Action(None, "DONE"))
+"""
+
+
+def test_the_web_app_starts_evaluations_of_the_archived_sessions_and_compares_them(desk, store, tmp_path):
     store.delete(["swap"])
-    client = signed_in(create_app(db=store.name, model="lexical", token="token"), "token")
+    (tmp_path / "model.py").write_text(GIVING_UP)
+    model = f"{tmp_path}/model.py:Model"
+    client = signed_in(create_app(db=store.name, model=model, token="token"), "token")
     for number in (1, 2):
-        client.post("/review/runs", data={"model": "lexical", "scope": "tasks"}, headers=OWN)
+        client.post("/review/runs", data={"model": model, "scope": "tasks"}, headers=OWN)
         while "<progress" in (page := client.get("/review/runs").text):
             time.sleep(0.2)
         assert page.count("Task success 0.0") == number, page

@@ -100,6 +100,7 @@ class Assertions:
         unique = (query.source for query in options if query.matches == {holder} and (is_whole or query is options[-1]))
         source = next(unique, None) if not self.variables.occur_in(words) else None
         # A snapshot lacks what is not shown, such as the same word in a closed menu. Only a role leaves that out.
-        if not (source and "get_by_role" in source):
-            source = f'{source or options[-1].source}.locator("visible=true").first'
+        if source and "get_by_role" not in source:
+            source += '.locator("visible=true")'
+        source = source or f'{options[-1].source}.locator("visible=true").first'
         return f"expect({scope_of(document, self.ending.task)}{source}).to_be_visible()"
