@@ -57,7 +57,9 @@ def measure(app: App, options: Namespace) -> Iterator[Line]:
         Product(recordings.store, site.folder, "").provide_password(next(iter(ids.values())))
         for id_ in ids.values() if "archives" in options.only else ():
             site.restore()
-            command("rerun", id_, f"--db={recordings.store}", "--archive", f"--crawl={_CRAWLED_PAGES}", "--headless")
+            flags = f"--db={recordings.store}", "--archive", f"--crawl={_CRAWLED_PAGES}", "--headless"
+            if (output := command("rerun", id_, *flags)).status:
+                warn(f"No new archive: {output.stdout[-600:]}")
         routes = list(_routes_with_truth(app, site, judge)) if "judge" in options.only else []
     for name in [name for name, value in os.environ.items() if value == PASSWORD]:
         del os.environ[name]

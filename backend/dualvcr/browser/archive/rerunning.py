@@ -12,6 +12,7 @@ from dualvcr.browser.archive.capture import TrafficCapture
 from dualvcr.browser.archive.crawl import Crawler
 from dualvcr.browser.archive.proxy import ArchiveProxy, clock_script
 from dualvcr.browser.chromium import PlainBrowser
+from dualvcr.browser.observing import Observation
 from dualvcr.browser.rerun.addresses import first_address, origin_of
 from dualvcr.browser.rerun.batch import Performer, prepared
 from dualvcr.browser.rerun.job import Job
@@ -53,15 +54,18 @@ class ArchivingPerformer(Performer):
             Tabs(page, lambda _: None) as tabs,
             ExitStack() as stack,
         ):
+            crawler = None
             if crawling := self.crawling_browser:
                 stack.enter_context(capture.watching(stack.enter_context(crawling.context()), is_crawl=True))
-                conditions = replace(
-                    conditions, before_move=Crawler(crawling, job.plan, self.crawled_pages).before_move
-                )
-            result = rerun(job, page, conditions)
-            with suppress(Error):  # The last page may go on loading after it has shown enough.
-                tabs.restart_waiting()
-                tabs.settle()
+                crawler = Crawler(crawling, job.plan, self.crawled_pages)
+
+            def before_move(index: int, seen: Observation) -> None:
+                _await_responses(tabs)
+                if crawler:
+                    crawler.before_move(index, seen)
+
+            result = rerun(job, page, replace(conditions, before_move=before_move))
+            _await_responses(tabs)
         return result
 
     def keep(self, result: EpisodeResult) -> EpisodeResult:
@@ -97,6 +101,14 @@ class OfflinePerformer(Performer):
             return replace(result, reason=f"it sent {site.writes.strays[0]}")
         lacking = [f"The archive lacks {missed.endpoint}." for missed in site.misses[:1] if not result.passed]
         return replace(result, notes=[*result.notes, *lacking])
+
+
+def _await_responses(tabs: Tabs) -> None:
+    """Let a page finish loading. What is cut off by the next step would be missing for an agent that stays longer."""
+    with suppress(Error):
+        tabs.restart_waiting()
+        tabs.settle()
+        tabs.note_action()
 
 
 def offline_secrets() -> Secrets:
