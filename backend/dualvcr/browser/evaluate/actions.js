@@ -16,7 +16,10 @@
   const nameOf = (element) => {
     const isButton = element.matches("[type=submit], [type=button]");
     const own = element.matches("select, textarea, [contenteditable]") ? "" : shownIn(element);
-    const names = [element.ariaLabel, element.labels?.[0]?.firstChild?.textContent, own, isButton && element.value];
+    // A label may hold its field, and with it the texts of all its options.
+    const parts = [...(element.labels?.[0]?.childNodes ?? [])].filter((part) => !part.contains(element));
+    const label = parts.map((part) => part.textContent).join(" ");
+    const names = [element.ariaLabel, label, own, isButton && element.value];
     return (
       [...names, element.placeholder, element.title, element.name].map((name) => collapsed(name || "")).find(Boolean) ??
       ""
