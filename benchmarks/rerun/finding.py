@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from jinja2 import Environment, PackageLoader
 from playwright.sync_api import ElementHandle, Locator, Page
 
 from dualvcr.browser.driver import ask, ask_for_element
@@ -70,7 +73,7 @@ class Trials:
         )
         ways: dict[str, Callable[[], Outcome]] = {
             "rerun": lambda: self._by_rerun(wanted),
-            "script": lambda: _outcome(eval(script, {"page": self.page})),
+            "script": lambda: _outcome(eval(script, {**_script_helpers(), "page": self.page})),
             "role": lambda: _outcome(self._by_role(wanted)),
             "CSS": lambda: _outcome(self.page.locator(css)),
             "XPath": lambda: _outcome(self.page.locator(f"xpath={xpath}")),
@@ -126,3 +129,11 @@ def _handle(seen: Observation, element: int) -> ElementHandle:
     handle = ask_for_element(live.frame, "elementOf", live.handle)
     assert handle
     return handle
+
+
+@cache
+def _script_helpers() -> dict[str, Any]:
+    """Define the functions that a script's locator may call."""
+    template = Environment(loader=PackageLoader("dualvcr.browser.script", ".")).get_template("helpers.py.jinja")
+    exec(template.render(uses={"with_any_count"}), names := {"re": re})
+    return names
