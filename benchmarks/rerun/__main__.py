@@ -92,7 +92,10 @@ def changed_steps(recorded: Recordings, page: Page, trials: Trials) -> None:
                 seen = look(page)
                 action = live_action(move, seen.index).action
                 if action and action.element and move.target:
-                    trials.try_all(move.target, job.plan.task, seen, int(action.element))
+                    element, target = int(action.element), move.target
+                    # A list's later items reuse the second one's recorded element, from which no selector can be made.
+                    target = describe(seen.index, element, job.plan.task) if move.step.repeats_for else target
+                    trials.try_all(target, job.plan.task, seen, element)
                 if action:
                     Actor(tabs, seconds=10).perform(seen, action, move.step.recorded.distance)
 

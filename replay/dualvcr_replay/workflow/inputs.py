@@ -183,6 +183,9 @@ class InputFinder:
             position, span = ordinal_position(token.key), (token.start, token.end)
             if position is None or not self._is_free(span):
                 continue
+            phrase = " ".join(words(self.task[token.start :])[:2])
+            if any(has_phrase(input_.label, phrase) for input_ in self.inputs.values()):  # As "last name" is.
+                continue
             for index, step in reversed(list(enumerate(self.steps))):
                 is_unnamed = all(use.input in self._first_steps for use in step.identified_by)
                 if is_unnamed and not step.position and identifying.stands_at(step, position, self.task):

@@ -203,6 +203,13 @@ def test_a_step_that_is_made_optional_keeps_the_input_that_picks_its_row(workflo
     assert (workflow.steps[0].is_optional, workflow.examples) == (True, {"user": "Ann"})
 
 
+def test_an_ordinal_in_a_fields_name_is_no_position(tab, site):
+    html = "<table><tr><td><a href=#groups>Groups</a><tr><td><a href=#people>People</a></table>" + form("Last name")
+    moves = ("CLICK", "People", ""), ("TYPE", "Last name", "Berg"), OK
+    workflow = compile_workflow(demonstrate(tab, site.add("page", html), "Set the last name to Berg", *moves))
+    assert str(workflow.template) == "Set the last name to {last_name}"
+
+
 def test_a_number_with_a_comma_is_typed_whole_or_refused(workflows):
     def typed(value):
         return make_plan(bind_inputs(workflows["price"], [("price", value)])).moves[0].value
