@@ -47,6 +47,7 @@ def open_app(extension, address):
 
 
 def press(page, key):
+    page.wait_for_load_state()
     with page.expect_navigation():
         page.keyboard.press(key)
 
