@@ -1,9 +1,11 @@
 // Takes captures of this frame, and keeps the latest.
 
+import { asksForCode, digitLabels, keypadKeysIn } from "../privacy/keypads.js";
+import { secrets } from "../privacy/secrets.js";
 import { changes } from "./changes.js";
-import { captureWithoutKeypads } from "./snapshot.js";
+import { Capture } from "./snapshot.js";
 
-/** @import { Capture, CaptureOptions } from "./snapshot.js" */
+/** @import { CaptureOptions } from "./snapshot.js" */
 
 class Captures {
   /** @type {Capture | null} */
@@ -24,3 +26,18 @@ class Captures {
 }
 
 export const captures = new Captures();
+
+/**
+ * Captures the frame, and again if that has shown a keypad to hide, or one that need not be hidden any more.
+ * @param {CaptureOptions} options
+ */
+function captureWithoutKeypads(options) {
+  const capture = new Capture(options);
+  const [labels, hidden] = [digitLabels(capture.data.nodes), secrets.keypadKeys];
+  const hasAllDigits = new Set(labels.values()).size === 10;
+  if (!hasAllDigits && !hidden.size) return capture;
+  const isAsked = asksForCode(capture.data);
+  const found = isAsked && hasAllDigits ? keypadKeysIn(capture, labels) : [];
+  secrets.keypadKeys = new Map(isAsked ? [...hidden.entries().filter(([key]) => key.isConnected), ...found] : []);
+  return found.length || (hidden.size && !isAsked) ? new Capture(options) : capture;
+}

@@ -3,14 +3,15 @@
 import { MASK } from "../../generated/constants.js";
 import { TOGGLES } from "../dom/controls.js";
 import { fieldOf, fieldValue, isBehindEditor, isEditingHost, mayBeEditor, optionLabel } from "../dom/fields.js";
-import { areaRect, isDrawn, isOnScreen, roundToHundredths, visibleAncestorOf } from "../dom/geometry.js";
+import { isDrawn, isOnScreen, visibleAncestorOf } from "../dom/geometry.js";
 import { documentToken, keyOf } from "../dom/identity.js";
-import { hashText, MAX_STRING_LENGTH } from "../dom/text.js";
+import { MAX_STRING_LENGTH } from "../dom/text.js";
 import { drawnChildren, styleOf, tagOf } from "../dom/tree.js";
-import { asksForCode, digitLabels, keypadKeysIn } from "../privacy/keypads.js";
 import { KIND_ATTRIBUTES, maskMirroredValue, redactCapture } from "../privacy/redaction.js";
 import { mayBeKey, mayBeKeypad } from "../privacy/secret-fields.js";
 import { secrets } from "../privacy/secrets.js";
+import { readAttributes } from "./attributes.js";
+import { PageBoxes } from "./boxes.js";
 import { addFingerprints } from "./fingerprints.js";
 import { embeddingOf } from "./frames.js";
 import { iconHash } from "./icons.js";
@@ -21,14 +22,6 @@ const SKIPPED_TAGS = new Set(["head", "script", "style", "noscript", "template",
 const FRAME_TAGS = new Set(["iframe", "frame", "object", "embed"]);
 const FIELD_TAGS = new Set(["input", "textarea", "select"]);
 const CLICKABLE_TAGS = new Set([...FIELD_TAGS, "button", "summary", "canvas", "video"]);
-const CLICKABLE_ATTRIBUTES = new Set(["onclick", "onmousedown", "onpointerdown", "contenteditable"]);
-// Other attributes say little to a model, and `data-*` often holds tokens.
-const KEPT_ATTRIBUTES = new Set(
-  `alt autocomplete class contenteditable disabled download for href id label lang list multiple name placeholder
-   readonly rel required role tabindex title type value`.split(/\s+/),
-);
-// Sites name elements for their own tests in these. One of them is kept, under the first name.
-const TEST_ID_ATTRIBUTES = new Set(["data-testid", "data-test", "data-test-id", "data-cy", "data-qa"]);
 
 const { min } = Math; // See dom/tree.js on properties of the window.
 const { ELEMENT_NODE, TEXT_NODE } = Node;
@@ -99,7 +92,7 @@ export class Capture {
   };
 
   #options;
-  #range = new Range();
+  #boxes = new PageBoxes(this.data.viewport);
   #characters = 0;
   /** @type {Set<number>} */
   #secretNodes = new Set();
@@ -206,10 +199,7 @@ export class Capture {
     this.#texts.add(text);
     /** @type {SnapshotNode} */
     const node = { parent: parent.index, text: parent.hidden ? MASK : words };
-    if (parent.visible) {
-      this.#range.selectNodeContents(text);
-      node.box = this.#onPage(this.#range.getBoundingClientRect());
-    }
+    if (parent.visible) node.box = this.#boxes.ofText(text);
     if (parent.hidden) this.#secretNodes.add(this.data.nodes.length);
     this.#characters += min(words.length, MAX_STRING_LENGTH);
     this.data.nodes.push(node);
@@ -233,15 +223,16 @@ export class Capture {
     const isHidden = secrets.isHidden(element);
     context.hidden ||= isHidden;
     context.bare ||= isHidden && (mayBeKey(element) || mayBeKeypad(element));
-    this.#readAttributes(element, node, context);
+    this.#characters += readAttributes(element, node, this.data, context.hidden);
     const icon = tag === "svg" && node.box && !context.hidden && iconHash(element);
     if (icon) node.attributes = { ...node.attributes, "data-icon": icon };
     if (CLICKABLE_TAGS.has(tag) || (tag === "a" && node.attributes?.href !== undefined)) node.clickable = true;
     if (node.box && node.attributes?.tabindex && mayBeEditor(element)) node.clickable = true;
     if (tag === "label" && /** @type {HTMLLabelElement} */ (element).control?.matches(TOGGLES)) node.clickable = true;
     if (node.clickable && context.visible && !(node.box?.[2] && node.box[3]))
-      node.box = this.#extentOf(element) ?? node.box;
-    if (tag === "area" && parent.visible) Object.assign(node, this.#area(/** @type {HTMLAreaElement} */ (element)));
+      node.box = this.#boxes.ofContent(element) ?? node.box;
+    const area = tag === "area" && parent.visible && this.#boxes.ofArea(/** @type {HTMLAreaElement} */ (element));
+    if (area) Object.assign(node, { box: area, clickable: true });
     if (FIELD_TAGS.has(tag) || tag === "option" || node.attributes?.contenteditable)
       this.#readState(element, node, context);
     if (context.hidden) this.#secretNodes.add(context.index);
@@ -280,20 +271,9 @@ export class Capture {
     );
     node.attributes = Object.fromEntries(kinds);
     if (FIELD_TAGS.has(node.tag ?? "")) return;
-    this.#coverContent(element);
+    this.#coveredBoxes.push(...this.#boxes.covering(element));
     this.data.nodes.push({ parent: context.index, text: MASK, box: node.box });
     this.data.keys.push(0);
-  }
-
-  /**
-   * Lists the boxes to paint over for an element, whose content may be drawn outside its own box.
-   * @param {Element} element
-   */
-  #coverContent(element) {
-    for (const part of [element, ...element.querySelectorAll("*")]) {
-      const box = this.#extentOf(part) ?? this.#onPage(part.getBoundingClientRect());
-      if (isOnScreen(box, this.data.viewport)) this.#coveredBoxes.push(box, this.#onPage(part.getBoundingClientRect()));
-    }
   }
 
   /**
@@ -309,37 +289,11 @@ export class Capture {
     context.laidOut = hasBox || style.display === "contents";
     context.visible = context.laidOut && style.visibility === "visible";
     if (!hasBox || !context.visible) return;
-    node.box = this.#onPage(element.getBoundingClientRect());
+    node.box = this.#boxes.ofElement(element);
     if (this.#options.notesFading && !context.faded && isOnScreen(node.box, this.data.viewport))
       context.faded = style.opacity === "0" || (node.box[3] < 3 && style.overflowY !== "visible");
     // Listeners cannot be seen from here. The hand cursor is the best sign of one, and children inherit it.
     if (!context.pointer && style.cursor === "pointer") context.pointer = node.clickable = true;
-  }
-
-  /**
-   * Copies the attributes that are kept, and hashes all that are on the screen.
-   * @param {Element} element
-   * @param {SnapshotNode} node
-   * @param {Context} context
-   */
-  #readAttributes(element, node, context) {
-    const onScreen = isOnScreen(node.box, this.data.viewport);
-    for (const name of element.getAttributeNames()) {
-      const isTestId = TEST_ID_ATTRIBUTES.has(name) && (name === "data-testid" || !node.attributes?.["data-testid"]);
-      const kept = isTestId || KEPT_ATTRIBUTES.has(name) || name.startsWith("aria-");
-      if (CLICKABLE_ATTRIBUTES.has(name)) node.clickable = true;
-      if (!kept && !onScreen) continue;
-      const value = element.getAttribute(name) ?? "";
-      // Style sheets can key on any attribute.
-      if (onScreen) this.data.look = hashText(hashText(this.data.look, name), value.slice(0, 300));
-      if (!kept) continue;
-      node.attributes ??= {};
-      node.attributes[isTestId ? "data-testid" : name] =
-        context.hidden && value && !KIND_ATTRIBUTES.has(name) ? MASK : value;
-      this.#characters += min(value.length, MAX_STRING_LENGTH);
-    }
-    if (node.attributes?.contenteditable === "") node.attributes.contenteditable = "true";
-    if (node.attributes?.contenteditable === "false") node.clickable = undefined;
   }
 
   /**
@@ -378,54 +332,4 @@ export class Capture {
       if (this.#secretNodes.has(context.index) && node.attributes?.[name]) node.attributes[name] = MASK;
     }
   }
-
-  /**
-   * Returns the box of the element's content. A link around floated or positioned content has no area of its own, and
-   * is pressed on that content.
-   * @param {Element} element
-   */
-  #extentOf(element) {
-    this.#range.selectNodeContents(element);
-    const rect = this.#range.getBoundingClientRect();
-    return rect.width && rect.height ? this.#onPage(rect) : undefined;
-  }
-
-  /**
-   * Returns the box of an image map's area, as properties of its node.
-   * @param {HTMLAreaElement} area
-   */
-  #area(area) {
-    const rect = areaRect(area);
-    return rect && { box: this.#onPage(rect), clickable: true };
-  }
-
-  /**
-   * Converts a rectangle in the viewport to the page's coordinates.
-   * @param {DOMRect} rect
-   * @returns {Rect}
-   */
-  #onPage(rect) {
-    const { 0: left, 1: top } = this.data.viewport;
-    return [
-      roundToHundredths(rect.x + left),
-      roundToHundredths(rect.y + top),
-      roundToHundredths(rect.width),
-      roundToHundredths(rect.height),
-    ];
-  }
-}
-
-/**
- * Captures the frame, and again if that has shown a keypad to hide, or one that need not be hidden any more.
- * @param {CaptureOptions} options
- */
-export function captureWithoutKeypads(options) {
-  const capture = new Capture(options);
-  const [labels, hidden] = [digitLabels(capture.data.nodes), secrets.keypadKeys];
-  const hasAllDigits = new Set(labels.values()).size === 10;
-  if (!hasAllDigits && !hidden.size) return capture;
-  const isAsked = asksForCode(capture.data);
-  const found = isAsked && hasAllDigits ? keypadKeysIn(capture, labels) : [];
-  secrets.keypadKeys = new Map(isAsked ? [...hidden.entries().filter(([key]) => key.isConnected), ...found] : []);
-  return found.length || (hidden.size && !isAsked) ? new Capture(options) : capture;
 }
