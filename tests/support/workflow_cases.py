@@ -54,6 +54,15 @@ CASES = {
         [write("input", "4"), click("#go")],
         [Run(["hold 4"], changed=True)],
     ),
+    "menu that stays open under the pointer": Case(
+        "Add a layer",
+        """<style>#menu { position: absolute; background: white; width: 300px } #menu a { display: none; height: 120px }
+        #menu:hover a { display: block }</style><div id=menu>Settings
+        <a href=# onclick="layers.hidden = false; if (!changed) menu.remove(); return false">Layers</a></div>
+        <p id=layers hidden style="padding-top: 30px">No layers yet <button onclick="did('add'); say('Added')">New</button>""",
+        [("hover", "#menu"), click("#menu a"), click("button")],
+        [Run(["add"], changed=True, by_script=False)],
+    ),
     "dialog that is slow to fill": Case(
         "Rename the board to Plans",
         """<button onclick="$('dialog').showModal(); setTimeout(() => { wait.remove(); fields.hidden = false }, changed * 1500)">Rename</button>

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from playwright.sync_api import ElementHandle, Error, FileChooser, Page, Position
+from playwright.sync_api import ElementHandle, Error, FileChooser, Page, Position, TimeoutError
 from pydantic import BaseModel, Field
 
 from dualvcr.browser.background import run_in_background
@@ -45,6 +45,8 @@ _MODIFIERS = dict.fromkeys(("Control", "Meta"), "Meta" if sys.platform == "darwi
 """The key that adds to a selection depends on the system."""
 _SECONDS_FOR_INPUT = 60
 """After so long, a page that has not taken a key or a press counts as hung."""
+_SECONDS_FOR_A_COVER = 0.7
+"""What still covers an element after so long is no mere transition."""
 _OBSTACLES = {
     "not enabled": "it is disabled",
     "not editable": "it cannot be edited",
@@ -73,6 +75,7 @@ class _Facts(BaseModel):
     """The action's value as it may be recorded."""
     entry: Literal["choose", "refuse", "set", "open", "press", "type"] | None = None
     options: list[int] = []
+    is_covered: bool = Field(False, alias="isCovered")
 
 
 @dataclass(frozen=True)
@@ -157,7 +160,7 @@ class _Performance:
             "CLICK": self._click,
             "TYPE": self._edit,
             "SELECT": self._edit,
-            "HOVER": lambda: self._part("pressedPart").hover(position=self._aim(), timeout=self._timeout),
+            "HOVER": self._hover,
             "ENTER": self._press,
             "PRESS": self._press,
             "SCROLL": self._scroll,
@@ -171,11 +174,26 @@ class _Performance:
             "DONE": lambda: None,
         }
 
+    def _hover(self) -> None:
+        part, position = self._reachable_part()
+        part.hover(position=position, timeout=self._timeout)
+
+    def _reachable_part(self) -> tuple[ElementHandle, Position | None]:
+        """Return where the pointer is to land. A menu or a tooltip that the pointer holds open over it is left first."""
+        part, position = self._part("pressedPart"), self._aim()
+        if self.facts.is_covered:
+            try:
+                part.hover(position=position, timeout=1000 * _SECONDS_FOR_A_COVER)
+            except TimeoutError as error:
+                if isinstance(_explained(error, ""), CoveredError):
+                    self.seen.tab.mouse.move(-1, -1)
+        return part, position
+
     def _click(self) -> None:
         action, tab = self.step.action, self.seen.tab
         self.actor.tabs.take_chooser()
         if action.element:
-            part, position = self._part("pressedPart"), self._aim()
+            part, position = self._reachable_part()
             # An icon may be swapped under the pointer, and have no size until the new picture has loaded.
             if (
                 not self.seen.index.first_text(int(action.element))

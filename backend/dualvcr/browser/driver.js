@@ -178,6 +178,15 @@ function aim(handle, wished) {
 }
 
 /**
+ * Tells whether something else lies over the element's middle, which is in sight.
+ * @param {Element} element
+ */
+function isCovered(element) {
+  const hit = elementAt(element, [0.5, 0.5]);
+  return Boolean(hit && !selfAndAncestors(hit).includes(element));
+}
+
+/**
  * Returns what a step needs to know of its element, just before it acts.
  * @param {Handle} handle
  * @param {boolean} isEdit
@@ -190,13 +199,14 @@ function facts(handle, isEdit, value) {
   // A control may hand its keys to a field that is kept elsewhere, out of sight, or draw the text itself.
   const takesKeys = matches(element, `[tabindex]:not([tabindex^='-'],[role],${CONTROLS})`);
   const entry = takesKeys || /^(combobox|searchbox|textbox)$/.test(role) ? "press" : null;
-  if (!field) return { role, name, caption, shownValue: secrets.mask(value), entry, options: [] };
+  const common = { role, name, caption, isCovered: isCovered(element) };
+  if (!field) return { ...common, shownValue: secrets.mask(value), entry, options: [] };
   const options = field instanceof HTMLSelectElement ? optionsFor(field, value) : [];
   const entered = options.length ? options.map(optionLabel).join(", ") : value;
   const isSecret = isDeclaredSecret(field) || (!options.length && seemsSecret(field));
   if (isSecret) secrets.markSecret(field);
   const shownValue = isSecret && value ? MASK : secrets.mask(entered);
-  return { role, name, caption, shownValue, entry: entryOf(field, value), options: options.map(({ index }) => index) };
+  return { ...common, shownValue, entry: entryOf(field, value), options: options.map(({ index }) => index) };
 }
 
 /**
