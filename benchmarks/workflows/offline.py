@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import sys
 import time
 import zlib
@@ -17,14 +16,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from platformdirs import user_cache_path
 from playwright.sync_api import Response, sync_playwright
 
 from benchmarks.workflows.app import App
-from benchmarks.workflows.apps import GROUPS
 from benchmarks.workflows.hosting import PASSWORD, Site
 from benchmarks.workflows.installing import SetupError
 from benchmarks.workflows.judging import Judge
+from benchmarks.workflows.options import add_task_options, apps_named, parse_options
 from benchmarks.workflows.product import Product, command
 from benchmarks.workflows.recording import Recordings
 from benchmarks.workflows.routes import Route, routes_of
@@ -34,7 +32,6 @@ from dualvcr.browser.evaluate.trial import Trial
 from dualvcr.cli.output import print_table, say, warn
 from dualvcr_db.store import Store
 
-_APPS = {app.name: app for group in GROUPS.values() for app in group}
 _PARTS = ("archives", "judge", "models")
 _CRAWLED_PAGES = 12
 _TIMEOUT_MS = 6000
@@ -173,18 +170,13 @@ def print_results(lines: Sequence[Line]) -> None:
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.workflows.offline", description=__doc__)
-    parser.add_argument("--apps", nargs="+", choices=[*GROUPS, *_APPS], default=["development"])
+    add_task_options(parser, out="build/offline.jsonl")
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS, help="the later ones need the archives")
-    parser.add_argument("--task", default="", metavar="SUBSTRING", help="of a task's name")
-    parser.add_argument("--out", type=Path, default="build/offline.jsonl", help="gets a JSON line for each run")
-    cache = user_cache_path("dualvcr", appauthor=False) / "workflows"
-    parser.add_argument("--cache", type=Path, default=cache, help="keeps the apps and the recordings")
-    options, lines = parser.parse_args(), []
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The app that is being served must be stopped.
+    options, lines = parse_options(parser), []
     options.out.parent.mkdir(parents=True, exist_ok=True)
     try:
         with options.out.open("w", encoding="utf-8") as out:
-            for app in (app for name in options.apps for app in GROUPS.get(name) or [_APPS[name]]):
+            for app in apps_named(options.apps):
                 warn(f"Measuring {app.name}")
                 for line in measure(app, options):
                     lines.append({"app": app.name, **line})

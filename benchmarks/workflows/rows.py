@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -16,7 +15,6 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.bench import scratch
@@ -27,6 +25,7 @@ from benchmarks.workflows.apps.trac.tasks import TASK_OF_ROWS, make_rows
 from benchmarks.workflows.hosting import PASSWORD, Site
 from benchmarks.workflows.installing import SetupError
 from benchmarks.workflows.judging import Answer
+from benchmarks.workflows.options import parse_options
 from benchmarks.workflows.product import command
 from benchmarks.workflows.recording import Recordings
 from benchmarks.workflows.tasks import Task
@@ -163,10 +162,7 @@ def main() -> None:
     parser = ArgumentParser(prog="python -m benchmarks.workflows.rows", description=__doc__)
     parser.add_argument("--app", choices=_BATCHES, default=django_admin.APP.name)
     parser.add_argument("--rows", type=int, default=200, metavar="N")
-    cache = user_cache_path("dualvcr", appauthor=False) / "workflows"
-    parser.add_argument("--cache", type=Path, default=cache, help="keeps the app and the recording")
-    options = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The app that is being served must be stopped.
+    options = parse_options(parser)
     try:
         sys.exit(not measure(_BATCHES[options.app], options.cache.resolve(), options.rows))
     except SetupError as error:

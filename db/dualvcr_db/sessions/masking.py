@@ -23,7 +23,7 @@ from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.operations import SELECT, TYPE
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction.anchors import anchors_of, mask_at
-from dualvcr_replay.redaction.archives import mask_archive
+from dualvcr_replay.redaction.archives import check_can_be_archived, mask_archive
 from dualvcr_replay.redaction.outcomes import map_outcome
 from dualvcr_replay.redaction.redactor import Redactor, map_strings
 from dualvcr_replay.redaction.rules import ParameterMask, Rule, fields_under, is_maskable
@@ -65,8 +65,7 @@ def add_step(db: Session, session: SessionRow, step: OpenStep, redactor: Redacto
 def add_archive(db: Session, session: SessionRow, archive: Archive) -> None:
     """Store an archive with the session's masks applied. Raise UserError if a region is masked."""
     redactor = redactor_of(db, session.id)
-    if any(rule.anchors for rule in redactor.rules):
-        raise UserError("a region of its pages is masked, and an archive would show what stands there")
+    check_can_be_archived(redactor.rules)
     archives.put(db, session.id, mask_archive(archive, redactor.text_masks))
 
 

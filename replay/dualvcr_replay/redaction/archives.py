@@ -17,9 +17,10 @@ from urllib.parse import quote, quote_plus
 from dualvcr_replay.episode.archive import Archive, Exchange
 from dualvcr_replay.episode.capture import BrowserCapture
 from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.errors import UserError
 from dualvcr_replay.redaction import patterns
 from dualvcr_replay.redaction.detection import compile_pattern, secret_spans, split_words
-from dualvcr_replay.redaction.rules import ParameterMask, is_maskable
+from dualvcr_replay.redaction.rules import ParameterMask, Rule, is_maskable
 from dualvcr_replay.redaction.source_text import TAG, masked_source, unescaped, with_masked_numbers_quoted
 from dualvcr_replay.redaction.task_secrets import is_distinctive
 from dualvcr_replay.sample.masks import TextMask, ValueMask, masked_text
@@ -33,6 +34,12 @@ _PIECE = re.compile(r"""[^"'<>\n]{6,2000}""")
 _KEY_AND_VALUE = re.compile(r"""(?<![\w-])([\w.-]{3,40})["']?\s*[:=]\s*["']([^"'\s<>]{8,4000})["']""")
 _NAME_AND_VALUE = re.compile(r"""\bname=["']?([\w.-]+)[^<>]{0,200}?\b(?:value|content)=["']([^"'\s<>]+)""")
 _RANDOM = re.compile(r"(?=.*[a-zA-Z])(?=.*\d|.*[a-z][A-Z].*[a-z][A-Z].*[a-z][A-Z])\S{12,}")
+
+
+def check_can_be_archived(rules: Iterable[Rule]) -> None:
+    """Raise UserError if one of an episode's masks is for a region, which cannot be found in a site's responses."""
+    if any(rule.anchors for rule in rules):
+        raise UserError("a region of its pages is masked, and an archive would show what stands there")
 
 
 def redact_archive(archive: Archive, episode: Episode, typed: Collection[str], credentials: Iterable[str]) -> Archive:

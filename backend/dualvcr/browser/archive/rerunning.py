@@ -24,6 +24,7 @@ from dualvcr_db.store import Store
 from dualvcr_replay.episode.archive import Archive
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.evaluation.offline_site import OfflineSite
+from dualvcr_replay.redaction.archives import check_can_be_archived
 from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.workflow.plan import Plan, recorded_plan
@@ -40,8 +41,7 @@ class ArchivingPerformer(Performer):
     """Makes the archive of the last run, given its answer."""
 
     def prepare(self, plan: Plan, conditions: Conditions) -> Job:
-        if any(Rule.model_validate(rule).anchors for rule in plan.workflow.episode.masks):
-            raise UserError("a region of its pages is masked, and an archive would show what stands there")
+        check_can_be_archived(map(Rule.model_validate, plan.workflow.episode.masks))
         return super().prepare(plan, conditions)
 
     def perform(self, job: Job, conditions: Conditions) -> EpisodeResult:

@@ -20,6 +20,7 @@ from dualvcr.browser.guard.sites import SiteLimit
 from dualvcr.browser.navigation import visit
 from dualvcr.browser.observing import look, look_with_picture
 from dualvcr.browser.rerun.addresses import Relocation, first_address
+from dualvcr.browser.rerun.performing import use_recorded_viewport
 from dualvcr.browser.rerun.secrets import VARIABLE_PREFIX, Secrets
 from dualvcr.browser.tabs import Tabs
 from dualvcr_replay.episode.episode import Episode
@@ -51,6 +52,7 @@ class Trial:
         self._judge = Judge(self.plan, self.site.archive if self.site else None)
         self._capture = TrafficCapture(keeps_bodies=False)
         self._watcher: PathWatcher | None = None
+        self._guard: Guard | None = None
         self._own_requests = 0
         """How many the first page had sent, or asked the archive for in vain, before the agent began."""
         pages = (page.snapshot for page in self.plan.pages)
@@ -87,14 +89,17 @@ class Trial:
         assert self._watcher, "the trial has not been opened"
         return self._watcher
 
+    @property
+    def guard(self) -> Guard:
+        assert self._guard, "the trial has not been opened"
+        return self._guard
+
     def open(self, page: Page, cleanup: ExitStack) -> None:
         """Show the first page, and watch the browser from now on. On a live site, it is kept to the task's sites."""
-        if self.plan.pages:
-            _, _, width, height = self.plan.pages[0].snapshot.viewport
-            page.set_viewport_size({"width": round(width), "height": round(height)})
+        use_recorded_viewport(page, self.plan)
         self._watcher = PathWatcher(page)
         addresses = [self.start, *(step.capture.url for step in self.episode.steps)]
-        self.guard = Guard(page, SiteLimit() if self.site else SiteLimit.of(addresses))
+        self._guard = Guard(page, SiteLimit() if self.site else SiteLimit.of(addresses))
         if self.site:
             page.context.add_init_script(clock_script(self.site.archive))
             if self.is_signed_in:

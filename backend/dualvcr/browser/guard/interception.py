@@ -10,6 +10,7 @@ from playwright.sync_api import BrowserContext, CDPSession, Error, Page
 from playwright.sync_api import Request as PlaywrightRequest
 
 from dualvcr.browser.guard.sites import ANY_SITE, SiteLimit, site_of
+from dualvcr_replay.episode.archive import ACTIVE_TYPES
 from dualvcr_replay.workflow.ledger import Ledger
 from dualvcr_replay.workflow.requests import SAFE_METHODS, WEBSOCKET, Request
 
@@ -19,9 +20,6 @@ if TYPE_CHECKING:
 Approver = Callable[[Request], bool]
 """Says whether a write may be sent. It runs in an event handler, and must not call Playwright."""
 
-_WRITING_TYPES = ("Document", "XHR", "Fetch", "Ping")
-_ACTIVE_TYPES = (*_WRITING_TYPES, WEBSOCKET)
-"""Unlike a missing picture, a blocked request of these types may be what a step was for."""
 _GUARDS: dict[BrowserContext, Guard] = {}
 """The guard that is in force in each context."""
 
@@ -92,7 +90,7 @@ class Guard:
         # Pausing every script and picture would slow a large app down.
         sees_all = self._approve or self.sites.blocked
         devtools.send(
-            "Fetch.enable", {} if sees_all else {"patterns": [{"resourceType": type_} for type_ in _WRITING_TYPES]}
+            "Fetch.enable", {} if sees_all else {"patterns": [{"resourceType": type_} for type_ in ACTIVE_TYPES]}
         )
         _restart_service_workers(self._page)
         if sees_all:
@@ -182,7 +180,8 @@ class Guard:
         return False
 
     def _note_blocked(self, request: Request) -> None:
-        if self._step and request.resource_type in _ACTIVE_TYPES and not request.is_telemetry:
+        # Unlike a missing picture, a blocked request of these types may be what a step was for.
+        if self._step and request.resource_type in (*ACTIVE_TYPES, WEBSOCKET) and not request.is_telemetry:
             self._refused_site = site_of(request.url)
         else:
             self.blocked_requests += 1

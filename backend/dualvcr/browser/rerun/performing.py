@@ -41,7 +41,7 @@ from dualvcr_replay.workflow.ledger import Ledger
 from dualvcr_replay.workflow.model import OutputValue
 from dualvcr_replay.workflow.named_outputs import map_output
 from dualvcr_replay.workflow.outputs import ANSWER
-from dualvcr_replay.workflow.plan import Move
+from dualvcr_replay.workflow.plan import Move, Plan
 from dualvcr_replay.workflow.verification import Verifier
 
 SECONDS_FOR_A_STEP = 10
@@ -78,13 +78,17 @@ class Conditions:
 
 def rerun(job: Job, page: Page, conditions: Conditions) -> EpisodeResult:
     """Perform a job in a page, and return how it went."""
-    plan = job.plan
-    if plan.pages:  # A narrower layout than the recorded one may hide elements.
-        _, _, width, height = plan.pages[0].snapshot.viewport
-        page.set_viewport_size({"width": round(width), "height": round(height)})
-    dialogs = DialogAnswers(plan.substitution)
+    use_recorded_viewport(page, job.plan)
+    dialogs = DialogAnswers(job.plan.substitution)
     with Tabs(page, dialogs.answer) as tabs:
         return _Rerun(job, conditions, tabs, dialogs).result()
+
+
+def use_recorded_viewport(page: Page, plan: Plan) -> None:
+    """Give a page the size that it had in the demonstration, since a narrower layout may hide elements."""
+    if plan.pages:
+        _, _, width, height = plan.pages[0].snapshot.viewport
+        page.set_viewport_size({"width": round(width), "height": round(height)})
 
 
 class _Rerun:
