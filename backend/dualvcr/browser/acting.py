@@ -179,7 +179,7 @@ class _Performance:
         part.hover(position=position, timeout=self._timeout)
 
     def _reachable_part(self) -> tuple[ElementHandle, Position | None]:
-        """Return where the pointer is to land. A menu or a tooltip that the pointer holds open over it is left first."""
+        """Return where the pointer is to land. It first leaves a menu or a tooltip that it holds open there."""
         part, position = self._part("pressedPart"), self._aim()
         if self.facts.is_covered:
             try:
