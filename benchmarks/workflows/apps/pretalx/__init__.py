@@ -1,0 +1,7 @@
+"""pretalx, which organizes a conference's talks on server-rendered pages, used in Spanish. It is set aside."""
+
+from benchmarks.workflows.app import App
+from benchmarks.workflows.apps.pretalx.server import SERVER
+from benchmarks.workflows.apps.pretalx.tasks import TASKS, sign_in
+
+APP = App("pretalx", SERVER, TASKS, sign_in)
