@@ -3,9 +3,25 @@
 Whoever works on the product should neither read the tasks of the apps that are set aside, nor debug with them.
 """
 
-from benchmarks.workflows.apps import django_admin, gitea, ihatemoney, mlflow, prefect, roundup, superset, trac, wagtail
+from benchmarks.workflows.apps import (
+    airflow,
+    django_admin,
+    doccano,
+    gitea,
+    ihatemoney,
+    mlflow,
+    prefect,
+    pretalx,
+    roundup,
+    superset,
+    trac,
+    wagtail,
+)
 
 GROUPS = {
-    "development": (django_admin.APP, gitea.APP, mlflow.APP, roundup.APP, ihatemoney.APP, prefect.APP),
-    "set-aside": (trac.APP, wagtail.APP, superset.APP),
+    "development": (
+        *(django_admin.APP, gitea.APP, mlflow.APP, roundup.APP, ihatemoney.APP, prefect.APP),
+        *(trac.APP, wagtail.APP, superset.APP),
+    ),
+    "set-aside": (airflow.APP, doccano.APP, pretalx.APP),
 }

@@ -1,4 +1,4 @@
-"""Apache Superset, a heavy single-page app in React for charts and dashboards. It is set aside."""
+"""Apache Superset, a heavy single-page app in React for charts and dashboards."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.superset.server import SERVER

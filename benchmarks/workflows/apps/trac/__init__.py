@@ -1,4 +1,4 @@
-"""Trac, a project's tickets, roadmap and wiki, used in German. It has no login, and is set aside."""
+"""Trac, a project's tickets, roadmap and wiki, used in German. It has no login."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.trac.server import SERVER

@@ -1,4 +1,4 @@
-"""Wagtail, a content management system whose pages have scripted menus and pickers. It is set aside."""
+"""Wagtail, a content management system whose pages have scripted menus and pickers."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.wagtail.server import SERVER
