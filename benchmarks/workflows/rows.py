@@ -32,7 +32,7 @@ from benchmarks.workflows.tasks import Task
 from benchmarks.workflows.user import User
 from dualvcr.browser.chromium import find_chromium
 
-_PORT = 18711
+_PORT = 18720
 """Its own, so that it can run beside the other benchmark."""
 _MEMORY_SAMPLES = 10
 
