@@ -80,11 +80,15 @@ def test_with_a_screenshot_the_action_is_a_point_of_that_picture(store, tmp_path
     assert Image.open(tmp_path / lines[0]["images"][0]).size == (400, 300)
 
 
-def documented_trainer(file):
-    """Run the manual's recipe on this file, from the folder above it, up to where it trains."""
+def documented_trainer(file, *, is_trained):
+    """Run the manual's recipe on this file, from the folder above it, up to where it trains.
+
+    A model that is to be trained keeps only its first layers, as each makes the test slower.
+    """
     recipe = MANUAL.read_text(encoding="utf-8").split("### Fine-tuning with TRL")[1].split("```")[1]
     steps = "max_steps=3, per_device_train_batch_size=1, logging_steps=1, learning_rate=2e-4"
     quick = f"SFTConfig(use_cpu=True, bf16=False, save_strategy='no', report_to=[], {steps}, "
+    quick += "model_init_kwargs={'num_hidden_layers': 2}, " * is_trained
     program = recipe.removeprefix("python").replace("steps.jsonl", file).replace("SFTConfig(", quick)
     exec(program.replace("trainer.train()", ""), variables := {})
     return variables["trainer"]
@@ -96,7 +100,7 @@ def test_the_manuals_recipe_for_trl_takes_the_loss_on_the_action_alone(store, tm
     first, *_ = exported(full_episodes.record(store), tmp_path / "exports" / "chat.jsonl", "chat", observation)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
-    trainer = documented_trainer("exports/chat.jsonl")
+    trainer = documented_trainer("exports/chat.jsonl", is_trained=observation == "axtree")
     batch = trainer.data_collator([trainer.train_dataset[0]])
     counted = trainer.processing_class.decode(batch["labels"][batch["labels"] != -100], skip_special_tokens=True)
     action = first["messages"][-1]["content"]
