@@ -95,7 +95,7 @@ class PlainBrowser:
     def __init__(
         self, playwright: Playwright, profile: Path | None, *, headless: bool, flags: Sequence[str] = ()
     ) -> None:
-        self._shares_logins = profile is not None
+        self.has_profile = profile is not None
         with ExitStack() as stack:
             profile = profile or Path(
                 stack.enter_context(tempfile.TemporaryDirectory(prefix="dualvcr-", ignore_cleanup_errors=True))
@@ -124,7 +124,7 @@ class PlainBrowser:
     @contextmanager
     def context(self, logins: StorageState | None = None) -> Iterator[BrowserContext]:
         """Yield the profile's context, or with no profile a new one with these logins, which is closed afterwards."""
-        if self._shares_logins:
+        if self.has_profile:
             yield self._context
             return
         context = self._browser.new_context(storage_state=logins)
@@ -143,7 +143,7 @@ class PlainBrowser:
             try:
                 yield context.new_page()
             finally:
-                for tab in set(context.pages) - set(earlier) if shared or self._shares_logins else ():
+                for tab in set(context.pages) - set(earlier) if shared or self.has_profile else ():
                     with unless_gone():
                         self._close_tab(tab)
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Self
-
-from playwright.sync_api import BrowserContext
 
 from dualvcr.browser.chromium import PlainBrowser
 from dualvcr.browser.observing import Observation
 from dualvcr.browser.rerun.job import Job
-from dualvcr.browser.rerun.performing import Conditions, rerun
+from dualvcr.browser.rerun.performing import Conditions
 from dualvcr.browser.rerun.results import EpisodeResult
+from dualvcr.rows.reused_tab import ReusedTab
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.workflow.sign_in import SignIn
@@ -24,8 +22,7 @@ class SharedLogin:
     def __init__(self, browser: PlainBrowser, sign_in: SignIn | None, landing: str | None = None) -> None:
         """`landing` is the address to try first, if the browser's profile may be signed in already."""
         self._browser, self._sign_in, self._landing = browser, sign_in, landing
-        self._contexts = ExitStack()
-        self._context: BrowserContext | None = None
+        self._tab = ReusedTab(browser, keeps_site_data=sign_in is not None)
         self.was_refused = False
         """Whether the last job tried to sign in, and did not get further."""
         self.has_lapsed = False
@@ -35,7 +32,7 @@ class SharedLogin:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._contexts.close()
+        self._tab.close()
 
     @property
     def is_alive(self) -> bool:
@@ -44,16 +41,13 @@ class SharedLogin:
     def perform(self, job: Job, conditions: Conditions) -> EpisodeResult:
         """Perform a job, without its steps for signing in if an earlier job has taken them."""
         if not self._sign_in:
-            with self._browser.page() as page:
-                return rerun(job, page, conditions)
-        if not (self._landing and self._context):
-            self._contexts.close()
-            self._context = self._contexts.enter_context(self._browser.context())
+            return self._tab.perform(job, conditions)
         if self._landing:
             job = replace(job, start=self._landing, first_move=len(self._sign_in.steps))
+        else:
+            self._tab.close()
         watch = _Watch(self._sign_in, conditions, is_skipping=bool(self._landing))
-        with self._browser.page(self._context) as page:
-            result = rerun(job, page, replace(conditions, on_page=watch.on_page, before_move=watch.before_move))
+        result = self._tab.perform(job, replace(conditions, on_page=watch.on_page, before_move=watch.before_move))
         is_signed_in = result.passed or watch.is_signed_in
         self.has_lapsed = watch.is_skipping and not is_signed_in
         has_failed_early = any(step.status == "failed" for step in result.steps[: len(self._sign_in.steps)])

@@ -5,13 +5,18 @@ import signal
 import subprocess
 import threading
 from collections import Counter
+from contextlib import closing
 from random import Random
 
 import pytest
 from flask import request
 from openpyxl import load_workbook
 
+from dualvcr.browser.rerun.batch import plan_for, prepared
+from dualvcr.browser.rerun.performing import Conditions
+from dualvcr.rows.reused_tab import ReusedTab
 from tests.support.command import COMMAND, run
+from tests.support.reruns import demonstrate
 
 
 @pytest.fixture
@@ -101,3 +106,21 @@ def test_no_row_is_sent_twice_or_lost_under_random_kills(shop, rows, seed, kills
     assert ended["Part A"] == "unknown"
     assert all(sent[part] for part, status in ended.items() if status == "passed")
     assert list(ended.values()).count("unknown") <= kills
+
+
+def test_with_no_login_a_job_finds_nothing_that_the_last_one_stored(plain_browser, tab, site):
+    found = []
+    site.add("found", lambda: found.append(request.args["stored"]) or "")
+    address = site.add(
+        "remembers",
+        """<button onclick="document.cookie = 'cart=1'; localStorage.cart = sessionStorage.cart = 1;
+        this.after('Added')">Add</button>
+        <script>fetch(`/found?stored=${document.cookie}${localStorage.length}${sessionStorage.length}`)</script>""",
+    )
+    job = prepared(plan_for(demonstrate(tab, address, "Add it", ("CLICK", "Add", ""))), None, Conditions())
+    found.clear()
+    tabs = set()
+    with closing(ReusedTab(plain_browser, keeps_site_data=False)) as reused:
+        conditions = Conditions(on_page=lambda seen: tabs.add(seen.tab))
+        assert all(reused.perform(job, conditions).passed for _ in range(3))
+    assert (found, len(tabs)) == (["00"] * 3, 1)

@@ -28,7 +28,7 @@ class Guard:
     """Keeps a page and its popups within a site limit, and holds back the writes that `approve` rejects.
 
     Make it before the page opens its first address. After its first refusal it lets nothing through. It stays in
-    force until the page has closed, since a page can still send as it closes.
+    force until the page has closed or has got another guard, since a page can still send as it closes.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Guard:
         self._background: set[object] = set()
         self._frame_sites: set[str] = set()
         # A popup that an earlier guard refused may have outlived its page.
-        if (earlier := _GUARDS.get(page.context)) and earlier._page.is_closed():
+        if (earlier := _GUARDS.get(page.context)) and (earlier._page.is_closed() or earlier._page == page):
             for tab in earlier._tabs:
                 if tab != page:
                     tab.close()
