@@ -7,6 +7,7 @@ The caller supplies the model. Such models overlook one telling word among many 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -19,8 +20,10 @@ from dualvcr_replay.text.words import Span, dice, has_phrase, stem, word_stems, 
 from dualvcr_replay.workflow import vocabulary
 from dualvcr_replay.workflow.cues import CLEAR_LEAD, REACH, Cues, cues_of
 from dualvcr_replay.workflow.meanings import UNCOUNTED, VERB_MEANINGS, Unit, fixed_units, units_of, units_outside
+from dualvcr_replay.workflow.mentions import quotations
 from dualvcr_replay.workflow.model import Workflow
 from dualvcr_replay.workflow.readings import Binding, Reader
+from dualvcr_replay.workflow.site_terms import doubts_about_synonyms
 from dualvcr_replay.workflow.value_spans import ValueSpans
 from dualvcr_replay.workflow.values import items_of
 
@@ -37,6 +40,9 @@ _MOST_WORKFLOWS = 3
 _READINGS_OF_A_WORKFLOW = 3
 _NEAR_COPY = 0.6
 _LONGEST_LABEL = 2
+_REASON = re.compile(r"[^.!?;]+?, (so|así que|deshalb|donc) (?!that\b)")
+_NEGATIVE_SUBJECTS = frozenset(("nobody", "none", "nothing"))
+"""In a reason, these restrict nothing: "Nobody reads it, so delete it"."""
 _CLAUSE_OPENERS = vocabulary.LIST_SEPARATORS | {"then"}
 _CONSEQUENTIAL = VERB_MEANINGS - {
     "create",
@@ -78,8 +84,8 @@ def bind_by_meaning(workflows: Sequence[Workflow], task: str, entailment: Entail
     asked_for = entailment([(task, proposal.binding.task) for proposal in proposals])
     least = min(_POSSIBLE, max(asked_for))
     likeliest = [pair for pair in zip(proposals, asked_for, strict=True) if pair[1] >= least]
-    complete = entailment([(proposal.binding.task, task) for proposal, _ in likeliest])
-    # A task may give its reason, which no template entails, or leave out what the template spells out.
+    complete = entailment([(proposal.binding.task, task[slice(*_request_in(task))]) for proposal, _ in likeliest])
+    # A task may say more than its request, or leave out what the template spells out.
     scored = [
         (proposal, min(first, second))
         for (proposal, first), second in zip(likeliest, complete, strict=True)
@@ -164,13 +170,15 @@ class _Paraphrase:
 
     def _is_excluded(self, rest: Sequence[Unit]) -> bool:
         """Tell whether the words outside the values set the task apart from the template, whatever a model says."""
-        ours, theirs = [unit.key for unit in self._template_units], [unit.key for unit in rest]
+        ours = [unit.key for unit in self._template_units]
         opener = next(iter(words(self.reader.task)), "")
         verb = next((unit for unit in rest if unit.meaning in VERB_MEANINGS), None)
         is_question = opener in vocabulary.QUESTION_OPENERS and (opener != "have" or "?" in self.reader.task)
         only_asks = is_question or bool(verb and verb.meaning in ("ask", "open"))
         is_own_opening = opener in ours[:1] or bool(verb and verb.key in ours)
-        is_restricted = not vocabulary.RESTRICTIONS.isdisjoint(set(theirs) - set(ours))
+        start, end = _request_in(self.reader.task)
+        theirs = {unit.key for unit in rest if start <= unit.start < end or unit.key not in _NEGATIVE_SUBJECTS}
+        is_restricted = not vocabulary.RESTRICTIONS.isdisjoint(theirs - set(ours))
         return is_restricted or (only_asks and self._may_write and not is_own_opening)
 
     def _doubts_about_values(self, spans: Sequence[tuple[str, Span]]) -> Iterator[str]:
@@ -202,6 +210,7 @@ class _Paraphrase:
             unit for unit in self._telling_verbs if unit.meaning not in theirs and stem(unit.key) not in stems
         ):
             yield f'nothing in it plainly says "{unit.key}"'
+        yield from doubts_about_synonyms(self.reader.workflow, rest)
         for unit in (unit for unit in rest if unit.meaning not in ours):
             text = self.reader.task[unit.start : unit.end]
             if unit.meaning in _CONSEQUENTIAL:
@@ -254,6 +263,15 @@ class _Paraphrase:
     @cached_property
     def _template_units(self) -> list[Unit]:
         return fixed_units(self.reader.workflow.template)
+
+
+def _request_in(task: str) -> Span:
+    """Return the part of a task after its reason, as in "Ann has left, so delete her account". Mostly that is all."""
+    reason = _REASON.match(task)
+    if not reason or any(start < reason.end() <= end for start, end in quotations(task)):
+        return 0, len(task)
+    is_request = any(unit.meaning in VERB_MEANINGS for unit in [unit for unit in units_of(task) if unit.meaning][:1])
+    return 0 if is_request else reason.end(), len(task)
 
 
 def _spelling(value: str) -> tuple[bool, bool, bool]:

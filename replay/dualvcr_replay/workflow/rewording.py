@@ -21,6 +21,7 @@ from dualvcr_replay.workflow.meanings import UNCOUNTED, VERB_MEANINGS, Unit, fix
 from dualvcr_replay.workflow.mentions import is_capitalised
 from dualvcr_replay.workflow.model import Input
 from dualvcr_replay.workflow.readings import Binding, Reader
+from dualvcr_replay.workflow.site_terms import doubts_about_synonyms
 from dualvcr_replay.workflow.values import items_of
 
 _MOST_ASSIGNMENTS = 20_000
@@ -61,21 +62,8 @@ class _Rewording:
         ]
         if self._first_noun(self._fixed_units) != self._first_noun(self._template_units):
             doubts.append("it may be about another thing than the demonstration was")
-        doubts += (f'the site has another control called "{name}"' for name in self._controls_for_synonyms())
+        doubts += doubts_about_synonyms(self.reader.workflow, self._fixed_units)
         return replace(best, doubts=tuple(doubts), is_reworded=True), ""
-
-    def _controls_for_synonyms(self) -> Iterator[str]:
-        """Yield the names by which a site tells the task's word from the template's, as with Remove beside Delete."""
-        synonyms = {
-            ours.key: theirs.key
-            for ours, theirs in product(self._template_units, self._fixed_units)
-            if ours.meaning and ours.meaning == theirs.meaning and stem(ours.key) != stem(theirs.key)
-        }
-        for target in filter(None, (step.target for step in self.reader.workflow.steps)):
-            page, own = target.page, words(target.name)
-            if (renamed := tuple(synonyms.get(word, word) for word in own)) != own:
-                names = {page.name(other) for other in page.of_kind(page.kind(target.element))}
-                yield from (name for name in names if words(name) == renamed)
 
     def _problem_with_words(self) -> str:
         """Say which meaning of the template is missing, or which word of the task is one too many."""

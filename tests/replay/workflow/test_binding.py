@@ -51,6 +51,7 @@ DEMONSTRATIONS = {
         "".join(f"<label><input type=checkbox>{name}</label>" for name in ("bug", "design", "docs")) + form(),
         *(("CLICK", "bug", ""), ("CLICK", "docs", ""), OK),
     ),
+    "label": ("Create the label Wifi", "<h1>Labels</h1><h2>Tags</h2>" + form("Name"), ("TYPE", "Name", "Wifi"), OK),
     "close": ("Mark the order Ann as shipped", table("Ann", "Bob") + form(), ("CLICK", "Ann", ""), OK),
     "stock": ("How many of the product Ann are in stock?", table("Ann", "Bob"), ("CLICK", "Ann", "")),
 }
@@ -256,6 +257,25 @@ def test_a_free_rewording_is_as_sure_as_the_entailment_model(workflows, probabil
 def test_rules_overrule_an_entailment_model_that_agrees_to_anything(workflows, task):
     binding = bind_by_meaning([workflows["ticket"]], task, always(1))
     assert not binding or binding.doubts
+
+
+def test_a_synonym_is_doubted_only_where_the_site_has_both_words(workflows):
+    assert bind(workflows["label"], "Create the tag Pool").doubts == ('the site has "tag" as well as "label"',)
+    assert bind_by_meaning([workflows["label"]], "Somebody ought to create a new tag called Pool", always(1)).doubts
+    assert not bind(workflows["labels"], "Add the tags bug and design").doubts
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_a_reason"), [("Nobody could save today, so", True), ("Delete the logs, so", False)]
+)
+def test_a_workflow_need_not_entail_a_tasks_reason(workflows, opening, is_a_reason):
+    request = 'lodge a ticket about "Disk full", at low priority'
+
+    def entailment(pairs):
+        return [float(opening not in hypothesis) for _, hypothesis in pairs]
+
+    binding = bind_by_meaning([workflows["ticket"]], f"{opening} {request}", entailment)
+    assert bool(binding and not binding.doubts) == is_a_reason
 
 
 def test_the_default_entailment_model_tells_a_rewording_from_another_task(workflows):
