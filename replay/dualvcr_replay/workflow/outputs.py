@@ -7,16 +7,19 @@ from collections.abc import Iterable, Sequence
 from itertools import islice, takewhile
 
 from dualvcr_replay.dom.index import PageIndex
+from dualvcr_replay.dom.roles import role_of
 from dualvcr_replay.episode.operations import DONE
 from dualvcr_replay.locate.rows import is_row
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.words import comparable, dice, find_phrase, has_phrase, is_content, terms, words
 from dualvcr_replay.workflow.effects import shown_on
+from dualvcr_replay.workflow.meanings import units_of
 from dualvcr_replay.workflow.model import Output, WorkflowStep
 from dualvcr_replay.workflow.substitution import Substitution
 
 ANSWER = "answer"
 
+_TABLE_ROLES = ("table", "grid", "treegrid")
 _MOST_PLACES = 50
 _MOST_TEXTS_IN_A_ROW = 30
 _LEVELS_OF_MARKUP = 3
@@ -45,14 +48,25 @@ def read_output(output: Output, page: PageIndex, substitution: Substitution, val
 def keys_of_row(output: Output, values: Sequence[str]) -> list[str]:
     """Return the texts that tell an output's row from the others of its table.
 
-    In a row of two texts, the other one is a label, unless it is among the task's `values`.
+    In a row of two texts, the other one is a label, unless it is among the task's `values` or under a column's heading.
     """
     page, node = output.page, output.nodes[0]
     if (row := next((outer for outer in page.ancestors(node) if is_row(page, outer)), None)) is not None:
         texts = [page.texts[text] for text in page.text_nodes(page.subtree(row)) if text != node]
-        if keys := [text for text in _own_texts(page, row, texts) if len(texts) > 1 or text in values]:
+        is_record = len(texts) > 1 or _is_record(page, row)
+        if keys := [text for text in _own_texts(page, row, texts) if is_record or text in values]:
             return keys
     return [value for value in values if _card_around(page, node, value) is not None]
+
+
+def _is_record(page: PageIndex, row: int) -> bool:
+    """Tell whether an element is a row of a table that has headings over its columns."""
+    table = next((outer for outer in page.ancestors(row) if role_of(page.nodes[outer]) in _TABLE_ROLES), None)
+    if table is None or not is_row(page, row):
+        return False
+    first = next(inner for inner in page.subtree(table) if is_row(page, inner))
+    cells = (page.nodes[cell] for cell in page.names.children[first])
+    return first != row and sum(cell.tag == "th" or role_of(cell) == "columnheader" for cell in cells) > 1
 
 
 def _card_around(page: PageIndex, node: int, value: str) -> int | None:
@@ -103,10 +117,14 @@ def _likelihood(
 ) -> float:
     """Score a place that shows the answer by how much it has to do with the task."""
     asked = set(filter(is_content, terms(task))).difference(terms(answer), *map(terms, values))
+    is_in_named_row = any(row_around(page, node, value) is not None for value in values)
+    # In a record that the task does not name, the answer may stand by chance. A count of things is no such cell.
+    is_stray = not is_in_named_row and any(_is_record(page, outer) for outer in page.ancestors(node))
+    is_count = any(unit.meaning == "count" for unit in units_of(task))
     return (
-        2 * any(row_around(page, node, value) is not None for value in values)
+        2 * is_in_named_row
         + 2 * (not asked.isdisjoint(terms(f"{label_of(page, node)} {page.texts[node]}")))
-        + (comparable(page.texts[node]) == comparable(answer))
+        + (-is_count if is_stray else comparable(page.texts[node]) == comparable(answer))
         + (page is not first_page and page.comparable_texts[node] not in shown_on(first_page))
     )
 
