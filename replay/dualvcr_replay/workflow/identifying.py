@@ -134,7 +134,7 @@ class Context:
         rivals = sum(any(has_phrase(text, phrase) for text in other) for other in others)
         if MASK.strip("[]") in phrase or (others and rivals == len(others)) or (not is_quoted and is_command(phrase)):
             return False
-        if not is_value_like and (rivals or self._is_part_of_the_request(span)):
+        if not is_value_like and (rivals or self._is_part_of_the_request(span) or label_beside(self.target)):
             return False
         if not is_own or is_quoted:
             return True
@@ -269,6 +269,14 @@ class Context:
     @cached_property
     def _sends_a_form(self) -> bool:
         return sends_a_form(self.target.page, self.target.element)
+
+
+def label_beside(target: Target) -> str:
+    """Return the label in a field's row of a form. It says what the field is for, and so is no record's data."""
+    page, element = target.page, target.element
+    is_field = page.kind(element) in ("field", "list") or role_of(page.nodes[element]) == "combobox"
+    labels = (page.texts[text] for text in target.row.texts if "label" in page.path(text))
+    return next(labels, "") if is_field and target.row_words and not target.row.is_marked else ""
 
 
 def stands_at(step: WorkflowStep, position: int, task: str) -> bool:

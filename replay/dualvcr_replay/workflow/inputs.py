@@ -33,7 +33,7 @@ from dualvcr_replay.workflow.vocabulary import (
 ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
 _PROMPTS = ("add", "choose", "filter", "find", "leave", "search", "select", "type", "write")
-_NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "masked")
+_NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "optional", "masked")
 _SEPARATORS = (", ", ",", "; ", ";", "\n", " ")
 _WORDS_IN_A_NAME = 3
 _LONGEST_NAME = 30
@@ -96,7 +96,8 @@ class InputFinder:
         options = _options(step)
         example = self.task[slice(*mention.span)] if mention else value
         type_: InputType = "file" if step.op == "UPLOAD" else "choice" if options else _type_of(example, format_)
-        name = self._noun_beside(mention.span, label) if mention and not _is_telling(label) else label
+        name = (step.target and identifying.label_beside(step.target)) or label
+        name = self._noun_beside(mention.span, name) if mention and not _is_telling(name) else name
         use = self._claim(mention and mention.span, Input(name, type_, example, label, options))
         self._first_steps[use.input] = min(index, self._first_steps.get(use.input, index))
         format_ = "" if options and format_ != "number" else format_
