@@ -174,32 +174,24 @@ class _Performance:
             "DONE": lambda: None,
         }
 
-    def _hover(self) -> None:
-        part, position = self._reachable_part()
-        part.hover(position=position, timeout=self._timeout)
-
-    def _reachable_part(self) -> tuple[ElementHandle, Position | None]:
-        """Return where the pointer is to land. It first leaves a menu or a tooltip that it holds open there."""
+    def _hover(self) -> tuple[ElementHandle, Position | None]:
+        """Move the pointer onto the element, and return where it has landed."""
         part, position = self._part("pressedPart"), self._aim()
         if self.facts.is_covered:
             try:
                 part.hover(position=position, timeout=1000 * _SECONDS_FOR_A_COVER)
             except TimeoutError as error:
                 if isinstance(_explained(error, ""), CoveredError):
-                    self.seen.tab.mouse.move(-1, -1)
+                    self.seen.tab.mouse.move(-1, -1)  # The pointer itself may hold a menu or a tooltip open there.
+        part.hover(position=position, timeout=self._timeout)
         return part, position
 
     def _click(self) -> None:
         action, tab = self.step.action, self.seen.tab
         self.actor.tabs.take_chooser()
         if action.element:
-            part, position = self._reachable_part()
-            # An icon may be swapped under the pointer, and have no size until the new picture has loaded.
-            if (
-                not self.seen.index.first_text(int(action.element))
-                and self.seen.index.kind(int(action.element)) == "plain"
-            ):
-                part.hover(position=position, timeout=self._timeout)
+            # Under the pointer a sidebar may unfold or an icon be swapped, and a press at once would miss.
+            part, position = self._hover()
             modifiers: Any = [_MODIFIERS.get(key, key) for key in action.modifiers]
             part.click(
                 position=position,

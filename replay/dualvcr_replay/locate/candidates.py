@@ -14,7 +14,7 @@ from dualvcr_replay.locate import markup
 from dualvcr_replay.locate.rows import row_texts
 from dualvcr_replay.locate.synonyms import Relation, compare_names, is_destructive
 from dualvcr_replay.locate.target import Target, is_entry
-from dualvcr_replay.text.words import comparable, dice, word_stems
+from dualvcr_replay.text.words import comparable, dice, word_stems, words
 
 _POINTS_FOR_WORDING = {Relation.SAME: 2, Relation.OVERLAPPING: 1, Relation.UNRELATED: 0}
 _ENOUGH_POINTS = 2
@@ -32,6 +32,16 @@ class Candidates:
         name = comparable(self.target.name)
         named = [element for element in self._of_its_kind if comparable(self.page.name(element)) == name]
         return self._one_of_each_nest(named if name else self._like_icons(named))
+
+    def with_folded_name(self) -> list[int]:
+        """Return the elements that show no words but hold the target's name, as the links of a folded sidebar do."""
+        page, wanted = self.page, words(self.target.name)
+
+        def holds_the_name(element: int) -> bool:
+            return words(" ".join(page.nodes[node].text for node in page.subtree(element))) == wanted
+
+        wordless = (element for element in self._of_its_kind if not words(page.name(element)))
+        return self._one_of_each_nest(list(filter(holds_the_name, wordless))) if wanted else []
 
     def with_same_content(self) -> list[int]:
         """Return the cards and rows that hold the target's distinguishing texts."""

@@ -69,6 +69,7 @@ class Search:
             return self._ranked(found.in_its_group()[position : position + 1 or None], Basis.POSITION)
         ways = (
             (found.with_same_name, Basis.NAME),
+            (found.with_folded_name, Basis.NAME),
             (found.with_same_content, Basis.CONTENT),
             (found.with_other_numbers, Basis.CONTENT),
             (found.renamed, Basis.NEW_NAME),
