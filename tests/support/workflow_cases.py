@@ -63,6 +63,46 @@ CASES = {
         [("hover", "#menu"), click("#menu a"), click("button")],
         [Run(["add"], changed=True, by_script=False)],
     ),
+    "sidebar that unfolds under the pointer": Case(
+        "Go to the talks",
+        """<style>nav { width: 200px } nav a { display: block; height: 30px } nav:not(:hover) span { display: none }
+        nav a { transition: height .1s } nav:hover a { height: 70px }</style><nav><a href=/home onclick="did('home'); return false">+ <span>Home</span></a>
+        <a href=/talks onclick="did('talks'); say('All talks'); return false">+ <span>Talks</span></a></nav>""",
+        [("hover", "nav a"), ("wait_for_timeout", 400), click("text=Talks")],
+        [Run(["talks"], by_script=False)],
+    ),
+    "form that is reset once it is sent": Case(
+        "Found the club Rowing",
+        """<div><label>Name <input></label><p role=alert id=hint></p></div><button id=go>Found</button><script>
+        go.onclick = async () => { const name = $('input').value; await did(name); $('input').value = '';
+          if (changed) hint.textContent = 'A name is required';
+          if (name == 'Taken') return;
+          setTimeout(() => { hint.textContent = ''; say('Founded') }, 400) }</script>""",
+        [write("input", "Rowing"), click("button"), ("wait_for_selector", "text=Founded")],
+        [Run(["Rowing"], changed=True), Run(["Taken"], "Found the club Taken", changed=True, stops_with="is required")],
+    ),
+    "labels of fields that have one name": Case(
+        "Crea la sala «Norte» con la descripción «Arriba»",
+        """<div><label>Nombre</label><div><input placeholder=Español></div></div><div><label>Descripción</label><div><input placeholder=Español></div></div>
+        <button onclick="did([...document.querySelectorAll('input')].map((one) => one.value)); say('Hecho')">Guardar</button>""",
+        [write("input >> nth=0", "Norte"), write("input >> nth=1", "Arriba"), click("button")],
+        [Run(["Sur,Abajo"], "Crea la sala «Sur» con la descripción «Abajo»")],
+    ),
+    "count that is also a row's number": Case(
+        "How many letters are there?",
+        """<table><tr><th>Id<th>Subject<tr><td id=newest>23<td>Rent<tr><td>22<td>Visit</table><p id=pager>1-2 of 23</p><button>Refresh</button>
+        <script>if (changed) [newest.textContent, pager.textContent] = [41, '1-2 of 9']</script>""",
+        [click("button")],
+        [Run([], changed=True, answer="9")],
+        answer="23",
+    ),
+    "answer beside a name in lower case": Case(
+        "What role does kofi have?",
+        """<table><tr><th>Name<th>Role<tr><td>ines<td>reader<tr><td>kofi<td>editor</table><button>Refresh</button>""",
+        [click("button")],
+        [Run([], "What role does ines have?", answer="reader")],
+        answer="editor",
+    ),
     "dialog that is slow to fill": Case(
         "Rename the board to Plans",
         """<button onclick="$('dialog').showModal(); setTimeout(() => { wait.remove(); fields.hidden = false }, changed * 1500)">Rename</button>

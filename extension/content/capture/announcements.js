@@ -5,7 +5,7 @@ import { MASK } from "../../generated/constants.js";
 import { fieldOf, fieldValue } from "../dom/fields.js";
 import { isDrawn } from "../dom/geometry.js";
 import { clampText, collapseSpace } from "../dom/text.js";
-import { drawnChildren, matches, styleOf } from "../dom/tree.js";
+import { drawnChildren, matches, selfAndAncestors, styleOf } from "../dom/tree.js";
 import { secrets } from "../privacy/secrets.js";
 import { captures } from "./captures.js";
 import { changes } from "./changes.js";
@@ -16,6 +16,7 @@ const SCAN_DELAY_MS = 50;
 // Some apps declare their whole content a live region.
 const MAX_VISITS = 500;
 const MAX_TEXT_LENGTH = 300;
+const LEVELS_TO_A_FIELD = 5;
 
 class Announcements {
   /** @type {((announcement: Protocol.Announcement, at: number) => void) | null} */
@@ -54,7 +55,7 @@ class Announcements {
     this.#shown = new Map();
     const roots = [document, ...(captures.latest?.shadowRoots ?? [])];
     for (const region of roots.flatMap((root) => [...root.querySelectorAll(LIVE_REGIONS)])) {
-      const lines = secrets.liesInHidden(region) ? [] : linesIn(region);
+      const lines = secrets.liesInHidden(region) || isAtEmptyField(region) ? [] : linesIn(region);
       for (const text of lines.flat()) this.#shown.set(text, text.data);
       const added = lines.filter((line) => line.some((text) => text.data.trim() && earlier.get(text) !== text.data));
       const text = collapseSpace(added.map((line) => line.map(({ data }) => data).join("")).join(" "));
@@ -68,6 +69,22 @@ class Announcements {
     this.#changedAt = Date.now();
     setTimeout(() => this.flush(), SCAN_DELAY_MS);
   }
+}
+
+/**
+ * Tells whether a region shares a wrapper with one empty field, and with no button that has words. A form that is reset
+ * says there for a moment that the field is required. If that stays, the next capture has it.
+ * @param {Element} region
+ */
+function isAtEmptyField(region) {
+  if (!region.textContent?.trim()) return false;
+  for (const wrapper of selfAndAncestors(region).slice(0, LEVELS_TO_A_FIELD)) {
+    const fields = [...wrapper.querySelectorAll("input,textarea")].filter(isDrawn).flatMap((one) => fieldOf(one) ?? []);
+    if (!fields.length) continue;
+    const hasButton = [...wrapper.querySelectorAll("button")].some((button) => button.textContent?.trim());
+    return fields.length === 1 && !fieldValue(fields[0]) && !hasButton;
+  }
+  return false;
 }
 
 /**

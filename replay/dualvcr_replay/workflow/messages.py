@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from dualvcr_replay.dom.index import PageIndex
@@ -24,12 +25,14 @@ _ERROR_WORDS = re.compile(
 )
 _MOST_TEXTS = 8
 _LEAST_SIMILARITY = 0.5
+_LEVELS_TO_A_FIELD = 5
 
 
 class Message(NamedTuple):
     text: str
     is_alert: bool = False
     is_styled_as_error: bool = False
+    is_at_empty_field: bool = False
 
     @classmethod
     def of(cls, announcement: Announcement) -> Message:
@@ -64,8 +67,18 @@ def messages_on(page: PageIndex) -> list[Message]:
         if node.box and node.tag not in ("input", "textarea", "select") and (is_error or is_message(node)):
             texts = page.texts_of(index)
             if 0 < len(texts) <= _MOST_TEXTS:
-                found.append(Message(" ".join(texts), node.attributes.get("role") == "alert", is_error))
+                is_alert = node.attributes.get("role") == "alert"
+                found.append(Message(" ".join(texts), is_alert, is_error, _is_at_empty_field(page, index)))
     return found
+
+
+def _is_at_empty_field(page: PageIndex, message: int) -> bool:
+    """Tell whether a message shares a wrapper with one empty field, and with no button that has words."""
+    for wrapper in map(page.subtree, islice(page.names.lineage(message), _LEVELS_TO_A_FIELD)):
+        if fields := [field for field in page.of_kind("field") if field in wrapper]:
+            buttons = (inner for inner in wrapper if page.nodes[inner].tag == "button")
+            return len(fields) == 1 and not page.nodes[fields[0]].value and not any(map(page.texts_of, buttons))
+    return False
 
 
 def new_messages(

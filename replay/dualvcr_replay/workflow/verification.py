@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -38,6 +38,13 @@ class Verifier:
         """Say which write the site has refused, or which error the page tells of. Return "" if there is none."""
         if self.ledger and (failure := self.ledger.failure()):
             return failure
+        return next((f'the page said "{message.text[:200]}"' for message in self._errors(page)), "")
+
+    def may_be_resetting(self, page: PageIndex) -> bool:
+        """Tell whether the page's only errors are at empty fields, as a form's are while it is being reset."""
+        return {message.is_at_empty_field for message in self._errors(page)} == {True}
+
+    def _errors(self, page: PageIndex) -> Iterator[Message]:
         live = [*messages_on(page), *self._announced]
         for message, is_error in (
             new_messages(live, (*self._recorded_messages, *self._shown_before), page, self._values) if live else ()
@@ -45,8 +52,7 @@ class Verifier:
             # A recorder that watched for alerts would have noted one that tells of success.
             is_unheard_of = message.is_alert and self.plan.workflow.knows_writes
             if (is_error and message.is_alert) or (self._is_decisive and (is_error or is_unheard_of)):
-                return f'the page said "{message.text[:200]}"'
-        return ""
+                yield message
 
     def ending_problem(self, page: PageIndex) -> str:
         """Say why the page does not show that the task has ended as recorded. Return "" if it does."""

@@ -26,6 +26,7 @@ from dualvcr_replay.workflow.verification import Verifier
 _SECONDS_FOR_A_SWITCH = 2
 _SECONDS_BEFORE_LEAVING_A_FIELD = 0.5
 _SECONDS_AFTER_A_REFUSAL = 1
+_SECONDS_FOR_A_RESET = 2
 _LONGEST_LINGERING = 2.5
 _VERIFIED_STATES = {"checked", "aria-checked", "aria-pressed"}
 
@@ -47,7 +48,13 @@ class Evidence:
         with suppress(Error):
             announced = ask(seen.tab.main_frame, "takeAnnouncements", seconds=1)
             self.verifier.note_announcements(Message.of(Announcement.model_validate(one)) for one in announced)
-        if error := self.verifier.error_on(seen.index):
+        deadline = time.monotonic() + _SECONDS_FOR_A_RESET
+        while (error := self.verifier.error_on(seen.index)) and time.monotonic() < deadline:
+            if not self.verifier.may_be_resetting(seen.index):
+                break
+            self.tabs.await_change()
+            seen = look(seen.tab)
+        if error:
             raise UserError(error)
 
     def await_writes(self, index: int) -> None:

@@ -49,7 +49,8 @@ class Guide:
     def instruction(self) -> Instruction:
         """Return the move that is due, or why there is none: something is awaited, in doubt, failed or all done."""
         if error := self._error():
-            return Instruction(kind="failed", reason=error)
+            may_pass = self._verifier.may_be_resetting(self.page)
+            return Instruction(kind="wait" if may_pass else "failed", reason=error, is_failure=may_pass)
         if awaited := next(self._awaited_writes(), ""):
             return Instruction(kind="wait", reason=awaited, is_failure=True)
         site = site_of(self.page.snapshot.url)
