@@ -89,8 +89,9 @@ CASES = {
         [Run(["Sur,Abajo"], "Crea la sala «Sur» con la descripción «Abajo»")],
     ),
     "count that is also a row's number": Case(
-        "How many letters are there?",
-        """<table><tr><th>Id<th>Subject<tr><td id=newest>23<td>Rent<tr><td>22<td>Visit</table><p id=pager>1-2 of 23</p><button>Refresh</button>
+        "How many letters has Ida sent?",
+        """<table><tr><th>Id<th>Subject<tr><td id=newest>23<td>Ida moves<tr><td>22<td>Ida calls<tr><td>21<td>Ida pays</table>
+        <p id=pager>1-2 of 23</p><button>Refresh</button>
         <script>if (changed) [newest.textContent, pager.textContent] = [41, '1-2 of 9']</script>""",
         [click("button")],
         [Run([], changed=True, answer="9")],
@@ -102,6 +103,22 @@ CASES = {
         [click("button")],
         [Run([], "What role does ines have?", answer="reader")],
         answer="editor",
+    ),
+    "record whose key looks like a word": Case(
+        "Accept the talk Tides",
+        """<ul id=talks></ul><button id=go hidden>Accept</button><script>let path;
+        talks.innerHTML = [['Reefs', 'QTPUYM'], ['Tides', 'KWRDLX'], ['Winds', 'ACYSZM']].map(([name, key]) => `<li><a href=/talks/${key}>${name}</a>`).join('');
+        talks.onclick = (event) => { path = event.target.pathname; go.hidden = false; return false };
+        go.onclick = async () => { await fetch(path, { method: 'POST' }); did(path); say('Accepted') }</script>""",
+        [click("text=Tides"), click("#go")],
+        [Run(["/talks/ACYSZM"], "Accept the talk Winds")],
+    ),
+    "row whose name is on a button": Case(
+        "Reset the variable batch_size",
+        """<table id=rows></table><script>rows.innerHTML = ['batch_size', 'max_retries', 'time_limit'].map((name) =>
+          `<tr><td><button>${name}</button><td>5<td><button onclick="did('${name}'); say('Done')">Reset</button>`).join('')</script>""",
+        [click("text=Reset")],
+        [Run(["time_limit"], "Reset the variable time_limit")],
     ),
     "dialog that is slow to fill": Case(
         "Rename the board to Plans",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,6 +40,7 @@ _DATA_ROLES = (
 )
 _MOST_OPTIONS = 500
 _SHORT_NUMBER = 3
+_FEW_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -220,16 +222,23 @@ class Context:
         return [self._data_in_row(other) for other, row in target.rows.items() if row.texts != target.row.texts]
 
     def _data_in_row(self, element: int) -> list[str]:
-        """Return a row's texts, apart from those on buttons. For a labelled box, other labels name other boxes."""
+        """Return a row's texts, apart from commands. For a labelled box, other labels name other boxes."""
         page = self.target.page
         is_labelled_box = page.kind(element) == "toggle" and bool(page.names.labellers(element))
         return [
             page.texts[text]
             for text in self.target.rows[element].texts
             if text not in self._shared_texts
-            and not is_button_text(page, text)
+            and not (is_button_text(page, text) and page.texts[text] not in self._unique_texts)
             and not (is_labelled_box and "label" in page.path(text) and len(self.target.rows) == 1)
         ]
+
+    @cached_property
+    def _unique_texts(self) -> set[str]:
+        """Those that only one row of a list has. On a button, such a text is a record's name and no command."""
+        rows = {row.texts for row in self.target.rows.values()}
+        counts = Counter(self.target.page.texts[text] for row in rows for text in row)
+        return {text for text, count in counts.items() if count == 1} if len(rows) > _FEW_ROWS else set()
 
     @cached_property
     def _shared_texts(self) -> set[int]:

@@ -32,7 +32,7 @@ class Message(NamedTuple):
     text: str
     is_alert: bool = False
     is_styled_as_error: bool = False
-    is_at_empty_field: bool = False
+    is_at_a_field: bool = False
 
     @classmethod
     def of(cls, announcement: Announcement) -> Message:
@@ -68,16 +68,16 @@ def messages_on(page: PageIndex) -> list[Message]:
             texts = page.texts_of(index)
             if 0 < len(texts) <= _MOST_TEXTS:
                 is_alert = node.attributes.get("role") == "alert"
-                found.append(Message(" ".join(texts), is_alert, is_error, _is_at_empty_field(page, index)))
+                found.append(Message(" ".join(texts), is_alert, is_error, _is_at_a_field(page, index)))
     return found
 
 
-def _is_at_empty_field(page: PageIndex, message: int) -> bool:
-    """Tell whether a message shares a wrapper with one empty field, and with no button that has words."""
+def _is_at_a_field(page: PageIndex, message: int) -> bool:
+    """Tell whether a message shares a wrapper with one field, and with no button that has words."""
     for wrapper in map(page.subtree, islice(page.names.lineage(message), _LEVELS_TO_A_FIELD)):
-        if fields := [field for field in page.of_kind("field") if field in wrapper]:
-            buttons = (inner for inner in wrapper if page.nodes[inner].tag == "button")
-            return len(fields) == 1 and not page.nodes[fields[0]].value and not any(map(page.texts_of, buttons))
+        drawn = [(inner, page.nodes[inner].tag) for inner in wrapper if page.nodes[inner].box]
+        if fields := sum(tag in ("input", "textarea") for _, tag in drawn):
+            return fields == 1 and not any(tag == "button" and page.texts_of(inner) for inner, tag in drawn)
     return False
 
 

@@ -112,12 +112,20 @@ def row_around(page: PageIndex, node: int, value: str, *, is_whole: bool = False
     return None
 
 
+def _picks_row(page: PageIndex, node: int, value: str) -> bool:
+    """Tell whether a value stands in a node's row, and not in every row of that list."""
+    if (row := row_around(page, node, value)) is None:
+        return False
+    others = [page.texts_of(other) for other in page.siblings(row) if other != row]
+    return len(others) < 2 or not all(any(has_phrase(text, value) for text in texts) for texts in others)
+
+
 def _likelihood(
     page: PageIndex, node: int, answer: str, task: str, values: Iterable[str], first_page: PageIndex
 ) -> float:
     """Score a place that shows the answer by how much it has to do with the task."""
     asked = set(filter(is_content, terms(task))).difference(terms(answer), *map(terms, values))
-    is_in_named_row = any(row_around(page, node, value) is not None for value in values)
+    is_in_named_row = any(_picks_row(page, node, value) for value in values)
     # In a record that the task does not name, the answer may stand by chance. A count of things is no such cell.
     is_stray = not is_in_named_row and any(_is_record(page, outer) for outer in page.ancestors(node))
     is_count = any(unit.meaning == "count" for unit in units_of(task))

@@ -41,8 +41,8 @@ class Verifier:
         return next((f'the page said "{message.text[:200]}"' for message in self._errors(page)), "")
 
     def may_be_resetting(self, page: PageIndex) -> bool:
-        """Tell whether the page's only errors are at empty fields, as a form's are while it is being reset."""
-        return {message.is_at_empty_field for message in self._errors(page)} == {True}
+        """Tell whether the page's only errors are at its fields, as a form's are while it is being reset."""
+        return {message.is_at_a_field for message in self._errors(page)} == {True}
 
     def _errors(self, page: PageIndex) -> Iterator[Message]:
         live = [*messages_on(page), *self._announced]

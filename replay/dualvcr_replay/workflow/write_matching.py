@@ -6,13 +6,14 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from dualvcr_replay.episode.outcome import UNKNOWN_WORDS, SentField, SentRequest
 from dualvcr_replay.text.words import dice
 from dualvcr_replay.workflow.plan import ExpectedWrite, Plan
 from dualvcr_replay.workflow.requests import Request
 from dualvcr_replay.workflow.values import items_of
-from dualvcr_replay.workflow.writes import PATH, carries, field_key, path_segments, sent_words
+from dualvcr_replay.workflow.writes import PATH, carries, field_key, path_segments, record_keys, sent_words
 
 _LEAST_SHARED_FIELDS = 0.5
 
@@ -66,12 +67,17 @@ class WriteMatcher:
             for index, (old, new) in enumerate(zip(ours, theirs, strict=True))
             if sent_words(new) not in (sent_words(old), sent_words(self.plan.substitution(old)))
             and not (is_id(old) and is_id(new))
+            and old not in self._keys_of_replaced_records
             and "[masked]" not in old
         ]
         names_the_action = differing == [len(ours) - 1] and recorded.method == "POST"
         return not differing or (
             len(differing) == 1 and bool(self.plan.substitution) and not names_the_action and differing[0] > 0
         )
+
+    @cached_property
+    def _keys_of_replaced_records(self) -> set[str]:
+        return {key for move in self.plan.moves if move.substitution for key in record_keys(move.step)}
 
 
 def is_id(segment: str) -> bool:

@@ -87,6 +87,16 @@ def _as_request(sent: SentRequest) -> Request:
     return Request(sent.method, sent.url, _RESOURCE_TYPES[sent.kind], json.dumps(body), content_type)
 
 
+def record_keys(step: WorkflowStep) -> set[str]:
+    """Return the one segment by which the address of a link that an input chose differs from its siblings'."""
+    target = step.target
+    if not (target and step.identified_by and (address := link_address(target.page, target.element))):
+        return set()
+    others = {link_address(target.page, other) for other in target.page.siblings(target.element)} - {address}
+    own = set(path_segments(address)).difference(*map(path_segments, others))
+    return own if others and len(own) == 1 else set()
+
+
 def _shape(request: SentRequest) -> object:
     return (
         request.method,

@@ -17,6 +17,8 @@ def deeds(site):
     done = []
     site.add("did", lambda: done.append(request.form["what"]) or "")
     site.add("close", lambda: ("", 409 if "refuse" in request.args else 200))
+    for key in ("KWRDLX", "ACYSZM"):
+        site.add(f"talks/{key}", lambda: "")
     return done
 
 

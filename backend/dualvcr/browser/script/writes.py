@@ -11,7 +11,7 @@ from dualvcr_replay.episode.outcome import SentRequest
 from dualvcr_replay.text.words import has_phrase
 from dualvcr_replay.workflow.model import Use, Workflow, WorkflowStep, Write
 from dualvcr_replay.workflow.values import items_of
-from dualvcr_replay.workflow.writes import PATH, path_segments
+from dualvcr_replay.workflow.writes import PATH, path_segments, record_keys
 
 
 def sending_arguments(workflow: Workflow, step: WorkflowStep, write: Write) -> str:
@@ -21,7 +21,7 @@ def sending_arguments(workflow: Workflow, step: WorkflowStep, write: Write) -> s
     carrying = ", ".join(dict.fromkeys(map(source_of, _checked_uses(workflow, step, write))))
     examples = [use.example for use, fields in write.carried.items() if PATH in fields]
     arguments = (
-        _method_and_path(request, examples),
+        _method_and_path(request, [*examples, *_keys_in(workflow)]),
         "redirects=True" * redirects,
         carrying and f"carrying=({carrying},)",
     )
@@ -30,9 +30,13 @@ def sending_arguments(workflow: Workflow, step: WorkflowStep, write: Write) -> s
 
 def recorded_requests(workflow: Workflow) -> list[str]:
     """Write the method and a pattern for the path of each request that the recorder noted."""
-    examples = [item for value in workflow.examples.values() for item in items_of(value)]
+    examples = [item for value in workflow.examples.values() for item in items_of(value)] + _keys_in(workflow)
     outcomes = filter(None, (step.outcome for step in workflow.episode.steps))
     return list(dict.fromkeys(_method_and_path(sent, examples) for outcome in outcomes for sent in outcome.requests))
+
+
+def _keys_in(workflow: Workflow) -> list[str]:
+    return [key for step in workflow.steps for key in record_keys(step)]
 
 
 def _checked_uses(workflow: Workflow, step: WorkflowStep, write: Write) -> Iterator[Use]:
