@@ -67,9 +67,10 @@ CASES = {
         "Go to the talks",
         """<style>nav { width: 200px } nav a { display: block; height: 30px } nav:not(:hover) span { display: none }
         nav a { transition: height .1s } nav:hover a { height: 70px }</style><nav><a href=/home onclick="did('home'); return false">+ <span>Home</span></a>
-        <a href=/talks onclick="did('talks'); say('All talks'); return false">+ <span>Talks</span></a></nav>""",
-        [("hover", "nav a"), ("wait_for_timeout", 400), click("text=Talks")],
-        [Run(["talks"], by_script=False)],
+        <a href=/talks onclick="did('talks'); say('Talks'); return false">+ <span>Talks</span></a></nav>
+        <button onclick="say('Sorted')">Sort</button>""",
+        [("hover", "nav a"), ("wait_for_timeout", 400), click("text=Talks"), ("hover", "button"), click("button")],
+        [Run(["talks"])],
     ),
     "form that is reset once it is sent": Case(
         "Found the club Rowing",

@@ -29,7 +29,9 @@ class Assertions:
     def of_arrival(self) -> list[str]:
         """Write one that holds only once the last action has had its effect, if there is one."""
         before, vanished = self.ending.pages[0], self.ending.effect.vanished
-        texts = (text for node, text in before.texts.items() if before.nodes[node].text and len(text) <= _LONGEST_TEXT)
+        # A site's menu may show its words only while the pointer is on it.
+        nodes = (node for node in before.texts if before.nodes[node].text and "nav" not in before.path(node))
+        texts = (text for text in map(before.texts.get, nodes) if text and len(text) <= _LONGEST_TEXT)
         gone = (self._is_gone(text) for text in texts if comparable(text) in vanished and not is_variable(text))
         return list(islice(chain(self._changes(keeps_numbers=True), gone), 1))
 

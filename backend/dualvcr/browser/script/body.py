@@ -19,7 +19,9 @@ from dualvcr.browser.script.writes import sending_arguments
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, SCROLL
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.locate.candidates import Candidates
 from dualvcr_replay.locate.strict import NoMatchError, locate
+from dualvcr_replay.locate.target import link_address
 from dualvcr_replay.text.words import comparable
 from dualvcr_replay.workflow.effects import Effect
 from dualvcr_replay.workflow.ending import Ending
@@ -90,6 +92,14 @@ class Body:
             answers = takewhile(lambda later: later.op in ANSWERS_TO_DIALOGS, self._steps[actions[order] + 1 :])
             yield from self._action(step, last, following, [step, *answers])
 
+    def _unfolding(self, step: WorkflowStep) -> Iterator[str]:
+        """Hover over a link that shows its name only under the pointer, as other pages of the recording tell."""
+        target = step.target
+        if not (target and link_address(target.page, target.element)) or step.identified_by:
+            return
+        if any(Candidates(target, page).with_folded_name() for page in self.plan.pages):
+            yield f"{markup_locator(target.page, target.element, self._tab)}.hover()"
+
     def _action(
         self,
         step: WorkflowStep,
@@ -115,6 +125,7 @@ class Body:
         lines = statement.lines()
         self.fixed_inputs |= {use.input for use in step.identified_by if source_of(use) not in "".join(lines)}
         yield from self._search(step, last, statement)
+        yield from self._unfolding(step)
         # A switch that is left alone sends nothing.
         condition, lines = (lines[:1], [line.strip() for line in lines[1:]]) if step.state else ([], lines)
         if is_new_tab:
