@@ -13,8 +13,10 @@ run: chromium
 test: check pytest
 
 # Tests start many interpreters, which without bytecode files would each compile the project again.
+# A test in which Playwright waited in vain gets a second try, and is listed. Any other failure is final.
 pytest: chromium node_modules/.package-lock.json
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
+		--reruns 1 --only-rerun "Call log:" -rfER
 
 check: .venv/installed node_modules/.package-lock.json
 	$(BIN)/ruff check .

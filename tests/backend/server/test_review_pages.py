@@ -13,6 +13,7 @@ from dualvcr_db.sessions.reruns import Rerun
 from tests.support import data
 from tests.support.review_session import ReviewSession
 from tests.support.team import ENDING, ONE, TWO, demonstrate, listed
+from tests.support.web import press
 
 COLLEAGUE = Member("rita", is_reviewer=True)
 TYPING = {"target": 3, "role": "textbox", "name": "City", "op": "TYPE", "value": "Oslo"}
@@ -42,11 +43,6 @@ def visit(tab, app):
         tab.wait_for_url(f"{address}/review/")
         yield visit
     assert problems == []
-
-
-def press(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
 
 
 def test_typed_text_is_kept_until_the_save_is_confirmed(visit, store):

@@ -9,6 +9,7 @@ from dualvcr_replay.episode.cases import examples
 from tests.support import data
 from tests.support.chat_service import aim_at
 from tests.support.recorder import Recorder
+from tests.support.web import press
 
 MARKUP = "<img src=x onerror=document.title='hacked'></script></textarea>\"'"
 
@@ -46,12 +47,6 @@ def open_app(extension, address):
     assert problems == []
 
 
-def press(page, key):
-    page.wait_for_load_state()
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
 def on_screen(page, x, y):
     frame = page.locator("#canvas").bounding_box()
     return frame["x"] + x * frame["width"] / 800, frame["y"] + y * frame["width"] / 800
@@ -64,6 +59,7 @@ def labels(store):
 def test_a_session_is_reviewed_by_keyboard_and_by_pointing(open_app, store):
     page = open_app()
     page.get_by_role("link", name=f"Buy {MARKUP}").click()
+    page.wait_for_load_state()
     expect(page.locator("#candidates")).to_contain_text(f"TYPE {MARKUP}")
     box = page.locator("rect.target").bounding_box()
     assert (box["x"], box["y"]) == pytest.approx(on_screen(page, 10, 10), abs=3)

@@ -13,7 +13,7 @@ from dualvcr_replay.workflow.compiling import compile_workflow
 from dualvcr_replay.workflow.corrections import Corrections
 from tests.support.orders import record_order
 from tests.support.review_session import ReviewSession
-from tests.support.web import OWN, signed_in
+from tests.support.web import OWN, press, signed_in
 
 PAGE = "/review/sessions/1/workflow"
 RECORDED = {"quantity": "3", "part": "Felt", "email": "ann@example.org"}
@@ -130,6 +130,6 @@ def test_two_tabs_lose_neither_correction_and_undo_takes_back_the_latest(app, st
         press_save(tab)
         expect(tab.locator("h1")).to_have_text("Order {count} of the part Felt for {email}")
 
-        tab.keyboard.press("u")
+        press(tab, "u")
         expect(tab.locator("h1")).to_have_text("Order {count} of the part {part} for {email}")
         expect(tab.get_by_label("Use of part")).to_have_value("Input")
