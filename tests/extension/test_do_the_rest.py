@@ -86,7 +86,7 @@ def test_a_past_workflow_is_performed_with_edited_inputs_and_pauses_before_its_w
 
     panel.get_by_label("quantity").fill("12")
     panel.get_by_role("button", name="Do the rest").dblclick()
-    expect(panel.locator("#run-message")).to_contain_text("It sends POST /orders")
+    expect(panel.locator("#run-message")).to_contain_text('It sends POST /orders with "Brass <b>hinge</b>", "12"')
     assert shop.orders[1:] == []
     # A second panel sends the same commands at the same moment.
     late = [{"type": "confirmStep", "move": recorder.state()["run"]["move"]}, {"type": "doTheRest"}]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,6 +11,7 @@ from dualvcr_replay.episode.operations import DONE, SCROLL
 from dualvcr_replay.workflow.model import OutputValue, Use, Workflow, WorkflowStep, Write
 from dualvcr_replay.workflow.named_outputs import recorded_value, summary_of
 from dualvcr_replay.workflow.outputs import label_of
+from dualvcr_replay.workflow.plan import Move
 from dualvcr_replay.workflow.substitution import Substitution, Swap
 
 
@@ -59,9 +60,10 @@ def output_text(value: OutputValue | None) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def sent_by(step: WorkflowStep) -> list[str]:
-    """Describe the writes that a step must send."""
-    return [_write_words(write) for write in step.writes if write.is_required]
+def sent_by(move: Move) -> list[str]:
+    """Describe the writes that a move must send, with this run's values."""
+    required = (expected for expected in move.writes if expected.write.is_required)
+    return [_write_words(one.write, (f'"{spellings[0]}"' for _, spellings, _ in one.values)) for one in required]
 
 
 def _step_json(step: WorkflowStep) -> dict[str, Any]:
@@ -75,7 +77,7 @@ def _step_json(step: WorkflowStep) -> dict[str, Any]:
         "value": _name(source.uses[0]) if source.is_whole else _with_names(value, source.uses),
         "optional": step.is_optional,
         "notes": list(_notes(step)),
-        "writes": sent_by(step),
+        "writes": [_write_words(write, map(_name, write.carried)) for write in step.writes if write.is_required],
     }
 
 
@@ -102,8 +104,8 @@ def _notes(step: WorkflowStep) -> Iterator[str]:
         yield f"downloads a file like {name}"
 
 
-def _write_words(write: Write) -> str:
-    carried = ", ".join(dict.fromkeys(map(_name, write.carried)))
+def _write_words(write: Write, values: Iterable[str]) -> str:
+    carried = ", ".join(dict.fromkeys(values))
     return " ".join(
         filter(
             None,

@@ -84,9 +84,7 @@ def planned_result(run: Episode | Binding) -> EpisodeResult:
     except UserError as error:
         return _not_started(run, str(error))
     steps = [
-        StepResult(
-            move.op, move.line, "pending", ", ".join(filter(None, (str(move.target or ""), *sent_by(move.step))))
-        )
+        StepResult(move.op, move.line, "pending", ", ".join(filter(None, (str(move.target or ""), *sent_by(move)))))
         for move in plan.moves
     ]
     return EpisodeResult(

@@ -24,8 +24,8 @@ def write_warning(plan: Plan, index: int) -> str:
     """Say why a person should confirm a move before it is performed. Return "" if it writes nothing."""
     move = plan.moves[index]
     dialogs = takewhile(lambda later: later.op in ANSWERS_TO_DIALOGS, plan.moves[index + 1 :])
-    steps = [move.step, *(dialog.step for dialog in dialogs)]
-    if sent := [write for step in steps for write in sent_by(step)]:
+    moves = [move, *dialogs]
+    if sent := [write for sending in moves for write in sent_by(sending)]:
         return f"It sends {'; '.join(sent)}."
     if move.op in _ONLY_LOOK:
         return ""
@@ -35,7 +35,7 @@ def write_warning(plan: Plan, index: int) -> str:
     # Some sites write by GET or over a websocket, which no recording shows.
     name = move.target.name if move.target and move.op == CLICK else ""
     is_suspect = is_destructive(name) or (not plan.workflow.has_writes and compare_names(name, "save") == Relation.SAME)
-    has_sent = move.op != TYPE and not _follows_a_link(move) and any(step.writes for step in steps)
+    has_sent = move.op != TYPE and not _follows_a_link(move) and any(sending.writes for sending in moves)
     return "It may change the site." if is_suspect or has_sent else ""
 
 
