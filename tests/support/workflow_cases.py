@@ -121,6 +121,20 @@ CASES = {
         [click("text=Reset")],
         [Run(["time_limit"], "Reset the variable time_limit")],
     ),
+    "fields that the task names by position": Case(
+        "Enter 17 into the 1st box",
+        """<p><input><p><input><p><input></p>
+        <button onclick="did([...document.querySelectorAll('input')].map((one) => one.value)); say('Stored')">Save</button>""",
+        [write("input >> nth=0", "17"), click("button")],
+        [Run([",,8"], "Enter 8 into the 3rd box")],
+    ),
+    "field whose name quotes its value": Case(
+        "Close the shift at 3:24 PM",
+        """<label>Please type <b></b> here to confirm that <input></label><button onclick="did($('input').value); say('Closed')">OK</button>
+        <script>$('b').textContent = changed ? '7:27 AM' : '3:24 PM'</script>""",
+        [write("input", "3:24 PM"), click("button")],
+        [Run(["7:27 AM"], "Close the shift at 7:27 AM", changed=True, by_script=False)],
+    ),
     "dialog that is slow to fill": Case(
         "Rename the board to Plans",
         """<button onclick="$('dialog').showModal(); setTimeout(() => { wait.remove(); fields.hidden = false }, changed * 1500)">Rename</button>

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.dom.roles import role_of
-from dualvcr_replay.episode.operations import CLICK
+from dualvcr_replay.episode.operations import CLICK, SELECT, TYPE
 from dualvcr_replay.locate.markup import sends_a_form
 from dualvcr_replay.locate.synonyms import is_command
 from dualvcr_replay.locate.target import Target, is_button_text, is_entry, link_address
@@ -289,14 +289,16 @@ def label_beside(target: Target) -> str:
 
 
 def stands_at(step: WorkflowStep, position: int, task: str) -> bool:
-    """Tell whether a step pressed the entry at this position of a list, and one that the task does not name."""
+    """Tell whether a step used the entry at this position of a list, and one that the task does not name."""
     target = step.target
     if (
-        step.op != CLICK
+        step.op not in (CLICK, TYPE, SELECT)
         or not target
         or len(target.group) < 2
         or target.group[position : position + 1 or None] != [target.element]
     ):
         return False
     is_unnamed_entry = is_entry(target.page, target.element) and not has_phrase(task, target.name)
-    return target.has_duplicates or (is_unnamed_entry and not Context(target, task).is_in_navigation)
+    return target.has_duplicates or (
+        step.op == CLICK and is_unnamed_entry and not Context(target, task).is_in_navigation
+    )

@@ -16,14 +16,16 @@ from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import parse_date
 from dualvcr_replay.text.figures import number_readings
 from dualvcr_replay.text.values import date_formats_of, in_case_of, written_as
-from dualvcr_replay.text.words import comparable
+from dualvcr_replay.text.words import comparable, has_phrase
 from dualvcr_replay.workflow.ending import Ending
 from dualvcr_replay.workflow.model import OutputValue, Use, Value, ValueSource, Workflow, WorkflowStep, Write
 from dualvcr_replay.workflow.named_outputs import read_any_output
 from dualvcr_replay.workflow.readings import Binding
 from dualvcr_replay.workflow.substitution import Substitution, Swap
-from dualvcr_replay.workflow.values import items_of
+from dualvcr_replay.workflow.values import is_number, items_of
 from dualvcr_replay.workflow.vocabulary import ordinal_position
+
+_WORDS_OF_A_SENTENCE = 4
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,8 @@ class _Filler:
         target, destination = (
             one and substitution.retarget(one, self.binding.task) for one in (step.target, step.destination)
         )
+        if target and (quoted := [use for use in step.value.uses if _quotes(target.name, use.example)]):
+            target = replace(target, name=Substitution(list(self._swaps(quoted)))(target.name))
         if target and step.position:
             target = _at_position(target, self._values(step.position)[0], substitution)
         writes = tuple(ExpectedWrite(write, list(self._carried(write))) for write in step.writes)
@@ -173,6 +177,12 @@ class _Filler:
         for use, fields in write.carried.items():
             rewritten = [self._value(step) for step in typing if step.value.uses[0].input == use.input]
             yield from ((use.input, (value, *rewritten), fields) for value in self._values(use))
+
+
+def _quotes(name: str, value: str) -> bool:
+    """Tell whether a field is named by a sentence with its value, as in "Type shop below to confirm that"."""
+    is_sentence = len(name.split()) - len(value.split()) >= _WORDS_OF_A_SENTENCE
+    return is_sentence and not is_number(value) and has_phrase(name, value)
 
 
 def _formatted(source: ValueSource, value: str) -> str | None:

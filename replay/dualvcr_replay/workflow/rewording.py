@@ -40,6 +40,16 @@ def _reads_like_a_clause(text: str) -> bool:
     return len(parts) > 1 and any(part in grammar or (part.islower() and vocabulary.is_verb(part)) for part in parts)
 
 
+def _numbered_things(units: Sequence[Unit]) -> set[tuple[str, str]]:
+    """Pair each ordinal with the word that it counts, as in "the 2nd box"."""
+    meant = [unit for unit in units if unit.meaning]
+    return {
+        (unit.key, following.meaning)
+        for unit, following in pairwise(meant)
+        if vocabulary.ordinal_position(unit.key) is not None
+    }
+
+
 @dataclass(frozen=True)
 class _Rewording:
     reader: Reader
@@ -62,6 +72,8 @@ class _Rewording:
         ]
         if self._first_noun(self._fixed_units) != self._first_noun(self._template_units):
             doubts.append("it may be about another thing than the demonstration was")
+        if _numbered_things(self._fixed_units) != _numbered_things(self._template_units):
+            doubts.append("its positions are not those of the demonstration")
         doubts += doubts_about_synonyms(self.reader.workflow, self._fixed_units)
         return replace(best, doubts=tuple(doubts), is_reworded=True), ""
 

@@ -52,6 +52,7 @@ DEMONSTRATIONS = {
         *(("CLICK", "bug", ""), ("CLICK", "docs", ""), OK),
     ),
     "label": ("Create the label Wifi", "<h1>Labels</h1><h2>Tags</h2>" + form("Name"), ("TYPE", "Name", "Wifi"), OK),
+    "seats": ("Put 5 in the 1st row of the 2nd hall", form("Seats"), ("TYPE", "Seats", "5"), OK),
     "close": ("Mark the order Ann as shipped", table("Ann", "Bob") + form(), ("CLICK", "Ann", ""), OK),
     "stock": ("How many of the product Ann are in stock?", table("Ann", "Bob"), ("CLICK", "Ann", "")),
 }
@@ -257,6 +258,10 @@ def test_a_free_rewording_is_as_sure_as_the_entailment_model(workflows, probabil
 def test_rules_overrule_an_entailment_model_that_agrees_to_anything(workflows, task):
     binding = bind_by_meaning([workflows["ticket"]], task, always(1))
     assert not binding or binding.doubts
+
+
+def test_ordinals_that_are_no_inputs_cannot_change_places_unasked(workflows):
+    assert bind(workflows["seats"], "Put 7 in the 2nd row of the 1st hall").doubts
 
 
 def test_a_synonym_is_doubted_only_where_the_site_has_both_words(workflows):
