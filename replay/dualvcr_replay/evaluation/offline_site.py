@@ -49,6 +49,8 @@ class OfflineSite:
                 return self.archive.exchanges[known.position]
             if not writes and (positions := self._same_reads(request, matters)):
                 return self.archive.exchanges[self._chosen(positions)]
+            if not writes and request.is_navigation and (shell := self._app_shell(request.url)):
+                return shell
             if matters and not (writes or request.is_telemetry or request.is_prefetch):
                 self.misses.append(request)
         return None
@@ -65,6 +67,13 @@ class OfflineSite:
             for position in at_endpoint or range(len(self._requests))
             if self._comparer.differences(self._requests[position], request, position, is_write=False) == []
         ]
+
+    def _app_shell(self, address: str) -> Exchange | None:
+        """Return a single-page app's only document, for an address that the demonstration reached without a request."""
+        shown = {urlsplit(page.snapshot.url)[2:4] for page in self.plan.pages}
+        documents = [one for one in self.archive.exchanges if one.resource_type == "Document" and one.status == 200]
+        is_own = urlsplit(address).netloc == urlsplit(self.archive.start).netloc and urlsplit(address)[2:4] in shown
+        return documents[0] if is_own and len({document.body for document in documents}) == 1 else None
 
     def _chosen(self, positions: Sequence[int]) -> int:
         """Take this stage's responses in turn. With none, take the latest earlier one, or else the first later one."""

@@ -16,7 +16,11 @@ from dualvcr_db.review.edits import MaskRegion, MaskValue
 from dualvcr_db.sessions.authors import OWNER
 from dualvcr_replay.episode.archive import Archive, Exchange
 from dualvcr_replay.errors import UserError
+from dualvcr_replay.evaluation.offline_site import OfflineSite
 from dualvcr_replay.formats.har import har_of
+from dualvcr_replay.workflow.compiling import compile_workflow
+from dualvcr_replay.workflow.plan import recorded_plan
+from dualvcr_replay.workflow.requests import Request
 from tests.support import command
 from tests.support.help_desk import API_KEY, PASSWORD, HelpDesk, add, sign_in
 
@@ -170,3 +174,15 @@ def test_nothing_leaves_an_offline_browser_whose_clock_is_the_archives(desk_epis
             listener.setblocking(False)
             with pytest.raises(BlockingIOError):
                 receive()
+
+
+def test_a_single_page_apps_document_also_answers_for_the_addresses_that_it_has_shown(desk_episodes):
+    episode = desk_episodes["swap"]
+    plan, archive = recorded_plan(compile_workflow(episode)), episode.read_archive()
+    first = next(one for one in archive.exchanges if one.resource_type == "Document" and one.status == 200)
+    shell, shown = replace(first, url=f"{first.url}start"), plan.pages[-1].snapshot.url
+    site = OfflineSite(plan, replace(archive, exchanges=[shell]))
+
+    answers = [site.answer(Request("GET", address, "Document")) for address in (shown, f"{shown}other")]
+
+    assert (answers, len(site.misses)) == ([shell, None], 1)
