@@ -135,6 +135,15 @@ CASES = {
         [write("input", "3:24 PM"), click("button")],
         [Run(["7:27 AM"], "Close the shift at 7:27 AM", changed=True, by_script=False)],
     ),
+    "question that names a whole list": Case(
+        "Drop the keys Alpha and Gamma",
+        """<table id=keys></table><button onclick="names.textContent = ticked().join(', '); ask.hidden = false">Drop</button>
+        <div id=ask hidden><p id=names></p><button id=yes onclick="did(ticked()); ask.hidden = true; say('Gone')">Yes, delete</button></div><script>
+        keys.innerHTML = ['Alpha', 'Beta', 'Delta', 'Gamma'].map((name) => `<tr><td><input type=checkbox value=${name}><td>${name}`).join('');
+        const ticked = () => [...document.querySelectorAll(':checked')].map((box) => box.value)</script>""",
+        [click("[value=Alpha]"), click("[value=Gamma]"), click("text=Drop"), click("#yes")],
+        [Run(["Beta,Delta,Gamma"], "Drop the keys Beta, Delta and Gamma")],
+    ),
     "dialog that is slow to fill": Case(
         "Rename the board to Plans",
         """<button onclick="$('dialog').showModal(); setTimeout(() => { wait.remove(); fields.hidden = false }, changed * 1500)">Rename</button>

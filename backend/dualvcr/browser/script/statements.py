@@ -238,7 +238,9 @@ class Statement:
 
     @cached_property
     def _variables(self) -> Variables:
-        return Variables({**Variables.of(self.step.identified_by).sources, **self.created.sources})
+        # Where a text names the whole list, as a question before a deletion does, its first item stands for it.
+        uses = (use._replace(item="first") if use.item == "all" else use for use in self.step.identified_by)
+        return Variables({**Variables.of(uses).sources, **self.created.sources})
 
     @property
     def _address_variables(self) -> Variables:
