@@ -27,6 +27,7 @@ from dualvcr_replay.workflow.vocabulary import (
     NAME_PARTICLES,
     ORDINALS,
     PREPOSITIONS,
+    QUESTION_OPENERS,
     ordinal_position,
 )
 
@@ -270,7 +271,7 @@ class InputFinder:
         nouns = (
             token
             for token in (*before[-1:], *after, *further)
-            if token.key not in {*FILLERS, *PREPOSITIONS, *NAME_PARTICLES, "many", "much"}
+            if token.key not in {*FILLERS, *PREPOSITIONS, *NAME_PARTICLES, *QUESTION_OPENERS, "many", "much"}
         )
         return next((token.key for token in nouns if self._is_free((token.start, token.end))), default or "item")
 
