@@ -70,9 +70,10 @@ class OfflineSite:
 
     def _app_shell(self, address: str) -> Exchange | None:
         """Return a single-page app's only document, for an address that the demonstration reached without a request."""
-        shown = {urlsplit(page.snapshot.url)[2:4] for page in self.plan.pages}
+        asked, pages = urlsplit(address), (urlsplit(page.snapshot.url) for page in self.plan.pages)
+        was_shown = any((asked.path, asked.query) == (page.path, page.query) for page in pages)
+        is_own = was_shown and asked.netloc == urlsplit(self.archive.start).netloc
         documents = [one for one in self.archive.exchanges if one.resource_type == "Document" and one.status == 200]
-        is_own = urlsplit(address).netloc == urlsplit(self.archive.start).netloc and urlsplit(address)[2:4] in shown
         return documents[0] if is_own and len({document.body for document in documents}) == 1 else None
 
     def _chosen(self, positions: Sequence[int]) -> int:

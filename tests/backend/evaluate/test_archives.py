@@ -183,6 +183,8 @@ def test_a_single_page_apps_document_also_answers_for_the_addresses_that_it_has_
     shell, shown = replace(first, url=f"{first.url}start"), plan.pages[-1].snapshot.url
     site = OfflineSite(plan, replace(archive, exchanges=[shell]))
 
-    answers = [site.answer(Request("GET", address, "Document")) for address in (shown, f"{shown}other")]
+    answers = [
+        site.answer(Request("GET", address, "Document", is_navigation=True)) for address in (shown, f"{shown}other")
+    ]
 
     assert (answers, len(site.misses)) == ([shell, None], 1)
