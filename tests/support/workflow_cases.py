@@ -130,10 +130,13 @@ CASES = {
     ),
     "field whose name quotes its value": Case(
         "Close the shift at 3:24 PM",
-        """<label>Please type <b></b> here to confirm that <input></label><button onclick="did($('input').value); say('Closed')">OK</button>
-        <script>$('b').textContent = changed ? '7:27 AM' : '3:24 PM'</script>""",
+        """<label>Please type <b></b> here to confirm that <input></label><p id=now></p><button onclick="did($('input').value); say('Closed')">OK</button>
+        <script>$('b').textContent = changed ? '7:27 AM' : '3:24 PM'; now.textContent = Math.random()</script>""",
         [write("input", "3:24 PM"), click("button")],
-        [Run(["7:27 AM"], "Close the shift at 7:27 AM", changed=True, by_script=False)],
+        [
+            Run(["7:27 AM"], "Close the shift at 7:27 AM", changed=True, by_script=False),
+            Run(["9:20 PM"], "Close the shift at 9:20 PM"),
+        ],
     ),
     "question that names a whole list": Case(
         "Drop the keys Alpha and Gamma",

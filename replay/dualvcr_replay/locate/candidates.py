@@ -30,7 +30,9 @@ class Candidates:
     def with_same_name(self) -> list[int]:
         """Return the elements that have the target's name. With no name, those that look like its icon."""
         name = comparable(self.target.name)
-        named = [element for element in self._of_its_kind if comparable(self.page.name(element)) == name]
+        # A field's hint may have held the recorded value only as an example, and then stays as it was.
+        names = {name} if self.target.is_substituted else {name, comparable(self.target.page.name(self.target.element))}
+        named = [element for element in self._of_its_kind if comparable(self.page.name(element)) in names]
         return self._one_of_each_nest(named if name else self._like_icons(named))
 
     def with_folded_name(self) -> list[int]:
