@@ -13,6 +13,8 @@ from dualvcr.browser.rerun.performing import Conditions, rerun
 from dualvcr.browser.rerun.results import EpisodeResult
 
 _MILLISECONDS_TO_LEAVE = 3000
+_MOST_JOBS_IN_A_TAB = 10
+"""Playwright and Chromium keep what a tab has loaded until it closes."""
 
 
 class ReusedTab:
@@ -24,13 +26,15 @@ class ReusedTab:
         self._contexts, self._tabs = ExitStack(), ExitStack()
         self._context: BrowserContext | None = None
         self._tab: Page | None = None
+        self._jobs_in_tab = 0
 
     def perform(self, job: Job, conditions: Conditions) -> EpisodeResult:
         """Perform a job, and leave its last page."""
         self._context = context = self._context or self._contexts.enter_context(self._browser.context())
         self._tab = tab = self._tab or self._tabs.enter_context(self._browser.page(context))
         earlier_tabs, result = context.pages, rerun(job, tab, conditions)
-        if result.passed and context.pages == earlier_tabs:
+        self._jobs_in_tab += 1
+        if result.passed and context.pages == earlier_tabs and self._jobs_in_tab < _MOST_JOBS_IN_A_TAB:
             with suppress(Error):
                 if self._keeps_site_data:
                     _leave(tab)
@@ -51,7 +55,7 @@ class ReusedTab:
         self._contexts.close()
 
     def _close_tab(self) -> None:
-        self._tab = None
+        self._tab, self._jobs_in_tab = None, 0
         self._tabs.close()
 
 
