@@ -9,7 +9,10 @@ from benchmarks.workflows.apps import (
     doccano,
     gitea,
     ihatemoney,
+    label_studio,
     mlflow,
+    oscar,
+    phoenix,
     prefect,
     pretalx,
     roundup,
@@ -21,7 +24,7 @@ from benchmarks.workflows.apps import (
 GROUPS = {
     "development": (
         *(django_admin.APP, gitea.APP, mlflow.APP, roundup.APP, ihatemoney.APP, prefect.APP),
-        *(trac.APP, wagtail.APP, superset.APP),
+        *(trac.APP, wagtail.APP, superset.APP, airflow.APP, doccano.APP, pretalx.APP),
     ),
-    "set-aside": (airflow.APP, doccano.APP, pretalx.APP),
+    "set-aside": (phoenix.APP, label_studio.APP, oscar.APP),
 }

@@ -1,4 +1,4 @@
-"""Airflow, a scheduler of data pipelines, whose interface is a heavy single-page app. It is set aside."""
+"""Airflow, a scheduler of data pipelines, whose interface is a heavy single-page app."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.airflow.server import SERVER

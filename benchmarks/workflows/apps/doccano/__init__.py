@@ -1,4 +1,4 @@
-"""doccano, a single-page app in which teams label texts. It is set aside."""
+"""doccano, a single-page app in which teams label texts."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.doccano.server import SERVER

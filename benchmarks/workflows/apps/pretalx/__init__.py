@@ -1,4 +1,4 @@
-"""pretalx, which organizes a conference's talks on server-rendered pages, used in Spanish. It is set aside."""
+"""pretalx, which organizes a conference's talks on server-rendered pages, used in Spanish."""
 
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps.pretalx.server import SERVER
