@@ -7,7 +7,6 @@ The caller supplies the model. Such models overlook one telling word among many 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -18,10 +17,11 @@ from typing import NamedTuple
 from dualvcr_replay.redaction.task_secrets import redact_task
 from dualvcr_replay.text.words import Span, dice, has_phrase, stem, word_stems, words
 from dualvcr_replay.workflow import vocabulary
+from dualvcr_replay.workflow.background import start_of_request
 from dualvcr_replay.workflow.cues import CLEAR_LEAD, REACH, Cues, cues_of
 from dualvcr_replay.workflow.meanings import UNCOUNTED, VERB_MEANINGS, Unit, fixed_units, units_of, units_outside
-from dualvcr_replay.workflow.mentions import quotations
 from dualvcr_replay.workflow.model import Workflow
+from dualvcr_replay.workflow.outputs import label_of
 from dualvcr_replay.workflow.readings import Binding, Reader
 from dualvcr_replay.workflow.site_terms import doubts_about_synonyms
 from dualvcr_replay.workflow.value_spans import ValueSpans
@@ -40,9 +40,6 @@ _MOST_WORKFLOWS = 3
 _READINGS_OF_A_WORKFLOW = 3
 _NEAR_COPY = 0.6
 _LONGEST_LABEL = 2
-_REASON = re.compile(r"[^.!?;]+?, (so|así que|deshalb|donc) (?!that\b)")
-_NEGATIVE_SUBJECTS = frozenset(("nobody", "none", "nothing"))
-"""In a reason, these restrict nothing: "Nobody reads it, so delete it"."""
 _CLAUSE_OPENERS = vocabulary.LIST_SEPARATORS | {"then"}
 _CONSEQUENTIAL = VERB_MEANINGS - {
     "create",
@@ -62,6 +59,8 @@ _CONSEQUENTIAL = VERB_MEANINGS - {
 class _Proposal(NamedTuple):
     binding: Binding
     support: float
+    request: str
+    """The task without its background, which the workflow need not entail."""
 
 
 def bind_by_meaning(workflows: Sequence[Workflow], task: str, entailment: Entailment) -> Binding | None:
@@ -84,7 +83,7 @@ def bind_by_meaning(workflows: Sequence[Workflow], task: str, entailment: Entail
     asked_for = entailment([(task, proposal.binding.task) for proposal in proposals])
     least = min(_POSSIBLE, max(asked_for))
     likeliest = [pair for pair in zip(proposals, asked_for, strict=True) if pair[1] >= least]
-    complete = entailment([(proposal.binding.task, task[slice(*_request_in(task))]) for proposal, _ in likeliest])
+    complete = entailment([(proposal.binding.task, proposal.request) for proposal, _ in likeliest])
     # A task may say more than its request, or leave out what the template spells out.
     scored = [
         (proposal, min(first, second))
@@ -113,11 +112,12 @@ class _Paraphrase:
         """Return the likeliest ways to take each input's value from the task, but for those that a rule excludes."""
         proposals = []
         for support, spans in islice(self._assignments, _MOST_ASSIGNMENTS):
-            rest = units_outside(self.reader.task, (span for _, span in spans))
-            if not self._is_excluded(rest) and (binding := self.reader.reading(spans)):
+            task, values = self.reader.task, [span for _, span in spans]
+            rest, start = units_outside(task, values), start_of_request(task, values)
+            if not self._is_excluded(rest, start) and (binding := self.reader.reading(spans)):
                 doubts = (*binding.doubts, *self._doubts_about_values(spans))
                 binding = replace(binding, doubts=(*doubts, *self._doubts_about_words(rest)), is_reworded=True)
-                proposals.append(_Proposal(binding, support - 2 * CLEAR_LEAD * len(doubts)))
+                proposals.append(_Proposal(binding, support - 2 * CLEAR_LEAD * len(doubts), task[start:]))
         ranked = sorted(proposals, key=lambda proposal: -proposal.support)[:_READINGS_OF_A_WORKFLOW]
         return [proposal for proposal in ranked if proposal.support > ranked[0].support - 2 * CLEAR_LEAD]
 
@@ -168,7 +168,7 @@ class _Paraphrase:
             unit for unit in units if unit.start >= span[1]
         ]
 
-    def _is_excluded(self, rest: Sequence[Unit]) -> bool:
+    def _is_excluded(self, rest: Sequence[Unit], request_start: int) -> bool:
         """Tell whether the words outside the values set the task apart from the template, whatever a model says."""
         ours = [unit.key for unit in self._template_units]
         opener = next(iter(words(self.reader.task)), "")
@@ -176,8 +176,8 @@ class _Paraphrase:
         is_question = opener in vocabulary.QUESTION_OPENERS and (opener != "have" or "?" in self.reader.task)
         only_asks = is_question or bool(verb and verb.meaning in ("ask", "open"))
         is_own_opening = opener in ours[:1] or bool(verb and verb.key in ours)
-        start, end = _request_in(self.reader.task)
-        theirs = {unit.key for unit in rest if start <= unit.start < end or unit.key not in _NEGATIVE_SUBJECTS}
+        # In the background, a negation restricts nothing: "Nobody reads it, so delete it".
+        theirs = {unit.key for unit in rest if unit.start >= request_start or unit.key not in vocabulary.NEGATIONS}
         is_restricted = not vocabulary.RESTRICTIONS.isdisjoint(theirs - set(ours))
         return is_restricted or (only_asks and self._may_write and not is_own_opening)
 
@@ -241,6 +241,7 @@ class _Paraphrase:
         used = [
             *(step.target.name for step in steps if step.target),
             *(cues.input.label for cues in self._cues.values()),
+            *(label_of(output.page, node) for output in self.reader.workflow.outputs for node in output.nodes),
         ]
         ordinary = {
             "",
@@ -263,15 +264,6 @@ class _Paraphrase:
     @cached_property
     def _template_units(self) -> list[Unit]:
         return fixed_units(self.reader.workflow.template)
-
-
-def _request_in(task: str) -> Span:
-    """Return the part of a task after its reason, as in "Ann has left, so delete her account". Mostly that is all."""
-    reason = _REASON.match(task)
-    if not reason or any(start < reason.end() <= end for start, end in quotations(task)):
-        return 0, len(task)
-    is_request = any(unit.meaning in VERB_MEANINGS for unit in [unit for unit in units_of(task) if unit.meaning][:1])
-    return 0 if is_request else reason.end(), len(task)
 
 
 def _spelling(value: str) -> tuple[bool, bool, bool]:

@@ -157,6 +157,9 @@ class _Rewording:
         is_named = not cues.nouns.isdisjoint(self._fixed_meanings & {unit.meaning for unit in units_of(input_.label)})
         if input_.type == "choice" and input_.label and not (is_named or cues.knows(text)):
             return f'nothing says that "{text}" is the {input_.label}'
+        for noun in self._around(span)[0][:1] if cues.kind else ():
+            if noun.meaning in self._required - cues.nouns - VERB_MEANINGS - vocabulary.DIRECTIONS:
+                return f'"{text}" is called a {noun.key}, and the demonstration named another kind of thing'
         if (
             span in self.reader.quotations
             or cues.knows(text)

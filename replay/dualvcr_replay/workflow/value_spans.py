@@ -27,7 +27,7 @@ class _Piece(NamedTuple):
     start: int
     end: int
     kind: Literal["delimited", "code", "name", "word", "grammar"]
-    """A quotation or a date; a path, or a word with a digit, @ or _; one with a capital in mid-sentence; any other."""
+    """A quotation or date; a path, or a word with a digit, @, _ or dot; a capital in mid-sentence; any other word."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class ValueSpans:
                 continue
             word, opens_sentence = match[1], bool(re.search(r"(^|[.!?]\s)\W*$", task[:start]))
             is_name = word[0].isupper() and not (opens_sentence or is_german or re.match(r"I\b", word))
-            if re.search(r"[\d@_]|^/", word) or is_name:
+            if re.search(r"[\d@_]|^/|\w\w\.\w\w", word) or is_name:
                 is_fixed = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", fixed)
                 pieces.append(_Piece(start, end, "grammar" if is_fixed else "name" if word.isalpha() else "code"))
             else:

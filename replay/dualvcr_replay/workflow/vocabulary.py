@@ -44,8 +44,14 @@ CLAUSE_WORDS = _words(
 )
 """Conjunctions, negations, pronouns and words of time. In a value, they may begin a clause of its own."""
 
-RESTRICTIONS = _words("except if never nobody none not nothing t unless nicht außer falls pas sauf si")
-"""Negations and conditions. The t is that of "don't"."""
+NEGATIONS = _words("never nobody none not nothing t nicht pas")
+"""The t is that of "don't"."""
+RESTRICTIONS = NEGATIONS | _words("except if unless außer falls sauf si")
+"""Negations and conditions."""
+SUBJECTS = _words("he i my nobody nothing our she that the there these they this those we")
+"""A clause that begins so is no imperative."""
+WISHES = _words("also can could d keep keeps like must need needs ought please shall should stay stays want wants")
+"""With one of these, a statement may ask for something."""
 
 FILLERS = (
     ARTICLES

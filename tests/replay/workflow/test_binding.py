@@ -54,6 +54,7 @@ DEMONSTRATIONS = {
     "label": ("Create the label Wifi", "<h1>Labels</h1><h2>Tags</h2>" + form("Name"), ("TYPE", "Name", "Wifi"), OK),
     "seats": ("Put 5 in the 1st row of the 2nd hall", form("Seats"), ("TYPE", "Seats", "5"), OK),
     "close": ("Mark the order Ann as shipped", table("Ann", "Bob") + form(), ("CLICK", "Ann", ""), OK),
+    "venue": ('Which hall is the event "Ann" in?', table("Ann", "Bob"), ("CLICK", "Ann", "")),
     "stock": ("How many of the product Ann are in stock?", table("Ann", "Bob"), ("CLICK", "Ann", "")),
 }
 
@@ -159,6 +160,7 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "How many of the product Bob are on order?",
         "How many of the product Bob were in stock last year?",
         "Set the stock of the product Bob",
+        'Which events are in the hall "Bob"?',
     ],
 )
 def test_a_task_of_another_meaning_never_runs_unasked(workflows, task):
@@ -271,16 +273,25 @@ def test_a_synonym_is_doubted_only_where_the_site_has_both_words(workflows):
 
 
 @pytest.mark.parametrize(
-    ("opening", "is_a_reason"), [("Nobody could save today, so", True), ("Delete the logs, so", False)]
+    ("opening", "is_background"),
+    [
+        ("Nobody could save today, so", True),
+        ("The server isn't saving any more. Please", True),
+        ("Delete the logs, so", False),
+        ("Ping the admins, please", False),
+        ("The server is down, ping the admins, and please", False),
+        ("The admins must hear of it, please", False),
+        ("Once the server is back, please", False),
+    ],
 )
-def test_a_workflow_need_not_entail_a_tasks_reason(workflows, opening, is_a_reason):
+def test_a_workflow_need_not_entail_a_tasks_background(workflows, opening, is_background):
     request = 'lodge a ticket about "Disk full", at low priority'
 
     def entailment(pairs):
         return [float(opening not in hypothesis) for _, hypothesis in pairs]
 
     binding = bind_by_meaning([workflows["ticket"]], f"{opening} {request}", entailment)
-    assert bool(binding and not binding.doubts) == is_a_reason
+    assert bool(binding and not binding.doubts) == is_background
 
 
 def test_the_default_entailment_model_tells_a_rewording_from_another_task(workflows):
