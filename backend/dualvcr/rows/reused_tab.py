@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from playwright.sync_api import BrowserContext, Error, Page
 
@@ -34,14 +34,9 @@ class ReusedTab:
         self._tab = tab = self._tab or self._tabs.enter_context(self._browser.page(context))
         earlier_tabs, result = context.pages, rerun(job, tab, conditions)
         self._jobs_in_tab += 1
-        if result.passed and context.pages == earlier_tabs and self._jobs_in_tab < _MOST_JOBS_IN_A_TAB:
-            with suppress(Error):
-                if self._keeps_site_data:
-                    _leave(tab)
-                    return result
-                if len({origin_of(page.snapshot.url) for page in job.plan.pages}) == 1:
-                    _leave_and_forget(tab)
-                    return result
+        may_be_reused = result.passed and context.pages == earlier_tabs and self._jobs_in_tab < _MOST_JOBS_IN_A_TAB
+        if may_be_reused and self._reset(tab, job):
+            return result
         if self._keeps_site_data:
             self._close_tab()
         else:
@@ -53,6 +48,16 @@ class ReusedTab:
         self._close_tab()
         self._context = None
         self._contexts.close()
+
+    def _reset(self, tab: Page, job: Job) -> bool:
+        """Make the tab ready for the next job, and tell whether that worked. Only one origin's data can be cleared."""
+        if not self._keeps_site_data and len({origin_of(page.snapshot.url) for page in job.plan.pages}) != 1:
+            return False
+        try:
+            (_leave if self._keeps_site_data else _leave_and_forget)(tab)
+        except Error:
+            return False
+        return True
 
     def _close_tab(self) -> None:
         self._tab, self._jobs_in_tab = None, 0
