@@ -61,7 +61,15 @@ CASES = {
         <a href=# onclick="layers.hidden = false; if (!changed) menu.remove(); return false">Layers</a></div>
         <p id=layers hidden style="padding-top: 30px">No layers yet <button onclick="did('add'); say('Added')">New</button>""",
         [("hover", "#menu"), click("#menu a"), click("button")],
-        [Run(["add"], changed=True, by_script=False)],
+        [Run(["add"], changed=True)],
+    ),
+    "field that is folded until it has the focus": Case(
+        "Tag it as blue",
+        """<div role=combobox onclick="$('input').focus()" style="padding: 20px"><input aria-label=Tags></div>
+        <style>input:not(:focus) { height: 0; padding: 0; border: 0 }</style>
+        <button onclick="did($('input').value); say('Tagged')">Apply</button>""",
+        [click("[role=combobox]"), write("input", "blue"), click("button")],
+        [Run(["red"], "Tag it as red")],
     ),
     "sidebar that unfolds under the pointer": Case(
         "Go to the talks",

@@ -17,13 +17,13 @@ from dualvcr.browser.script.reading import id_source, printing_source
 from dualvcr.browser.script.statements import Statement, address_source, value_source
 from dualvcr.browser.script.writes import sending_arguments
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, SCROLL
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, HOVER, SCROLL
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.candidates import Candidates
 from dualvcr_replay.locate.strict import NoMatchError, locate
 from dualvcr_replay.locate.target import link_address
 from dualvcr_replay.text.words import comparable
-from dualvcr_replay.workflow.effects import Effect
+from dualvcr_replay.workflow.effects import Effect, shown_on
 from dualvcr_replay.workflow.ending import Ending
 from dualvcr_replay.workflow.model import Use, WorkflowStep
 from dualvcr_replay.workflow.overlays import DISMISSING_NAME
@@ -145,6 +145,8 @@ class Body:
         if awaited := ", ".join(f"sending({self._tab}, {arguments})" for arguments in required):
             lines = [f"with {awaited}:", *_indented(lines)]
         yield from (*condition, *_indented(lines)) if condition else lines
+        if _leaves_a_menu(step, last, following):
+            yield f"{self._tab}.mouse.move(-1, -1)  # The pointer may hold the menu open."
 
     def _statement(self, step: WorkflowStep, following: WorkflowStep | None) -> Statement:
         effect = Effect.between(step.page, following.page) if following and following.page else Effect()
@@ -269,3 +271,10 @@ def _is_part_of_next(step: WorkflowStep, following: WorkflowStep | None) -> bool
         return following.op != SCROLL and is_listed(following.target)
     is_same = step.target.page.kind(step.target.element) == "file" or step.target.name == following.target.name
     return step.op == CLICK and following.op == "UPLOAD" and is_same
+
+
+def _leaves_a_menu(step: WorkflowStep, last: WorkflowStep | None, following: WorkflowStep | None) -> bool:
+    """Tell whether a step presses an entry that a hover brought up, and that was gone at the next step."""
+    if not (last and last.op == HOVER and step.op == CLICK and step.target and following and following.target):
+        return False
+    return comparable(step.target.name) in shown_on(step.target.page) - shown_on(following.target.page)

@@ -180,6 +180,13 @@ class Statement:
         if node and node.tag not in ("input", "textarea") and "contenteditable" not in node.attributes:
             # It hands its keys to a field that is out of sight.
             return [f"{target}.click()", f"{self.tab}.keyboard.type({self._value})"]
+        # A list's field may be folded away until it has the focus. Leaving the field before it may be what fills
+        # this one, and `fill` would then add to that.
+        is_in_a_list = recorded and any(
+            recorded.page.nodes[outer].attributes.get("role") == "combobox"
+            for outer in recorded.page.ancestors(recorded.element)
+        )
+        focusing = [f"{target}.focus()"] * bool(is_in_a_list or (node and node.value))
         # A field that suggests as one types may listen to keys alone.
         is_answered = (
             self.effect.appeared - {comparable(self.step.recorded.action.value)}
@@ -187,8 +194,7 @@ class Statement:
         )
         if node and is_answered and node.attributes.get("type", "text") in ("text", "search"):
             return [f"{target}.clear()"] * bool(node.value) + [f"{target}.press_sequentially({self._value})"]
-        # Leaving the field before it may be what fills this one, and `fill` would then add to that.
-        return [f"{target}.focus()"] * bool(node and node.value) + [f"{target}.fill({self._value})"]
+        return [*focusing, f"{target}.fill({self._value})"]
 
     def _select(self) -> list[str]:
         target, value = self.step.target, self.step.recorded.action.value
