@@ -17,7 +17,7 @@ from dualvcr.browser.script.reading import id_source, printing_source
 from dualvcr.browser.script.statements import Statement, address_source, value_source
 from dualvcr.browser.script.writes import sending_arguments
 from dualvcr_replay.dom.index import PageIndex
-from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, HOVER, SCROLL
+from dualvcr_replay.episode.operations import ANSWERS_TO_DIALOGS, CLICK, DONE, HOVER, SCROLL, TYPE
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.locate.candidates import Candidates
 from dualvcr_replay.locate.strict import NoMatchError, locate
@@ -53,6 +53,8 @@ class Body:
             yield f"page.add_locator_handler({locator}, lambda control: control.click())"
         names = {comparable(page.name(element)) for page in self.plan.pages for element in page.pressable}
         yield f"decline_banners({', '.join(('page', *map(literal, sorted(filter(DISMISSING_NAME.fullmatch, names)))))})"
+        if self.plan.workflow.outputs:
+            yield "watch_requests(page)"
         if start := Job.of(self.plan).start:
             yield f"page.goto({address_source(start, self.site)})"
         actions = [
@@ -143,6 +145,7 @@ class Body:
             if write.is_required
         )
         if awaited := ", ".join(f"sending({self._tab}, {arguments})" for arguments in required):
+            lines += [f"{statement.target}.blur()"] * _may_save_when_left(step, following)
             lines = [f"with {awaited}:", *_indented(lines)]
         yield from (*condition, *_indented(lines)) if condition else lines
         if _leaves_a_menu(step, last, following):
@@ -190,7 +193,7 @@ class Body:
             return []
         if step.pager or step.day or step.position or step.repeats_for or _is_part_of_next(last, step) or last.day:
             return []
-        ending = Ending([last.page, step.page], self.plan.task)
+        ending = Ending([last.page, step.page], self.plan.task).without(self._list_items)
         arrival = Assertions(ending, self._tab, self._all_variables).of_arrival
         if step.target is None:
             return arrival()
@@ -206,9 +209,7 @@ class Body:
         ending, has_written = self.plan.ending, self.plan.workflow.has_writes
         if not ending:
             return
-        # A message about a list may be worded in any way for another list.
-        items = [item for value in self.plan.inputs.values() if not isinstance(value, str) for item in value]
-        assertions = Assertions(ending.without(items), self._tab, self._all_variables)
+        assertions = Assertions(ending.without(self._list_items), self._tab, self._all_variables)
         yield from assertions.of_ending(has_written=has_written)
         if not (has_written or ending.signs) and last and last.recorded.at and done.recorded.at:
             yield "# The page showed no effect, and may save on a timer."
@@ -221,6 +222,11 @@ class Body:
         if len(answers) > 1:
             return [f"answer_dialogs({self._tab}, {', '.join(answers)})"]
         return [f'{self._tab}.once("dialog", {answer})' for answer in answers]
+
+    @cached_property
+    def _list_items(self) -> list[str]:
+        """The recorded items of all lists. What a page says of them may be worded in any way for another list."""
+        return [item for value in self.plan.inputs.values() if not isinstance(value, str) for item in value]
 
     @cached_property
     def _all_variables(self) -> Variables:
@@ -278,3 +284,14 @@ def _leaves_a_menu(step: WorkflowStep, last: WorkflowStep | None, following: Wor
     if not (last and last.op == HOVER and step.op == CLICK and step.target and following and following.target):
         return False
     return comparable(step.target.name) in shown_on(step.target.page) - shown_on(following.target.page)
+
+
+def _may_save_when_left(step: WorkflowStep, following: WorkflowStep | None) -> bool:
+    """Tell whether a step types into a field that can be left at once: the next step takes none of its suggestions."""
+    if step.op != TYPE or not step.page:
+        return False
+    if not (following and following.target):
+        return following is None or following.op == DONE
+    with suppress(NoMatchError):
+        return bool(locate(following.target, step.page))
+    return False

@@ -98,9 +98,12 @@ def _unique(document: Document, element: int, task: str, has_styled_name: bool) 
         if is_named_by_input
         for query in (*bare, *marked)
     ]
+    # A card's name runs its texts together, and then "Reviews" would also match "Reviews 2024".
+    texts = list(map(comparable, page.texts_of(element)))
+    has_input_as_title = len(texts) > 1 and any(comparable(words) in texts for words in variables.sources)
     options = chain(
         _in_rows(document, element, [*worded, *bare, *marked], needed),
-        holding if role == "row" else (),
+        holding if role == "row" or has_input_as_title else (),
         worded,
         map(document.visible, worded),
         holding,
@@ -172,6 +175,8 @@ def _wordings(document: Document, element: int) -> list[tuple[str, bool]]:
         wordings = [(name[:_LONGEST_TEXT], len(name) <= _LONGEST_TEXT)]
         if (uncounted := _COUNT_IN_BRACKETS.sub("", name)) != name and not document.variables.occur_in(name):
             wordings.insert(0, (uncounted[:_LONGEST_TEXT], False))
+        elif name.startswith(f"{page.name(element)} "):  # It ends with the number of its row.
+            wordings = [(page.name(element), False)]
     else:
         # A count beside a name, as in "Issues 4", soon changes.
         longest = sorted((piece for piece in pieces if piece in name and not piece.isdecimal()), key=len, reverse=True)
