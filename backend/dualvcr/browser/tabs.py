@@ -131,13 +131,21 @@ class Tabs:
     @property
     def is_fetching(self) -> bool:
         """Whether the page waits for a document or for data."""
-        has_request = any(request.resource_type != "script" for request in list(self._requests))
-        return self.is_navigating or (has_request and self.seconds_since_action < _LONGEST_REQUEST)
+        return self.is_navigating or (self.has_open_request and self.seconds_since_action < _LONGEST_REQUEST)
 
     def has_rested(self, page_quiet: float, seconds: float) -> bool:
         """Whether nothing has happened for so long. A page that never rests is not waited for without end."""
-        is_quiet = min(page_quiet, time.monotonic() - self._active_at) >= seconds
+        is_quiet = self.quiet_seconds(page_quiet) >= seconds
         return not self.is_requesting and (is_quiet or self.seconds_since_action > seconds + _LONGEST_UNREST)
+
+    @property
+    def has_open_request(self) -> bool:
+        """Whether a request for data that came after the last action is unanswered, however long ago that was."""
+        return any(request.resource_type != "script" for request in list(self._requests))
+
+    def quiet_seconds(self, page_quiet: float) -> float:
+        """Return for how long the page has not changed, and no request has ended."""
+        return min(page_quiet, time.monotonic() - self._active_at)
 
     def await_change(self) -> None:
         """Return when the page in front changes, or soon anyway."""

@@ -25,6 +25,7 @@ _MOST_TEXTS_IN_A_ROW = 30
 _LEVELS_OF_MARKUP = 3
 _LEAST_SCORE = 3
 _CLEAR_LEAD = 0.5
+_LEAST_SHARE_OF_LAYOUT = 0.9
 
 
 def find_answer(steps: Sequence[WorkflowStep], task: str, values: Sequence[str]) -> Output | None:
@@ -43,6 +44,15 @@ def read_output(output: Output, page: PageIndex, substitution: Substitution, val
     """Read an output from a live page. Return None if its place is not there, or if its places disagree."""
     found = {value for node in output.nodes if (value := _Place(output, node, substitution, values).read(page))}
     return found.pop() if len(found) == 1 else None
+
+
+def has_recorded_layout(output: Output, page: PageIndex) -> bool:
+    """Tell whether a page has texts in nearly all the kinds of place in which the output's page had any.
+
+    One that lacks some may still be loading, and may show a placeholder such as "0 results".
+    """
+    recorded, live = (set(map(side.path, side.texts)) for side in (output.page, page))
+    return len(recorded & live) >= _LEAST_SHARE_OF_LAYOUT * len(recorded)
 
 
 def keys_of_row(output: Output, values: Sequence[str]) -> list[str]:

@@ -96,7 +96,8 @@ class Finder:
     def _waiter(self, move: Move) -> Waiter:
         effect = Effect.between(self._last_recorded, move.page) if move.page else Effect()
         effect = effect.substituted(self.plan.substitution) if self.plan.substitution else effect
-        return Waiter(self.tabs, self.seconds, self.check, effect, self._shown_before, self._document_before)
+        outputs = [output for output in self.plan.workflow.outputs if output.step == move.step.number]
+        return Waiter(self.tabs, self.seconds, self.check, effect, self._shown_before, self._document_before, outputs)
 
     def _await(
         self, move: Move, waiter: Waiter, search: Callable[[Observation], Finding[_Found]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -13,6 +13,8 @@ from dualvcr.browser.observing import Observation, look
 from dualvcr.browser.tabs import SHORT_QUIET, Tabs
 from dualvcr_replay.locate.strict import NoMatchError
 from dualvcr_replay.workflow.effects import Effect, shown_on
+from dualvcr_replay.workflow.model import Output
+from dualvcr_replay.workflow.outputs import has_recorded_layout
 
 _LONG_QUIET = 1.5
 """For a page that shows little of what was expected. It may be waiting on a timer."""
@@ -37,6 +39,8 @@ class Waiter:
     """The texts of the live page before the last action."""
     document_before: str = ""
     """The token of that page's document."""
+    outputs: Sequence[Output] = ()
+    """Those that are to be read from the page."""
     _deadline: float = field(init=False)
 
     def __post_init__(self) -> None:
@@ -59,6 +63,8 @@ class Waiter:
             if is_late or self._is_ready(seen):
                 try:
                     finding = search(seen)
+                    if self.outputs and self._may_be_loading(seen, is_late=is_late):
+                        raise NoMatchError(f"the page with the {self.outputs[0].name} is still loading")
                     if is_late or finding.is_as_recorded or self.tabs.has_rested(seen.quiet_seconds, SHORT_QUIET):
                         return seen, finding.found
                 except NoMatchError:
@@ -69,6 +75,17 @@ class Waiter:
     @property
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline and not self.tabs.is_navigating
+
+    def _may_be_loading(self, seen: Observation, *, is_late: bool) -> bool:
+        """Tell whether an output may yet change. A list that is empty looks like one that is loading, until it rests.
+
+        Some pages hold a request open, or never rest. At the deadline, it takes both signs to stop a run.
+        """
+        lacks_parts = not all(has_recorded_layout(output, seen.index) for output in self.outputs)
+        if is_late:
+            return lacks_parts and self.tabs.has_open_request
+        is_restless = self.tabs.quiet_seconds(seen.quiet_seconds) < _LONG_QUIET
+        return self.tabs.has_open_request or (lacks_parts and is_restless)
 
     def _is_ready(self, seen: Observation) -> bool:
         tabs, share = self.tabs, self.effect.share_seen(seen.index)

@@ -25,10 +25,11 @@ from dualvcr_replay.workflow.describing import evidence_of, output_text
 from dualvcr_replay.workflow.effects import Effect
 from dualvcr_replay.workflow.messages import Message
 from dualvcr_replay.workflow.model import OutputValue
-from dualvcr_replay.workflow.outputs import ANSWER
+from dualvcr_replay.workflow.outputs import ANSWER, has_recorded_layout
 from dualvcr_replay.workflow.plan import Move, Plan
 from dualvcr_replay.workflow.verification import Verifier
 
+_SECONDS_FOR_DATA = 6
 _SECONDS_FOR_AN_EFFECT = 1.5
 """How long a page that has not changed as the recorded one did is given, before it is taken as it stands."""
 _LEAST_SHARE_OF_EFFECT = 0.5
@@ -189,7 +190,9 @@ class Guide:
         if not (plan.ending or plan.workflow.has_writes):
             return Instruction(kind="stop", reason="every step is done, but the demonstration has no ending to check")
         # A late error, or a value that is still loading, would be missed if no write has been answered.
-        if not self._has_waited and (plan.workflow.outputs or not plan.workflow.has_writes):
+        due = (output for output in plan.workflow.outputs if output.step == plan.moves[-1].step.number)
+        lacks_parts = self.seconds < _SECONDS_FOR_DATA and not all(has_recorded_layout(one, self.page) for one in due)
+        if lacks_parts or (not self._has_waited and (plan.workflow.outputs or not plan.workflow.has_writes)):
             return Instruction(kind="wait", reason="the page may still change")
         pages = {plan.moves[index].step.number: step for index, step in self.progress.taken.items()}
         outputs: dict[str, OutputValue | None] = {}
