@@ -71,6 +71,24 @@ CASES = {
         [click("[role=combobox]"), write("input", "blue"), click("button")],
         [Run(["red"], "Tag it as red")],
     ),
+    "unnamed fields in one row, and a value inside another": Case(
+        "List Honey cake under Honey with code H-1, 40 in stock",
+        """<label>Title <input id=t></label> <label>Shelf <select><option value=1>Tea<option value=2>Honey</select></label>
+        <table><tr><th>Code<th>Stock<tr><td><input name=rows-0-code><td><input name=rows-0-stock></table>
+        <button onclick="did([...document.querySelectorAll('input, select')].map((one) => one.value).join(' ')); say('Listed')">Save</button>""",
+        [
+            *(write("#t", "Honey cake"), ("focus", "select"), ("press", "select", "ArrowDown")),
+            *(write("[name$=code]", "H-1"), write("[name$=stock]", "40"), click("button")),
+        ],
+        [Run(["Green leaves 1 G-7 15"], "List Green leaves under Tea with code G-7, 15 in stock")],
+    ),
+    "option that is a common noun": Case(
+        "Change the role to member",
+        """<ul role=listbox onclick="did(event.target.textContent); say('Changed')">
+        <li role=option>viewer</li><li role=option>member</li><li role=option>admin</li></ul>""",
+        [click("text=member")],
+        [Run(["admin"], "Change the role to admin")],
+    ),
     "sidebar that unfolds under the pointer": Case(
         "Go to the talks",
         """<style>nav { width: 200px } nav a { display: block; height: 30px } nav:not(:hover) span { display: none }
@@ -276,6 +294,36 @@ CASES = {
         [click("button")],
         [Run([], "How many open bugs has the release Cedar?", answer="5")],
         answer="7",
+    ),
+    "count that is 0 until its list has loaded": Case(
+        "How many songs are in Jazz?",
+        """<button>Jazz</button> <button>Folk</button> <button>Opera</button><main></main><script>
+        const show = (name, songs) => $('main').innerHTML = `<h2>Playlist ${name}</h2><p>Songs: <b>${songs.length}</b></p>` + songs.map((song) => `<li>${song}`).join('');
+        onclick = async ({ target }) => { const name = target.textContent; show(name, []);
+          await new Promise((resolve) => setTimeout(resolve, 300)); await fetch(changed ? '/slow' : '/case');
+          show(name, { Jazz: ['Blue', 'Train', 'Dawn'], Folk: ['River', 'Mill'], Opera: [] }[name]) }</script>""",
+        [click("text=Jazz"), ("wait_for_selector", "li")],
+        [
+            Run([], "How many songs are in Folk?", changed=True, answer="2"),
+            Run([], "How many songs are in Opera?", answer="0"),
+        ],
+        answer="3",
+    ),
+    "boxes whose labels have their row's number": Case(
+        "Delete the entry FM-105",
+        """<main></main><button onclick="did($('[aria-checked=true]').parentNode.lastChild.textContent); say('Deleted')">Delete</button>
+        <script>$('main').innerHTML = [35, 36, 37].map((id) => `<div><input type=checkbox aria-checked=false aria-label="Select entry ${id}"
+          onclick="this.ariaChecked = true; return false"><span>${id}</span> <span>FM-${id + 69}</span></div>`).join('')</script>""",
+        [click("[aria-label$='36']"), click("button")],
+        [Run(["FM-105"]), Run(["FM-106"], "Delete the entry FM-106")],
+    ),
+    "card whose title begins another's, and a field that saves when it is left": Case(
+        'Give the board "Sales" the motto "Onwards"',
+        """<main></main><label hidden>Motto <input onchange="did(board + ' ' + value); say('Saved')"></label><script>let board;
+        $('main').innerHTML = ['Sales', 'Reviews 2024', 'Reviews'].map((name) =>
+          `<a href=# onclick="board = '${name}'; $('label').hidden = false; return false"><h3>${name}</h3><p>No cards yet</p></a>`).join('')</script>""",
+        [click("text=Sales"), write("input", "Onwards"), ("press", "input", "Tab")],
+        [Run(["Reviews Be kind"], 'Give the board "Reviews" the motto "Be kind"')],
     ),
     "double and right clicks": Case(
         "Open the folder Taxes and star the file 2026.pdf",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from dualvcr_replay.dom.snapshot import TEXT, Node, Snapshot
 from dualvcr_replay.text.words import comparable
 
 _CONTENT_ATTRIBUTES = ("alt", "aria-label", "data-icon", "href", "placeholder", "title", "type")
+_NUMBERED_NAME = re.compile(r"(?P<words>\D+?) #?(?P<number>\d+)")
 
 
 class PageIndex:
@@ -140,10 +142,21 @@ class PageIndex:
 
     def _name(self, element: int) -> str:
         """Return the accessible name, or the caption of a field that has none."""
-        if not holds_a_value(self.nodes[element]):
-            return self.names.name(element)
-        naming = self.names.naming(element)
-        return naming.name or naming.caption
+        if holds_a_value(self.nodes[element]):
+            naming = self.names.naming(element)
+            name = naming.name or naming.caption
+        else:
+            name = self.names.name(element)
+        return self._without_row_number(element, name)
+
+    def _without_row_number(self, element: int, name: str) -> str:
+        """Drop the number from a hidden label such as "Select item 36" if its row shows it. The row tells it apart."""
+        numbered = _NUMBERED_NAME.fullmatch(name)
+        if not numbered or name != self.nodes[element].attributes.get("aria-label") or self.texts_of(element):
+            return name
+        beside = next(filter(None, map(self.texts_of, self.ancestors(element))), [])
+        is_in_row = len(beside) > 1 and numbered["number"] in (text.lstrip("#") for text in beside)
+        return numbered["words"] if is_in_row else name
 
     @cached_property
     def _paths(self) -> list[tuple[str, ...]]:

@@ -33,6 +33,12 @@ class Cues:
         """Tell whether the demonstration used this value for the input, or its page offered it."""
         return comparable(value) in map(comparable, (*self.input.options, *items_of(self.input.example)))
 
+    def ends_before_last_word(self, text: str) -> bool:
+        """Tell whether a text is a whole value and then a plain word, as in "nightly-backup runs"."""
+        value, _, last = text.rpartition(" ")
+        is_code = " " not in value + items_of(self.input.example)[0] and not value.isalpha()
+        return bool(value) and last.isalpha() and last.islower() and (is_code or self.knows(value))
+
     def support(self, value: str, before: Sequence[Unit], after: Sequence[Unit], *, is_quoted: bool) -> float:
         """Weigh the signs that a value is this input's. The words before it come nearest first."""
         example, preposition = items_of(self.input.example)[0], first_preposition(before)

@@ -156,7 +156,10 @@ class Context:
         precedes_value = any(
             not self.task[span[1] : start].strip(" \"'“") for start, _ in self._value_like if start > span[1]
         )
-        return is_grammar or precedes_value or (len(own) == 1 and (is_object_noun(own[0]) or is_verb(own[0])))
+        # An option's name after a bare preposition is a value, even if it is a common noun: "to member".
+        is_chosen = self.is_option and not PREPOSITIONS.isdisjoint(words(self.task[: span[0]])[-1:])
+        is_common_word = len(own) == 1 and (is_verb(own[0]) or (is_object_noun(own[0]) and not is_chosen))
+        return is_grammar or precedes_value or is_common_word
 
     def _follows_a_noun(self, span: Span) -> bool:
         before = [token for token in tokenize(self.task[: span[0]]) if token.is_word][-1:]
@@ -259,6 +262,11 @@ class Context:
         return not self.is_in_navigation and role not in ("button", "menuitem", "tab") and is_entry(page, element)
 
     @cached_property
+    def is_option(self) -> bool:
+        """Whether the target is one of several choices for a field."""
+        return role_of(self.target.page.nodes[self.target.element]) in ("option", "radio", "menuitemradio")
+
+    @cached_property
     def is_in_navigation(self) -> bool:
         page = self.target.page
         roles = (role_of(page.nodes[outer]) for outer in page.ancestors(self.target.element))
@@ -284,7 +292,9 @@ def label_beside(target: Target) -> str:
     """Return the label in a field's row of a form. It says what the field is for, and so is no record's data."""
     page, element = target.page, target.element
     is_field = page.kind(element) in ("field", "list") or role_of(page.nodes[element]) == "combobox"
-    labels = (page.texts[text] for text in target.row.texts if "label" in page.path(text))
+    of_boxes = {label for toggle in page.of_kind("toggle") for label in page.names.labellers(toggle)}
+    texts = (text for text in target.row.texts if of_boxes.isdisjoint(page.ancestors(text)))
+    labels = (page.texts[text] for text in texts if "label" in page.path(text))
     return next(labels, "") if is_field and target.row_words and not target.row.is_marked else ""
 
 

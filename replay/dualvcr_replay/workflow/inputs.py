@@ -11,6 +11,7 @@ from itertools import pairwise
 from dualvcr_replay.dom.roles import input_type
 from dualvcr_replay.episode.operations import CLICK, SCROLL, SELECT, TYPE
 from dualvcr_replay.locate.synonyms import is_command
+from dualvcr_replay.locate.target import Target
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates, parse_date
 from dualvcr_replay.text.values import date_formats_of, format_of
@@ -19,6 +20,7 @@ from dualvcr_replay.workflow import identifying
 from dualvcr_replay.workflow.mentions import Mention, mentions_of, value_like_spans, verb_span
 from dualvcr_replay.workflow.model import Input, InputType, Slot, Use, ValueSource, WorkflowStep
 from dualvcr_replay.workflow.outputs import find_answer, keys_of_row
+from dualvcr_replay.workflow.tables import column_heading
 from dualvcr_replay.workflow.values import is_number
 from dualvcr_replay.workflow.vocabulary import (
     FILLERS,
@@ -35,6 +37,7 @@ ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
 _PROMPTS = ("add", "choose", "filter", "find", "leave", "search", "select", "type", "write")
 _NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "optional", "masked")
+_NO_NOUNS = FILLERS | PREPOSITIONS | NAME_PARTICLES | QUESTION_OPENERS | LIST_SEPARATORS | {"many", "much"}
 _SEPARATORS = (", ", ",", "; ", ";", "\n", " ")
 _WORDS_IN_A_NAME = 3
 _LONGEST_NAME = 30
@@ -138,8 +141,9 @@ class InputFinder:
         if not all(_is_listing(self.task[end:start]) for (_, end), (start, _) in pairwise(bounds)):
             return ()
         label, options = _label(step), _options(step)
+        name = label if _is_telling(label) else self._noun_beside(bounds[0], label)
         return tuple(
-            self._claim(span, Input(label, "text", item, label, options))
+            self._claim(span, Input(name, "text", item, label, options))
             for span, item in zip(spans, items, strict=True)
         )
 
@@ -162,7 +166,9 @@ class InputFinder:
                 yield Use(input_.name, str(input_.example))
             for span, options in context.identifying_spans(self._is_free):
                 example = self.task[slice(*span)]
-                yield self._claim(span, Input(self._noun_beside(span), _type_of(example), example, options=options))
+                opener = self.steps[index - 1].target if index and context.is_option else None
+                name = self._noun_beside(span, _caption_of_list(opener) if opener else "")
+                yield self._claim(span, Input(name, _type_of(example), example, options=options))
 
     def _texts_before(self, input_: Input, index: int) -> Iterable[str] | None:
         """Return the texts of the page on which an input was typed, or None if it is typed only after this step."""
@@ -268,18 +274,21 @@ class InputFinder:
         taken = {start - gap for start, _ in value_like_spans(self.task) for gap in (1, 2)}
         after = [token for token in tokens if token.start == span[1] + 1 and token.end not in taken]
         further = [token for token in before[:1] if token.key.endswith("ed")]
-        nouns = (
-            token
-            for token in (*before[-1:], *after, *further)
-            if token.key not in {*FILLERS, *PREPOSITIONS, *NAME_PARTICLES, *QUESTION_OPENERS, "many", "much"}
-        )
+        nouns = (token for token in (*before[-1:], *after, *further) if token.key not in _NO_NOUNS)
         return next((token.key for token in nouns if self._is_free((token.start, token.end))), default or "item")
 
 
 def _label(step: WorkflowStep) -> str:
     recorded = step.recorded
     markup_name = step.target.page.nodes[step.target.element].attributes.get("name", "") if step.target else ""
-    return recorded.name or recorded.caption or recorded.message or markup_name
+    if given := recorded.name or recorded.caption or recorded.message:
+        return given
+    return (step.target and column_heading(step.target.page, step.target.element)) or markup_name
+
+
+def _caption_of_list(opener: Target) -> str:
+    """Return what a drop-down list is for. Its own name is often just the value that it shows."""
+    return identifying.label_beside(opener) or column_heading(opener.page, opener.element)
 
 
 def _is_listing(between: str) -> bool:

@@ -10,10 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from dualvcr_replay.locate.target import Target
 from dualvcr_replay.text.words import tokenize
 from dualvcr_replay.workflow.inputs import InputFinder
 from dualvcr_replay.workflow.model import Input, Item, Slot, Use, ValueSource, WorkflowStep
 from dualvcr_replay.workflow.vocabulary import LIST_SEPARATORS
+from dualvcr_replay.workflow.writes import field_key
 
 
 def fold_lists(found: InputFinder) -> None:
@@ -47,7 +49,8 @@ def _are_alike(steps: Sequence[WorkflowStep], firsts: Sequence[int]) -> bool:
 
     def kind(step: WorkflowStep) -> object:
         target = step.target
-        return step.op, target and target.page.path(target.element), step.value.uses and target and target.name
+        field = _field_names(target) if target and step.value.uses else None
+        return step.op, target and target.page.path(target.element), field
 
     bounds = sorted(firsts)
     units = {
@@ -58,6 +61,11 @@ def _are_alike(steps: Sequence[WorkflowStep], firsts: Sequence[int]) -> bool:
         and bounds[0] >= 0
         and len(units) == len({kind(steps[first]) for first in bounds}) == 1
     )
+
+
+def _field_names(target: Target) -> tuple[str, str]:
+    """Return a field's name, and for an unnamed one that in its markup, without the number of its row."""
+    return target.name, "" if target.name else field_key(target.page.nodes[target.element].attributes.get("name", ""))
 
 
 def _fold(found: InputFinder, slots: Sequence[Slot], firsts: Sequence[int]) -> None:

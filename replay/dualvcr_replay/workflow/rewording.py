@@ -147,7 +147,7 @@ class _Rewording:
             return None
         value, is_quoted = items_of(checked[0])[0], span in self.reader.quotations
         is_delimited = cues.knows(value) or is_quoted or input_.type in ("date", "list")
-        if not is_delimited and _reads_like_a_clause(value):
+        if not is_delimited and (_reads_like_a_clause(value) or cues.ends_before_last_word(value)):
             return None
         return cues.support(value, before, after, is_quoted=is_quoted)
 

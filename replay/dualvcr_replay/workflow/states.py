@@ -30,12 +30,13 @@ def intended_state(step: WorkflowStep, next_page: PageIndex | None) -> dict[str,
         return {}
     page, element = target.page, switch_of(target.page, target.element)
     before, after = state_of(page, element), _state_after(step, target, next_page)
+    two_way = [name for name in _TWO_WAY_STATES if name in before][:1]  # A native tick goes before ARIA's.
     if input_type(page.nodes[element]) == "radio" or page.nodes[element].attributes.get("role") == "radio":
-        return {name: "true" for name in _TWO_WAY_STATES if name in before}
+        return dict.fromkeys(two_way, "true")
     # An option that is marked as selected may only be the one under the pointer.
     names = (*_TWO_WAY_STATES, "aria-expanded", *["aria-selected"] * bool(action.modifiers))
     changed = {name: after[name] for name in names if name in after and after[name] != before.get(name, "false")}
-    flipped = {name: "false" if before[name] == "true" else "true" for name in _TWO_WAY_STATES if name in before}
+    flipped = {name: "false" if before[name] == "true" else "true" for name in two_way}
     if changed or "checked" in flipped or (flipped and not after):
         return changed or flipped
     # A button that does something else as well must be pressed whatever its look.
@@ -48,7 +49,7 @@ def state_of(page: PageIndex, element: int) -> dict[str, str]:
     node = page.nodes[element]
     state = {name: node.attributes[name] for name in _ARIA_STATES if name in node.attributes}
     if node.tag == "input" and input_type(node) in ("checkbox", "radio"):
-        state = {"checked": str(node.checked).lower()}
+        state["checked"] = str(node.checked).lower()
     return state | {"class": node.attributes.get("class", "")}
 
 

@@ -17,6 +17,7 @@ _HEADING_CELL = ("th", "columnheader")
 _CELL = (*_HEADING_CELL, "td", "cell", "gridcell", "rowheader")
 _LIST = ("ul", "ol", "list", "listbox")
 _LEVELS_IN_AN_ITEM = 5
+_UNTITLED = "column "
 
 
 class Table(NamedTuple):
@@ -61,7 +62,7 @@ def read_table(page: PageIndex, table: int) -> Table:
     header = list(takewhile(lambda cells: _are_headings(page, cells), rows))
     columns = max(reversed(header or rows), key=len, default=[])
     titles = [text_of(page, cell) if header else "" for cell in columns]
-    headings = _unique([title or f"column {number}" for number, title in enumerate(titles, start=1)])
+    headings = _unique([title or f"{_UNTITLED}{number}" for number, title in enumerate(titles, start=1)])
     body = [cells for cells in rows[len(header) :] if len(cells) > 1 or len(columns) == 1]
     heading_of = {
         cell: headings[position if len(cells) == len(columns) else _column_under(page, cell, columns)]
@@ -78,6 +79,14 @@ def read_table(page: PageIndex, table: int) -> Table:
         if title or any(record[heading] for record in records)
     ]
     return Table(kept, [{heading: record[heading] for heading in kept} for record in records], heading_of)
+
+
+def column_heading(page: PageIndex, element: int) -> str:
+    """Return the heading of the table's column in which an element lies, or "" if it lies in none."""
+    table = next((outer for outer in page.ancestors(element) if is_table(page, outer)), None)
+    heading_of = {} if table is None else read_table(page, table).heading_of
+    heading = next((heading_of[outer] for outer in page.ancestors(element) if outer in heading_of), "")
+    return "" if heading.startswith(_UNTITLED) else heading
 
 
 def item_around(page: PageIndex, element: int) -> int | None:

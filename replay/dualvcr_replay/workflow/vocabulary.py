@@ -32,7 +32,8 @@ DIRECTIONS = _words("from before after until since without except off out")
 PREPOSITIONS = DIRECTIONS | _words(
     """about against as at by for in inside into on onto over per to under using via with within
     als am an auf aus bei bis für im mit nach ohne um vom vor zu zum zur
-    à au avec dans pour sans sur con para por sin"""
+    à au avec dans pour sans sur con para por sin
+    alla nel nella su sul sulla em na pela pelo bij naar op voor"""
 )
 CLAUSE_WORDS = _words(
     """again all also although another any because both but each either else every everybody everyone everything
@@ -148,4 +149,4 @@ def is_verb(word: str) -> bool:
 
 def is_object_noun(word: str) -> bool:
     """Tell whether a word usually names a kind of thing, such as "user", and not one of them."""
-    return (stem(word),) in NOUNS
+    return (stem(word),) in NOUNS and not word.endswith("ing")  # "Labeling" has the stem of "label".

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from urllib.parse import unquote, urlsplit
 
 import regex
@@ -109,8 +110,20 @@ def _shape(request: SentRequest) -> object:
 def _carried(request: SentRequest, values: Mapping[Use, str]) -> dict[Use, frozenset[str]]:
     fields = [(field_key(field.name), field.words) for field in request.fields]
     fields += [(PATH, sent_words(segment)) for segment in path_segments(request.url)]
-    found = {use: frozenset(name for name, words in fields if carries(words, value)) for use, value in values.items()}
+
+    def fields_with(value: str) -> frozenset[str]:
+        """Name the fields that hold a value, other than inside a longer one, as "Honey" is in "Honey cake"."""
+        own = sent_words(value)
+        longer = [words for words in map(sent_words, values.values()) if words != own and carries(words, value)]
+        rests = ((name, reduce(_without, longer, fold(words))) for name, words in fields)
+        return frozenset(name for name, words in rests if carries(words, value))
+
+    found = {use: fields_with(value) for use, value in values.items()}
     return {use: names for use, names in found.items() if names}
+
+
+def _without(field_words: str, phrase: str) -> str:
+    return f" {field_words} ".replace(f" {phrase} ", " ").strip()
 
 
 def _with_required(step: WorkflowStep, writes: Iterable[Write], recurrences: Counter[object]) -> tuple[Write, ...]:

@@ -1,6 +1,7 @@
 """A workflow does the right thing or stops, by a rerun and by its script alike. The server's log is the judge."""
 
 import json
+import time
 
 import pytest
 from flask import request
@@ -17,6 +18,7 @@ def deeds(site):
     done = []
     site.add("did", lambda: done.append(request.form["what"]) or "")
     site.add("close", lambda: ("", 409 if "refuse" in request.args else 200))
+    site.add("slow", lambda: time.sleep(4) or "")
     for key in ("KWRDLX", "ACYSZM"):
         site.add(f"talks/{key}", lambda: "")
     return done

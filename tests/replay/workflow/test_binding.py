@@ -160,6 +160,8 @@ def test_a_task_of_the_same_meaning_is_bound(workflows, task, name, values):
         "How many of the product Bob are on order?",
         "How many of the product Bob were in stock last year?",
         "Set the stock of the product Bob",
+        "What's the stock level for Bob lately?",
+        "What's the stock level for kit-7 lately?",
         'Which events are in the hall "Bob"?',
     ],
 )
