@@ -293,7 +293,8 @@ def label_beside(target: Target) -> str:
     page, element = target.page, target.element
     is_field = page.kind(element) in ("field", "list") or role_of(page.nodes[element]) == "combobox"
     of_boxes = {label for toggle in page.of_kind("toggle") for label in page.names.labellers(toggle)}
-    texts = (text for text in target.row.texts if of_boxes.isdisjoint(page.ancestors(text)))
+    # A later box's label, such as Delete at the end of the row, says nothing of the field.
+    texts = (text for text in target.row.texts if text < element or of_boxes.isdisjoint(page.ancestors(text)))
     labels = (page.texts[text] for text in texts if "label" in page.path(text))
     return next(labels, "") if is_field and target.row_words and not target.row.is_marked else ""
 

@@ -11,36 +11,33 @@ from itertools import pairwise
 from dualvcr_replay.dom.roles import input_type
 from dualvcr_replay.episode.operations import CLICK, SCROLL, SELECT, TYPE
 from dualvcr_replay.locate.synonyms import is_command
-from dualvcr_replay.locate.target import Target
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates, parse_date
 from dualvcr_replay.text.values import date_formats_of, format_of
 from dualvcr_replay.text.words import QUOTE, Span, find_phrase, has_phrase, singular, tokenize, words
 from dualvcr_replay.workflow import identifying
+from dualvcr_replay.workflow.input_names import (
+    caption_of_list,
+    field_label,
+    heading_over,
+    identifier_from,
+    is_telling_label,
+    noun_beside,
+)
 from dualvcr_replay.workflow.mentions import Mention, mentions_of, value_like_spans, verb_span
 from dualvcr_replay.workflow.model import Input, InputType, Slot, Use, ValueSource, WorkflowStep
 from dualvcr_replay.workflow.outputs import find_answer, keys_of_row
-from dualvcr_replay.workflow.tables import column_heading
 from dualvcr_replay.workflow.values import is_number
 from dualvcr_replay.workflow.vocabulary import (
-    FILLERS,
     LAST,
     LIST_SEPARATORS,
-    NAME_PARTICLES,
     ORDINALS,
-    PREPOSITIONS,
-    QUESTION_OPENERS,
     ordinal_position,
 )
 
 ENTERING_OPERATIONS = (TYPE, SELECT, "UPLOAD", "ACCEPT")
 
-_PROMPTS = ("add", "choose", "filter", "find", "leave", "search", "select", "type", "write")
-_NOT_IN_A_NAME = ("a", "an", "the", "your", "enter", "required", "optional", "masked")
-_NO_NOUNS = FILLERS | PREPOSITIONS | NAME_PARTICLES | QUESTION_OPENERS | LIST_SEPARATORS | {"many", "much"}
 _SEPARATORS = (", ", ",", "; ", ";", "\n", " ")
-_WORDS_IN_A_NAME = 3
-_LONGEST_NAME = 30
 
 
 @dataclass
@@ -84,7 +81,7 @@ class InputFinder:
 
     def _entered_value(self, index: int, is_forced: bool) -> ValueSource:
         step = self.steps[index]
-        value, label = step.recorded.action.value, _label(step)
+        value, label = step.recorded.action.value, field_label(step)
         if not value.strip():
             return ValueSource()
         if MASK in value:
@@ -101,7 +98,7 @@ class InputFinder:
         example = self.task[slice(*mention.span)] if mention else value
         type_: InputType = "file" if step.op == "UPLOAD" else "choice" if options else _type_of(example, format_)
         name = (step.target and identifying.label_beside(step.target)) or label
-        name = self._noun_beside(mention.span, name) if mention and not _is_telling(name) else name
+        name = self._noun_beside(mention.span, name) if mention and not is_telling_label(name) else name
         use = self._claim(mention and mention.span, Input(name, type_, example, label, options))
         self._first_steps[use.input] = min(index, self._first_steps.get(use.input, index))
         format_ = "" if options and format_ != "number" else format_
@@ -110,7 +107,7 @@ class InputFinder:
 
     def _best_mention(self, step: WorkflowStep) -> Mention | None:
         """Choose a free place, nearest to the field's name, or else share one with a step that typed the same words."""
-        value, label = step.recorded.action.value, set(map(singular, words(_label(step))))
+        value, label = step.recorded.action.value, set(map(singular, words(field_label(step))))
         found = list(mentions_of(value, self.task))
         if step.op == SELECT or is_command(value):
             found = [mention for mention in found if mention.span[0] > verb_span(self.task)[0]]
@@ -140,15 +137,15 @@ class InputFinder:
         bounds = sorted(filter(None, spans))
         if not all(_is_listing(self.task[end:start]) for (_, end), (start, _) in pairwise(bounds)):
             return ()
-        label, options = _label(step), _options(step)
-        name = label if _is_telling(label) else self._noun_beside(bounds[0], label)
+        label, options = field_label(step), _options(step)
+        name = label if is_telling_label(label) else self._noun_beside(bounds[0], label)
         return tuple(
             self._claim(span, Input(name, "text", item, label, options))
             for span, item in zip(spans, items, strict=True)
         )
 
     def _add_secret(self, label: str) -> None:
-        name = _identifier(
+        name = identifier_from(
             " ".join(word for word in words(label) if word not in ("confirm", "confirmation", "again", "repeat"))
         )
         if name not in self.inputs:
@@ -167,7 +164,8 @@ class InputFinder:
             for span, options in context.identifying_spans(self._is_free):
                 example = self.task[slice(*span)]
                 opener = self.steps[index - 1].target if index and context.is_option else None
-                name = self._noun_beside(span, _caption_of_list(opener) if opener else "")
+                caption = caption_of_list(opener) if opener else heading_over(target.page, example)
+                name = self._noun_beside(span, caption)
                 yield self._claim(span, Input(name, _type_of(example), example, options=options))
 
     def _texts_before(self, input_: Input, index: int) -> Iterable[str] | None:
@@ -207,9 +205,12 @@ class InputFinder:
             self.task[slice(*span)] for span in (*value_like_spans(self.task), *(slot[1:] for slot in self.slots))
         ]
         answer = find_answer(self.steps, self.task, values)
-        for text in sorted(keys_of_row(answer, values), key=len, reverse=True) if answer else ():
+        if answer is None:
+            return
+        for text in sorted(keys_of_row(answer, values), key=len, reverse=True):
             if span := next(filter(self._is_free, find_phrase(self.task, text)), None):
-                self._claim(span, Input(self._noun_beside(span), _type_of(text), self.task[slice(*span)]))
+                name = self._noun_beside(span, heading_over(answer.page, text))
+                self._claim(span, Input(name, _type_of(text), self.task[slice(*span)]))
 
     def _value_that_holds_inputs(self, step: WorkflowStep) -> ValueSource:
         """Find the inputs inside a longer value, as a name is in a mail address or a search in a URL."""
@@ -250,7 +251,7 @@ class InputFinder:
         """Add an input for a place in the task, unless that has one. Its name is made from `input_.name`."""
         if span and (slot := self._slot_at(span)):
             return Use(slot.input, self.task[slice(*span)])
-        base = _identifier(input_.name)
+        base = identifier_from(input_.name)
         name = next(
             name
             for number in range(1, len(self.inputs) + 2)
@@ -267,47 +268,13 @@ class InputFinder:
         return next((slot for slot in self.slots if (slot.start, slot.end) == span), None)
 
     def _noun_beside(self, span: Span, default: str = "") -> str:
-        """Return the word by which the task calls a value: "user" in "the user Ann", or "fare" in "the $129 fare"."""
-        tokens = [token for token in tokenize(self.task) if token.is_word and token.start > verb_span(self.task)[0]]
-        before = [token for token in tokens if token.end <= span[0]][-2:]
-        # In 'the shop issue "Slow"', the noun is that of the quotation.
-        taken = {start - gap for start, _ in value_like_spans(self.task) for gap in (1, 2)}
-        after = [token for token in tokens if token.start == span[1] + 1 and token.end not in taken]
-        further = [token for token in before[:1] if token.key.endswith("ed")]
-        nouns = (token for token in (*before[-1:], *after, *further) if token.key not in _NO_NOUNS)
-        return next((token.key for token in nouns if self._is_free((token.start, token.end))), default or "item")
-
-
-def _label(step: WorkflowStep) -> str:
-    recorded = step.recorded
-    markup_name = step.target.page.nodes[step.target.element].attributes.get("name", "") if step.target else ""
-    if given := recorded.name or recorded.caption or recorded.message:
-        return given
-    return (step.target and column_heading(step.target.page, step.target.element)) or markup_name
-
-
-def _caption_of_list(opener: Target) -> str:
-    """Return what a drop-down list is for. Its own name is often just the value that it shows."""
-    return identifying.label_beside(opener) or column_heading(opener.page, opener.element)
+        return noun_beside(self.task, span, self._is_free) or default or "item"
 
 
 def _is_listing(between: str) -> bool:
     """Tell whether the words between two values make them items of one list."""
     keys = {token.key for token in tokenize(between)} - {QUOTE}
     return bool(keys) and keys <= LIST_SEPARATORS
-
-
-def _is_telling(label: str) -> bool:
-    """Tell whether a field's name says briefly what its value is, as "Search" and a whole sentence do not."""
-    return 0 < len(words(label)) <= _WORDS_IN_A_NAME + 1 and words(label)[0] not in _PROMPTS
-
-
-def _identifier(label: str) -> str:
-    """Make an input's name from a field's, such as `first_name` from "Your first name *"."""
-    kept = [word for word in words(label.partition(" (")[0]) if word not in _NOT_IN_A_NAME]
-    kept = kept[1:] if kept[1:] and kept[0] in ("choose", "leave", "search", "select") else kept
-    name = re.sub(r"\W", "", "_".join(kept[:_WORDS_IN_A_NAME]))[:_LONGEST_NAME]
-    return name if name[:1].isalpha() else "value"
 
 
 def _type_of(example: str, format_: str = "") -> InputType:
@@ -319,7 +286,9 @@ def _type_of(example: str, format_: str = "") -> InputType:
 def _date_format(step: WorkflowStep) -> str:
     """Return the format of a typed date or time, if the field or the value leaves no doubt of it."""
     formats = date_formats_of(step.recorded.action.value) if step.target and step.op == TYPE else []
-    wanted = format_of(input_type(step.target.page.nodes[step.target.element]), _label(step)) if step.target else ""
+    wanted = (
+        format_of(input_type(step.target.page.nodes[step.target.element]), field_label(step)) if step.target else ""
+    )
     return wanted if wanted in formats or wanted == "number" else formats[0] if len(formats) == 1 else ""
 
 
