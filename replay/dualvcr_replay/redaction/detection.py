@@ -20,6 +20,9 @@ from dualvcr_replay.sample.phrase import Span
 _MAY_HOLD_SECRET = re.compile(r"[=@\d]|\S{18}")
 _LONG_RUN = re.compile(r"\S{18,}")
 _LUHN_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+_MOST_HASHES = 200_000
+
+_harmless_hashes: set[int] = set()
 
 
 class PatternMask(TextMask):
@@ -37,6 +40,17 @@ def secret_spans(text: str) -> list[Span]:
     formats = value_spans((*patterns.SECRET_FORMATS, *patterns.LABELLED_SECRETS), text)
     spans = (*formats, *_parameter_spans(text), *_card_spans(text), *_api_key_spans(text))
     return [(start, end) for start, end in spans if text[start:end] != MASK]
+
+
+def holds_secret(texts: Iterable[str]) -> bool:
+    """Tell whether any of a page's texts has a secret. Those that earlier pages had too are not searched again."""
+    new = {text for text in texts if hash(text) not in _harmless_hashes}
+    if secret_spans("\n".join(new)):
+        return True
+    if len(_harmless_hashes) > _MOST_HASHES:
+        _harmless_hashes.clear()
+    _harmless_hashes.update(map(hash, new))
+    return False
 
 
 def value_spans(sources: Iterable[str], text: str) -> Iterator[Span]:

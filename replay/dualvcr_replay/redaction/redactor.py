@@ -11,7 +11,7 @@ from dualvcr_replay.dom.snapshot import Snapshot
 from dualvcr_replay.episode.capture import BrowserCapture, Capture, MissingCapture
 from dualvcr_replay.episode.history import HistoryLine
 from dualvcr_replay.redaction.anchors import mask_at
-from dualvcr_replay.redaction.detection import PatternMask, secret_spans
+from dualvcr_replay.redaction.detection import PatternMask, holds_secret
 from dualvcr_replay.redaction.rules import Rule
 from dualvcr_replay.redaction.task_secrets import TaskSecret, is_distinctive, redact_task, secret_for, secrets_in
 from dualvcr_replay.sample.masks import Mask, TextMask, ValueMask, masked_text
@@ -76,7 +76,7 @@ class Redactor:
         if isinstance(capture, BrowserCapture):
             regions = (rule.anchors for rule in self.rules if rule.anchors and not rule.is_for_reruns_only)
             yield from (mask_at(capture.snapshot, anchors) for anchors in regions)
-            if secret_spans("\n".join(_strings_of(capture.snapshot))):
+            if holds_secret(_strings_of(capture.snapshot)):
                 yield PatternMask()
         elif isinstance(capture, MissingCapture):
             yield PatternMask()

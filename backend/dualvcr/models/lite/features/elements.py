@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Set as AbstractSet
+from functools import lru_cache
 
 import numpy as np
 
@@ -220,10 +222,11 @@ class ElementColumns:
         return best if any(fit(best)[:2]) else None
 
 
-def _share(own: set[str], wanted: set[str]) -> float:
+def _share(own: AbstractSet[str], wanted: AbstractSet[str]) -> float:
     return len(own & wanted) / (len(own) or 1)
 
 
-def _trigrams(words: Sequence[str]) -> set[str]:
+@lru_cache(4096)
+def _trigrams(words: tuple[str, ...]) -> frozenset[str]:
     letters = f" {' '.join(words)} "
-    return {letters[start : start + 3] for start in range(len(letters) - 2)}
+    return frozenset(letters[start : start + 3] for start in range(len(letters) - 2))
