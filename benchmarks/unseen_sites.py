@@ -27,6 +27,8 @@ from recipe.sources import Sources
 SCORED_TASKS = 120
 SHORTLIST_ALONE = {
     "shortlist.training.epochs": 1,
+    "shortlist.training.learning_rate": 4e-3,
+    "shortlist.training.warmup_epochs": 0.2,
     "ranker.kind": "none",
     "predictor.kind": "rules",
     "confidence.outlook_weights": (1, 0),

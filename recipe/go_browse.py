@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -23,11 +23,11 @@ def runs(folder: Path, site: str) -> Iterator[Episode]:
     return read_episodes([folder / f"{site}.jsonl.xz"])
 
 
-def tidied_runs(folder: Path, site: str, wants: Callable[[str], bool] = lambda _task: True) -> Iterator[Episode]:
+def tidied_runs(folder: Path, site: str) -> Iterator[Episode]:
     """Yield for each task its first few runs that differ, tidied. Long runs are left out, as their agents were lost."""
     taken, seen = Counter[str](), set[tuple[str, ...]]()
     for run in runs(folder, site):
-        if not wants(run.task) or taken[run.task] == _RUNS_OF_A_TASK:
+        if taken[run.task] == _RUNS_OF_A_TASK:
             continue
         steps = tidy_steps(list(run.steps))
         route = (run.task, *(step.description for step in steps[:-1]))

@@ -1,13 +1,12 @@
-"""Training `lite` from pretrained backbones."""
+"""Training `lite`, onwards from the weights of an earlier release."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -15,11 +14,10 @@ import torch
 
 from dualvcr.cli.output import progress_bar, say
 from dualvcr.models.assembly import StageBuilder, assemble
-from dualvcr.models.backbones.devices import choose_device, inference_precision
 from dualvcr.models.backbones.static_encoder import write_token_vectors
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr.models.presets import LITE
-from dualvcr.models.setting_changes import changed
+from dualvcr.models.settings import Stage
 from dualvcr.training.calibration import calibrate
 from dualvcr.training.fingerprints import key_of
 from dualvcr.training.run import TrainingPlan, prepare_examples, trained_once
@@ -27,26 +25,30 @@ from dualvcr.training.split import Split
 from dualvcr.training.token_vectors import distilled_token_vectors
 from dualvcr_replay.atomic import atomic_write
 from dualvcr_replay.episode.episode import Episode
-from recipe.sources import Sources
+from recipe.sources import Sources, some
+from recipe.starting_weights import starting_checkpoint
 
 Episodes = Callable[[], Iterable[Episode]]
 
-_SMALL_SCHEDULE = {"epochs": 2, "batch_size": 32, "warmup_epochs": 0.2, "weight_decay": 0.05}
+_SMALL_SCHEDULE = {"batch_size": 32, "warmup_epochs": 0.1, "weight_decay": 0.05}
 SHORTLIST: dict[str, object] = {
     **{f"shortlist.training.{name}": value for name, value in _SMALL_SCHEDULE.items()},
-    "shortlist.training.learning_rate": 4e-3,
+    "shortlist.training.epochs": 2,
+    "shortlist.training.learning_rate": 2e-3,
     "ranker.training.epochs": 0,
     "predictor.training.epochs": 0,
 }
 READER: dict[str, object] = {
     **{f"predictor.training.{name}": value for name, value in _SMALL_SCHEDULE.items()},
+    "predictor.training.epochs": 1,
+    "predictor.training.learning_rate": 1e-3,
     "shortlist.training.epochs": 0,
     "ranker.training.epochs": 0,
 }
 RANKER: dict[str, object] = {
     "shortlist.training.epochs": 0,
     "predictor.training.epochs": 0,
-    # The shortlist has seen these steps, so at its usual weight it would leave the ranker little to learn.
+    # At its usual weight, the shortlist would leave the ranker little to learn.
     "confidence.shortlist_weight": 0.25,
     "confidence.ranker_weight": 0.5,
     "ranker.training.epochs": 1,
@@ -55,29 +57,56 @@ RANKER: dict[str, object] = {
     "ranker.training.warmup_epochs": 0.1,
     "ranker.training.weight_decay": 0.01,
 }
+_CALIBRATION_SHARE = 0.5
 _SURE_ACCURACY = 0.95
 """How often sure suggestions must be right on the calibration sites.
 
 They are like those of training, so this leaves room for sites that are not.
 """
-_SHARDS = 4
-"""The shards of each source. The data depend on this number, and not on how many processors prepare them."""
+_SHARES = {
+    "go-browse": 0.12,
+    "mind2web": 0.25,
+    "sparse": 0.15,
+    "hard": 0.4,
+    "pages": 0.3,
+    "derived": 0.1,
+    "sites": 0.15,
+    "bookings": 0.25,
+    "services": 0.25,
+    "portals": 0.3,
+    "commands": 0.6,
+    "apps": 0.6,
+    "forms": 0.2,
+    "completions": 0.3,
+    "lists": 0.3,
+    "contrasts": 0.5,
+    "miniwob": 0.4,
+}
+"""The share of each source's episodes that is trained on. What the starting weights have not seen gets more."""
+_SHARES_FOR_THE_SHORTLIST = _SHARES | {"go-browse": 0.4, "mind2web": 0.5, "sparse": 0.4}
+"""It costs least to train, and with few whole tasks on real pages it forgets them."""
 
 
 def rebuild_lite(sources: Sources) -> Checkpoint:
     """Train and calibrate `lite`. What was trained on the same inputs is not trained again."""
     sources.capture()
-    start = Checkpoint(LITE, token_vectors=token_vectors(sources))
-    split = Split.joined(list(prepared(start.changed(SHORTLIST), sources).values()))
-    shortlist = trained("shortlist", start.changed(SHORTLIST), sources, split=split)
-    reader = trained("reader", start.changed(READER), sources, split=split)
-    precision = "bfloat16" if inference_precision(choose_device(None), "auto") == torch.bfloat16 else "float32"
-    ranker_settings = changed(LITE, RANKER | {"precision": precision})
-    ranker = trained("ranker", replace(shortlist, settings=ranker_settings), sources, split=split)
+    start = starting_checkpoint(token_vectors(sources), sources.work)
+    split, larger_split = (prepared(start, sources, shares) for shares in (_SHARES, _SHARES_FOR_THE_SHORTLIST))
+    # The ranker meets the mistakes of the starting shortlist, to which many of these steps are new.
+    runs: dict[Stage, tuple[dict[str, object], Split]] = {
+        "shortlist": (SHORTLIST, larger_split),
+        "predictor": (READER, split),
+        "ranker": (RANKER, split),
+    }
+    weights = {
+        stage: trained(stage, start.changed(changes), sources, split=steps).weights[stage]
+        for stage, (changes, steps) in runs.items()
+    }
     say("Calibrating.")
-    whole = replace(ranker, settings=LITE, weights={**ranker.weights, **reader.weights}, trained_on=sources.task_keys())
-    model = assemble(whole, None, 50, 0)
-    return calibrate(model, sources.calibration(), _SURE_ACCURACY).checkpoint
+    whole = replace(start, weights=weights, trained_on=start.trained_on | sources.task_keys())
+    return calibrate(
+        assemble(whole, None, 50, 0), some(sources.calibration(), _CALIBRATION_SHARE), _SURE_ACCURACY
+    ).checkpoint
 
 
 def token_vectors(sources: Sources) -> Path:
@@ -91,20 +120,18 @@ def token_vectors(sources: Sources) -> Path:
     return file
 
 
-def prepared(start: Checkpoint, sources: Sources) -> dict[tuple[str, int], Split]:
-    """Store the training examples on all processors. Return the split of each shard of each source."""
-    shards, splits = list(product(sources.by_name("training"), range(_SHARDS))), {}
+def prepared(start: Checkpoint, sources: Sources, shares: Mapping[str, float]) -> Split:
+    """Store the examples of so much of each source, on all processors, and return their split."""
+    prepare = partial(_prepared_source, start.changed(SHORTLIST), sources)
     with ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), torch.set_num_threads, (1,)) as pool:
-        for shard, split in zip(shards, pool.map(partial(_prepared_shard, start, sources), shards), strict=True):
-            say(f"Prepared {split.steps:,} steps of {shard[0]}.")
-            splits[shard] = split
-    return splits
+        return Split.joined(list(pool.map(prepare, shares, shares.values())))
 
 
-def _prepared_shard(start: Checkpoint, sources: Sources, shard: tuple[str, int]) -> Split:
-    name, number = shard
-    episodes = replace(sources, shard=number, shards=_SHARDS).by_name("training")[name]
-    return prepare_examples(_plan("preparing", start, lambda: episodes, sources))
+def _prepared_source(start: Checkpoint, sources: Sources, name: str, share: float) -> Split:
+    episodes = some(sources.by_name("training")[name], share)
+    split = prepare_examples(_plan("preparing", start, lambda: episodes, sources))
+    say(f"Prepared {split.steps:,} steps of {name}.")
+    return split
 
 
 def trained(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, starmap
@@ -41,6 +41,11 @@ def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
     return [site for index, site in enumerate(shuffled) if _DEAL[index % len(_DEAL)] == part]
 
 
+def some(episodes: Iterable[Episode], share: float) -> Iterator[Episode]:
+    """Yield about this share of the episodes, and always the same ones."""
+    return (episode for episode in episodes if Random(f"share {episode.id}").random() < share)
+
+
 def _varied(episodes: Iterable[Episode]) -> Iterator[Episode]:
     return with_misclicks(with_endings(with_unrelated_tasks(with_prohibitions(partly_bare(episodes)))))
 
@@ -60,9 +65,6 @@ class Sources:
     work: Path
     unseen_site: str = "reddit"
     """The site of Go-Browse that is not trained on. A third of its tasks calibrate, and the rest are for tests."""
-    shard: int = 0
-    shards: int = 1
-    """Each source is dealt into so many shards, of which this object gives one."""
 
     @staticmethod
     def parser(description: str | None) -> ArgumentParser:
@@ -88,23 +90,23 @@ class Sources:
 
     def sketches(self, part: Part, collection: str) -> Iterator[Episode]:
         """Yield the tasks on the part's sketched sites of one collection."""
-        for site in self._sites(part, sketches.SITES[collection]):
+        for site in sites_in(part, sketches.SITES[collection]):
             yield from sketches.sketch_tasks(collection, site)
 
     def mind2web(self, part: Part) -> Iterator[Episode]:
         """Yield Mind2Web's steps on the part's sites, each among many negatives."""
-        for site in self._sites(part, self._labels):
+        for site in sites_in(part, self._labels):
             yield from site_tasks(site, self._labels[site], for_training=part == "training")
 
     def sparse(self, part: Part) -> Iterator[Episode]:
         """Yield Mind2Web's steps on the part's sites, each among a few negatives and with no boxes."""
-        for site in self._sites(part, self._labels):
+        for site in sites_in(part, self._labels):
             yield from sparse_tasks(site, self._labels[site])
 
     def hard(self, part: Part) -> Iterator[Episode]:
         """Yield Mind2Web's steps on the part's sites, each among hard negatives."""
         labels = {site: self._labels[site] for site in sites_in(part, self._labels)}
-        for site in self._sites(part, self._labels):
+        for site in labels:
             yield from hard_tasks(site, labels, draws=2 if part == "training" else 1)
 
     def go_browse(self, part: Part) -> Iterator[Episode]:
@@ -112,10 +114,9 @@ class Sources:
         folder = self.data / "go-browse"
         if part == "training":
             sites = (site for site in go_browse.SITES if site != self.unseen_site)
-            return chain.from_iterable(go_browse.tidied_runs(folder, site, self._has_task) for site in sites)
+            return chain.from_iterable(go_browse.tidied_runs(folder, site) for site in sites)
         runs = (go_browse.runs if part == "test" else go_browse.tidied_runs)(folder, self.unseen_site)
-        in_part = (run for run in runs if (Random(run.task).random() < 1 / 3) == (part == "calibration"))
-        return (run for run in in_part if self._has_task(run.task))
+        return (run for run in runs if (Random(run.task).random() < 1 / 3) == (part == "calibration"))
 
     def forms(self, part: Part) -> Iterator[Episode]:
         """Yield the part's generated forms."""
@@ -148,11 +149,11 @@ class Sources:
     def miniwob(self) -> Iterator[Episode]:
         """Yield the MiniWoB++ episodes, which are all for training. The live benchmark plays other seeds."""
         record_missing(self._recordings)
-        for name in self._own(list(SOLUTIONS)):
+        for name in SOLUTIONS:
             yield from demonstrations(self._recordings, name)
 
     def capture(self) -> None:
-        """Do the work that needs a browser now, so that shards which are read side by side do not each do it."""
+        """Do the work that needs a browser now, so that sources which are read side by side do not each do it."""
         saved_pages.capture_pages(self.data / "pages.tar.xz", self._captures)
         record_missing(self._recordings)
 
@@ -180,21 +181,12 @@ class Sources:
             sources[name] for name in ("go-browse", "mind2web", "hard", "pages", *sketches.SITES)
         )
 
-    def _sites(self, part: Part, sites: Iterable[str]) -> Sequence[str]:
-        return self._own(sites_in(part, sites))
-
-    def _own(self, names: Sequence[str]) -> Sequence[str]:
-        return names[self.shard :: self.shards]
-
-    def _has_task(self, task: str) -> bool:
-        return Random(f"shard {task}").randrange(self.shards) == self.shard
-
     def _generated(self, make: Callable[[str, int], Iterator[Episode]], part: Part, share: float) -> Iterator[Episode]:
-        return make(f"{part} {self.shard}", round(share * _GENERATED[part] / self.shards))
+        return make(part, round(share * _GENERATED[part]))
 
     def _page_states(self, part: Part) -> Iterator[tuple[PageState, str]]:
         saved_pages.capture_pages(self.data / "pages.tar.xz", self._captures)
-        for site in self._sites(part, saved_pages.SITES):
+        for site in sites_in(part, saved_pages.SITES):
             yield saved_pages.captured_state(self._captures, site), site
 
     @cached_property

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from random import Random
 
 from dualvcr.models.checkpoint import Checkpoint
 from dualvcr_replay.episode.episode import Episode
 from recipe.rebuild import RANKER, trained
-from recipe.sources import Sources
+from recipe.sources import Sources, some
 
 VARIANTS: dict[str, dict[str, object]] = {
     "without neighbours": {"isolated": True, "ranker.neighbours": 0},
@@ -30,12 +29,8 @@ def varied(lite: Checkpoint, name: str, sources: Sources) -> Checkpoint:
 
     def episodes() -> Iterator[Episode]:
         tasks = sources.by_name("training")
-        return chain.from_iterable(_some(tasks[source], share) for source, share in _SHARES[name].items())
+        return chain.from_iterable(some(tasks[source], share) for source, share in _SHARES[name].items())
 
     variant = lite.changed(VARIANTS[name])
     start = variant.changed(_FURTHER | (_SHORTLIST_TOO if variant.settings.isolated else {}))
     return replace(trained(name.replace(" ", "-"), start, sources, episodes=episodes), settings=variant.settings)
-
-
-def _some(tasks: Iterable[Episode], share: float) -> Iterator[Episode]:
-    return (task for task in tasks if Random(f"share {task.task}").random() < share)

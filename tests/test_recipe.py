@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,7 +16,8 @@ from recipe.forms.lists import list_tasks
 from recipe.forms.tasks import form_tasks
 from recipe.go_browse import tidy_steps
 from recipe.scripts import Move
-from recipe.sources import sites_in
+from recipe.sources import sites_in, some
+from recipe.starting_weights import with_columns
 from recipe.step_types import with_misclicks, with_prohibitions, with_unrelated_tasks
 from recipe.steps import PageState
 from tests.support.data import snapshot
@@ -142,3 +144,16 @@ def test_nothing_fits_a_prohibition_or_the_task_of_another_site():
         assert added
         assert all([step.action.op for step in task.steps] == ["BACK"] for task in added)
         assert own.isdisjoint((task.website, task.task) for task in added)
+
+
+def test_a_matrix_with_columns_for_new_features_gives_its_former_results():
+    weight, old, new = torch.randn(3, 8), ["a", "b"], ["b", "new", "a"]
+    widened = with_columns(weight, old, new, start=1, blocks=2)
+    former = torch.tensor([1.0, 2, 3, 4, 5, 6, 7, 8])
+    assert widened @ torch.tensor([1.0, 3, 99, 2, 4, 5, 7, 99, 6, 8]) == pytest.approx(weight @ former, abs=1e-4)
+
+
+def test_a_larger_share_of_a_source_includes_a_smaller_one():
+    episodes = list(contrast_tasks("shares", 20))
+    few, more = ({episode.id for episode in some(episodes, share)} for share in (0.2, 0.6))
+    assert set() < few < more < {episode.id for episode in episodes}

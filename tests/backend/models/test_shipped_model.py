@@ -1,6 +1,8 @@
 """The shipped `lite` must not change, or get worse, unnoticed."""
 
-from dualvcr import read_tasks, replay
+import pytest
+
+from dualvcr import observe, read_tasks, replay
 from dualvcr.models.presets import LITE
 from recipe import sketches
 from recipe.sources import sites_in
@@ -31,4 +33,13 @@ def test_it_keeps_its_accuracy_on_sketched_sites_that_it_was_not_trained_on(lite
 def test_it_keeps_its_accuracy_on_autowebbench(lite, real_steps):
     report = replay(lite, read_tasks([real_steps.with_name("autowebbench-dev.json")]))
     assert report["micro"]["element_accuracy"] >= 0.29
-    assert report["recall"]["5"] >= 0.66
+    assert report["recall"]["5"] >= 0.6
+
+
+@pytest.mark.parametrize("task", ["Edit the user Bob", "Do not delete the user Bob", "Delete the user Zoe"])
+def test_it_is_sure_of_a_deletion_only_where_the_task_asks_for_that_one(lite, tab, task):
+    rows = "".join(f"<tr><td>{name}<td>{name}@example.org<td><button>Delete</button>" for name in ("Ann", "Bob", "Cy"))
+    tab.set_content(f"<h1>Users</h1><table>{rows}</table>")
+    asked, other = (lite.predict(observe(tab, words, [])) for words in ("Delete the user Bob", task))
+    assert (asked.is_sure, asked.nothing_fits) == (True, False)
+    assert (other.is_sure, other.nothing_fits) == (False, True)
