@@ -145,7 +145,8 @@ class Body:
             if write.is_required
         )
         if awaited := ", ".join(f"sending({self._tab}, {arguments})" for arguments in required):
-            lines += [f"{statement.target}.blur()"] * _may_save_when_left(step, following)
+            # Not by its locator, since a field that saves at once may be gone already.
+            lines += [f'{self._tab}.evaluate("document.activeElement.blur()")'] * _may_save_when_left(step, following)
             lines = [f"with {awaited}:", *_indented(lines)]
         yield from (*condition, *_indented(lines)) if condition else lines
         if _leaves_a_menu(step, last, following):
