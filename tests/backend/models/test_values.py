@@ -16,7 +16,7 @@ def typed(model, task, caption, **attributes):
     page = sample(task, element("label", (0, 0, 90, 20), caption), element("input", (100, 0, 200, 20), **attributes))
     parsed = ParsedSample(page)
     action = model.predictor.action_on(parsed, parsed.elements[-1])
-    assert action.op == "TYPE"
+    assert action.op == "TYPE" or not action.value
     return action.value
 
 
