@@ -20,7 +20,8 @@ def start_of_request(task: str, values: Sequence[Span]) -> int:
         return 0
     clause, rest = task[: end.start()], task[end.end() :]
     opens_with_value = any(start <= 1 for start, _ in values)  # It may stand behind a quotation mark.
-    if _opens_with_verb(clause) and not opens_with_value:
+    is_prohibition = not {"do", "don", "never"}.isdisjoint(words(clause)[:1])
+    if (is_prohibition or _opens_with_verb(clause)) and not opens_with_value:
         return 0
     if end["therefore"]:
         return end.end()

@@ -280,6 +280,7 @@ def test_a_synonym_is_doubted_only_where_the_site_has_both_words(workflows):
         ("Nobody could save today, so", True),
         ("The server isn't saving any more. Please", True),
         ("Delete the logs, so", False),
+        ("Don't wake the admins, so", False),
         ("Ping the admins, please", False),
         ("The server is down, ping the admins, and please", False),
         ("The admins must hear of it, please", False),
