@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 
+from dualvcr_replay.dom.index import PageIndex
 from dualvcr_replay.dom.roles import input_type
 from dualvcr_replay.episode.operations import CLICK, SCROLL, SELECT, TYPE
 from dualvcr_replay.locate.synonyms import is_command
+from dualvcr_replay.locate.target import Target
 from dualvcr_replay.sample.model import MASK
 from dualvcr_replay.text.dates import find_dates, parse_date
 from dualvcr_replay.text.values import date_formats_of, format_of
@@ -164,8 +166,7 @@ class InputFinder:
             for span, options in context.identifying_spans(self._is_free):
                 example = self.task[slice(*span)]
                 opener = self.steps[index - 1].target if index and context.is_option else None
-                caption = caption_of_list(opener) if opener else heading_over(target.page, example)
-                name = self._noun_beside(span, caption)
+                name = self._name_of_identifier(span, target.page, opener)
                 yield self._claim(span, Input(name, _type_of(example), example, options=options))
 
     def _texts_before(self, input_: Input, index: int) -> Iterable[str] | None:
@@ -209,7 +210,7 @@ class InputFinder:
             return
         for text in sorted(keys_of_row(answer, values), key=len, reverse=True):
             if span := next(filter(self._is_free, find_phrase(self.task, text)), None):
-                name = self._noun_beside(span, heading_over(answer.page, text))
+                name = self._name_of_identifier(span, answer.page)
                 self._claim(span, Input(name, _type_of(text), self.task[slice(*span)]))
 
     def _value_that_holds_inputs(self, step: WorkflowStep) -> ValueSource:
@@ -266,6 +267,12 @@ class InputFinder:
 
     def _slot_at(self, span: Span) -> Slot | None:
         return next((slot for slot in self.slots if (slot.start, slot.end) == span), None)
+
+    def _name_of_identifier(self, span: Span, page: PageIndex, opener: Target | None = None) -> str:
+        """Name the words that pick a row or an option. The page is read only if the task has no noun for them."""
+        if noun := noun_beside(self.task, span, self._is_free):
+            return noun
+        return (caption_of_list(opener) if opener else heading_over(page, self.task[slice(*span)])) or "item"
 
     def _noun_beside(self, span: Span, default: str = "") -> str:
         return noun_beside(self.task, span, self._is_free) or default or "item"

@@ -64,7 +64,7 @@ def _are_alike(steps: Sequence[WorkflowStep], firsts: Sequence[int]) -> bool:
 
 
 def _field_names(target: Target) -> tuple[str, str]:
-    """Return a field's name, and for an unnamed one that in its markup, without the number of its row."""
+    """Return a field's label and, if it has none, its `name` attribute without the number of its row."""
     return target.name, "" if target.name else field_key(target.page.nodes[target.element].attributes.get("name", ""))
 
 

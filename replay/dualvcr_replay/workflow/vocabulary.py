@@ -52,7 +52,7 @@ RESTRICTIONS = NEGATIONS | _words("except if unless außer falls sauf si")
 SUBJECTS = _words("he i my nobody nothing our she that the there these they this those we")
 """A clause that begins so is no imperative."""
 WISHES = _words("also can could d keep keeps like must need needs ought please shall should stay stays want wants")
-"""With one of these, a statement may ask for something."""
+"""With one of these, a statement may ask for something. The d is that of "I'd"."""
 
 FILLERS = (
     ARTICLES
