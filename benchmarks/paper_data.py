@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from random import Random
 
 from playwright.sync_api import CDPSession, sync_playwright
 
@@ -56,11 +57,13 @@ def capture_full_pages(archive: Path, folder: Path) -> None:
                 (folder / f"{site}.json").write_text(snapshot.model_dump_json(), encoding="utf-8")
 
 
-def write_splits(captures: Path, folder: Path, jobs: int) -> None:
-    """Write a Parquet file for each site into `folder/train` and `folder/test`, unless it is there already."""
-    files = [folder / split / f"{site}.parquet" for split, sites in split_sites().items() for site in sites]
+def write_splits(captures: Path, folder: Path, test_tasks: int, jobs: int) -> tuple[Path, Path]:
+    """Write a Parquet file for each site that has none yet, and return the folders for training and for the test."""
+    folders = {"train": folder / "train", "test": folder / f"test-{test_tasks}"}
+    files = [folders[split] / f"{site}.parquet" for split, sites in split_sites().items() for site in sites]
     with ProcessPoolExecutor(jobs) as pool:
-        list(pool.map(partial(_write_site, captures), [file for file in files if not file.exists()]))
+        list(pool.map(partial(_write_site, captures, test_tasks), [file for file in files if not file.exists()]))
+    return folders["train"], folders["test"]
 
 
 def site_tasks(captures: Path, site: str, *, with_derived: bool) -> Iterator[Episode]:
@@ -82,10 +85,12 @@ def shows_its_targets(task: Episode) -> bool:
     return True
 
 
-def _write_site(captures: Path, file: Path) -> None:
-    """Derived tasks come from templates, so they are trained on but never scored."""
+def _write_site(captures: Path, test_tasks: int, file: Path) -> None:
+    """Write a site's tasks. Derived tasks come from templates, so they are trained on but never scored."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_episodes(site_tasks(captures, file.stem, with_derived=file.parent.name == "train"), file)
+    is_training = file.parent.name == "train"
+    tasks = list(site_tasks(captures, file.stem, with_derived=is_training))
+    write_episodes(tasks if is_training else Random(file.stem).sample(tasks, min(test_tasks, len(tasks))), file)
 
 
 def _full_page_screenshot(session: CDPSession) -> bytes:

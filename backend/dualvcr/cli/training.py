@@ -84,6 +84,7 @@ def reproduce(
     out: Out,
     table: Annotated[list[int] | None, Option(metavar="N", help="Repeatable. [default: 2 and 3]")] = None,
     jobs: Annotated[int, Option(min=1, metavar="N", help="Processes that train and score side by side.")] = 1,
+    top_k: Annotated[int, Option(min=1, metavar="K", help="Candidates for a predictor, where the paper has 50.")] = 50,
     changes: Changes = None,
     screenshots: Screenshots = None,
     seed: Seed = 0,
@@ -108,7 +109,7 @@ def reproduce(
     from dualvcr.training.reproduction import Reproduction
 
     reproduction = Reproduction(partial(read, files), tests, parse_changes(changes), out, device, seed, say)
-    lines = {number: TABLES[number].lines_on(tests) for number in table or (2, 3)}
+    lines = {number: [line.with_top_k(top_k) for line in TABLES[number].lines_on(tests)] for number in table or (2, 3)}
     if jobs > 1:
         reproduction.run_in_parallel(list(chain(*lines.values())), jobs)
     for number in lines:

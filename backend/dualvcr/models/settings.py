@@ -26,6 +26,8 @@ class Schedule(Section):
     """How a stage is trained."""
 
     epochs: int = Field(5, ge=0)
+    epoch_size: int = Field(0, ge=0)
+    """The most inputs in one epoch, which are drawn anew for each. 0 is all of them."""
     batch_size: int = Field(32, ge=1)
     """The number of inputs in one update, over all processes together."""
     micro_batch: int = Field(0, ge=0)

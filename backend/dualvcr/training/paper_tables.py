@@ -14,6 +14,7 @@ import numpy as np
 from dualvcr_replay.scoring.intervals import Series, metric_series
 from dualvcr_replay.scoring.records import StepRecord, by_task
 
+PAPER_TOP_K = 50
 RECALLS = ("recall@1", "recall@5", "recall@10", "recall@50")
 ELEMENT, OPERATION, STEP = "element_accuracy", "operation_f1", "step_success"
 
@@ -30,7 +31,12 @@ class Line(NamedTuple):
     predictor: str | None
     figures: tuple[float, ...]
     split: str = "test_task"
-    top_k: int = 50
+    top_k: int = PAPER_TOP_K
+
+    def with_top_k(self, top_k: int) -> Line:
+        """Return the line with another K in place of the usual one. The paper's figures do not hold for that."""
+        is_changed = self.predictor and self.top_k == PAPER_TOP_K != top_k
+        return self._replace(top_k=top_k, figures=()) if is_changed else self
 
 
 class Table(NamedTuple):

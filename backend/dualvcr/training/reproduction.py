@@ -6,7 +6,7 @@ import multiprocessing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,14 +16,17 @@ from rich.progress import Progress
 
 from dualvcr.models.assembly import assemble
 from dualvcr.models.checkpoint import Checkpoint
+from dualvcr.models.page.elements import Element
+from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.presets import PAPER, parse_changes
 from dualvcr.models.setting_changes import Changes
 from dualvcr.models.settings import SkippedStage, Stage
+from dualvcr.models.stages import Ranker
 from dualvcr.training.fingerprints import data_fingerprint, key_of, model_fingerprint
-from dualvcr.training.paper_tables import Line, line_series
+from dualvcr.training.paper_tables import PAPER_TOP_K, Line, line_series
 from dualvcr.training.run import Say, TrainingPlan, trained_once
 from dualvcr_replay.atomic import write_atomically
-from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.episode.episode import Episode, step_key
 from dualvcr_replay.errors import UserError
 from dualvcr_replay.scoring.records import StepRecord
 from dualvcr_replay.scoring.runner import placed, score_steps
@@ -38,6 +41,26 @@ _WITHOUT_THE_OTHER_STAGE: dict[Stage, Changes] = {
 _RECORDS = TypeAdapter(list[StepRecord])
 _JOBS_PER_SHARD = 3
 """Several lines are scored at once, and each shard has to load the model and read all the test data."""
+
+
+@dataclass(frozen=True)
+class _KeptRankings:
+    """A ranker that repeats the best elements of each step, as they were recorded."""
+
+    by_step: Mapping[str, Sequence[str]]
+
+    @classmethod
+    def of(cls, records: Iterable[StepRecord]) -> _KeptRankings | None:
+        """Return the rankings of these records, or None if their model does not rank."""
+        by_step = {
+            step_key(record.annotation_id, record.action_uid): record.ranking for record in records if record.ranking
+        }
+        return cls(by_step) if by_step else None
+
+    def score(self, parsed: ParsedSample, elements: Sequence[Element]) -> list[float]:
+        """Return logits that give the recorded order."""
+        logits = {id_: float(rank) for rank, id_ in enumerate(reversed(self.by_step[parsed.sample.key]), start=1)}
+        return [logits.get(element.id, 0.0) for element in elements]
 
 
 @dataclass
@@ -88,7 +111,8 @@ class Reproduction:
             }
             score = partial(self._score_when_trained, trainings, pool, max(jobs // _JOBS_PER_SHARD, 1))
             try:
-                list(waits.map(score, dict.fromkeys(line._replace(figures=()) for line in lines)))
+                for group in map(_ranker_alone, lines), (line._replace(figures=()) for line in lines):
+                    list(waits.map(score, dict.fromkeys(group)))
             except BrokenProcessPool as error:
                 raise UserError("a job was killed, perhaps for lack of memory; lower --jobs") from error
             finally:
@@ -132,8 +156,11 @@ class Reproduction:
         name = _file_name(line.ranker, line.predictor or "alone", line.split, str(line.top_k))
         path = self.out / "scores" / f"{name}-{key}.steps.json"
         if not path.exists():
+            # Ranking takes most of the time, so every predictor is given what the ranker scored alone.
+            ranker = _KeptRankings.of(self._scored(_ranker_alone(line), mapped, shards)) if line.predictor else None
             self.say(f"Scoring {name}")
-            score = partial(_shard_records, model, self.tests[line.split], self.device, line.top_k, self.seed, shards)
+            episodes = self.tests[line.split]
+            score = partial(_shard_records, model, ranker, episodes, self.device, line.top_k, self.seed, shards)
             if not (records := [record for shard in mapped(score, range(shards)) for record in shard]):
                 raise UserError(f"there are no steps to score in {line.split}")
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -145,6 +172,11 @@ def _variants(line: Line) -> list[Variant]:
     return [("ranker", line.ranker), ("predictor", line.predictor)] if line.predictor else [("ranker", line.ranker)]
 
 
+def _ranker_alone(line: Line) -> Line:
+    """Return the line that scores this one's ranker with no predictor, and keeps enough of each ranking for it."""
+    return Line(line.ranker, None, (), line.split, max(line.top_k, PAPER_TOP_K))
+
+
 def _trained(plan: TrainingPlan, say: Say, bar: Progress | None = None) -> Checkpoint:
     if isinstance(plan.start.settings.ranker, SkippedStage):
         return plan.start
@@ -152,10 +184,19 @@ def _trained(plan: TrainingPlan, say: Say, bar: Progress | None = None) -> Check
 
 
 def _shard_records(
-    model: Checkpoint, episodes: Episodes, device: str | None, top_k: int, seed: int, shards: int, shard: int
+    checkpoint: Checkpoint,
+    ranker: Ranker | None,
+    episodes: Episodes,
+    device: str | None,
+    top_k: int,
+    seed: int,
+    shards: int,
+    shard: int,
 ) -> list[StepRecord]:
+    """Score one shard. A `ranker` takes the place of the checkpoint's."""
+    model = assemble(checkpoint, device, top_k, seed)
     steps = placed(episodes(), "mind2web", shard, shards)
-    return list(score_steps(assemble(model, device, top_k, seed), steps, top_k, {}))
+    return list(score_steps(replace(model, ranker=ranker or model.ranker), steps, top_k, {}))
 
 
 def _start_job(threads: int) -> None:

@@ -103,7 +103,7 @@ class StageTrainer:
         keys = self._draw_keys() if self._schedule.epochs else []
         if not keys:
             return []
-        per_epoch = math.ceil(len(keys) / self._schedule.batch_size)
+        per_epoch = math.ceil(min(len(keys), self._schedule.epoch_size or len(keys)) / self._schedule.batch_size)
         updates = per_epoch * self._schedule.epochs
         if stage.shortlist_logits:
             self._for_each_example(SHORTLIST_LOGITS, stage.shortlist_logits)
@@ -183,8 +183,8 @@ class StageTrainer:
         Every process must take part in every update.
         """
         context, accelerator, size = self._context, self._accelerator, self._schedule.batch_size
-        shuffled = Random(f"{context.seed} {epoch}").sample(keys, len(keys))
-        batches = [shuffled[start : start + size] for start in range(skip * size, len(keys), size)]
+        shuffled = Random(f"{context.seed} {epoch}").sample(keys, len(keys))[: self._schedule.epoch_size or None]
+        batches = [shuffled[start : start + size] for start in range(skip * size, len(shuffled), size)]
         shares = [batch[accelerator.process_index :: accelerator.num_processes] or batch[:1] for batch in batches]
         mined = self._schedule.hard_negatives, _mining_name(self._stage, epoch)
         inputs = _EpochInputs(self._stage.objective, context.examples, context.seed, epoch, *mined)
