@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from accelerate import Accelerator
@@ -67,12 +68,26 @@ class TrainingPlan:
         )
 
 
+class _Trained(NamedTuple):
+    checkpoint: Checkpoint
+    report: Report | None
+
+
 def train(plan: TrainingPlan, bar: Progress, say: Say) -> Report | None:
     """Train and write a checkpoint, and return its scores on any held-out episodes. The same plan resumes a run."""
-    return _train(plan, plan.split(), bar, say)
+    if not (trained := _train(plan, plan.split(), bar, say)):
+        return None
+    if not trained.checkpoint.is_calibrated:
+        say(
+            'The model is not calibrated, so its scores and "Not sure" may mislead. '
+            f"Calibrating needs a shortlist, and {ENOUGH_STEPS} steps held out by --validation."
+        )
+    say(f"Wrote the checkpoint. Use it with --model {plan.out}")
+    return trained.report
 
 
-def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> Report | None:
+def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> _Trained | None:
+    """Train on the split and write the checkpoint. Of several processes, all but the main one return None."""
     accelerator = _accelerator(plan)
     if not split.steps:
         raise UserError("there is no step to learn from: none outside validation has its target among its candidates")
@@ -109,13 +124,7 @@ def _train(plan: TrainingPlan, split: Split, bar: Progress, say: Say) -> Report 
     )
     write_checkpoint(checkpoint, plan.out)
     shutil.rmtree(work)
-    if not checkpoint.is_calibrated:
-        say(
-            'The model is not calibrated, so its scores and "Not sure" may mislead. '
-            f"Calibrating needs a shortlist, and {ENOUGH_STEPS} steps held out by --validation."
-        )
-    say(f"Wrote the checkpoint. Use it with --model {plan.out}")
-    return report
+    return _Trained(checkpoint, report)
 
 
 def trained_once(plan: TrainingPlan, bar: Progress, say: Say, split: Split | None = None) -> Checkpoint:

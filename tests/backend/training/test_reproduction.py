@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import pytest
+from rich.progress import Progress
 
 from benchmarks.paper_data import shows_its_targets, split_sites
 from benchmarks.paper_tables import SETTINGS
 from dualvcr import load_model
 from dualvcr.models.loading import find_checkpoint
-from dualvcr.training.paper_tables import TABLES, baseline_of, line_series
+from dualvcr.training.paper_tables import TABLES, Line, baseline_of, line_series
+from dualvcr.training.reproduction import Reproduction
 from dualvcr_replay.dom.geometry import Box
 from dualvcr_replay.formats.files import write_episodes
 from dualvcr_replay.scoring.records import report_of
@@ -81,3 +83,24 @@ def test_a_task_is_left_out_if_its_picture_does_not_show_a_target():
     assert shows_its_targets(task)
     for screenshot in None, replace(step.screenshot, viewport=Box(0, 9000, 800, 600)):
         assert not shows_its_targets(replace(task, steps=[replace(step, screenshot=screenshot)]))
+
+
+def test_a_predictor_is_given_the_ranking_that_was_scored_without_it(tiny, tmp_path):
+    def episodes():
+        return duplicate_button_tasks("pixels", range(3))
+
+    said, bar = [], Progress(disable=True)
+    reproduction = Reproduction(episodes, {"test_website": episodes}, tiny_paper(tiny), tmp_path, "cpu", 0, said.append)
+    line = TABLES[3].lines[4].with_top_k(2)
+    with_predictor = reproduction.records(line, bar)
+    alone = reproduction.records(TABLES[2].lines_on(["test_website"])[1], bar)
+    assert [record.ranking for record in with_predictor] == [record.ranking for record in alone]
+    assert all(record.element in (None, *record.ranking[:2]) for record in with_predictor)
+    assert sum(text.startswith("Scoring") for text in said) == 2
+
+
+def test_another_k_drops_the_papers_figures_and_leaves_a_table_of_k_alone():
+    assert TABLES[3].lines[0].with_top_k(5) == Line("mindact-rank", "mindact-pred", (), top_k=5)
+    for line in TABLES[2].lines[0], TABLES[5].lines[0]:
+        assert line.with_top_k(5) == line
+    assert TABLES[3].lines[0].with_top_k(50) == TABLES[3].lines[0]

@@ -105,6 +105,25 @@ def test_each_picture_is_encoded_once_and_validation_is_by_task(tiny, tmp_path, 
     assert {path.suffix for path in (tmp_path / "out").rglob("*.*")} == {".json", ".safetensors"}
 
 
+def test_an_epoch_draws_no_more_inputs_than_its_size_and_others_each_time(tiny, tmp_path, monkeypatch):
+    drawn, input_for = [], MultipleChoiceAnswering.input_for
+
+    def noted(objective, draw):
+        drawn.append((draw.example.number, draw.number))
+        return input_for(objective, draw)
+
+    monkeypatch.setattr(MultipleChoiceAnswering, "input_for", noted)
+    schedule = {"epochs": 2, "epoch_size": 5, "batch_size": 2}
+    changes = {"ranker.kind": "lexical", **{f"predictor.training.{name}": value for name, value in schedule.items()}}
+    trained(
+        {"predictor.backbone": tiny_paper(tiny)["predictor.backbone"]} | changes,
+        duplicate_button_tasks("pixels", range(4)),
+        tmp_path / "out",
+    )
+    assert len(drawn) == 10
+    assert set(drawn[:5]) != set(drawn[5:])
+
+
 def test_a_split_is_seeded_and_skips_steps_with_no_target():
     records = [data.task(f"t{number}") for number in range(20)]
     for record in records:
