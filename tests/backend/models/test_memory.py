@@ -207,3 +207,13 @@ def test_a_loosely_related_demonstration_never_overrides_the_tasks_own_words():
 @pytest.mark.parametrize("task", ["Do not get rid of the user bob", "Unlock the user bob", "Get rid of the user"])
 def test_memory_is_not_sure_of_a_task_that_only_looks_like_its_demonstration(task):
     assert not remembering(removing("ann"), model=Silent()).predict(asking(task, people(), TO_THE_FORM[0])).is_sure
+
+
+def test_a_faint_vote_does_not_raise_a_calibrated_models_scores(lite):
+    sample = asking("Find out which user has the longest mail", home())
+    alone, helped = (model.predict(sample) for model in (lite, remembering(adding("ann"), model=lite)))
+    assert any(action.origin for action in helped.suggestions)
+    own_scores = {action.element: action.score for action in alone.suggestions}
+    unvoted = [action for action in helped.suggestions if not action.origin]
+    assert unvoted
+    assert all(action.score < own_scores[action.element] for action in unvoted)

@@ -27,8 +27,6 @@ _WORKFLOWS_TRIED = 3
 _EXAMPLES = 3
 _EXAMPLE_STEPS = 30
 
-_WEIGHT_OF_NEITHER = 0.07
-
 
 class _Trust(NamedTuple):
     """A loosely related demonstration knows better than word overlap does, but not better than a trained model."""
@@ -36,9 +34,11 @@ class _Trust(NamedTuple):
     weight: float
     """Of a score of 1, in the votes' terms."""
     sharpness: int
+    doubt: float
+    """The weight of neither being right. A calibrated model's scores leave room for that already."""
 
 
-_IN_A_CALIBRATED_MODEL, _IN_ANY_OTHER = _Trust(0.5, 6), _Trust(0.06, 3)
+_IN_A_CALIBRATED_MODEL, _IN_ANY_OTHER = _Trust(0.5, 6, 0), _Trust(0.06, 3, 0.07)
 
 
 @dataclass(frozen=True)
@@ -130,11 +130,9 @@ class ModelWithMemory:
         """Give each target its share of all the weight: that of the votes, and of the model's own suggestions."""
         trust = self._trust.weight
         suggestions = own.suggestions or list(filter(None, [own.action]))
-        total = (
-            _WEIGHT_OF_NEITHER
-            + sum(vote.weight for vote in votes.values())
-            + trust * sum(action.score for action in suggestions)
-        )
+        # The model's whole weight counts, or what it gave to no suggestion would inflate those that it made.
+        of_model = trust * max(sum(action.score for action in suggestions), 1)
+        total = self._trust.doubt + of_model + sum(vote.weight for vote in votes.values())
         actions: dict[str, Action] = {}
         for action in suggestions:
             actions.setdefault(target_of(action), replace(action, score=trust * action.score / total))
