@@ -1,7 +1,7 @@
 """`python -m benchmarks.accuracy DATA`: `lite` beside its floor, with memory, and with a part taken out or put in.
 
-No site here was trained on. With `--variants`, those are trained first, unless the work folder has them. The two real
-apps are recorded first too.
+No site here was trained on. With `--variants`, those are trained first, unless the work folder has them. The real
+apps are installed and recorded first too.
 """
 
 from __future__ import annotations
@@ -14,6 +14,8 @@ from random import Random
 from benchmarks import pace
 from benchmarks.one_demonstration import WORK_FOLDER, recordings, with_first_of_each
 from benchmarks.scores import TOP_K, Answer, RanksOnce, answers, f1_of_ending, one_run_each, remembering, series
+from benchmarks.workflows.apps import GROUPS
+from benchmarks.workflows.recording import demonstrations
 from dualvcr import load_model
 from dualvcr.cli.output import print_table, say
 from dualvcr.models.assembly import assemble
@@ -33,6 +35,7 @@ from recipe.variants import VARIANTS, varied
 GO_BROWSE = "Go-Browse"
 HARD_NEGATIVES = "Mind2Web's labels among hard negatives"
 SKETCHED_APPS = "Sketched apps"
+SET_ASIDE_APPS = "Apps that are set aside"
 ONE_STEP = "Saved pages, one step"
 GO_BROWSE_TASKS = 300
 
@@ -43,7 +46,7 @@ def single_step(tasks: Iterable[Episode], wanted: bool) -> Iterator[Episode]:
 
 def with_memory(model: Model, tasks: Sequence[Episode]) -> list[Answer]:
     """The tasks are dealt into two halves by their words, and each half is scored with the other as its memory."""
-    halves = [[task for task in tasks if Random(task.task).getrandbits(1) == half] for half in (0, 1)]
+    halves = [[task for task in tasks if Random(f"half {task.task}").getrandbits(1) == half] for half in (0, 1)]
     given = [
         answer for scored, shown in (halves, halves[::-1]) for answer in answers(remembering(model, shown), scored)
     ]
@@ -133,6 +136,7 @@ def main(sources: Sources, others: Sequence[str], *, with_variants: bool) -> Non
         ONE_STEP: single_step(sources.pages("test"), True),
         "Saved pages, longer tasks": single_step(sources.pages("test"), False),
         SKETCHED_APPS: sources.sketches("test", "apps"),
+        SET_ASIDE_APPS: chain.from_iterable(map(demonstrations, GROUPS["set-aside"])),
     }
     for title, stream in sets.items():
         tasks = [replace(task, steps=list(task.steps)) for task in stream]
@@ -144,7 +148,7 @@ def main(sources: Sources, others: Sequence[str], *, with_variants: bool) -> Non
         )
         for name, model in learned.items():
             report_nothing_fits(f"{name} on the right page", results[name])
-            if title == GO_BROWSE:
+            if title in (GO_BROWSE, SET_ASIDE_APPS):
                 report_endings(name, answers(model, tasks, "all"))
             if title == ONE_STEP:
                 report_nothing_fits(f"{name} with another site's task", answers(model, on_wrong_pages(tasks)))

@@ -52,9 +52,9 @@ def _compare(checkpoint: Checkpoint, bench: Bench, captures: Sequence[Capture]) 
     gc.freeze()  # As the server does.
     rows: dict[str, list[Timings]] = {"baseline": [], "new page": [], "next step": []}
     for captured in captures:
-        rows["baseline"].append(_answer(baseline, captured, ()))
         rows["new page"].append(_answer(product, captured, ()))
         rows["next step"].append(_answer(product, _after_typing(captured), EARLIER))
+        rows["baseline"].append(_answer(baseline, captured, ()))  # Last, or it would fill the caches that both share.
     typical = median(map(candidates, captures))
     say(f"{len(captures)} pages on {bench.device}, with {typical:.0f} candidates at the median. In ms:")
     print_table(

@@ -57,11 +57,10 @@ RANKER: dict[str, object] = {
     "ranker.training.warmup_epochs": 0.1,
     "ranker.training.weight_decay": 0.01,
 }
-_CALIBRATION_SHARE = 0.5
 _SURE_ACCURACY = 0.95
 """How often sure suggestions must be right on the calibration sites.
 
-They are like those of training, so this leaves room for sites that are not.
+This leaves room for tasks that are harder than theirs.
 """
 _SHARES = {
     "go-browse": 0.12,
@@ -102,11 +101,13 @@ def rebuild_lite(sources: Sources) -> Checkpoint:
         stage: trained(stage, start.changed(changes), sources, split=steps).weights[stage]
         for stage, (changes, steps) in runs.items()
     }
+    return calibrated(replace(start, weights=weights, trained_on=start.trained_on | sources.task_keys()), sources)
+
+
+def calibrated(checkpoint: Checkpoint, sources: Sources) -> Checkpoint:
+    """Fit the checkpoint's confidence on the calibration sites."""
     say("Calibrating.")
-    whole = replace(start, weights=weights, trained_on=start.trained_on | sources.task_keys())
-    return calibrate(
-        assemble(whole, None, 50, 0), some(sources.calibration(), _CALIBRATION_SHARE), _SURE_ACCURACY
-    ).checkpoint
+    return calibrate(assemble(checkpoint, None, 50, 0), sources.calibration(), _SURE_ACCURACY).checkpoint
 
 
 def token_vectors(sources: Sources) -> Path:

@@ -12,6 +12,8 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
+from benchmarks.workflows.apps import airflow, django_admin, doccano, pretalx, superset, trac, wagtail
+from benchmarks.workflows.recording import demonstrations
 from dualvcr.training.fingerprints import capture_key, task_key
 from dualvcr_replay.episode.episode import Episode
 from recipe import go_browse, saved_pages, sketches
@@ -22,7 +24,7 @@ from recipe.forms.lists import list_tasks
 from recipe.forms.purposes import MORE
 from recipe.forms.tasks import form_tasks
 from recipe.mind2web import LabelledTask, hard_tasks, labels_by_site, site_tasks, sparse_tasks
-from recipe.miniwob.demonstrations import demonstrations, record_missing
+from recipe.miniwob.demonstrations import record_missing, solved_episodes
 from recipe.miniwob.solutions import SOLUTIONS
 from recipe.step_types import with_endings, with_misclicks, with_prohibitions, with_unrelated_tasks
 from recipe.steps import PageState, partly_bare
@@ -33,6 +35,9 @@ Part = Literal["training", "calibration", "test"]
 _DEAL: tuple[Part, ...] = ("test", *("training",) * 4, "calibration", *("training",) * 2, "test", *("training",) * 3)
 _GENERATED: dict[Part, int] = {"training": 1000, "calibration": 40, "test": 120}
 """The number of forms. The other generated sources have a share of it."""
+_CALIBRATION_SHARE = 0.5
+_CALIBRATION_APPS = [app.APP for app in (airflow, django_admin, doccano, pretalx, superset, trac, wagtail)]
+"""Of the workflow benchmark's apps, none of which is set aside. Training on them did not pay."""
 
 
 def sites_in(part: Part, sites: Iterable[str]) -> list[str]:
@@ -150,12 +155,14 @@ class Sources:
         """Yield the MiniWoB++ episodes, which are all for training. The live benchmark plays other seeds."""
         record_missing(self._recordings)
         for name in SOLUTIONS:
-            yield from demonstrations(self._recordings, name)
+            yield from solved_episodes(self._recordings, name)
 
     def capture(self) -> None:
         """Do the work that needs a browser now, so that sources which are read side by side do not each do it."""
         saved_pages.capture_pages(self.data / "pages.tar.xz", self._captures)
         record_missing(self._recordings)
+        for app in _CALIBRATION_APPS:
+            demonstrations(app)
 
     def by_name(self, part: Part) -> dict[str, Iterator[Episode]]:
         """Return each source by name, with endings, wrong pages and wrong clicks added, and some of it made bare."""
@@ -175,11 +182,14 @@ class Sources:
         }
 
     def calibration(self) -> Iterator[Episode]:
-        """Return the episodes to calibrate on. What templates made is easier than any real site, so it is left out."""
+        """Yield the episodes that are most like real use: those on real pages, and those with people's labels.
+
+        Sketched apps come too, as no other source has absent rows.
+        """
         sources = self.by_name("calibration")
-        return chain.from_iterable(
-            sources[name] for name in ("go-browse", "mind2web", "hard", "pages", *sketches.SITES)
-        )
+        for name in ("go-browse", "mind2web", "hard", "pages", "apps"):
+            yield from some(sources[name], _CALIBRATION_SHARE)
+        yield from with_unrelated_tasks(chain.from_iterable(map(demonstrations, _CALIBRATION_APPS)))
 
     def _generated(self, make: Callable[[str, int], Iterator[Episode]], part: Part, share: float) -> Iterator[Episode]:
         return make(part, round(share * _GENERATED[part]))

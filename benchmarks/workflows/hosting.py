@@ -19,9 +19,12 @@ from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
+from platformdirs import user_cache_path
+
 from benchmarks.workflows.installing import Packages, SetupError, run
 from benchmarks.workflows.judging import Judge, Storage
 
+CACHE = user_cache_path("dualvcr", appauthor=False) / "workflows"
 HOST = "127.0.0.1"
 PASSWORD = "plum-Orchard-7391"
 """Every app's account has this password."""

@@ -7,10 +7,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from benchmarks.workflows.app import App
 from benchmarks.workflows.apps import GROUPS
+from benchmarks.workflows.hosting import CACHE
 
 _APPS = {app.name: app for group in GROUPS.values() for app in group}
 
@@ -24,8 +23,7 @@ def add_task_options(parser: ArgumentParser, out: str) -> None:
 
 def parse_options(parser: ArgumentParser) -> Namespace:
     """Add `--cache` and parse the command line. From then on, SIGTERM stops the served app as Ctrl-C does."""
-    cache = user_cache_path("dualvcr", appauthor=False) / "workflows"
-    parser.add_argument("--cache", type=Path, default=cache, help="keeps the apps and the recordings")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps the apps and the recordings")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return parser.parse_args()
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from playwright.sync_api import Error
 
 from benchmarks.workflows.app import App
-from benchmarks.workflows.hosting import Site
+from benchmarks.workflows.hosting import CACHE, Site
 from benchmarks.workflows.installing import SetupError
 from benchmarks.workflows.judging import Judge
 from benchmarks.workflows.product import command
@@ -18,9 +20,24 @@ from dualvcr import load_model
 from dualvcr.browser.paired import PairedBrowser, open_paired_browser
 from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
+from dualvcr_replay.episode.episode import Episode
 
 _PAUSE_MS = 500
 _TIMEOUT_MS = 30_000
+_STORE, _INDEX = "store.db", "episodes.json"
+
+
+def demonstrations(app: App, cache: Path = CACHE) -> list[Episode]:
+    """Return a demonstration of each of an app's tasks. The app is installed and served only if some are missing."""
+    site = Site(app.server, cache / app.name)
+    if any(task.name not in _episode_ids(site.recordings) for task in app.tasks):
+        with site.running() as judge:
+            recordings = Recordings(app, site, judge)
+            for task in app.tasks:
+                if task.name not in recordings.episode_ids:
+                    recordings.record(task)
+    with Store(site.recordings / _STORE, create=False) as store:
+        return [replace(episode, steps=list(episode.steps)) for episode in store.episodes()]
 
 
 class Recordings:
@@ -30,8 +47,8 @@ class Recordings:
         """A `name` keeps a further set of them apart."""
         self._app, self._site, self._judge = app, site, judge
         (folder := site.recordings / name).mkdir(parents=True, exist_ok=True)
-        self.store, self._index = folder / "store.db", folder / "episodes.json"
-        self.episode_ids: dict[str, str] = json.loads(self._index.read_bytes()) if self._index.exists() else {}
+        self.store, self._index = folder / _STORE, folder / _INDEX
+        self.episode_ids = _episode_ids(folder)
 
     def record(self, task: Task) -> None:
         """Demonstrate a task in a fresh browser, in place of its earlier recording."""
@@ -62,3 +79,8 @@ class Recordings:
             raise SetupError(f"the demonstration of {task.name} went wrong: {'; '.join(problems)}")
         extension.command("finish", rejected=False, answer=answer or "")
         return episode_id
+
+
+def _episode_ids(folder: Path) -> dict[str, str]:
+    """Return the id of each recording in a folder, by its task's name."""
+    return dict(json.loads((folder / _INDEX).read_bytes())) if (folder / _INDEX).exists() else {}

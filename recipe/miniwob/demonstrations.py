@@ -42,7 +42,7 @@ def record_missing(folder: Path) -> None:
             write_episodes(filter(None, played), _file(folder, name))
 
 
-def demonstrations(folder: Path, name: str) -> Iterator[Episode]:
+def solved_episodes(folder: Path, name: str) -> Iterator[Episode]:
     """Read the recorded episodes of one task.
 
     Recording masks passwords. These stand in the task for all to read and the reader should learn them, so the actions

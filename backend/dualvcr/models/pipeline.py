@@ -19,6 +19,7 @@ from dualvcr.models.page.parsed_sample import ParsedSample
 from dualvcr.models.page.passwords import with_task_secret
 from dualvcr.models.probabilities import (
     STEP_TYPES,
+    Difficulty,
     is_done,
     nothing_fits,
     step_type_probabilities,
@@ -148,9 +149,8 @@ class Pipeline:
     def _ranked(self, sample: Sample, timings: dict[str, float]) -> RankedStep:
         page, confidence = self.scored(sample, timings), self.settings.confidence
         step_type = step_type_probabilities(page.step_type_logits, confidence)
-        probabilities = dict(
-            zip(page.logits, target_probabilities(list(page.logits.values()), step_type, confidence), strict=True)
-        )
+        scores = target_probabilities(page.logits.values(), step_type, Difficulty.of(sample), confidence)
+        probabilities = dict(zip(page.logits, scores, strict=True))
         order = [
             *sorted(page.logits, key=lambda candidate: -weighted_logit(page.logits[candidate], confidence)),
             *page.others,

@@ -77,7 +77,7 @@ LEXICAL = Settings(ranker=LexicalRankerSettings(), predictor=RulePredictorSettin
 _SMALL_NETWORK_SCHEDULE = Schedule(epochs=40, batch_size=4, learning_rate=2e-3, warmup_epochs=1)
 
 LITE = Settings(
-    shortlist=LearnedShortlistSettings(contenders=8, training=_SMALL_NETWORK_SCHEDULE),
+    shortlist=LearnedShortlistSettings(contenders=6, training=_SMALL_NETWORK_SCHEDULE),
     ranker=NeuralRankerSettings(
         backbone="cross-encoder/ms-marco-MiniLM-L6-v2",
         listwise=True,

@@ -8,8 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dualvcr_replay.sample.model import Sample
+from dualvcr_replay.text.stems import stems
+
 if TYPE_CHECKING:
     from dualvcr.models.settings import Confidence
+
+_USUAL_TASK_WORDS = 12
+_NEARLY_ZERO = 1e-9
 
 
 class StepTypeProbabilities(NamedTuple):
@@ -33,12 +39,40 @@ def step_type_probabilities(logits: NDArray[np.float64] | None, confidence: Conf
     )
 
 
+class Difficulty(NamedTuple):
+    """What makes the model err more often than its logits say, whatever the page holds."""
+
+    earlier_steps: int = 0
+    task_words: int = _USUAL_TASK_WORDS
+
+    @classmethod
+    def of(cls, sample: Sample) -> Difficulty:
+        """Return the difficulty of a step."""
+        return cls(len(sample.history), len(stems(sample.task)))
+
+
 def target_probabilities(
-    logits: Iterable[Sequence[float]], step_type: StepTypeProbabilities, confidence: Confidence
+    logits: Iterable[Sequence[float]], step_type: StepTypeProbabilities, difficulty: Difficulty, confidence: Confidence
 ) -> list[float]:
     """Return for each shortlisted element the probability that it is the target."""
     shares = softmax([weighted_logit(element_logits, confidence) for element_logits in logits])
-    return list(map(float, step_type.action * confidence.reach * shares))
+    scores = step_type.action * confidence.reach * shares
+    best = _short_of_certain(scores.max())
+    corrected = 1 / (1 + np.exp(-evidence(best, difficulty) @ confidence.correction))
+    # The others keep their order, stay behind the best, and leave it its share of the sum.
+    of_others = min(corrected / best, (1 - corrected) / (1 - best))
+    return list(map(float, scores * np.where(np.arange(len(scores)) == scores.argmax(), corrected / best, of_others)))
+
+
+def evidence(best_score: float, difficulty: Difficulty) -> NDArray[np.float64]:
+    """Return the inputs from which the best score is corrected: a constant, its logit, and the step's difficulty."""
+    relative_length = (1 + difficulty.task_words) / (1 + _USUAL_TASK_WORDS)
+    score = _short_of_certain(best_score)
+    return np.log([np.e, score / (1 - score), 1 + difficulty.earlier_steps, relative_length])
+
+
+def _short_of_certain(probability: float) -> float:
+    return min(max(probability, _NEARLY_ZERO), 1 - _NEARLY_ZERO)
 
 
 def softmax(logits: ArrayLike) -> NDArray[np.float64]:

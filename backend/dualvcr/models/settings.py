@@ -253,6 +253,8 @@ class Confidence(Section):
     """The weights of the shortlist's and the ranker's logits for the step type."""
     outlook_biases: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """A bias for each step type."""
+    correction: tuple[float, float, float, float] = (0.0, 1.0, 0.0, 0.0)
+    """The weights of a logistic regression that corrects the best score. `probabilities.evidence` has its inputs."""
     sure_from: float = Field(0.0, ge=0, le=1)
     """Below this score the model says that it is not sure."""
     done_from: float = Field(0.4, ge=0, le=1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,9 @@ from scipy.special import log_softmax
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.probabilities import (
     STEP_TYPES,
+    Difficulty,
     StepTypeProbabilities,
+    evidence,
     is_done,
     step_type_probabilities,
     target_probabilities,
@@ -28,13 +30,14 @@ from dualvcr_replay.episode.episode import Episode
 ENOUGH_STEPS = 100
 
 _SURE_ACCURACY = 0.85
-_FALSE_ALARMS = 0.05
+_FALSE_ALARMS = 0.06
 """The share of the steps with a target at which the model may say that nothing fits."""
 _LEAST_NOTHING_FITS = 0.2
 _DONE_THRESHOLDS = np.arange(0.25, 0.8, 0.05).round(2)
 _LEAST_WEIGHT = 0.05
 _ENOUGH_OF_A_STEP_TYPE = 20
 _BIAS_PENALTY = 0.002
+_CORRECTION_PENALTY = 2
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Outcome:
     step_type_logits: NDArray[np.float64] | None = None
     true_type: str = "action"
     """The right one of `STEP_TYPES`."""
+    difficulty: Difficulty = field(default_factory=Difficulty)
 
 
 class _Scored(NamedTuple):
@@ -73,7 +77,8 @@ def calibrate(model: Pipeline, episodes: Iterable[Episode], sure_accuracy: float
                 page = model.scored(case.sample, {})
                 is_target = np.array([element.id in case.label.targets for element in page.logits])
                 logits = np.array(list(page.logits.values()))
-                outcomes.append(Outcome(logits, is_target, page.step_type_logits, step_type_of(case.label)))
+                true_type, difficulty = step_type_of(case.label), Difficulty.of(case.sample)
+                outcomes.append(Outcome(logits, is_target, page.step_type_logits, true_type, difficulty))
     if sum(outcome.is_target.any() for outcome in outcomes) < ENOUGH_STEPS:
         return model
     confidence = fit_confidence(outcomes, model.settings.confidence, sure_accuracy)
@@ -96,6 +101,7 @@ def fit_confidence(
     }
     has_endings = counts["done"] >= _ENOUGH_OF_A_STEP_TYPE
     confidence = former.model_copy(update=fitted | (_fit_step_type_weights(outcomes) if has_endings else {}))
+    confidence = confidence.model_copy(update={"correction": _fit_correction(outcomes, confidence)})
 
     steps = [_scored(outcome, confidence) for outcome in outcomes]
     with_targets = [step for step in steps if step.true_type == "action"]
@@ -140,9 +146,27 @@ def _fit_step_type_weights(outcomes: Sequence[Outcome]) -> dict[str, object]:
     return {"outlook_weights": tuple(best[:2]), "outlook_biases": tuple(best[2:])}
 
 
+def _fit_correction(outcomes: Sequence[Outcome], confidence: Confidence) -> tuple[float, ...]:
+    """Fit the logistic regression that says how often the best element is right.
+
+    A penalty draws it towards no correction, which is where a few steps leave it.
+    """
+    neutral = Confidence().correction
+    uncorrected = confidence.model_copy(update={"correction": neutral})
+    steps = [(outcome, _scored(outcome, uncorrected)) for outcome in outcomes if outcome.true_type == "action"]
+    inputs = np.array([evidence(scored.score, outcome.difficulty) for outcome, scored in steps])
+    signs = np.where([scored.is_right for _, scored in steps], 1, -1)
+
+    def loss(weights: NDArray[np.float64]) -> float:
+        penalty = _CORRECTION_PENALTY * np.square(weights - neutral).sum()
+        return float(np.logaddexp(0, -signs * (inputs @ weights)).sum() + penalty)
+
+    return tuple(minimize(loss, np.array(neutral)).x.round(3).tolist())
+
+
 def _scored(outcome: Outcome, confidence: Confidence) -> _Scored:
     step_type = step_type_probabilities(outcome.step_type_logits, confidence)
-    scores = target_probabilities(outcome.logits.tolist(), step_type, confidence)
+    scores = target_probabilities(outcome.logits.tolist(), step_type, outcome.difficulty, confidence)
     return _Scored(max(scores), bool(outcome.is_target[np.argmax(scores)]), step_type, outcome.true_type)
 
 

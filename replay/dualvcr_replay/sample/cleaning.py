@@ -16,7 +16,9 @@ BOX = "bounding_box_rect"
 TARGET_MARKER = "data_pw_testid_buckeye"
 
 _EMPTY_VALUES = {("role", "presentation"), ("role", "none"), ("role", "link"), ("type", "hidden")}
-_ATTRIBUTE_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+_ATTRIBUTE_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
+)
 
 
 class CleanedSnapshot:
@@ -99,7 +101,9 @@ def _lines(
         if isinstance(node, str):
             yield f"{indent}</{node}>"
             continue
-        pairs = "".join(f' {name}="{escape(value, _ATTRIBUTE_ESCAPES)}"' for name, value in attributes(node).items())
+        pairs = "".join(
+            [f' {name}="{value.translate(_ATTRIBUTE_ESCAPES)}"' for name, value in attributes(node).items()]
+        )
         if node.is_text:
             yield f"{indent}<text{pairs}>{escape(tidy(node.text))}</text>"
         elif children[node]:

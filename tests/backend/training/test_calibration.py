@@ -2,9 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import softmax
 
-from dualvcr.models.probabilities import STEP_TYPES, nothing_fits, step_type_probabilities
+from dualvcr.models.probabilities import (
+    STEP_TYPES,
+    Difficulty,
+    StepTypeProbabilities,
+    nothing_fits,
+    step_type_probabilities,
+    target_probabilities,
+)
 from dualvcr.models.settings import Confidence
 from dualvcr.training.calibration import Outcome, calibrate, fit_confidence
 from tests.support import data
@@ -74,7 +83,7 @@ def test_the_thresholds_of_done_and_of_nothing_fits_hold_on_other_steps():
         )
         for name in STEP_TYPES
     }
-    assert alarms["action"] == pytest.approx(0.05, abs=0.015)
+    assert alarms["action"] == pytest.approx(0.06, abs=0.015)
     assert alarms["another_page"] > 0.35
     assert 0.25 <= fitted.done_from <= 0.4  # For calibrated scores, the best threshold is half the best F1.
 
@@ -90,3 +99,32 @@ def test_the_default_model_knows_when_it_is_guessing(lite):
     assert lite.predict(clear).is_sure
     assert not lite.predict(vague).is_sure
     assert replace(lite, checkpoint=lite.checkpoint.changed({"confidence.sure_from": 0})).predict(vague).is_sure
+
+
+def test_scores_are_lowered_where_later_steps_go_wrong_more_often():
+    first, later = Difficulty(0, 12), Difficulty(6, 12)
+    steps = [
+        *(replace(outcome, difficulty=first) for outcome in outcomes([0.7, 0.2])),
+        *(replace(outcome, difficulty=later) for outcome in outcomes([0.7, 0.2], missed=0.4)),
+    ]
+    fitted = fit_confidence(steps, Confidence())
+    for difficulty in first, later:
+        alike = [step for step in steps if step.difficulty == difficulty]
+        scores = [target_probabilities(step.logits, StepTypeProbabilities(), difficulty, fitted) for step in alike]
+        right = [step.is_target[np.argmax(of_step)] for step, of_step in zip(alike, scores, strict=True)]
+        assert np.mean(np.max(scores, axis=1)) == pytest.approx(np.mean(right), abs=0.02)
+
+
+@given(
+    logits=st.lists(st.tuples(st.floats(-50, 50), st.just(0.0)), min_size=1, max_size=8),
+    correction=st.tuples(*[st.floats(-3, 3)] * 4),
+    difficulty=st.builds(Difficulty, st.integers(0, 100), st.integers(0, 500)),
+)
+def test_a_correction_keeps_the_order_and_leaves_probabilities(logits, correction, difficulty):
+    plain, corrected = (
+        np.array(target_probabilities(logits, StepTypeProbabilities(), difficulty, confidence))
+        for confidence in (Confidence(), Confidence(correction=correction))
+    )
+    assert plain == pytest.approx(softmax(np.array(logits)[:, 0] / 2), abs=1e-6)
+    assert (np.diff(corrected[np.argsort(-plain, kind="stable")]) <= 1e-6).all()
+    assert 0 <= corrected.min() <= corrected.sum() <= 1 + 1e-6
