@@ -76,6 +76,7 @@ def report(title: str, results: Mapping[str, list[Answer]]) -> None:
             series(given),
             series(given, lambda answer: answer.record.is_within(5) or not answer.record.has_element),
             series(given, lambda answer: answer.record.success),
+            series(given, lambda answer: max((action.score for action in answer.prediction.suggestions), default=0)),
             series(given, lambda answer: answer.prediction.is_sure),
         )
         lead = (series(given) - series(results["lite"])).estimate().words("+")
@@ -87,7 +88,9 @@ def report(title: str, results: Mapping[str, list[Answer]]) -> None:
                 lead,
             ]
         )
-    print_table(["model", "element", "recall@5", "step", "sure", "right if sure", "element less lite's"], rows)
+    print_table(
+        ["model", "element", "recall@5", "step", "best score", "sure", "right if sure", "element less lite's"], rows
+    )
 
 
 def report_endings(name: str, given: Sequence[Answer]) -> None:
