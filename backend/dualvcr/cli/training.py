@@ -109,7 +109,7 @@ def reproduce(
     from dualvcr.training.reproduction import Reproduction
 
     reproduction = Reproduction(partial(read, files), tests, parse_changes(changes), out, device, seed, say)
-    lines = {number: [line.with_top_k(top_k) for line in TABLES[number].lines_on(tests)] for number in table or (2, 3)}
+    lines = {number: TABLES[number].with_top_k(top_k).lines_on(tests) for number in table or (2, 3)}
     if jobs > 1:
         reproduction.run_in_parallel(list(chain(*lines.values())), jobs)
     for number in lines:

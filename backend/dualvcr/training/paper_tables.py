@@ -46,6 +46,12 @@ class Table(NamedTuple):
     metrics: tuple[str, ...]
     lines: list[Line]
 
+    def with_top_k(self, top_k: int) -> Table:
+        """Return the table with another K in place of the usual one. A line that it has already is not repeated."""
+        own = {line._replace(figures=()): line for line in self.lines}
+        changed = (line.with_top_k(top_k) for line in self.lines)
+        return self._replace(lines=list(dict.fromkeys(own.get(line, line) for line in changed)))
+
     def lines_on(self, splits: Collection[str]) -> list[Line]:
         """Return the lines of these splits. If there are none, the table moves to them without the paper's figures."""
         return [line for line in self.lines if line.split in splits] or [

@@ -104,3 +104,8 @@ def test_another_k_drops_the_papers_figures_and_leaves_a_table_of_k_alone():
     for line in TABLES[2].lines[0], TABLES[5].lines[0]:
         assert line.with_top_k(5) == line
     assert TABLES[3].lines[0].with_top_k(50) == TABLES[3].lines[0]
+
+
+def test_a_k_that_a_table_has_already_is_not_repeated():
+    assert TABLES[5].with_top_k(5).lines == [line for line in TABLES[5].lines if line.top_k != 50]
+    assert [line.top_k for line in TABLES[5].with_top_k(7).lines] == [1, 5, 10, 7] * 2
