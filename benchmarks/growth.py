@@ -14,6 +14,7 @@ from benchmarks.bench import COMMAND, TASK, Bench, candidates, record, scratch
 from dualvcr import Model, load_model
 from dualvcr.browser.capturing import Capture
 from dualvcr.cli.output import say
+from dualvcr.server.garbage_collection import tune_garbage_collector
 from dualvcr.server.suggestions import live_question
 from dualvcr_db.store import Store
 from dualvcr_replay.dom.snapshot import TEXT, Snapshot
@@ -29,7 +30,7 @@ def tenfold(bench: Bench) -> None:
     typical = sorted(bench.captures, key=candidates)[len(bench.captures) // 2]
     for name in ("lexical", "lite"):
         model = load_model(name, device=bench.device)
-        gc.freeze()  # As the server does.
+        tune_garbage_collector()  # As the server does.
         for sizes in ((1, 10), (3, 30)):
             small, large = (_repeated(typical.snapshot, size) for size in sizes)
             # A shared machine's speed drifts, so the two are timed in turn.

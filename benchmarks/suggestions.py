@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +23,7 @@ from dualvcr.models.checkpoint import Checkpoint, read_checkpoint
 from dualvcr.models.dual_vcr.predictor import MultipleChoicePredictor
 from dualvcr.models.dual_vcr.ranker import DualVcrRanker
 from dualvcr.models.loading import find_checkpoint
+from dualvcr.server.garbage_collection import tune_garbage_collector
 from dualvcr.server.protocol import Suggest, Suggestions
 from dualvcr.server.suggestions import live_question
 from dualvcr_replay.episode.cases import History
@@ -49,7 +49,7 @@ def _compare(checkpoint: Checkpoint, bench: Bench, captures: Sequence[Capture]) 
     baseline, product = _baseline(checkpoint, bench.device), assemble(checkpoint, bench.device, TOP_K, 0)
     for model in (baseline, product):
         _answer(model, _after_typing(min(bench.captures, key=candidates)), ())
-    gc.freeze()  # As the server does.
+    tune_garbage_collector()  # As the server does.
     rows: dict[str, list[Timings]] = {"baseline": [], "new page": [], "next step": []}
     for captured in captures:
         rows["new page"].append(_answer(product, captured, ()))

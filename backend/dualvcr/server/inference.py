@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import logging
 import threading
 from collections.abc import Callable, Collection, Mapping
@@ -18,6 +17,7 @@ from dualvcr.models.memory.sources import StoredDemonstrations
 from dualvcr.models.pipeline import Pipeline
 from dualvcr.models.settings import VlmSettings
 from dualvcr.server.access import is_loopback
+from dualvcr.server.garbage_collection import tune_garbage_collector
 from dualvcr.server.protocol import ModelStatus, Refusal, ServerMessage, Suggestions
 from dualvcr.server.suggestions import Question
 from dualvcr_db.schema.database import StorageError
@@ -98,7 +98,7 @@ class Inference:
         if self.library:
             with suppress(StorageError):  # The first question would wait for this, and will try again.
                 self.library.index()
-        gc.freeze()  # Each full collection would stop every thread to go through all that torch has imported.
+        tune_garbage_collector()
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting)

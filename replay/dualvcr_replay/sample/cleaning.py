@@ -16,9 +16,7 @@ BOX = "bounding_box_rect"
 TARGET_MARKER = "data_pw_testid_buckeye"
 
 _EMPTY_VALUES = {("role", "presentation"), ("role", "none"), ("role", "link"), ("type", "hidden")}
-_ATTRIBUTE_ESCAPES = str.maketrans(
-    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
-)
+_ATTRIBUTE_ESCAPES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
 
 class CleanedSnapshot:
@@ -88,6 +86,11 @@ def _collapse(text: str) -> str:
     return " ".join(text.split())
 
 
+def _attribute(name: str, value: str) -> str:
+    # Most attributes are ids, which have nothing to escape.
+    return f' {name}="{value if value.isalnum() else escape(value, _ATTRIBUTE_ESCAPES)}"'
+
+
 def _lines(
     root: TreeNode,
     children: Mapping[TreeNode, list[TreeNode]],
@@ -101,9 +104,7 @@ def _lines(
         if isinstance(node, str):
             yield f"{indent}</{node}>"
             continue
-        pairs = "".join(
-            [f' {name}="{value.translate(_ATTRIBUTE_ESCAPES)}"' for name, value in attributes(node).items()]
-        )
+        pairs = "".join([_attribute(name, value) for name, value in attributes(node).items()])
         if node.is_text:
             yield f"{indent}<text{pairs}>{escape(tidy(node.text))}</text>"
         elif children[node]:

@@ -93,7 +93,7 @@ def _xml_tag(tag: str) -> str:
 
 def xml_text(text: str) -> str:
     """Return a text without the characters that XML forbids, and with plain spaces for non-breaking ones."""
-    return _NOT_IN_XML.sub("", text).replace("\xa0", " ")
+    return text if text.isprintable() else _NOT_IN_XML.sub("", text).replace("\xa0", " ")
 
 
 def _attributes(node: Node) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from collections.abc import Set as AbstractSet
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -65,16 +66,18 @@ class ElementColumns:
             np.array([element.node.tag for element in elements]),
         )
         types = np.array([element.input_type for element in elements])
-        around = [{name for node in nodes for name in (node.tag, node.get("role"))} for nodes in self._outer.values()]
-        inside = Counter(node for nodes in self._outer.values() for node in nodes)
+        inside = Counter(chain.from_iterable(self._outer.values()))
+        kinds = {node: (node.tag, node.get("role")) for node in inside}
+
+        def lies_in(names: set[str]) -> list[bool]:
+            containers = {node for node, kind in kinds.items() if not names.isdisjoint(kind)}
+            return [not containers.isdisjoint(nodes) for nodes in self._outer.values()]
+
         return {
             **{f"role={role}": roles == role for role in _ROLES},
             **{f"tag={tag}": tags == tag for tag in _TAGS},
             **{f"type={kind}": types == kind for kind in _INPUT_TYPES},
-            **{
-                f"in_{part}": [not names.isdisjoint(ancestry) for ancestry in around]
-                for part, names in _SURROUNDINGS.items()
-            },
+            **{f"in_{part}": lies_in(names) for part, names in _SURROUNDINGS.items()},
             "is_heading": np.isin(tags, _HEADINGS),
             "is_control": self._per_element(lambda element: element.is_control),
             "has_own_words": self._per_element(lambda element: element.has_own_words),
