@@ -18,9 +18,11 @@ from benchmarks.workflows.tasks import Task
 from benchmarks.workflows.user import User
 from dualvcr import load_model
 from dualvcr.browser.paired import PairedBrowser, open_paired_browser
+from dualvcr.cli.output import warn
 from dualvcr.server.inference import Inference
 from dualvcr_db.store import Store
 from dualvcr_replay.episode.episode import Episode
+from dualvcr_replay.errors import first_line
 
 _PAUSE_MS = 500
 _TIMEOUT_MS = 30_000
@@ -51,7 +53,17 @@ class Recordings:
         self.episode_ids = _episode_ids(folder)
 
     def record(self, task: Task) -> None:
-        """Demonstrate a task in a fresh browser, in place of its earlier recording."""
+        """Demonstrate a task in a fresh browser, in place of its earlier recording.
+
+        On a busy machine a script can get ahead of its app, so one that fails gets a second try from the same seed.
+        """
+        try:
+            self._record_once(task)
+        except SetupError as error:
+            warn(f"Trying again, since {first_line(error)}")
+            self._record_once(task)
+
+    def _record_once(self, task: Task) -> None:
         self._site.restore()
         inference = Inference("lexical", partial(load_model, "lexical"))
         with Store(self.store) as store:

@@ -26,6 +26,7 @@ def _open(user: User, section: str) -> None:
 def _open_setting(user: User, name: str) -> None:
     user.hover(user.page.locator("#main-menu").get_by_text("Settings", exact=True))
     user.click(user.page.get_by_role("link", name=name, exact=True))
+    user.page.mouse.move(0, 0)  # Under the pointer, the menu can stay open and cover the next page's buttons.
 
 
 def _row(user: User, name: str) -> Locator:
