@@ -27,7 +27,7 @@ SETTINGS = {
     "predictor.backbone": "google/flan-t5-small",
     "predictor.siblings": 0,
     "predictor.training.epochs": 1,
-    "predictor.training.epoch_size": 480,
+    "predictor.training.epoch_size": 3200,
     "predictor.training.batch_size": 8,
     "predictor.training.micro_batch": 1,
     "predictor.training.learning_rate": 5e-4,
