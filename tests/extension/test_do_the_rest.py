@@ -54,8 +54,7 @@ def shown_once(new_browser, site, tmp_path_factory):
         page.fill("[name=quantity]", "4")
         page.click("button")
         page.wait_for_url("**/receipt")
-        extension.command("finish", rejected=False, answer="R-701")
-        extension.finish()
+        extension.finish(answer="R-701")
         panel = recorder.open_panel()
         panel.set_viewport_size({"width": 360, "height": 760})
         yield recorder, shop, panel

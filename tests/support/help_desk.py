@@ -120,6 +120,5 @@ def demonstrate(recorder, desk, name):
         recorder.settle()
         move(page)
     recorder.settle()
-    recorder.extension.command("finish", rejected=False, answer=answer)
-    recorder.extension.finish()
+    recorder.extension.finish(answer=answer)
     return recorder.store.episode(recorder.session)

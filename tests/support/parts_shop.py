@@ -92,6 +92,6 @@ def _press(recorder, button, next_heading):
 
 
 def _finished(recorder, answer):
-    recorder.extension.command("finish", rejected=False, answer=answer)
+    recorder.extension.finish(answer=answer)
     recorder.page.close()
     return recorder.store.episode(recorder.session)

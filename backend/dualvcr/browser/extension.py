@@ -44,11 +44,11 @@ class Extension:
         self.command("pair", link=link)
         self.wait_until(lambda state: state["connection"]["state"] == "connected", "the extension to connect")
 
-    def finish(self) -> State:
+    def finish(self, answer: str | None = None) -> State:
         """End the task that is under way, if there is one, and wait until the server has all of it."""
         recording = self.command("state")["recording"]
         if recording and recording["status"] in ("recording", "paused"):
-            self.command("finish", rejected=False)
+            self.command("finish", rejected=False, answer=answer)
         return self.wait_until(lambda state: not state["unsaved"], "the last steps to be saved", seconds=60)
 
     def known_secrets(self) -> dict[str, list[str]]:

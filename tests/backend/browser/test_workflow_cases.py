@@ -40,8 +40,7 @@ def demonstrate(recorder, case):
         else:
             getattr(page, method)(*arguments, **options)
     recorder.settle()
-    recorder.extension.command("finish", rejected=False, answer=case.answer)
-    recorder.extension.finish()
+    recorder.extension.finish(answer=case.answer)
     return recorder.store.episode(recorder.session)
 
 
