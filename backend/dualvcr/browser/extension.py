@@ -45,7 +45,10 @@ class Extension:
         self.wait_until(lambda state: state["connection"]["state"] == "connected", "the extension to connect")
 
     def finish(self, answer: str | None = None) -> State:
-        """End the task that is under way, if there is one, and wait until the server has all of it."""
+        """End the task that is under way, if there is one, and wait until the server has all of it.
+
+        Without an `answer`, the one that was written in the panel stands.
+        """
         recording = self.command("state")["recording"]
         if recording and recording["status"] in ("recording", "paused"):
             self.command("finish", rejected=False, answer=answer)
